@@ -1,0 +1,39 @@
+import { clip, oneLine } from "./text.ts";
+
+const MASK = "[redacted]";
+const KEYS = [
+  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]*?(?:-----END [A-Z ]{1,50}-----|$)/g,
+  /\b(?:sk|pk|rk)[-_](?=[\w-]{0,200}[\dA-Z])[\w-]{16,}/g,
+  /\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|npm_(?![a-z]+_)|hf_(?![a-z]+_)|pypi-Ag|AIza|ya29\.)[\w-]{16,}/g,
+  /\b(?:AKIA|ASIA)[A-Z\d]{16}\b/g,
+  /\beyJ[\w-]{8,2000}\.[\w-]{8,}(?:\.[\w-]+)?/g,
+];
+/** The first group is the label, which stays. */
+const LABELLED = [
+  /(\b(?:Bearer|Basic) )(?=[\w.~+/=-]{0,200}[\d=])[\w.~+/=-]{12,}/g,
+  /(:\/\/[^\s:/@]{0,100}:)[^\s/@]{1,200}(?=@)/g,
+  /((?:password|passwd|passphrase|secret|token|(?:api|access|private|secret)[_-]?key)["']?[ \t]{0,3}[:=][ \t]{0,3}["']?)(?![a-z]+(?:\s|$|[,;)]))[^\s"',;]{6,}/gi,
+  /((?:password|passwd|passphrase|secret|token|api[_-]?key)=)[^\s"',;]{6,}/gi,
+  /((?:password|passphrase|secret|token|key) is ["'`]?)(?=\S{0,60}\d)(?=\S{0,60}[a-z])[^\s"'`]{7,}/gi,
+];
+const LONG_RUN = /[A-Za-z\d+_=-]{24,}/g;
+
+/** Replaces key-like strings. Linear in the text's length. */
+export function redact(text: string): string {
+  const withoutKeys = KEYS.reduce((rest, pattern) => rest.replace(pattern, MASK), text);
+  const withoutValues = LABELLED.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), withoutKeys);
+  return withoutValues.replace(LONG_RUN, (run) => (looksRandom(run) ? MASK : run));
+}
+
+/** Text fit to store or to show: one line, redacted, at most `max` long. Cheap on a huge input. */
+export function excerpt(text: string, max: number): string {
+  // The margin keeps a key that straddles the limit long enough to be recognised.
+  return clip(redact(oneLine(text.slice(0, max * 2 + 200))), max);
+}
+
+/** Names are made of words; a key keeps switching between letters and digits. */
+function looksRandom(run: string): boolean {
+  return run
+    .split(/[-_]/)
+    .some((part) => part.length >= 16 && (part.match(/[A-Za-z]\d|\d[A-Za-z]/g)?.length ?? 0) >= 3);
+}

@@ -1,0 +1,91 @@
+import { type AnyActorRef, type AnyStateMachine, createActor, type EventFromLogic, type SnapshotFrom } from "xstate";
+import type { Chart, ChartName, Job } from "../../machines/chart.ts";
+import type { SavedState, Transition } from "./records.ts";
+import { resumeState, saveState, statePath } from "./saved-state.ts";
+
+/** The journal as a chart's owner sees it. Nothing here throws or waits for the disk. */
+export interface Recorder {
+  saved(machine: ChartName): SavedState | undefined;
+  transition(machine: ChartName, event: Transition["event"], from: string, to: SavedState): void;
+  /** A fact that is no transition, such as a seeder's tool call. The caller clips and redacts it. */
+  note(machine: ChartName, topic: string, data: Record<string, unknown>): void;
+  /** Records stay in memory until this is called, so that merely opening pi leaves no file. */
+  keep(): void;
+  /** A bug of ours: logged, and shown by `/suggester doctor`. */
+  defect(error: unknown): void;
+}
+
+export interface Runner<M extends AnyStateMachine> {
+  /** Never throws. An event that the state does not take is dropped, and not journaled. */
+  send(event: EventFromLogic<M>): void;
+  snapshot(): SnapshotFrom<M>;
+  stop(): void;
+}
+
+export interface RunnerOptions<M extends AnyStateMachine, J extends Job> {
+  chart: Chart<M, J>;
+  recorder: Recorder;
+  /** Resolves to the job's event, which is dropped once `signal` has aborted. Must not reject. */
+  perform(job: J, signal: AbortSignal): Promise<EventFromLogic<M> | undefined>;
+  onChange?(snapshot: SnapshotFrom<M>, event: EventFromLogic<M>): void;
+}
+
+/**
+ * Resumes a chart from the journal. No job starts before the first event that it takes, so the owner's
+ * first event should say that the process is new: a restore then never repeats a paid call.
+ */
+export function startRunner<M extends AnyStateMachine, J extends Job>(options: RunnerOptions<M, J>): Runner<M> {
+  const { chart, recorder } = options;
+  let actor = startActor(recorder.saved(chart.name));
+  let running: { key: string; controller: AbortController } | undefined;
+  let stopped = false;
+
+  function startActor(saved: SavedState | undefined): AnyActorRef {
+    const created = createActor<AnyStateMachine>(chart.machine, { snapshot: resumeState(chart, saved) });
+    // Without an error observer, a throw inside the chart ends the process.
+    created.subscribe({ error: (error) => recorder.defect(error) });
+    return created.start();
+  }
+
+  function step(event: EventFromLogic<M>): void {
+    const before = actor.getSnapshot();
+    if (!before.can(event)) return;
+    actor.send(event);
+    if (actor.getSnapshot().status === "error") actor = startActor(undefined);
+    const after = actor.getSnapshot();
+    recorder.transition(chart.name, event, statePath(before.value), saveState(chart, after));
+    follow(chart.jobOf(after));
+    options.onChange?.(after, event);
+  }
+
+  function follow(job: J | undefined): void {
+    if (job?.key === running?.key) return;
+    running?.controller.abort();
+    running = job && { key: job.key, controller: new AbortController() };
+    if (!job || !running) return;
+    const { signal } = running.controller;
+    Promise.resolve()
+      .then(() => (signal.aborted ? undefined : options.perform(job, signal)))
+      .then((event) => event && !signal.aborted && send(event))
+      .catch((error: unknown) => recorder.defect(error));
+  }
+
+  function send(event: EventFromLogic<M>): void {
+    try {
+      // The chart sees the event exactly as a replay will.
+      if (!stopped) step(JSON.parse(JSON.stringify(event)));
+    } catch (error) {
+      recorder.defect(error);
+    }
+  }
+
+  return {
+    send,
+    snapshot: () => actor.getSnapshot(),
+    stop() {
+      stopped = true;
+      follow(undefined);
+      actor.stop();
+    },
+  };
+}

@@ -1,0 +1,25 @@
+import { type AnyMachineSnapshot, initialTransition, pathToStateValue, type StateValue } from "xstate";
+import type { Chart } from "../../machines/chart.ts";
+import type { SavedState } from "./records.ts";
+
+export function statePath(value: StateValue | undefined): string {
+  if (typeof value !== "object") return value ?? "";
+  const [parent, child] = Object.entries(value)[0] ?? [];
+  return `${parent}.${statePath(child)}`;
+}
+
+export function saveState(chart: Chart, snapshot: AnyMachineSnapshot): SavedState {
+  return { version: chart.version, state: statePath(snapshot.value), context: snapshot.context };
+}
+
+/** The snapshot to resume from. A state that this release's chart does not know restarts the chart. */
+export function resumeState(chart: Chart, saved: SavedState | undefined): AnyMachineSnapshot {
+  const [initial] = initialTransition(chart.machine);
+  if (saved?.version !== chart.version) return initial;
+  try {
+    const value = pathToStateValue(saved.state.split("."));
+    return chart.machine.resolveState({ value, context: { ...initial.context, ...saved.context } });
+  } catch {
+    return initial;
+  }
+}
