@@ -1,0 +1,120 @@
+import { z } from "zod";
+
+export const SESSION_DEFAULT = "session-default";
+export const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", SESSION_DEFAULT] as const;
+export const MAX_INSTRUCTION_CHARS = 4000;
+
+// No Enter, which would send, and no printable key but Space, which accepts only on an empty editor.
+const ACCEPT_KEYS = [
+  "right",
+  "end",
+  "tab",
+  "space",
+  "ctrl+e",
+  "ctrl+f",
+  "ctrl+y",
+  "ctrl+right",
+  "ctrl+end",
+  "ctrl+space",
+  "shift+right",
+  "shift+end",
+] as const;
+
+const flag = (initial: boolean, help: string) => z.boolean().default(initial).describe(help);
+const count = (initial: number, min: number, max: number, help: string) =>
+  z.int().min(min).max(max).default(initial).describe(help);
+const amount = (initial: number, max: number, help: string) =>
+  z.number().min(0).max(max).default(initial).describe(help);
+const model = (help: string) => z.string().min(1).max(200).default(SESSION_DEFAULT).describe(help);
+
+/** The one source of defaults, validation, help, the settings screen, the JSON Schema and the reference. */
+export const configSchema = z.object({
+  enabled: flag(true, "The off switch. False stops requests, seeding and every ghost."),
+  suggestion: z
+    .object({
+      strategy: z
+        .enum(["compact", "transcript-cache"])
+        .default("compact")
+        .describe("What the model is sent: a short summary, or the whole conversation at cache prices."),
+      ghostAcceptKeys: z
+        .array(z.enum(ACCEPT_KEYS))
+        .min(1)
+        .default(["right", "end", "tab"])
+        .describe("Keys that accept the ghost. Space accepts only on an empty editor."),
+      customInstruction: z.string().default("").describe("Your own guidance for the suggester."),
+      minConfidence: amount(0.2, 1, "A suggestion is shown when the model gives it at least this probability."),
+      maxSuggestionChars: count(200, 1, 10_000, "The longest suggestion."),
+      fastPathContinueOnError: flag(true, "After an error or an abort, offer “continue” with no request."),
+      courseCorrection: flag(true, "After a long turn with edits, ask whether the work strayed."),
+      compactAtTokens: count(100_000, 0, 100_000_000, "Offer /compact once the context passes this size. 0 disables."),
+      noSuggestionToken: z
+        .string()
+        .min(1)
+        .max(100)
+        .default("[no suggestion]")
+        .describe("What the model answers when it has nothing to suggest."),
+      maxAssistantTurnChars: count(100_000, 0, 100_000_000, "Upper bound on the text taken from the last reply."),
+      maxRecentUserPrompts: count(20, 0, 10_000, "Upper bound on the recent prompts in a request."),
+      maxRecentUserPromptChars: count(500, 0, 1_000_000, "Upper bound on each of those prompts."),
+      maxToolSignals: count(8, 0, 10_000, "Upper bound on the tool results in a request."),
+      maxToolSignalChars: count(240, 0, 1_000_000, "Upper bound on each of those tool results."),
+      maxTouchedFiles: count(8, 0, 10_000, "Upper bound on the file names in a request."),
+      maxUnresolvedQuestions: count(6, 0, 10_000, "Upper bound on the agent's open questions in a request."),
+      maxAbortContextChars: count(280, 0, 1_000_000, "Upper bound on the note about an aborted turn."),
+      transcriptMaxContextPercent: amount(70, 100, "Use compact when the context window is fuller than this."),
+      transcriptMaxMessages: count(2000, 0, 1_000_000, "Use compact when the branch has more messages than this."),
+      transcriptMaxChars: count(800_000, 0, 1_000_000_000, "Use compact when the branch is longer than this."),
+      transcriptMaxUsd: amount(0.15, 1000, "Use compact when a transcript request would cost more dollars than this."),
+      transcriptRolloutPercent: amount(100, 100, "The share of turns that use the transcript strategy, when it is on."),
+    })
+    .prefault({}),
+  completion: z
+    .object({
+      enabled: flag(true, "Complete words locally while you type."),
+      scope: z
+        .enum(["all", "project"])
+        .default("all")
+        .describe("Learn from your prompts in all projects, or only in this one."),
+    })
+    .prefault({}),
+  inference: z
+    .object({
+      suggesterModel: model("The model that suggests: provider/id, an id, or session-default."),
+      suggesterThinking: z.enum(THINKING_LEVELS).default("off").describe("Thinking for compact requests."),
+      seederModel: model("The model that reads the project: provider/id, an id, or session-default."),
+      seederThinking: z.enum(THINKING_LEVELS).default(SESSION_DEFAULT).describe("Thinking for the seeder."),
+    })
+    .prefault({}),
+  budget: z
+    .object({
+      sessionUsd: amount(2, 1_000_000, "Dollars that suggestions and seeding together may spend in a session."),
+      sessionTokens: count(2_000_000, 0, 1_000_000_000_000, "The same cap in tokens, for models that have no price."),
+    })
+    .prefault({}),
+  reseed: z
+    .object({
+      enabled: flag(true, "Build and refresh the project's seed automatically."),
+      checkOnSessionStart: flag(true, "Check whether the seed is stale when a session starts."),
+      checkAfterEveryTurn: flag(true, "Check whether the seed is stale after every turn."),
+      turnCheckInterval: count(10, 0, 1_000_000, "Otherwise, check after this many turns. 0 disables."),
+    })
+    .prefault({}),
+  seed: z.object({ maxDiffChars: count(3000, 0, 10_000_000, "The longest diff that a reseed is given.") }).prefault({}),
+  steering: z
+    .object({
+      historyWindow: count(20, 0, 10_000, "How many steering outcomes a branch remembers."),
+      acceptedThreshold: amount(0.82, 1, "A prompt at least this similar to the suggestion counts as accepted."),
+      maxChangedExamples: count(3, 0, 10_000, "Upper bound on the changed-course examples in a request."),
+    })
+    .prefault({}),
+  guidance: z.object({ skill: flag(false, "Offer the agent the deeper CodeGraphContext routing skill.") }).prefault({}),
+  logging: z
+    .object({
+      level: z.enum(["debug", "info", "warn", "error"]).default("info").describe("The least severe event logged."),
+    })
+    .prefault({}),
+});
+
+export type Config = z.output<typeof configSchema>;
+
+export const DEFAULT_CONFIG: Config = configSchema.parse({});
