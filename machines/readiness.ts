@@ -1,0 +1,162 @@
+import { assign, setup } from "xstate";
+import type { Chart } from "./chart.ts";
+
+/** What is known of CodeGraphContext here. A locked database leaves the index `unknown`. */
+export interface Readiness {
+  cgc: "unknown" | "missing" | "broken" | "available";
+  index: "unknown" | "absent" | "creating" | "exists";
+}
+
+export function isReady({ cgc, index }: Readiness): boolean {
+  return cgc === "available" && (index === "exists" || index === "creating");
+}
+
+export interface Finding extends Readiness {
+  version: string;
+  /** Why cgc is broken or the index unknown; otherwise empty. */
+  problem: string;
+}
+
+export interface ReadinessContext extends Finding {
+  /** Probes asked for since pi started. */
+  probes: number;
+  touchesLeft: number;
+  /** The text as delivered, so that no later request, process or release words it differently. */
+  card: string;
+}
+
+export type ReadinessEvent =
+  | { type: "STARTED"; onPath: boolean }
+  | ({ type: "PROBED" } & Finding)
+  | { type: "CHANGED"; sign: "installed" | "resized" | "touched" }
+  | { type: "INDEX_SEEN"; index: "creating" | "exists" }
+  | { type: "INDEXING_FAILED" }
+  | { type: "DELIVERED"; card: string }
+  | { type: "DELIVERY_FAILED" };
+
+export type ReadinessJob =
+  { key: string; kind: "probe" } | { key: string; kind: "watch"; pauseMs: number; heedTouches: boolean };
+
+// Every cgc command touches the database, a probe included: two waiting sessions would wake each other for ever.
+const TOUCHES = 3;
+// A watcher on another repository resizes a shared database all day.
+const PROBES_BEFORE_BACK_OFF = 6;
+const FIRST_PAUSE_MS = 5_000;
+const LONGEST_PAUSE_MS = 300_000;
+
+const machine = setup({
+  types: { context: {} as ReadinessContext, events: {} as ReadinessEvent },
+  guards: {
+    ready: ({ context }) => isReady(context),
+    onPath: ({ event }) => event.type === "STARTED" && event.onPath,
+    available: ({ context }) => context.cgc === "available",
+    isNews: ({ context }) => context.index !== "exists",
+    creating: ({ context }) => context.index === "creating",
+    worthProbing: ({ context, event }) =>
+      event.type === "CHANGED" &&
+      { installed: context.cgc === "missing", resized: true, touched: context.touchesLeft > 0 }[event.sign],
+    pathChanged: ({ context, event }) => event.type === "STARTED" && event.onPath === (context.cgc === "missing"),
+  },
+  actions: {
+    restart: assign(({ event }) => ({
+      cgc: event.type === "STARTED" && event.onPath ? "unknown" : "missing",
+      problem: "",
+      probes: 0,
+      touchesLeft: TOUCHES,
+    })),
+    learn: assign(({ context, event }) => {
+      if (event.type !== "PROBED") return {};
+      // A probe can run ahead of the indexing that was seen to start, and a lock says nothing at all.
+      const outranked = event.index === "unknown" || (event.index === "absent" && context.index === "creating");
+      const index = outranked && context.index !== "absent" ? context.index : event.index;
+      return { cgc: event.cgc, index, version: event.version, problem: event.problem };
+    }),
+    countProbe: assign(({ context, event }) => ({
+      probes: context.probes + 1,
+      touchesLeft: event.type === "CHANGED" && event.sign === "touched" ? context.touchesLeft - 1 : TOUCHES,
+    })),
+    seeIndex: assign(({ event }) => (event.type === "INDEX_SEEN" ? { index: event.index } : {})),
+    forgetIndex: assign({ index: "unknown" }),
+    // Indexing that an earlier process saw start is over by now, and may have failed.
+    doubtIndexing: assign(({ context }) => (context.index === "creating" ? { index: "unknown" } : {})),
+    followPath: assign(({ context }) => ({ cgc: context.cgc === "missing" ? "available" : "missing" })),
+    keepCard: assign(({ event }) => (event.type === "DELIVERED" ? { card: event.card } : {})),
+  },
+}).createMachine({
+  id: "readiness",
+  context: { cgc: "unknown", index: "unknown", version: "", problem: "", probes: 0, touchesLeft: TOUCHES, card: "" },
+  initial: "probing",
+  states: {
+    probing: {
+      on: {
+        STARTED: [
+          { guard: "onPath", actions: ["restart", "doubtIndexing"] },
+          { target: "waiting", actions: ["restart", "doubtIndexing"] },
+        ],
+        PROBED: { target: "waiting", actions: "learn" },
+        INDEX_SEEN: [
+          { guard: "available", target: "waiting", actions: "seeIndex" },
+          { guard: "isNews", actions: "seeIndex" },
+        ],
+        INDEXING_FAILED: { guard: "creating", actions: ["forgetIndex", "countProbe"] },
+      },
+    },
+    waiting: {
+      always: { guard: "ready", target: "open" },
+      on: {
+        STARTED: [
+          { guard: "onPath", target: "probing", actions: ["restart", "doubtIndexing"] },
+          { actions: ["restart", "doubtIndexing"] },
+        ],
+        CHANGED: { guard: "worthProbing", target: "probing", actions: "countProbe" },
+        INDEX_SEEN: [
+          { guard: "available", actions: "seeIndex" },
+          { target: "probing", actions: ["seeIndex", "countProbe"] },
+        ],
+        INDEXING_FAILED: { guard: "creating", actions: "forgetIndex" },
+      },
+    },
+    open: {
+      initial: "delivering",
+      on: { STARTED: { guard: "pathChanged", actions: "followPath" } },
+      states: {
+        // The agent has heard nothing yet, so the gate can still close.
+        delivering: {
+          on: {
+            STARTED: [
+              { guard: "onPath", target: "#readiness.probing", actions: ["restart", "doubtIndexing"] },
+              { target: "#readiness.waiting", actions: ["restart", "doubtIndexing"] },
+            ],
+            INDEX_SEEN: { guard: "isNews", actions: "seeIndex" },
+            INDEXING_FAILED: {
+              guard: "creating",
+              target: "#readiness.probing",
+              actions: ["forgetIndex", "countProbe"],
+            },
+            DELIVERED: { target: "delivered", actions: "keepCard" },
+            DELIVERY_FAILED: "retrying",
+          },
+        },
+        retrying: { on: { DELIVERED: { target: "delivered", actions: "keepCard" }, DELIVERY_FAILED: "abandoned" } },
+        delivered: {},
+        abandoned: {},
+      },
+    },
+  },
+});
+
+export type ReadinessMachine = typeof machine;
+
+export const readinessChart: Chart<ReadinessMachine, ReadinessJob> = {
+  name: "readiness",
+  version: 1,
+  machine,
+  jobOf(snapshot) {
+    const { cgc, probes, touchesLeft } = snapshot.context;
+    if (snapshot.matches("probing")) return { key: `probe:${probes}`, kind: "probe" };
+    if (!snapshot.matches("waiting") || cgc === "missing") return undefined;
+    const excess = probes - PROBES_BEFORE_BACK_OFF;
+    const pauseMs = excess < 0 ? 0 : Math.min(FIRST_PAUSE_MS * 2 ** excess, LONGEST_PAUSE_MS);
+    return { key: `watch:${probes}`, kind: "watch", pauseMs, heedTouches: touchesLeft > 0 };
+  },
+};
