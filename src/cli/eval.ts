@@ -1,0 +1,69 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { messageOf } from "../base/text.ts";
+import { type Person, surveyPerson } from "../insight/eval/replay.ts";
+import { evaluateTyping, formatTypingReport } from "../insight/eval/typing-report.ts";
+
+const USAGE = `Usage: pi-suggester eval [--json] [DIR...]
+
+Replays prompts in time order and scores completion while typing.
+Each DIR holds one person's pi session files. The default is your own.`;
+
+/** Returns the exit code: 1 when the folders cannot be scored, 2 for a wrong command line. */
+export async function evalCommand(argv: string[]): Promise<number> {
+  let args: ReturnType<typeof parse>;
+  try {
+    args = parse(argv);
+  } catch (error) {
+    process.stderr.write(`pi-suggester eval: ${messageOf(error)}\n\n${USAGE}\n`);
+    return 2;
+  }
+  if (args.values.help) {
+    process.stdout.write(`${USAGE}\n`);
+    return 0;
+  }
+  try {
+    const people = await survey(args.positionals.length > 0 ? args.positionals : [ownSessionsDir()]);
+    const report = await evaluateTyping(people, showProgress);
+    process.stdout.write(`${args.values.json ? JSON.stringify(report, null, 2) : formatTypingReport(report)}\n`);
+    return 0;
+  } catch (error) {
+    process.stderr.write(`pi-suggester eval: ${messageOf(error)}\n`);
+    return 1;
+  }
+}
+
+function parse(args: string[]) {
+  return parseArgs({
+    args,
+    allowPositionals: true,
+    options: { json: { type: "boolean" }, help: { type: "boolean", short: "h" } },
+  });
+}
+
+async function survey(folders: string[]): Promise<Person[]> {
+  const people: Person[] = [];
+  for (const folder of folders) people.push(await surveyPerson(folder));
+  const empty = people.filter((person) => person.turns.length === 0);
+  const problems = empty.map(({ folder, sessions, damagedLines }) =>
+    sessions === 0
+      ? `${folder} holds no pi session files (*.jsonl)`
+      : `${folder} holds no prompts (session files: ${sessions}, damaged lines: ${damagedLines})`,
+  );
+  if (empty.length === people.length) throw new Error(problems.join("; "));
+  for (const problem of problems) process.stderr.write(`pi-suggester eval: ${messageOf(problem)}\n`);
+  return people;
+}
+
+function ownSessionsDir(): string {
+  const { PI_CODING_AGENT_SESSION_DIR: sessions, PI_CODING_AGENT_DIR: agent } = process.env;
+  return (sessions || join(agent || join("~", ".pi", "agent"), "sessions")).replace(/^~(?=$|[\\/])/, homedir);
+}
+
+/** A counter on a terminal; a line for each tenth in a log. */
+function showProgress(done: number, total: number): void {
+  const text = `Replayed ${done} of ${total} prompts`;
+  if (process.stderr.isTTY) process.stderr.write(done < total ? `\r${text}` : "\r\x1b[K");
+  else if (Math.floor((done * 10) / total) > Math.floor(((done - 1) * 10) / total)) process.stderr.write(`${text}\n`);
+}
