@@ -7,13 +7,22 @@ export function findModel<M extends { provider: string; id: string }>(
   models: M[],
   preferredProvider: string | undefined,
 ): M | undefined {
+  // A router's ids look like "anthropic/…". A model that its own provider has dropped must not move there unasked.
+  const namesProvider = [preferredProvider, ...models.map((model) => model.provider)].some((provider) =>
+    isOfProvider(reference, provider),
+  );
   for (const fold of [(text: string) => text, (text: string) => text.toLowerCase()]) {
     const wanted = fold(reference.trim());
-    const named = models.find((model) => fold(`${model.provider}/${model.id}`) === wanted);
     const sameId = models.filter((model) => fold(model.id) === wanted);
-    const preferred = sameId.find((model) => model.provider === preferredProvider);
-    const found = named ?? preferred ?? (sameId.length === 1 ? sameId[0] : undefined);
+    const found =
+      models.find((model) => fold(`${model.provider}/${model.id}`) === wanted) ??
+      sameId.find((model) => model.provider === preferredProvider) ??
+      (sameId.length === 1 && !namesProvider ? sameId[0] : undefined);
     if (found) return found;
   }
   return undefined;
+}
+
+export function isOfProvider(reference: string, provider: string | undefined): boolean {
+  return provider !== undefined && reference.trim().toLowerCase().startsWith(`${provider.toLowerCase()}/`);
 }

@@ -1,0 +1,99 @@
+import { getNodeValue, type Node } from "jsonc-parser";
+import type { Project } from "../base/project.ts";
+import { codeOf, type StateFolder } from "../base/state-folder.ts";
+import { messageOf } from "../base/text.ts";
+import { type Decoded, decode, encode } from "./encoding.ts";
+import { memberAt, parse } from "./jsonc.ts";
+
+const MAX_BYTES = 256 * 1024;
+const CONFIG_VERSION = 8;
+const VARIANTS_VERSION = 1;
+
+export type Scope = "user" | "project" | "variant";
+
+export interface SettingsFile {
+  folder: StateFolder;
+  name: string;
+  /** The path as messages give it. */
+  label: string;
+  /** The newest `schemaVersion` that this release knows. */
+  version: number;
+}
+
+export interface Document extends Decoded {
+  root: Node | undefined;
+  /** Why the file must not be rewritten: a sentence that follows its name. */
+  flaw?: string;
+}
+
+export function filesOf(project: Project): Record<Scope, SettingsFile> {
+  const file = (folder: StateFolder, name: string, version: number): SettingsFile => {
+    const home = folder === project.userFolder || project.isHome ? "~/" : "";
+    return { folder, name, label: `${home}.pi/suggester/${name}`, version };
+  };
+  return {
+    user: file(project.userFolder, "config.json", CONFIG_VERSION),
+    project: file(project.folder, "config.json", CONFIG_VERSION),
+    variant: file(project.folder, "variants.json", VARIANTS_VERSION),
+  };
+}
+
+export async function readDocument(file: SettingsFile): Promise<Document> {
+  return documentOf((await file.folder.read(file.name, MAX_BYTES)) ?? Buffer.alloc(0), file.version);
+}
+
+/** Rewrites the file with `change(text)`, which may run twice and may throw to refuse. False when nothing changed. */
+export async function editFile(file: SettingsFile, change: (text: string) => string): Promise<boolean> {
+  // Tried before the lock, so that a refusal or a change of nothing creates no folder.
+  if (!(await edited(file, change))) return false;
+  return withLock(file.folder, file.name, async () => {
+    const bytes = await edited(file, change);
+    if (!bytes) return false;
+    await file.folder.keepOriginal(file.name);
+    await file.folder.write(file.name, bytes);
+    return true;
+  });
+}
+
+/** Runs `work` while no other pi may change the file. */
+export async function withLock<T>(folder: StateFolder, name: string, work: () => Promise<T>): Promise<T> {
+  const { lock } = await import("proper-lockfile");
+  await folder.prepare();
+  const release = await lock(folder.path(name), {
+    realpath: false,
+    // The retries outlast `stale`, so that the lock of a killed process is taken over.
+    stale: 5000,
+    retries: { retries: 120, minTimeout: 10, maxTimeout: 60, randomize: true },
+    // The default handler throws from a timer, which would end pi.
+    onCompromised: (error) => folder.report(error),
+  }).catch((error: unknown) => {
+    const cause = codeOf(error) === "ELOCKED" ? "another pi is changing it; try again" : messageOf(error);
+    throw new Error(`Could not change ${folder.path(name)}: ${cause}`);
+  });
+  try {
+    return await work();
+  } finally {
+    await release().catch((error: unknown) => folder.report(error));
+  }
+}
+
+async function edited(file: SettingsFile, change: (text: string) => string): Promise<Buffer | undefined> {
+  const document = await readDocument(file);
+  if (document.flaw) throw new Error(`${file.label} ${document.flaw} It was left as it is.`);
+  const before = document.text.trim() === "" ? `{\n  "schemaVersion": ${file.version}\n}\n` : document.text;
+  const text = change(before);
+  if (text === before) return undefined;
+  const bytes = encode({ ...document, text });
+  if (bytes.length > MAX_BYTES) throw new Error(`${file.label} would pass the limit of ${MAX_BYTES} bytes.`);
+  return bytes;
+}
+
+function documentOf(bytes: Buffer, known: number): Document {
+  const decoded = decode(bytes);
+  const { root, error } = parse(decoded.text);
+  if (error) return { ...decoded, root, flaw: `cannot be parsed at line ${error.line}: ${error.what}.` };
+  const stated = memberAt(root, ["schemaVersion"]);
+  const version = stated && Number(JSON.stringify(getNodeValue(stated.value)).replaceAll('"', ""));
+  if (!version || version <= known) return { ...decoded, root };
+  return { ...decoded, root, flaw: `is from a newer release (schemaVersion ${version}); update pi-suggester.` };
+}

@@ -1,0 +1,144 @@
+import { closest, distance } from "fastest-levenshtein";
+import { z } from "zod";
+import type { Role } from "../base/model.ts";
+import { excerpt } from "../base/redact.ts";
+import { clip, oneLine, plainText } from "../base/text.ts";
+import { configSchema, SESSION_DEFAULT } from "./schema.ts";
+
+export type Value = boolean | number | string | string[];
+
+/** One leaf of the schema. */
+export interface Key {
+  /** Dotted: `suggestion.strategy`. */
+  name: string;
+  /** The last part of the name, by which a variant knows it. */
+  short: string;
+  help: string;
+  initial: Value;
+  kind: "flag" | "number" | "choice" | "list" | "text";
+  /** The words that a flag, a choice or a list takes. */
+  choices: string[];
+  /** What is allowed, in words. */
+  allowed: string;
+  inVariants: boolean;
+  schema: z.ZodType;
+}
+
+export const INSTRUCTION = "suggestion.customInstruction";
+export const KEYS: readonly Key[] = keysOf(configSchema, "");
+
+/** pi-prompt-suggester's keys for a panel that we do not have. */
+export const DISPLAY_KEYS: readonly string[] = [
+  "suggestion.displayMode",
+  "suggestion.prefillOnlyWhenEditorEmpty",
+  "suggestion.showUsageInPanel",
+  "suggestion.showPanelStatus",
+];
+export const OLD_STRATEGY_SPELLING = "transcript-steering";
+
+export function findKey(name: string): Key | undefined {
+  const wanted = name.toLowerCase();
+  return KEYS.find((key) => key.name.toLowerCase() === wanted);
+}
+
+/** Like `findKey`, but throws a message for the user. */
+export function keyNamed(name: string): Key {
+  const key = findKey(name);
+  if (!key) throw new Error(`There is no key ${clip(name, 60)}. ${adviceOnKey(name)}`);
+  return key;
+}
+
+export function modelKey(role: Role): Key {
+  return keyNamed(`inference.${role}Model`);
+}
+
+export function isModelKey(key: Key): boolean {
+  return key.short.endsWith("Model");
+}
+
+/** What to write in place of an unknown key. */
+export function adviceOnKey(name: string): string {
+  const typed = name.slice(0, 80).toLowerCase();
+  const misplaced = KEYS.find((key) => key.short.toLowerCase() === typed.split(".").at(-1));
+  const names = KEYS.map((key) => key.name);
+  const near = closest(typed, names);
+  const guess = distance(typed, near.toLowerCase()) <= 3 ? near : misplaced?.name;
+  if (guess) return `Did you mean ${guess}?`;
+  const section = `${typed.split(".")[0]}.`;
+  const siblings = KEYS.filter((key) => key.name.startsWith(section)).map((key) => key.short);
+  if (siblings.length > 0 && siblings.length <= 5) return `Allowed there: ${siblings.join(", ")}.`;
+  return "/suggester config show lists the allowed keys.";
+}
+
+/** The value as people write it, made regular; undefined when the key does not allow it. */
+export function readValue(key: Key, raw: unknown): Value | undefined {
+  const result = key.schema.safeParse(regular(key, raw) ?? null);
+  return result.success ? (result.data as Value) : undefined;
+}
+
+/** Never quotes free text, since the message may be pasted into a bug report. */
+export function complaint(key: Key, raw: unknown, name = key.name): string {
+  const found = key.kind === "text" ? "" : `, not ${excerpt(JSON.stringify(raw) ?? "nothing", 40)}`;
+  return `${name} must be ${key.allowed}${found}.`;
+}
+
+export function showValue(value: Value): string {
+  return (Array.isArray(value) ? value.join(", ") : oneLine(String(value))) || "(none)";
+}
+
+function regular(key: Key, raw: unknown): unknown {
+  if (key.kind === "list") {
+    const items = typeof raw === "string" ? raw.split(/[\s,]+/).filter(Boolean) : raw;
+    return Array.isArray(items)
+      ? [...new Set(items.map((item) => (typeof item === "string" ? word(item) : item)))]
+      : raw;
+  }
+  if (key.kind === "flag" && (raw === 0 || raw === 1)) return raw === 1;
+  if (typeof raw !== "string") return raw;
+  const said = word(raw);
+  switch (key.kind) {
+    case "flag":
+      if (["true", "on", "yes", "1"].includes(said)) return true;
+      return ["false", "off", "no", "0"].includes(said) ? false : raw;
+    case "number":
+      return /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/.test(said) ? Number(said) : raw;
+    case "choice":
+      return said === OLD_STRATEGY_SPELLING ? "transcript-cache" : said;
+    case "text":
+      if (key.name === INSTRUCTION) return plainText(raw).trim();
+      return isModelKey(key) && said === SESSION_DEFAULT ? said : oneLine(raw);
+  }
+}
+
+function word(text: string): string {
+  return oneLine(text).toLowerCase();
+}
+
+function keysOf(section: z.ZodObject, prefix: string): Key[] {
+  return Object.entries<z.ZodDefault | z.ZodPrefault>(section.shape).flatMap(([short, field]) => {
+    const name = prefix + short;
+    const schema = field.unwrap() as z.ZodType;
+    if (schema instanceof z.ZodObject) return keysOf(schema, `${name}.`);
+    const inVariants = /^(suggestion\.(?!ghostAcceptKeys)|inference\.suggester|steering\.maxChanged)/.test(name);
+    const initial = field.def.defaultValue as Value;
+    return { name, short, help: field.description ?? "", initial, inVariants, schema, ...shapeOf(schema) };
+  });
+}
+
+function shapeOf(schema: z.ZodType): Pick<Key, "kind" | "choices" | "allowed"> {
+  if (schema instanceof z.ZodBoolean) return { kind: "flag", choices: ["true", "false"], allowed: "true or false" };
+  if (schema instanceof z.ZodEnum) {
+    const choices = schema.options.map(String);
+    return { kind: "choice", choices, allowed: `one of ${choices.join(", ")}` };
+  }
+  if (schema instanceof z.ZodArray) {
+    const { choices } = shapeOf(schema.element as z.ZodType);
+    return { kind: "list", choices, allowed: `one or more of ${choices.join(", ")}` };
+  }
+  if (schema instanceof z.ZodNumber) {
+    const noun = schema.format === "safeint" ? "a whole number" : "a number";
+    return { kind: "number", choices: [], allowed: `${noun} from ${schema.minValue} to ${schema.maxValue}` };
+  }
+  const { minLength, maxLength } = schema as z.ZodString;
+  return { kind: "text", choices: [], allowed: maxLength ? `text of ${minLength} to ${maxLength} characters` : "text" };
+}
