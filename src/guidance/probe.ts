@@ -1,0 +1,86 @@
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Finding } from "../../machines/readiness.ts";
+import { messageOf } from "../base/text.ts";
+import { isMangledInTable, parseList, parseStats, parseVersion, problemIn } from "./cgc-output.ts";
+import { findCgc } from "./find-cgc.ts";
+import { isWorkspace, type Place } from "./place.ts";
+import { type CgcRun, runCgc } from "./run-cgc.ts";
+import { perRepoVariables } from "./store.ts";
+
+type Cgc = (...args: string[]) => Promise<CgcRun>;
+type IndexFinding = Pick<Finding, "index" | "problem">;
+
+/** Wide enough that no path is cut, and no colour. */
+const PLAIN_OUTPUT = { COLUMNS: "8192", NO_COLOR: "1", TERM: "dumb", PYTHONIOENCODING: "utf-8" };
+
+/** Asks cgc for its version and whether it has indexed this workspace. Never rejects. */
+export async function probe(place: Place, timeoutMs: number, signal: AbortSignal): Promise<Finding> {
+  const program = findCgc(place.env);
+  if (!program) return { cgc: "missing", index: "unknown", version: "", problem: "" };
+  try {
+    const env = { ...place.env, ...PLAIN_OUTPUT, CGC_IGNORE_PROJECT_ENV: "1", ...(await perRepoVariables(place)) };
+    return await inEmptyFolder(signal, (cwd) =>
+      ask((...args) => runCgc(program, args, { cwd, env, timeoutMs, signal }), place),
+    );
+  } catch (error) {
+    return broken(messageOf(error));
+  }
+}
+
+async function ask(cgc: Cgc, place: Place): Promise<Finding> {
+  const run = await cgc("--version");
+  if ("problem" in run) return broken(run.problem);
+  if (!run.succeeded) return broken(`cgc --version failed: ${problemIn(run.output)}`);
+  const version = parseVersion(run.output);
+  if (!version) return broken("the cgc on PATH does not call itself CodeGraphContext");
+  return { cgc: "available", version, ...(await findIndex(cgc, place)) };
+}
+
+async function findIndex(cgc: Cgc, place: Place): Promise<IndexFinding> {
+  const run = await cgc("list");
+  if ("problem" in run) return unknown(run.problem);
+  const listing = run.succeeded ? parseList(run.output) : { problem: problemIn(run.output) };
+  if ("problem" in listing) return unknown(listing.problem);
+  if (listing.paths.some((path) => isWorkspace(place, path))) return { index: "exists", problem: "" };
+  for (const folder of listing.paths.length > 0 ? place.folders.filter(isMangledInTable) : []) {
+    const stats = await cgc("stats", folder);
+    if ("problem" in stats) return unknown(stats.problem);
+    const known = parseStats(stats.output);
+    if (known === undefined) return unknown(problemIn(stats.output));
+    if (known) return { index: "exists", problem: "" };
+  }
+  return { index: "absent", problem: "" };
+}
+
+/** cgc obeys `mcp.json` and `.env` in its working directory, and in per-repo mode writes there. */
+async function inEmptyFolder<T>(signal: AbortSignal, work: (folder: string) => Promise<T>): Promise<T> {
+  signal.throwIfAborted();
+  const folder = mkdtempSync(join(tmpdir(), "pi-suggester-cgc-"));
+  const remove = (): void => {
+    try {
+      rmSync(folder, { recursive: true, force: true });
+    } catch {
+      // Windows keeps a folder that a process is still in. It holds nothing private.
+    }
+  };
+  // pi may exit straight after the abort, before `finally` has its turn.
+  signal.addEventListener("abort", remove);
+  try {
+    // Where this is missing, cgc creates it with a copy of the user's passwords.
+    mkdirSync(join(folder, ".codegraphcontext"));
+    return await work(folder);
+  } finally {
+    signal.removeEventListener("abort", remove);
+    remove();
+  }
+}
+
+function broken(problem: string): Finding {
+  return { cgc: "broken", index: "unknown", version: "", problem };
+}
+
+function unknown(problem: string): IndexFinding {
+  return { index: "unknown", problem };
+}

@@ -1,0 +1,61 @@
+import { spawn } from "node:child_process";
+import { messageOf } from "../base/text.ts";
+
+export type CgcRun = { output: string; succeeded: boolean } | { problem: string };
+
+export interface RunOptions {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+const MAX_OUTPUT_BYTES = 512 * 1024;
+
+/** Runs one command with no shell and no terminal. Never rejects. */
+export function runCgc(program: string, args: string[], options: RunOptions): Promise<CgcRun> {
+  const { cwd, env, timeoutMs, signal } = options;
+  const command = `cgc ${args[0]}`;
+  return new Promise<CgcRun>((resolve) => {
+    signal.throwIfAborted();
+    // In a group of its own, so that the database server that cgc may have started ends with it.
+    const detached = process.platform !== "win32";
+    const child = spawn(program, args, { cwd, env, detached, windowsHide: true, stdio: ["ignore", "pipe", "pipe"] });
+    const streams = [child.stdout, child.stderr].map((stream) => ({ stream, chunks: [] as Buffer[] }));
+    let bytes = 0;
+    const timer = setTimeout(() => kill(`${command} did not answer in ${timeoutMs / 1000} s`), timeoutMs).unref();
+    const onAbort = (): void => kill(`${command} was stopped`);
+
+    function finish(run: CgcRun): void {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", onAbort);
+      for (const { stream } of streams) stream.destroy();
+      resolve(run);
+    }
+
+    function kill(problem: string): void {
+      try {
+        if (detached && child.pid) process.kill(-child.pid, "SIGKILL");
+        else child.kill();
+      } catch {
+        // It has ended already.
+      }
+      finish({ problem });
+    }
+
+    signal.addEventListener("abort", onAbort);
+    child.on("error", (error) => finish({ problem: `${command} could not start: ${messageOf(error)}` }));
+    child.on("close", (code) => {
+      const output = streams.map(({ chunks }) => Buffer.concat(chunks).toString()).join("\n");
+      finish({ output, succeeded: code === 0 });
+    });
+    for (const { stream, chunks } of streams) {
+      stream.on("error", (error) => kill(messageOf(error)));
+      stream.on("data", (chunk: Buffer) => {
+        chunks.push(chunk);
+        bytes += chunk.length;
+        if (bytes > MAX_OUTPUT_BYTES) kill(`${command} printed over ${MAX_OUTPUT_BYTES / 1024} KB`);
+      });
+    }
+  }).catch((error: unknown) => ({ problem: `${command} could not start: ${messageOf(error)}` }));
+}

@@ -1,0 +1,148 @@
+import type { BeforeAgentStartEvent, ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
+import { findCgc } from "../guidance/find-cgc.ts";
+import type { Gate } from "../guidance/gate.ts";
+
+interface GateAccess {
+  /** Undefined until the session is up. */
+  gate(): Gate | undefined;
+  /** Waits for the modules and the journal, never for a probe. */
+  restored(): Promise<Gate | undefined>;
+}
+
+const SECTION = "code_graph";
+
+/** Puts the routing card into requests, and tells the gate of indexing that it sees. Changes no tool call. */
+export function hookGuidance(pi: ExtensionAPI, access: GateAccess): void {
+  hookDelivery(pi, access);
+  hookSigns(pi, access);
+}
+
+function hookDelivery(pi: ExtensionAPI, access: GateAccess): void {
+  let continued = false;
+  /** What this run put into the system prompt, and whether it was still there when the first request left. */
+  let run: { card?: string; placed?: boolean } = {};
+
+  /** Only a conversation that began earlier can have had the card, so a fresh one waits for nothing. */
+  async function currentGate(): Promise<Gate | undefined> {
+    return access.gate() ?? (continued && findCgc(process.env) ? access.restored() : undefined);
+  }
+
+  pi.on(
+    "session_start",
+    quietly((_event, ctx) => {
+      continued = ctx.sessionManager.getEntries().some((entry) => entry.type === "message");
+    }),
+  );
+
+  pi.on(
+    "before_agent_start",
+    quietly(async (event, ctx) => {
+      run = {};
+      const gate = await currentGate();
+      if (gate) settleUserCommands(gate, ctx);
+      run.card = gate?.card();
+      return run.card === undefined ? undefined : placeInPrompt(event, run.card);
+    }),
+  );
+
+  pi.on(
+    "context",
+    quietly(async (event, ctx) => {
+      const gate = await currentGate();
+      const card = run.card ?? gate?.card();
+      if (!gate || card === undefined || run.placed) return undefined;
+      if (run.placed === undefined && ctx.getSystemPrompt().includes(card)) {
+        run.placed = true;
+        return void gate.delivered(card);
+      }
+      if (run.card !== undefined && !gate.isDelivered()) {
+        if (run.placed === undefined) gate.deliveryFailed();
+        run.placed = false;
+        return undefined;
+      }
+      // A first delivery waits for the next prompt, except in print and JSON modes, where there is none.
+      if (!gate.isDelivered() && ctx.hasUI) return undefined;
+      gate.delivered(card);
+      // At the head it needs no anchor, and stays put for the rest of the run.
+      return { messages: [{ role: "user" as const, content: tagged(card), timestamp: 0 }, ...event.messages] };
+    }),
+  );
+
+  pi.on("agent_end", () => {
+    // pi 0.73 rebuilds its system prompt when the tools change, so a run that no prompt starts must look again.
+    if (run.placed) run = {};
+  });
+}
+
+function placeInPrompt(event: BeforeAgentStartEvent, card: string): { systemPrompt: string } | undefined {
+  if (event.systemPrompt.includes(card)) return undefined;
+  const { sections, forceSystemPrompt } = (event.systemPromptOptions ?? {}) as {
+    sections?: Record<string, string>;
+    forceSystemPrompt?: string;
+  };
+  // On pi 1.x a returned prompt would discard the sections of later extensions, and cost the cache at each change.
+  if (sections) sections[SECTION] = card;
+  if (sections && forceSystemPrompt === undefined) return undefined;
+  return { systemPrompt: `${event.systemPrompt}\n\n${tagged(card)}` };
+}
+
+function tagged(card: string): string {
+  return `<${SECTION}>\n${card}\n</${SECTION}>`;
+}
+
+function hookSigns(pi: ExtensionAPI, access: GateAccess): void {
+  /** Holds nothing up, and keeps the order of signs that arrive while the session loads. */
+  function tell(act: (gate: Gate) => void): void {
+    access
+      .restored()
+      .then((gate) => gate && act(gate))
+      .catch(() => undefined);
+  }
+
+  pi.on(
+    "tool_execution_start",
+    quietly(({ toolCallId, toolName, args }) => tell((gate) => gate.toolStarted(toolCallId, { name: toolName, args }))),
+  );
+  pi.on(
+    "tool_execution_end",
+    quietly(({ toolCallId, toolName, result, isError }) => {
+      const parts: { text?: string }[] = result?.content ?? [];
+      const text = parts.map((part) => part.text ?? "").join("\n");
+      tell((gate) => gate.toolEnded(toolCallId, toolName, { failed: isError, text }));
+    }),
+  );
+  pi.on(
+    "user_bash",
+    quietly(({ command }) => tell((gate) => gate.toolStarted(command, { name: "bash", args: { command } }))),
+  );
+  pi.on(
+    "agent_end",
+    quietly(() => tell((gate) => gate.checkPath())),
+  );
+}
+
+/** pi has no event for the end of a `!` command; its result is in the session, after the last prompt. */
+function settleUserCommands(gate: Gate, ctx: ExtensionContext): void {
+  const { sessionManager } = ctx;
+  let entry = sessionManager.getLeafEntry();
+  for (; entry; entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined) {
+    if (entry.type !== "message") continue;
+    const { message } = entry;
+    if (message.role === "user") return;
+    if (message.role !== "bashExecution") continue;
+    gate.toolEnded(message.command, "bash", { failed: message.exitCode !== 0, text: message.output });
+  }
+}
+
+/** Failure is silent: pi would show a handler's error in the conversation. */
+function quietly<E, R>(
+  handler: (event: E, ctx: ExtensionContext) => R | Promise<R>,
+): (event: E, ctx: ExtensionContext) => Promise<R | undefined> {
+  return async (event, ctx) => {
+    try {
+      return await handler(event, ctx);
+    } catch {
+      return undefined;
+    }
+  };
+}
