@@ -43,6 +43,13 @@ export class StateFolder {
     return fs.readFile(this.path(name)).catch(ignoreMissing);
   }
 
+  /** The file's first bytes as text, or "" when there is no such file. */
+  async start(name: string, bytes: number): Promise<string> {
+    return (await this.size(name))
+      ? readStart(this.path(name), bytes).catch((error) => ignoreMissing(error) ?? "")
+      : "";
+  }
+
   async size(name: string): Promise<number | undefined> {
     if (!(await this.walk(posix.dirname(name), false))) return undefined;
     const stats = await this.stat(this.path(name));
@@ -129,6 +136,16 @@ export class StateFolder {
     const stats = await (this.options.followLinks ? fs.stat(path) : fs.lstat(path)).catch(ignoreMissing);
     if (stats?.isSymbolicLink()) throw new Error(`${path} is a symbolic link, which is not followed`);
     return stats;
+  }
+}
+
+export async function readStart(path: string, bytes: number): Promise<string> {
+  const file = await fs.open(path);
+  try {
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(bytes), 0, bytes, 0);
+    return buffer.toString("utf8", 0, bytesRead);
+  } finally {
+    await file.close();
   }
 }
 

@@ -1,7 +1,8 @@
-import { type AnyActorRef, type AnyStateMachine, createActor, type EventFromLogic, type SnapshotFrom } from "xstate";
+import type { AnyStateMachine, EventFromLogic, SnapshotFrom } from "xstate";
 import type { Chart, ChartName, Job } from "../../machines/chart.ts";
 import type { SavedState, Transition } from "./records.ts";
-import { resumeState, saveState, statePath } from "./saved-state.ts";
+import { startActor } from "./replay.ts";
+import { saveState, statePath } from "./saved-state.ts";
 
 /** The journal as a chart's owner sees it. Nothing here throws or waits for the disk. */
 export interface Recorder {
@@ -36,22 +37,25 @@ export interface RunnerOptions<M extends AnyStateMachine, J extends Job> {
  */
 export function startRunner<M extends AnyStateMachine, J extends Job>(options: RunnerOptions<M, J>): Runner<M> {
   const { chart, recorder } = options;
-  let actor = startActor(recorder.saved(chart.name));
+  const onError = (error: unknown): void => recorder.defect(error);
+  let actor = startActor(chart, recorder.saved(chart.name), onError);
   let running: { key: string; controller: AbortController } | undefined;
   let stopped = false;
 
-  function startActor(saved: SavedState | undefined): AnyActorRef {
-    const created = createActor<AnyStateMachine>(chart.machine, { snapshot: resumeState(chart, saved) });
-    // Without an error observer, a throw inside the chart ends the process.
-    created.subscribe({ error: (error) => recorder.defect(error) });
-    return created.start();
+  /** A guard that throws is left to fail inside the actor, which restarts the chart. */
+  function takes(event: EventFromLogic<M>): boolean {
+    try {
+      return actor.getSnapshot().can(event);
+    } catch {
+      return true;
+    }
   }
 
   function step(event: EventFromLogic<M>): void {
     const before = actor.getSnapshot();
-    if (!before.can(event)) return;
+    if (!takes(event)) return;
     actor.send(event);
-    if (actor.getSnapshot().status === "error") actor = startActor(undefined);
+    if (actor.getSnapshot().status === "error") actor = startActor(chart, undefined, onError);
     const after = actor.getSnapshot();
     recorder.transition(chart.name, event, statePath(before.value), saveState(chart, after));
     follow(chart.jobOf(after));
@@ -67,7 +71,7 @@ export function startRunner<M extends AnyStateMachine, J extends Job>(options: R
     Promise.resolve()
       .then(() => (signal.aborted ? undefined : options.perform(job, signal)))
       .then((event) => event && !signal.aborted && send(event))
-      .catch((error: unknown) => recorder.defect(error));
+      .catch(onError);
   }
 
   function send(event: EventFromLogic<M>): void {
@@ -75,7 +79,7 @@ export function startRunner<M extends AnyStateMachine, J extends Job>(options: R
       // The chart sees the event exactly as a replay will.
       if (!stopped) step(JSON.parse(JSON.stringify(event)));
     } catch (error) {
-      recorder.defect(error);
+      onError(error);
     }
   }
 

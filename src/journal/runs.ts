@@ -1,7 +1,8 @@
 import { z } from "zod";
+import type { Rotation } from "./rotating-file.ts";
 
 /** `runs.ndjson`: the experiment's results. It holds no prompt text and outlives pruned journals. */
-export const RUNS_FILE = "runs.ndjson";
+export const RUNS: Rotation = { name: "runs.ndjson", fileBytes: 2 * 1024 * 1024, keptBytes: 64 * 1024 * 1024 };
 
 const common = { v: z.literal(1), id: z.string(), at: z.number() };
 const strategy = z.enum(["compact", "transcript-cache"]);

@@ -1,0 +1,67 @@
+import { z } from "zod";
+import type { StateFolder } from "../base/state-folder.ts";
+import { NO_USAGE } from "../base/usage.ts";
+import { type Spend, spendSchema } from "./ledger.ts";
+import { partsOf, type Rotation } from "./rotating-file.ts";
+import { sessionFolder } from "./segments.ts";
+
+/** A line for each session whose journal was pruned. */
+export const PRUNED_SPEND: Rotation = {
+  name: "pruned-usage.ndjson",
+  fileBytes: 1024 * 1024,
+  keptBytes: 8 * 1024 * 1024,
+};
+const MAX_LEGACY_BYTES = 64 * 1024;
+
+const prunedLine = z.object({ v: z.literal(1), session: z.string(), spend: spendSchema });
+
+const amount = z.number().nonnegative().catch(0);
+const legacyUsage = z
+  .object({
+    calls: amount,
+    inputTokens: amount,
+    outputTokens: amount,
+    cacheReadTokens: amount,
+    cacheWriteTokens: amount,
+    costTotal: amount,
+  })
+  .transform((usage) => ({
+    calls: usage.calls,
+    input: usage.inputTokens,
+    output: usage.outputTokens,
+    cacheRead: usage.cacheReadTokens,
+    cacheWrite: usage.cacheWriteTokens,
+    cost: usage.costTotal,
+  }))
+  .catch(NO_USAGE);
+const legacyFile = z.object({ suggestionUsage: legacyUsage, seederUsage: legacyUsage });
+
+/** What a session with no journal has already spent: before it was pruned, or under pi-prompt-suggester. */
+export async function earlierSpend(folder: StateFolder, sessionId: string): Promise<Spend | undefined> {
+  return (await prunedSpend(folder, sessionId)) ?? legacySpend(folder, sessionId);
+}
+
+async function prunedSpend(folder: StateFolder, sessionId: string): Promise<Spend | undefined> {
+  for (const part of (await partsOf(folder, PRUNED_SPEND.name)).reverse()) {
+    const text = (await folder.read(part, 2 * PRUNED_SPEND.fileBytes))?.toString("utf8") ?? "";
+    const start = text.lastIndexOf(`{"v":1,"session":${JSON.stringify(sessionId)},`);
+    if (start >= 0) return parse(prunedLine, text.slice(start, text.indexOf("\n", start)), folder.path(part)).spend;
+  }
+  return undefined;
+}
+
+async function legacySpend(folder: StateFolder, sessionId: string): Promise<Spend | undefined> {
+  const name = `${sessionFolder(sessionId)}/usage.json`;
+  const bytes = await folder.read(name, MAX_LEGACY_BYTES);
+  if (!bytes) return undefined;
+  const { suggestionUsage, seederUsage } = parse(legacyFile, bytes.toString("utf8").trim(), folder.path(name));
+  return { suggester: suggestionUsage, seeder: seederUsage, unpricedTokens: 0 };
+}
+
+function parse<T>(schema: z.ZodType<T>, text: string, path: string): T {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    throw new Error(`the usage totals in ${path} are damaged, so this session's count starts from zero`);
+  }
+}

@@ -1,0 +1,54 @@
+import { excerpt } from "../base/redact.ts";
+import type { StateFolder } from "../base/state-folder.ts";
+import type { Note, Transition } from "./records.ts";
+import { openRotatingFile, type Rotation } from "./rotating-file.ts";
+
+const EVENT_LOG: Rotation = { name: "logs/events.ndjson", fileBytes: 1024 * 1024, keptBytes: 4 * 1024 * 1024 };
+const LEVELS = ["debug", "info", "warn", "error"] as const;
+const MAX_FIELD_CHARS = 200;
+const MAX_LIST_ITEMS = 10;
+
+export type LogLevel = (typeof LEVELS)[number];
+
+export interface EventLog {
+  write(level: LogLevel, message: string, meta: Record<string, unknown>): void;
+  record(record: Note | Transition): void;
+  flush(): Promise<void>;
+}
+
+/** The project's log for people to read. The journal, not this, is what state is restored from. */
+export function openEventLog(folder: StateFolder, sessionId: string, threshold: () => LogLevel): EventLog {
+  const file = openRotatingFile(folder, EVENT_LOG);
+  const session = sessionId.slice(-8);
+
+  function write(level: LogLevel, message: string, meta: Record<string, unknown>): void {
+    if (LEVELS.indexOf(level) < LEVELS.indexOf(threshold())) return;
+    file.append({ v: 1, at: new Date().toISOString(), level, message, session, meta: tidy(meta) });
+  }
+
+  return {
+    write,
+    record(record) {
+      if (record.kind === "note") {
+        const isRepeated = record.topic === "offer" || record.topic === "usage";
+        write(isRepeated ? "debug" : "info", `${record.machine}.${record.topic}`, record.data);
+        return;
+      }
+      const { type, ...fields } = record.event;
+      write(levelOf(record), `${record.machine}.${type.toLowerCase()}`, { ...fields, to: record.to });
+    },
+    flush: file.flush,
+  };
+}
+
+function levelOf({ machine, event, from, to }: Transition): LogLevel {
+  if (event.type.endsWith("FAILED")) return "warn";
+  return (machine === "suggestion" ? event.type === "REPLIED" : from !== to) ? "info" : "debug";
+}
+
+function tidy(value: unknown): unknown {
+  if (typeof value === "string") return excerpt(value, MAX_FIELD_CHARS);
+  if (Array.isArray(value)) return value.slice(0, MAX_LIST_ITEMS).map(tidy);
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, tidy(field)]));
+}

@@ -1,0 +1,90 @@
+import type { StateFolder } from "../base/state-folder.ts";
+import { messageOf } from "../base/text.ts";
+import { earlierSpend } from "./earlier-spend.ts";
+import { type LogLevel, openEventLog } from "./event-log.ts";
+import { foldLedger, type Ledger } from "./ledger.ts";
+import { pruneJournals } from "./prune.ts";
+import { JOURNAL_VERSION, type Note, type Transition } from "./records.ts";
+import { freshState, restore, type SessionState } from "./restore.ts";
+import type { Recorder } from "./runner.ts";
+import { createSegmentWriter } from "./segment-writer.ts";
+
+const REMEMBERED_DEFECTS = 5;
+
+export interface Journal extends Recorder {
+  ledger(): Ledger;
+  defects(): string[];
+  /** Resolves once all that was recorded is on disk. Never rejects. */
+  flush(): Promise<void>;
+}
+
+export interface JournalOptions {
+  folder: StateFolder;
+  sessionId: string;
+  /** The session that this one was forked from. */
+  parentId?: string;
+  logLevel(): LogLevel;
+}
+
+/** Never rejects: with no usable disk, the session runs from memory. */
+export async function openJournal({ folder, sessionId, parentId, logLevel }: JournalOptions): Promise<Journal> {
+  const report = (error: unknown): undefined => void folder.report(error);
+  const restored = await restore(folder, sessionId).catch(report);
+  const state = restored ?? (await firstState(folder, sessionId, parentId).catch(report)) ?? freshState();
+  let pruning = Promise.resolve();
+  const writer = createSegmentWriter(folder, sessionId, state, () => {
+    pruning = pruning.then(() => pruneJournals(folder)).catch(report);
+  });
+  const log = openEventLog(folder, sessionId, logLevel);
+  let defects: string[] = [];
+  let kept = false;
+
+  function keep(): void {
+    kept = true;
+    writer.keep();
+  }
+
+  function add(record: Note | Transition): void {
+    writer.append(record);
+    state.seq = record.seq;
+    state.ledger = foldLedger(state.ledger, record);
+    if (kept) log.record(record);
+  }
+
+  const stamp = () => ({ seq: state.seq + 1, at: Date.now() });
+  if (restored) keep();
+  return {
+    saved: (machine) => state.charts[machine],
+    transition(machine, event, from, to) {
+      add({ v: JOURNAL_VERSION, kind: "transition", ...stamp(), machine, event, from, to: to.state });
+      state.charts[machine] = to;
+    },
+    note: (machine, topic, data) => add({ v: JOURNAL_VERSION, kind: "note", ...stamp(), machine, topic, data }),
+    keep,
+    defect(error) {
+      const message = messageOf(error);
+      if (defects.includes(message)) return;
+      defects = [...defects, message].slice(-REMEMBERED_DEFECTS);
+      if (kept)
+        log.write("error", "defect", { message, stack: error instanceof Error ? error.stack?.split("\n") : [] });
+    },
+    ledger: () => state.ledger,
+    defects: () => defects,
+    async flush() {
+      await Promise.all([writer.flush(), log.flush()]);
+    },
+  };
+}
+
+/** A fork shares its parent's entries, and so its offers, its steering and the agent's guidance; not its spend. */
+async function firstState(folder: StateFolder, sessionId: string, parentId: string | undefined): Promise<SessionState> {
+  const fresh = freshState();
+  const parent = parentId === undefined ? undefined : await restore(folder, parentId);
+  const { offers, steering } = (parent ?? fresh).ledger;
+  const spend = (await earlierSpend(folder, sessionId)) ?? fresh.ledger.spend;
+  return {
+    ...fresh,
+    charts: { ...fresh.charts, readiness: (parent ?? fresh).charts.readiness },
+    ledger: { ...fresh.ledger, offers, steering, spend },
+  };
+}

@@ -1,0 +1,110 @@
+import { z } from "zod";
+import { addUsage, NO_USAGE } from "../base/usage.ts";
+import type { Note, Transition } from "./records.ts";
+
+/** How many turns, over all branches, keep their offer and their steering. It bounds a checkpoint's size. */
+const REMEMBERED_TURNS = 100;
+
+const amount = z.number().nonnegative();
+const usage = z.object({
+  calls: amount,
+  input: amount,
+  output: amount,
+  cacheRead: amount,
+  cacheWrite: amount,
+  cost: amount,
+});
+
+const candidate = z.object({
+  text: z.string().max(4000),
+  kind: z.enum(["prediction", "continue", "correction", "compaction", "command"]),
+  risk: z.enum(["read_only", "build_test", "ordinary", "destructive"]),
+});
+
+const offer = z.object({
+  run: z.string(),
+  leaf: z.string(),
+  candidates: z.array(candidate).min(1).max(8),
+  seen: z.boolean(),
+  dismissed: z.boolean().optional(),
+});
+
+const steering = z.object({
+  /** The entry id of the user's message, so that a sibling branch never inherits it. */
+  anchor: z.string(),
+  outcome: z.enum(["accepted_exact", "accepted_edited", "changed_course"]),
+  seen: z.boolean(),
+  via: z.enum(["key", "word", "typed"]).optional(),
+  /** Kept only for a ghost that was seen and passed over. */
+  suggested: z.string().optional(),
+  typed: z.string().optional(),
+});
+
+export const spendSchema = z.object({
+  suggester: usage,
+  seeder: usage,
+  /** Tokens that cost nothing as far as pi knows. Cache reads count a tenth, as they are priced. */
+  unpricedTokens: amount,
+});
+
+export const ledgerSchema = z.object({
+  spend: spendSchema,
+  outcomes: z.object({ accepted_exact: amount, accepted_edited: amount, changed_course: amount, unseen: amount }),
+  offers: z.array(offer),
+  steering: z.array(steering),
+});
+
+export type Ledger = z.infer<typeof ledgerSchema>;
+export type Spend = z.infer<typeof spendSchema>;
+export type Steering = z.infer<typeof steering>;
+
+export const EMPTY_LEDGER: Ledger = {
+  spend: { suggester: NO_USAGE, seeder: NO_USAGE, unpricedTokens: 0 },
+  outcomes: { accepted_exact: 0, accepted_edited: 0, changed_course: 0, unseen: 0 },
+  offers: [],
+  steering: [],
+};
+
+/** What a session remembers whatever becomes of its charts. Records that it cannot read change nothing. */
+export function foldLedger(ledger: Ledger, record: Note | Transition): Ledger {
+  if (record.kind === "transition") return record.machine === "suggestion" ? foldEvent(ledger, record.event) : ledger;
+  if (record.topic === "usage") return foldUsage(ledger, record);
+  if (record.topic === "offer") return foldOffer(ledger, record);
+  return record.topic === "steering" ? foldSteering(ledger, record) : ledger;
+}
+
+function foldEvent(ledger: Ledger, event: Transition["event"]): Ledger {
+  if (event.type !== "SHOWN" && event.type !== "DISMISSED") return ledger;
+  const change = event.type === "SHOWN" ? { seen: true } : { dismissed: true };
+  return { ...ledger, offers: ledger.offers.map((kept) => (kept.leaf === event.leaf ? { ...kept, ...change } : kept)) };
+}
+
+function foldUsage(ledger: Ledger, note: Note): Ledger {
+  const { data: used } = usage.safeParse(note.data);
+  if (!used) return ledger;
+  const role = note.machine === "reseed" ? "seeder" : "suggester";
+  const unpriced = used.cost > 0 ? 0 : used.input + used.output + used.cacheWrite + Math.ceil(used.cacheRead / 10);
+  const { spend } = ledger;
+  return {
+    ...ledger,
+    spend: { ...spend, [role]: addUsage(spend[role], used), unpricedTokens: spend.unpricedTokens + unpriced },
+  };
+}
+
+function foldOffer(ledger: Ledger, note: Note): Ledger {
+  const { data: made } = offer.safeParse(note.data);
+  if (!made) return ledger;
+  const others = ledger.offers.filter(({ leaf }) => leaf !== made.leaf);
+  return { ...ledger, offers: [...others, made].slice(-REMEMBERED_TURNS) };
+}
+
+function foldSteering(ledger: Ledger, note: Note): Ledger {
+  const { data: steered } = steering.safeParse(note.data);
+  if (!steered) return ledger;
+  const counter = steered.seen ? steered.outcome : "unseen";
+  return {
+    ...ledger,
+    outcomes: { ...ledger.outcomes, [counter]: ledger.outcomes[counter] + 1 },
+    steering: [...ledger.steering, steered].slice(-REMEMBERED_TURNS),
+  };
+}

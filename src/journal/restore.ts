@@ -1,0 +1,89 @@
+import type { ChartName } from "../../machines/chart.ts";
+import type { StateFolder } from "../base/state-folder.ts";
+import { CHARTS } from "./charts.ts";
+import { EMPTY_LEDGER, foldLedger, type Ledger, ledgerSchema } from "./ledger.ts";
+import type { SavedState } from "./records.ts";
+import { replay } from "./replay.ts";
+import { resumeState, saveState } from "./saved-state.ts";
+import { listSegments, readSegment, type Segment, sessionFolder } from "./segments.ts";
+
+export interface SessionState {
+  charts: Partial<Record<ChartName, SavedState>>;
+  ledger: Ledger;
+  seq: number;
+  /** How many bytes of each segment the ledger counts. */
+  folded: Record<string, number>;
+}
+
+export function freshState(): SessionState {
+  const charts = Object.fromEntries(
+    CHARTS.map((chart) => [chart.name, saveState(chart, resumeState(chart, undefined))]),
+  );
+  return { charts, ledger: EMPTY_LEDGER, seq: 0, folded: {} };
+}
+
+/**
+ * A session's state: its newest readable checkpoint, the records after it, and whatever another process
+ * wrote that the checkpoint does not count. Undefined when it has no journal. Damage is reported, not thrown.
+ */
+export async function restore(folder: StateFolder, sessionId: string): Promise<SessionState | undefined> {
+  const names = await listSegments(folder, sessionId);
+  if (names.length === 0) return undefined;
+  const pathOf = (name: string): string => `${sessionFolder(sessionId)}/${name}`;
+  const read = (name: string, offset = 0): Promise<Segment | undefined> =>
+    readSegment(folder, sessionId, name, offset).catch((error: unknown) => void folder.report(error));
+
+  const state = await fromNewestCheckpoint(names, read);
+  const counted = state.folded;
+  state.folded = {};
+  const sizes = await Promise.all(names.map((name) => folder.size(pathOf(name)).catch(() => undefined)));
+  for (const [index, name] of names.entries()) {
+    const offset = counted[name] ?? 0;
+    state.folded[name] = offset;
+    const segment = (sizes[index] ?? 0) > offset ? await read(name, offset) : undefined;
+    if (!segment) continue;
+    state.ledger = segment.records.reduce(foldLedger, state.ledger);
+    state.folded[name] = segment.bytes;
+    if (segment.isNewer) folder.report(`${folder.path(pathOf(name))} is from a newer release, and is left as it is`);
+    else if (offset === 0 && !ledgerOf(segment)) await setAside(folder, pathOf(name));
+    else if (segment.damagedLines > 0) state.damaged = name;
+  }
+  if (state.damaged) folder.report(`${folder.path(pathOf(state.damaged))} has damaged lines, which were skipped`);
+  return state;
+}
+
+async function fromNewestCheckpoint(
+  names: string[],
+  read: (name: string) => Promise<Segment | undefined>,
+): Promise<SessionState & { damaged?: string }> {
+  const state = freshState();
+  for (const name of names.toReversed()) {
+    const segment = await read(name);
+    const ledger = segment && ledgerOf(segment);
+    if (!segment?.checkpoint || !ledger) continue;
+    for (const chart of CHARTS) {
+      const replayed = replay(chart, segment);
+      if (replayed) state.charts[chart.name] = saveState(chart, replayed.last);
+    }
+    return {
+      charts: state.charts,
+      ledger: segment.records.reduce(foldLedger, ledger),
+      seq: (segment.records.at(-1) ?? segment.checkpoint).seq,
+      folded: { ...segment.checkpoint.folded, [name]: segment.bytes },
+      damaged: segment.damagedLines > 0 ? name : undefined,
+    };
+  }
+  return state;
+}
+
+function ledgerOf(segment: Segment): Ledger | undefined {
+  return ledgerSchema.safeParse(segment.checkpoint?.ledger).data;
+}
+
+async function setAside(folder: StateFolder, name: string): Promise<void> {
+  try {
+    folder.report(`a damaged journal was set aside as ${folder.path(await folder.setAside(name))}`);
+  } catch (error) {
+    folder.report(error);
+  }
+}

@@ -1,0 +1,52 @@
+import type { StateFolder } from "../base/state-folder.ts";
+import { parseLines } from "./lines.ts";
+import { type Checkpoint, JOURNAL_VERSION, journalRecord, type Note, type Transition } from "./records.ts";
+
+export const SESSIONS = "sessions";
+/** About forty times a real segment. */
+const MAX_SEGMENT_BYTES = 8 * 1024 * 1024;
+const SEGMENT_NAME = /^\d{6,9}\.ndjson$/;
+
+export interface Segment {
+  name: string;
+  bytes: number;
+  /** Absent when the first line is damaged, or when reading began at an offset. */
+  checkpoint: Checkpoint | undefined;
+  records: (Transition | Note)[];
+  damagedLines: number;
+  /** Written by a later release. */
+  isNewer: boolean;
+}
+
+export function sessionFolder(sessionId: string): string {
+  return `${SESSIONS}/${sessionId.replace(/[^\w.-]|^\./g, "_")}`;
+}
+
+export function segmentName(number: number): string {
+  return `${String(number).padStart(6, "0")}.ndjson`;
+}
+
+export function segmentNumber(name: string): number {
+  return Number.parseInt(name, 10);
+}
+
+/** Oldest first. */
+export async function listSegments(folder: StateFolder, sessionId: string): Promise<string[]> {
+  const entries = await folder.list(sessionFolder(sessionId));
+  const names = entries.filter((entry) => entry.isFile() && SEGMENT_NAME.test(entry.name)).map(({ name }) => name);
+  return names.sort((a, b) => segmentNumber(a) - segmentNumber(b));
+}
+
+export async function readSegment(folder: StateFolder, sessionId: string, name: string, offset = 0): Promise<Segment> {
+  const bytes = (await folder.read(`${sessionFolder(sessionId)}/${name}`, MAX_SEGMENT_BYTES)) ?? Buffer.alloc(0);
+  const { objects, damaged } = await parseLines(bytes.subarray(offset));
+  const all = objects.flatMap((object) => journalRecord.safeParse(object).data ?? []);
+  return {
+    name,
+    bytes: bytes.length,
+    checkpoint: all[0]?.kind === "checkpoint" ? all[0] : undefined,
+    records: all.filter((record) => record.kind !== "checkpoint"),
+    damagedLines: damaged + objects.length - all.length,
+    isNewer: Number((objects[0] as { v?: unknown } | undefined)?.v) > JOURNAL_VERSION,
+  };
+}
