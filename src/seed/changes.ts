@@ -1,0 +1,73 @@
+import { clip } from "../base/text.ts";
+
+const PROSE = /(?:\.(?:md|mdx|markdown|txt|rst|adoc|org)|(?:^|\/)[^./]+)$/i;
+// Scripts written without spaces count two characters as a word.
+const WORD = /[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\s\x21-\x2f\x3a-\x40\x5b-\x60\x7b-\x7e\u0e00-\u0e7f\u3000-\u9fff]+/g;
+const FEWEST_WORDS = 5;
+const PROSE_WORDS = 20;
+
+/** How a key file or a new document differs from what the seed was drawn from. */
+export interface Change {
+  path: string;
+  kind: "changed" | "deleted" | "new";
+  /** Undefined when the earlier text is not known. */
+  before?: string;
+  after?: string;
+}
+
+/**
+ * Counts words added and removed, so that white space, punctuation, case and moved text count for nothing.
+ * Prose states intent, and a few sentences can change it. Code changes all day, and only a rewrite does.
+ */
+export function isMaterial({ path, before, after }: Change): boolean {
+  if (before === undefined || after === undefined) return true;
+  const [old, now] = [wordsOf(before), wordsOf(after)];
+  const removed = surplus(old, now).length;
+  const added = now.length - (old.length - removed);
+  const needed = PROSE.test(path) ? Math.min(PROSE_WORDS, old.length * 0.15) : Math.max(PROSE_WORDS, old.length * 0.4);
+  return removed + added >= Math.max(FEWEST_WORDS, needed);
+}
+
+/** The lines removed and added, in at most `maxChars`. Each file gets a fair share. */
+export function describeChanges(changes: Change[], maxChars: number): string {
+  const diffs = changes.map(diffOf).sort((a, b) => a.length - b.length);
+  let room = maxChars;
+  const shares = diffs.map((diff, index) => {
+    const share = clip(diff, Math.floor(room / (diffs.length - index)) - 1);
+    room -= share.length + 1;
+    return share;
+  });
+  return shares.filter(Boolean).join("\n");
+}
+
+function diffOf({ path, kind, before, after }: Change): string {
+  const title = `${path} (${kind})`;
+  if (kind === "changed" && before === undefined) return `${title}: the earlier text is not known, so read it`;
+  const [old, now] = [linesOf(before), linesOf(after)];
+  const added = surplus(now, old).map((line) => `+ ${line}`);
+  const removed = surplus(old, now).map((line) => `- ${line}`);
+  // Added lines lead, because the end is what gets cut.
+  return [title, ...added, ...removed].join("\n");
+}
+
+function wordsOf(text: string): string[] {
+  return text.toLowerCase().match(WORD) ?? [];
+}
+
+function linesOf(text = ""): string[] {
+  return text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
+}
+
+/** The items of `a` that `b` has no twin for. Linear, where a true diff is quadratic on a rewrite. */
+function surplus(a: string[], b: string[]): string[] {
+  const twins = new Map<string, number>();
+  for (const item of b) twins.set(item, (twins.get(item) ?? 0) + 1);
+  return a.filter((item) => {
+    const left = twins.get(item) ?? 0;
+    if (left > 0) twins.set(item, left - 1);
+    return left === 0;
+  });
+}

@@ -1,0 +1,52 @@
+import type { Dirent } from "node:fs";
+import { opendir } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { MAX_DOCUMENTS } from "./schema.ts";
+
+const DOC_FOLDER = /^(?:docs?|documentation|design|architecture|specs?|\.github)$/i;
+const PROSE = /\.(?:md|mdx|markdown|txt|rst|adoc|org)$/i;
+const TOPIC = /(?:^|[/._ -])(?:vision|architecture|design|roadmap|goals|principles|prd)(?:[._ -][^/]*)$/i;
+const TOPIC_FOLDER = /(?:^|\/)(?:vision|architecture)\/[^/]+$/i;
+const ROOT_README = /^readme(?:\.[a-z]+)?$/i;
+const MAX_DEPTH = 3;
+const MAX_ENTRIES = 2000;
+const MAX_FOLDERS = 40;
+
+/** Paths that name a vision or architecture document. Looks in the root and its documentation folders only. */
+export async function findDocuments(root: string): Promise<string[]> {
+  const found: string[] = [];
+  const folders = [""];
+  for (const folder of folders) {
+    for (const entry of await entriesOf(join(root, folder))) {
+      const path = posix.join(folder, entry.name);
+      if (!entry.isDirectory()) {
+        if (isDocument(path)) found.push(path);
+      } else if (
+        folders.length < MAX_FOLDERS &&
+        (folder ? path.split("/").length <= MAX_DEPTH : DOC_FOLDER.test(path))
+      ) {
+        folders.push(path);
+      }
+    }
+  }
+  return found.slice(0, MAX_DOCUMENTS);
+}
+
+/** True for a folder in which work has not begun. */
+export async function isBlank(root: string): Promise<boolean> {
+  return (await entriesOf(root)).every((entry) => entry.name.startsWith("."));
+}
+
+function isDocument(path: string): boolean {
+  return ROOT_README.test(path) || (PROSE.test(path) && (TOPIC.test(path) || TOPIC_FOLDER.test(path)));
+}
+
+async function entriesOf(folder: string): Promise<Dirent[]> {
+  const entries: Dirent[] = [];
+  try {
+    for await (const entry of await opendir(folder, { bufferSize: 256 })) if (entries.push(entry) >= MAX_ENTRIES) break;
+  } catch {
+    // A folder that cannot be read holds no documents.
+  }
+  return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
+}

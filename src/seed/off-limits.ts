@@ -1,0 +1,46 @@
+import { plainText } from "../base/text.ts";
+
+const anyOf = (names: string): string => `(?:${names.trim().split(/\s+/).join("|")})`;
+
+const STATE = /(?:^|\/)\.(?:git|hg|svn|pi\/(?:suggester|agent))(?:\/|$)/i;
+const SECRET_NAMES = anyOf(String.raw`
+  \.env(?:rc)?(?:[._-][^/]*)? \.dev\.vars[^/]* \.flaskenv \.npmrc \.yarnrc(?:\.yml)? \.pypirc [._]netrc \.pgpass \.my\.cnf
+  \.htpasswd \.git-credentials \.dockercfg \.s3cfg \.boto \.vault[-_](?:token|pass)[^/]* \.[a-z]+_history kubeconfig
+  id_(?:rsa|dsa|ecdsa|ed25519)[^/]* auth\.json wp-config\.php local\.settings\.json
+  \.ssh \.aws \.azure \.gnupg \.kube \.docker \.password-store \.?secrets? \.?credentials?`);
+const SECRET_ENDINGS = anyOf(
+  "env pem key p8 p12 pfx ppk jks keystore keytab kdbx gpg asc age ovpn tfvars tfstate secrets?",
+);
+const SECRET_WORDS = anyOf("secrets? credentials? passwords? service[-_]?account(?:key)? api[-_]?keys?");
+const DATA_ENDINGS = anyOf("json ya?ml toml ini txt csv xml conf cfg properties enc");
+const SECRET = new RegExp(
+  [
+    `(?:^|/)${SECRET_NAMES}(?:/|$)`,
+    String.raw`\.${SECRET_ENDINGS}(?:\.(?:bak|backup|old|orig|json|local)|~)?$`,
+    // `secrets.yaml` holds secrets; `secrets.ts` only handles them.
+    String.raw`(?:^|[/._-])${SECRET_WORDS}(?:[._-][^/]*)?\.${DATA_ENDINGS}$`,
+  ].join("|"),
+  "i",
+);
+const BINARY_ENDINGS =
+  anyOf(`png jpe?g gif webp ico bmp tiff? pdf zip gz tgz bz2 xz zst 7z tar jar class exe dll so dylib
+  o a node wasm pyc woff2? ttf otf eot mp[34] mov wav ogg webm sqlite3? db`);
+const BINARY = new RegExp(String.raw`\.${BINARY_ENDINGS}$`, "i");
+const KEY_FILE = /^\s*-----BEGIN [A-Z ]{0,30}PRIVATE KEY|^PuTTY-User-Key-File|"private_key": ?"-----BEGIN/;
+
+/** How much of a file's start `refusalOfContent` wants. */
+export const SNIFF_BYTES = 8000;
+
+/** Why the seeder may not see this repository path, even when git tracks it. */
+export function refusalOfName(path: string): string | undefined {
+  if (STATE.test(path)) return "internal state";
+  if (SECRET.test(path)) return "may hold secrets";
+  if (BINARY.test(path)) return "binary";
+  if (/[^ -~]/.test(path) && (/[\n\t]/.test(path) || plainText(path) !== path)) return "control characters in its name";
+  return undefined;
+}
+
+export function refusalOfContent(start: Buffer): string | undefined {
+  if (start.includes(0)) return "binary";
+  return KEY_FILE.test(start.toString("latin1")) ? "may hold secrets" : undefined;
+}

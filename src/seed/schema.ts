@@ -1,0 +1,79 @@
+import { z } from "zod";
+import { excerpt } from "../base/redact.ts";
+
+/** The layout that pi-prompt-suggester 0.3 and 0.4 write too, so that either program reads the other's seed. */
+export const SEED_VERSION = 3;
+export const GENERATOR = "pi-suggester";
+export const MAX_KEY_FILES = 10;
+export const MAX_DOCUMENTS = 200;
+export const CATEGORIES = ["vision", "architecture", "principles_guidelines"] as const;
+
+const MAX_ITEMS = 12;
+const SUMMARY_CHARS = 1200;
+const ITEM_CHARS = 300;
+
+// What a model or a cloned file says is clipped and cleaned on the way in, never refused for its length.
+const text = (max: number) => z.string().overwrite((value) => excerpt(value, max));
+const list = <T extends z.ZodType>(item: T, max = MAX_ITEMS) =>
+  z.preprocess((value) => (Array.isArray(value) ? value.slice(0, max) : value), z.array(item));
+const path = z.string().max(1000);
+const summary = (help: string) => text(SUMMARY_CHARS).describe(help);
+const items = (help: string) => list(text(ITEM_CHARS)).describe(help);
+
+const finding = z.object({ found: z.boolean(), rationale: text(ITEM_CHARS), files: list(path) });
+const categoryFindings = z.object({ vision: finding, architecture: finding, principles_guidelines: finding });
+const keyFile = z.object({
+  path,
+  whyImportant: text(ITEM_CHARS).default(""),
+  category: z.enum([...CATEGORIES, "code_entrypoint", "other"]).catch("other"),
+});
+
+/** The arguments of `submit_seed`. */
+export const submissionSchema = z.object({
+  projectIntentSummary: summary("What the project is, and who it is for."),
+  objectivesSummary: summary("What it is trying to achieve."),
+  constraintsSummary: summary("The limits that work on it must respect."),
+  principlesGuidelinesSummary: summary("How its authors want work done: style, tests, commits."),
+  implementationStatusSummary: summary("What works, and what is unfinished."),
+  topObjectives: items("The most pressing goals, the first one foremost."),
+  constraints: items("One hard rule each."),
+  openQuestions: items("What the files leave undecided."),
+  keyFiles: z.array(keyFile).max(MAX_KEY_FILES).describe("The files that best state the project's intent."),
+  categoryFindings: categoryFindings.describe("Whether the repository documents each of these, and where."),
+});
+
+/** `seed.json`. Only the intent is required, so that a sparse seed from another program still serves. */
+export const seedSchema = z.object({
+  seedVersion: z.number(),
+  generatedAt: text(40).default(""),
+  sourceCommit: z
+    .string()
+    .regex(/^[\da-f]{7,64}$/)
+    .optional()
+    .catch(undefined),
+  generatorVersion: text(40).default(""),
+  model: text(100).optional(),
+  projectIntentSummary: text(SUMMARY_CHARS),
+  objectivesSummary: text(SUMMARY_CHARS).default(""),
+  constraintsSummary: text(SUMMARY_CHARS).default(""),
+  principlesGuidelinesSummary: text(SUMMARY_CHARS).default(""),
+  implementationStatusSummary: text(SUMMARY_CHARS).default(""),
+  topObjectives: list(text(ITEM_CHARS)).default([]),
+  constraints: list(text(ITEM_CHARS)).default([]),
+  openQuestions: list(text(ITEM_CHARS)).default([]),
+  keyFiles: list(keyFile.extend({ hash: z.string().max(100) }), 4 * MAX_KEY_FILES).default([]),
+  categoryFindings: categoryFindings.partial().default({}),
+  /** The vision and architecture documents that existed, so that a new one can be told. */
+  documents: list(path, MAX_DOCUMENTS).optional(),
+  lastReseedReason: text(100).optional(),
+  lastChangedFiles: list(text(ITEM_CHARS)).default([]),
+});
+
+export type Submission = z.output<typeof submissionSchema>;
+export type Seed = z.output<typeof seedSchema>;
+
+/** The first few faults, each with its field. */
+export function describeIssues(error: z.ZodError): string {
+  const issues = error.issues.slice(0, 6).map((issue) => [issue.path.join("."), issue.message].filter(Boolean));
+  return issues.map((parts) => parts.join(": ")).join("; ");
+}

@@ -1,0 +1,170 @@
+import { stat } from "node:fs/promises";
+import { join } from "node:path";
+import { NO_TRIGGER, type Reason, type Trigger } from "../../machines/reseed.ts";
+import type { Project } from "../base/project.ts";
+import { excerpt } from "../base/redact.ts";
+import { type Change, isMaterial } from "./changes.ts";
+import { findDocuments, isBlank } from "./documents.ts";
+import { gitBytes } from "./git.ts";
+import { admit, admitAll, Denial, locate, openRepository, type Repository } from "./repository.ts";
+import { SEED_VERSION, type Seed } from "./schema.ts";
+import { hashOf, type Snapshot, snapshotOf, takeSnapshot } from "./snapshot.ts";
+import type { SeedStore } from "./store.ts";
+
+/** A document shorter than this is a placeholder, and becomes new once it says something. */
+const MIN_DOCUMENT_BYTES = 20;
+const MAX_NEW_DOCUMENTS = 10;
+
+export interface Staleness {
+  trigger: Trigger;
+  /** Trivial changes too: an update takes them in, because it moves every key file's baseline. */
+  changes: Change[];
+  /** The key files and new documents as they are now. */
+  snapshots: Map<string, Snapshot>;
+  documents: string[];
+}
+
+/** Compares the repository with the store's seed. While nothing watched has been touched, it only calls `stat`. */
+export class StalenessCheck {
+  private readonly project: Project;
+  private readonly store: SeedStore;
+  private last?: { seed: Seed | undefined; stamp: string; result: Staleness };
+  /** What a seed from another program does not record, as we found it on first sight. */
+  private learned?: { seed: Seed; documents: Set<string>; texts: Map<string, string> };
+
+  constructor(project: Project, store: SeedStore) {
+    this.project = project;
+    this.store = store;
+  }
+
+  /** The last check's finding, if that was of the present seed. */
+  get latest(): Trigger {
+    return this.last && this.last.seed === this.store.seed ? this.last.result.trigger : NO_TRIGGER;
+  }
+
+  /** Rejects when git fails. */
+  async run(signal: AbortSignal): Promise<Staleness> {
+    const { seed } = this.store;
+    const { root } = this.project;
+    const candidates = await findDocuments(root);
+    const paths = [...candidates, ...(seed?.keyFiles.map((file) => file.path) ?? [])];
+    const blank = !seed && (await isBlank(root));
+    const stamp = JSON.stringify([blank, await Promise.all(paths.map((path) => stampOf(root, path)))]);
+    if (this.last && this.last.seed === seed && this.last.stamp === stamp) return this.last.result;
+
+    const repository = await openRepository(this.project, signal, paths);
+    const files = (await admitAll(repository, candidates)).filter((file) => file.size >= MIN_DOCUMENT_BYTES);
+    const documents = files.map((file) => file.path);
+    const result = seed
+      ? await this.compare(seed, repository, documents, signal)
+      : { trigger: blank ? NO_TRIGGER : NO_SEED, changes: [], snapshots: new Map(), documents };
+    signal.throwIfAborted();
+    this.last = { seed, stamp, result };
+    return result;
+  }
+
+  private async compare(
+    seed: Seed,
+    repository: Repository,
+    documents: string[],
+    signal: AbortSignal,
+  ): Promise<Staleness> {
+    if (this.learned?.seed !== seed) {
+      const known = seed.documents ?? (await documentsAtTheTime(repository.root, seed, documents, signal));
+      const cited = Object.values(seed.categoryFindings).flatMap((finding) => finding.files);
+      const keyFiles = seed.keyFiles.map((file) => file.path);
+      this.learned = { seed, documents: new Set([...known, ...cited, ...keyFiles]), texts: await this.store.basis() };
+    }
+    const { documents: known, texts } = this.learned;
+    const snapshots = new Map<string, Snapshot>();
+    const changes: Change[] = [];
+    const material: Change[] = [];
+
+    for (const { path, hash } of seed.keyFiles) {
+      const now = await look(repository, path);
+      if (now === "refused") continue;
+      if (now !== "missing") snapshots.set(path, now);
+      if (now !== "missing" && now.hash === hash) {
+        texts.set(hash, now.text);
+        continue;
+      }
+      const change: Change = { path, kind: "deleted" };
+      if (now !== "missing") {
+        const before = texts.get(hash) ?? (await recoverText(repository.root, seed, { path, hash }, now, signal));
+        Object.assign(change, { kind: "changed", before, after: now.text });
+      }
+      changes.push(change);
+      if (isMaterial(change)) material.push(change);
+    }
+
+    for (const path of documents.filter((document) => !known.has(document)).slice(0, MAX_NEW_DOCUMENTS)) {
+      const now = await look(repository, path);
+      if (typeof now === "string") continue;
+      snapshots.set(path, now);
+      const change: Change = { path, kind: "new", after: now.text };
+      changes.push(change);
+      material.push(change);
+    }
+
+    const reasons = new Set<Reason>(material.map(({ kind }) => (kind === "new" ? "new_document" : "key_file_changed")));
+    if (seed.seedVersion < SEED_VERSION) reasons.add("new_format");
+    const trigger = { reasons: [...reasons], files: material.map((change) => excerpt(change.path, 200)) };
+    return { trigger, changes, snapshots, documents };
+  }
+}
+
+const NO_SEED: Trigger = { reasons: ["no_seed"], files: [] };
+
+async function stampOf(root: string, spelling: string): Promise<unknown> {
+  try {
+    const { size, mtimeMs, ctimeMs, ino } = await stat(join(root, locate(root, spelling)));
+    return [spelling, size, mtimeMs, ctimeMs, ino];
+  } catch {
+    return spelling;
+  }
+}
+
+/** A cloned seed may name any path, so its key files pass the same gate as the tools' do. */
+async function look(repository: Repository, path: string): Promise<Snapshot | Denial["outcome"]> {
+  try {
+    return await takeSnapshot(await admit(repository, path));
+  } catch (error) {
+    if (error instanceof Denial) return error.outcome;
+    throw error;
+  }
+}
+
+/** The text that a key file had, for a seed that came without its basis. */
+async function recoverText(
+  root: string,
+  seed: Seed,
+  { path, hash }: { path: string; hash: string },
+  now: Snapshot,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const trimmed = now.text.trimEnd();
+  if ([trimmed, `${trimmed}\n`, now.text.slice(0, -1)].some((text) => hashOf(text) === hash)) return now.text;
+  const at = async (commit: string): Promise<Snapshot | undefined> => {
+    const bytes = await gitBytes(root, ["cat-file", "blob", `${commit}:${locate(root, path)}`], signal);
+    return bytes && snapshotOf(bytes);
+  };
+  const committed = await at("HEAD");
+  if (committed?.hash === hash) return committed.text;
+  return seed.sourceCommit ? (await at(seed.sourceCommit))?.text : undefined;
+}
+
+/** For a seed that lists no documents. One counts as new only on proof: not in the seed's commit, and written later. */
+async function documentsAtTheTime(
+  root: string,
+  seed: Seed,
+  documents: string[],
+  signal: AbortSignal,
+): Promise<string[]> {
+  if (!seed.sourceCommit || documents.length === 0) return documents;
+  const tree = await gitBytes(root, ["ls-tree", "-rz", "--name-only", seed.sourceCommit, "--", ...documents], signal);
+  if (!tree) return documents;
+  const committed = new Set(tree.toString().split("\0"));
+  const stats = await Promise.all(documents.map((path) => stat(join(root, path)).catch(() => undefined)));
+  const isLater = (index: number): boolean => (stats[index]?.mtimeMs ?? 0) > Date.parse(seed.generatedAt);
+  return documents.filter((path, index) => committed.has(path) || !isLater(index));
+}

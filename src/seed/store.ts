@@ -1,0 +1,146 @@
+import { z } from "zod";
+import type { StateFolder } from "../base/state-folder.ts";
+import { messageOf } from "../base/text.ts";
+import { describeIssues, GENERATOR, MAX_KEY_FILES, SEED_VERSION, type Seed, seedSchema } from "./schema.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+export const SEED_FILE = "seed.json";
+/** The key files' text as the seed saw it, by hash: what a change is measured against. */
+const BASIS_FILE = "seed-basis.json";
+const BASIS_VERSION = 1;
+const MAX_SEED_BYTES = 256 * 1024;
+const MAX_BASIS_BYTES = 2 * 2 ** 20;
+
+const basisSchema = z.object({
+  v: z.literal(BASIS_VERSION),
+  files: z.array(z.object({ hash: z.string(), text: z.string().max(200_000) })),
+});
+
+/** A damaged file is replaced by the next run. A newer or unreadable one is left alone, and stops seeding. */
+export interface SeedProblem {
+  kind: "damaged" | "newer" | "unreadable";
+  message: string;
+}
+
+/** The project's seed, in memory and on disk. */
+export class SeedStore {
+  seed: Seed | undefined;
+  problem: SeedProblem | undefined;
+  private readonly folder: StateFolder;
+  /** What the file held when last read, so that an unchanged seed stays the same object. */
+  private source: string | undefined;
+  private texts: { seed: Seed; byHash: Map<string, string> } | undefined;
+  private queue: Promise<void> = Promise.resolve();
+
+  constructor(folder: StateFolder) {
+    this.folder = folder;
+  }
+
+  /** Adopts what is on disk. Never rejects. */
+  refresh(): Promise<void> {
+    return this.inTurn(async () => {
+      const before = this.problem?.message;
+      await this.load().catch((error: unknown) => {
+        this.source = undefined;
+        this.problem = { kind: "unreadable", message: messageOf(error) };
+      });
+      if (this.problem && this.problem.message !== before) this.folder.report(this.problem.message);
+    });
+  }
+
+  /** Only for the lock's holder: another process could otherwise have just put a good seed there. */
+  async setAsideIfDamaged(): Promise<void> {
+    if (this.problem?.kind !== "damaged") return;
+    await this.folder.setAside(SEED_FILE);
+    await this.refresh();
+  }
+
+  /** Never rejects: a seed that cannot be stored was paid for, and serves this session from memory. */
+  async save(seed: Seed, basis: Snapshot[]): Promise<void> {
+    await this.refresh();
+    await this.inTurn(async () => {
+      try {
+        if (this.problem?.kind === "damaged") await this.folder.setAside(SEED_FILE);
+        else if (this.problem) throw new Error(this.problem.message);
+        if (this.seed && this.seed.generatorVersion !== GENERATOR) await this.folder.keepOriginal(SEED_FILE);
+        const source = `${JSON.stringify(seed, null, 2)}\n`;
+        await this.folder.write(SEED_FILE, source);
+        this.source = source;
+        this.problem = undefined;
+        if (!isNewer(await this.readBasis(), "v", BASIS_VERSION)) {
+          await this.folder.write(BASIS_FILE, JSON.stringify({ v: BASIS_VERSION, files: basis }));
+        }
+      } catch (error) {
+        this.folder.report(error);
+      }
+      this.seed = seed;
+      this.texts = { seed, byHash: byHash(basis) };
+    });
+  }
+
+  /** Empty when the basis is missing or unusable, which costs only the precision of one check. */
+  async basis(): Promise<Map<string, string>> {
+    if (this.texts && this.texts.seed === this.seed) return this.texts.byHash;
+    const stored = await this.readBasis();
+    const files = Array.isArray(stored?.files) ? stored.files.slice(0, MAX_KEY_FILES) : undefined;
+    return byHash(basisSchema.safeParse({ ...stored, files }).data?.files ?? []);
+  }
+
+  private async readBasis(): Promise<Record<string, unknown> | undefined> {
+    try {
+      return JSON.parse(String(await this.folder.read(BASIS_FILE, MAX_BASIS_BYTES)));
+    } catch {
+      return undefined;
+    }
+  }
+
+  private async load(): Promise<void> {
+    const size = (await this.folder.size(SEED_FILE)) ?? 0;
+    const isHuge = size > MAX_SEED_BYTES;
+    const source = isHuge ? `${size} bytes` : (await this.folder.read(SEED_FILE, MAX_SEED_BYTES))?.toString();
+    if (source === this.source && this.problem?.kind !== "unreadable") return;
+    this.source = source;
+    const path = this.folder.path(SEED_FILE);
+    const { seed, problem } = isHuge
+      ? damaged(path, `it has ${size} bytes, over the limit of ${MAX_SEED_BYTES}`)
+      : parseSeed(path, source);
+    this.seed = seed;
+    this.problem = problem;
+  }
+
+  /** A slow read must not land after a later write. */
+  private inTurn(step: () => Promise<void>): Promise<void> {
+    this.queue = this.queue.then(step);
+    return this.queue;
+  }
+}
+
+type Reading = { seed?: Seed; problem?: SeedProblem };
+
+function parseSeed(path: string, source: string | undefined): Reading {
+  if (source === undefined) return {};
+  let json: unknown;
+  try {
+    json = JSON.parse(source.replace(/^\ufeff/, ""));
+  } catch {
+    return damaged(path, "it is not JSON");
+  }
+  if (isNewer(json, "seedVersion", SEED_VERSION)) {
+    return { problem: { kind: "newer", message: `${path} is from a newer release, and is left untouched` } };
+  }
+  const parsed = seedSchema.safeParse(json);
+  return parsed.success ? { seed: parsed.data } : damaged(path, describeIssues(parsed.error));
+}
+
+function damaged(path: string, cause: string): Reading {
+  return { problem: { kind: "damaged", message: `${path} is damaged (${cause}); the next seeding sets it aside` } };
+}
+
+function isNewer(json: unknown, key: string, ours: number): boolean {
+  const version = (json as Record<string, unknown> | null | undefined)?.[key];
+  return typeof version === "number" && version > ours;
+}
+
+function byHash(snapshots: Snapshot[]): Map<string, string> {
+  return new Map(snapshots.map(({ hash, text }) => [hash, text]));
+}

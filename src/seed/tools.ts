@@ -1,0 +1,164 @@
+import { join } from "node:path";
+import { setImmediate as breathe } from "node:timers/promises";
+import picomatch from "picomatch";
+import { z } from "zod";
+import { redact } from "../base/redact.ts";
+import { clip, clipStart, oneLine } from "../base/text.ts";
+import { tokensOfFileBytes } from "../base/tokens.ts";
+import { readPage } from "./page.ts";
+import { admit, admitAll, Denial, locate, type Repository, resolveInside, type TextFile } from "./repository.ts";
+import { describeIssues } from "./schema.ts";
+import { search } from "./search.ts";
+import { type Snapshot, takeSnapshot } from "./snapshot.ts";
+
+const DEFAULT_READ_BYTES = 32_768;
+const MAX_READ_BYTES = 65_536;
+const MIN_READ_BYTES = 200;
+const MAX_LISTING_BYTES = 6000;
+const MAX_ENTRIES = 150;
+const MAX_HITS = 50;
+const PATHS_PER_BREATH = 5000;
+
+export interface ToolContext {
+  repository: Repository;
+  /** The most that the result may hold. */
+  maxBytes: number;
+  /** Each file as the model first saw it, so that an edit made during the run still counts as a change. */
+  seen: Map<string, Snapshot>;
+  signal: AbortSignal;
+}
+
+export interface SeederTool {
+  name: string;
+  description: string;
+  parameters: z.ZodType;
+  /** Rejects with a Denial, or with an error for the model to read. */
+  run(args: unknown, context: ToolContext): Promise<string>;
+}
+
+const folder = z.string().max(1000).default(".").describe("Relative to the repository root.");
+const pattern = z.string().min(1).max(300);
+
+export const TOOLS: SeederTool[] = [
+  tool("ls", "List a folder. Each file shows what reading it costs.", { path: folder }, ls),
+  tool("find", "Find files by glob, such as *.md or docs/**/design*. Ignores case.", { pattern, path: folder }, find),
+  tool("grep", "Find lines by JavaScript regular expression. Ignores case.", { pattern, path: folder }, grep),
+  tool(
+    "read",
+    "Read a text file.",
+    {
+      path: z.string().max(1000),
+      offset: z.int().min(0).default(0).describe("The first byte."),
+      limit: z.int().min(1).default(DEFAULT_READ_BYTES).describe(`Bytes, at most ${MAX_READ_BYTES}.`),
+    },
+    read,
+  ),
+];
+
+function tool<S extends z.ZodRawShape>(
+  name: string,
+  description: string,
+  shape: S,
+  run: (args: z.output<z.ZodObject<S>>, context: ToolContext) => Promise<string>,
+): SeederTool {
+  const parameters = z.object(shape);
+  return {
+    name,
+    description,
+    parameters,
+    async run(args, context) {
+      // Some models send null for an argument that they mean to leave out.
+      const given = Object.entries(args ?? {}).filter(([, value]) => value !== null);
+      const parsed = parameters.safeParse(Object.fromEntries(given));
+      if (!parsed.success) throw new Error(describeIssues(parsed.error));
+      return run(parsed.data, context);
+    },
+  };
+}
+
+async function ls(args: { path: string }, { repository, maxBytes }: ToolContext): Promise<string> {
+  const { prefix, paths } = await scope(repository, args.path);
+  const folders = new Map<string, number>();
+  const files: string[] = [];
+  await forEachPath(paths, (path) => {
+    const name = path.slice(0, path.indexOf("/", prefix.length) + 1);
+    if (!name) files.push(path);
+    else if (folders.size <= MAX_ENTRIES || folders.has(name)) folders.set(name, (folders.get(name) ?? 0) + 1);
+  });
+  const shown = await admitAll(repository, files.slice(0, MAX_ENTRIES).sort());
+  const lines = [...shown.map(withCost), ...[...folders].map(([name, count]) => `${name} (${count} files)`).sort()];
+  return listing(lines, files.length > MAX_ENTRIES || folders.size > MAX_ENTRIES, maxBytes);
+}
+
+async function find(args: { pattern: string; path: string }, context: ToolContext): Promise<string> {
+  const { repository, signal } = context;
+  const { paths } = await scope(repository, args.path);
+  const glob = /[*?[{]/.test(args.pattern) ? args.pattern : `*${args.pattern}*`;
+  const names = picomatch.makeRe(`**/${glob.replace(/^\.?\//, "")}`, { dot: true, nocase: true });
+  const { hits, timedOut } = await search({ root: repository.root, paths, names, limit: MAX_ENTRIES }, signal);
+  const files = await admitAll(
+    repository,
+    hits.map((hit) => hit.path),
+  );
+  if (timedOut && files.length === 0) throw new Error("the search took too long; use a simpler pattern");
+  return listing(files.map(withCost), timedOut || hits.length === MAX_ENTRIES, context.maxBytes);
+}
+
+async function grep(args: { pattern: string; path: string }, context: ToolContext): Promise<string> {
+  const { repository, signal } = context;
+  const content = new RegExp(args.pattern.replace(/^\(\?i\)/, ""), "i");
+  const { paths } = await scope(repository, args.path);
+  const { hits, timedOut } = await search({ root: repository.root, paths, content, limit: MAX_HITS }, signal);
+  const files = await admitAll(repository, [...new Set(hits.map((hit) => hit.path))]);
+  const lines = hits.flatMap((hit) => {
+    const text = redact(oneLine(hit.text));
+    // A match that redaction removed is dropped: the hit alone would confirm a guess at the secret.
+    const at = text.indexOf(oneLine(hit.match));
+    if (at < 0 || !files.some((file) => file.path === hit.path)) return [];
+    return `${hit.path}:${hit.line}: ${clipStart(text.slice(0, at), 80)}${clip(text.slice(at), 140)}`;
+  });
+  if (timedOut && lines.length === 0) throw new Error("the search took too long; use a simpler pattern or a subfolder");
+  return listing(lines, timedOut || hits.length === MAX_HITS, context.maxBytes);
+}
+
+async function read(args: { path: string; offset: number; limit: number }, context: ToolContext): Promise<string> {
+  const file = await admit(context.repository, args.path);
+  if (!context.seen.has(file.path)) context.seen.set(file.path, await takeSnapshot(file));
+  const limit = Math.min(Math.max(args.limit, MIN_READ_BYTES), MAX_READ_BYTES, context.maxBytes);
+  return readPage(file, args.offset, limit);
+}
+
+/** The files under a folder, or the one file that the path names. */
+async function scope(repository: Repository, spelling: string): Promise<{ prefix: string; paths: string[] }> {
+  const { root, files } = repository;
+  const path = locate(root, await resolveInside(root, join(root, locate(root, spelling))));
+  if (files.has(path)) return { prefix: path, paths: [(await admit(repository, path)).path] };
+  const prefix = path && `${path}/`;
+  const paths: string[] = [];
+  await forEachPath(files, (file) => file.startsWith(prefix) && paths.push(file));
+  if (path && paths.length === 0) throw new Denial("refused", "ignored by git, or holds nothing readable");
+  return { prefix, paths };
+}
+
+async function forEachPath(paths: Iterable<string>, visit: (path: string) => unknown): Promise<void> {
+  let count = 0;
+  for (const path of paths) {
+    visit(path);
+    if (++count % PATHS_PER_BREATH === 0) await breathe();
+  }
+  await breathe();
+}
+
+function withCost(file: TextFile): string {
+  return `${file.path} (${tokensOfFileBytes(Math.min(file.size, DEFAULT_READ_BYTES))} tokens)`;
+}
+
+function listing(lines: string[], isPartial: boolean, maxBytes: number): string {
+  const more = "[There is more. Narrow the path or the pattern.]";
+  let room = Math.min(maxBytes, MAX_LISTING_BYTES) - more.length;
+  const kept = lines.map(redact).filter((line) => {
+    room -= Buffer.byteLength(line) + 1;
+    return room >= 0;
+  });
+  return [...kept, ...(isPartial || kept.length < lines.length ? [more] : [])].join("\n") || "Nothing found.";
+}
