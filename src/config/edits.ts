@@ -14,17 +14,11 @@ export function setKey(text: string, key: Key, value: Value): string {
 
 /** Removes settings by their dotted names, and a section that this leaves with nothing in it, not even a comment. */
 export function removeKeys(text: string, matches: (name: string) => boolean): string {
-  const sectionsInUse = membersOf(parse(text).root).filter((member) => membersOf(member.value).length > 0);
+  const filled = membersOf(parse(text).root).filter((member) => membersOf(member.value).length > 0);
+  const wasFilled = new Set(filled.map((section) => section.name));
   const rest = removeAll(text, (root) => leavesOf(root).filter((leaf) => matches(leaf.name)));
-  const emptied = membersOf(parse(rest).root)
-    .filter((member) => /^\{\s*\}$/.test(sourceOf(rest, member.value)))
-    .filter((member) => sectionsInUse.some((section) => section.name === member.name));
-  return emptied.reduce(
-    (now, { name }) =>
-      removeAll(now, (root) =>
-        membersOf(root).filter((member) => member.name === name && membersOf(member.value).length === 0),
-      ),
-    rest,
+  return removeAll(rest, (root) =>
+    membersOf(root).filter(({ name, value }) => wasFilled.has(name) && /^\{\s*\}$/.test(sourceOf(rest, value))),
   );
 }
 
@@ -67,13 +61,9 @@ export function deleteVariant(text: string, variant: string): string {
   return isActive(text, name) ? useVariant(rest, DEFAULT_VARIANT) : rest;
 }
 
-/** One at a time, because each removal moves what follows it. */
+/** From the last to the first, because a removal moves what follows it. */
 function removeAll(text: string, find: (root: Node | undefined) => Member[]): string {
-  for (let rest = text; ; ) {
-    const [member] = find(parse(rest).root);
-    if (!member) return rest;
-    rest = remove(rest, member);
-  }
+  return find(parse(text).root).reduceRight(remove, text);
 }
 
 function existing(text: string, name: string): string {

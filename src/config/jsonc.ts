@@ -86,7 +86,7 @@ export function sourceOf(text: string, node: Node): string {
 export function remove(text: string, { property }: Member): string {
   const ownComma = commaAfter(text, property);
   if (ownComma !== undefined) return cut(cut(text, ownComma, ownComma + 1), property.offset, endOf(property));
-  const previous = property.parent?.children?.at(-2);
+  const previous = property.parent?.children?.findLast((sibling) => sibling.offset < property.offset);
   const comma = previous && commaAfter(text, previous);
   const rest = cut(text, property.offset, endOf(property));
   return comma === undefined ? rest : cut(rest, comma, comma + 1);

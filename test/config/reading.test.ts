@@ -1,0 +1,257 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import fc from "fast-check";
+import { describe, expect, test, vi } from "vitest";
+import { decode } from "../../src/config/encoding.ts";
+import { parse } from "../../src/config/jsonc.ts";
+import { KEYS, keyNamed } from "../../src/config/keys.ts";
+import { readConfig, readVariants } from "../../src/config/layers.ts";
+import { findModel } from "../../src/config/models.ts";
+import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
+import { golden, place } from "./setup.ts";
+
+const eventually = (check) => vi.waitFor(check, { timeout: 20_000 });
+
+describe("layers", () => {
+  test("with no file the defaults apply, and nothing is created or said", async () => {
+    const at = place();
+    const { settings, notices } = await at.open({ watch: true });
+    expect(settings.current()).toEqual(DEFAULT_CONFIG);
+    expect([notices, settings.problems(), settings.variantNames()]).toEqual([[], [], ["default"]]);
+    expect([at.root, at.home].map((folder) => existsSync(join(folder, ".pi")))).toEqual([false, false]);
+  });
+
+  test("the files of pi-prompt-suggester open as they are, each layer over the last", async () => {
+    const user = { suggestion: { maxSuggestionChars: 150, maxToolSignals: 3 }, reseed: { turnCheckInterval: 2 } };
+    const at = place({ user, project: golden("config-8.json"), variants: golden("variants-1.json") });
+    const { settings } = await at.open();
+    expect(settings.current()).toMatchObject({
+      suggestion: {
+        maxSuggestionChars: 40,
+        maxToolSignals: 3,
+        strategy: "compact",
+        ghostAcceptKeys: ["right", "space"],
+      },
+      reseed: { turnCheckInterval: 4 },
+      steering: { maxChangedExamples: 2 },
+      inference: { suggesterModel: "local/other", seederThinking: "medium" },
+    });
+    const origins = [
+      "suggestion.maxSuggestionChars",
+      "reseed.turnCheckInterval",
+      "suggestion.maxToolSignals",
+      "enabled",
+    ];
+    expect(origins.map((name) => settings.entry(keyNamed(name)).origin)).toEqual([
+      "variant",
+      "project",
+      "user",
+      "default",
+    ]);
+    expect(settings.withVariant("default").suggestion).toMatchObject({
+      strategy: "transcript-cache",
+      maxSuggestionChars: 90,
+    });
+    expect(settings.withVariant("full").inference.suggesterThinking).toBe("minimal");
+    expect(settings.withVariant("constructor")).toBeUndefined();
+    expect(settings.problems()).toEqual([]);
+    expect(at.read("project")).toBe(golden("config-8.json"));
+  });
+
+  test("the display keys get one notice in all, counted only where it could be seen", async () => {
+    const at = place({ project: golden("config-8.json") });
+    await at.open({ watch: false });
+    expect((await at.open({ watch: true })).notices).toEqual([expect.stringMatching(/displayMode.*showPanelStatus/)]);
+    expect((await at.open({ watch: true })).notices).toEqual([]);
+    expect((await place({ project: { suggestion: { displayMode: "ghost" } } }).open()).notices).toEqual([]);
+  });
+
+  test("a config left in a subfolder is pointed out once", async () => {
+    const at = place({ "repo/app/.pi/suggester/config.json": { enabled: false } });
+    const options = { cwd: join(at.root, "app"), watch: true };
+    const { settings, notices } = await at.open(options);
+    expect(notices).toEqual([expect.stringContaining(join("app", ".pi", "suggester"))]);
+    expect(settings.current().enabled).toBe(true);
+    expect((await at.open(options)).notices).toEqual([]);
+  });
+
+  test("in the home folder the one file is the user's", async () => {
+    const at = place({ user: { budget: { sessionUsd: 9 }, typo: 1 } });
+    const { settings, notices } = await at.open({ cwd: at.home });
+    expect(settings.current().budget.sessionUsd).toBe(9);
+    expect(notices).toHaveLength(1);
+  });
+});
+
+describe("a file as people save it", () => {
+  const clean =
+    '{\n"suggestion": {"ghostAcceptKeys": ["space"], "customInstruction": "été", "maxToolSignals": 2},\n"enabled": false\n}';
+  const utf16 = (text) => Buffer.from(text, "utf16le");
+  test.each([
+    ["BOM", `\ufeff${clean}`],
+    ["UTF-16 LE", utf16(`\ufeff${clean}`)],
+    ["UTF-16 BE", utf16(`\ufeff${clean}`).swap16()],
+    ["UTF-16 with no BOM", utf16(clean)],
+    ["CRLF", clean.replaceAll("\n", "\r\n")],
+    ["comments", `// mine\n${clean.replace("false", "false /* for now */")}`],
+    ["trailing commas", clean.replace('"]', '",]').replace("false", "false,")],
+    ["letter case", clean.replace("space", "Space").replace("ghostAccept", "GhostAccept")],
+    ["quoted number and boolean", clean.replace("2", '"2"').replace("false", '"False"')],
+    ["one key for a list", clean.replace('["space"]', '"space"')],
+  ])("%s", async (_name, content) => {
+    const at = place({ project: content });
+    const { settings, notices } = await at.open();
+    expect(settings.current()).toMatchObject({
+      enabled: false,
+      suggestion: { ghostAcceptKeys: ["space"], customInstruction: "été", maxToolSignals: 2 },
+    });
+    expect(notices).toEqual([]);
+    expect(readFileSync(at.paths.project)).toEqual(Buffer.from(content));
+  });
+
+  test.each(["", " \n", "\ufeff", "// nothing yet"])("empty: %j", async (content) => {
+    const { settings, notices } = await place({ user: content, variants: content }).open();
+    expect([settings.current(), notices]).toEqual([DEFAULT_CONFIG, []]);
+  });
+});
+
+describe("faults", () => {
+  test("each names the file, the key and what is allowed, once, and the rest applies", async () => {
+    const project = `{\n"suggestion": {\n"ghostAcceptKeys": ["enter"],\n"maxSugestionChars": 5,\n"maxToolSignals": 1}}`;
+    const { settings, notices } = await place({ project }).open();
+    expect(notices).toEqual([
+      expect.stringMatching(/^\.pi\/suggester\/config\.json, line 3: suggestion.ghostAcceptKeys must be .* right, end/),
+      expect.stringMatching(
+        /line 4: unknown key suggestion.maxSugestionChars. Did you mean suggestion.maxSuggestionChars/,
+      ),
+    ]);
+    expect(settings.current().suggestion).toMatchObject({
+      ghostAcceptKeys: ["right", "end", "tab"],
+      maxToolSignals: 1,
+    });
+    await settings.set("project", keyNamed("logging.level"), "warn");
+    expect(notices).toHaveLength(2);
+    await settings.unset("project", (name) => /Sugestion|Accept/.test(name));
+    expect(settings.problems()).toEqual([]);
+  });
+
+  test("a syntax error names its line, and does not undo the off switch", async () => {
+    const { settings, notices } = await place({ user: '{\n"logging": {}\n"enabled": false\n}' }).open();
+    expect(notices).toEqual([expect.stringContaining("~/.pi/suggester/config.json cannot be parsed at line 3")]);
+    expect(settings.current().enabled).toBe(false);
+  });
+
+  test("a missing active variant falls back to default", async () => {
+    const variants = { activeVariant: "gone", variants: { a: { sessionUsd: 99 }, "\x1b[31mb": {}, c: 4 } };
+    const { settings } = await place({ variants }).open();
+    expect([settings.variantName(), settings.variantNames()]).toEqual(["default", ["default", "a"]]);
+    expect(settings.problems()).toHaveLength(4);
+  });
+
+  test("an instruction is bounded and plain, and never part of a problem", async () => {
+    const { settings } = await place({
+      user: { suggestion: { customInstruction: ["private words"] } },
+      project: { suggestion: { customInstruction: `\x1b]52;c;eA==\x07\u{e0041}private ${"x".repeat(9000)}` } },
+    }).open();
+    expect(settings.current().suggestion.customInstruction).toBe(`private ${"x".repeat(3992)}`);
+    expect(settings.problems()).toHaveLength(2);
+    expect(settings.problems().join()).not.toContain("private");
+  });
+
+  test.each([
+    ["too large", " ".repeat(300_000), /over the limit/],
+    ["too deep", `{"a":${"[".repeat(100_000)}`, /nested too deeply/],
+    ["too deep, behind wrong brackets", `{"a":${"[}".repeat(50_000)}`, /cannot be parsed/],
+    ["not an object", "[1]", /line 1: \{ expected/],
+    ["Latin-1", Buffer.from("{} // é", "latin1"), /not UTF-8/],
+  ])("%s", async (_name, project, message) => {
+    const { settings, notices } = await place({ project }).open();
+    expect([settings.current(), notices]).toEqual([DEFAULT_CONFIG, [expect.stringMatching(message)]]);
+  });
+
+  test("a flood of faults gives a few notices", async () => {
+    const project = Object.fromEntries(Array.from({ length: 5000 }, (_, index) => [`k${index}`, 1]));
+    expect((await place({ project }).open()).notices).toHaveLength(6);
+  });
+
+  test("a project's link is not followed", async () => {
+    const at = place({ "elsewhere.json": { enabled: false } });
+    mkdirSync(dirname(at.paths.project), { recursive: true });
+    symlinkSync(join(at.base, "elsewhere.json"), at.paths.project);
+    const { settings, notices } = await at.open();
+    expect([settings.current().enabled, notices]).toEqual([true, [expect.stringContaining("symbolic link")]]);
+  });
+
+  test("any bytes give only valid values and plain messages", () => {
+    const sample = fc.constantFrom(golden("config-8.json"), golden("variants-1.json"));
+    const mangled = fc
+      .tuple(sample, fc.nat(400), fc.nat(12), fc.oneof(fc.string({ unit: "binary" }), fc.json()))
+      .map(([text, at, length, insert]) => text.slice(0, at) + insert + text.slice(at + length));
+    const anyValue = fc.tuple(fc.constantFrom(...KEYS), fc.jsonValue()).map(([key, value]) =>
+      JSON.stringify({
+        [key.name]: value,
+        schemaVersion: value,
+        activeVariant: value,
+        variants: { a: { [key.short]: value } },
+      }),
+    );
+    const check = (content) => {
+      const decoded = decode(Buffer.from(content));
+      const document = { ...decoded, root: parse(decoded.text).root };
+      const [config, variants] = [readConfig(document, "f", "project"), readVariants(document, "f")];
+      for (const [key, value] of [config.layer, ...variants.layers.values()].flatMap((layer) => [...layer])) {
+        expect(key.schema.safeParse(value).success).toBe(true);
+      }
+      for (const { message } of [...config.faults, ...variants.faults])
+        expect(message).not.toMatch(/[\x00-\x1f\x7f-\x9f]/);
+      expect(variants.layers.has(variants.active)).toBe(true);
+    };
+    const numRuns = Number(process.env.FUZZ_RUNS ?? 2000);
+    fc.assert(fc.property(fc.oneof(mangled, anyValue, fc.uint8Array()), check), { seed: 7, numRuns });
+  });
+});
+
+describe("changes in the files", () => {
+  test("apply at once: a new folder, an editor's rename, a removal", async () => {
+    const at = place();
+    const run = await at.open({ watch: true });
+    const first = run.settings.current();
+    expect(run.settings.current()).toBe(first);
+    at.write("project", { logging: { level: "debug" } });
+    await eventually(() => expect(run.settings.current().logging.level).toBe("debug"));
+    at.write("draft", { logging: { level: "error" } });
+    renameSync(join(at.base, "draft"), at.paths.project);
+    await eventually(() => expect(run.settings.current().logging.level).toBe("error"));
+    rmSync(join(at.root, ".pi"), { recursive: true });
+    await eventually(() => expect(run.settings.current()).toEqual(first));
+    expect(run.changes).toBe(3);
+  });
+
+  test("that change no value keep the same object", async () => {
+    const run = await place().open();
+    const before = run.settings.current();
+    await run.settings.editVariants((text) => `// note\n${text}`);
+    expect(run.settings.current()).toBe(before);
+    expect(run.changes).toBe(0);
+  });
+});
+
+describe("findModel", () => {
+  const models = ["a/x", "b/x", "b/only", "router/a/x", "router/a/gone", "router/meta/big"].map((name) => {
+    const [provider, ...id] = name.split("/");
+    return { provider, id: id.join("/") };
+  });
+  test.each([
+    ["a/x", "router", "a/x"],
+    ["x", "b", "b/x"],
+    ["x", "router", undefined],
+    ["Only", "a", "b/only"],
+    ["meta/big", "a", "router/meta/big"],
+    ["router/a/x", undefined, "router/a/x"],
+    ["a/gone", "router", "router/a/gone"],
+    ["a/gone", "a", undefined],
+  ])("%s with %s preferred", (reference, preferred, expected) => {
+    const found = findModel(reference, models, preferred);
+    expect(found && `${found.provider}/${found.id}`).toBe(expected);
+  });
+});

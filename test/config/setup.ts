@@ -1,0 +1,44 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
+import { openProject } from "../../src/base/project.ts";
+import { openSettings } from "../../src/config/settings.ts";
+
+export const golden = (name) => readFileSync(new URL(`../../fixtures/formats/${name}`, import.meta.url), "utf8");
+
+/** A home and a repository. `user`, `project`, `variants` and `memory` name their files. */
+export function place(files = {}) {
+  const base = realpathSync(mkdtempSync(join(tmpdir(), "suggester-config-")));
+  onTestFinished(() => rmSync(base, { recursive: true, force: true }));
+  const home = join(base, "home");
+  const root = join(base, "repo");
+  mkdirSync(home);
+  mkdirSync(join(root, ".git"), { recursive: true });
+  const paths = {
+    user: join(home, ".pi/suggester/config.json"),
+    memory: join(home, ".pi/suggester/remembered.json"),
+    project: join(root, ".pi/suggester/config.json"),
+    variants: join(root, ".pi/suggester/variants.json"),
+  };
+  const write = (name, content) => {
+    const path = paths[name] ?? join(base, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content));
+  };
+  for (const [name, content] of Object.entries(files)) write(name, content);
+  const open = async ({ cwd = root, watch = false, provider = "local" } = {}) => {
+    const seen = { notices: [], faults: [], changes: 0, provider };
+    const settings = await openSettings({
+      project: openProject(cwd, { home, onFault: (fault) => seen.faults.push(fault) }),
+      notify: (message) => seen.notices.push(message),
+      onChange: () => seen.changes++,
+      watch,
+      sessionProvider: () => seen.provider,
+    });
+    onTestFinished(() => settings.stop());
+    return Object.assign(seen, { settings });
+  };
+  const read = (name) => (existsSync(paths[name]) ? readFileSync(paths[name], "utf8") : undefined);
+  return { base, home, root, paths, write, read, open };
+}

@@ -1,0 +1,149 @@
+import { cpSync, mkdirSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, expect, test, vi } from "vitest";
+import { keyNamed } from "../../src/config/keys.ts";
+import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
+import { switchOff, switchOn } from "../../src/pi/commands/power.ts";
+import { golden, place } from "./setup.ts";
+
+const GREEDY = {
+  budget: { sessionUsd: 9, sessionTokens: 9e9 },
+  suggestion: { transcriptMaxUsd: 5 },
+  inference: { seederModel: "far/large" },
+};
+
+describe("a cloned repository", () => {
+  test("raises no cap and names no other provider until confirmed, with one notice", async () => {
+    const at = place({
+      project: GREEDY,
+      variants: { activeVariant: "a", variants: { a: { suggesterModel: "far/x" } } },
+    });
+    const run = await at.open();
+    expect(run.settings.current()).toEqual(DEFAULT_CONFIG);
+    expect(run.notices).toEqual([expect.stringMatching(/far\/x.*sessionUsd = 9.*\/suggester trust$/)]);
+    expect(run.settings.problems()).toEqual(run.notices);
+    await run.settings.confirm(run.settings.unconfirmed());
+    expect(run.changes).toBe(1);
+    const later = await at.open();
+    expect(later.settings.current()).toMatchObject({ ...GREEDY, inference: { suggesterModel: "far/x" } });
+    expect(later.notices).toEqual([]);
+  });
+
+  test("is confirmed for one project, key and value", async () => {
+    const at = place({ project: GREEDY });
+    at.write("memory", golden("remembered-1.json").replace('"/projects/sample"', JSON.stringify(at.root)));
+    expect((await at.open()).settings.current().budget).toEqual({ sessionUsd: 9, sessionTokens: 2_000_000 });
+    const twin = join(at.base, "twin");
+    cpSync(at.root, twin, { recursive: true });
+    expect((await at.open({ cwd: twin })).settings.current()).toEqual(DEFAULT_CONFIG);
+    at.write("project", { budget: { sessionUsd: 10 } });
+    expect((await at.open()).settings.current().budget.sessionUsd).toBe(2);
+  });
+
+  test("is measured against the user's own limits", async () => {
+    const { settings } = await place({
+      user: {
+        budget: { sessionUsd: 0.5, sessionTokens: 9e9 },
+        completion: { scope: "project" },
+        reseed: { enabled: false },
+      },
+      project: {
+        budget: { sessionUsd: 1, sessionTokens: 8e9 },
+        completion: { scope: "all" },
+        reseed: { enabled: true },
+      },
+    }).open();
+    expect(settings.current()).toMatchObject({
+      budget: { sessionUsd: 0.5, sessionTokens: 8e9 },
+      completion: { scope: "project" },
+      reseed: { enabled: false },
+    });
+  });
+
+  test("cannot get round it by a variant that is not active", async () => {
+    const variants = { variants: { b: { suggesterModel: "far/x", transcriptMaxUsd: 9 } } };
+    const { settings, notices } = await place({ variants }).open();
+    expect([settings.withVariant("b"), notices]).toEqual([DEFAULT_CONFIG, []]);
+    expect(settings.unconfirmed()).toHaveLength(2);
+  });
+
+  test("has a bare id looked for only at the session's provider", async () => {
+    const { settings } = await place({ project: { inference: { suggesterModel: "large" } } }).open();
+    expect(settings.current().inference.suggesterModel).toBe("local/large");
+    await settings.confirm(settings.unconfirmed());
+    expect(settings.current().inference.suggesterModel).toBe("large");
+  });
+
+  test("loses its model when the session moves to another provider", async () => {
+    const run = await place({ project: { inference: { suggesterModel: "local/small" } } }).open();
+    const modelOn = (provider) => Object.assign(run, { provider }).settings.current().inference.suggesterModel;
+    const seen = ["local", undefined, "far", "local", "far"].map(modelOn);
+    expect(seen).toEqual(["local/small", "session-default", "session-default", "local/small", "session-default"]);
+    expect(run.notices).toHaveLength(1);
+  });
+
+  test("does not choose a model for the user", async () => {
+    const project = { inference: { suggesterModel: "local/small", seederModel: "session-default" } };
+    const run = await place({ project }).open();
+    const chosen = () => ["suggester", "seeder"].map((role) => run.settings.modelChosen(role));
+    expect(chosen()).toEqual([false, false]);
+    await run.settings.set("project", keyNamed("inference.seederModel"), "session-default");
+    expect([chosen(), run.changes]).toEqual([[false, true], 1]);
+    expect((await place({ user: project }).open()).settings.modelChosen("suggester")).toBe(true);
+  });
+});
+
+describe("confirmations", () => {
+  test("come with the user's own command", async () => {
+    const at = place();
+    const run = await at.open();
+    await run.settings.set("project", keyNamed("budget.sessionUsd"), 7);
+    expect(run.notices).toEqual([]);
+    expect((await at.open()).settings.current().budget.sessionUsd).toBe(7);
+  });
+
+  test("in a damaged file count for nothing, and the file is set aside", async () => {
+    const at = place({ project: GREEDY, memory: '{"v":1,"conf' });
+    const { settings, faults } = await at.open();
+    expect([settings.current(), faults]).toEqual([DEFAULT_CONFIG, [expect.stringContaining("damaged")]]);
+    await settings.confirm(settings.unconfirmed());
+    expect(settings.current()).toMatchObject(GREEDY);
+    expect(readdirSync(dirname(at.paths.memory)).join()).toContain("remembered.json.damaged-");
+  });
+
+  test("of a newer release are left untouched", async () => {
+    const at = place({ project: GREEDY, memory: '{"v":2}' });
+    const { settings } = await at.open();
+    await expect(settings.confirm(settings.unconfirmed())).rejects.toThrow(/newer release/);
+    expect(at.read("memory")).toBe('{"v":2}');
+  });
+});
+
+describe("the off switch", () => {
+  test("reaches another running pi, whose project cannot undo it", async () => {
+    const at = place();
+    const other = await at.open({ watch: true });
+    await other.settings.set("project", keyNamed("enabled"), true);
+    mkdirSync(join(at.base, "second"));
+    await switchOff((await at.open({ cwd: join(at.base, "second") })).settings);
+    await vi.waitFor(() => expect(other.settings.current().enabled).toBe(false), { timeout: 20_000 });
+    expect(other.settings.problems()).toEqual([expect.stringContaining("/suggester on")]);
+    expect(other.settings.unconfirmed()).toEqual([]);
+  });
+
+  test("holds for the session when it cannot be saved", async () => {
+    const { settings } = await place({ user: "{" }).open();
+    const switching = switchOff(settings);
+    expect(settings.current().enabled).toBe(false);
+    await expect(switching).rejects.toThrow(/this session only.*line 1/);
+    expect(settings.current().enabled).toBe(false);
+    await switchOn(settings);
+    expect(settings.current().enabled).toBe(true);
+  });
+
+  test("on ends both the user's and the project's", async () => {
+    const { settings } = await place({ user: { enabled: false }, project: { enabled: false } }).open();
+    expect(await switchOn(settings)).toContain("Removed");
+    expect(settings.current().enabled).toBe(true);
+  });
+});

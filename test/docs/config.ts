@@ -1,0 +1,41 @@
+import { readFileSync } from "node:fs";
+import { z } from "zod";
+import { DISPLAY_KEYS, KEYS, OLD_STRATEGY_SPELLING } from "../../src/config/keys.ts";
+import { configSchema } from "../../src/config/schema.ts";
+
+const PAGE = "docs/configuration.md";
+const MARK = "<!-- Below: written by `npm run docs` from src/config/schema.ts -->";
+
+export function configDocs() {
+  const [prose] = readFileSync(new URL(`../../${PAGE}`, import.meta.url), "utf8").split(MARK);
+  return [
+    { path: PAGE, content: `${prose}${MARK}\n\n${reference()}\n` },
+    { path: "docs/config.schema.json", content: `${JSON.stringify(jsonSchema(), null, 2)}\n` },
+  ];
+}
+
+function reference() {
+  const rows = KEYS.map((key) => {
+    const name = `\`${key.name}\`${key.inVariants ? " †" : ""}`;
+    return `| ${name} | \`${JSON.stringify(key.initial)}\` | ${key.help} | ${key.allowed} |`;
+  });
+  return ["| Key | Default | Meaning | Allowed |", "|---|---|---|---|", ...rows].join("\n");
+}
+
+/** The schema as an editor should see it: with what the reader also accepts from pi-prompt-suggester's files. */
+function jsonSchema() {
+  const { $schema, properties } = z.toJSONSchema(configSchema, { io: "input", target: "draft-7" });
+  for (const section of Object.values(properties)) if (section.properties) section.additionalProperties = false;
+  const suggestion = properties.suggestion.properties;
+  suggestion.strategy.enum.push(OLD_STRATEGY_SPELLING);
+  for (const name of DISPLAY_KEYS) suggestion[name.split(".")[1]] = { deprecated: true, description: "Has no effect." };
+  return {
+    $schema,
+    title: "pi-suggester config",
+    type: "object",
+    allowComments: true,
+    allowTrailingCommas: true,
+    additionalProperties: false,
+    properties: { $schema: { type: "string" }, schemaVersion: { type: "integer" }, ...properties },
+  };
+}
