@@ -6,14 +6,15 @@ export const SKILL_PATH = fileURLToPath(new URL("./skill/SKILL.md", import.meta.
 
 const ROUTING = [
   "CodeGraphContext (cgc) has a code graph of this workspace, or is building one.",
-  "A graph query beats text search for structure: callers, callees, call chains, importers, inheritance, dead code.",
+  "A graph query beats text search for structure: callers, callees, importers, inheritance, dead code.",
   "Use text search for strings, comments, config and docs, and for code edited since indexing.",
 ];
+// Not `analyze chain`: on Kuzu, 0.6.13 misses even a direct call.
 const COMMANDS = [
   "- `cgc analyze callers|calls <function>`",
-  "- `cgc analyze chain <from> <to>`",
   "- `cgc analyze deps <module>`",
   "- `cgc analyze tree <class>`",
+  "- `cgc analyze overrides <method>`",
   "- `cgc analyze dead-code|complexity`",
   "- `cgc find name|pattern <name>`",
 ];

@@ -46,14 +46,11 @@ export function startGate(deps: GateDeps): Gate {
   const place = placeOf(deps.project, deps.env ?? process.env);
   const indexingCalls = new Set<string>();
   let lastLook: Look | undefined;
-  const runner = startRunner({
-    chart: readinessChart,
-    recorder,
-    perform,
-    onChange(snapshot) {
-      if (snapshot.matches("open")) recorder.keep();
-    },
-  });
+  const runner = startRunner({ chart: readinessChart, recorder, perform, onChange: keepOnceOpen });
+
+  function keepOnceOpen(): void {
+    if (runner.snapshot().matches("open")) recorder.keep();
+  }
 
   async function perform(job: ReadinessJob, signal: AbortSignal): Promise<ReadinessEvent | undefined> {
     if (job.kind === "watch") {
@@ -77,6 +74,8 @@ export function startGate(deps: GateDeps): Gate {
   }
 
   runner.send({ type: "STARTED", onPath: findCgc(place.env) !== undefined });
+  // A fork starts out open, and its own journal must remember that.
+  keepOnceOpen();
 
   return {
     status() {
