@@ -6,8 +6,9 @@ import type { Settings } from "../../config/settings.ts";
 import { brief, originOf, placeOf } from "./config-change.ts";
 
 const NAME_WIDTH = Math.max(...KEYS.map((key) => key.name.length));
-const VALUE_WIDTH = 18;
-const MIN_TABLE_WIDTH = 72;
+const ORIGIN_WIDTH = 14;
+const VALUE_WIDTH = { min: 16, max: 30 };
+const MIN_HELP_WIDTH = 50;
 
 /** Every value with its origin: problems first, then what is set, then the defaults. */
 export function configView(settings: Settings): View {
@@ -50,10 +51,16 @@ function row(settings: Settings, key: Key, width: number, paint: Paint): string[
   const text = brief(entry.value);
   const value = entry.origin === "default" ? text : paint.accent(text);
   const origin = originOf(settings, key);
-  const gap = " ".repeat(Math.max(0, VALUE_WIDTH - visibleWidth(text)));
-  const line = `${key.name.padEnd(NAME_WIDTH)}  ${value}${gap}  ${paint.dim(origin.padEnd(Math.min(16, width - 62)))}`;
-  const room = width - visibleWidth(line) - 2;
-  if (width >= MIN_TABLE_WIDTH && room >= -2) return [room < 50 ? line : `${line}  ${paint.dim(clip(key.help, room))}`];
-  const said = `${value} ${paint.dim(`(${origin})`)}`;
-  return visibleWidth(said) + key.name.length + 2 <= width ? [`${key.name}  ${said}`] : [key.name, `  ${said}`];
+  const spare = width - NAME_WIDTH - ORIGIN_WIDTH - 4;
+  if (spare < VALUE_WIDTH.min) {
+    const said = `${value} ${paint.dim(`(${origin})`)}`;
+    return visibleWidth(said) + key.name.length + 2 <= width ? [`${key.name}  ${said}`] : [key.name, `  ${said}`];
+  }
+  const column = Math.min(spare, VALUE_WIDTH.max);
+  const gap = column - visibleWidth(text);
+  const cell = gap < 0 ? " ".repeat(column) : value + " ".repeat(gap);
+  const room = spare - column - 2;
+  const note = room < MIN_HELP_WIDTH ? origin : `${origin.padEnd(ORIGIN_WIDTH)}  ${clip(key.help, room)}`;
+  const line = `${key.name.padEnd(NAME_WIDTH)}  ${cell}  ${paint.dim(note)}`;
+  return gap < 0 ? [line, `  ${value}`] : [line];
 }

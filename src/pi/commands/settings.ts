@@ -128,14 +128,19 @@ function rowOf(key: Key, visit: Visit, theme: Theme, editInstead: () => void): S
     submenu(_shown, close) {
       if (key.name === INSTRUCTION) editInstead();
       const current = showValue(visit.settings.entry(key).value);
-      if (key.kind !== "choice" && !isModelKey(key)) return field(key, current, theme, close);
+      const isPicked = key.kind === "choice" || isModelKey(key);
+      if (!isPicked) return titled(`${key.name}: ${key.allowed}`, field(current, theme, close));
       const unset = { value: UNSET, label: "(not set here)" };
-      return picker([...choicesFor(key, visit.ctx), unset], current, theme, close);
+      return titled(key.name, picker([...choicesFor(key, visit.ctx), unset], current, theme, close));
     },
   };
 }
 
-function field(key: Key, current: string, theme: Theme, close: (value?: string) => void): Component {
+function titled(title: string, body: Component): Component {
+  return { ...body, render: (width) => [...wrapTextWithAnsi(title, width), ...body.render(width)] };
+}
+
+function field(current: string, theme: Theme, close: (value?: string) => void): Component {
   const input = new Input();
   input.focused = true;
   // Typed rather than set, which would leave the cursor at the start.
@@ -144,7 +149,6 @@ function field(key: Key, current: string, theme: Theme, close: (value?: string) 
   input.onEscape = () => close();
   return {
     render: (width) => [
-      ...wrapTextWithAnsi(`${key.name}: ${key.allowed}`, width),
       ...input.render(width),
       ...wrapTextWithAnsi(theme.fg("dim", "Enter saves · empty unsets · Esc cancels"), width),
     ],
