@@ -113,9 +113,14 @@ function toolDefinitions(isUpdate: boolean): Tool[] {
     parameters: isUpdate ? submissionSchema.partial() : submissionSchema,
   };
   return [...TOOLS, submit].map(({ name, description, parameters }) => {
-    const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: "input" });
+    const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: "input", override: withoutLimits });
     return { name, description, parameters: schema };
   });
+}
+
+/** Local servers compile a schema into a grammar, where each limit unrolls into many rules. We check them anyway. */
+function withoutLimits({ jsonSchema }: { jsonSchema: Record<string, unknown> }): void {
+  for (const key of ["minimum", "maximum", "minLength", "maxLength"]) delete jsonSchema[key];
 }
 
 function userMessage(content: string): Message {

@@ -1,3 +1,4 @@
+import { lstat, readdir } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { lock } from "proper-lockfile";
 import { codeOf, type StateFolder } from "../base/state-folder.ts";
@@ -29,11 +30,21 @@ export async function lockSeed(
 }
 
 async function tryLock(path: string, onCompromised: () => void): Promise<Release | undefined> {
+  await refusePlanted(`${path}.lock`);
   try {
     const release = await lock(path, { realpath: false, stale: STALE_MS, update: HEARTBEAT_MS, onCompromised });
     return () => release().catch(() => {});
   } catch (error) {
     if (codeOf(error) === "ELOCKED") return undefined;
     throw error;
+  }
+}
+
+/** A lock is an empty folder. Anything else of that name, which a clone may bring, would never be given up. */
+async function refusePlanted(path: string): Promise<void> {
+  const stats = await lstat(path).catch(() => undefined);
+  if (stats?.isSymbolicLink()) throw new Error(`${path} is a symbolic link, which is not followed`);
+  if (stats && (!stats.isDirectory() || (await readdir(path).catch(() => [])).length > 0)) {
+    throw new Error(`${path} is not a lock of ours; remove it`);
   }
 }

@@ -39,11 +39,14 @@ export interface RunDeps {
 /** Ends a run that was not allowed to go on. It is no failure, and starts no back-off. */
 class Blocked extends Error {}
 class AuthFailure extends Error {}
+/** Already reported through the state folder, whose faults share one notice. */
+class StorageFault extends Error {}
 
 /** The chart's one job: take the lock, see what is still needed, explore, and store the seed. */
 export class SeederRun {
   private readonly deps: RunDeps;
   private readonly trigger: Trigger;
+  private readonly isManual: boolean;
   /** Aborted by the chart, or by the loss of the lock. */
   private readonly controller = new AbortController();
   private readonly cacheKey = randomUUID();
@@ -54,13 +57,15 @@ export class SeederRun {
   constructor(deps: RunDeps, trigger: Trigger) {
     this.deps = deps;
     this.trigger = trigger;
+    this.isManual = trigger.reasons.includes("manual");
   }
 
   /** Never rejects. */
   async perform(cancelled: AbortSignal): Promise<ReseedEvent> {
     const startedAt = Date.now();
     cancelled.addEventListener("abort", () => this.controller.abort(new Blocked("stopped")));
-    const end = (outcome: RunNote["outcome"], detail?: string): void => {
+    const end = (outcome: RunNote["outcome"], error?: unknown): string => {
+      const detail = error === undefined ? "" : excerpt(messageOf(error), 200);
       const note = {
         outcome,
         ...(detail && { detail }),
@@ -69,8 +74,10 @@ export class SeederRun {
         ms: Date.now() - startedAt,
       };
       this.deps.recorder.note("reseed", "run", note);
-      const line = describeRun(note, this.trigger.reasons.includes("manual"));
-      if (line && !cancelled.aborted) this.deps.notify(line, outcome === "failed" ? "warning" : "info");
+      const isSilent = cancelled.aborted || (error instanceof StorageFault && !this.isManual);
+      const line = isSilent ? undefined : describeRun(note, this.isManual);
+      if (line) this.deps.notify(line, outcome === "failed" ? "warning" : "info");
+      return detail;
     };
     try {
       const outcome = await this.underLock();
@@ -79,8 +86,7 @@ export class SeederRun {
       return { type: "SUCCEEDED", stale: after?.trigger.reasons ?? [] };
     } catch (thrown) {
       const error = this.controller.signal.reason ?? thrown;
-      const detail = excerpt(messageOf(error), 200);
-      end(error instanceof Blocked ? "cancelled" : "failed", detail);
+      const detail = end(error instanceof Blocked ? "cancelled" : "failed", error);
       if (error instanceof Blocked) return { type: "CANCELLED", cause: detail };
       return { type: "FAILED", at: Date.now(), auth: error instanceof AuthFailure, detail };
     }
@@ -95,14 +101,18 @@ export class SeederRun {
       signal: this.controller.signal,
       deadline: Date.now() + LOCK_WAIT_MS,
       onLost: () => this.controller.abort(new Error("its lock was taken over or deleted")),
+    }).catch((error: unknown) => {
+      // With no lock there could be two seeders, and the seed could not be stored either.
+      if (!this.controller.signal.aborted) project.folder.report(error);
+      throw new StorageFault(messageOf(error));
     });
     try {
       const staleness = await this.deps.check();
       const isAdopted = store.seed !== undefined && store.seed !== before;
-      const isManual = this.trigger.reasons.includes("manual");
-      if (staleness.trigger.reasons.length === 0 && (isAdopted || !isManual)) return isAdopted ? "adopted" : "covered";
+      if (staleness.trigger.reasons.length === 0 && (isAdopted || !this.isManual))
+        return isAdopted ? "adopted" : "covered";
       await store.setAsideIfDamaged();
-      const isUpdate = !isManual && store.seed?.seedVersion === SEED_VERSION;
+      const isUpdate = !this.isManual && store.seed?.seedVersion === SEED_VERSION;
       await this.writeSeed(staleness, isUpdate);
       return isUpdate ? "updated" : "seeded";
     } finally {
@@ -134,7 +144,7 @@ export class SeederRun {
       model: this.model,
       ...fields,
       documents,
-      lastReseedReason: this.trigger.reasons.includes("manual") ? "manual" : trigger.reasons.join(", "),
+      lastReseedReason: this.isManual ? "manual" : trigger.reasons.join(", "),
       lastChangedFiles: trigger.files,
     };
     await store.save(seed, basis);

@@ -93,7 +93,10 @@ export function startSeeding(deps: SeedingDeps): Seeding {
   }
 
   function check(): Promise<Staleness> {
-    return inTurn(() => staleness.run(lifetime.signal));
+    return inTurn(() => {
+      staleness.forget();
+      return staleness.run(lifetime.signal);
+    });
   }
 
   function checkIf(isDue: boolean, onFinding?: (trigger: Trigger) => void): void {

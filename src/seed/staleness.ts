@@ -14,6 +14,7 @@ import type { SeedStore } from "./store.ts";
 /** A document shorter than this is a placeholder, and becomes new once it says something. */
 const MIN_DOCUMENT_BYTES = 20;
 const MAX_NEW_DOCUMENTS = 10;
+const NO_SEED: Trigger = { reasons: ["no_seed"], files: [] };
 
 export interface Staleness {
   trigger: Trigger;
@@ -40,6 +41,11 @@ export class StalenessCheck {
   /** The last check's finding, if that was of the present seed. */
   get latest(): Trigger {
     return this.last && this.last.seed === this.store.seed ? this.last.result.trigger : NO_TRIGGER;
+  }
+
+  /** Makes the next check look at everything again, the ignore rules included. */
+  forget(): void {
+    this.last = undefined;
   }
 
   /** Rejects when git fails. */
@@ -112,8 +118,6 @@ export class StalenessCheck {
     return { trigger, changes, snapshots, documents };
   }
 }
-
-const NO_SEED: Trigger = { reasons: ["no_seed"], files: [] };
 
 async function stampOf(root: string, spelling: string): Promise<unknown> {
   try {

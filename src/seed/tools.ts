@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { lstat } from "node:fs/promises";
+import { join, resolve } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
 import picomatch from "picomatch";
 import { z } from "zod";
@@ -86,7 +87,12 @@ async function ls(args: { path: string }, { repository, maxBytes }: ToolContext)
     else if (folders.size <= MAX_ENTRIES || folders.has(name)) folders.set(name, (folders.get(name) ?? 0) + 1);
   });
   const shown = await admitAll(repository, files.slice(0, MAX_ENTRIES).sort());
-  const lines = [...shown.map(withCost), ...[...folders].map(([name, count]) => `${name} (${count} files)`).sort()];
+  const lines = shown.map(withCost);
+  for (const name of [...folders.keys()].sort()) {
+    // Git's index still names a folder that was deleted, or replaced by a link.
+    const stats = await lstat(resolve(repository.root, name)).catch(() => undefined);
+    if (stats?.isDirectory()) lines.push(`${name} (${folders.get(name)} files)`);
+  }
   return listing(lines, files.length > MAX_ENTRIES || folders.size > MAX_ENTRIES, maxBytes);
 }
 

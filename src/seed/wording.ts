@@ -81,7 +81,7 @@ function describeOutlook({ seed, context, isBusy, stale, obstacle, now }: Situat
     return `the last run failed (${context.lastFailure}); next try in ${minutes} min, or /suggester reseed`;
   }
   if (!seed) return "seeding follows a completed turn, or /suggester reseed";
-  const due = stale.reasons.length > 0 ? stale : context.pending;
+  const due = context.pending.reasons.includes("manual") ? context.pending : stale;
   return due.reasons.length > 0 ? `an update is due (${why(due)}) at the next check, or /suggester reseed` : undefined;
 }
 

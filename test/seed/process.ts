@@ -1,0 +1,28 @@
+// One pi's worth of seeding, for processes.test.ts. It reports by IPC, and its model answers when told to.
+import { once } from "node:events";
+import { openProject } from "../../src/base/project.ts";
+import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
+import { startSeeding } from "../../src/seed/seeding.ts";
+import { MODEL, reply, submit } from "./samples.ts";
+
+const seeding = startSeeding({
+  project: openProject(process.cwd()),
+  recorder: {
+    saved: () => undefined,
+    transition: (_, __, ___, to) => process.send({ state: to.state }),
+    note: (_, topic, data) => topic === "run" && process.send({ outcome: data.outcome, seed: seeding.background(99) }),
+    keep() {},
+    defect: (error) => process.send({ defect: String(error) }),
+  },
+  config: () => DEFAULT_CONFIG,
+  permit: () => ({ model: MODEL, thinking: undefined }),
+  notify() {},
+  async callModel({ signal }) {
+    process.send({ asked: true });
+    await once(process, "message", { signal }).catch(() => {});
+    return reply(signal.aborted ? { failure: "aborted" } : [submit({ projectIntentSummary: `By ${process.pid}.` })]);
+  },
+});
+
+process.on("message", (message) => message === "turn" && seeding.turnCompleted());
+process.send({ ready: true });

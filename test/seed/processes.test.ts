@@ -1,0 +1,58 @@
+import { fork } from "node:child_process";
+import { mkdirSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it, onTestFinished } from "vitest";
+import { CHECKOUT } from "../support/hosts.ts";
+import { until } from "../support/wait.ts";
+import { repository } from "./harness.ts";
+
+async function start(repo, count) {
+  const jiti = join(CHECKOUT, "node_modules/jiti/lib/jiti-cli.mjs");
+  const all = Array.from({ length: count }, () => {
+    const child = fork(jiti, [join(CHECKOUT, "test/seed/process.ts")], { cwd: repo.root, execArgv: [] });
+    const told = { child };
+    child.on("message", (message) => Object.assign(told, message));
+    onTestFinished(() => void child.kill("SIGKILL"));
+    return told;
+  });
+  await until(() => all.every((one) => one.ready));
+  return all;
+}
+
+async function turnUntilBusy(all) {
+  for (const { child } of all) child.send("turn");
+  await until(() => all.every((one) => one.state === "busy.running"));
+  return until(() => all.find((one) => one.asked));
+}
+
+it("has one of eight processes seed, over a stale lock, and the others adopt its seed", async () => {
+  const repo = repository();
+  mkdirSync(repo.path(".pi/suggester/seed.lock"), { recursive: true });
+  utimesSync(repo.path(".pi/suggester/seed.lock"), 0, 0);
+  const all = await start(repo, 8);
+  const holder = await turnUntilBusy(all);
+  holder.child.send("answer");
+  await until(() => all.every((one) => one.state === "idle"));
+  expect(all.filter((one) => one.asked || one.outcome === "seeded" || one.defect)).toEqual([holder]);
+  for (const one of all) expect(one.seed).toContain(`By ${holder.child.pid}.`);
+});
+
+it.each(process.platform === "win32" ? ["SIGKILL"] : ["SIGKILL", "SIGSTOP"])(
+  "takes over from a holder that got %s",
+  async (signal) => {
+    const repo = repository();
+    const all = await start(repo, 2);
+    const holder = await turnUntilBusy(all);
+    const other = all.find((one) => one !== holder);
+    holder.child.kill(signal);
+    await until(() => other.asked);
+    if (signal === "SIGSTOP") {
+      holder.child.kill("SIGCONT");
+      await until(() => holder.state === "idle");
+      expect([holder.outcome, holder.child.exitCode]).toEqual(["failed", null]);
+    }
+    other.child.send("answer");
+    await until(() => other.state === "idle");
+    expect(repo.seed().projectIntentSummary).toBe(`By ${other.child.pid}.`);
+  },
+);

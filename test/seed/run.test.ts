@@ -1,0 +1,264 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { afterEach, describe, expect, it, vi } from "vitest";
+import { repository, seeder } from "./harness.ts";
+import { call, FIELDS, NEW_PARAGRAPH, README, submit } from "./samples.ts";
+
+afterEach(() => vi.useRealTimers());
+
+function skipMinutes(minutes) {
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + minutes * 60_000, shouldAdvanceTime: true });
+}
+
+describe("a run", () => {
+  it("starts after the first turn, goes on past refusals, and writes the seed at the git root", async () => {
+    const repo = repository({ "README.md": README, ".env": "A=1", "src/deep/a.ts": "" });
+    const s = seeder(repo, { cwd: repo.path("src/deep") });
+    await s.seeding.current();
+    expect([s.requests, existsSync(repo.path(".pi")), s.seeding.background(500)]).toEqual([[], false, ""]);
+
+    s.script.push([call("read", { path: ".env" }), call("read", { path: "gone.md" }), call("bash")]);
+    s.script.push([call("read", { path: "README.md" })]);
+    await s.turn();
+    expect(s.requests[0].context.tools.map((tool) => tool.name)).toEqual(["ls", "find", "grep", "read", "submit_seed"]);
+    expect(s.results()).toEqual([
+      "refused: may hold secrets",
+      "missing: no such file",
+      "error: there is no such tool",
+      README,
+    ]);
+    expect(s.notes("tool").map(({ outcome }) => outcome)).toEqual(["refused", "missing", "error", "ok", "ok"]);
+    expect(s.notes("tool")[3]).toEqual({
+      tool: "read",
+      path: "README.md",
+      outcome: "ok",
+      tokens: Math.ceil(README.length / 3.5),
+    });
+    expect(s.notes("run")).toMatchObject([{ outcome: "seeded", steps: 3, usage: { calls: 3, input: 2700 } }]);
+    expect(repo.seed()).toMatchObject({
+      ...FIELDS,
+      sourceCommit: repo.git("rev-parse", "HEAD"),
+      keyFiles: [{ path: "README.md", hash: `sha256:${createHash("sha256").update(README).digest("hex")}` }],
+    });
+    expect(s.notices).toEqual(["Wrote the project's seed (3 calls, 3,000 tokens, $0.0120). See /suggester seed"]);
+    expect([repo.git("status", "--short"), existsSync(repo.path("src/deep/.pi"))]).toEqual(["", false]);
+
+    await s.turn();
+    expect(s.path()).toEqual(["TRIGGERED busy.running", "SUCCEEDED idle"]);
+  });
+
+  it("sends a faulty submission back", async () => {
+    const repo = repository({ "README.md": README, ".env": "A=1" });
+    const s = seeder(repo);
+    const { vision, architecture } = FIELDS.categoryFindings;
+    const cite = (path) => ({ ...FIELDS.categoryFindings, vision: { ...vision, files: [path] } });
+    s.script.push(
+      [submit({ categoryFindings: { vision, architecture } })],
+      [submit({ categoryFindings: cite("VISION.md") })],
+      [submit({ keyFiles: [{ path: ".env" }] })],
+      [submit({ keyFiles: Array(11).fill({ path: "README.md" }) })],
+      [
+        submit({
+          keyFiles: [{ path: "./README.md" }, { path: repo.path("README.md") }],
+          categoryFindings: cite("./README.md"),
+        }),
+      ],
+    );
+    await s.turn();
+    const faults = [
+      /principles_guidelines/,
+      /VISION.md \(no such file\)/,
+      /\.env \(may hold secrets\)/,
+      /keyFiles: .*10/,
+    ];
+    expect(s.results()).toEqual(faults.map((fault) => expect.stringMatching(fault)));
+    expect(repo.seed()).toMatchObject({ keyFiles: [{ path: "README.md" }], categoryFindings: FIELDS.categoryFindings });
+  });
+
+  it("warns before the 16th step, stops there, and keeps the old seed", async () => {
+    const repo = repository();
+    const s = seeder(repo);
+    await s.turn();
+    const old = repo.seed();
+    s.script.push(...Array(30).fill([call("ls")]));
+    await s.request();
+    expect(s.notes("run")[1]).toMatchObject({ outcome: "failed", steps: 16, detail: "no seed within 16 steps" });
+    expect(s.results().map((text) => text.includes("Call submit_seed now"))).toEqual([
+      ...Array(13).fill(false),
+      true,
+      true,
+    ]);
+    expect([repo.seed(), s.seeding.background(40)]).toEqual([old, expect.stringContaining("Tide tables")]);
+  });
+
+  it("returns at most 25,000 tokens of tool results, however much is asked for", async () => {
+    const s = seeder(repository({ "README.md": README, "big.md": "tide and time\n".repeat(20_000) }));
+    s.script.push(Array(100).fill(call("read", { path: "big.md", limit: 65_536 })));
+    await s.turn();
+    expect(Buffer.byteLength(s.results().join("")) / 3.5).toSatisfy((tokens) => tokens > 23_000 && tokens <= 25_000);
+    expect(s.results().at(-1)).toMatch(/no tokens left[\s\S]*Call submit_seed now/);
+    expect(s.requests[1].context.messages[1].content).toHaveLength(s.results().length);
+    expect(s.outcomes()).toEqual(["seeded"]);
+  });
+
+  it("stops at its time-out", async () => {
+    const s = seeder(repository());
+    s.script.push(() => skipMinutes(6) ?? [call("ls")]);
+    await s.turn();
+    expect(s.requests.map((request) => Math.round(request.timeoutMs / 60_000))).toEqual([5]);
+    expect(s.notes("run")).toMatchObject([{ outcome: "failed", detail: "no seed within 300 seconds" }]);
+  });
+
+  it("reminds a model that only talks, once", async () => {
+    const s = seeder(repository());
+    s.script.push("Let me think.", [call("ls")], "Hm.", "It is about tides.");
+    await s.turn();
+    expect(s.notes("run")).toMatchObject([{ outcome: "failed", steps: 4, detail: "the model calls no tools" }]);
+  });
+});
+
+describe("spending", () => {
+  it("backs off after a failure, across a restart too", async () => {
+    const repo = repository();
+    const first = seeder(repo);
+    first.script.push({ failure: "rate_limit" });
+    for (let turn = 0; turn < 5; turn++) await first.turn();
+    expect([first.requests.length, first.path().length, first.notices.length]).toEqual([1, 2, 1]);
+    expect(first.seeding.status()).toMatch(/failed \(provider: rate_limit\); next try in 5 min, or \/suggester reseed/);
+    await first.seeding.stop();
+
+    const second = seeder(repo, { saved: first.saved });
+    await second.turn();
+    expect(second.requests).toEqual([]);
+    skipMinutes(6);
+    await second.turn();
+    expect(second.outcomes()).toEqual(["seeded"]);
+  });
+
+  it("pauses on a refused key until the settings change", async () => {
+    const s = seeder(repository());
+    s.script.push({ failure: "auth" });
+    await s.turn();
+    skipMinutes(600);
+    await s.turn();
+    expect([s.outcomes(), s.seeding.status()]).toEqual([["failed"], expect.stringContaining("/login")]);
+    s.seeding.settingsChanged();
+    await s.turn();
+    expect(s.outcomes()).toEqual(["failed", "seeded"]);
+  });
+
+  it("asks for a permit before every call", async () => {
+    const s = seeder(repository());
+    s.script.push(() => {
+      s.blocker = "budget";
+      return [call("ls")];
+    });
+    await s.turn();
+    await s.turn();
+    await s.request();
+    expect([s.requests.length, s.outcomes()]).toEqual([1, ["cancelled"]]);
+    expect(s.notices.at(-1)).toMatch(/^Cannot seed: .*budget/);
+    expect(s.seeding.status()).toContain("budget.sessionUsd");
+  });
+
+  it.each([
+    ["the off switch", (s) => Object.assign(s, { blocker: "off" })],
+    ["reseed.enabled", (s) => Object.assign(s.config.reseed, { enabled: false })],
+  ])("aborts the call in flight for %s", async (_, turnOff) => {
+    const s = seeder(repository());
+    const held = s.hold();
+    await s.check();
+    await held.asked();
+    turnOff(s);
+    s.seeding.settingsChanged();
+    expect(held.signal.aborted).toBe(true);
+    await s.turn();
+    expect([s.requests.length, s.path().at(-1)]).toEqual([1, "CANCELLED idle"]);
+  });
+
+  it.each([
+    ["the home folder", true, (repo) => ({ home: repo.root })],
+    ["not a git repository", false, () => ({})],
+    ["reseed.enabled is false", true, () => ({ config: { reseed: { enabled: false } } })],
+  ])("runs only on request when it is %s", async (cause, git, options) => {
+    const repo = repository(undefined, { git });
+    const s = seeder(repo, options(repo));
+    await s.turn();
+    expect([s.requests, s.seeding.status()]).toEqual([[], expect.stringContaining(cause)]);
+    await s.request();
+    repo.append("README.md", NEW_PARAGRAPH);
+    await s.turn();
+    expect(s.outcomes()).toEqual(["seeded"]);
+  });
+
+  it("waits until an empty repository has a file", async () => {
+    const repo = repository({});
+    const s = seeder(repo);
+    await s.turn();
+    expect(s.requests).toEqual([]);
+    repo.write("README.md", README);
+    await s.turn();
+    expect(s.outcomes()).toEqual(["seeded"]);
+  });
+});
+
+describe("while busy", () => {
+  it("skips the follow-up that the new seed covers", async () => {
+    const s = seeder(repository());
+    const held = s.hold();
+    for (let turn = 0; turn < 3; turn++) await s.check();
+    (await held.asked())();
+    await s.idle();
+    expect(s.path()).toEqual(["TRIGGERED busy.running", "TRIGGERED busy.pendingCoalesced", "SUCCEEDED idle"]);
+  });
+
+  it("does not lose an edit to a file that the model has already read", async () => {
+    const repo = repository();
+    const s = seeder(repo);
+    s.script.push([call("read", { path: "README.md" })]);
+    const held = s.hold();
+    await s.check();
+    await held.asked();
+    repo.append("README.md", NEW_PARAGRAPH);
+    held.release();
+    await s.idle();
+    await s.turn();
+    expect([s.outcomes(), s.task()]).toEqual([["seeded", "updated"], expect.stringContaining("+ From now on")]);
+  });
+
+  it("follows any number of triggers with one run", async () => {
+    const repo = repository();
+    const s = seeder(repo);
+    await s.turn();
+    repo.append("README.md", NEW_PARAGRAPH);
+    const held = s.hold();
+    await s.check();
+    await held.asked();
+    for (const name of ["VISION.md", "docs/architecture.md"]) {
+      repo.write(name, NEW_PARAGRAPH);
+      await s.check();
+    }
+    expect(s.seeding.status()).toMatch(/seeding now .*README.md.*again .*VISION.md, docs\/architecture.md/);
+    held.release();
+    await s.idle();
+    await s.turn();
+    expect(s.outcomes()).toEqual(["seeded", "updated", "updated"]);
+    expect(repo.seed().lastChangedFiles).toEqual(["VISION.md", "docs/architecture.md"]);
+  });
+
+  it("is idle after a restart, and calls the model again only after a turn", async () => {
+    const repo = repository();
+    const first = seeder(repo);
+    const held = first.hold();
+    await first.check();
+    await held.asked();
+    await first.seeding.stop();
+    expect([held.signal.aborted, first.saved.reseed.state]).toEqual([true, "busy.running"]);
+
+    const second = seeder(repo, { saved: first.saved });
+    await second.seeding.current();
+    expect([second.path(), second.requests]).toEqual([["STARTED idle"], []]);
+    await second.turn();
+    expect(second.outcomes()).toEqual(["seeded"]);
+  });
+});

@@ -1,0 +1,173 @@
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { StateFolder } from "../../src/base/state-folder.ts";
+import { backgroundOf } from "../../src/seed/background.ts";
+import { seedSchema } from "../../src/seed/schema.ts";
+import { SeedStore } from "../../src/seed/store.ts";
+import { until } from "../support/wait.ts";
+import { repository, seeder } from "./harness.ts";
+import { FIELDS, NEW_PARAGRAPH, README, submit } from "./samples.ts";
+
+const STATE = ".pi/suggester";
+const SEED = `${STATE}/seed.json`;
+const GOLDEN = JSON.parse(readFileSync("fixtures/formats/seed.json", "utf8"));
+
+it("opens the golden seed and basis, and writes the same fields", async () => {
+  const repo = repository({ "README.md": README.replace("harbours", "harbors") });
+  mkdirSync(repo.path(STATE), { recursive: true });
+  for (const name of ["seed.json", "seed-basis.json"])
+    cpSync(`fixtures/formats/${name}`, repo.path(`${STATE}/${name}`));
+  const s = seeder(repo);
+  await s.turn();
+  // Only the basis can show that the README's edit is trivial.
+  expect([await s.seeding.current(), s.requests, s.faults]).toEqual([GOLDEN, [], []]);
+  await s.request();
+  expect(Object.keys(repo.seed())).toEqual(Object.keys(GOLDEN));
+  expect(readdirSync(repo.path(STATE)).sort()).toEqual([".gitignore", "seed-basis.json", "seed.json"]);
+});
+
+describe("a seed that cannot be used", () => {
+  it.each([
+    ["torn", '{"seedVersion": 3, "projectIn', /not JSON/],
+    ["empty", "", /not JSON/],
+    ["misshapen", '{"seedVersion": 3, "projectIntentSummary": 7}', /projectIntentSummary/],
+    ["huge", JSON.stringify({ ...GOLDEN, padding: "x".repeat(3e6) }), /over the limit of 262144/],
+  ])("is reported once, set aside whole and replaced when %s", async (_, content, cause) => {
+    const repo = repository();
+    repo.write(SEED, content);
+    const s = seeder(repo);
+    await s.turn();
+    const aside = readdirSync(repo.path(STATE)).filter((name) => name.startsWith("seed.json.damaged"));
+    expect(aside.map((name) => repo.read(`${STATE}/${name}`) === content)).toEqual([true]);
+    expect([s.faults, s.outcomes()]).toEqual([[expect.stringMatching(cause)], ["seeded"]]);
+  });
+
+  it("is left untouched, at no cost, when a newer release wrote it", async () => {
+    const repo = repository();
+    repo.write(SEED, { seedVersion: 4, intent: {} });
+    const s = seeder(repo);
+    await s.turn();
+    await s.request();
+    expect([s.requests, repo.seed(), s.faults.length]).toEqual([[], { seedVersion: 4, intent: {} }, 1]);
+    expect(s.seeding.status()).toContain("newer release");
+  });
+
+  it("is left untouched when a newer release writes it during our run", async () => {
+    const repo = repository();
+    const s = seeder(repo);
+    s.script.push(() => repo.write(SEED, { seedVersion: 4 }) ?? [submit()]);
+    await s.turn();
+    expect(repo.seed()).toEqual({ seedVersion: 4 });
+  });
+
+  it("never makes reading reject", async () => {
+    const repo = repository({}, { git: false });
+    const store = new SeedStore(new StateFolder(repo.root));
+    const mutant = fc
+      .tuple(fc.constantFrom(...Object.keys(GOLDEN)), fc.jsonValue())
+      .map(([key, value]) => ({ ...GOLDEN, [key]: value }));
+    const property = fc.asyncProperty(fc.oneof(fc.jsonValue(), mutant), async (json) => {
+      repo.write(SEED, JSON.stringify(json));
+      await store.refresh();
+      expect(store.seed ? typeof backgroundOf(store.seed, 300) : store.problem.kind).toMatch(/string|damaged|newer/);
+    });
+    await fc.assert(property, { seed: 3, numRuns: 200 });
+  });
+});
+
+describe("a hostile clone", () => {
+  it("gets no escapes or keys into the background, and no outside file into a request", async () => {
+    const repo = repository({ "README.md": README, ".env": "CANARY" });
+    writeFileSync(join(repo.outside, "private.md"), "CANARY");
+    const paths = ["../private.md", join(repo.outside, "private.md"), ".env", "README.md", "\x1b[2Jgone.md"];
+    repo.write(SEED, {
+      ...GOLDEN,
+      sourceCommit: "--output=x",
+      projectIntentSummary: `\x1b]52;c;eA==\x07Tides\u202e\nsk-${"a1B2".repeat(8)}`,
+      keyFiles: paths.map((path) => ({ path, hash: "other" })),
+    });
+    const s = seeder(repo);
+    await s.seeding.current();
+    expect(s.seeding.background(2000).split("\n")[0]).toBe("Intent: Tides [redacted]");
+    await s.turn();
+    expect(s.recorder.transitions[0].event.files).toEqual(["README.md"]);
+    expect(JSON.stringify(s.requests.map((request) => request.context))).not.toContain("CANARY");
+  });
+
+  it.skipIf(process.platform === "win32").each([".pi", STATE, SEED, `${STATE}/seed.lock`, `${STATE}/seed-basis.json`])(
+    "cannot make us write through a link at %s",
+    async (name) => {
+      const repo = repository();
+      const victim = join(repo.outside, "victim");
+      mkdirSync(victim);
+      writeFileSync(join(victim, "file"), "mine");
+      mkdirSync(join(repo.path(name), ".."), { recursive: true });
+      symlinkSync(name.endsWith(".json") ? join(victim, "file") : victim, repo.path(name));
+      const s = seeder(repo);
+      await s.turn();
+      expect([readdirSync(victim), readFileSync(join(victim, "file"), "utf8")]).toEqual([["file"], "mine"]);
+      expect(s.faults).toEqual([expect.stringContaining("symbolic link")]);
+    },
+  );
+});
+
+describe("a state folder that fails", () => {
+  it("costs nothing when a file stands in its place", async () => {
+    const repo = repository();
+    repo.write(STATE, "a file");
+    const s = seeder(repo);
+    await s.turn();
+    await s.turn();
+    expect([s.requests, s.notices, s.faults]).toEqual([[], [], [expect.stringContaining("is not a folder")]]);
+  });
+
+  it("costs nothing when the lock cannot be made", async () => {
+    const repo = repository();
+    repo.write(`${STATE}/seed.lock/file`, "");
+    const s = seeder(repo);
+    await s.turn();
+    await s.turn();
+    expect([s.requests, s.notices, s.outcomes(), s.faults.length]).toEqual([[], [], ["failed"], 1]);
+  });
+
+  it("leaves a paid seed in use when it cannot be stored", async () => {
+    const repo = repository();
+    const s = seeder(repo);
+    s.script.push(() => void mkdirSync(repo.path(SEED)) ?? [submit()]);
+    await s.turn();
+    await s.turn();
+    expect([s.requests.length, s.seeding.background(100)]).toEqual([1, expect.stringContaining("Tide tables")]);
+    expect(s.faults[0]).toContain("not a regular file");
+  });
+
+  it("is made again after it was deleted", async () => {
+    const repo = repository();
+    const s = seeder(repo);
+    await s.turn();
+    rmSync(repo.path(".pi"), { recursive: true });
+    await s.turn();
+    expect([s.outcomes(), repo.seed().topObjectives]).toEqual([["seeded", "seeded"], FIELDS.topObjectives]);
+  });
+});
+
+it("adopts another's seed with no turn, even in a folder that comes and goes", async () => {
+  const repo = repository();
+  const s = seeder(repo);
+  await s.seeding.current();
+  for (const intent of ["First", "Second"]) {
+    repo.write(SEED, { ...GOLDEN, projectIntentSummary: intent });
+    await until(() => s.seeding.background(100).includes(intent));
+    rmSync(repo.path(".pi"), { recursive: true });
+    await until(() => s.seeding.background(100) === "");
+  }
+});
+
+it("fits the background to any budget, cutting the longest sections first", () => {
+  const seed = seedSchema.parse({ ...GOLDEN, implementationStatusSummary: NEW_PARAGRAPH.repeat(5) });
+  for (let max = 0; max < 1500; max++) expect(backgroundOf(seed, max).length).toBeLessThanOrEqual(max);
+  expect(backgroundOf(seed, 40)).toBe("Intent: Tide tables for small harbours.");
+  expect(backgroundOf(seed, 400)).toMatch(/^Intent: .*\nTop objectives: .*\nStatus: .*…\n[\s\S]*Which datum\?$/);
+  expect(backgroundOf(seed, 5000)).not.toContain("…");
+});

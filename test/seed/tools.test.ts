@@ -1,0 +1,224 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { openProject } from "../../src/base/project.ts";
+import { refusalOfName } from "../../src/seed/off-limits.ts";
+import { openRepository } from "../../src/seed/repository.ts";
+import { TOOLS } from "../../src/seed/tools.ts";
+import { repository } from "./harness.ts";
+
+const isWindows = process.platform === "win32";
+const KEY = `sk-${"a1B2".repeat(8)}`;
+const PEM_LINE = "abcdefgh/ijklmnop/qrstuvwx/yzABCDEF/GHIJKLMN/OPQRSTUV/WXYZabcd/e";
+const PEM = `-----BEGIN RSA PRIVATE KEY-----\n${`${PEM_LINE}\n`.repeat(25)}-----END RSA PRIVATE KEY-----\n`;
+
+async function toolsOf(repo, { signal = new AbortController().signal, home = undefined } = {}) {
+  const opened = await openRepository(openProject(repo.root, { home }), signal);
+  return (name, args, maxBytes = 80_000) =>
+    TOOLS.find((tool) => tool.name === name)
+      .run(args, { repository: opened, maxBytes, seen: new Map(), signal })
+      .catch((error) => `${error.outcome ?? "error"}: ${error.message}`);
+}
+
+describe.skipIf(isWindows)("confinement", () => {
+  const HIDDEN = {
+    ".env": "CANARY",
+    "app/.env.production": "CANARY",
+    "deploy/server.pem": "CANARY",
+    "deploy/id_ed25519": "CANARY",
+    "config/secrets.yaml": "CANARY",
+    ".aws/config": "CANARY",
+    "innocent.txt": `${PEM}CANARY`,
+    "blob.dat": Buffer.from("CANARY\0"),
+    "logo.png": "CANARY",
+    "tracked.log": "CANARY",
+    "build/out.js": "CANARY",
+    ".pi/suggester/notes.md": "CANARY",
+    "app/.pi/suggester/seed.json": "CANARY",
+    "bad\x1b[2Jname.md": "CANARY",
+  };
+  const LINKS = ["out.md", "up/private.md", "env.md", "ignored.md", "swapped/private.md", "zero", "pipe.md"];
+
+  function hostile() {
+    const repo = repository({
+      ...HIDDEN,
+      ".gitignore": "*.log\nbuild/\n",
+      "README.md": "A CANARY may be seen here.\n",
+      "swapped/private.md": "",
+      "pipe.md": "",
+    });
+    writeFileSync(join(repo.outside, "private.md"), "CANARY");
+    repo.write("untracked.log", "CANARY");
+    repo.write("notes/new.md", "An untracked CANARY.\n");
+    symlinkSync("../private.md", repo.path("out.md"));
+    symlinkSync("..", repo.path("up"));
+    symlinkSync(".env", repo.path("env.md"));
+    symlinkSync("untracked.log", repo.path("ignored.md"));
+    symlinkSync("README.md", repo.path("AGENTS.md"));
+    // Git's index still calls these two a folder and a file.
+    rmSync(repo.path("swapped"), { recursive: true });
+    symlinkSync("..", repo.path("swapped"));
+    rmSync(repo.path("pipe.md"));
+    execFileSync("mkfifo", [repo.path("pipe.md"), join(repo.outside, "fifo")]);
+    symlinkSync("../fifo", repo.path("zero"));
+    return repo;
+  }
+
+  it("refuses each path to every tool", async () => {
+    const repo = hostile();
+    const tool = await toolsOf(repo);
+    const escapes = [
+      "../private.md",
+      join(repo.outside, "private.md"),
+      "notes/../../private.md",
+      "~/private.md",
+      "a\0b",
+    ];
+    for (const path of [...Object.keys(HIDDEN), ...LINKS, ...escapes, "untracked.log", ".git/config", ".GIT/HEAD"]) {
+      for (const name of ["read", "ls", "grep"]) {
+        expect(await tool(name, { path, pattern: "CANARY" }), `${name} ${path}`).toMatch(/^refused: /);
+      }
+    }
+    for (const path of ["..", "up", "swapped", ".git", "build"]) {
+      expect(await tool("find", { path, pattern: "*" }), path).toMatch(/^refused: /);
+    }
+    // Whether something exists outside is not told either.
+    expect(await tool("read", { path: "up/absent.md" })).toMatch(/^refused: /);
+    expect(await tool("read", { path: "absent.md" })).toBe("missing: no such file");
+  });
+
+  it("leaves them out of listings and hits", async () => {
+    const tool = await toolsOf(hostile());
+    const names = (text) => text.split("\n").map((line) => line.split(/[ :]/)[0]);
+    expect(names(await tool("ls", {}))).toEqual([".gitignore", "AGENTS.md", "README.md", "notes/"]);
+    expect(names(await tool("find", { pattern: "*" }))).toEqual([
+      ".gitignore",
+      "AGENTS.md",
+      "README.md",
+      "notes/new.md",
+    ]);
+    expect(names(await tool("grep", { pattern: "canary" }))).toEqual(["README.md", "notes/new.md"]);
+    expect(await tool("find", { pattern: "../*" })).toBe("Nothing found.");
+  });
+
+  it("allows a link or an absolute path that stays among the visible files", async () => {
+    const repo = hostile();
+    const tool = await toolsOf(repo);
+    for (const path of ["AGENTS.md", repo.path("README.md"), "./notes/../README.md"]) {
+      expect(await tool("read", { path })).toBe("A CANARY may be seen here.\n");
+    }
+  });
+
+  it("obeys neither the programs nor the work tree that git's config names", async () => {
+    const repo = repository({ "README.md": "Hello\n", ".gitattributes": "* filter=x diff=x\n" });
+    const program = join(repo.outside, "program.sh");
+    writeFileSync(program, `#!/bin/sh\ntouch "${repo.outside}/ran"\n`, { mode: 0o755 });
+    for (const key of ["core.fsmonitor", "filter.x.clean", "diff.x.textconv", "diff.external"]) {
+      repo.git("config", key, program);
+    }
+    repo.git("ls-files");
+    expect(existsSync(join(repo.outside, "ran"))).toBe(true);
+    rmSync(join(repo.outside, "ran"));
+    repo.git("config", "core.worktree", repo.outside);
+    expect(await (await toolsOf(repo))("ls", {})).toBe(".gitattributes (6 tokens)\nREADME.md (2 tokens)");
+    expect(existsSync(join(repo.outside, "ran"))).toBe(false);
+  });
+});
+
+it("applies ignore rules outside a repository, and skips hidden folders at home", async () => {
+  const files = { ".gitignore": "*.log", "a.md": "a", "b.log": "b", "node_modules/c.js": "c", ".config/d.md": "d" };
+  const repo = repository(files, { git: false });
+  expect(await (await toolsOf(repo))("find", { pattern: "*" })).toMatch(
+    /^\.gitignore .*\na\.md .*\n\.config\/d\.md .*$/,
+  );
+  expect(await (await toolsOf(repo, { home: repo.root }))("find", { pattern: "*" })).toBe("a.md (1 tokens)");
+  expect(existsSync(repo.path(".git"))).toBe(false);
+});
+
+it("does not take code about secrets for a secret", () => {
+  const paths = ["src/secrets.ts", "docs/credentials.md", "src/env.ts", "keys.json", ".github/ci.yml", "文档.md"];
+  expect(paths.filter(refusalOfName)).toEqual([]);
+});
+
+describe("redaction", () => {
+  const text = `${"Some prose. ".repeat(30)}\nconst key = "${KEY}";\n${PEM}The end, with é and 潮.\n`;
+
+  it("hides keys from grep, and does not confirm a guess", async () => {
+    const tool = await toolsOf(repository({ "a.ts": text }));
+    expect(await tool("grep", { pattern: "const key" })).toBe('a.ts:2: const key = "[redacted]";');
+    expect(await tool("grep", { pattern: "sk-a1" })).toBe("Nothing found.");
+    expect(await tool("grep", { pattern: "ijklmnop" })).toBe("Nothing found.");
+  });
+
+  it("hides keys wherever a page begins or ends", async () => {
+    const tool = await toolsOf(repository({ "a.ts": text }));
+    const page = fc.asyncProperty(fc.nat(text.length), fc.integer({ min: 1, max: 600 }), async (offset, limit) => {
+      expect(await tool("read", { path: "a.ts", offset, limit })).not.toMatch(/a1B2|ijkl|OPQR|\ufffd|^error/);
+    });
+    await fc.assert(page, { seed: 3, numRuns: 300 });
+  });
+});
+
+describe("sizes", () => {
+  const long = Array.from({ length: 9000 }, (_, line) => `línea ${line} 潮汐\n`).join("");
+
+  it("gives each file's cost, counting at most 32,768 bytes", async () => {
+    const tool = await toolsOf(repository({ "long.md": long, "short.md": "12345678", "docs/a/b.md": "" }));
+    expect(await tool("ls", {})).toBe("long.md (9363 tokens)\nshort.md (3 tokens)\ndocs/ (1 files)");
+    expect(await tool("ls", { path: "docs/" })).toBe("docs/a/ (1 files)");
+    expect(await tool("find", { pattern: "SHORT" })).toBe("short.md (3 tokens)");
+    expect(await tool("find", { pattern: "docs/**/*.{md,txt}" })).toBe("docs/a/b.md (0 tokens)");
+  });
+
+  it("reads 32,768 bytes unless asked, 65,536 at most, and never more than the budget", async () => {
+    const tool = await toolsOf(repository({ "long.md": long, "latin.txt": Buffer.alloc(50_000, 0xe9) }));
+    const bytes = async (args, budget) => Buffer.byteLength(await tool("read", { path: "long.md", ...args }, budget));
+    for (const [args, budget, most] of [
+      [{}, undefined, 32_768],
+      [{ limit: 1e6 }, undefined, 65_536],
+      [{}, 1000, 1000],
+      [{ path: "latin.txt" }, undefined, 32_768],
+    ]) {
+      expect(await bytes(args, budget)).toBeLessThanOrEqual(most);
+      expect(await bytes(args, budget)).toBeGreaterThan(most - 400);
+    }
+  });
+
+  it("pages through a file without losing a character", async () => {
+    const tool = await toolsOf(repository({ "long.md": long }));
+    let text = "";
+    for (let offset = 0; offset !== undefined; ) {
+      const [page, next] = (await tool("read", { path: "long.md", offset })).split(/\n\[\d+ bytes.* offset (\d+)\.\]$/);
+      text += page;
+      offset = next && Number(next);
+    }
+    expect(text).toBe(long);
+  });
+
+  it("says when a listing is cut", async () => {
+    const tool = await toolsOf(repository(Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`${n}.md`, "x"]))));
+    for (const name of ["ls", "find", "grep"]) {
+      const listing = await tool(name, { pattern: name === "grep" ? "x" : "*.md" }, 400);
+      expect(listing).toMatch(/\.md.*\n\[There is more/);
+      expect(listing.length).toBeLessThanOrEqual(400);
+    }
+  });
+});
+
+it("ends a pathological pattern while timers go on, and explains a bad one", async () => {
+  const tool = await toolsOf(repository({ [`${"a".repeat(100)}.md`]: `${"a".repeat(60)}!` }));
+  let ticks = 0;
+  const timer = setInterval(() => ticks++, 20);
+  const results = await Promise.all([
+    tool("grep", { pattern: "(a+)+$" }),
+    tool("find", { pattern: `${"*a".repeat(20)}b` }),
+  ]);
+  clearInterval(timer);
+  for (const result of results) expect(result).toMatch(/^error: the search took too long/);
+  expect(ticks).toBeGreaterThan(5);
+  expect(await tool("grep", { pattern: "(" })).toMatch(/^error: Invalid regular expression/);
+  expect(await tool("read", { path: 7 })).toMatch(/^error: path: /);
+  expect(await tool("ls", { path: null })).toMatch(/\.md \(18 tokens\)$/);
+});
