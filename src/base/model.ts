@@ -24,6 +24,8 @@ export interface ModelRequest extends RoleModel {
   temperature?: number;
   /** The provider's cache key. */
   sessionId?: string;
+  /** No later request shares this one's prefix, so writing it to the provider's cache would only cost more. */
+  oneOff?: boolean;
   /** Returns the body to send in place of the one that pi built. A throw fails the request. */
   onPayload?: (payload: unknown) => unknown;
 }

@@ -1,0 +1,20 @@
+import type { Message } from "@mariozechner/pi-ai";
+
+/** A message on pi's branch. Besides the model's three roles there are pi's own, which we pass over. */
+export type BranchMessage = Message | { role: "bashExecution" | "custom" | "branchSummary" | "compactionSummary" };
+
+const SKILL_EXPANSION = /^<skill name="([^"]{1,100})"/;
+
+export function textOf({ content }: Message): string {
+  if (typeof content === "string") return content;
+  if (!Array.isArray(content)) return "";
+  return content.flatMap((block) => (block?.type === "text" ? [block.text] : [])).join("\n");
+}
+
+/** A user message as it was typed: pi stores `/skill:name` as the skill's whole text. */
+export function typedText(message: Message): string {
+  const text = textOf(message);
+  const skill = SKILL_EXPANSION.exec(text)?.[1];
+  if (skill === undefined) return text;
+  return `/skill:${skill} ${text.slice(text.lastIndexOf("</skill>") + "</skill>".length).trim()}`.trim();
+}

@@ -1,0 +1,43 @@
+import type { Api, Model } from "@mariozechner/pi-ai";
+import type { Permit, Role } from "../base/model.ts";
+import { findModel } from "./models.ts";
+import type { Config } from "./schema.ts";
+
+const SESSION_DEFAULT = "session-default";
+
+/** What pi knows of models now. */
+export interface Models {
+  current: Model<Api> | undefined;
+  thinking: Config["inference"]["seederThinking"];
+  available(): Model<Api>[];
+}
+
+export interface Standing {
+  config: Config;
+  models: Models;
+  hasRival: boolean;
+  /** The user has chosen this role's model themselves. */
+  isChosen: boolean;
+  spentUsd: number;
+  unpricedTokens: number;
+}
+
+/** The model that a role may call now, or what stops it. A missing model is never replaced by another. */
+export function permitFor(
+  role: Role,
+  { config, models, hasRival, isChosen, spentUsd, unpricedTokens }: Standing,
+): Permit {
+  if (!config.enabled) return { blocker: "off" };
+  if (hasRival) return { blocker: "rival" };
+  const reference = config.inference[`${role}Model`];
+  const isOwn = reference !== SESSION_DEFAULT;
+  const model = isOwn ? findModel(reference, models.available(), models.current?.provider) : models.current;
+  if (!model) return { blocker: isOwn ? "model_missing" : "no_model" };
+  if (model.provider === "github-copilot" && !isChosen) return { blocker: "copilot" };
+  const isPriced = model.cost.input + model.cost.output > 0;
+  if (spentUsd >= config.budget.sessionUsd) return { blocker: "budget" };
+  if (!isPriced && unpricedTokens >= config.budget.sessionTokens) return { blocker: "budget" };
+  const chosen = config.inference[`${role}Thinking`];
+  const level = chosen === SESSION_DEFAULT ? models.thinking : chosen;
+  return { model, thinking: level === "off" || level === SESSION_DEFAULT || !model.reasoning ? undefined : level };
+}

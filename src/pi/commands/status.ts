@@ -1,0 +1,95 @@
+import { CACHE_MISS_STREAK } from "../../../machines/suggestion-rules.ts";
+import { labelled } from "../../base/layout.ts";
+import { modelName, type Permit } from "../../base/model.ts";
+import { addUsage, dollars, type Usage } from "../../base/usage.ts";
+import type { Ledger } from "../../journal/ledger.ts";
+import { statePath } from "../../journal/saved-state.ts";
+import type { Session } from "../../session.ts";
+import { FALLBACKS, SILENCES } from "../../suggest/silence.ts";
+import type { Command } from "./command.ts";
+
+const OWN_NETWORK =
+  /^https?:\/\/(?:localhost|127\.|\[::1\]|0\.0\.0\.0|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|[^/:]+\.local\b)/;
+const ONE_SLOT_ADVICE =
+  "twice in a row, the turn after a compact request reused under half of the conversation's cache. A local server with one slot loses it to any other request: give it a second slot or --cache-ram, or /suggester config set suggestion.strategy transcript-cache";
+
+type Row = [label: string, value: string | undefined | false | null];
+
+export const statusCommand: Command = {
+  name: "status",
+  usage: "",
+  summary: "State, model, spend, and why there is no suggestion",
+  run: ({ session, show }) => show("Suggester status", (width, paint) => labelled(statusRows(session), width, paint)),
+};
+
+function statusRows(session: Session): [string, string][] {
+  const { settings, suggesting } = session;
+  const { suggestion, budget, completion } = settings.current();
+  const { value, context } = suggesting.snapshot();
+  const { spend, outcomes } = session.journal.ledger();
+  const permit = session.permit("suggester");
+  const combined = addUsage(spend.suggester, spend.seeder);
+  const isLocal = !permit.blocker && OWN_NETWORK.test(permit.model.baseUrl);
+  const hasMissed = !permit.blocker && (context.misses[modelName(permit.model)] ?? 0) >= CACHE_MISS_STREAK;
+  const fallback = hasMissed ? "cache_misses" : context.fallback;
+  const tokens =
+    spend.unpricedTokens > 0
+      ? `; ${count(spend.unpricedTokens)} of ${count(budget.sessionTokens)} unpriced tokens`
+      : "";
+  const rows: Row[] = [
+    ["State", `${statePath(value)}; strategy ${suggestion.strategy}; variant ${settings.variantName()}`],
+    ["Model", describeModel(permit)],
+    ["No suggestion", silenceOf(session, permit)],
+    ["Fell back", suggestion.strategy !== "compact" && fallback && FALLBACKS[fallback]],
+    ["Advice", isLocal && suggesting.runs.evictions >= 2 && ONE_SLOT_ADVICE],
+    ["Suggestions", describeUsage(spend.suggester)],
+    ["Seeding", describeUsage(spend.seeder)],
+    ["Combined", describeUsage(combined)],
+    ["Budget", `${dollars(combined.cost)} of ${dollars(budget.sessionUsd)}${tokens}`],
+    ["Accepted", describeOutcomes(outcomes)],
+    ["Completion", !completion.enabled && "off. /suggester config set completion.enabled true"],
+    ["Seed", session.seeding.status()],
+    ["Guidance", session.gate.status()],
+    ["Storage", session.core.storageFault()],
+    ...settings.problems().map((problem): Row => ["Config", problem]),
+  ];
+  return rows.filter((row): row is [string, string] => Boolean(row[1]));
+}
+
+function silenceOf({ suggesting, host }: Session, permit: Permit): string | undefined {
+  const { silence, dismissed, offer, authPaused } = suggesting.snapshot().context;
+  if (permit.blocker) return SILENCES[permit.blocker];
+  if (host.editorProblem()) return host.editorProblem();
+  if (authPaused) return SILENCES.auth;
+  if (dismissed) return "you dismissed it with Esc. Ghosts return after the next prompt";
+  if (!silence || offer) return undefined;
+  const isOver = ["off", "no_model", "model_missing", "copilot", "budget", "auth"].includes(silence);
+  return isOver ? SILENCES.no_turn : SILENCES[silence];
+}
+
+export function describeModel(permit: Permit): string {
+  return permit.blocker
+    ? `none in use (${permit.blocker.replace("_", " ")})`
+    : `${modelName(permit.model)}, thinking ${permit.thinking ?? "off"}`;
+}
+
+function describeUsage({ calls, input, output, cacheRead, cacheWrite, cost }: Usage): string {
+  if (calls === 0) return "0 calls";
+  const tokens = `${count(input)} in, ${count(output)} out, ${count(cacheRead)} cache read, ${count(cacheWrite)} cache write`;
+  return `${count(calls)} ${calls === 1 ? "call" : "calls"}, ${dollars(cost)}; ${tokens}`;
+}
+
+function describeOutcomes({
+  accepted_exact: exact,
+  accepted_edited: edited,
+  changed_course: changed,
+  unseen,
+}: Ledger["outcomes"]): string {
+  const seen = exact + edited + changed;
+  const detail = seen > 0 ? ` (${exact} exact, ${edited} edited, ${changed} changed course)` : "";
+  return `${exact + edited} of ${seen} seen${detail}${unseen > 0 ? `; ${unseen} never seen` : ""}`;
+}
+
+function count(amount: number): string {
+  return amount.toLocaleString("en-US");
+}

@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
+import { findCgc } from "../guidance/find-cgc.ts";
+import type { Session } from "../session.ts";
+import { type InstalledEditor, installEditor } from "./editor/install.ts";
+import type { Runtime } from "./runtime.ts";
+
+/** pi paints its first frame before we load anything heavy. */
+const AFTER_FIRST_FRAME_MS = 60;
+
+/** Loaded one by one, with a turn of the event loop between, so that a key typed meanwhile is not kept waiting. */
+const STAGES = {
+  core: [
+    () => import("zod"),
+    () => import("xstate"),
+    () => import("../config/schema.ts"),
+    () => import("../config/settings.ts"),
+    () => import("../journal/charts.ts"),
+    () => import("../journal/journal.ts"),
+    () => import("../guidance/gate.ts"),
+  ],
+  terminal: [
+    () => import("../complete/completer.ts"),
+    () => import("../seed/seeding.ts"),
+    () => import("../suggest/suggesting.ts"),
+  ],
+};
+
+/** The little that exists from the start: the editor, and a queue for events until the session has loaded. */
+export class Link {
+  runtime: Runtime | undefined;
+  editor: InstalledEditor | undefined;
+  startReason = "startup";
+  systemPrompt = "";
+  /** Why the session could not start. */
+  failure: unknown;
+  private readonly pi: ExtensionAPI;
+  private loading: Promise<void> | undefined;
+  private queue: ((session: Session) => void)[] = [];
+  private isClosed = false;
+
+  constructor(pi: ExtensionAPI) {
+    this.pi = pi;
+  }
+
+  open(ctx: ExtensionContext): void {
+    if (this.loading) return;
+    this.editor = installEditor(ctx, this.startReason);
+    // Outside the terminal UI only the readiness gate runs, and it has nothing to do without cgc.
+    if (!this.editor && !findCgc(process.env)) return;
+    this.loading = this.load(ctx)
+      .catch((error: unknown) => {
+        this.failure = error;
+        this.queue = [];
+        if (this.editor && !this.isClosed)
+          ctx.ui.notify(`suggester could not start: ${String(error).split("\n")[0]}`, "warning");
+      })
+      .catch(() => undefined);
+  }
+
+  async loaded(): Promise<Runtime | undefined> {
+    await this.loading;
+    return this.runtime;
+  }
+
+  /** Gives the terminal session an event, now or once it has loaded. Never throws, and never waits. */
+  tell(event: (session: Session) => void): void {
+    if (!this.editor || this.isClosed || this.failure) return;
+    const session = this.runtime?.session;
+    if (!session) return void this.queue.push(event);
+    try {
+      event(session);
+    } catch (error) {
+      session.journal.defect(error);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    this.editor?.setLayer(undefined);
+    await this.runtime?.stop().catch(() => undefined);
+  }
+
+  private async load(ctx: ExtensionContext): Promise<void> {
+    const { pi, editor } = this;
+    if (editor) await sleep(AFTER_FIRST_FRAME_MS);
+    for (const stage of editor ? [...STAGES.core, ...STAGES.terminal] : []) {
+      if (this.isClosed) return;
+      await stage();
+      await sleep(0);
+    }
+    const { startRuntime } = await import("./runtime.ts");
+    if (this.isClosed) return;
+    const runtime = await startRuntime({ pi, ctx, editor, systemPrompt: () => this.systemPrompt });
+    if (this.isClosed) return runtime.stop();
+    this.runtime = runtime;
+    for (const event of this.queue.splice(0)) this.tell(event);
+  }
+}

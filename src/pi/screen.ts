@@ -1,0 +1,90 @@
+import type { ExtensionContext, Theme } from "@mariozechner/pi-coding-agent";
+import { type KeyId, matchesKey, truncateToWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
+import type { Paint, View } from "../base/paint.ts";
+import { plainText } from "../base/text.ts";
+
+/** The rows that pi's editor, footer and spacing take. */
+const PI_ROWS = 7;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes are the only ones let through
+const COLOUR = /(\x1b\[[\d;]*m)/;
+
+export interface PagerOptions {
+  title: string;
+  view: View;
+  /** Extra keys, named in the footer. A handler may return the view's line to bring on screen. */
+  keys?: { help: string; handlers: Partial<Record<KeyId, () => number | undefined>> };
+}
+
+/** Shows a view outside the conversation: in place when it fits the screen, otherwise in a pager. */
+export async function show(ctx: ExtensionContext, title: string, view: View): Promise<void> {
+  const { columns = 80, rows = 24 } = process.stdout;
+  const paint = paintOf(ctx.ui.theme);
+  const width = Math.max(1, columns - 2);
+  const lines = view(width, paint).flatMap((line) => safeRows(line, width));
+  if (lines.length + 2 > rows - PI_ROWS) return page(ctx, { title, view });
+  // pi dims a notice. Each line undoes that, since this is for reading.
+  ctx.ui.notify([paint.bold(plainText(title)), ...lines].map((line) => `\x1b[39m${line}`).join("\n"), "info");
+}
+
+export function page(ctx: ExtensionContext, { title, view, keys }: PagerOptions): Promise<void> {
+  return ctx.ui.custom<void>((tui, theme, _keybindings, close) => {
+    const paint = paintOf(theme);
+    const height = (): number => Math.max(3, tui.terminal.rows - PI_ROWS);
+    let top = 0;
+    let wanted: number | undefined;
+    let laidOut: { width: number; rows: string[][] } | undefined;
+    const moves: [KeyId[], () => number][] = [
+      [["down", "j"], () => top + 1],
+      [["up", "k"], () => top - 1],
+      [["pageDown", "space"], () => top + height()],
+      [["pageUp", "b"], () => top - height()],
+      [["home"], () => 0],
+      [["end"], () => Number.MAX_SAFE_INTEGER],
+    ];
+    return {
+      invalidate() {
+        laidOut = undefined;
+      },
+      render(width) {
+        if (laidOut?.width !== width)
+          laidOut = { width, rows: view(width, paint).map((line) => safeRows(line, width)) };
+        const rows = laidOut.rows.flat();
+        if (wanted !== undefined) top = laidOut.rows.slice(0, wanted).flat().length;
+        wanted = undefined;
+        top = Math.max(0, Math.min(top, rows.length - height()));
+        const shown = rows.slice(top, top + height());
+        const place =
+          rows.length > shown.length ? `${top + 1}–${top + shown.length} of ${rows.length} · ↑↓` : undefined;
+        const footer = ["q closes", keys?.help, place].filter((part) => part).join(" · ");
+        const rule = paint.dim("─".repeat(width));
+        return [rule, paint.bold(plainText(title)), ...shown, paint.dim(footer), rule].map((row) =>
+          truncateToWidth(row, width, "…"),
+        );
+      },
+      handleInput(data) {
+        const pressed = (key: string): boolean => matchesKey(data, key as KeyId);
+        if (["q", "escape", "enter", "ctrl+c"].some(pressed)) return close();
+        const handler = Object.entries(keys?.handlers ?? {}).find(([key]) => pressed(key))?.[1];
+        if (handler) [wanted, laidOut] = [handler(), undefined];
+        else top = moves.find(([names]) => names.some(pressed))?.[1]() ?? top;
+        tui.requestRender();
+      },
+    };
+  });
+}
+
+function paintOf(theme: Theme): Paint {
+  return {
+    bold: (text) => theme.bold(text),
+    dim: (text) => theme.fg("muted", text),
+    accent: (text) => theme.fg("accent", text),
+    good: (text) => theme.fg("success", text),
+    warn: (text) => theme.fg("warning", text),
+    bad: (text) => theme.fg("error", text),
+  };
+}
+
+function safeRows(line: string, width: number): string[] {
+  const safe = line.split(COLOUR).map((part, index) => (index % 2 ? part : plainText(part).replaceAll("\t", "  ")));
+  return wrapTextWithAnsi(safe.join(""), width);
+}

@@ -1,0 +1,218 @@
+import type { SuggestionEvent } from "../machines/suggestion-types.ts";
+import type { CallModel, Permit, Role } from "./base/model.ts";
+import type { Notify } from "./base/notify.ts";
+import type { Project } from "./base/project.ts";
+import { type Completer, createCompleter, turnContextOf } from "./complete/completer.ts";
+import { permitFor } from "./config/permit.ts";
+import type { Config } from "./config/schema.ts";
+import type { Settings } from "./config/settings.ts";
+import { Ghosts } from "./ghosts.ts";
+import type { Gate } from "./guidance/gate.ts";
+import type { Host } from "./host.ts";
+import type { Journal } from "./journal/journal.ts";
+import { type Seeding, startSeeding } from "./seed/seeding.ts";
+import { openCore, type SessionCore } from "./session-core.ts";
+import { commandName } from "./suggest/commands.ts";
+import { SILENCES } from "./suggest/silence.ts";
+import { Suggesting, type SuggestionSnapshot } from "./suggest/suggesting.ts";
+
+/** Long enough for our request to have left, or the ghost to be painted, before other work begins. */
+const LATER_MS = 25;
+const NO_HABITS = { repeated: [], afterSimilar: [] };
+const WORTH_A_NOTICE: ReadonlySet<string> = new Set(["rival", "model_missing", "copilot", "budget", "auth"]);
+
+export async function openSession(host: Host): Promise<Session> {
+  let session: Session | undefined;
+  const core = await openCore(host, () => session?.settingsChanged());
+  try {
+    session = new Session(host, core);
+    return session;
+  } catch (error) {
+    await core.stop();
+    throw error;
+  }
+}
+
+/** One pi session in the terminal UI. It wires the parts together, and passes pi's events to their charts. */
+export class Session {
+  readonly host: Host;
+  readonly core: SessionCore;
+  readonly project: Project;
+  readonly settings: Settings;
+  readonly journal: Journal;
+  readonly gate: Gate;
+  readonly notify: Notify;
+  readonly completer: Completer;
+  readonly seeding: Seeding;
+  readonly suggesting: Suggesting;
+  readonly ghosts: Ghosts;
+  private readonly noticed = new Set<string>();
+  private readonly chores: (() => void)[] = [];
+  private choreTimer: NodeJS.Timeout | undefined;
+  private history: Promise<void> | undefined;
+
+  constructor(host: Host, core: SessionCore) {
+    const { project, settings, journal } = core;
+    const config = (): Config => settings.current();
+    this.host = host;
+    this.core = core;
+    this.project = project;
+    this.settings = settings;
+    this.journal = journal;
+    this.gate = core.gate;
+    this.notify = host.notify;
+    const hasRival = host.hasRival();
+    const messages = host.branch().messages;
+    this.completer = createCompleter({
+      project,
+      sessionsDir: host.sessionsDir,
+      currentSessionFile: host.sessionFile,
+      scope: () => config().completion.scope,
+      defect: journal.defect,
+    });
+    this.seeding = startSeeding({
+      project,
+      recorder: journal,
+      config,
+      permit: () => this.permit("seeder"),
+      callModel: this.modelFor("seeder"),
+      notify: host.notify,
+    });
+    this.suggesting = new Suggesting({
+      ...host,
+      folder: project.folder,
+      recorder: journal,
+      settings,
+      callModel: this.modelFor("suggester"),
+      permit: (variant) => this.permit("suggester", variant),
+      ledger: journal.ledger,
+      seed: (maxChars) => this.seeding.background(maxChars),
+      habits: (reply) => (config().completion.enabled ? this.completer.habits(reply) : NO_HABITS),
+      onChange: (snapshot, event) => this.suggestionChanged(snapshot, event),
+    });
+    this.ghosts = new Ghosts({ suggesting: this.suggesting, completer: this.completer, config, hasRival });
+    this.suggesting.openBranch(true);
+    this.later(() => this.completer.setTurn(turnContextOf(messages)));
+    this.later(() => this.loadHistory());
+    if (hasRival) this.noticeOnce("rival");
+  }
+
+  permit(role: Role, config = this.settings.current()): Permit {
+    const { spend } = this.journal.ledger();
+    return permitFor(role, {
+      config,
+      models: this.host.models(),
+      hasRival: this.host.hasRival(),
+      isChosen: this.settings.modelChosen(role),
+      spentUsd: spend.suggester.cost + spend.seeder.cost,
+      unpricedTokens: spend.unpricedTokens,
+    });
+  }
+
+  /** Calls a model and books the usage, also when the call fails or its reply is never used. */
+  modelFor(role: Role): CallModel {
+    return async (request) => {
+      const result = await this.host.callModel(request);
+      this.journal.note(role === "seeder" ? "reseed" : "suggestion", "usage", { ...result.usage });
+      return result;
+    };
+  }
+
+  prompted(text: string): void {
+    this.suggesting.prompted(text);
+    this.later(() => this.isCompleting() && this.completer.learn(text));
+  }
+
+  /** pi has no event for a built-in or extension command, so the editor tells us of one that we offered. */
+  commandSent(text: string): void {
+    const offered = this.suggesting.snapshot().context.offer?.candidates ?? [];
+    if (!offered.some((candidate) => commandName(candidate.text) === commandName(text))) return;
+    this.suggesting.prompted(text);
+    this.suggesting.steer();
+    this.suggesting.send({ type: "BRANCH_OPENED" });
+  }
+
+  agentStarted(): void {
+    if (this.settings.current().enabled) this.journal.keep();
+    this.suggesting.asker.capture.thaw();
+    this.suggesting.send({ type: "AGENT_STARTED" });
+  }
+
+  turnEnded(): void {
+    this.suggesting.turnEnded();
+    this.later(() => this.completer.setTurn(turnContextOf(this.host.branch().messages)));
+  }
+
+  branchChanged(): void {
+    this.suggesting.prefixChanged();
+    this.suggesting.openBranch();
+    this.completer.setTurn(turnContextOf(this.host.branch().messages));
+  }
+
+  compacted(): void {
+    this.suggesting.prefixChanged();
+    this.suggesting.compacted();
+  }
+
+  modelChanged(): void {
+    this.suggesting.prefixChanged();
+    this.settingsChanged();
+  }
+
+  settingsChanged(): void {
+    const wasOff = this.suggesting.snapshot().context.silence === "off";
+    const { enabled } = this.settings.current();
+    if (enabled && wasOff) this.suggesting.openBranch();
+    if (enabled || !wasOff) this.suggesting.send({ type: enabled ? "SETTINGS_CHANGED" : "SWITCHED_OFF" });
+    this.seeding.settingsChanged();
+    this.loadHistory();
+    this.host.repaint();
+  }
+
+  async stop(): Promise<void> {
+    clearTimeout(this.choreTimer);
+    this.suggesting.steer();
+    await Promise.allSettled([this.suggesting.stop(), this.seeding.stop(), this.completer.stop()]);
+    await this.core.stop();
+  }
+
+  private suggestionChanged({ context }: SuggestionSnapshot, event: SuggestionEvent): void {
+    if (event.type === "SHOWN" || event.type === "HIDDEN" || event.type === "PROMPTED") return;
+    if (event.type === "REPLIED") this.later(() => this.completer.setCandidates(context.guesses));
+    if (event.type === "SETTLED" && context.turn?.obstacle !== "busy" && !context.turn?.resume) {
+      this.later(() => this.seeding.turnCompleted());
+    }
+    if ((event.type === "SETTLED" || event.type === "FAILED") && context.silence) this.noticeOnce(context.silence);
+    this.host.repaint();
+  }
+
+  private noticeOnce(silence: keyof typeof SILENCES): void {
+    if (!WORTH_A_NOTICE.has(silence) || this.noticed.has(silence)) return;
+    this.noticed.add(silence);
+    this.notify(`suggester: ${SILENCES[silence]}.`, "warning");
+  }
+
+  private isCompleting(): boolean {
+    const { enabled, completion } = this.settings.current();
+    return enabled && completion.enabled;
+  }
+
+  private loadHistory(): void {
+    if (this.isCompleting()) this.history ??= this.completer.load();
+  }
+
+  /** Runs chores in order, a moment from now, so that none stands between a key and its effect. */
+  private later(chore: () => void): void {
+    this.chores.push(chore);
+    this.choreTimer ??= setTimeout(() => {
+      this.choreTimer = undefined;
+      for (const each of this.chores.splice(0)) {
+        try {
+          each();
+        } catch (error) {
+          this.journal.defect(error);
+        }
+      }
+    }, LATER_MS).unref();
+  }
+}

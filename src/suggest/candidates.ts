@@ -1,0 +1,59 @@
+import type { Candidate } from "../../machines/suggestion-types.ts";
+import { type BranchMessage, textOf } from "../base/messages.ts";
+import { redact } from "../base/redact.ts";
+import { oneLine } from "../base/text.ts";
+import { commandName } from "./commands.ts";
+import type { Digest } from "./digest.ts";
+import { parseReply } from "./reply.ts";
+import type { RequestInput } from "./request-text.ts";
+import { hasPrecedent, riskOf } from "./risk.ts";
+
+const MAX_RESEND_CHARS = 1000;
+const MAX_UNTRUSTED_CHARS = 1_000_000;
+
+/** A model's reply as candidates with their risk. The chart decides which are shown. */
+export function candidatesFrom(
+  reply: { text: string; truncated?: boolean },
+  { config, commands, digest, habits, seed }: RequestInput,
+  messages: readonly BranchMessage[],
+): { candidates: Candidate[]; abstained: boolean } {
+  const { lines, abstained } = parseReply(reply.text, {
+    maxChars: config.suggestion.maxSuggestionChars,
+    noSuggestionToken: config.suggestion.noSuggestionToken,
+    commands: commands.map(({ name }) => name),
+    truncated: reply.truncated,
+  });
+  const provenance = {
+    prompts: [...digest.prompts, ...habits.repeated, ...habits.afterSimilar.map(({ prompt }) => prompt)],
+    untrusted: () => `${seed}\n${toolOutput(messages)}`,
+  };
+  const candidates = lines.map((line): Candidate => {
+    const description = commands.find(({ name }) => name === commandName(line.text))?.description ?? "";
+    // A command is as dangerous as what it does, unless the user has run that very command.
+    const meaning = `${line.text} ${description.slice(0, 200)}`.trim();
+    const risk = riskOf(meaning);
+    if (risk !== "destructive") return { ...line, risk };
+    return { ...line, risk, precedent: provenance.prompts.includes(line.text) || hasPrecedent(meaning, provenance) };
+  });
+  return { candidates, abstained };
+}
+
+/** After an error or an abort: `continue`, then the user's own last prompt where it can be offered whole. */
+export function resumeCandidates({ prompts: [last = ""] }: Digest): Candidate[] {
+  const text = last.length > MAX_RESEND_CHARS ? "" : oneLine(last);
+  const canResend = text !== "" && text !== "continue" && !text.startsWith("!") && redact(text) === text;
+  return ["continue", ...(canResend ? [text] : [])].map((each) => ({
+    text: each,
+    kind: "continue",
+    risk: riskOf(each),
+  }));
+}
+
+function toolOutput(messages: readonly BranchMessage[]): string {
+  let output = "";
+  for (let index = messages.length - 1; index >= 0 && output.length < MAX_UNTRUSTED_CHARS; index--) {
+    const message = messages[index];
+    if (message?.role === "toolResult") output += `${textOf(message)}\n`;
+  }
+  return output;
+}
