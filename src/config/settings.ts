@@ -8,7 +8,7 @@ import { editFile, filesOf, type Scope, type SettingsFile } from "./files.ts";
 import { type Key, keyNamed, modelKey, type Value } from "./keys.ts";
 import type { Layer } from "./layers.ts";
 import { confirmation, MEMORY_FILE, type Memory, remember } from "./memory.ts";
-import { describeHeld, faultMessages, faultsOf, heldMessages } from "./notices.ts";
+import { Announcer, describeHeld, problemsOf } from "./notices.ts";
 import { type Entry, type Held, isGuarded, type Resolved, resolve } from "./resolve.ts";
 import type { Config } from "./schema.ts";
 import { emptySnapshot, type Snapshot, takeSnapshot } from "./snapshot.ts";
@@ -72,13 +72,13 @@ class LiveSettings implements Settings {
   private isForcedOff = false;
   private resolved: Resolved;
   private phase: "opening" | "open" | "stopped" = "opening";
-  private knownFaults = new Set<string>();
-  private readonly said = new Set<string>();
+  private readonly announcer: Announcer;
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(deps: SettingsDeps) {
     this.deps = deps;
     this.files = filesOf(deps.project);
+    this.announcer = new Announcer(deps.notify);
     this.resolved = this.resolveWith(this.variantName());
   }
 
@@ -116,8 +116,8 @@ class LiveSettings implements Settings {
   }
 
   problems(): string[] {
-    const held = this.fresh().held.filter((each) => each.reason !== "bare_id");
-    return [...faultsOf(this.snapshot).map((fault) => fault.message), ...heldMessages(held)];
+    const { held } = this.fresh();
+    return problemsOf(this.snapshot, held);
   }
 
   entry(key: Key): Entry {
@@ -180,7 +180,8 @@ class LiveSettings implements Settings {
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
     const turn = this.queue.then(work).finally(async () => {
       this.apply(await takeSnapshot(this.deps.project, this.snapshot));
-      await this.remark();
+      const told = this.phase === "stopped" ? [] : this.announcer.remarks(this.snapshot);
+      if (told.length > 0 && this.deps.watch) await this.tryToRemember({ told });
     });
     this.queue = turn.catch(() => {});
     return turn;
@@ -200,16 +201,27 @@ class LiveSettings implements Settings {
 
   /** What is held back depends on the session's provider, which changes without a word to us. */
   private fresh(): Resolved {
-    if (this.phase === "open" && this.deps.sessionProvider() !== this.provider) this.update();
+    if (this.phase === "open" && this.askProvider() !== this.provider) this.update();
     return this.resolved;
   }
 
+  private askProvider(): string | undefined {
+    try {
+      return this.deps.sessionProvider();
+    } catch {
+      // pi's context throws once it has moved on to another session.
+      return this.provider;
+    }
+  }
+
   private update(): void {
-    this.provider = this.deps.sessionProvider();
+    this.provider = this.askProvider();
     const next = this.resolveWith(this.variantName());
     const { config } = isDeepStrictEqual(next.config, this.resolved.config) ? this.resolved : next;
     this.resolved = { ...next, config };
-    this.announce();
+    // With no provider yet, every model would look foreign.
+    const held = next.held.filter(({ reason }) => reason !== "provider" || this.provider !== undefined);
+    this.announcer.problems(this.snapshot, held);
   }
 
   private resolveWith(variant: string): Resolved {
@@ -221,33 +233,6 @@ class LiveSettings implements Settings {
       sessionProvider: this.provider,
       isConfirmed: (key, value) => this.deps.project.isHome || memory.confirmed.includes(confirmation(key, value)),
     });
-  }
-
-  /** One notice for a fault for as long as it lasts, and one a session for a held-back value. */
-  private announce(): void {
-    const faults = faultsOf(this.snapshot);
-    const held = this.resolved.held.filter(
-      ({ reason }) => reason !== "bare_id" && (reason !== "provider" || this.provider !== undefined),
-    );
-    const messages = [
-      ...faultMessages(faults.filter((fault) => !this.knownFaults.has(fault.id))),
-      ...heldMessages(held.filter((each) => !this.said.has(describeHeld(each)))),
-    ];
-    this.knownFaults = new Set(faults.map((fault) => fault.id));
-    for (const each of held) this.said.add(describeHeld(each));
-    for (const message of messages) this.deps.notify(message, "warning");
-  }
-
-  private async remark(): Promise<void> {
-    const { notify, watch } = this.deps;
-    const { remarks, memory } = this.snapshot;
-    const news = remarks.filter(({ id }) => !memory.told.includes(id) && !this.said.has(id));
-    if (news.length === 0 || this.phase === "stopped") return;
-    for (const { id, message } of news) {
-      this.said.add(id);
-      notify(message, "warning");
-    }
-    if (watch) await this.tryToRemember({ told: news.map((each) => each.id) });
   }
 
   private tryToRemember(more: Partial<Memory>): Promise<void> {

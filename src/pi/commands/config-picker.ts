@@ -18,15 +18,13 @@ import { SESSION_DEFAULT } from "../../config/schema.ts";
 
 const LIST_KEYS = ["tui.select.up", "tui.select.down", "tui.select.confirm", "tui.select.cancel"] as const;
 
-/** Shows a component between rules, in the editor's place. Throws outside the terminal UI. */
-export async function openScreen<T>(
+/** Shows a component between rules, in the editor's place. */
+export function openScreen<T>(
   ctx: ExtensionContext,
   title: string,
   build: (tui: TUI, theme: Theme, done: (result: T | undefined) => void) => Component,
 ): Promise<T | undefined> {
-  let wasShown = false;
-  const result = await ctx.ui.custom<T | undefined>((tui, theme, _keys, done) => {
-    wasShown = true;
+  return ctx.ui.custom<T | undefined>((tui, theme, _keys, done) => {
     const body = build(tui, theme, done);
     const rule = new DynamicBorder((text) => theme.fg("border", text));
     return {
@@ -41,8 +39,6 @@ export async function openScreen<T>(
       },
     };
   });
-  if (!wasShown) throw new Error("That screen needs pi's terminal UI. Give the value in the command instead.");
-  return result;
 }
 
 /** A list that narrows as the user types. */

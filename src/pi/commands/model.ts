@@ -64,5 +64,6 @@ function describe(role: Role, key: Key, { ctx, session }: CommandCall): string[]
   const model =
     value === SESSION_DEFAULT ? ctx.model : findModel(String(value), ctx.modelRegistry.getAll(), ctx.model?.provider);
   if (!model) return [line, `  pi has no such model: /suggester model set ${role}`];
-  return [line, `  ${oneLine(modelName(model))}, ${priceOf(model)}`];
+  const note = ctx.modelRegistry.hasConfiguredAuth(model) ? priceOf(model) : "no credentials: run /login";
+  return [line, `  ${oneLine(modelName(model))}, ${note}`];
 }
