@@ -34,7 +34,7 @@ export class Screen {
     const cells = (ghost: boolean) =>
       lines.map((line) =>
         Array.from({ length: this.terminal.cols }, (_, x) => line.getCell(x))
-          .filter((cell) => cell && cell.getWidth() > 0 && Boolean(cell.isDim() && cell.isItalic()) === ghost)
+          .filter((cell) => cell && cell.getWidth() > 0 && (ghost ? cell.isDim() && cell.isItalic() : !cell.isDim()))
           .map((cell) => cell.getChars() || " ")
           .join("")
           .trimEnd(),
