@@ -1,6 +1,7 @@
+import { posix } from "node:path";
 import { clip } from "../base/text.ts";
+import { PROSE } from "./documents.ts";
 
-const PROSE = /(?:\.(?:md|mdx|markdown|txt|rst|adoc|org)|(?:^|\/)[^./]+)$/i;
 // Scripts written without spaces count two characters as a word.
 const WORD = /[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\s\x21-\x2f\x3a-\x40\x5b-\x60\x7b-\x7e\u0e00-\u0e7f\u3000-\u9fff]+/g;
 const FEWEST_WORDS = 5;
@@ -24,7 +25,8 @@ export function isMaterial({ path, before, after }: Change): boolean {
   const [old, now] = [wordsOf(before), wordsOf(after)];
   const removed = surplus(old, now).length;
   const added = now.length - (old.length - removed);
-  const needed = PROSE.test(path) ? Math.min(PROSE_WORDS, old.length * 0.15) : Math.max(PROSE_WORDS, old.length * 0.4);
+  const isProse = PROSE.test(path) || posix.extname(path) === "";
+  const needed = isProse ? Math.min(PROSE_WORDS, old.length * 0.15) : Math.max(PROSE_WORDS, old.length * 0.4);
   return removed + added >= Math.max(FEWEST_WORDS, needed);
 }
 

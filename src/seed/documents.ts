@@ -4,7 +4,7 @@ import { join, posix } from "node:path";
 import { MAX_DOCUMENTS } from "./schema.ts";
 
 const DOC_FOLDER = /^(?:docs?|documentation|design|architecture|specs?|\.github)$/i;
-const PROSE = /\.(?:md|mdx|markdown|txt|rst|adoc|org)$/i;
+export const PROSE = /\.(?:md|mdx|markdown|txt|rst|adoc|org)$/i;
 const TOPIC = /(?:^|[/._ -])(?:vision|architecture|design|roadmap|goals|principles|prd)(?:[._ -][^/]*)$/i;
 const TOPIC_FOLDER = /(?:^|\/)(?:vision|architecture)\/[^/]+$/i;
 const ROOT_README = /^readme(?:\.[a-z]+)?$/i;

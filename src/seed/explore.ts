@@ -50,7 +50,8 @@ export async function explore(exploration: Exploration): Promise<Accepted> {
   for (let step = 1; step <= bounds.steps; step++) {
     if (spent > bounds.tokens) throw new Error(`no seed within ${bounds.tokens} tokens of tool results`);
     if (Date.now() >= deadline) throw new Error(`no seed within ${bounds.ms / 1000} seconds`);
-    const reply = await exploration.ask({ ...fixed, messages: [...messages] }, deadline - Date.now());
+    const secondsLeft = Math.ceil((deadline - Date.now()) / 1000);
+    const reply = await exploration.ask({ ...fixed, messages: [...messages] }, secondsLeft * 1000);
     const calls = reply.content.filter((part) => part.type === "toolCall").slice(0, MAX_CALLS_PER_STEP);
     // Every call in the history needs a result, so those past the limit are left out of it.
     messages.push({

@@ -11,7 +11,13 @@ export interface Bounds {
 }
 
 export const FULL_BOUNDS: Bounds = { steps: 16, tokens: 25_000, ms: 300_000 };
-export const UPDATE_BOUNDS: Bounds = { steps: 6, tokens: 6000, ms: 180_000 };
+const UPDATE_BOUNDS: Bounds = { steps: 6, tokens: 6000, ms: 180_000 };
+
+/** Tool results take at most half of a small model's context. */
+export function boundsFor(isUpdate: boolean, contextWindow: number): Bounds {
+  const bounds = isUpdate ? UPDATE_BOUNDS : FULL_BOUNDS;
+  return { ...bounds, tokens: Math.min(bounds.tokens, Math.floor(contextWindow / 2) || bounds.tokens) };
+}
 
 export function systemPrompt(bounds: Bounds): string {
   return `You write a short profile of a software repository, called its seed. Another model uses it to guess what the \

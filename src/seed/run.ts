@@ -12,7 +12,7 @@ import type { Recorder } from "../journal/runner.ts";
 import { explore } from "./explore.ts";
 import { gitBytes } from "./git.ts";
 import { lockSeed } from "./lock.ts";
-import { FULL_BOUNDS, taskPrompt, UPDATE_BOUNDS } from "./prompt.ts";
+import { boundsFor, FULL_BOUNDS, taskPrompt } from "./prompt.ts";
 import { openRepository } from "./repository.ts";
 import { GENERATOR, SEED_VERSION, type Seed } from "./schema.ts";
 import type { Staleness } from "./staleness.ts";
@@ -76,7 +76,7 @@ export class SeederRun {
       this.deps.recorder.note("reseed", "run", note);
       const isSilent = cancelled.aborted || (error instanceof StorageFault && !this.isManual);
       const line = isSilent ? undefined : describeRun(note, this.isManual);
-      if (line) this.deps.notify(line, outcome === "failed" ? "warning" : "info");
+      if (line) this.deps.notify(`suggester: ${line}`, outcome === "failed" ? "warning" : "info");
       return detail;
     };
     try {
@@ -127,7 +127,7 @@ export class SeederRun {
     const commit = await gitBytes(project.root, ["rev-parse", "--verify", "HEAD"], signal);
     const { fields, basis } = await explore({
       repository: await openRepository(project, signal),
-      bounds: isUpdate ? UPDATE_BOUNDS : FULL_BOUNDS,
+      bounds: boundsFor(isUpdate, this.clearance().model.contextWindow),
       task: taskPrompt({ previous, isUpdate, changes, documents, maxDiffChars: this.deps.config().seed.maxDiffChars }),
       base: isUpdate ? previous : undefined,
       seen: new Map(snapshots),
@@ -163,7 +163,7 @@ export class SeederRun {
       signal,
       timeoutMs,
       // Some providers count thinking against this limit.
-      maxTokens: Math.min(model.maxTokens, thinking ? 4 * MAX_REPLY_TOKENS : MAX_REPLY_TOKENS),
+      maxTokens: thinking ? 4 * MAX_REPLY_TOKENS : MAX_REPLY_TOKENS,
       maxReplyChars: MAX_REPLY_CHARS,
       sessionId: this.cacheKey,
     });

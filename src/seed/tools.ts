@@ -87,12 +87,15 @@ async function ls(args: { path: string }, { repository, maxBytes }: ToolContext)
     else if (folders.size <= MAX_ENTRIES || folders.has(name)) folders.set(name, (folders.get(name) ?? 0) + 1);
   });
   const shown = await admitAll(repository, files.slice(0, MAX_ENTRIES).sort());
-  const lines = shown.map(withCost);
+  const folderLines: string[] = [];
   for (const name of [...folders.keys()].sort()) {
     // Git's index still names a folder that was deleted, or replaced by a link.
     const stats = await lstat(resolve(repository.root, name)).catch(() => undefined);
-    if (stats?.isDirectory()) lines.push(`${name} (${folders.get(name)} files)`);
+    if (stats?.isDirectory()) folderLines.push(`${name} (${folders.get(name)} files)`);
   }
+  // The end is what gets cut, and a crowd of files must not hide the folders.
+  const fileLines = shown.map(withCost);
+  const lines = files.length > MAX_ENTRIES / 2 ? [...folderLines, ...fileLines] : [...fileLines, ...folderLines];
   return listing(lines, files.length > MAX_ENTRIES || folders.size > MAX_ENTRIES, maxBytes);
 }
 

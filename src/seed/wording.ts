@@ -15,10 +15,10 @@ export type RunNote = {
 
 export const BLOCKERS: Record<Blocker, string> = {
   off: "the suggester is off (/suggester on)",
-  rival: "pi-prompt-suggester is installed too (remove it with `pi remove`)",
+  rival: "another suggester is loaded too (remove one with pi remove, then /reload)",
   no_model: "no model is selected (/model)",
-  model_missing: "the seeder's model is not available (/suggester model)",
-  copilot: "GitHub Copilot bills each request (choose a model with /suggester model seeder)",
+  model_missing: "the seeder's model is not available (/suggester model set seeder)",
+  copilot: "GitHub Copilot may bill each request (/suggester model set seeder picks a model and allows it)",
   budget: "the session's budget is spent (/suggester config set budget.sessionUsd, or budget.sessionTokens)",
 };
 
@@ -38,16 +38,16 @@ export function describeRun({ outcome, detail, usage }: RunNote, isManual: boole
   const cost = usage.calls > 0 ? ` (${calls}, ${totalTokens(usage).toLocaleString("en-US")} tokens${price})` : "";
   switch (outcome) {
     case "seeded":
-      return `Wrote the project's seed${cost}. See /suggester seed`;
+      return `wrote the project's seed${cost}. See /suggester seed`;
     case "updated":
-      return `Updated the project's seed${cost}. See /suggester seed`;
+      return `updated the project's seed${cost}. See /suggester seed`;
     case "adopted":
     case "covered":
-      return "Another pi has just written the project's seed. See /suggester seed";
+      return "another pi has just written the project's seed. See /suggester seed";
     case "cancelled":
-      return `Seeding stopped${cost}: ${detail}`;
+      return `seeding stopped${cost}: ${detail}`;
     case "failed":
-      return `Seeding failed${cost}: ${detail}. See /suggester seed-trace`;
+      return `seeding failed${cost}: ${detail}. See /suggester seed-trace`;
   }
 }
 

@@ -1,5 +1,14 @@
 import { execFileSync } from "node:child_process";
-import { appendFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -15,6 +24,7 @@ import { FIELDS, NEW_PARAGRAPH, README } from "../seed/samples.ts";
 const FILES = 100_000;
 const ROUNDS = 5;
 const TARGET_MS = 20;
+const SCHEDSTAT = "/proc/thread-self/schedstat";
 
 /** The staleness check and each tool on 100,000 tracked files: the time taken, and the longest event-loop stall. */
 export async function run() {
@@ -77,32 +87,36 @@ async function measureAll(root, keyFiles) {
   return rows;
 }
 
-/** A stall is the gap between two ticks of a 1 ms timer, so time lost to other programs counts too. */
+/** A stall is the gap between two ticks of a 1 ms timer. `ours` leaves out the time spent waiting for a free core. */
 async function measure(work, prepare = () => {}) {
   const times = [];
-  const stalls = [];
+  const worst = { wall: 0, ours: 0 };
   for (let round = 0; round < ROUNDS; round++) {
     prepare();
-    const start = performance.now();
+    const start = clocks();
     let last = start;
-    let stall = 0;
     const timer = setInterval(() => {
-      stall = Math.max(stall, performance.now() - last);
-      last = performance.now();
+      const now = clocks();
+      for (const clock of ["wall", "ours"]) worst[clock] = Math.max(worst[clock], now[clock] - last[clock]);
+      last = now;
     }, 1);
     await work();
-    times.push(performance.now() - start);
+    times.push(performance.now() - start.wall);
     await sleep(2);
     clearInterval(timer);
-    stalls.push(stall);
   }
-  const sorted = (values) => values.toSorted((a, b) => a - b).map((value) => Number(value.toFixed(1)));
-  const middle = Math.floor(ROUNDS / 2);
-  return {
-    "median ms": sorted(times)[middle],
-    "median stall": sorted(stalls)[middle],
-    "worst stall": sorted(stalls).at(-1),
-  };
+  const tidy = (ms) => Number(ms.toFixed(1));
+  const median = times.sort((a, b) => a - b)[Math.floor(ROUNDS / 2)];
+  return { "median ms": tidy(median), "worst stall": tidy(worst.wall), "of it ours": tidy(worst.ours) };
+}
+
+/** Only Linux tells how long a thread was ready but not running. */
+function clocks() {
+  const waited = () => (existsSync(SCHEDSTAT) ? Number(readFileSync(SCHEDSTAT, "utf8").split(" ")[1]) / 1e6 : 0);
+  for (;;) {
+    const [before, wall, after] = [waited(), performance.now(), waited()];
+    if (before === after) return { wall, ours: wall - after };
+  }
 }
 
 function fill(root) {
@@ -113,11 +127,13 @@ function fill(root) {
   }
   const prose = (lines) => Array.from({ length: lines }, (_, n) => `Note ${n}: ${README}`).join("");
   const keyFiles = ["README.md", ...Array.from({ length: 9 }, (_, n) => `notes-${n}.md`)];
-  for (const path of keyFiles) writeFileSync(join(root, path), prose(230));
+  for (const path of keyFiles) writeFileSync(join(root, path), prose(210));
   writeFileSync(join(root, "long.md"), prose(4000));
-  const git = (args) => execFileSync("git", args, { cwd: root });
+  const git = (args, input = "") =>
+    execFileSync("git", args, { cwd: root, input, encoding: "utf8", maxBuffer: 2 ** 26 });
   git(["init", "--quiet"]);
-  // Tracked without 100,000 objects being written.
-  git(["add", "--intent-to-add", "."]);
+  // Tracks every file without writing 100,000 objects.
+  const blob = git(["hash-object", "-w", "--stdin"]).trim();
+  git(["update-index", "--index-info"], git(["ls-files", "--others"]).replace(/^(?=.)/gm, `100644 ${blob}\t`));
   return keyFiles;
 }

@@ -61,6 +61,7 @@ export function seeder(repo, { config = {}, cwd = repo.root, home = undefined, s
     requests: [],
     notices: [],
     blocker: undefined,
+    model: MODEL,
     config: configSchema.parse(config),
     notes: (topic) => recorder.notes.filter((note) => note.topic === topic).map((note) => note.data),
     outcomes: () => s.notes("run").map((run) => run.outcome),
@@ -106,7 +107,7 @@ export function seeder(repo, { config = {}, cwd = repo.root, home = undefined, s
     project: openProject(cwd, { home, onFault: (fault) => faults.push(fault) }),
     recorder,
     config: () => s.config,
-    permit: () => (s.blocker ? { blocker: s.blocker } : { model: MODEL, thinking: undefined }),
+    permit: () => (s.blocker ? { blocker: s.blocker } : { model: s.model, thinking: undefined }),
     notify: (message) => s.notices.push(message),
     async callModel(request) {
       s.requests.push(request);

@@ -40,7 +40,9 @@ describe("a run", () => {
       sourceCommit: repo.git("rev-parse", "HEAD"),
       keyFiles: [{ path: "README.md", hash: `sha256:${createHash("sha256").update(README).digest("hex")}` }],
     });
-    expect(s.notices).toEqual(["Wrote the project's seed (3 calls, 3,000 tokens, $0.0120). See /suggester seed"]);
+    expect(s.notices).toEqual([
+      "suggester: wrote the project's seed (3 calls, 3,000 tokens, $0.0120). See /suggester seed",
+    ]);
     expect([repo.git("status", "--short"), existsSync(repo.path("src/deep/.pi"))]).toEqual(["", false]);
 
     await s.turn();
@@ -99,6 +101,14 @@ describe("a run", () => {
     expect(s.results().at(-1)).toMatch(/no tokens left[\s\S]*Call submit_seed now/);
     expect(s.requests[1].context.messages[1].content).toHaveLength(s.results().length);
     expect(s.outcomes()).toEqual(["seeded"]);
+  });
+
+  it("fills at most half of a small model's context", async () => {
+    const s = seeder(repository({ "README.md": README.repeat(200) }));
+    s.model = { ...s.model, contextWindow: 8000 };
+    s.script.push([call("read", { path: "README.md" })]);
+    await s.turn();
+    expect(s.notes("tool")[0].tokens).toSatisfy((tokens) => tokens > 3000 && tokens <= 4000);
   });
 
   it("stops at its time-out", async () => {

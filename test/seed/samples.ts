@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 
-export const MODEL = { provider: "local", id: "m", maxTokens: 32_000 };
+export const MODEL = { provider: "local", id: "m", contextWindow: 200_000 };
 
 export const README = `# Tide
 

@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
@@ -130,6 +130,19 @@ describe("a state folder that fails", () => {
     await s.turn();
     await s.turn();
     expect([s.requests, s.notices, s.outcomes(), s.faults.length]).toEqual([[], [], ["failed"], 1]);
+  });
+
+  // Permissions bind neither root nor Windows.
+  it.skipIf(!process.getuid?.())("costs nothing, and keeps the seed in use, when it is read-only", async () => {
+    const repo = repository({ "README.md": README + NEW_PARAGRAPH });
+    repo.write(SEED, GOLDEN);
+    chmodSync(repo.path(STATE), 0o500);
+    const s = seeder(repo);
+    await s.turn();
+    await s.turn();
+    chmodSync(repo.path(STATE), 0o700);
+    expect([s.requests, s.notices, s.faults]).toEqual([[], [], [expect.stringContaining("EACCES")]]);
+    expect(s.seeding.background(100)).toContain("Tide tables");
   });
 
   it("leaves a paid seed in use when it cannot be stored", async () => {

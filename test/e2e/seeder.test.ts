@@ -1,0 +1,106 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { call, FIELDS, NEW_PARAGRAPH, README, submit } from "../seed/samples.ts";
+import { hosts, workspace } from "../support/index.ts";
+
+const SEED = ".pi/suggester/seed.json";
+const files = { "README.md": README, ".env": "TOKEN=CANARY", "src/tide.ts": "export const harmonic = 1;\n" };
+const calls = (...toolCalls) => ({ toolCalls });
+const reseedRecords = (ws) => ws.journal().filter((record) => record.machine === "reseed");
+
+describe.each(hosts)("on the $name host", (host) => {
+  test("seeds after a turn from a subfolder, holds up no suggestion, and updates only for a material change", async () => {
+    const ws = await workspace(host, { files, seeding: true });
+    const { provider } = ws;
+    provider.next(
+      "seeder",
+      { hold: true, ...calls(call("ls"), call("read", { path: ".env" }), call("read", { path: "gone.md" })) },
+      calls(call("grep", { pattern: "harmonic|CANARY" }), call("find", { pattern: "*.ts" })),
+      calls(submit({ categoryFindings: {} })),
+      calls(submit()),
+      calls(call("submit_seed", { topObjectives: ["Build the hosted service"] })),
+    );
+    const pi = await ws.start({ cwd: "src", rows: 50 });
+    await pi.submit("/suggester seed");
+    await pi.waitFor("none yet; seeding follows a completed turn");
+    expect(provider.requests("seeder")).toEqual([]);
+
+    await pi.turn("fix the bug");
+    const first = await provider.waitFor("seeder");
+    await pi.waitForGhost("run the tests");
+    first.release();
+    await pi.waitFor(/wrote the project's seed \(4 calls, [\d,]+ tokens, \$0\.\d+\)/);
+    const sent = provider.requests("seeder")[3].body.messages.filter((message) => message.role === "tool");
+    expect(sent.map((message) => message.content)).toEqual([
+      expect.stringMatching(/^README.md \(\d+ tokens\)\nsrc\/ /),
+      "refused: may hold secrets",
+      "missing: no such file",
+      expect.stringMatching(/^README.md:3: .*\nsrc\/tide.ts:1: .*$/),
+      "src/tide.ts (8 tokens)",
+      expect.stringContaining("categoryFindings.vision"),
+    ]);
+    expect(JSON.parse(ws.read(SEED))).toMatchObject(FIELDS);
+    expect([existsSync(join(ws.project, "src/.pi")), ws.git("status", "--short")]).toEqual([false, ""]);
+
+    ws.write("README.md", `${README}\n`);
+    await pi.turn("now the export");
+    expect((await provider.waitFor("suggestion", 2)).raw).toContain(FIELDS.projectIntentSummary);
+    await pi.waitForGhost("run the tests");
+    await pi.submit("/suggester seed");
+    await pi.waitFor("README.md [vision] States the purpose.");
+    expect(provider.requests("seeder")).toHaveLength(4);
+
+    ws.write("README.md", README + NEW_PARAGRAPH);
+    await pi.turn("change the plan");
+    await pi.waitFor("updated the project's seed (1 call,");
+    expect(provider.requests("seeder")[4].prompt).toContain("+ From now on");
+    await pi.quit();
+    expect(reseedRecords(ws).flatMap((record) => record.to ?? [])).toEqual([
+      "busy.running",
+      "idle",
+      "busy.running",
+      "idle",
+    ]);
+    for (const file of ws.sessionFiles()) expect(readFileSync(file, "utf8")).not.toMatch(/Tide tables|project's seed/);
+  });
+
+  test("is killed in mid-run, resumes idle, and adopts the seed of another pi", async () => {
+    const ws = await workspace(host, { files, seeding: true, api: "anthropic-messages" });
+    const { provider } = ws;
+    ws.write(SEED, '{"seedVersion": 3, "proj');
+    provider.next("seeder", { fault: "hang" }, calls(call("read", { path: "README.md" })), calls(submit()));
+    const killed = await ws.start();
+    await killed.turn("fix the bug");
+    await provider.waitFor("seeder");
+    await killed.until(() => reseedRecords(ws).length > 0);
+    await killed.kill();
+    expect(readdirSync(ws.state).filter((name) => name.startsWith("seed.json"))).toEqual([
+      expect.stringContaining("damaged"),
+    ]);
+
+    const resumed = await ws.start({ args: ["--continue"], rows: 50 });
+    await resumed.until(() => reseedRecords(ws).at(-1).event?.type === "STARTED");
+    expect([reseedRecords(ws).at(-1).to, provider.requests("seeder").length]).toEqual(["idle", 1]);
+
+    const other = await ws.start();
+    await other.submit("/suggester reseed");
+    await other.waitFor("wrote the project's seed (2 calls");
+    await resumed.turn("go on");
+    await resumed.until(() => reseedRecords(ws).some((record) => record.data?.outcome === "covered"));
+    await resumed.submit("/suggester seed");
+    await resumed.waitFor(FIELDS.projectIntentSummary);
+    expect(provider.requests("seeder")).toHaveLength(3);
+  });
+
+  test("does not seed outside the terminal UI, nor in the home folder", async () => {
+    const ws = await workspace(host, { files, seeding: true });
+    expect((await ws.run({ args: ["-p", "hello"] })).code).toBe(0);
+    const pi = await ws.start({ cwd: ws.home });
+    await pi.turn("fix the bug");
+    await pi.waitForGhost("run the tests");
+    await pi.submit("/suggester seed");
+    await pi.waitFor("this is the home folder");
+    expect(ws.provider.requests("seeder")).toEqual([]);
+  });
+});
