@@ -1,17 +1,16 @@
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type { Finding } from "../../machines/readiness.ts";
 import { messageOf } from "../base/text.ts";
 import { isMangledInTable, parseList, parseStats, parseVersion, problemIn } from "./cgc-output.ts";
+import { findDatabase } from "./database.ts";
 import { findCgc } from "./find-cgc.ts";
 import { isWorkspace, type Place } from "./place.ts";
 import { type CgcRun, runCgc } from "./run-cgc.ts";
-import { perRepoVariables } from "./store.ts";
+import { openScratch, type Scratch } from "./scratch.ts";
 
 type Cgc = (...args: string[]) => Promise<CgcRun>;
 type IndexFinding = Pick<Finding, "index" | "problem">;
 
+const ABSENT: IndexFinding = { index: "absent", problem: "" };
 /** Wide enough that no path is cut, and no colour. */
 const PLAIN_OUTPUT = { COLUMNS: "8192", NO_COLOR: "1", TERM: "dumb", PYTHONIOENCODING: "utf-8" };
 
@@ -19,23 +18,28 @@ const PLAIN_OUTPUT = { COLUMNS: "8192", NO_COLOR: "1", TERM: "dumb", PYTHONIOENC
 export async function probe(place: Place, timeoutMs: number, signal: AbortSignal): Promise<Finding> {
   const program = findCgc(place.env);
   if (!program) return { cgc: "missing", index: "unknown", version: "", problem: "" };
+  let scratch: Scratch | undefined;
   try {
-    const env = { ...place.env, ...PLAIN_OUTPUT, CGC_IGNORE_PROJECT_ENV: "1", ...(await perRepoVariables(place)) };
-    return await inEmptyFolder(signal, (cwd) =>
-      ask((...args) => runCgc(program, args, { cwd, env, timeoutMs, signal }), place),
-    );
+    scratch = openScratch();
+    // pi may exit straight after the abort, before `finally` has its turn.
+    signal.addEventListener("abort", scratch.remove);
+    const database = await findDatabase(place, scratch.folder);
+    const env = { ...place.env, ...PLAIN_OUTPUT, CGC_IGNORE_PROJECT_ENV: "1", ...database?.variables };
+    const handOver = database?.hasOwnServer ? scratch.removeAfter : undefined;
+    if (handOver) signal.removeEventListener("abort", scratch.remove);
+    const options = { cwd: scratch.folder, env, timeoutMs, signal, handOver };
+    const cgc: Cgc = (...args) => runCgc(program, args, options);
+    const run = await cgc("--version");
+    if ("problem" in run) return broken(run.problem);
+    if (!run.succeeded) return broken(`cgc --version failed: ${problemIn(run.output)}`);
+    const version = parseVersion(run.output);
+    if (!version) return broken("the cgc on PATH does not call itself CodeGraphContext");
+    return { cgc: "available", version, ...(database ? await findIndex(cgc, place) : ABSENT) };
   } catch (error) {
     return broken(messageOf(error));
+  } finally {
+    scratch?.remove();
   }
-}
-
-async function ask(cgc: Cgc, place: Place): Promise<Finding> {
-  const run = await cgc("--version");
-  if ("problem" in run) return broken(run.problem);
-  if (!run.succeeded) return broken(`cgc --version failed: ${problemIn(run.output)}`);
-  const version = parseVersion(run.output);
-  if (!version) return broken("the cgc on PATH does not call itself CodeGraphContext");
-  return { cgc: "available", version, ...(await findIndex(cgc, place)) };
 }
 
 async function findIndex(cgc: Cgc, place: Place): Promise<IndexFinding> {
@@ -51,30 +55,7 @@ async function findIndex(cgc: Cgc, place: Place): Promise<IndexFinding> {
     if (known === undefined) return unknown(problemIn(stats.output));
     if (known) return { index: "exists", problem: "" };
   }
-  return { index: "absent", problem: "" };
-}
-
-/** cgc obeys `mcp.json` and `.env` in its working directory, and in per-repo mode writes there. */
-async function inEmptyFolder<T>(signal: AbortSignal, work: (folder: string) => Promise<T>): Promise<T> {
-  signal.throwIfAborted();
-  const folder = mkdtempSync(join(tmpdir(), "pi-suggester-cgc-"));
-  const remove = (): void => {
-    try {
-      rmSync(folder, { recursive: true, force: true });
-    } catch {
-      // Windows keeps a folder that a process is still in. It holds nothing private.
-    }
-  };
-  // pi may exit straight after the abort, before `finally` has its turn.
-  signal.addEventListener("abort", remove);
-  try {
-    // Where this is missing, cgc creates it with a copy of the user's passwords.
-    mkdirSync(join(folder, ".codegraphcontext"));
-    return await work(folder);
-  } finally {
-    signal.removeEventListener("abort", remove);
-    remove();
-  }
+  return ABSENT;
 }
 
 function broken(problem: string): Finding {

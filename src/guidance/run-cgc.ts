@@ -8,38 +8,55 @@ export interface RunOptions {
   env: NodeJS.ProcessEnv;
   timeoutMs: number;
   signal: AbortSignal;
+  /** Takes over the process group on an abort, which then does not kill it. Must not throw. */
+  handOver?(pid: number): void;
 }
 
+const GRACE_MS = 3000;
 const MAX_OUTPUT_BYTES = 512 * 1024;
 
 /** Runs one command with no shell and no terminal. Never rejects. */
 export function runCgc(program: string, args: string[], options: RunOptions): Promise<CgcRun> {
-  const { cwd, env, timeoutMs, signal } = options;
+  const { cwd, env, timeoutMs, signal, handOver } = options;
   const command = `cgc ${args[0]}`;
   return new Promise<CgcRun>((resolve) => {
     signal.throwIfAborted();
-    // In a group of its own, so that the database server that cgc may have started ends with it.
+    // In a group of its own, so that the worker that cgc may have started ends with it.
     const detached = process.platform !== "win32";
     const child = spawn(program, args, { cwd, env, detached, windowsHide: true, stdio: ["ignore", "pipe", "pipe"] });
     const streams = [child.stdout, child.stderr].map((stream) => ({ stream, chunks: [] as Buffer[] }));
     let bytes = 0;
     const timer = setTimeout(() => kill(`${command} did not answer in ${timeoutMs / 1000} s`), timeoutMs).unref();
-    const onAbort = (): void => kill(`${command} was stopped`);
+
+    function onAbort(): void {
+      const problem = `${command} was stopped`;
+      if (handOver && child.pid) {
+        handOver(child.pid);
+        finish({ problem });
+      } else kill(problem);
+    }
 
     function finish(run: CgcRun): void {
       clearTimeout(timer);
       signal.removeEventListener("abort", onAbort);
       for (const { stream } of streams) stream.destroy();
+      child.unref();
       resolve(run);
     }
 
-    function kill(problem: string): void {
+    function send(name: NodeJS.Signals): void {
       try {
-        if (detached && child.pid) process.kill(-child.pid, "SIGKILL");
-        else child.kill();
+        if (detached && child.pid) process.kill(-child.pid, name);
+        else child.kill(name);
       } catch {
         // It has ended already.
       }
+    }
+
+    function kill(problem: string): void {
+      // Gently first: cgc's worker has to stop FalkorDB's server, which is outside the group.
+      send("SIGTERM");
+      setTimeout(send, GRACE_MS, "SIGKILL").unref();
       finish({ problem });
     }
 

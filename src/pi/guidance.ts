@@ -13,8 +13,9 @@ const SECTION = "code_graph";
 
 /** Puts the routing card into requests, and tells the gate of indexing that it sees. Changes no tool call. */
 export function hookGuidance(pi: ExtensionAPI, access: GateAccess): void {
-  hookDelivery(pi, access);
+  // Signs first: a failed `!cgc index` must shut the gate before this prompt takes the card.
   hookSigns(pi, access);
+  hookDelivery(pi, access);
 }
 
 function hookDelivery(pi: ExtensionAPI, access: GateAccess): void {
@@ -36,10 +37,9 @@ function hookDelivery(pi: ExtensionAPI, access: GateAccess): void {
 
   pi.on(
     "before_agent_start",
-    quietly(async (event, ctx) => {
+    quietly(async (event) => {
       run = {};
       const gate = await currentGate();
-      if (gate) settleUserCommands(gate, ctx);
       run.card = gate?.card();
       return run.card === undefined ? undefined : placeInPrompt(event, run.card);
     }),
@@ -93,10 +93,13 @@ function tagged(card: string): string {
 function hookSigns(pi: ExtensionAPI, access: GateAccess): void {
   /** Holds nothing up, and keeps the order of signs that arrive while the session loads. */
   function tell(act: (gate: Gate) => void): void {
-    access
-      .restored()
-      .then((gate) => gate && act(gate))
-      .catch(() => undefined);
+    const gate = access.gate();
+    if (gate) act(gate);
+    else
+      access
+        .restored()
+        .then((loaded) => loaded && act(loaded))
+        .catch(() => undefined);
   }
 
   pi.on(
@@ -116,21 +119,30 @@ function hookSigns(pi: ExtensionAPI, access: GateAccess): void {
     quietly(({ command }) => tell((gate) => gate.toolStarted(command, { name: "bash", args: { command } }))),
   );
   pi.on(
+    "before_agent_start",
+    quietly((_event, ctx) => {
+      for (const { command, exitCode, output } of userCommands(ctx)) {
+        tell((gate) => gate.toolEnded(command, "bash", { failed: exitCode !== 0, text: output }));
+      }
+      return undefined;
+    }),
+  );
+  pi.on(
     "agent_end",
     quietly(() => tell((gate) => gate.checkPath())),
   );
 }
 
-/** pi has no event for the end of a `!` command; its result is in the session, after the last prompt. */
-function settleUserCommands(gate: Gate, ctx: ExtensionContext): void {
-  const { sessionManager } = ctx;
+/** pi has no event for the end of a `!` command; its result is in the session, after the last prompt. Newest first. */
+function* userCommands({
+  sessionManager,
+}: ExtensionContext): Generator<{ command: string; exitCode?: number; output: string }> {
   let entry = sessionManager.getLeafEntry();
   for (; entry; entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined) {
     if (entry.type !== "message") continue;
     const { message } = entry;
     if (message.role === "user") return;
-    if (message.role !== "bashExecution") continue;
-    gate.toolEnded(message.command, "bash", { failed: message.exitCode !== 0, text: message.output });
+    if (message.role === "bashExecution") yield message;
   }
 }
 

@@ -9,7 +9,7 @@ import { SKILL_PATH, VERSION_LINE, writeCard } from "../../src/guidance/card.ts"
 import { findCgc } from "../../src/guidance/find-cgc.ts";
 import { startGate } from "../../src/guidance/gate.ts";
 import { memoryRecorder } from "../charts/model.ts";
-import { LOCKED, scratch, standIn, table, write } from "./cgc.ts";
+import { EMPTY_LIST, LOCKED, scratch, standIn, table, write } from "./cgc.ts";
 
 const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });
 const INDEX = { name: "bash", args: { command: "cgc index ." } };
@@ -135,6 +135,46 @@ describe("probing", () => {
     await start().reaches(/<kuzudb>/);
     symlinkSync(write(join(root, "precious"), "data"), join(app, ".codegraphcontext/db/kuzudb.wal"));
     await start().reaches(/<>/);
+  });
+});
+
+describe("with FalkorDB", () => {
+  test("a probe gets a server of its own, unless one is running", async () => {
+    const { root, home, cgc, start } = setUp();
+    const real = write(join(home, ".codegraphcontext/global/db/falkordb"), "graph");
+    const note = join(root, "note");
+    cgc.on("list", `echo "$CGC_RUNTIME_DB_PATH $(cat "$CGC_RUNTIME_DB_PATH")" > ${note}; echo '${EMPTY_LIST}'`);
+    await start().reaches(/no index/);
+    expect(readFileSync(note, "utf8")).toMatch(/pi-suggester-cgc-\w+\/falkordb graph/);
+    write(`${real}.sock`, "");
+    await start().reaches(/no index/);
+    expect(readFileSync(note, "utf8")).toBe(`${real} graph\n`);
+  });
+
+  test("a stopped probe is left to stop that server, and its folder goes afterwards", async () => {
+    const { root, home, cgc, start } = setUp();
+    write(join(home, ".codegraphcontext/global/db/falkordb"), "graph");
+    cgc.on(
+      "list",
+      `cd ${root}; echo "$OLDPWD" > new; mv new note; until [ -e go ]; do sleep 0.1; done; ls "$OLDPWD" > saw`,
+    );
+    const gate = start();
+    const folder = await until(() => readFileSync(join(root, "note"), "utf8").trim());
+    gate.stop();
+    write(join(root, "go"), "");
+    await until(() => expect(readFileSync(join(root, "saw"), "utf8")).toBe("falkordb\n"));
+    await until(() => expect(existsSync(folder)).toBe(false));
+  });
+
+  test("a few bytes more in its file are a mere touch", async () => {
+    const { home, recorder, start } = setUp();
+    const path = write(join(home, ".codegraphcontext/global/db/falkordb"), "graph");
+    await start().reaches(/no index/);
+    const signs = () => recorder.transitions.flatMap(({ event }) => event.sign ?? []);
+    write(path, "x".repeat(300));
+    await until(() => expect(recorder.transitions).toHaveLength(4));
+    write(path, "x".repeat(5000));
+    await until(() => expect(signs()).toEqual(["touched", "resized"]));
   });
 });
 
