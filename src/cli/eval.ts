@@ -4,17 +4,22 @@ import { parseArgs } from "node:util";
 import { messageOf } from "../base/text.ts";
 import { type Person, surveyPerson } from "../insight/eval/replay.ts";
 import { evaluateTyping, formatTypingReport } from "../insight/eval/typing-report.ts";
+import { MODEL_OPTIONS, MODEL_USAGE, modelJobOf } from "./eval-model.ts";
 
 const USAGE = `Usage: pi-suggester eval [--json] [DIR...]
 
 Replays prompts in time order and scores completion while typing.
-Each DIR holds one person's pi session files. The default is your own.`;
+Each DIR holds one person's pi session files. The default is your own.
+
+${MODEL_USAGE}`;
 
 /** Returns the exit code: 1 when the folders cannot be scored, 2 for a wrong command line. */
 export async function evalCommand(argv: string[]): Promise<number> {
   let args: ReturnType<typeof parse>;
+  let modelJob: ReturnType<typeof modelJobOf>;
   try {
     args = parse(argv);
+    modelJob = modelJobOf(args.values);
   } catch (error) {
     process.stderr.write(`pi-suggester eval: ${messageOf(error)}\n\n${USAGE}\n`);
     return 2;
@@ -25,6 +30,10 @@ export async function evalCommand(argv: string[]): Promise<number> {
   }
   try {
     const people = await survey(args.positionals.length > 0 ? args.positionals : [ownSessionsDir()]);
+    if (modelJob) {
+      process.stdout.write(`${await modelJob({ people, onProgress: showProgress })}\n`);
+      return 0;
+    }
     const report = await evaluateTyping(people, showProgress);
     process.stdout.write(`${args.values.json ? JSON.stringify(report, null, 2) : formatTypingReport(report)}\n`);
     return 0;
@@ -38,7 +47,7 @@ function parse(args: string[]) {
   return parseArgs({
     args,
     allowPositionals: true,
-    options: { json: { type: "boolean" }, help: { type: "boolean", short: "h" } },
+    options: { json: { type: "boolean" }, help: { type: "boolean", short: "h" }, ...MODEL_OPTIONS },
   });
 }
 

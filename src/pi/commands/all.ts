@@ -1,6 +1,7 @@
 import type { Command } from "./command.ts";
 import { configCommand } from "./config.ts";
 import { doctorCommand } from "./doctor.ts";
+import { evalCommand } from "./eval.ts";
 import { guidance } from "./guidance.ts";
 import { instructionCommand } from "./instruction.ts";
 import { modelCommand, thinkingCommand } from "./model.ts";
@@ -32,5 +33,6 @@ export const COMMANDS: readonly Command[] = [
   reseedCommand,
   guidance,
   variantCommand,
+  evalCommand,
   doctorCommand,
 ];
