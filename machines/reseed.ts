@@ -73,10 +73,9 @@ const machine = setup({
       const merged = merge(pending, triggerOf(event));
       return merged.reasons.length > pending.reasons.length || merged.files.length > pending.files.length;
     },
-    // A run never covers a request that the user made after it began.
+    // A seed with nothing stale covers every finding, but not a request that the user made after its run began.
     isUncovered: ({ context, event }) =>
-      event.type === "SUCCEEDED" &&
-      context.pending.reasons.some((reason) => reason === "manual" || event.stale.includes(reason)),
+      context.pending.reasons.includes("manual") || (event.type === "SUCCEEDED" && event.stale.length > 0),
     userAskedAgain: ({ context }) => context.pending.reasons.includes("manual"),
     isAuthPaused: ({ context }) => context.authPaused,
   },
@@ -119,7 +118,9 @@ const machine = setup({
             SUCCEEDED: {
               guard: "isUncovered",
               target: "running",
-              actions: assign(({ context }) => begin({ ...context, ...HEALTHY })),
+              actions: assign(({ context, event }) =>
+                begin(coalesce({ ...context, ...HEALTHY }, { reasons: event.stale, files: [] })),
+              ),
             },
             FAILED: {
               guard: "userAskedAgain",

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { openProject } from "../../src/base/project.ts";
 import { configSchema } from "../../src/config/schema.ts";
@@ -78,7 +79,10 @@ export function seeder(repo, { config = {}, cwd = repo.root, home = undefined, s
       s.seeding.turnCompleted();
       await s.seeding.current();
     },
-    idle: () => until(() => !saved.reseed?.state.startsWith("busy")),
+    // Not `until`, whose deadline a test that moves the clock would pass.
+    async idle() {
+      while (saved.reseed?.state.startsWith("busy")) await sleep(5);
+    },
     async turn() {
       await s.check();
       await s.idle();

@@ -230,9 +230,9 @@ describe("while busy", () => {
     await s.check();
     await held.asked();
     repo.append("README.md", NEW_PARAGRAPH);
+    await s.check();
     held.release();
     await s.idle();
-    await s.turn();
     expect([s.outcomes(), s.task()]).toEqual([["seeded", "updated"], expect.stringContaining("+ From now on")]);
   });
 
