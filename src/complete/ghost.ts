@@ -1,3 +1,5 @@
+import { UNSPACED } from "./tokens.ts";
+
 export interface Ghost {
   text: string;
   /** The index of the model candidate that the ghost finishes; undefined for a local completion. */
@@ -6,7 +8,6 @@ export interface Ghost {
 
 /** pi's own handling: a command or shell line, or an `@` mention that is still being typed. */
 const OWNED_BY_PI = /^\s*[/!]|(?:^|[\s"'=])@(?:"[^"]*|\S*)$/;
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
 
 /** The one choice of ghost, for the editor and the evaluation alike. */
 export function ghostFor(

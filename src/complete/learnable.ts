@@ -11,7 +11,22 @@ const FENCED = /^[ \t]*(```|~~~)[\s\S]*?(?:^[ \t]*\1.*|$(?![\s\S]))/gm;
 const SHELL_LINE = /^[ \t]*(?:[!$%❯➜]|PS [A-Z]:|\S{1,60}@\S{1,80}[$#] |sudo ).*$/gm;
 const COMMAND = /^[ \t]*(?:[!]|\/[\w:-]+(?:\s|$))/;
 const PIPELINE = /`[^`\n]{0,200}(?: \| | && |\$\()[^`\n]{0,200}`/g;
+const LONG_RUN = /[\w/+=-]{16,}/g;
 const PASTE_MARKER = /\[(?:paste|image) #\d[^\]\n]{0,40}\]/gi;
+
+/** How much of the end of a past reply is kept. */
+export const REPLY_LENGTH = 1500;
+
+/** A prompt and the reply that it answered, both fit to store. `text` is empty when there is nothing to learn. */
+export interface PastPrompt {
+  time: number;
+  text: string;
+  reply: string;
+}
+
+export function pastPrompt(prompt: string, reply: string, time: number): PastPrompt {
+  return { time, text: learnablePrompt(prompt), reply: learnableReply(reply, REPLY_LENGTH) };
+}
 
 /** What the user typed of a stored user message: pi puts skills and `@file` arguments in front of it. */
 export function typedPart(message: string): string {
@@ -37,6 +52,18 @@ export function learnableReply(reply: string, max: number): string {
   return text.length > max ? text.slice(-max).replace(/^\S{0,60}\s/, "") : text;
 }
 
+/** Stricter than `redact`: hashes and ids go too, since nobody wants one guessed. */
+export function withoutKeys(text: string): string {
+  return redact(plainText(text))
+    .replaceAll("[redacted]", GAP)
+    .replace(LONG_RUN, (run) => (looksRandom(run) ? GAP : run));
+}
+
+function looksRandom(run: string): boolean {
+  const count = (pattern: RegExp): number => run.match(pattern)?.length ?? 0;
+  return count(/[a-z]\d|\d[a-z]/gi) >= 4 || (count(/[A-Z]/g) > run.length / 3 && count(/[a-z][A-Z]/g) >= 3);
+}
+
 function prose(text: string): string {
-  return redact(plainText(text)).replaceAll("[redacted]", GAP).replace(FENCED, GAP).replace(SHELL_LINE, GAP).trim();
+  return withoutKeys(text).replace(FENCED, GAP).replace(SHELL_LINE, GAP).trim();
 }

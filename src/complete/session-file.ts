@@ -1,6 +1,6 @@
+import { type PastPrompt, pastPrompt } from "./learnable.ts";
 import { type Fields, isObject, type Line, objectIn, readLines } from "./lines.ts";
 import type { Pace } from "./pace.ts";
-import { type PastPrompt, pastPrompt } from "./predictor.ts";
 import { textOf } from "./turn-context.ts";
 
 /** Parsing a longer line would stall the editor. */

@@ -4,9 +4,9 @@ import type { SessionMessageEntry } from "@mariozechner/pi-coding-agent";
 import { openProject } from "../../base/project.ts";
 import { codeOf } from "../../base/state-folder.ts";
 import { messageOf } from "../../base/text.ts";
-import { typedPart } from "../../complete/learnable.ts";
+import { pastPrompt, typedPart } from "../../complete/learnable.ts";
 import { isObject, objectIn, readLines } from "../../complete/lines.ts";
-import { Predictor, pastPrompt } from "../../complete/predictor.ts";
+import { Predictor } from "../../complete/predictor.ts";
 import { timeOf } from "../../complete/session-file.ts";
 import { textOf, turnContextOf } from "../../complete/turn-context.ts";
 

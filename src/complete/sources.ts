@@ -1,0 +1,53 @@
+import { GAP, learnablePrompt, learnableReply, withoutKeys } from "./learnable.ts";
+import type { Source } from "./mixture.ts";
+import { COMMON_PHRASES } from "./prior-phrases.ts";
+import { COMMON_WORDS } from "./prior-words.ts";
+import { TextIndex } from "./text-index.ts";
+import type { TurnContext } from "./turn-context.ts";
+
+const MAX_REPLY_LENGTH = 6000;
+const MAX_PATH_LENGTH = 200;
+const MAX_NAMES = 600;
+const COMPOUND = /\b\w+(?:[-./]\w+)+|\b[A-Za-z][a-z]*[A-Z_]\w+/g;
+
+export function commonPhrases(): Source {
+  return { kind: "phrases", index: new TextIndex(COMMON_PHRASES.trim().split(/[|\n]/)), isPrompts: true };
+}
+
+export function commonWords(): Source {
+  const index = new TextIndex([...new Set(COMMON_WORDS.trim().split(/\s+/))]);
+  // Zipf's law turns a rank into a frequency.
+  index.weightOf = (rank) => 100 / (rank + 10);
+  return { kind: "words", index, isPrompts: false };
+}
+
+/** The present conversation: its prompts, the last reply, and the names in both. */
+export function conversationSources(context: TurnContext): Source[] {
+  const prompts = context.prompts.map(learnablePrompt).filter(Boolean);
+  const reply = learnableReply(context.reply, MAX_REPLY_LENGTH);
+  const session = new TextIndex(prompts);
+  session.weightOf = (text) => 0.4 + 1 / Math.max(1, session.texts - text);
+  const paths = context.files.map((path) => withoutKeys(path.slice(-MAX_PATH_LENGTH)).replaceAll("\\", "/"));
+  const names = new TextIndex([namesIn([...prompts.slice(-3), reply, ...paths].join(" ")).join(GAP)]);
+  return [
+    { kind: "session", index: session, isPrompts: true },
+    { kind: "reply", index: new TextIndex([reply]), isPrompts: false },
+    { kind: "names", index: names, isPrompts: false },
+  ];
+}
+
+/** Trusted like the reply, since both are the model's words about this turn. */
+export function candidateSource(texts: string[]): Source {
+  return { kind: "reply", index: new TextIndex(texts.map(learnablePrompt)), isPrompts: true };
+}
+
+/** The ways in which someone might refer to a path or identifier: its last segments, and the words inside it. */
+function namesIn(text: string): string[] {
+  const names = [...new Set(text.match(COMPOUND))].flatMap((name) => {
+    const segments = name.split("/");
+    const endings = segments.map((_, start) => segments.slice(start).join("/")).slice(-5);
+    const words = name.split(/[-./_]|(?<=[a-z])(?=[A-Z])/).map((word) => word.toLowerCase());
+    return [...endings, ...words].filter((part) => part.length > 3);
+  });
+  return [...new Set(names)].slice(-MAX_NAMES);
+}
