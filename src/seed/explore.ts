@@ -16,7 +16,7 @@ const RESERVED_TOKENS = 800;
 const MIN_RESULT_BYTES = 300;
 
 /** One tool call, as the trace shows it. */
-export type ToolNote = {
+type ToolNote = {
   tool: string;
   path?: string;
   pattern?: string;

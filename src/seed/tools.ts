@@ -20,7 +20,7 @@ const MAX_ENTRIES = 150;
 const MAX_HITS = 50;
 const PATHS_PER_BREATH = 5000;
 
-export interface ToolContext {
+interface ToolContext {
   repository: Repository;
   /** The most that the result may hold. */
   maxBytes: number;

@@ -1,6 +1,7 @@
 import { fork } from "node:child_process";
 import { mkdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { expect, it, onTestFinished } from "vitest";
 import { CHECKOUT } from "../support/hosts.ts";
 import { until } from "../support/wait.ts";
@@ -9,7 +10,10 @@ import { repository } from "./harness.ts";
 async function start(repo, count) {
   const jiti = join(CHECKOUT, "node_modules/jiti/lib/jiti-cli.mjs");
   const all = Array.from({ length: count }, () => {
-    const child = fork(jiti, [join(CHECKOUT, "test/seed/process.ts")], { cwd: repo.root, execArgv: [] });
+    const child = fork(jiti, [fileURLToPath(new URL("./process.ts", import.meta.url))], {
+      cwd: repo.root,
+      execArgv: [],
+    });
     const told = { child };
     child.on("message", (message) => Object.assign(told, message));
     onTestFinished(() => void child.kill("SIGKILL"));

@@ -1,4 +1,5 @@
 import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
@@ -132,11 +133,15 @@ describe("a state folder that fails", () => {
     expect([s.requests, s.notices, s.outcomes(), s.faults.length]).toEqual([[], [], ["failed"], 1]);
   });
 
-  // Permissions bind neither root nor Windows.
-  it.skipIf(!process.getuid?.())("costs nothing, and keeps the seed in use, when it is read-only", async () => {
+  it("costs nothing, and keeps the seed in use, when it is read-only", async ({ skip }) => {
     const repo = repository({ "README.md": README + NEW_PARAGRAPH });
     repo.write(SEED, GOLDEN);
     chmodSync(repo.path(STATE), 0o500);
+    const isWritable = await mkdir(repo.path(`${STATE}/probe`)).then(
+      () => true,
+      () => false,
+    );
+    skip(isWritable, "permissions bind neither root nor Windows");
     const s = seeder(repo);
     await s.turn();
     await s.turn();
