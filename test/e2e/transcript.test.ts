@@ -11,7 +11,11 @@ const WARM = { input: 100, cacheRead: 5000 };
 const ACCEPT = Symbol();
 const call = (name, args = {}) => ({ toolCalls: [{ name, arguments: args }], usage: WARM });
 
-async function conversation(host, options, start = {}) {
+/** The suggester, on a provider that never shows its requests to extensions. */
+const BLINDED = `import suggester from ${JSON.stringify(join(CHECKOUT, "src", "index.ts"))};
+  export default (pi) => suggester({ ...pi, on: (name, f) => name === "before_provider_request" || pi.on(name, f) });`;
+
+async function conversation(host, options, wrapper = undefined) {
   const ws = await workspace(host, {
     config: { suggestion: { strategy: "transcript-cache" } },
     settings: { compaction: { keepRecentTokens: 20 } },
@@ -20,7 +24,7 @@ async function conversation(host, options, start = {}) {
   const { provider } = ws;
   provider.always("agent", () => ({ text: `Answer ${provider.log.length} is done.`, usage: WARM }));
   provider.always("suggestion", () => ({ text: `0.9 take step ${provider.log.length}`, usage: WARM }));
-  const pi = await ws.start({ extensions: [CHECKOUT, STEERING_EXTENSION], ...start });
+  const pi = await ws.start({ extensions: [wrapper ? ws.extension(wrapper) : CHECKOUT, STEERING_EXTENSION] });
 
   /** One run of the agent: its first request, and the side request that followed the run. */
   async function run(prompt, ...replies) {
@@ -97,12 +101,7 @@ describe.each(hosts)("the transcript request on the $name host", (host) => {
   });
 
   test.each(APIS)("is rebuilt to the same prefix on %s when no request of pi's was seen", async (api) => {
-    // As a provider does that never shows its requests to extensions.
-    const blinded = `import suggester from ${JSON.stringify(join(CHECKOUT, "src", "index.ts"))};
-      export default (pi) => suggester({ ...pi, on: (name, f) => name === "before_provider_request" || pi.on(name, f) });`;
-    const extension = (await workspace(host)).extension(blinded);
-    const start = { extensions: [extension, STEERING_EXTENSION] };
-    const { pi, run, check, command } = await conversation(host, { api }, start);
+    const { pi, run, check, command } = await conversation(host, { api }, BLINDED);
 
     await check("plain", "hello");
     await command("/think low");
@@ -136,27 +135,35 @@ describe.each(hosts)("the transcript request on the $name host", (host) => {
 });
 
 describe.each(hosts.filter((host) => host.name === "new"))("with the features of the $name host", (host) => {
-  const api = "anthropic-messages";
+  const compat = {
+    supportsStrictTools: true,
+    supportsStrictMode: true,
+    supportsMidConvoEffort: true,
+    supportsMidConvoSystemMessages: true,
+    supportsMidConvoToolChanges: true,
+    forceAdaptiveThinking: true,
+  };
 
-  test("the prefix holds with strict tools, effort markers and system messages", async () => {
-    const compat = {
-      supportsStrictTools: true,
-      supportsMidConvoEffort: true,
-      supportsMidConvoSystemMessages: true,
-      supportsMidConvoToolChanges: true,
-      forceAdaptiveThinking: true,
-    };
-    const { check, command } = await conversation(host, { api, model: { compat } });
+  test.each([
+    ["spliced", "anthropic-messages", undefined],
+    ["spliced", "openai-responses", undefined],
+    ["rebuilt", "anthropic-messages", BLINDED],
+  ])("the %s prefix holds on %s with strict tools, effort markers and a tool change", async (_, api, wrapper) => {
+    const { check, command } = await conversation(host, { api, model: { compat } }, wrapper);
     await command("/think low");
     expect((await check("plain", "hello")).raw).toContain('"strict":true');
+    await command("/tools read,bash");
     await command("/think high");
-    const side = await check("another effort", "read it", call("read", { path: "README.md" }));
-    const efforts = side.body.messages.flatMap((message) => message.output_config?.effort ?? []);
+    const { body } = await check("another effort", "read it", call("read", { path: "README.md" }));
+    const efforts = (body.messages ?? body.input).flatMap(
+      (item) => (item.output_config ?? item.reasoning)?.effort ?? [],
+    );
     expect(efforts).toEqual(["low", "low", "high", "high", "high"]);
   });
 
   test("the conversation keeps its thread on the server", async () => {
-    const { run } = await conversation(host, { api, model: { compat: { supportsMessageThreads: true } } });
+    const model = { compat: { supportsMessageThreads: true } };
+    const { run } = await conversation(host, { api: "anthropic-messages", model });
     const [first, second] = [await run("hello"), await run("go on")];
     expect(first.real.body.thread).toEqual({ type: "create" });
     expect(second.real.body.thread).toEqual({ type: "continue", previous_message_id: "msg_1" });

@@ -17,6 +17,7 @@ export default function steer(pi) {
     });
 
   command("think", (level) => pi.setThinkingLevel(level));
+  command("tools", (names) => pi.setActiveTools(names.split(",")));
   command("picture", () => pi.sendUserMessage([{ type: "text", text: "what is this?" }, picture]));
   command("back", (_, ctx) => {
     const replies = ctx.sessionManager.getBranch().filter((entry) => entry.message?.stopReason === "stop");
