@@ -1,0 +1,39 @@
+import { readFile } from "node:fs/promises";
+
+import { codeOf } from "../base/state-folder.ts";
+import { clip, oneLine } from "../base/text.ts";
+import { Misuse, print } from "./terminal.ts";
+
+const USAGE = `Usage: pi-suggester <command>
+
+  trace [session] [--json | --mermaid]  Replay a session's journal; the latest by default
+  report [--json]                       Compare strategies and variants across sessions
+  eval [--json] [DIR...]                Score completion while typing on pi's session files
+  --help, --version
+
+trace and report read the project that the current folder is in.
+Exit codes: 0 done, 1 the work could not be done, 2 a wrong command line.`;
+
+/** Returns the exit code. */
+export async function main([command, ...argv]: string[]): Promise<number> {
+  try {
+    if (command === "eval") return await (await import("./eval.ts")).evalCommand(argv);
+    await run(command, argv);
+    return 0;
+  } catch (error) {
+    const isMisuse = error instanceof Misuse || codeOf(error)?.startsWith("ERR_PARSE_ARGS");
+    const message = clip(oneLine(error instanceof Error ? error.message : String(error)), 1000);
+    process.stderr.write(`pi-suggester: ${message}\n${isMisuse ? `\n${USAGE}\n` : ""}`);
+    return isMisuse ? 2 : 1;
+  }
+}
+
+async function run(command: string | undefined, argv: string[]): Promise<void> {
+  if (command === "help" || [command, ...argv].some((word) => word === "--help" || word === "-h")) return print(USAGE);
+  if (command === "--version") {
+    return print(JSON.parse(await readFile(new URL("../../package.json", import.meta.url), "utf8")).version);
+  }
+  if (command === "trace") return (await import("./trace.ts")).traceCommand(argv);
+  if (command === "report") return (await import("./report.ts")).reportCommand(argv);
+  throw new Misuse(command === undefined ? "name a command" : `there is no command "${command}"`);
+}
