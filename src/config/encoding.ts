@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 
-export type Encoding = "utf8" | "utf16le" | "utf16be" | "latin1";
+type Encoding = "utf8" | "utf16le" | "utf16be" | "latin1";
 
 /** A file's text, and what it takes to write it back as it was saved. */
 export interface Decoded {

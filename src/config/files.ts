@@ -3,7 +3,7 @@ import type { Project } from "../base/project.ts";
 import { codeOf, type StateFolder } from "../base/state-folder.ts";
 import { messageOf } from "../base/text.ts";
 import { type Decoded, decode, encode } from "./encoding.ts";
-import { memberAt, parse } from "./jsonc.ts";
+import { editable, memberAt, parse } from "./jsonc.ts";
 
 const MAX_BYTES = 256 * 1024;
 const CONFIG_VERSION = 8;
@@ -83,6 +83,7 @@ async function edited(file: SettingsFile, change: (text: string) => string): Pro
   const before = document.text.trim() === "" ? `{\n  "schemaVersion": ${file.version}\n}\n` : document.text;
   const text = change(before);
   if (text === before) return undefined;
+  editable(text);
   const bytes = encode({ ...document, text });
   if (bytes.length > MAX_BYTES) throw new Error(`${file.label} would pass the limit of ${MAX_BYTES} bytes.`);
   return bytes;

@@ -14,11 +14,11 @@ export interface Parsed {
 }
 
 const MAX_DEPTH = 32;
+const MAX_ENTRIES = 1000;
 
 export function parse(text: string): Parsed {
-  const tooDeep = offsetOfExcessDepth(text);
-  if (tooDeep !== undefined)
-    return { root: undefined, error: { line: lineAt(text, tooDeep), what: "nested too deeply" } };
+  const excess = excessIn(text);
+  if (excess) return { root: undefined, error: excess };
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const root = tree?.type === "object" ? tree : undefined;
@@ -54,9 +54,16 @@ export function memberAt(node: Node | undefined, path: string[]): Member | undef
  * beside a removed property, and moves a line's comment to a property added after it.
  */
 
+/** The top-level object of a text that is being edited. Throws when the edit has taken it past a limit. */
+export function editable(text: string): Node | undefined {
+  const { root, error } = parse(text);
+  if (error) throw new Error(`Nothing was changed: the file would be ${error.what}.`);
+  return root;
+}
+
 /** Sets the value at `path` to the JSON text `json`, adding the objects on the way. */
 export function setAt(text: string, path: string[], json: string): string {
-  const { root } = parse(text);
+  const root = editable(text);
   if (!root) return setAt(`${text}${/[^\r\n]$/.test(text) ? eolOf(text) : ""}{}${eolOf(text)}`, path, json);
   let object = root;
   for (const [depth, name] of path.entries()) {
@@ -121,16 +128,19 @@ function commaAfter(text: string, node: Node): number | undefined {
   return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
 }
 
-/** The parser recurses, so a hostile file could overflow the stack. */
-function offsetOfExcessDepth(text: string): number | undefined {
+/** Checked first, because a hostile file could overflow the parser's stack, or stall pi. */
+function excessIn(text: string): Parsed["error"] {
   const scanner = createScanner(text, true);
   const open: string[] = [];
-  while (scanner.getPosition() < text.length) {
+  for (let tokens = 0; scanner.getPosition() < text.length; tokens++) {
     scanner.scan();
     const token = text[scanner.getTokenOffset()];
     if (token === "{" || token === "[") open.push(token === "{" ? "}" : "]");
     else if (token === open.at(-1)) open.pop();
-    if (open.length > MAX_DEPTH) return scanner.getTokenOffset();
+    // An entry is four tokens: name, colon, value, comma.
+    if (open.length <= MAX_DEPTH && tokens <= MAX_ENTRIES * 4) continue;
+    const what = open.length > MAX_DEPTH ? "nested too deeply" : `over the limit of about ${MAX_ENTRIES} entries`;
+    return { line: lineAt(text, scanner.getTokenOffset()), what };
   }
   return undefined;
 }

@@ -162,6 +162,7 @@ describe("faults", () => {
     ["too large", " ".repeat(300_000), /over the limit/],
     ["too deep", `{"a":${"[".repeat(100_000)}`, /nested too deeply/],
     ["too deep, behind wrong brackets", `{"a":${"[}".repeat(50_000)}`, /cannot be parsed/],
+    ["too many entries", `{${'"enabled":1,'.repeat(5000)}}`, /1000 entries/],
     ["not an object", "[1]", /line 1: \{ expected/],
     ["Latin-1", Buffer.from("{} // é", "latin1"), /not UTF-8/],
   ])("%s", async (_name, project, message) => {
@@ -170,7 +171,7 @@ describe("faults", () => {
   });
 
   test("a flood of faults gives a few notices", async () => {
-    const project = Object.fromEntries(Array.from({ length: 5000 }, (_, index) => [`k${index}`, 1]));
+    const project = Object.fromEntries(Array.from({ length: 900 }, (_, index) => [`k${index}`, 1]));
     expect((await place({ project }).open()).notices).toHaveLength(6);
   });
 

@@ -128,6 +128,13 @@ describe("a file", () => {
     expect(at.read("project")).toBe(project);
   });
 
+  test("is not taken past its limit", async () => {
+    const project = `{${'"a":1,'.repeat(999)}}`;
+    const at = place({ project });
+    await expect((await at.open()).settings.set("project", LEVEL, "warn")).rejects.toThrow(/would be over the limit/);
+    expect(at.read("project")).toBe(project);
+  });
+
   test("of the user's that is a link stays a link", async () => {
     const at = place({ "dotfiles/config.json": "{}" });
     mkdirSync(dirname(at.paths.user), { recursive: true });
@@ -147,8 +154,8 @@ describe("a file", () => {
 
   test("loses no key to two processes", { timeout: 120_000 }, async () => {
     const at = place();
-    const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-    const program = [here("../../node_modules/jiti/lib/jiti-cli.mjs"), here("writer.ts"), at.root, at.home];
+    const jiti = fileURLToPath(new URL("../../node_modules/jiti/lib/jiti-cli.mjs", import.meta.url));
+    const program = [jiti, fileURLToPath(new URL("./writer.ts", import.meta.url)), at.root, at.home];
     await Promise.all(["0", "1"].map((half) => promisify(execFile)(process.execPath, [...program, half])));
     expect((await at.open()).settings.layer("project").size).toBe(KEYS.length);
   });
