@@ -43,11 +43,10 @@ export default function suggester(pi: ExtensionAPI): void {
 
   hookGuidance(pi, { gate: () => link.runtime?.gate, restored: async () => (await link.loaded())?.gate });
 
-  const commands = () => import("./pi/commands/dispatch.ts");
-  const run = async (args: string, ctx: ExtensionCommandContext) => (await commands()).runCommand(args, ctx, link);
+  const run = async (args: string, ctx: ExtensionCommandContext) => (await link.commands()).runCommand(args, ctx, link);
   pi.registerCommand("suggester", {
     description: "Prompt suggestions: status, settings, help",
-    getArgumentCompletions: async (typed) => (await commands()).completeCommand(typed, link.runtime?.session),
+    getArgumentCompletions: async (typed) => (await link.commands()).completeCommand(typed, link.runtime?.session),
     handler: run,
   });
   pi.registerCommand("suggesterSettings", {

@@ -91,9 +91,12 @@ export function createSegmentWriter(
         await folder.append(`${sessionFolder(sessionId)}/${name}`, text, "new");
         segment.name = name;
       } catch (error) {
-        // Another process on this session took the number.
-        if (codeOf(error) !== "EEXIST") throw error;
         delete state.folded[name];
+        // Another process on this session took the number.
+        if (codeOf(error) === "EEXIST") continue;
+        // On a full disk, each try would otherwise leave a stump.
+        await folder.remove(`${sessionFolder(sessionId)}/${name}`).catch(() => undefined);
+        throw error;
       }
     }
     onNewSegment();

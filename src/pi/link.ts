@@ -36,6 +36,7 @@ export class Link {
   failure: unknown;
   private readonly pi: ExtensionAPI;
   private loading: Promise<void> | undefined;
+  private dispatch: ReturnType<Link["commands"]> | undefined;
   private queue: ((session: Session) => void)[] = [];
   private isClosed = false;
 
@@ -63,6 +64,12 @@ export class Link {
     return this.runtime;
   }
 
+  /** After the session's own modules: pi's loader hands out half-made modules to two imports at once. */
+  commands(): Promise<typeof import("./commands/dispatch.ts")> {
+    this.dispatch ??= this.loaded().then(() => import("./commands/dispatch.ts"));
+    return this.dispatch;
+  }
+
   /** Gives the terminal session an event, now or once it has loaded. Never throws, and never waits. */
   tell(event: (session: Session) => void): void {
     if (!this.editor || this.isClosed || this.failure) return;
@@ -78,6 +85,8 @@ export class Link {
   async close(): Promise<void> {
     this.isClosed = true;
     this.editor?.setLayer(undefined);
+    // pi 1.x shares our modules with the next session, whose imports must not overlap these.
+    await Promise.allSettled([this.loading, this.dispatch]);
     await this.runtime?.stop().catch(() => undefined);
   }
 

@@ -1,0 +1,26 @@
+/** Local completion has nothing to offer, so that every ghost is the model's. */
+export const NO_COMPLETION = { completion: { enabled: false } };
+
+export const events = (ws, type, sessionId = undefined) =>
+  ws.journal(sessionId).filter(({ machine, event }) => machine === "suggestion" && event?.type === type);
+
+/** Sends a prompt, and waits until the chart has finished with the turn. */
+export async function settledTurn(ws, pi, prompt) {
+  const before = events(ws, "SETTLED").length;
+  await pi.turn(prompt);
+  await pi.until(() => {
+    const last = ws.journal().findLast(({ machine, kind }) => machine === "suggestion" && kind === "transition");
+    return events(ws, "SETTLED").length > before && !last.to.startsWith("generating");
+  });
+}
+
+/** Runs a command and waits for its output, which may be wrapped. Returns the screen on one line. */
+export async function command(pi, line, expected) {
+  await pi.submit(line);
+  const screen = () => pi.text().replace(/\s+/g, " ");
+  await pi.until(() => screen().includes(expected), `"${expected}"`);
+  return screen();
+}
+
+/** Tall enough for status to be shown in place. */
+export const TALL = { rows: 60, cols: 120 };

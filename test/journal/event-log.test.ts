@@ -1,0 +1,65 @@
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { openEventLog } from "../../src/journal/event-log.ts";
+import { parseLines } from "../../src/journal/lines.ts";
+import { openRotatingFile, partsOf } from "../../src/journal/rotating-file.ts";
+import { scratch } from "./scratch.ts";
+
+const linesOf = async (folder, name) => (await parseLines(await folder.read(name, 1e7))).objects;
+
+it("appends to the golden log, clipped, redacted and by level", async () => {
+  const { folder, state } = scratch();
+  cpSync(new URL("../../fixtures/formats/events.v1.ndjson", import.meta.url), join(state, "logs/events.ndjson"));
+  const log = openEventLog(folder, "session", () => "info");
+  log.write("debug", "hidden", {});
+  log.write("warn", "shown", { nested: [{ text: `sk-abcdEFGH1234abcdEFGH1234 \x1b[2J${"long ".repeat(30_000)}` }] });
+  await log.flush();
+  const lines = await linesOf(folder, "logs/events.ndjson");
+  expect(Object.keys(lines.at(-1))).toEqual(Object.keys(lines[0]));
+  expect(lines.map(({ message }) => message)).not.toContain("hidden");
+  expect(lines.at(-1).meta.nested[0].text).toMatch(/^\[redacted\] long .{180,190}…$/);
+});
+
+it("writes again after one failed write", async () => {
+  const { folder, state, faults } = scratch();
+  const file = openRotatingFile(folder, { name: "log.ndjson", fileBytes: 1000, keptBytes: 1000 });
+  mkdirSync(join(state, "log.ndjson"), { recursive: true });
+  file.append({ v: 1, n: 1 });
+  await file.flush();
+  rmSync(join(state, "log.ndjson"), { recursive: true });
+  file.append({ v: 1, n: 2 });
+  await file.flush();
+  expect([faults.length, await linesOf(folder, "log.ndjson")]).toEqual([1, [{ v: 1, n: 2 }]]);
+});
+
+it("loses no line when eight writers rotate one file", async () => {
+  const { folder, faults } = scratch();
+  const writers = Array.from({ length: 8 }, async (_, writer) => {
+    const file = openRotatingFile(folder, { name: "log.ndjson", fileBytes: 300, keptBytes: 1e6 });
+    for (let n = 0; n < 40; n++) {
+      file.append({ v: 1, id: `${writer}.${n}` });
+      await file.flush();
+    }
+  });
+  await Promise.all(writers);
+  await folder.append("log.ndjson", "");
+  const parts = await partsOf(folder, "log.ndjson");
+  const lines = (await Promise.all(parts.map((part) => linesOf(folder, part)))).flat();
+  expect(parts.length).toBeGreaterThan(5);
+  expect([lines.length, new Set(lines.map(({ id }) => id)).size, faults]).toEqual([320, 320, []]);
+});
+
+it("stays bounded, and keeps the old extension's log whole", async () => {
+  const { folder, state } = scratch();
+  const theirs = '{"at":"2026-01-01T00:00:00Z","level":"info","message":"theirs"}\n';
+  await folder.append("logs/log.ndjson", theirs);
+  const file = openRotatingFile(folder, { name: "logs/log.ndjson", fileBytes: 200, keptBytes: 600 });
+  for (let n = 0; n < 100; n++) {
+    file.append({ v: 1, text: "x".repeat(50) });
+    await file.flush();
+  }
+  const sizes = readdirSync(join(state, "logs")).map((name) => statSync(join(state, "logs", name)).size);
+  expect(sizes.reduce((a, b) => a + b)).toBeLessThan(1100);
+  expect(readFileSync(join(state, "logs/log.ndjson.original"), "utf8")).toContain(theirs);
+});

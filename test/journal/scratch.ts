@@ -1,0 +1,31 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { StateFolder } from "../../src/base/state-folder.ts";
+import { NO_USAGE } from "../../src/base/usage.ts";
+import { openJournal } from "../../src/journal/journal.ts";
+
+/** A real state folder that is removed when the test ends. */
+export function scratch() {
+  const root = mkdtempSync(join(tmpdir(), "journal-"));
+  const faults = [];
+  const journals = [];
+  const folder = new StateFolder(root, { onFault: (problem) => faults.push(problem) });
+  onTestFinished(async () => {
+    await Promise.all(journals.map((journal) => journal.flush()));
+    rmSync(root, { recursive: true, force: true });
+  });
+  async function open(sessionId, { keep = true } = {}) {
+    const journal = await openJournal({ folder, sessionId, logLevel: () => "info" });
+    journals.push(journal);
+    if (keep) journal.keep();
+    return journal;
+  }
+  return { root, state: folder.path(), folder, faults, open };
+}
+
+export function spend(journal, calls) {
+  for (let call = 0; call < calls; call++) journal.note("suggestion", "usage", { ...NO_USAGE, calls: 1 });
+  return journal.flush();
+}

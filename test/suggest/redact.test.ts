@@ -1,0 +1,27 @@
+import { expect, it } from "vitest";
+import { excerpt, redact } from "../../src/base/redact.ts";
+
+it.each([
+  ["my key is sk-ant-api03-abcdefgh12345678", "my key is [redacted]"],
+  [`ghp_${"aB3".repeat(12)}!`, "[redacted]!"],
+  ["id AKIAABCDEFGHIJKLMNOP.", "id [redacted]."],
+  ["Authorization: Bearer abc.def.ghi12345", "Authorization: Bearer [redacted]"],
+  ["postgres://app:hunter2@db/x", "postgres://app:[redacted]@db/x"],
+  ["DB_PASSWORD=swordfish npm start", "DB_PASSWORD=[redacted] npm start"],
+  ['{"api_key": "Zx81-qq"}', '{"api_key": "[redacted]"}'],
+  ["the password is hunter2x", "the password is [redacted]"],
+  ["-----BEGIN RSA PRIVATE KEY-----\nMIIE", "[redacted]"],
+  ["use 9f8a7b6c5d4e3f2a1b0c9d8e7f6a5b4c", "use [redacted]"],
+])("redacts %j", (text, expected) => expect(redact(text)).toBe(expected));
+
+it.each([
+  "rename getUserAccountSettingsFromDatabase",
+  "the token: expired again",
+  "see src/task-runner-configuration-v2.ts",
+  "basic authentication fails",
+  "revert 9f8a7b6",
+])("leaves %j", (text) => expect(redact(text)).toBe(text));
+
+it("leaves no half of a key at the limit", () => {
+  expect(excerpt("use sk-abcdEFGH1234abcdEFGH1234 for it", 12)).toBe("use [redact…");
+});
