@@ -1,4 +1,4 @@
-import { dirname, join, sep } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import { openProject, type Project } from "../base/project.ts";
 import type { Habits } from "./habits.ts";
 import { readHistory } from "./history.ts";
@@ -95,10 +95,11 @@ export function createCompleter(deps: CompleterDeps): Completer {
     ]);
     const next = newPredictor();
     while (next.warmUp()) await pace();
+    const current = currentSessionFile && resolve(currentSessionFile);
     const onDisk: string[] = [];
-    for (const { prompt, cwd, isCurrentSession } of history) {
+    for (const { prompt, cwd, file } of history) {
       if (wasTyped(prompt.text)) next.learn(prompt, isOwn(cwd) ? project.root : "");
-      if (isCurrentSession) onDisk.push(prompt.text);
+      if (file === current) onDisk.push(prompt.text);
       await pace();
     }
     await pace();

@@ -10,17 +10,24 @@ export interface Habits {
 }
 
 const MAX = { repeated: 8, similar: 4, repeatedLength: 120, promptLength: 200, replyLength: 160 };
-const WINDOW = { prompts: 2000, exchanges: 400 };
+const WINDOW = { prompts: 1000, exchanges: 400 };
 /** A reply's end is where it asks its question. */
 const COMPARED_LENGTH = 300;
 const MIN_SIMILARITY = 0.1;
 
+interface Word {
+  text: string;
+  /** In how many of the exchanges it occurs. */
+  spread: number;
+  /** Its rarity while a reply that holds it is being compared; otherwise 0. */
+  weight: number;
+}
+
 /** One project's recent prompts, and the replies that they answered. */
 export class HabitBook {
   private readonly prompts: { key: string; text: string }[] = [];
-  private readonly exchanges: { reply: string; prompt: string; words: string[] }[] = [];
-  /** In how many of the exchanges each word occurs. */
-  private readonly spread = new Map<string, number>();
+  private readonly exchanges: { reply: string; prompt: string; words: Word[] }[] = [];
+  private readonly words = new Map<string, Word>();
 
   add(prompt: string, reply: string): void {
     if (prompt.length <= MAX.repeatedLength && !prompt.includes(GAP)) {
@@ -29,10 +36,10 @@ export class HabitBook {
       if (this.prompts.length > WINDOW.prompts) this.prompts.shift();
     }
     if (!reply) return;
-    const words = wordsOf(reply);
-    this.exchanges.push({ reply, prompt, words });
-    this.count(words, 1);
-    if (this.exchanges.length > WINDOW.exchanges) this.count(this.exchanges.shift()?.words ?? [], -1);
+    const words = wordsOf(reply).map((text) => this.words.get(text) ?? { text, spread: 0, weight: 0 });
+    for (const word of words) if (word.spread++ === 0) this.words.set(word.text, word);
+    if (this.exchanges.push({ reply, prompt, words }) <= WINDOW.exchanges) return;
+    for (const word of this.exchanges.shift()?.words ?? []) if (--word.spread === 0) this.words.delete(word.text);
   }
 
   habits(reply: string): Habits {
@@ -55,29 +62,23 @@ export class HabitBook {
 
   /** The cosine of the two sets of words, each word weighed by its rarity. */
   private afterSimilar(reply: string): Habits["afterSimilar"] {
-    const rarity = (word: string): number => Math.log1p(this.exchanges.length / (this.spread.get(word) ?? 1));
-    const wanted = new Map(wordsOf(reply).map((word) => [word, rarity(word)]));
-    const mean = [...wanted.values()].reduce((sum, weight) => sum + weight, 0) / wanted.size;
+    const wanted = wordsOf(reply).map((text) => this.words.get(text) ?? { text, spread: 1, weight: 0 });
+    for (const word of wanted) word.weight = Math.log1p(this.exchanges.length / word.spread);
+    const weightOf = (words: Word[]): number => words.reduce((sum, word) => sum + word.weight, 0);
+    const mean = weightOf(wanted) / wanted.length;
     const closest = this.exchanges
       .map((exchange) => {
-        const shared = exchange.words.reduce((sum, word) => sum + (wanted.get(word) ?? 0), 0);
-        return { exchange, similarity: shared / mean / Math.sqrt(wanted.size * exchange.words.length) };
+        const similarity = weightOf(exchange.words) / mean / Math.sqrt(wanted.length * exchange.words.length);
+        return { exchange, similarity };
       })
       .filter(({ similarity }) => similarity >= MIN_SIMILARITY)
       .reverse()
       .sort((a, b) => b.similarity - a.similarity);
+    for (const word of wanted) word.weight = 0;
     return closest.slice(0, MAX.similar).map(({ exchange }) => ({
       reply: clipStart(oneLine(exchange.reply), MAX.replyLength),
       prompt: clip(oneLine(exchange.prompt), MAX.promptLength),
     }));
-  }
-
-  private count(words: string[], change: number): void {
-    for (const word of words) {
-      const count = (this.spread.get(word) ?? 0) + change;
-      if (count > 0) this.spread.set(word, count);
-      else this.spread.delete(word);
-    }
   }
 }
 

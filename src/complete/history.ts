@@ -32,7 +32,7 @@ export interface HistoryRequest {
 export interface HistoryEntry {
   prompt: PastPrompt;
   cwd: string;
-  isCurrentSession: boolean;
+  file: string;
 }
 
 /** The user's prompts in time order, read through the index, which it brings up to date. */
@@ -46,8 +46,8 @@ export async function readHistory(request: HistoryRequest): Promise<HistoryEntry
     for (const [name, { cwd, prompts }] of await refreshIndex(folder, request)) {
       await pace();
       if (!cwd || !request.wanted(cwd)) continue;
-      const isCurrentSession = join(folder, name) === current;
-      for (const prompt of prompts) entries.push({ prompt, cwd, isCurrentSession });
+      const file = join(folder, name);
+      for (const prompt of prompts) entries.push({ prompt, cwd, file });
       (request.isOwn(cwd) ? own : others).add(prompts);
     }
   }
@@ -61,8 +61,8 @@ export async function readHistory(request: HistoryRequest): Promise<HistoryEntry
     const { time, text } = entry.prompt;
     const newer = kept.at(-1);
     // A fork copies its parent's entries.
-    if (time > 0 && newer?.prompt.time === time && newer.prompt.text === text) {
-      newer.isCurrentSession ||= entry.isCurrentSession;
+    if (time > 0 && newer?.prompt.time === time && newer.prompt.text === text && newer.file !== entry.file) {
+      if (entry.file === current) kept[kept.length - 1] = entry;
       continue;
     }
     characters += text.length;

@@ -11,7 +11,10 @@ export interface Line {
   end: number | undefined;
 }
 
-/** A file's lines from an offset, a chunk's worth at a time, in bounded memory however long a line is. */
+/**
+ * A file's lines from an offset, a chunk's worth at a time, in bounded memory however long a line is.
+ * The next chunk overwrites their bytes: a gigabyte of fresh buffers would keep the collector busy.
+ */
 export async function* readLines(path: string, from: number, maxBytes: number): AsyncGenerator<Line[]> {
   const file = await open(path, "r");
   try {
@@ -28,8 +31,9 @@ export async function* readLines(path: string, from: number, maxBytes: number): 
       length = 0;
       return line;
     };
+    const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
     for (let offset = from; ; ) {
-      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES, offset);
+      const { bytesRead } = await file.read(buffer, 0, CHUNK_BYTES, offset);
       if (bytesRead === 0) break;
       const chunk = buffer.subarray(0, bytesRead);
       const lines: Line[] = [];
@@ -40,7 +44,7 @@ export async function* readLines(path: string, from: number, maxBytes: number): 
         if (length > 0) lines.push(finish(offset + start));
         else parts = [];
       }
-      take(chunk.subarray(start));
+      take(length < maxBytes ? Buffer.from(chunk.subarray(start)) : chunk.subarray(start));
       offset += bytesRead;
       yield lines;
     }

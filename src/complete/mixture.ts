@@ -2,7 +2,7 @@ import type { Follower, Followers, TextIndex } from "./text-index.ts";
 import { EDGE, isWord, type Position } from "./tokens.ts";
 import type { Weights } from "./weights.ts";
 
-const FOLLOWERS_PER_SOURCE = 6;
+const FOLLOWERS_PER_SOURCE = 4;
 const LETTER_OR_DIGIT = /^[\p{L}\p{N}_]/u;
 
 export interface Source {

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 
-const SLICE_MS = 3;
+const SLICE_MS = 2;
 
 /** Await it between small steps of background work. Rejects once the work is called off. */
 export type Pace = () => Promise<void> | undefined;

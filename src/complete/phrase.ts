@@ -11,16 +11,15 @@ export interface Guess {
 /** The tokens that could come at a position, likeliest first. */
 type Predict = (position: Position) => Guess[];
 
-const T = (name: string, value: number): number => Number(process.env[name] ?? value);
 /** A ghost is shown when its first word's length, times the odds that it is right, reaches this. */
-export const WRONG_GHOST_COST = 6;
+export const WRONG_GHOST_COST = 5;
 /** A long word gains less than its length, because a ghost held back now can still be shown a key later. */
-const MAX_GAIN = T("MAXG", 8);
+const MAX_GAIN = 8;
 /** Later words join while they are together this likely: a bad one forces the rest to be taken word by word. */
-const MIN_TAIL = T("TAIL", 0.6);
+const MIN_TAIL = 0.6;
 /** Punctuation cannot be accepted apart from its word, so a wrong mark spoils the word. */
-const MIN_ATTACHED = T("ATT", 0.85);
-const MIN_SPACE = T("SPACE", 0.5);
+const MIN_ATTACHED = 0.85;
+const MIN_SPACE = 0.5;
 const MAX_TOKENS = 16;
 const STOPS = new Set([EDGE, GAP, "\n", "@"]);
 
@@ -84,7 +83,7 @@ function* likeliestPath(start: Position, predict: Predict): Generator<Step> {
 
 /** A character of a script without spaces takes several keys to enter. */
 function keysGained(piece: string): number {
-  return UNSPACED.test(piece) ? MAX_GAIN : Math.min(piece.length + T("OFF", 0), MAX_GAIN);
+  return UNSPACED.test(piece) ? MAX_GAIN : Math.min(piece.length, MAX_GAIN);
 }
 
 /** What the guess adds to the text, in the case that the user began it in. */

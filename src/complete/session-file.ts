@@ -43,7 +43,7 @@ export async function scanSession(
       }
       const role = ROLE.exec(line.bytes.toString("latin1", 0, 400))?.[1] ?? messageIn(line)?.role;
       if (role === "assistant" && line.bytes.includes('"text"')) {
-        reply = { line, start };
+        reply = { line: { ...line, bytes: Buffer.from(line.bytes) }, start };
       } else if (role === "user") {
         const entry = entryIn(line);
         if (!isObject(entry?.message) || entry.message.role !== "user") continue;

@@ -2,11 +2,11 @@ import { EDGE, tokenize } from "./tokens.ts";
 
 /** How many tokens of context a match needs for each level. Level 0 is a word's plain frequency. */
 const LEVEL_LENGTHS = [0, 1, 2, 3, 5];
-const LEVELS = LEVEL_LENGTHS.length;
+const noWeights = (): number[] => [0, 0, 0, 0, 0];
 const LONGEST_MATCH = 5;
 /** These bound the work of a keystroke, whatever the size of the history. */
-const MAX_OCCURRENCES = 600;
-const MAX_WEIGHED = 24;
+const MAX_OCCURRENCES = 250;
+const MAX_WEIGHED = 12;
 const MAX_COMPLETIONS = 10;
 const MAX_TOKEN_LENGTH = 80;
 
@@ -78,8 +78,8 @@ export class TextIndex {
     const found: Followers = {
       byKey: new Map(),
       ranked: [],
-      totals: Array(LEVELS).fill(0),
-      kinds: Array(LEVELS).fill(0),
+      totals: noWeights(),
+      kinds: noWeights(),
     };
     const words = context
       .slice(-LONGEST_MATCH)
@@ -126,7 +126,9 @@ export class TextIndex {
   frequency(key: string): number {
     const word = this.words.get(key);
     if (!word) return 0;
-    let [sum, weight, seen] = [0, 0, 0];
+    let sum = 0;
+    let weight = 0;
+    let seen = 0;
     for (let at = word.last; at >= 0 && seen < MAX_WEIGHED; at = this.read(at, PREVIOUS), seen++) {
       weight = this.weightOf(this.read(at, TEXT));
       sum += weight;
@@ -144,10 +146,10 @@ export class TextIndex {
     const weight = this.weightOf(this.read(at, TEXT));
     let follower = byKey.get(key);
     if (!follower) {
-      follower = { key, weights: Array(LEVELS).fill(0), spelling: key, isSpaced: false, level: 0 };
+      follower = { key, weights: noWeights(), spelling: key, isSpaced: false, level: 0 };
       byKey.set(key, follower);
     }
-    for (let level = 1; level < LEVELS && length >= (LEVEL_LENGTHS[level] ?? 0); level++) {
+    for (let level = 1; level < LEVEL_LENGTHS.length && length >= (LEVEL_LENGTHS[level] ?? 0); level++) {
       follower.weights[level] = (follower.weights[level] ?? 0) + weight;
       totals[level] = (totals[level] ?? 0) + weight;
       if (level <= follower.level) continue;

@@ -192,8 +192,14 @@ describe("reading a session file", () => {
         ],
       },
       WALRUS,
+      { role: "toolResult", content: [{ type: "text", text: data }] },
+      QUOKKA,
     ]);
-    expect((await scan(path)).prompts.map(({ text }) => text)).toEqual([`say "hi"`, WALRUS]);
+    expect((await scan(path)).prompts).toMatchObject([
+      { text: `say "hi"` },
+      { text: WALRUS },
+      { text: QUOKKA, reply: "Done." },
+    ]);
   });
 
   test("reading it in two parts, cut anywhere, gives the same as reading it whole", async () => {

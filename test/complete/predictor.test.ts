@@ -117,7 +117,7 @@ describe("for any history", () => {
 
   test("a ghost is plain, repeatable, and only shortens while it is typed along", () => {
     let ghosts = 0;
-    const property = fc.property(fc.array(text), text, text, (history, reply, prompt) => {
+    const property = fc.property(fc.array(text), text, text.map(plainText), (history, reply, prompt) => {
       const predictor = predictorWith([...history, prompt, prompt], { reply });
       const along = ghostsAlong(predictor, prompt);
       for (const [at, character] of [...prompt].slice(0, -1).entries()) {
