@@ -28,7 +28,7 @@ export interface ScoredTurn {
   pair: Pair | undefined;
 }
 
-export interface ModelFigures {
+interface ModelFigures {
   minConfidence: number;
   shown: number;
   coverage: number;
