@@ -1,4 +1,4 @@
-import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
+import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
 import { IS_NEW_HOST } from "./pi/entries.ts";
 import { hookGuidance } from "./pi/guidance.ts";
 import { Link } from "./pi/link.ts";
@@ -43,14 +43,13 @@ export default function suggester(pi: ExtensionAPI): void {
 
   hookGuidance(pi, { gate: () => link.runtime?.gate, restored: async () => (await link.loaded())?.gate });
 
-  const run = async (args: string, ctx: ExtensionCommandContext) => (await link.commands()).runCommand(args, ctx, link);
   pi.registerCommand("suggester", {
     description: "Prompt suggestions: status, settings, help",
     getArgumentCompletions: async (typed) => (await link.commands()).completeCommand(typed, link.runtime?.session),
-    handler: run,
+    handler: (args, ctx) => link.runCommand(args, ctx),
   });
   pi.registerCommand("suggesterSettings", {
     description: "The same as /suggester settings",
-    handler: (_args, ctx) => run("settings", ctx),
+    handler: (_args, ctx) => link.runCommand("settings", ctx),
   });
 }

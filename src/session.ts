@@ -103,7 +103,9 @@ export class Session {
       config,
       models: this.host.models(),
       hasRival: this.host.hasRival(),
-      isChosen: this.settings.modelChosen(role),
+      isChosen:
+        this.settings.modelChosen(role) &&
+        config.inference[`${role}Model`] === this.settings.current().inference[`${role}Model`],
       spentUsd: spend.suggester.cost + spend.seeder.cost,
       unpricedTokens: spend.unpricedTokens,
     });

@@ -1,7 +1,7 @@
 import { constants, type Dirent } from "node:fs";
 import * as fs from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
-import { writeFile } from "atomically";
+import writeAtomically from "write-file-atomic";
 import { messageOf } from "./text.ts";
 
 const SEGMENTS = [".pi", "suggester"];
@@ -51,7 +51,7 @@ export class StateFolder {
   }
 
   async size(name: string): Promise<number | undefined> {
-    if (!(await this.walk(posix.dirname(name), false))) return undefined;
+    if (!(await this.has(posix.dirname(name)))) return undefined;
     const stats = await this.stat(this.path(name));
     if (stats && !stats.isFile()) throw new Error(`${this.path(name)} is not a regular file`);
     return stats?.size;
@@ -59,7 +59,7 @@ export class StateFolder {
 
   /** Files and folders; links are left out. */
   async list(folder: string): Promise<Dirent[]> {
-    if (!(await this.walk(folder, false))) return [];
+    if (!(await this.has(folder))) return [];
     const entries = await fs.readdir(this.path(folder), { withFileTypes: true }).catch(ignoreMissing);
     return (entries ?? []).filter((entry) => entry.isFile() || entry.isDirectory());
   }
@@ -67,9 +67,10 @@ export class StateFolder {
   /** Creates a folder, and the `.gitignore` that keeps our state out of `git status`. Returns its path. */
   async prepare(folder = ""): Promise<string> {
     await this.walk("", true);
-    // lstat, because a link of that name must not be written through.
+    // lstat, because a link of that name must not be written through. An empty file is what a kill leaves.
     const ignoreFile = await fs.lstat(this.path(".gitignore")).catch(ignoreMissing);
-    if (!ignoreFile) await writeFile(this.path(".gitignore"), "*\n", { timeout: 0, fsync: false });
+    if (!ignoreFile || (ignoreFile.isFile() && ignoreFile.size === 0))
+      await fs.writeFile(this.path(".gitignore"), "*\n");
     await this.walk(folder, true);
     return this.path(folder);
   }
@@ -78,7 +79,11 @@ export class StateFolder {
   async write(name: string, data: string | Uint8Array): Promise<void> {
     await this.prepare(posix.dirname(name));
     const isNew = (await this.size(name)) === undefined;
-    await writeFile(this.path(name), data, { timeout: 0, ...(isNew && { mode: PRIVATE_FILE }) });
+    await writeAtomically(
+      this.path(name),
+      typeof data === "string" ? data : Buffer.from(data),
+      isNew ? { mode: PRIVATE_FILE } : {},
+    );
   }
 
   /** Adds the text in one write, so that processes do not interleave. `new` and `existing` reject otherwise. */
@@ -100,7 +105,7 @@ export class StateFolder {
   }
 
   async remove(name: string): Promise<void> {
-    if (await this.walk(posix.dirname(name), false)) await fs.rm(this.path(name), { force: true });
+    if (await this.has(posix.dirname(name))) await fs.rm(this.path(name), { force: true });
   }
 
   /** Moves a damaged file out of the way, whole. Returns its new name. */
@@ -114,6 +119,15 @@ export class StateFolder {
   async keepOriginal(name: string): Promise<void> {
     if ((await this.size(name)) === undefined || (await this.size(`${name}.original`)) !== undefined) return;
     await this.write(`${name}.original`, await fs.readFile(this.path(name)));
+  }
+
+  /** A folder that cannot be entered holds nothing. That is one fault, however many files are looked for in it. */
+  private has(folder: string): Promise<boolean> {
+    return this.walk(folder, false).catch((error: unknown) => {
+      if (!this.options.onFault) throw error;
+      this.report(error);
+      return false;
+    });
   }
 
   /** Checks each folder on the way down. False when one is missing and `create` is off. */

@@ -1,6 +1,6 @@
 import type { Api, Model } from "@mariozechner/pi-ai";
 import type { Permit, Role } from "../base/model.ts";
-import { findModel } from "./models.ts";
+import { findModel, isOfProvider } from "./models.ts";
 import type { Config } from "./schema.ts";
 
 const SESSION_DEFAULT = "session-default";
@@ -9,7 +9,9 @@ const SESSION_DEFAULT = "session-default";
 export interface Models {
   current: Model<Api> | undefined;
   thinking: Config["inference"]["seederThinking"];
+  /** Those with credentials. */
   available(): Model<Api>[];
+  all(): Model<Api>[];
 }
 
 export interface Standing {
@@ -31,7 +33,7 @@ export function permitFor(
   if (hasRival) return { blocker: "rival" };
   const reference = config.inference[`${role}Model`];
   const isOwn = reference !== SESSION_DEFAULT;
-  const model = isOwn ? findModel(reference, models.available(), models.current?.provider) : models.current;
+  const model = isOwn ? availableModel(reference, models) : models.current;
   if (!model) return { blocker: isOwn ? "model_missing" : "no_model" };
   if (model.provider === "github-copilot" && !isChosen) return { blocker: "copilot" };
   const isPriced = model.cost.input + model.cost.output > 0;
@@ -40,4 +42,11 @@ export function permitFor(
   const chosen = config.inference[`${role}Thinking`];
   const level = chosen === SESSION_DEFAULT ? models.thinking : chosen;
   return { model, thinking: level === "off" || level === SESSION_DEFAULT || !model.reasoning ? undefined : level };
+}
+
+function availableModel(reference: string, { available, all, current }: Models): Model<Api> | undefined {
+  const found = findModel(reference, available(), current?.provider);
+  if (!found || isOfProvider(reference, found.provider)) return found;
+  // After a logout from Anthropic, "anthropic/x" must not turn into a router's model with that id.
+  return all().some((model) => `${model.provider}/${model.id}` === reference) ? undefined : found;
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
+import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { findCgc } from "../guidance/find-cgc.ts";
 import type { Session } from "../session.ts";
 import { type InstalledEditor, installEditor } from "./editor/install.ts";
@@ -7,6 +7,7 @@ import type { Runtime } from "./runtime.ts";
 
 /** pi paints its first frame before we load anything heavy. */
 const AFTER_FIRST_FRAME_MS = 60;
+const COMMAND_GRACE_MS = 1500;
 
 /** Loaded one by one, with a turn of the event loop between, so that a key typed meanwhile is not kept waiting. */
 const STAGES = {
@@ -37,6 +38,7 @@ export class Link {
   private readonly pi: ExtensionAPI;
   private loading: Promise<void> | undefined;
   private dispatch: ReturnType<Link["commands"]> | undefined;
+  private running = Promise.resolve();
   private queue: ((session: Session) => void)[] = [];
   private isClosed = false;
 
@@ -64,6 +66,16 @@ export class Link {
     return this.runtime;
   }
 
+  /**
+   * Runs commands in order, without holding pi's handler: pi 0.73 drops a prompt that is sent while one is open.
+   */
+  runCommand(args: string, ctx: ExtensionCommandContext): Promise<void> {
+    this.running = this.running
+      .then(async () => (this.isClosed ? undefined : (await this.commands()).runCommand(args, ctx, this)))
+      .catch((error: unknown) => this.runtime?.session?.journal.defect(error));
+    return this.editor ? Promise.resolve() : this.running;
+  }
+
   /** After the session's own modules: pi's loader hands out half-made modules to two imports at once. */
   commands(): Promise<typeof import("./commands/dispatch.ts")> {
     this.dispatch ??= this.loaded().then(() => import("./commands/dispatch.ts"));
@@ -83,6 +95,8 @@ export class Link {
   }
 
   async close(): Promise<void> {
+    // `/suggester off` followed at once by `/quit` must still be saved.
+    await Promise.race([this.running, sleep(COMMAND_GRACE_MS, undefined, { ref: false })]);
     this.isClosed = true;
     this.editor?.setLayer(undefined);
     // pi 1.x shares our modules with the next session, whose imports must not overlap these.

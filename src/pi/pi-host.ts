@@ -62,6 +62,7 @@ export function createHost({ pi, ctx, editor, systemPrompt }: Attachment): Host 
       current: model(),
       thinking: pi.getThinkingLevel(),
       available: () => modelRegistry.getAvailable(),
+      all: () => modelRegistry.getAll(),
     }),
     commands: () => suggestable(pi.getCommands()),
     toolNames: () => pi.getAllTools().map(({ name }) => name),

@@ -71,7 +71,10 @@ export function toolSignals({ tools }: Digest, max: number, maxChars: number): s
 
 /** The questions that the agent's reply asks, in order. */
 export function questionsOf({ reply }: Digest): string[] {
-  const prose = reply.slice(-8000).replace(/```[\s\S]*?(?:```|$)/g, "").replace(/`[^`\n]*\?[^`\n]*`/g, "");
+  const prose = reply
+    .slice(-8000)
+    .replace(/```[\s\S]*?(?:```|$)/g, "")
+    .replace(/`[^`\n]*\?[^`\n]*`/g, "");
   return prose
     .split(/(?<=[.!?。！？])\s+|(?<=[。！？])|\n/)
     .filter((sentence) => /\p{L}.*[?？]\W{0,3}$/u.test(sentence.slice(-200)));

@@ -1,0 +1,147 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { afterEach, expect, it, vi } from "vitest";
+import { suggestionChart } from "../../machines/suggestion.ts";
+import { restore } from "../../src/journal/restore.ts";
+import { saveState } from "../../src/journal/saved-state.ts";
+import { callModel } from "../../src/pi/call-model.ts";
+import { scratch } from "../journal/scratch.ts";
+import { Simulator, tick } from "./simulator.ts";
+
+afterEach(() => vi.useRealTimers());
+
+async function simulate(root, config = {}) {
+  mkdirSync(join(root, "home/.pi/suggester"), { recursive: true });
+  writeFileSync(join(root, "home/.pi/suggester/config.json"), JSON.stringify(config));
+  const pi = new Simulator(root);
+  await pi.open();
+  return pi;
+}
+
+const KEYS = ["g", "x", " ", "\x7f", "\x15", "\x1b[C", "\x1b[1;3C", "\x1b[D", "\x1b[B", "\t", "\x1b"];
+const step = fc.oneof(
+  { weight: 5, arbitrary: fc.record({ act: fc.constant("key"), key: fc.constantFrom(...KEYS) }) },
+  {
+    weight: 10,
+    arbitrary: fc.record({ act: fc.constantFrom("turn", "turn", "reply", "reply", "reply", "prompt"), n: fc.nat() }),
+  },
+  {
+    weight: 4,
+    arbitrary: fc.record({
+      act: fc.constantFrom("abort", "fail", "tree", "compact", "reload", "model", "power"),
+      n: fc.nat(),
+    }),
+  },
+);
+
+it("keeps the draft, the branch and the journal right in any order of events, keys and replies", async () => {
+  const { root } = scratch();
+  const seen = { runs: 0, ghosts: 0, accepted: 0 };
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(fc.tuple(step, fc.boolean()), { maxLength: 80, size: "max" }),
+      fc.boolean(),
+      async (steps, whole) => {
+        const strategy = whole ? "transcript-cache" : "compact";
+        const pi = await simulate(join(root, `${seen.runs++}`), {
+          completion: { enabled: false },
+          suggestion: { strategy },
+        });
+        const take = (n) => pi.calls.splice(n % pi.calls.length, 1)[0];
+        const acts = {
+          prompt: () => pi.prompt("work"),
+          turn: () => [pi.prompt("work"), pi.finish("Done.")],
+          abort: () => [pi.prompt("work"), pi.finish("", "aborted")],
+          reply: (n, call = take(n)) => call?.reply(`0.5 guess ${call.leaf}\n0.2 go ${call.leaf}`),
+          fail: (n) => take(n)?.fail(["provider", "rate_limit", "timeout", "auth"][n % 4]),
+          tree(n) {
+            pi.leaf = [...pi.entries.keys()][n % pi.entries.size];
+            pi.session.branchChanged();
+          },
+          compact: (n) => (n % 2 ? pi.session.compacted() : pi.session.suggesting.send({ type: "COMPACTING" })),
+          model: () => pi.session.modelChanged(),
+          power: (n) => pi.session.settings.forceOff(n % 3 === 0),
+          async reload() {
+            expect(pi.session.journal.defects()).toEqual([]);
+            await pi.close();
+            await pi.open();
+          },
+        };
+        for (const [{ act, key, n }, wait] of steps) {
+          const draft = pi.editor.getText();
+          const before = pi.frame(200).join("");
+          if (act !== "key") await acts[act](n);
+          const passedOn = act === "key" && pi.press(key);
+          if (wait) await tick();
+          if (act !== "key") expect(pi.editor.getText()).toBe(draft);
+          if (!passedOn && pi.editor.getText() !== draft) {
+            // What a key of ours adds is what the screen showed after the draft.
+            expect(pi.editor.getText().startsWith(draft) && before.includes(pi.editor.getText())).toBe(true);
+            seen.accepted++;
+          }
+          const leaf = pi.editor.getText() === "" ? /(?:guess|go) (\w{8})/.exec(pi.frame().join(""))?.[1] : undefined;
+          if (leaf) seen.ghosts++;
+          if (leaf) expect([leaf, pi.session.settings.current().enabled]).toEqual([pi.leaf, true]);
+        }
+        pi.session.journal.keep();
+        await pi.close();
+        const stored = await restore(pi.session.project.folder, "simulated");
+        expect(stored.charts.suggestion).toEqual(saveState(suggestionChart, pi.session.suggesting.snapshot()));
+        expect(stored.ledger).toEqual(pi.session.journal.ledger());
+        expect(pi.session.journal.defects()).toEqual([]);
+      },
+    ),
+    { seed: 8, numRuns: 60 },
+  );
+  expect(seen.ghosts).toBeGreaterThan(30);
+  expect(seen.accepted).toBeGreaterThan(3);
+});
+
+it("counts a ghost that was never painted as no rejection, and clips a huge paste on disk and in requests", async () => {
+  const { root } = scratch();
+  const pi = await simulate(root);
+  const paste = `see this ${"a long log line\n".repeat(7000)}`;
+  for (const isPainted of [false, true, false]) {
+    pi.prompt(paste);
+    pi.finish("Done.");
+    await tick();
+    const call = pi.calls.pop();
+    expect(JSON.stringify(call.request.context).length).toBeLessThan(7000);
+    call.reply("0.5 commit");
+    await tick();
+    if (isPainted) pi.frame();
+  }
+  await pi.close();
+  expect(pi.session.journal.ledger().outcomes).toEqual({
+    accepted_exact: 0,
+    accepted_edited: 0,
+    changed_course: 1,
+    unseen: 1,
+  });
+  expect(pi.session.suggesting.snapshot().context.unused).toBe(1);
+  for (const name of ["sessions/simulated/000001.ndjson", "logs/events.ndjson", "runs.ndjson"]) {
+    expect(readFileSync(pi.session.project.folder.path(name)).length).toBeLessThan(12_000);
+  }
+});
+
+it("starts writing a record within 100 ms, and not on the key's own path", async () => {
+  const { open, folder } = scratch();
+  const journal = await open("s");
+  await journal.flush();
+  const append = vi.spyOn(folder, "append");
+  vi.useFakeTimers({ toFake: ["setTimeout"] });
+  journal.note("suggestion", "usage", {});
+  await vi.advanceTimersByTimeAsync(10);
+  expect(append).not.toHaveBeenCalled();
+  await vi.advanceTimersByTimeAsync(90);
+  expect(append).toHaveBeenCalledOnce();
+});
+
+it("gives up on a provider that never answers and ignores the abort", async () => {
+  const signals = [];
+  const registry = { streamSimple: (_model, _context, { signal }) => new Promise(() => signals.push(signal)) };
+  const request = { model: {}, context: {}, signal: new AbortController().signal, timeoutMs: 5, maxReplyChars: 100 };
+  expect(await callModel(registry, request)).toMatchObject({ ok: false, failure: "timeout", usage: { calls: 1 } });
+  expect(signals.map(({ aborted }) => aborted)).toEqual([true]);
+});

@@ -1,0 +1,146 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { Editor } from "@mariozechner/pi-tui";
+import { plainText } from "../../src/base/text.ts";
+import { createGhostLayer } from "../../src/pi/editor/ghost-layer.ts";
+import { openSession } from "../../src/session.ts";
+import { branchOf } from "../../src/suggest/branch.ts";
+
+const COST = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
+const MODEL = {
+  provider: "local",
+  id: "m",
+  api: "openai-completions",
+  baseUrl: "",
+  contextWindow: 200_000,
+  cost: COST,
+};
+const USAGE = { calls: 1, input: 1200, output: 20, cacheRead: 0, cacheWrite: 0, cost: 0.0001 };
+
+export const tick = () => new Promise((resolve) => setImmediate(resolve));
+
+/**
+ * The production session, ghost layer and pi's editor, with pi's events played by hand. It reaches orders and
+ * lengths that a real pi would take hours over; the end-to-end tests show that pi sends these events.
+ */
+export class Simulator {
+  entries = new Map();
+  leaf = undefined;
+  /** Model calls not yet answered, each with the leaf that it was made for. */
+  calls = [];
+  notices = [];
+  editor = new Editor({ terminal: { rows: 40 }, requestRender() {} }, { borderColor: (text) => text });
+  session;
+  #layer;
+  #host;
+
+  constructor(root) {
+    for (const name of ["home", "project"]) mkdirSync(join(root, name), { recursive: true });
+    this.editor.focused = true;
+    this.#host = {
+      cwd: join(root, "project"),
+      home: join(root, "home"),
+      sessionId: "simulated",
+      sessionFile: undefined,
+      sessionsDir: join(root, "home", "sessions"),
+      parentId: async () => undefined,
+      branch: () => this.branch(),
+      conversation: () => ({
+        model: MODEL,
+        sessionId: "simulated",
+        systemPrompt: "",
+        tools: [],
+        messages: this.branch().messages,
+      }),
+      models: () => ({ current: MODEL, thinking: "off", available: () => [MODEL], all: () => [MODEL] }),
+      commands: () => [],
+      toolNames: () => [],
+      hasRival: () => false,
+      editorProblem: () => undefined,
+      settle: async () => undefined,
+      callModel: (request) => this.#call(request),
+      notify: (message) => this.notices.push(message),
+      repaint() {},
+    };
+  }
+
+  async open() {
+    const session = await openSession(this.#host);
+    this.session = session;
+    this.#layer = createGhostLayer({
+      ghosts: session.ghosts,
+      cwd: this.#host.cwd,
+      warningTint: (text) => text,
+      commandSent() {},
+      defect: session.journal.defect,
+    });
+  }
+
+  /** A cancelled call that is still unanswered ends with the session, as pi's would. */
+  async close() {
+    const stopped = this.session.stop();
+    for (const call of this.calls.splice(0)) call.fail("aborted");
+    await stopped;
+  }
+
+  branch() {
+    const path = [];
+    for (let entry = this.entries.get(this.leaf); entry; entry = this.entries.get(entry.parentId)) path.push(entry);
+    return branchOf(path.reverse());
+  }
+
+  prompt(text) {
+    this.session.prompted(text);
+    this.session.agentStarted();
+    this.#append({ role: "user", content: text });
+  }
+
+  finish(text, stopReason = "stop") {
+    const usage = { ...USAGE, cost: { total: 0.01 } };
+    const message = {
+      role: "assistant",
+      model: "m",
+      content: [{ type: "text", text }],
+      stopReason,
+      usage,
+      timestamp: Date.now(),
+    };
+    this.session.suggesting.responded(message);
+    this.#append(message);
+    this.session.turnEnded();
+  }
+
+  /** True when the key reached pi's editor. */
+  press(data) {
+    let passedOn = false;
+    this.#layer.handleInput(this.editor, data, () => {
+      passedOn = true;
+      this.editor.handleInput(data);
+    });
+    return passedOn;
+  }
+
+  /** Paints a frame, and returns the editor's rows as plain text. */
+  frame(width = 80) {
+    return this.#layer.render(this.editor, this.editor.render(width), width).map(plainText);
+  }
+
+  #append(message) {
+    const id = (this.entries.size + 1).toString(16).padStart(8, "0");
+    this.entries.set(id, { type: "message", id, parentId: this.leaf, message });
+    this.leaf = id;
+  }
+
+  /** It ignores the abort signal, so that replies can come late. */
+  #call(request) {
+    return new Promise((resolve) => {
+      const message = (text) => ({ role: "assistant", content: [{ type: "text", text }], stopReason: "stop" });
+      this.calls.push({
+        leaf: this.leaf,
+        request,
+        reply: (text) => resolve({ ok: true, message: message(text), usage: USAGE }),
+        fail: (failure) => resolve({ ok: false, failure, detail: failure, usage: { ...USAGE, cost: 0 } }),
+      });
+    });
+  }
+}
