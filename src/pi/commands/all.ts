@@ -1,3 +1,4 @@
+import { abCommand } from "./ab.ts";
 import type { Command } from "./command.ts";
 import { configCommand } from "./config.ts";
 import { doctorCommand } from "./doctor.ts";
@@ -6,9 +7,11 @@ import { guidance } from "./guidance.ts";
 import { instructionCommand } from "./instruction.ts";
 import { modelCommand, thinkingCommand } from "./model.ts";
 import { offCommand, onCommand } from "./power.ts";
+import { reportCommand } from "./report.ts";
 import { reseedCommand, seedCommand } from "./seed.ts";
 import { settingsCommand } from "./settings.ts";
 import { statusCommand } from "./status.ts";
+import { seedTraceCommand, traceCommand } from "./trace.ts";
 import { trustCommand } from "./trust.ts";
 import { variantCommand } from "./variant.ts";
 
@@ -31,8 +34,12 @@ export const COMMANDS: readonly Command[] = [
   trustCommand,
   seedCommand,
   reseedCommand,
+  seedTraceCommand,
+  traceCommand,
   guidance,
   variantCommand,
+  abCommand,
+  reportCommand,
   evalCommand,
   doctorCommand,
 ];

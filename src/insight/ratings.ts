@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { excerpt } from "../base/redact.ts";
+import type { StateFolder } from "../base/state-folder.ts";
+import { type Estimate, Share } from "./report/statistics.ts";
+import { readRows } from "./rows.ts";
+
+/** Some 50,000 ratings, each made by hand. */
+const RATINGS = { name: "ab-results.ndjson", maxBytes: 16 * 1024 * 1024 };
+const MAX_PAIRINGS = 50;
+
+/** What the sums need. pi-prompt-suggester's rows have neither `v` nor the fallbacks. */
+const rating = z.object({
+  variantA: z.string(),
+  variantB: z.string(),
+  winner: z.enum(["A", "B", "tie", "both_bad"]),
+  fallbackA: z.string().optional(),
+  fallbackB: z.string().optional(),
+});
+
+export type Rating = z.infer<typeof rating> & { turnId: string; suggestionA: string; suggestionB: string };
+
+/** All ratings of two variants, in whichever order they were named. */
+export interface Pairing {
+  variants: [string, string];
+  wins: [number, number];
+  ties: number;
+  bothBad: number;
+  /** Ratings in which a variant fell back to compact. They count for neither. */
+  fellBack: number;
+  /** The first variant's share of the wins. */
+  firstPreferred: Estimate | null;
+}
+
+export async function storeRating(folder: StateFolder, row: Rating): Promise<void> {
+  const stored = await folder.read(RATINGS.name, RATINGS.maxBytes - 4096);
+  const isTorn = stored !== undefined && stored.length > 0 && stored.at(-1) !== "\n".charCodeAt(0);
+  const suggestions = { suggestionA: excerpt(row.suggestionA, 500), suggestionB: excerpt(row.suggestionB, 500) };
+  const line = JSON.stringify({ v: 1, at: new Date().toISOString(), ...row, ...suggestions });
+  await folder.append(RATINGS.name, `${isTorn ? "\n" : ""}${line}\n`);
+}
+
+export async function readRatings(folder: StateFolder): Promise<{ pairings: Pairing[]; problems: string[] }> {
+  const tallies = new Map<string, Omit<Pairing, "wins" | "firstPreferred"> & { first: Share }>();
+  let leftOut = 0;
+  const problems = await readRows(folder, RATINGS, (row) => {
+    const { data } = rating.safeParse(row);
+    if (!data) return false;
+    const isSwapped = data.variantB < data.variantA;
+    const variants: [string, string] = isSwapped ? [data.variantB, data.variantA] : [data.variantA, data.variantB];
+    const key = JSON.stringify(variants);
+    const tally = tallies.get(key) ?? { variants, first: new Share(), ties: 0, bothBad: 0, fellBack: 0 };
+    if (tallies.has(key) || tallies.size < MAX_PAIRINGS) tallies.set(key, tally);
+    else leftOut++;
+    if (data.fallbackA || data.fallbackB) tally.fellBack++;
+    else if (data.winner === "tie") tally.ties++;
+    else if (data.winner === "both_bad") tally.bothBad++;
+    else tally.first.add((data.winner === "A") !== isSwapped);
+    return true;
+  });
+  if (leftOut > 0) problems.push(`${RATINGS.name}: only the first ${MAX_PAIRINGS} pairs of variants are shown`);
+  const pairings = [...tallies.values()].map(
+    ({ variants: [a, b], first, ...rest }): Pairing => ({
+      variants: [excerpt(a, 60), excerpt(b, 60)],
+      wins: [first.hits, first.n - first.hits],
+      ...rest,
+      firstPreferred: first.estimate(),
+    }),
+  );
+  return { pairings, problems };
+}

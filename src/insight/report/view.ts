@@ -1,0 +1,184 @@
+import { wrapWords } from "../../base/layout.ts";
+import type { Paint, View } from "../../base/paint.ts";
+import { dollars } from "../../base/usage.ts";
+import type { Pairing } from "../ratings.ts";
+import { count, counted, duration, indented } from "../words.ts";
+import { type Criterion, type Experiment, MIN_OBSERVATIONS, RULES, type Verdict } from "./criteria.ts";
+import type { Report } from "./report.ts";
+import type { Estimate } from "./statistics.ts";
+import { PROMPT_MS, type Summary } from "./summary.ts";
+import { bar, percent, shareCell, sideBySide } from "./table.ts";
+
+type CriterionName = keyof typeof RULES;
+
+const CRITERIA: [CriterionName, title: string][] = [
+  ["quality", "Better quality"],
+  ["cost", "Acceptable cost"],
+  ["latency", "Acceptable latency"],
+  ["cacheReuse", "Cache reuse"],
+];
+const VERDICTS: Record<Verdict, [words: string, tone: keyof Paint]> = {
+  met: ["met", "good"],
+  not_met: ["not met", "bad"],
+  too_little_data: ["too little data", "warn"],
+};
+const UNTRIED =
+  "No turn has asked for the transcript. /suggester config set suggestion.strategy transcript-cache starts the experiment, and suggestion.transcriptRolloutPercent 50 gives it a control.";
+const LEGEND = `Brackets hold 95% intervals. Useful is offered × accepted; accepted counts seen ghosts only. A verdict needs ${MIN_OBSERVATIONS} observations a side. The decision is yours: nothing is promoted on its own.`;
+
+const ROWS: [label: string, cell: (summary: Summary) => string][] = [
+  ["Turns", ({ turns }) => count(turns)],
+  ["No answer", ({ results }) => `${count(results.failed)} failed, ${count(results.cancelled)} cut`],
+  ["Offered", ({ offered }) => shareCell(offered)],
+  ["Ghosts", ({ accepted, unseen }) => `${count(accepted?.n ?? 0)} seen, ${count(unseen)} not`],
+  ["Accepted", ({ accepted }) => shareCell(accepted)],
+  ["Useful", ({ useful }) => shareCell(useful)],
+  ["Closeness", ({ closeness }) => shareCell(closeness)],
+  ["Length", ({ meanLength }) => (meanLength === null ? "–" : `${count(meanLength)} chars`)],
+  ["Tokens/turn", ({ usage, turns }) => `${count(promptTokens(usage) / turns)} in, ${count(usage.output / turns)} out`],
+  ["From cache", ({ usage }) => (promptTokens(usage) > 0 ? percent(usage.cacheRead / promptTokens(usage)) : "–")],
+  [
+    "Cost/turn",
+    ({ usage, turns, costShare }) =>
+      dollars(usage.cost / turns) + (costShare ? `, adds ${percent(costShare.value)}` : ""),
+  ],
+  ["Median, p90", ({ latencyMs: ms }) => (ms ? `${duration(ms.median)}, ${duration(ms.p90)}` : "–")],
+  [`Within ${PROMPT_MS / 1000} s`, ({ inTime }) => shareCell(inTime)],
+  ["Cache kept", ({ cacheKept }) => shareCell(cacheKept)],
+];
+
+export function reportView(report: Report): View {
+  return (width, paint) => {
+    const section = (title: string, lines: string[]): string[] =>
+      lines.length > 0 ? ["", paint.bold(title), ...lines] : [];
+    const table = <S extends Summary>(summaries: S[], headsOf: (summary: S) => string[]): string[] => {
+      const columns = summaries
+        .filter(({ turns }) => turns > 0)
+        .map((summary) => ({ heads: headsOf(summary), cells: ROWS.map(([, cell]) => cell(summary)) }));
+      return sideBySide(
+        ROWS.map(([label]) => label),
+        columns,
+        width,
+        paint,
+      );
+    };
+    const hasVariants = new Set(report.variants.map(({ variant }) => variant)).size > 1;
+    const experiments = report.experiments.flatMap((experiment) => experimentLines(experiment, width, paint));
+    return [
+      ...wrapWords(`${counted(report.turns, "turn")} recorded in this project.`, width),
+      ...problemLines(report.problems, width, paint),
+      ...section("Promotion criteria", experiments.length > 0 ? experiments : untriedLines(width, paint)),
+      ...section(
+        "Strategies",
+        table(report.strategies, ({ arm }) => [arm]),
+      ),
+      ...section("Variants", hasVariants ? table(report.variants, ({ variant, arm }) => [variant, arm]) : []),
+      ...section("Fallbacks", fallbackLines(report)),
+      ...section("Interventions, counted apart", interventionLines(report, width)),
+      ...section("A/B ratings", ratingLines(report.ratings, width, paint)),
+      "",
+      ...wrapWords(LEGEND, width).map(paint.dim),
+    ];
+  };
+}
+
+export function ratingLines(pairings: Pairing[], width: number, paint: Paint): string[] {
+  return pairings.flatMap(({ variants: [a, b], wins, ties, bothBad, fellBack, firstPreferred: share }) => {
+    const apart = fellBack > 0 ? `; ${count(fellBack)} set apart, as a variant fell back` : "";
+    const leader = share && (share.low > 0.5 ? a : share.high < 0.5 ? b : undefined);
+    const verdict = leader ? `${leader} is preferred` : "no clear preference";
+    return [
+      ...wrapWords(`${a} vs ${b}: ${verdict}`, width).map(paint.accent),
+      ...indented(
+        `${a} ${count(wins[0])}, ${b} ${count(wins[1])}, tie ${count(ties)}, both bad ${count(bothBad)}${apart}`,
+        2,
+        width,
+      ),
+      ...(share ? indented(`${shareCell(share)} of wins to ${a}`, 2, width) : []),
+    ];
+  });
+}
+
+export function problemLines(problems: string[], width: number, paint: Paint): string[] {
+  return problems.flatMap((problem) => wrapWords(`Problem: ${problem}`, width)).map(paint.warn);
+}
+
+function experimentLines(experiment: Experiment, width: number, paint: Paint): string[] {
+  const { variant, model, control, turns, criteria, qualityWithoutFallbacks } = experiment;
+  const origin =
+    control === "concurrent"
+      ? "from the same variant and period"
+      : "from other variants or times, so a difference may have other causes";
+  const counts = `${counted(turns.asked, "turn")} asked for the transcript, of which ${count(turns.fellBack)} fell back. Control: ${counted(turns.control, "compact turn")}`;
+  const measured: Record<CriterionName, string> = {
+    quality:
+      points(criteria.quality.estimate) +
+      (turns.fellBack > 0 ? `; without fallbacks ${points(qualityWithoutFallbacks)}` : ""),
+    cost: criteria.cost.estimate ? points(criteria.cost.estimate) : "no priced turns on both sides",
+    latency: withCount(criteria.latency),
+    cacheReuse: withCount(criteria.cacheReuse),
+  };
+  return [
+    ...wrapWords(`Variant ${variant} on ${model}`, width).map(paint.accent),
+    ...wrapWords(`${counts}${turns.control > 0 ? ` ${origin}` : ""}.`, width),
+    ...CRITERIA.flatMap(([name, title]) =>
+      criterionLines({ name, title, verdict: criteria[name].verdict, measured: measured[name] }, width, paint),
+    ),
+  ];
+}
+
+function untriedLines(width: number, paint: Paint): string[] {
+  return [
+    ...wrapWords(UNTRIED, width),
+    ...CRITERIA.flatMap(([name, title]) =>
+      criterionLines({ name, title, verdict: "too_little_data", measured: "" }, width, paint),
+    ),
+  ];
+}
+
+function criterionLines(
+  { name, title, verdict, measured }: { name: CriterionName; title: string; verdict: Verdict; measured: string },
+  width: number,
+  paint: Paint,
+): string[] {
+  const [words, tone] = VERDICTS[verdict];
+  const start = `  ${title.padEnd(20)}`;
+  const isBeside = measured !== "" && start.length + 17 + measured.length <= width;
+  return [
+    start + paint[tone](isBeside ? words.padEnd(17) : words) + (isBeside ? measured : ""),
+    ...(isBeside || measured === "" ? [] : indented(measured, 4, width)),
+    ...indented(`needs: ${RULES[name]}`, 4, width).map(paint.dim),
+  ];
+}
+
+function fallbackLines({ fallbacks }: Report): string[] {
+  const total = fallbacks.reduce((sum, { turns }) => sum + turns, 0);
+  return fallbacks.map(({ reason, turns }) => `${reason.padEnd(18)} ${bar(turns / total)} ${count(turns)}`);
+}
+
+function interventionLines({ interventions }: Report, width: number): string[] {
+  return interventions
+    .filter(({ led, takenAsAlternative }) => led + takenAsAlternative > 0)
+    .flatMap(({ kind, led, accepted, takenAsAlternative }) => {
+      const taken = accepted
+        ? `${shareCell(accepted)} accepted of ${count(accepted.n)} seen`
+        : "none seen and answered";
+      const alternative = takenAsAlternative > 0 ? `; ${count(takenAsAlternative)} taken as an alternative` : "";
+      const lines = wrapWords(`${taken}; led ${counted(led, "offer")}${alternative}`, width - 13);
+      return lines.map((line, index) => (index === 0 ? kind : "").padEnd(13) + line);
+    });
+}
+
+function points(estimate: Estimate | null): string {
+  if (!estimate) return "nothing to compare";
+  const signed = (share: number): string => `${share < 0 ? "" : "+"}${(share * 100).toFixed(1)}`;
+  return `${signed(estimate.value)} points (${signed(estimate.low)} to ${signed(estimate.high)}), n=${estimate.n}`;
+}
+
+function withCount({ estimate }: Criterion): string {
+  return estimate ? `${shareCell(estimate)}, n=${estimate.n}` : "nothing measured";
+}
+
+function promptTokens({ input, cacheRead, cacheWrite }: Summary["usage"]): number {
+  return input + cacheRead + cacheWrite;
+}

@@ -1,0 +1,50 @@
+// A journal may come from a clone, so a field can hold anything. These make any value plain and small.
+
+import { excerpt } from "../../base/redact.ts";
+import { clip } from "../../base/text.ts";
+
+const MAX_CHARS = 300;
+const MAX_ITEMS = 40;
+const MAX_DEPTH = 5;
+
+export type Fields = Record<string, unknown>;
+
+export function plainValue(value: unknown, depth = 0): unknown {
+  if (typeof value === "string") return excerpt(value, MAX_CHARS);
+  if (typeof value !== "object" || value === null) return value;
+  if (depth >= MAX_DEPTH) return "…";
+  if (Array.isArray(value)) return value.slice(0, MAX_ITEMS).map((item) => plainValue(item, depth + 1));
+  const fields = Object.entries(value).slice(0, MAX_ITEMS);
+  return Object.fromEntries(fields.map(([key, field]) => [excerpt(key, 40), plainValue(field, depth + 1)]));
+}
+
+/** One line. Empty lists, nulls and false flags are left out. */
+export function wordsOf(value: unknown): string {
+  return clip(spell(plainValue(value), false), 2 * MAX_CHARS);
+}
+
+export function fieldsOf(value: unknown): Fields {
+  return typeof value === "object" && value !== null ? (value as Fields) : {};
+}
+
+export function numberOf(value: unknown): number {
+  return typeof value === "number" && value > 0 && value < Number.MAX_SAFE_INTEGER ? value : 0;
+}
+
+/** Local time, as `2026-03-01` and `14:05:09`. */
+export function timeOf(at: number): { day: string; clock: string } {
+  const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000).toJSON() ?? "";
+  const [, day = "????-??-??", clock = "??:??:??"] = /^(.{10})T(.{8})/.exec(local) ?? [];
+  return { day, clock };
+}
+
+function spell(value: unknown, isNested: boolean): string {
+  if (value === undefined || value === null || value === false) return "";
+  if (typeof value !== "object") return String(value);
+  const parts = Object.entries(value).flatMap(([key, field]) => {
+    const words = spell(field, true);
+    if (words === "" || Array.isArray(value)) return words || [];
+    return field === true ? key : `${key} ${words}`;
+  });
+  return isNested && parts.length > 1 ? `(${parts.join(", ")})` : parts.join(", ");
+}

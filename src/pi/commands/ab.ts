@@ -1,0 +1,151 @@
+import { randomInt } from "node:crypto";
+import { matchesKey, truncateToWidth } from "@mariozechner/pi-tui";
+import type { Fallback } from "../../../machines/suggestion-types.ts";
+import { clip, messageOf, oneLine } from "../../base/text.ts";
+import type { Config } from "../../config/schema.ts";
+import { type Rating, readRatings, storeRating } from "../../insight/ratings.ts";
+import { problemLines, ratingLines } from "../../insight/report/view.ts";
+import type { Session } from "../../session.ts";
+import { FALLBACKS, SILENCES } from "../../suggest/silence.ts";
+import type { Command, CommandCall } from "./command.ts";
+import { misuse, takeWord } from "./config-words.ts";
+
+const ACTIONS = ["test", "stats"] as const;
+const WAITING = "Asking both variants… Esc cancels";
+
+interface Contender {
+  side: "A" | "B";
+  name: string;
+  config: Config;
+  text?: string;
+  fallback?: string;
+}
+
+export const abCommand: Command = {
+  name: "ab",
+  usage: "test <A> <B> | stats",
+  summary: "Rate two variants' suggestions for this turn, blind",
+  complete([action, ...names], { settings }) {
+    if (action === undefined) return [...ACTIONS];
+    return action === "test" && names.length < 2 ? settings.variantNames().filter((name) => name !== names[0]) : [];
+  },
+  async run(call) {
+    const [action, rest] = takeWord(call.args, ACTIONS);
+    // A name from pi-prompt-suggester may hold spaces.
+    const [a, b, extra] = Array.from(rest.matchAll(/"([^"]*)"|\S+/g), (match) => match[1] ?? match[0]);
+    if (action === "stats" && !rest) return showStats(call);
+    if (action !== "test" || !a || !b || extra) throw misuse(abCommand);
+    if (a === b) throw new Error("Name two different variants. /suggester variant lists them.");
+    await compare(call, contender("A", a, call.session), contender("B", b, call.session));
+  },
+};
+
+async function showStats({ session, notify, show }: CommandCall): Promise<void> {
+  const { pairings, problems } = await readRatings(session.project.folder);
+  if (pairings.length + problems.length === 0) return notify("No ratings yet. /suggester ab test <A> <B> makes one.");
+  await show("A/B ratings", (width, paint) => [
+    ...ratingLines(pairings, width, paint),
+    ...problemLines(problems, width, paint),
+  ]);
+}
+
+function contender(side: Contender["side"], name: string, session: Session): Contender {
+  const config = session.settings.withVariant(name);
+  if (!config) throw new Error(`There is no variant ${clip(name, 60)}. /suggester variant lists them.`);
+  return { side, name, config };
+}
+
+async function compare(call: CommandCall, a: Contender, b: Contender): Promise<void> {
+  const { session, ctx, notify } = call;
+  const turnId = session.host.branch().leaf;
+  for (const each of [a, b]) checkPermit(each, session);
+  if (!ctx.isIdle()) throw new Error("The agent is still working. Try again when the turn has ended.");
+  if (!turnId) throw new Error("There is no finished turn to suggest for. Send a prompt first.");
+
+  // The transcript goes first: a compact request can cost a one-slot server its cache.
+  const order = b.config.suggestion.strategy === "compact" ? [a, b] : [b, a];
+  const isAnswered = await unlessCancelled(call, async (signal) => {
+    for (const each of order) Object.assign(each, await ask(each, session, signal));
+  });
+  const winner = isAnswered ? await rate(call, a, b) : undefined;
+  if (!winner) return notify("A/B test cancelled. No rating was stored.");
+
+  const row: Rating = {
+    turnId,
+    variantA: a.name,
+    variantB: b.name,
+    suggestionA: a.text ?? "",
+    suggestionB: b.text ?? "",
+    winner,
+    fallbackA: a.fallback,
+    fallbackB: b.fallback,
+  };
+  await storeRating(session.project.folder, row).catch((error: unknown) => {
+    throw new Error(`The rating could not be stored: ${messageOf(error)}`);
+  });
+  const verdict = { A: `you preferred ${a.name}`, B: `you preferred ${b.name}`, tie: "a tie", both_bad: "both bad" };
+  notify([`Stored: ${verdict[winner]}.`, reveal(a), reveal(b)].join(" "));
+}
+
+function checkPermit({ name, config }: Contender, session: Session): void {
+  const { blocker } = session.permit("suggester", config);
+  if (blocker) throw new Error(`Variant ${name} may make no request: ${SILENCES[blocker]}.`);
+}
+
+async function ask(
+  each: Contender,
+  session: Session,
+  signal: AbortSignal,
+): Promise<Pick<Contender, "text" | "fallback">> {
+  const { suggesting, settings } = session;
+  signal.throwIfAborted();
+  // The first request may have spent the budget, and another pi may have switched the suggester off.
+  const config = settings.withVariant(each.name) ?? each.config;
+  checkPermit({ ...each, config }, session);
+  const { lead, fallback } = await suggesting.asker
+    .preview(config, suggesting.snapshot().context, { callModel: session.modelFor("suggester"), signal })
+    .catch((error: unknown) => {
+      throw new Error(`Variant ${each.name} gave nothing to rate. ${messageOf(error)}`);
+    });
+  return { text: lead?.text, fallback };
+}
+
+/** Holds the keyboard while `work` runs. False when the user cancelled it. */
+async function unlessCancelled({ ctx }: CommandCall, work: (signal: AbortSignal) => Promise<void>): Promise<boolean> {
+  const controller = new AbortController();
+  let working: Promise<void> | undefined;
+  const isDone = await ctx.ui.custom<boolean>((_tui, theme, _keybindings, close) => {
+    working = work(controller.signal);
+    // Closing after a cancel would close whatever is open by then.
+    const finish = (): void => void (controller.signal.aborted || close(true));
+    working.then(finish, finish).catch(() => undefined);
+    return {
+      render: (width) => ["", truncateToWidth(theme.fg("muted", ` ${WAITING}`), width, "…"), ""],
+      handleInput(data) {
+        if (!matchesKey(data, "escape") && !matchesKey(data, "ctrl+c")) return;
+        controller.abort();
+        close(false);
+      },
+      invalidate() {},
+      dispose: () => controller.abort(),
+    };
+  });
+  if (isDone) await working;
+  return isDone;
+}
+
+async function rate({ ctx }: CommandCall, a: Contender, b: Contender): Promise<Rating["winner"] | undefined> {
+  const shown = randomInt(2) === 0 ? [a, b] : [b, a];
+  const choices = new Map<string, Rating["winner"]>([
+    ...shown.map(({ side, text }, index) => [`${index + 1}: ${oneLine(text ?? "(no suggestion)")}`, side] as const),
+    ["Tie", "tie"],
+    ["Both are bad", "both_bad"],
+  ]);
+  return choices.get((await ctx.ui.select("Which is the better next prompt?", [...choices.keys()])) ?? "");
+}
+
+function reveal({ name, text, fallback }: Contender): string {
+  const said = text === undefined ? `${name} had no suggestion` : `${name} said "${clip(text, 60)}"`;
+  if (!fallback) return `${said}.`;
+  return `${said}, after it fell back to compact (${FALLBACKS[fallback as Fallback]}), so this rating is counted apart.`;
+}
