@@ -55,7 +55,7 @@ export async function eachOf<T>(items: Iterable<T>, visit: (item: T) => void): P
     visit(item);
     if (++visited % TURNS_PER_BREATH === 0) await breathe();
   }
-  await breathe();
+  if (visited > TURNS_PER_BREATH) await breathe();
 }
 
 /** The groups, largest first. A turn with no key is in none. */

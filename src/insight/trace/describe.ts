@@ -93,7 +93,7 @@ function describeNote({ topic, data }: Note): Pick<Description, "what" | "detail
     case "tool": {
       const subject = [data.pattern !== undefined && `"${wordsOf(data.pattern)}"`, wordsOf(data.path)];
       const isTrouble = data.outcome !== "ok";
-      const result = isTrouble ? outcome : counted(numberOf(data.tokens), "token");
+      const result = isTrouble || data.tokens === 0 ? outcome : counted(numberOf(data.tokens), "token");
       return { what: wordsOf(data.tool), detail: [...subject, `(${result})`].filter(Boolean).join(" "), isTrouble };
     }
     case "run": {
@@ -104,8 +104,12 @@ function describeNote({ topic, data }: Note): Pick<Description, "what" | "detail
       return { ...plain, detail: describeUsage([data]) };
     case "offer":
       return { ...plain, detail: describeCandidate(fieldsOf(data.candidates)[0]) };
+    case "steering": {
+      const texts = data.typed !== undefined && `"${wordsOf(data.typed)}" instead of "${wordsOf(data.suggested)}"`;
+      return { ...plain, detail: [outcome, wordsOf({ via: data.via }), texts].filter(Boolean).join(", ") };
+    }
     default:
-      return { ...plain, detail: wordsOf({ ...data, anchor: undefined }) };
+      return { ...plain, detail: wordsOf(data) };
   }
 }
 

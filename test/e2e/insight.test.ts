@@ -1,0 +1,145 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { call, README, submit } from "../seed/samples.ts";
+import { hosts, workspace } from "../support/index.ts";
+
+const RATINGS = ".pi/suggester/ab-results.ndjson";
+
+async function closePager(pi) {
+  pi.type("q");
+  await pi.until(() => !pi.text().includes("q closes"), "the pager to close");
+}
+
+describe.each(hosts)("on the $name host", (host) => {
+  test("seed-trace opens on an earlier session's run, and steps through it", async () => {
+    const ws = await workspace(host, { files: { "README.md": README, ".env": "TOKEN=CANARY" } });
+    const reads = [call("read", { path: "README.md" }), call("read", { path: ".env" })];
+    ws.provider.next("seeder", { toolCalls: reads }, { toolCalls: [submit()] });
+    const first = await ws.start();
+    await first.submit("/suggester seed-trace");
+    await first.waitFor("No seeder run is recorded");
+    await first.submit("/suggester reseed");
+    await first.waitFor("wrote the project's seed");
+    await first.quit();
+
+    const pi = await ws.start({ cols: 80, rows: 24 });
+    await pi.submit("/suggester seed-trace many");
+    await pi.waitFor("Usage: /suggester seed-trace [limit]");
+    await pi.submit("/suggester seed-trace");
+    await pi.waitFor("q closes");
+    for (const expected of [
+      "Replay agrees with 2 transitions",
+      /Run of .*: seeded\n3 tool calls, 1 refused; 2 calls, [\d,]+ in/,
+      /\d\d:\d\d:\d\d TRIGGERED idle → busy.running: manual/,
+      "read .env (refused: may hold secrets)",
+      "SUCCEEDED busy.running → idle",
+    ]) {
+      expect(pi.text()).toMatch(expected);
+    }
+    await pi.press("right");
+    await pi.waitFor(/> .* TRIGGERED.*\n +│ state +busy.running/);
+    await pi.press("right");
+    await pi.waitFor(/> .* SUCCEEDED.*\n +│ state +idle/);
+    pi.resize(20);
+    await pi.press("left");
+    await pi.waitFor(/│ state\n +│ +busy.running/);
+    await closePager(pi);
+    expect(ws.provider.requests()).toHaveLength(2);
+  });
+
+  test("trace and report show this session's acceptance, fallback and error", async () => {
+    const config = { suggestion: { strategy: "transcript-cache" } };
+    const ws = await workspace(host, { config });
+    ws.provider.next("suggestion", "0.8 commit it", { toolCalls: [call("ls")] }, { status: 429 });
+    const pi = await ws.start({ cols: 160, rows: 70 });
+    await pi.turn("fix the bug");
+    await pi.waitForGhost("commit it");
+    await pi.press("right");
+    await pi.during("agent_end", () => pi.press("enter"));
+    const failed = await pi.until(() => ws.journal().find(({ event }) => event?.failure === "rate_limit"));
+
+    await pi.submit("/suggester trace suggestion");
+    await pi.waitFor("fell back (tool_call): the model answered with a tool call");
+    expect(pi.text()).toContain(`rate_limit: ${failed.event.detail.slice(0, 20)}`);
+    expect(pi.text()).toMatch(/Replay agrees[\s\S]*"commit it" \(0.8\)[\s\S]*accepted_exact/);
+    await closePager(pi);
+    await pi.submit("/suggester trace");
+    await pi.waitFor(/readiness +STARTED/);
+    await closePager(pi);
+
+    await pi.submit("/suggester report");
+    await pi.waitFor("2 turns asked for the transcript, of which 1 fell back");
+    expect(pi.text()).toMatch(/Better quality +too little data/);
+    expect(pi.text()).toMatch(/transcript-cache +fell-back[\s\S]*Accepted +█+ 100%[\s\S]*tool_call +█+ 1/);
+  });
+
+  test("ab rates blind, says who fell back, can be cancelled, and obeys the off switch", async () => {
+    const ws = await workspace(host, { config: { suggestion: { transcriptMaxMessages: 1 } } });
+    const { provider } = ws;
+    const variants = { default: {}, terse: { maxSuggestionChars: 60 }, whole: { strategy: "transcript-cache" } };
+    ws.write(".pi/suggester/variants.json", { activeVariant: "default", variants });
+    const pi = await ws.start({ cols: 200 });
+    await pi.submit("/suggester ab test default terse");
+    await pi.waitFor("There is no finished turn");
+    await pi.submit("/suggester ab test default nope");
+    await pi.waitFor("There is no variant nope");
+    await pi.turn("fix the bug");
+    await pi.waitForGhost("run the tests");
+
+    provider.next("suggestion", { hold: true });
+    await pi.submit("/suggester ab test default terse");
+    const held = await provider.waitFor("suggestion", 2);
+    await pi.waitFor("Esc cancels");
+    await pi.press("escape");
+    await pi.waitFor("A/B test cancelled");
+    await pi.until(() => held.aborted);
+    expect([provider.requests("suggestion").length, existsSync(join(ws.project, RATINGS))]).toEqual([2, false]);
+
+    // Until each order has come up. Forty rounds of one order would come once in 500 billion runs.
+    const places = new Set();
+    let rounds = 0;
+    while (places.size < 2 && rounds++ < 40) {
+      provider.next("suggestion", `0.8 commit round ${rounds}`, "0.8 explain it");
+      await pi.submit("/suggester ab test default terse");
+      const [, place] = await pi.waitFor(new RegExp(`([12]): commit round ${rounds}\\b`));
+      expect(pi.text().split("Which is the better")[1]).not.toMatch(/default|terse/);
+      places.add(place);
+      await pi.press(...(place === "2" ? ["down", "enter"] : ["enter"]));
+      await pi.waitFor(`Stored: you preferred default. default said "commit round ${rounds}"`);
+    }
+    expect(places.size).toBe(2);
+    expect(JSON.parse(ws.read(RATINGS).split("\n")[0])).toEqual({
+      v: 1,
+      at: expect.stringMatching(/^\d{4}-.*Z$/),
+      turnId: expect.any(String),
+      variantA: "default",
+      variantB: "terse",
+      suggestionA: "commit round 1",
+      suggestionB: "explain it",
+      winner: "A",
+    });
+
+    await pi.submit("/suggester ab test terse whole");
+    await pi.waitFor("Both are bad");
+    expect(pi.text()).not.toContain("fell back");
+    await pi.press("enter");
+    await pi.waitFor(/whole said "run the tests", after it fell back to compact/);
+    await pi.submit("/suggester ab stats");
+    await pi.waitFor(`default ${rounds}, terse 0, tie 0, both bad 0`);
+    expect(pi.text()).toContain("1 set apart, as a variant fell back");
+
+    const requests = provider.requests("suggestion").length;
+    const booked = () => ws.journal().filter(({ topic }) => topic === "usage").length;
+    await pi.until(() => booked() === requests, "each request's usage to be booked");
+    await pi.submit("/suggester config set user budget.sessionUsd 0.000001");
+    await pi.waitFor(/budget.sessionUsd.*0.000001/);
+    await pi.submit("/suggester ab test default terse");
+    await pi.waitFor("may make no request: this session's budget is spent");
+    await pi.submit("/suggester off");
+    await pi.waitFor("The suggester is off");
+    await pi.submit("/suggester ab test default terse");
+    await pi.waitFor("may make no request: switched off");
+    expect(provider.requests("suggestion")).toHaveLength(requests);
+  });
+});

@@ -1,0 +1,38 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { openProject } from "../../src/base/project.ts";
+import { CHARTS } from "../../src/journal/charts.ts";
+import { openJournal } from "../../src/journal/journal.ts";
+import { startRunner } from "../../src/journal/runner.ts";
+
+export function project() {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "insight-")));
+  onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
+  mkdirSync(join(root, ".git"));
+  return openProject(root);
+}
+
+/** The production journal and charts, with jobs that never answer: the test sends every event. */
+export async function recording(folder, sessionId) {
+  const journal = await openJournal({ folder, sessionId, logLevel: () => "error" });
+  journal.keep();
+  const start = (chart) => startRunner({ chart, recorder: journal, perform: async () => undefined }).send;
+  return { journal, ...Object.fromEntries(CHARTS.map((chart) => [chart.name, start(chart)])) };
+}
+
+export const USAGE = { calls: 1, input: 900, output: 100, cacheRead: 0, cacheWrite: 0, cost: 0.004 };
+
+export function seederRun({ journal, reseed }, path = "README.md") {
+  reseed({ type: "TRIGGERED", at: Date.now(), reasons: ["no_seed"], files: [] });
+  journal.note("reseed", "usage", USAGE);
+  journal.note("reseed", "tool", { tool: "read", path, outcome: "ok", tokens: 80 });
+  journal.note("reseed", "tool", { tool: "read", path: ".env", outcome: "refused", detail: "may hold secrets" });
+  reseed({ type: "TRIGGERED", at: Date.now(), reasons: ["key_file_changed"], files: ["a.md"] });
+  reseed({ type: "TRIGGERED", at: Date.now(), reasons: ["new_document"], files: ["b.md"] });
+  journal.note("reseed", "run", { outcome: "seeded", steps: 1, usage: USAGE, ms: 1500 });
+  reseed({ type: "SUCCEEDED", stale: [] });
+}
+
+export const ndjson = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");

@@ -1,0 +1,205 @@
+import { appendFileSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import fc from "fast-check";
+import { describe, expect, test, vi } from "vitest";
+import { NO_PAINT } from "../../src/base/paint.ts";
+import { plainText } from "../../src/base/text.ts";
+import { episodesOf, latest } from "../../src/insight/trace/episodes.ts";
+import { traceJson } from "../../src/insight/trace/json.ts";
+import { seedTrace, sessionTrace } from "../../src/insight/trace/load.ts";
+import { walkthrough } from "../../src/insight/trace/mermaid.ts";
+import { traceLines } from "../../src/insight/trace/view.ts";
+import { ndjson, project, recording, seederRun } from "./setup.ts";
+
+const SEGMENT = "sessions/one/000001.ndjson";
+
+function shown(trace, { by = "reseed", limit = 200, width = 200, selected } = {}) {
+  const episodes = latest(episodesOf(trace.entries, by), limit);
+  return traceLines({ trace, episodes, namesCharts: by !== "reseed", selected }, width, NO_PAINT).lines.join("\n");
+}
+
+async function recorded(act) {
+  const { folder } = project();
+  const session = await recording(folder, "one");
+  act(session);
+  await session.journal.flush();
+  const edit = (change) => writeFileSync(folder.path(SEGMENT), change(readFileSync(folder.path(SEGMENT), "utf8")));
+  return { folder, edit, trace: (options) => sessionTrace(folder, "one", options) };
+}
+
+describe("the seeder's trace", () => {
+  test("shows triggers, coalescing, tool calls, refusals, usage and the outcome", async () => {
+    const trace = await (await recorded(seederRun)).trace();
+    expect(
+      shown(trace)
+        .replace(/\d{4}-\d\d-\d\d |\d\d:\d\d:\d\d/g, "T")
+        .split("\n"),
+    ).toEqual([
+      "Replay agrees with 4 transitions.",
+      "",
+      "Run of TT, session one: seeded",
+      "2 tool calls, 1 refused; 1 call, 900 in, 100 out, $0.0040",
+      "  T TRIGGERED idle → busy.running: no_seed",
+      "  T   read README.md (80 tokens)",
+      "  T   read .env (refused: may hold secrets)",
+      "  T TRIGGERED busy.running → busy.pendingCoalesced: key_file_changed (a.md); coalesced into one follow-up",
+      "  T TRIGGERED: new_document (b.md); coalesced into one follow-up: key_file_changed, new_document (a.md, b.md)",
+      "  T   outcome seeded (1 step, 1.5 s)",
+      "  T SUCCEEDED busy.pendingCoalesced → idle: follow-up skipped: already covered",
+    ]);
+    const selected = trace.entries.find(({ record }) => record.to === "busy.pendingCoalesced");
+    expect(shown(trace, { selected })).toMatch(
+      /\n> .*\n {2}│ state +busy.pendingCoalesced[\s\S]*│ pending +reasons key_file_changed/,
+    );
+    expect(shown(trace, { limit: 2 })).toMatch(/2 tool calls, 1 refused.*\n {2}… 6 earlier records\n.*outcome/);
+    expect(
+      shown(trace, { width: 38 })
+        .split("\n")
+        .filter((line) => line.length > 38),
+    ).toEqual([]);
+  });
+
+  test("leads with the latest run, though an older run's session was written since", async () => {
+    const { folder } = await recorded((session) => seederRun(session, "first.md"));
+    await sleep(5);
+    const second = await recording(folder, "two");
+    seederRun(second, "second.md");
+    await second.journal.flush();
+    utimesSync(folder.path("sessions/two/000001.ndjson"), 1, 1);
+    expect(shown(await seedTrace(folder, "three"))).toMatch(
+      /session two[\s\S]*second.md[\s\S]*session one[\s\S]*first.md/,
+    );
+  });
+
+  test("shows a run that pi never finished, and a follow-up as a run of its own", async () => {
+    const manual = { type: "TRIGGERED", at: 0, reasons: ["manual"], files: [] };
+    const { trace } = await recorded(({ reseed }) => {
+      for (const event of [manual, manual, { type: "SUCCEEDED", stale: [] }, { type: "STARTED" }]) reseed(event);
+    });
+    const text = shown(await trace());
+    expect(text.match(/^Run of/gm)).toHaveLength(2);
+    expect(text).toMatch(/no end recorded[\s\S]*follow-up manual\n.*pi ended during the run; still owed: manual/);
+  });
+});
+
+test("the suggestion trace gives a fallback's reason, a failed request's error and the cause of silence", async () => {
+  const within = [1, 100];
+  const limits = { contextPercent: within, messages: within, chars: within, usd: within };
+  const transcript = { rollout: [0, 100], sameModel: true, promptTokens: 1, ...limits };
+  const { trace } = await recorded(({ suggestion }) => {
+    for (const cacheAgeMs of [undefined, 1]) {
+      suggestion({ type: "TURN_ENDED", run: "r" });
+      suggestion({ type: "SETTLED", turn: { leaf: "l", minConfidence: 0, transcript: { ...transcript, cacheAgeMs } } });
+    }
+    suggestion({ type: "FAILED", failure: "provider", detail: "500 overloaded" });
+    suggestion({ type: "FAILED", failure: "rate_limit", detail: "429 slow down" });
+  });
+  const text = shown(await trace({ chart: "suggestion" }), { by: "suggestion" });
+  expect(text).toContain("fell back (cache_cold): the provider's cache is probably cold");
+  expect(text).toContain("generating.transcript → generating.compact: provider: 500 overloaded; fell back (provider)");
+  expect(text).toContain("rate_limit: 429 slow down; no suggestion: rate_limit");
+});
+
+describe("a journal that is not as it was written", () => {
+  test("shows where replay and record disagree", async () => {
+    const { trace, edit } = await recorded(seederRun);
+    edit((text) => text.replace('"to":"idle"', '"to":"busy.running"'));
+    const text = shown(await trace());
+    expect(text).toMatch(/^Replay disagrees with the record at 1 of 4 transitions, first at record 8/);
+    expect(text).toContain("! record 8: replay disagrees: the chart is in idle, not busy.running");
+    expect(traceJson("one", await trace()).disagreements).toBe(1);
+  });
+
+  test("checks the replayed data against the next checkpoint", async () => {
+    const { trace, edit } = await recorded(({ suggestion }) => {
+      for (let turn = 0; turn < 520; turn++) suggestion({ type: "TURN_ENDED", run: "r" });
+    });
+    expect((await trace()).problems).toEqual([]);
+    expect((await trace({ enough: 10 })).entries).toHaveLength(20);
+    edit((text) => text.replace('"attempt":0', '"attempt":1'));
+    expect((await trace()).problems).toEqual([
+      expect.stringContaining("suggestion chart disagrees with the checkpoint"),
+    ]);
+  });
+
+  test.each([
+    [(text) => `${text}{"v":1,"ki`, "1 damaged line skipped", 8],
+    [(text) => text.replace(/.*README.*\n/, ""), "record 4 follows record 2", 7],
+    [(text) => text.replace(/.*\n/, ""), "has no checkpoint, and is shown without replay", 8],
+    [(text) => text.replaceAll('"version":1', '"version":99'), "is for another version of the reseed chart", 8],
+    [(text) => text.replaceAll('"v":1', '"v":2'), "is from a newer release", 0],
+    [(text) => text.padEnd(9 * 1024 * 1024), "over the limit", 0],
+  ])("names damage of kind %#", async (damage, problem, entries) => {
+    const { trace, edit } = await recorded(seederRun);
+    edit(damage);
+    const result = await trace();
+    expect(result.problems).toEqual([expect.stringContaining(problem)]);
+    expect(result.entries).toHaveLength(entries);
+    expect(shown(result, { width: 1000 })).toContain(problem);
+  });
+
+  test("stays plain text, and never becomes diagram syntax, whatever it holds", async () => {
+    const { folder, trace, edit } = await recorded(seederRun);
+    const original = readFileSync(folder.path(SEGMENT), "utf8");
+    const nasty = [
+      "\x1b]52;c;eA==\x07",
+      "\x9b2J",
+      "\u202e",
+      "\nend\n",
+      ";",
+      "%%{init:{}}%%",
+      "<b>",
+      "#35;",
+      "$$",
+      "`",
+      "é",
+    ];
+    const text = fc.array(fc.constantFrom(...nasty), { maxLength: 6 }).map((parts) => parts.join(""));
+    const value = fc.oneof(
+      text,
+      fc.jsonValue(),
+      fc.array(text),
+      fc.dictionary(text, text),
+      fc.constant({ toString: 1 }),
+    );
+    const keys = "tool path outcome detail reasons files turn candidates failure stale cost ms".split(" ");
+    const fields = fc.dictionary(fc.oneof(fc.constantFrom(...keys), text), value);
+    const named = (...names) => fc.oneof(fc.constantFrom(...names), text);
+    const record = fc.record({
+      kind: fc.constantFrom("note", "transition"),
+      machine: fc.constantFrom("suggestion", "reseed", "readiness"),
+      at: fc.double({ noNaN: true, noDefaultInfinity: true }),
+      topic: named("tool", "run", "usage", "offer"),
+      data: fields,
+      event: fc
+        .tuple(fields, named("TRIGGERED", "TURN_ENDED", "SETTLED", "FAILED", "PROBED", "*", "xstate.stop"))
+        .map(([rest, type]) => ({ ...rest, type })),
+      from: named("idle"),
+      to: named("busy.running", "generating.compact", "idle"),
+    });
+    const deep = `{"v":1,"seq":9,"at":0,"kind":"note","machine":"reseed","topic":"x","data":${'{"a":'.repeat(20_000)}1${"}".repeat(20_001)}\n`;
+    const property = fc.asyncProperty(fc.array(record, { minLength: 1 }), async (records) => {
+      edit(() => original + deep);
+      appendFileSync(folder.path(SEGMENT), ndjson(records.map((each, index) => ({ v: 1, seq: 10 + index, ...each }))));
+      const result = await trace();
+      expect(result.entries).toHaveLength(9 + records.length);
+      const views = ["reseed", "suggestion"].map((by) => shown(result, { by, selected: result.entries.at(-1) }));
+      for (const output of [...views, JSON.stringify(traceJson("one", result))]) expect(plainText(output)).toBe(output);
+      for (const line of walkthrough(result).split("\n").slice(6)) {
+        expect(line).toMatch(/^ {2}(?:Note over [a-z,]+|[a-z]+->>[a-z]+): (?:[\p{L}\p{N} .,_/()→]|#\d+;|<br\/>)+$/u);
+      }
+    });
+    const warn = vi.spyOn(console, "warn");
+    await fc.assert(property, { seed: 3, numRuns: 50 });
+    expect(warn).not.toHaveBeenCalled();
+  });
+});
+
+test("a long walkthrough keeps its end, within what Mermaid draws", async () => {
+  const { trace } = await recorded((session) => {
+    for (let run = 0; run < 100; run++) seederRun(session, `file${run}.md`);
+  });
+  const diagram = walkthrough(await trace());
+  expect(diagram.length).toBeLessThan(50_000);
+  expect(diagram).toMatch(/\d+ earlier records left out[\s\S]*reseed->>repository: read file99.md/);
+});
