@@ -77,6 +77,7 @@ export function createCompleter(deps: CompleterDeps): Completer {
   }
 
   async function build(scope: Scope, pace: Pace): Promise<void> {
+    while (predictor.warmUp()) await pace();
     const { sessionsDir, currentSessionFile } = deps;
     const wanted = (cwd: string): boolean => scope === "all" || isOwn(cwd);
     const history = await readHistory({

@@ -3,6 +3,7 @@ import { plainText } from "../base/text.ts";
 
 /** Above either limit a prompt is taken to be pasted. */
 const MAX_PROMPT = { length: 1000, lines: 15 };
+const MAX_SEARCHED = 200_000;
 /** Stands where text was taken out. Nothing is predicted across it. */
 export const GAP = "…";
 
@@ -47,7 +48,10 @@ export function learnablePrompt(message: string): string {
 /** The end of a reply, at most `max` long, without keys, code blocks, shell lines and Markdown emphasis. */
 export function learnableReply(reply: string, max: number): string {
   // Fences pair up from the start, so they are removed before the end is cut off.
-  const tail = reply.replace(FENCED, GAP).slice(-max - 400);
+  const tail = reply
+    .slice(-MAX_SEARCHED)
+    .replace(FENCED, GAP)
+    .slice(-max - 400);
   const text = prose(tail).replace(PIPELINE, GAP).replace(/[*`]+/g, "");
   return text.length > max ? text.slice(-max).replace(/^\S{0,60}\s/, "") : text;
 }

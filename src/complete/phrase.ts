@@ -20,7 +20,7 @@ const MIN_TAIL = 0.6;
 /** Punctuation cannot be accepted apart from its word, so a wrong mark spoils the word. */
 const MIN_ATTACHED = 0.85;
 const MIN_SPACE = 0.5;
-const MAX_TOKENS = 16;
+const MAX_TOKENS = 12;
 const STOPS = new Set([EDGE, GAP, "\n", "@"]);
 
 /** One token along the likeliest path. */

@@ -3,7 +3,7 @@ import { HabitBook, type Habits } from "./habits.ts";
 import { learnableReply, type PastPrompt, REPLY_LENGTH } from "./learnable.ts";
 import { type Evidence, gather, probabilities, type Source } from "./mixture.ts";
 import { type Guess, phraseAfter, WRONG_GHOST_COST } from "./phrase.ts";
-import { candidateSource, commonPhrases, commonWords, conversationSources } from "./sources.ts";
+import { addPrior, candidateSource, conversationSources } from "./sources.ts";
 import { type Followers, TextIndex } from "./text-index.ts";
 import type { Position } from "./tokens.ts";
 import type { TurnContext } from "./turn-context.ts";
@@ -25,7 +25,8 @@ export class Predictor {
   private readonly habitBooks = new Map<string, HabitBook>();
   /** The second holds the newer half of the first, and takes over from it: old replies go without a rebuild. */
   private replies: [TextIndex, TextIndex] = [new TextIndex(), new TextIndex()];
-  private prior: Source[] = [];
+  private readonly prior: Source[] = [];
+  private readonly priorSteps = addPrior(this.prior);
   private conversation: Source[] = [];
   private candidates: Source[] = [];
   private readonly answers = new Map<string, string>();
@@ -37,11 +38,9 @@ export class Predictor {
     this.history.weightOf = (text) => this.nearness(text) * (0.6 + 1 / (1 + (this.history.texts - text) / 40));
   }
 
-  /** Builds the built-in sources, one a call, so that a loader can pause between them. False when none is left. */
+  /** Does a little of the work that the first keystroke would have to do. False when none is left. */
   warmUp(): boolean {
-    const build = [commonPhrases, commonWords][this.prior.length];
-    if (build) this.prior.push(build());
-    return build !== undefined;
+    return !this.priorSteps.next().done;
   }
 
   /** Call in time order. */

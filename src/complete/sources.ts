@@ -10,15 +10,14 @@ const MAX_PATH_LENGTH = 200;
 const MAX_NAMES = 600;
 const COMPOUND = /\b\w+(?:[-./]\w+)+|\b[A-Za-z][a-z]*[A-Z_]\w+/g;
 
-export function commonPhrases(): Source {
-  return { kind: "phrases", index: new TextIndex(COMMON_PHRASES.trim().split(/[|\n]/)), isPrompts: true };
-}
-
-export function commonWords(): Source {
-  const index = new TextIndex([...new Set(COMMON_WORDS.trim().split(/\s+/))]);
+/** Adds the built-in sources to a list, a text at each step, so that a loader can pause between steps. */
+export function* addPrior(sources: Source[]): Generator<void> {
+  const [phrases, words] = [new TextIndex(), new TextIndex()];
+  for (const phrase of COMMON_PHRASES.trim().split(/[|\n]/)) yield phrases.add(phrase);
+  for (const word of new Set(COMMON_WORDS.trim().split(/\s+/))) yield words.add(word);
   // Zipf's law turns a rank into a frequency.
-  index.weightOf = (rank) => 100 / (rank + 10);
-  return { kind: "words", index, isPrompts: false };
+  words.weightOf = (rank) => 100 / (rank + 10);
+  sources.push({ kind: "phrases", index: phrases, isPrompts: true }, { kind: "words", index: words, isPrompts: false });
 }
 
 /** The present conversation: its prompts, the last reply, and the names in both. */

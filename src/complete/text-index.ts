@@ -5,7 +5,7 @@ const LEVEL_LENGTHS = [0, 1, 2, 3, 5];
 const noWeights = (): number[] => [0, 0, 0, 0, 0];
 const LONGEST_MATCH = 5;
 /** These bound the work of a keystroke, whatever the size of the history. */
-const MAX_OCCURRENCES = 250;
+const MAX_OCCURRENCES = 160;
 const MAX_WEIGHED = 12;
 const MAX_COMPLETIONS = 10;
 const MAX_TOKEN_LENGTH = 80;

@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
@@ -10,6 +10,8 @@ import { COMMON_PHRASES } from "../../src/complete/prior-phrases.ts";
 import { sessionFile } from "../support/session-file.ts";
 
 const [SESSIONS, PROMPTS_A_SESSION, PROJECTS] = [600, 50, 6];
+const SCHEDSTAT = "/proc/thread-self/schedstat";
+const HAS_SCHEDSTAT = existsSync(SCHEDSTAT);
 const MODEL = { api: "openai-completions", provider: "local", id: "m" };
 
 /** Seeded text: everyday phrases, with a long tail of made-up names. */
@@ -44,12 +46,18 @@ function writeHistory(sessionsDir, home, text) {
   return { bytes, path };
 }
 
-/** Elapsed time, capped by the processor time used, so that waiting for a core on a busy machine does not count. */
+/** How long this thread has waited for a core, where the system tells. */
+function queuedMs() {
+  return HAS_SCHEDSTAT ? Number(readFileSync(SCHEDSTAT, "latin1").split(" ")[1]) / 1e6 : 0;
+}
+
+/** Elapsed time, less the waiting for a core on a busy machine, and at most the processor time used. */
 function stopwatch() {
-  const [start, usage] = [performance.now(), process.cpuUsage()];
+  const [start, usage, queued] = [performance.now(), process.cpuUsage(), queuedMs()];
   return () => {
     const { user, system } = process.cpuUsage(usage);
-    return Math.min(performance.now() - start, (user + system) / 1000);
+    const waited = queuedMs() - queued;
+    return Math.min(performance.now() - start - waited, (user + system) / 1000);
   };
 }
 
