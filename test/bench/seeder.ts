@@ -60,7 +60,7 @@ async function measureAll(root, keyFiles) {
   };
   await check(0);
   rows["check, nothing touched"] = await measure(() => check(0));
-  rows["check, ten 64 KB key files changed"] = await measure(
+  rows["check, ten 60 KB key files changed"] = await measure(
     () => check(1),
     () => {
       for (const path of keyFiles) appendFileSync(join(root, path), NEW_PARAGRAPH);
