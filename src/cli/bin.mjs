@@ -8,5 +8,6 @@ process.stdout.on("error", (error) => {
 });
 process.stderr.on("error", () => {});
 
+/** @type {{ main: typeof import("./main.ts").main }} */
 const { main } = await createJiti(import.meta.url).import("./main.ts");
 process.exitCode = await main(process.argv.slice(2));

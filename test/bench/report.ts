@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { openProject } from "../../src/base/project.ts";
-import { buildReport } from "../../src/insight/report/report.ts";
+import { reportInBackground } from "../../src/insight/report/background.ts";
 import { RUNS } from "../../src/journal/runs.ts";
 import { FALSE_CLAIMS, metRate } from "../insight/scenarios.ts";
 import { rowsOf, seeded, simulate } from "../insight/simulate.ts";
@@ -25,22 +25,22 @@ export async function run() {
   console.table(rows);
 }
 
-export async function atTheSizeLimit() {
+async function atTheSizeLimit() {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "report-bench-")));
   try {
-    const { folder } = openProject(root);
+    const project = openProject(root);
     const random = seeded(1);
     let bytes = 0;
     for (let part = 0; bytes < RUNS.keptBytes; part++) {
       const rows = rowsOf(simulate(random, { turns: 3300, long: 0.2 }));
       const text = rows.map((row) => `${JSON.stringify({ ...row, id: `${part}-${row.id}` })}\n`).join("");
-      await folder.append(`runs.${1_790_000_000_000 + part}-00000000.ndjson`, text);
+      await project.folder.append(`runs.${1_790_000_000_000 + part}-00000000.ndjson`, text);
       bytes += text.length;
     }
     const delay = monitorEventLoopDelay({ resolution: 1 });
     const start = performance.now();
     delay.enable();
-    const { turns } = await buildReport(folder);
+    const { turns } = await reportInBackground(project, new AbortController().signal);
     delay.disable();
     const ms = (nanoseconds) => Math.round(nanoseconds / 1e5) / 10;
     console.log("The report at its size limit. Target: no stall above 20 ms.");

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { ndjson } from "../insight/setup.ts";
+import { rowsOf, seeded, simulate } from "../insight/simulate.ts";
 import { call, README, submit } from "../seed/samples.ts";
 import { hosts, workspace } from "../support/index.ts";
 
@@ -45,7 +47,7 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.press("left");
     await pi.waitFor(/│ state\n +│ +busy.running/);
     await closePager(pi);
-    expect(ws.provider.requests()).toHaveLength(2);
+    expect(ws.provider.log).toHaveLength(2);
   });
 
   test("trace and report show this session's acceptance, fallback and error", async () => {
@@ -72,6 +74,13 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.waitFor("2 turns asked for the transcript, of which 1 fell back");
     expect(pi.text()).toMatch(/Better quality +too little data/);
     expect(pi.text()).toMatch(/transcript-cache +fell-back[\s\S]*Accepted +█+ 100%[\s\S]*tool_call +█+ 1/);
+
+    // Rotated parts are read by a worker.
+    if (pi.text().includes("q closes")) await closePager(pi);
+    const rotated = ndjson(rowsOf(simulate(seeded(1), { turns: 500 })));
+    ws.write(".pi/suggester/runs.1790000000000-0a1b2c3d.ndjson", rotated);
+    await pi.submit("/suggester report");
+    await pi.waitFor("502 turns recorded");
   });
 
   test("ab rates blind, says who fell back, can be cancelled, and obeys the off switch", async () => {

@@ -22,7 +22,7 @@ export async function recording(folder, sessionId) {
   return { journal, ...Object.fromEntries(CHARTS.map((chart) => [chart.name, start(chart)])) };
 }
 
-export const USAGE = { calls: 1, input: 900, output: 100, cacheRead: 0, cacheWrite: 0, cost: 0.004 };
+const USAGE = { calls: 1, input: 900, output: 100, cacheRead: 0, cacheWrite: 0, cost: 0.004 };
 
 export function seederRun({ journal, reseed }, path = "README.md") {
   reseed({ type: "TRIGGERED", at: Date.now(), reasons: ["no_seed"], files: [] });

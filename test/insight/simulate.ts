@@ -9,7 +9,7 @@ export function seeded(seed) {
   };
 }
 
-export const ARM = { offers: 0.8, accepts: 0.3, seen: 0.8, slow: 0.02, evicts: 0.02, costShare: 0.02 };
+const ARM = { offers: 0.8, accepts: 0.3, seen: 0.8, slow: 0.02, evicts: 0.02, costShare: 0.02 };
 
 /**
  * Turns of one variant under a 50% rollout. A share of them are `long` in both arms: those fall back, and are

@@ -1,5 +1,4 @@
 import { randomInt } from "node:crypto";
-import { matchesKey, truncateToWidth } from "@mariozechner/pi-tui";
 import type { Fallback } from "../../../machines/suggestion-types.ts";
 import { clip, messageOf, oneLine } from "../../base/text.ts";
 import type { Config } from "../../config/schema.ts";
@@ -9,9 +8,9 @@ import type { Session } from "../../session.ts";
 import { FALLBACKS, SILENCES } from "../../suggest/silence.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { misuse, takeWord } from "./config-words.ts";
+import { unlessCancelled } from "./waiting.ts";
 
 const ACTIONS = ["test", "stats"] as const;
-const WAITING = "Asking both variants… Esc cancels";
 
 interface Contender {
   side: "A" | "B";
@@ -64,8 +63,9 @@ async function compare(call: CommandCall, a: Contender, b: Contender): Promise<v
 
   // The transcript goes first: a compact request can cost a one-slot server its cache.
   const order = b.config.suggestion.strategy === "compact" ? [a, b] : [b, a];
-  const isAnswered = await unlessCancelled(call, async (signal) => {
+  const isAnswered = await unlessCancelled(ctx, "Asking both variants…", async (signal) => {
     for (const each of order) Object.assign(each, await ask(each, session, signal));
+    return true;
   });
   const winner = isAnswered ? await rate(call, a, b) : undefined;
   if (!winner) return notify("A/B test cancelled. No rating was stored.");
@@ -108,30 +108,6 @@ async function ask(
       throw new Error(`Variant ${each.name} gave nothing to rate. ${messageOf(error)}`);
     });
   return { text: lead?.text, fallback };
-}
-
-/** Holds the keyboard while `work` runs. False when the user cancelled it. */
-async function unlessCancelled({ ctx }: CommandCall, work: (signal: AbortSignal) => Promise<void>): Promise<boolean> {
-  const controller = new AbortController();
-  let working: Promise<void> | undefined;
-  const isDone = await ctx.ui.custom<boolean>((_tui, theme, _keybindings, close) => {
-    working = work(controller.signal);
-    // Closing after a cancel would close whatever is open by then.
-    const finish = (): void => void (controller.signal.aborted || close(true));
-    working.then(finish, finish).catch(() => undefined);
-    return {
-      render: (width) => ["", truncateToWidth(theme.fg("muted", ` ${WAITING}`), width, "…"), ""],
-      handleInput(data) {
-        if (!matchesKey(data, "escape") && !matchesKey(data, "ctrl+c")) return;
-        controller.abort();
-        close(false);
-      },
-      invalidate() {},
-      dispose: () => controller.abort(),
-    };
-  });
-  if (isDone) await working;
-  return isDone;
 }
 
 async function rate({ ctx }: CommandCall, a: Contender, b: Contender): Promise<Rating["winner"] | undefined> {

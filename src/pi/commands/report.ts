@@ -1,15 +1,19 @@
-import { buildReport } from "../../insight/report/report.ts";
+import { reportInBackground } from "../../insight/report/background.ts";
 import { reportView } from "../../insight/report/view.ts";
 import type { Command } from "./command.ts";
 import { misuse } from "./config-words.ts";
+import { unlessCancelled } from "./waiting.ts";
 
 export const reportCommand: Command = {
   name: "report",
   usage: "",
   summary: "Compare strategies and variants across the project's sessions",
-  async run({ args, session, show }) {
+  async run({ args, session, ctx, show }) {
     if (args) throw misuse(reportCommand);
     await session.suggesting.runs.flush();
-    await show("Suggester report", reportView(await buildReport(session.project.folder)));
+    const report = await unlessCancelled(ctx, "Reading the project's turns…", (signal) =>
+      reportInBackground(session.project, signal),
+    );
+    if (report) await show("Suggester report", reportView(report));
   },
 };

@@ -1,4 +1,5 @@
 import type { ChartName } from "../../../machines/chart.ts";
+import type { View } from "../../base/paint.ts";
 import { episodesOf, latest } from "../../insight/trace/episodes.ts";
 import { seedTrace, sessionTrace } from "../../insight/trace/load.ts";
 import { type TracePage, traceLines } from "../../insight/trace/view.ts";
@@ -72,16 +73,22 @@ function stepThrough({ ctx }: CommandCall, title: string, content: TracePage): P
   // Either key starts at the top of the screen: the first transition of the latest run or turn.
   const start = transitions.length - (content.episodes.slice(0, 1).flatMap(transitionsOf).length || 1);
   let index: number | undefined;
-  let layOut: (() => ReturnType<typeof traceLines>) | undefined;
-  const step = (by: number) => (): number => {
+  let screen: Parameters<View> | undefined;
+  let stepped: string[] | undefined;
+  const layOut = (...on: Parameters<View>) => traceLines({ ...content, selected: transitions[index ?? -1] }, ...on);
+  const step = (by: number) => (): number | undefined => {
     index = Math.max(0, Math.min(index === undefined ? start : index + by, transitions.length - 1));
-    return Math.max(0, (layOut?.().selectedLine ?? 0) - LINES_ABOVE);
+    const layout = screen && layOut(...screen);
+    stepped = layout?.lines;
+    return layout && Math.max(0, layout.selectedLine - LINES_ABOVE);
   };
   return page(ctx, {
     title,
     view(width, paint) {
-      layOut = () => traceLines({ ...content, selected: transitions[index ?? -1] }, width, paint);
-      return layOut().lines;
+      // A step has just laid the trace out, to find its line.
+      const lines = (screen?.[0] === width && stepped) || layOut(width, paint).lines;
+      [screen, stepped] = [[width, paint], undefined];
+      return lines;
     },
     keys: { help: "←→ step", handlers: { right: step(1), n: step(1), left: step(-1), p: step(-1) } },
   });
