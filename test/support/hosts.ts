@@ -32,7 +32,7 @@ export const oldHost: Host = {
 };
 
 /** Undefined when there is no Node that can run it. */
-export const newHost: Host | undefined = newNode && {
+const newHost: Host | undefined = newNode && {
   name: "new",
   node: newNode,
   cli: join(NEW_HOST_FOLDER, "node_modules", "@earendil-works", "pi-coding-agent", "dist", "bundle", "cli.js"),

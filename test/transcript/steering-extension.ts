@@ -5,7 +5,7 @@ export const STEERING_EXTENSION = fileURLToPath(import.meta.url);
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 const picture = { type: "image", mimeType: "image/png", data: PIXEL };
 
-/** A pi extension that puts the conversation into each situation that a transcript request must follow. */
+/** A pi extension that puts the conversation into each situation that a transcript request must follow. @public */
 export default function steer(pi) {
   let editing = false;
   const command = (name, act) =>
