@@ -53,6 +53,7 @@ export function repository(files = { "README.md": README }, { git = true } = {})
  */
 export function seeder(repo, { config = {}, cwd = repo.root, home = undefined, saved = {} } = {}) {
   const recorder = memoryRecorder(saved);
+  // Each distinct fault once, as the session shows them.
   const faults = [];
   const s = {
     recorder,
@@ -108,7 +109,7 @@ export function seeder(repo, { config = {}, cwd = repo.root, home = undefined, s
     seeding: undefined,
   };
   s.seeding = startSeeding({
-    project: openProject(cwd, { home, onFault: (fault) => faults.push(fault) }),
+    project: openProject(cwd, { home, onFault: (fault) => faults.includes(fault) || faults.push(fault) }),
     recorder,
     config: () => s.config,
     permit: () => (s.blocker ? { blocker: s.blocker } : { model: s.model, thinking: undefined }),
