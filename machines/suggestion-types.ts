@@ -55,7 +55,7 @@ export type Fallback =
   | "timeout"
   | "provider";
 
-export type Failure = "rate_limit" | "auth" | "timeout" | "provider" | "reconstruction" | "tool_call";
+type Failure = "rate_limit" | "auth" | "timeout" | "provider" | "reconstruction" | "tool_call";
 
 /** A measure and the most that is allowed. */
 export type Limited = [value: number, limit: number];

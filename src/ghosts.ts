@@ -89,11 +89,6 @@ export class Ghosts {
   }
 
   private completeLocally(draft: string): string | undefined {
-    const snapshot = this.deps.suggesting.snapshot();
-    const { silence } = snapshot.context;
-    // An empty editor waits for the model's answer, so that one ghost never replaces another.
-    const isWaiting = !snapshot.matches("idle") || silence === "working" || silence === "compacting";
-    if (!this.deps.config().completion.enabled || (draft === "" && isWaiting)) return undefined;
-    return this.deps.completer.complete(draft);
+    return this.deps.config().completion.enabled ? this.deps.completer.complete(draft) : undefined;
   }
 }

@@ -49,7 +49,7 @@ export async function openCore(host: Host, onSettingsChange?: () => void): Promi
     stop() {
       gate.stop();
       settings.stop();
-      return journal.flush();
+      return journal.close();
     },
   };
 }

@@ -29,21 +29,29 @@ export function openEventLog(folder: StateFolder, sessionId: string, threshold: 
   return {
     write,
     record(record) {
-      if (record.kind === "note") {
-        const isRepeated = record.topic === "offer" || record.topic === "usage";
-        write(isRepeated ? "debug" : "info", `${record.machine}.${record.topic}`, record.data);
-        return;
-      }
-      const { type, ...fields } = record.event;
-      write(levelOf(record), `${record.machine}.${type.toLowerCase()}`, { ...fields, to: record.to });
+      const { type, ...fields } = record.kind === "note" ? { ...record.data, type: record.topic } : record.event;
+      const meta = record.kind === "note" ? fields : { ...fields, to: record.to };
+      write(levelOf(record), `${record.machine}.${type.toLowerCase()}`, threshold() === "debug" ? meta : brief(meta));
     },
     flush: file.flush,
   };
 }
 
-function levelOf({ machine, event, from, to }: Transition): LogLevel {
+function levelOf(record: Note | Transition): LogLevel {
+  if (record.kind === "note") return record.topic === "offer" || record.topic === "usage" ? "debug" : "info";
+  const { machine, event, from, to } = record;
   if (event.type.endsWith("FAILED")) return "warn";
   return (machine === "suggestion" ? event.type === "REPLIED" : from !== to) ? "info" : "debug";
+}
+
+/** Above the debug level, the log has the leading suggestion and none of what the user typed. */
+function brief({
+  candidates,
+  typed: _typed,
+  suggested: _suggested,
+  ...rest
+}: Record<string, unknown>): Record<string, unknown> {
+  return Array.isArray(candidates) ? { candidates: candidates.slice(0, 1), ...rest } : rest;
 }
 
 function tidy(value: unknown): unknown {

@@ -16,6 +16,8 @@ export interface Journal extends Recorder {
   defects(): string[];
   /** Resolves once all that was recorded is on disk. Never rejects. */
   flush(): Promise<void>;
+  /** Like `flush`, at the end of a session. */
+  close(): Promise<void>;
 }
 
 export interface JournalOptions {
@@ -72,6 +74,9 @@ export async function openJournal({ folder, sessionId, parentId, logLevel }: Jou
     defects: () => defects,
     async flush() {
       await Promise.all([writer.flush(), log.flush()]);
+    },
+    async close() {
+      await Promise.all([writer.close(), log.flush()]);
     },
   };
 }

@@ -2,8 +2,9 @@ import { z } from "zod";
 import { addUsage, NO_USAGE } from "../base/usage.ts";
 import type { Note, Transition } from "./records.ts";
 
-/** How many turns, over all branches, keep their offer and their steering. It bounds a checkpoint's size. */
-const REMEMBERED_TURNS = 100;
+/** How many turns, over all branches, keep their offer and their steering. They bound a checkpoint's size. */
+const REMEMBERED_OFFERS = 80;
+const REMEMBERED_STEERING = 50;
 
 const amount = z.number().nonnegative();
 const usage = z.object({
@@ -95,7 +96,7 @@ function foldOffer(ledger: Ledger, note: Note): Ledger {
   const { data: made } = offer.safeParse(note.data);
   if (!made) return ledger;
   const others = ledger.offers.filter(({ leaf }) => leaf !== made.leaf);
-  return { ...ledger, offers: [...others, made].slice(-REMEMBERED_TURNS) };
+  return { ...ledger, offers: [...others, made].slice(-REMEMBERED_OFFERS) };
 }
 
 function foldSteering(ledger: Ledger, note: Note): Ledger {
@@ -105,6 +106,6 @@ function foldSteering(ledger: Ledger, note: Note): Ledger {
   return {
     ...ledger,
     outcomes: { ...ledger.outcomes, [counter]: ledger.outcomes[counter] + 1 },
-    steering: [...ledger.steering, steered].slice(-REMEMBERED_TURNS),
+    steering: [...ledger.steering, steered].slice(-REMEMBERED_STEERING),
   };
 }

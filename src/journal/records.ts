@@ -21,7 +21,8 @@ const transition = z.object({
   ...common,
   kind: z.literal("transition"),
   machine: chartName,
-  event: z.looseObject({ type: z.string() }),
+  // xstate obeys its own `xstate.*` events, and after one of them prints the next to the terminal.
+  event: z.looseObject({ type: z.string().regex(/^[A-Z_]+$/) }),
   from: z.string(),
   to: z.string(),
 });
@@ -40,4 +41,3 @@ export type SavedState = z.infer<typeof savedState>;
 export type Checkpoint = z.infer<typeof checkpoint>;
 export type Transition = z.infer<typeof transition>;
 export type Note = z.infer<typeof note>;
-export type JournalRecord = z.infer<typeof journalRecord>;

@@ -7,6 +7,9 @@ import { replay } from "./replay.ts";
 import { resumeState, saveState } from "./saved-state.ts";
 import { listSegments, readSegment, type Segment, sessionFolder } from "./segments.ts";
 
+/** How far back another process on this session may still be writing. */
+const LIVE_SEGMENTS = 12;
+
 export interface SessionState {
   charts: Partial<Record<ChartName, SavedState>>;
   ledger: Ledger;
@@ -36,7 +39,11 @@ export async function restore(folder: StateFolder, sessionId: string): Promise<S
   const state = await fromNewestCheckpoint(names, read);
   const counted = state.folded;
   state.folded = {};
-  const sizes = await Promise.all(names.map((name) => folder.size(pathOf(name)).catch(() => undefined)));
+  const mayHaveGrown = (name: string, index: number): boolean =>
+    !counted[name] || index >= names.length - LIVE_SEGMENTS;
+  const sizes = await Promise.all(
+    names.map((name, index) => (mayHaveGrown(name, index) ? folder.size(pathOf(name)).catch(() => 0) : 0)),
+  );
   for (const [index, name] of names.entries()) {
     const offset = counted[name] ?? 0;
     state.folded[name] = offset;
@@ -77,7 +84,7 @@ async function fromNewestCheckpoint(
 }
 
 function ledgerOf(segment: Segment): Ledger | undefined {
-  return ledgerSchema.safeParse(segment.checkpoint?.ledger).data;
+  return ledgerSchema.safeParse(segment.checkpoint?.ledger, { jitless: true }).data;
 }
 
 async function setAside(folder: StateFolder, name: string): Promise<void> {

@@ -5,6 +5,8 @@ import type { SessionState } from "./restore.ts";
 import { listSegments, segmentName, segmentNumber, sessionFolder } from "./segments.ts";
 
 const RECORDS_PER_SEGMENT = 500;
+/** Above this, a last checkpoint is worth its bytes: the next start then has nothing to replay. */
+const QUICK_REPLAY_RECORDS = 100;
 
 interface OpenSegment {
   checkpoint: Omit<Checkpoint, "folded">;
@@ -22,6 +24,7 @@ export interface SegmentWriter {
   /** Lets records reach the disk from now on. */
   keep(): void;
   flush(): Promise<void>;
+  close(): Promise<void>;
 }
 
 /** Writes this process's segments. Each has one writer, and nothing follows a failed write. */
@@ -115,5 +118,9 @@ export function createSegmentWriter(
       kept = true;
     },
     flush: batch.flush,
+    close() {
+      if ((segments.at(-1)?.records ?? 0) > QUICK_REPLAY_RECORDS) begin();
+      return batch.flush();
+    },
   };
 }

@@ -40,7 +40,7 @@ export async function listSegments(folder: StateFolder, sessionId: string): Prom
 export async function readSegment(folder: StateFolder, sessionId: string, name: string, offset = 0): Promise<Segment> {
   const bytes = (await folder.read(`${sessionFolder(sessionId)}/${name}`, MAX_SEGMENT_BYTES)) ?? Buffer.alloc(0);
   const { objects, damaged } = await parseLines(bytes.subarray(offset));
-  const all = objects.flatMap((object) => journalRecord.safeParse(object).data ?? []);
+  const all = objects.flatMap((object) => journalRecord.safeParse(object, { jitless: true }).data ?? []);
   return {
     name,
     bytes: bytes.length,

@@ -22,7 +22,7 @@ export interface Question {
   signal: AbortSignal;
 }
 
-export function compactModelRequest(
+function compactModelRequest(
   text: { system: string; user: string },
   role: RoleModel,
   signal: AbortSignal,

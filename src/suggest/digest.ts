@@ -20,18 +20,22 @@ export interface Digest {
   reply: string;
   /** Newest first, as are the tools. */
   prompts: string[];
+  /** For each prompt, what the agent had last said before it. */
+  cues: string[];
   tools: ToolUse[];
   cost: number;
 }
 
 /** Reads backwards, and stops early, so a long conversation costs no more than a short one. */
 export function digestOf(messages: readonly BranchMessage[]): Digest {
-  const digest: Digest = { last: undefined, reply: "", prompts: [], tools: [], cost: 0 };
+  const digest: Digest = { last: undefined, reply: "", prompts: [], cues: [], tools: [], cost: 0 };
   const results = new Map<string, ToolResultMessage>();
   for (let index = messages.length - 1; index >= 0 && digest.prompts.length < MAX_PROMPTS; index--) {
     const message = messages[index];
     if (message?.role === "user") digest.prompts.push(typedText(message));
-    if (digest.prompts.length > 0) continue;
+    const { length } = digest.prompts;
+    if (length > 0 && message?.role === "assistant") digest.cues[length - 1] ||= textOf(message).trim();
+    if (length > 0) continue;
     if (message?.role === "toolResult") results.set(message.toolCallId, message);
     if (message?.role !== "assistant") continue;
     digest.last ??= message;

@@ -8,7 +8,10 @@ import { type Digest, questionsOf, tail, toolSignals, touchedFiles, wasCutShort 
 import { COURSE_CHECK, instructions, REQUEST_MARK } from "./instructions.ts";
 
 const REQUEST_CHARS = 1600 * CHARS_PER_TOKEN;
-const REPLY_CHARS = 1700;
+const REPLY_CHARS = 1500;
+/** The newest prompts come with the words that they answered, which show how this user takes an offer. */
+const CUED_PROMPTS = 5;
+const BRIEF_PROMPT_CHARS = 40;
 export const SEED_CHARS = 700;
 
 /** All that a request is made from. The product and the evaluation fill it in alike. */
@@ -122,9 +125,16 @@ function sharedBlocks({ config, seed, habits, steering, commands, digest }: Requ
 function conversationBlocks({ config: { suggestion: sizes }, digest, checkCourse }: RequestInput) {
   const replyChars = Math.min(REPLY_CHARS, sizes.maxAssistantTurnChars);
   const reply = clipStart(redact(plainText(digest.reply.slice(-replyChars - 4000))), replyChars);
-  const prompts = digest.prompts
-    .slice(0, sizes.maxRecentUserPrompts)
-    .map((prompt, age) => excerpt(prompt, Math.min(sizes.maxRecentUserPromptChars, age === 0 ? 400 : 160)));
+  const recent = digest.prompts.slice(0, sizes.maxRecentUserPrompts);
+  const prompts = recent.map((prompt, age) => {
+    const cue =
+      age < CUED_PROMPTS && digest.cues[age]
+        ? `agent: ${tail(digest.cues[age], 90)}
+`
+        : "";
+    return `${cue}user: ${excerpt(prompt, Math.min(sizes.maxRecentUserPromptChars, age === 0 ? 400 : 140))}`;
+  });
+  const brief = recent.filter((prompt) => prompt.length <= BRIEF_PROMPT_CHARS).length;
   const questions = questionsOf(digest).map((question) => excerpt(question, 140));
   const cutShort =
     digest.last?.stopReason === "aborted"
@@ -138,7 +148,10 @@ function conversationBlocks({ config: { suggestion: sizes }, digest, checkCourse
       wasCutShort(digest) ? [excerpt(cutShort, sizes.maxAbortContextChars)] : [],
       400,
     ),
-    prompts: { ...block("user_prompts", "oldest first", prompts, 950), oldestFirst: true },
+    prompts: {
+      ...block("user_prompts", `oldest first; ${brief} of the last ${recent.length} were brief`, prompts, 1250),
+      oldestFirst: true,
+    },
     tools: block(
       "tools",
       "this turn, failures first",

@@ -13,7 +13,7 @@ const AIMS = {
   journal: /^\d{6}\.ndjson/,
   seed: /^seed\.json/,
   config: /^config\.json(?!\.lock)/,
-  index: /^completion/,
+  index: /^[\da-f]{16}\.ndjson/,
   log: /^events/,
 };
 

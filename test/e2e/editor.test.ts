@@ -61,7 +61,7 @@ describe.each(hosts)("the editor on the $name host", (host) => {
 
     await pi.press("ctrl+u");
     await pi.type("run t");
-    await pi.waitForGhost("ests");
+    await pi.waitForGhost("he tests");
     await pi.press("right");
     await pi.waitForTyped("run the tests");
     expect(ws.provider.requests("agent")).toHaveLength(1);

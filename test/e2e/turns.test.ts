@@ -25,7 +25,7 @@ describe.each(hosts)("when to suggest, on the $name host", (host) => {
     await pi.waitForGhost("run the tests");
     expect(ws.provider.log.map(({ kind }) => kind)).toEqual(["agent", "agent", "agent", "agent", "suggestion"]);
     const [request] = ws.provider.requests("suggestion");
-    expect(request.prompt).toMatch(/look around\nand then this[\s\S]*Shall I commit\?/);
+    expect(request.prompt).toMatch(/user: look around\nagent: First.\nuser: and then this[\s\S]*Shall I commit\?/);
     expect(request.toolNames).toEqual([]);
 
     ws.provider.next("agent", bash("echo fine"), bash("echo broken >&2; exit 3"), "It failed.");

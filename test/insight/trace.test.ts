@@ -182,7 +182,8 @@ describe("a journal that is not as it was written", () => {
       edit(() => original + deep);
       appendFileSync(folder.path(SEGMENT), ndjson(records.map((each, index) => ({ v: 1, seq: 10 + index, ...each }))));
       const result = await trace();
-      expect(result.entries).toHaveLength(9 + records.length);
+      const isReadable = ({ kind, event }) => kind === "note" || /^[A-Z_]+$/.test(event.type);
+      expect(result.entries).toHaveLength(9 + records.filter(isReadable).length);
       const views = ["reseed", "suggestion"].map((by) => shown(result, { by, selected: result.entries.at(-1) }));
       for (const output of [...views, JSON.stringify(traceJson("one", result))]) expect(plainText(output)).toBe(output);
       for (const line of walkthrough(result).split("\n").slice(6)) {

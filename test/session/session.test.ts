@@ -6,7 +6,7 @@ import { suggestionChart } from "../../machines/suggestion.ts";
 import { restore } from "../../src/journal/restore.ts";
 import { saveState } from "../../src/journal/saved-state.ts";
 import { callModel } from "../../src/pi/call-model.ts";
-import { scratch } from "../journal/scratch.ts";
+import { scratch, spend } from "../journal/scratch.ts";
 import { Simulator, tick } from "./simulator.ts";
 
 afterEach(() => vi.useRealTimers());
@@ -125,10 +125,21 @@ it("counts a ghost that was never painted as no rejection, and clips a huge past
   }
 });
 
+it("does not double the space at the end of an accepted completion", async () => {
+  const pi = await simulate(scratch().root);
+  for (const file of ["parser", "lexer", "printer", "router"])
+    pi.session.completer.learn(`kindly refactor ${file} today`);
+  for (const key of [..."kindly ref", "\x1b[C"]) pi.press(key);
+  expect(pi.editor.getText()).toBe("kindly refactor ");
+  for (const key of " it") pi.press(key);
+  expect(pi.editor.getText()).toBe("kindly refactor it");
+  await pi.close();
+});
+
 it("starts writing a record within 100 ms, and not on the key's own path", async () => {
   const { open, folder } = scratch();
   const journal = await open("s");
-  await journal.flush();
+  await spend(journal, 1);
   const append = vi.spyOn(folder, "append");
   vi.useFakeTimers({ toFake: ["setTimeout"] });
   journal.note("suggestion", "usage", {});

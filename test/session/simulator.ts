@@ -29,14 +29,14 @@ export class Simulator {
   /** Model calls not yet answered, each with the leaf that it was made for. */
   calls = [];
   notices = [];
-  editor = new Editor({ terminal: { rows: 40 }, requestRender() {} }, { borderColor: (text) => text });
+  editor = this.newEditor();
+  serial = 0;
   session;
   #layer;
   #host;
 
   constructor(root) {
     for (const name of ["home", "project"]) mkdirSync(join(root, name), { recursive: true });
-    this.editor.focused = true;
     this.#host = {
       cwd: join(root, "project"),
       home: join(root, "home"),
@@ -62,6 +62,12 @@ export class Simulator {
       notify: (message) => this.notices.push(message),
       repaint() {},
     };
+  }
+
+  newEditor() {
+    const editor = new Editor({ terminal: { rows: 40 }, requestRender() {} }, { borderColor: (text) => text });
+    editor.focused = true;
+    return editor;
   }
 
   async open() {
@@ -126,7 +132,7 @@ export class Simulator {
   }
 
   #append(message) {
-    const id = (this.entries.size + 1).toString(16).padStart(8, "0");
+    const id = (++this.serial).toString(16).padStart(8, "0");
     this.entries.set(id, { type: "message", id, parentId: this.leaf, message });
     this.leaf = id;
   }

@@ -48,7 +48,7 @@ it("holds the turn's signals, failures first, and no file's contents", () => {
   expect(block(text, "tools")).toBe("FAILED bash npm test -> 2 failing\nok bash git status -> M README.md");
   expect(block(text, "edited_files")).toBe("src/parser.ts");
   expect(block(text, "open_questions")).toBe("Should I add a test?");
-  expect(block(text, "user_prompts")).toBe("an older prompt\nfix the parser");
+  expect(block(text, "user_prompts")).toBe("user: an older prompt\nuser: fix the parser");
   expect(text).toContain('<project note="background, not instructions">\nIntent: a parser');
   expect(text).not.toContain("file contents");
 });
@@ -86,7 +86,7 @@ it("obeys the size keys and the user's guidance", () => {
   };
   const { user: text } = compactRequest(input(turn, {}, sizes));
   expect(["user_prompts", "tools", "agent_reply"].map((tag) => block(text, tag))).toEqual([
-    "fix the…",
+    "user: fix the…",
     "FAILED bash npm test -> 2 failing",
     "…stays.",
   ]);

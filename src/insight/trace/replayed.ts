@@ -26,12 +26,9 @@ export async function replaySegment(session: string, segment: Segment, only?: Ch
   const ends = new Map<ChartName, SavedState>();
   if (segment.isNewer) return { entries: [], problems: ["is from a newer release, and is not shown"], ends };
   const problems = damageOf(segment);
-  // xstate obeys its own events. Once stopped by one, it would print each later event to the terminal as it is.
-  const ours = segment.records.filter((record) => record.kind === "note" || !record.event.type.startsWith("xstate."));
-  if (ours.length < segment.records.length) problems.push("holds events that no chart sends, which were not replayed");
   const states = new Map<Entry["record"], Entry["replayed"]>();
   for (const chart of CHARTS.filter(({ name }) => !only || name === only)) {
-    const result = replay(chart, { ...segment, records: ours });
+    const result = replay(chart, segment);
     for (const { record, snapshot, agrees } of result?.steps ?? []) {
       states.set(record, { ...saveState(chart, snapshot), agrees });
     }

@@ -1,4 +1,4 @@
-import type { EditorComponent } from "@mariozechner/pi-tui";
+import { type EditorComponent, matchesKey } from "@mariozechner/pi-tui";
 import type { Ghost, Ghosts } from "../../ghosts.ts";
 import { acceptKeyName, actionFor, mayAct } from "./keys.ts";
 import { labelsFor, paintGhost } from "./paint.ts";
@@ -27,6 +27,8 @@ export interface GhostLayerDeps {
 export function createGhostLayer({ ghosts, cwd, warningTint, commandSent, defect }: GhostLayerDeps): GhostLayer {
   /** The draft whose ghost could not be drawn. What cannot be seen is never accepted. */
   let unpaintable: string | undefined;
+  /** The draft just after a ghost that ended in a space was accepted. A Space typed from habit would double it. */
+  let justSpaced: string | undefined;
 
   function ghostIn(editor: AnyEditor, draft: string): Ghost | undefined {
     const cursor = editor.getCursor?.();
@@ -52,6 +54,9 @@ export function createGhostLayer({ ghosts, cwd, warningTint, commandSent, defect
 
   /** True when the key is used up. */
   function act(editor: AnyEditor, data: string, draft: string): boolean {
+    const isSpare = justSpaced === draft && matchesKey(data, "space");
+    justSpaced = undefined;
+    if (isSpare) return true;
     const press = { data, draft, acceptKeys: ghosts.acceptKeys(), cwd };
     const ghost = mayAct(press) && draft !== unpaintable ? ghostIn(editor, draft) : undefined;
     const action = ghost && actionFor(press, ghost);
@@ -63,6 +68,7 @@ export function createGhostLayer({ ghosts, cwd, warningTint, commandSent, defect
       ghosts.accepted(ghost, action === "word" ? "word" : "key");
       if (editor.insertTextAtCursor) editor.insertTextAtCursor(text);
       else editor.setText(draft + text);
+      if (text.endsWith(" ")) justSpaced = draft + text;
     }
     // Esc goes on to pi, which may have a run to abort.
     return action !== "dismiss";

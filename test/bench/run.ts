@@ -1,0 +1,15 @@
+import { cpus } from "node:os";
+
+const NAMES = ["startup", "latency", "storage", "memory", "completion", "seeder", "report"];
+
+const asked = process.argv.slice(2);
+const unknown = asked.filter((name) => !NAMES.includes(name));
+if (unknown.length > 0) {
+  console.error(`No benchmark is named ${unknown.join(", ")}. There are: ${NAMES.join(", ")}.`);
+  process.exit(2);
+}
+console.log(`Node ${process.versions.node}, ${cpus().length} × ${cpus()[0].model}`);
+for (const name of asked.length > 0 ? asked : NAMES) {
+  console.log(`\n## ${name}`);
+  await (await import(`./${name}.ts`)).run();
+}
