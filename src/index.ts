@@ -15,6 +15,7 @@ export default function suggester(pi: ExtensionAPI): void {
   pi.on("session_shutdown", () => link.close());
 
   pi.on("input", ({ text, source }) => {
+    link.promptLeaving();
     if (source === "interactive") link.tell((session) => session.prompted(text));
   });
   pi.on("agent_start", () => {
@@ -25,6 +26,7 @@ export default function suggester(pi: ExtensionAPI): void {
     const at = Date.now();
     link.tell((session) => session.suggesting.asker.capture.observe(payload, at));
   });
+  pi.on("after_provider_response", () => link.promptAnswered());
   pi.on("message_end", ({ message }) => {
     if (message.role === "assistant") link.tell((session) => session.suggesting.responded(message));
   });
@@ -45,7 +47,11 @@ export default function suggester(pi: ExtensionAPI): void {
 
   pi.registerCommand("suggester", {
     description: "Prompt suggestions: status, settings, help",
-    getArgumentCompletions: async (typed) => (await link.commands()).completeCommand(typed, link.runtime?.session),
+    getArgumentCompletions: (typed) =>
+      link.commands().then(
+        ({ completeCommand }) => completeCommand(typed, link.runtime?.session),
+        () => null,
+      ),
     handler: (args, ctx) => link.runCommand(args, ctx),
   });
   pi.registerCommand("suggesterSettings", {

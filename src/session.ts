@@ -15,6 +15,7 @@ import { openCore, type SessionCore } from "./session-core.ts";
 import { commandName } from "./suggest/commands.ts";
 import { SILENCES } from "./suggest/silence.ts";
 import { Suggesting, type SuggestionSnapshot } from "./suggest/suggesting.ts";
+import { warmUpSteps } from "./suggest/warm-up.ts";
 
 /** Long enough for our request to have left, or the ghost to be painted, before other work begins. */
 const LATER_MS = 25;
@@ -47,7 +48,7 @@ export class Session {
   readonly suggesting: Suggesting;
   readonly ghosts: Ghosts;
   private readonly noticed = new Set<string>();
-  private readonly chores: (() => void)[] = [];
+  private readonly chores: (() => unknown)[] = [];
   private choreTimer: NodeJS.Timeout | undefined;
   private history: Promise<void> | undefined;
 
@@ -94,6 +95,7 @@ export class Session {
     this.suggesting.openBranch(true);
     this.later(() => this.completer.setTurn(turnContextOf(messages)));
     this.later(() => this.loadHistory());
+    for (const step of warmUpSteps()) this.later(step);
     if (hasRival) this.noticeOnce("rival");
   }
 
@@ -203,18 +205,18 @@ export class Session {
     if (this.isCompleting()) this.history ??= this.completer.load();
   }
 
-  /** Runs chores in order, a moment from now, so that none stands between a key and its effect. */
-  private later(chore: () => void): void {
+  /** Runs chores in order, a moment from now and one at a time, so that none stands between a key and its effect. */
+  private later(chore: () => unknown): void {
     this.chores.push(chore);
-    this.choreTimer ??= setTimeout(() => {
-      this.choreTimer = undefined;
-      for (const each of this.chores.splice(0)) {
-        try {
-          each();
-        } catch (error) {
-          this.journal.defect(error);
-        }
-      }
-    }, LATER_MS).unref();
+    this.choreTimer ??= setTimeout(() => this.doChore(), LATER_MS).unref();
+  }
+
+  private doChore(): void {
+    try {
+      this.chores.shift()?.();
+    } catch (error) {
+      this.journal.defect(error);
+    }
+    this.choreTimer = this.chores.length > 0 ? setTimeout(() => this.doChore()).unref() : undefined;
   }
 }

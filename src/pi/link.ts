@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { findCgc } from "../guidance/find-cgc.ts";
 import type { Session } from "../session.ts";
@@ -7,25 +7,9 @@ import type { Runtime } from "./runtime.ts";
 
 /** pi paints its first frame before we load anything heavy. */
 const AFTER_FIRST_FRAME_MS = 60;
+/** How long loading stands back for a prompt that is on its way to the provider. */
+const PROMPT_RIGHT_OF_WAY_MS = 1000;
 const COMMAND_GRACE_MS = 1500;
-
-/** Loaded one by one, with a turn of the event loop between, so that a key typed meanwhile is not kept waiting. */
-const STAGES = {
-  core: [
-    () => import("zod"),
-    () => import("xstate"),
-    () => import("../config/schema.ts"),
-    () => import("../config/settings.ts"),
-    () => import("../journal/charts.ts"),
-    () => import("../journal/journal.ts"),
-    () => import("../guidance/gate.ts"),
-  ],
-  terminal: [
-    () => import("../complete/completer.ts"),
-    () => import("../seed/seeding.ts"),
-    () => import("../suggest/suggesting.ts"),
-  ],
-};
 
 /** The little that exists from the start: the editor, and a queue for events until the session has loaded. */
 export class Link {
@@ -41,6 +25,9 @@ export class Link {
   private running = Promise.resolve();
   private queue: ((session: Session) => void)[] = [];
   private isClosed = false;
+  private readonly preloaded = new Set<string>();
+  private standBackUntil = 0;
+  private isWaitedFor = false;
 
   constructor(pi: ExtensionAPI) {
     this.pi = pi;
@@ -62,8 +49,17 @@ export class Link {
   }
 
   async loaded(): Promise<Runtime | undefined> {
+    this.isWaitedFor = true;
     await this.loading;
     return this.runtime;
+  }
+
+  promptLeaving(): void {
+    this.standBackUntil = Date.now() + PROMPT_RIGHT_OF_WAY_MS;
+  }
+
+  promptAnswered(): void {
+    this.standBackUntil = 0;
   }
 
   /**
@@ -78,7 +74,9 @@ export class Link {
 
   /** After the session's own modules: pi's loader hands out half-made modules to two imports at once. */
   commands(): Promise<typeof import("./commands/dispatch.ts")> {
-    this.dispatch ??= this.loaded().then(() => import("./commands/dispatch.ts"));
+    this.dispatch ??= this.loaded()
+      .then(() => this.preload("./commands/dispatch.ts"))
+      .then(() => import("./commands/dispatch.ts"));
     return this.dispatch;
   }
 
@@ -106,11 +104,9 @@ export class Link {
 
   private async load(ctx: ExtensionContext): Promise<void> {
     const { pi, editor } = this;
-    if (editor) await sleep(AFTER_FIRST_FRAME_MS);
-    for (const stage of editor ? [...STAGES.core, ...STAGES.terminal] : []) {
-      if (this.isClosed) return;
-      await stage();
-      await sleep(0);
+    if (editor) {
+      await sleep(AFTER_FIRST_FRAME_MS);
+      for (const file of ["./runtime.ts", "./editor/ghost-layer.ts", "../session.ts"]) await this.preload(file);
     }
     const { startRuntime } = await import("./runtime.ts");
     if (this.isClosed) return;
@@ -118,5 +114,17 @@ export class Link {
     if (this.isClosed) return runtime.stop();
     this.runtime = runtime;
     for (const event of this.queue.splice(0)) this.tell(event);
+  }
+
+  private async preload(file: string): Promise<void> {
+    await this.pause();
+    const { preload } = await import("./preload.ts");
+    await preload(new URL(file, import.meta.url), () => this.pause(), this.preloaded);
+  }
+
+  private async pause(): Promise<void> {
+    await nextTurn();
+    while (Date.now() < this.standBackUntil && !this.isWaitedFor && !this.isClosed) await sleep(10);
+    if (this.isClosed) throw new Error("the session has ended");
   }
 }

@@ -2,13 +2,15 @@ import type { Candidate } from "../../machines/suggestion-types.ts";
 import { type BranchMessage, textOf } from "../base/messages.ts";
 import { redact } from "../base/redact.ts";
 import { oneLine } from "../base/text.ts";
-import { commandName } from "./commands.ts";
-import type { Digest } from "./digest.ts";
+import { commandName, describeCommands } from "./commands.ts";
+import { type Digest, wasCutShort } from "./digest.ts";
 import { parseReply } from "./reply.ts";
 import type { RequestInput } from "./request-text.ts";
 import { hasPrecedent, riskOf } from "./risk.ts";
 
 const MAX_RESEND_CHARS = 1000;
+/** Shorter prompts, such as "next" or "run the tests", are often sent twice running. */
+const ROUTINE_PROMPT_CHARS = 40;
 const MAX_UNTRUSTED_CHARS = 1_000_000;
 
 /** A model's reply as candidates with their risk. The chart decides which are shown. */
@@ -27,14 +29,22 @@ export function candidatesFrom(
     prompts: [...digest.prompts, ...habits.repeated, ...habits.afterSimilar.map(({ prompt }) => prompt)],
     untrusted: () => `${seed}\n${toolOutput(messages)}`,
   };
-  const candidates = lines.map((line): Candidate => {
-    const description = commands.find(({ name }) => name === commandName(line.text))?.description ?? "";
-    // A command is as dangerous as what it does, unless the user has run that very command.
-    const meaning = `${line.text} ${description.slice(0, 200)}`.trim();
-    const risk = riskOf(meaning);
-    if (risk !== "destructive") return { ...line, risk };
-    return { ...line, risk, precedent: provenance.prompts.includes(line.text) || hasPrecedent(meaning, provenance) };
-  });
+  // A weak model copies from its request: the prompt just answered, or a command with its description.
+  const last = oneLine(digest.prompts[0]?.slice(0, MAX_RESEND_CHARS) ?? "");
+  const echoes = [
+    ...(last.length > ROUTINE_PROMPT_CHARS && !wasCutShort(digest) ? [last] : []),
+    ...describeCommands(commands, digest.prompts).filter((line) => line.includes(" ")),
+  ];
+  const candidates = lines
+    .filter(({ text }) => !echoes.includes(text))
+    .map((line): Candidate => {
+      const description = commands.find(({ name }) => name === commandName(line.text))?.description ?? "";
+      // A command is as dangerous as what it does, unless the user has run that very command.
+      const meaning = `${line.text} ${description.slice(0, 200)}`.trim();
+      const risk = riskOf(meaning);
+      if (risk !== "destructive") return { ...line, risk };
+      return { ...line, risk, precedent: provenance.prompts.includes(line.text) || hasPrecedent(meaning, provenance) };
+    });
   return { candidates, abstained };
 }
 

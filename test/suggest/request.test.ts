@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { tokensOfChars } from "../../src/base/tokens.ts";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
-import { resumeCandidates } from "../../src/suggest/candidates.ts";
+import { candidatesFrom, resumeCandidates } from "../../src/suggest/candidates.ts";
 import { digestOf } from "../../src/suggest/digest.ts";
 import { compactRequest, transcriptSuffix } from "../../src/suggest/request-text.ts";
 
@@ -124,4 +124,16 @@ it.each([
   expect(
     resumeCandidates(digestOf([user(prompt), agent("", { stopReason: "aborted" })])).map(({ text }) => text),
   ).toEqual(expected);
+});
+
+it("drops a reply that only copies the request, but not a short prompt sent again", () => {
+  const long = "please rename the parser and update all of its callers";
+  const commands = [{ name: "review", description: "Review the diff" }];
+  const texts = (prompt) =>
+    candidatesFrom(
+      { text: `${prompt}\n/review Review the diff\n/review` },
+      input([user(prompt), agent("Done.")], { commands }),
+      [],
+    ).candidates.map(({ text }) => text);
+  expect([texts(long), texts("next")]).toEqual([["/review"], ["next", "/review"]]);
 });
