@@ -7,7 +7,8 @@ import { conversation, median, quantile, round, written } from "./measure.ts";
 
 const ENTERS = 40;
 const KEYS = 1000;
-const TURNS = 15;
+/** Fewer than the unused ghosts after which we ask less often. */
+const TURNS = 11;
 const GHOST = "run the tests and then tell me which of them are slow";
 /** Longer than the 16 ms that pi leaves between frames. */
 const REST_MS = 20;
