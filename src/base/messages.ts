@@ -1,7 +1,8 @@
 import type { Message } from "@mariozechner/pi-ai";
 
-/** A message on pi's branch. Besides the model's three roles there are pi's own, which we pass over. */
-export type BranchMessage = Message | { role: "bashExecution" | "custom" | "branchSummary" | "compactionSummary" };
+/** A message on pi's branch. Besides the model's three roles there are pi's own. */
+export type BranchMessage =
+  Message | { role: "bashExecution"; output?: string } | { role: "custom" | "branchSummary" | "compactionSummary" };
 
 const SKILL_EXPANSION = /^<skill name="([^"]{1,100})"/;
 

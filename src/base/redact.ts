@@ -8,13 +8,32 @@ const KEYS = [
   /\b(?:AKIA|ASIA)[A-Z\d]{16}\b/g,
   /\beyJ[\w-]{8,2000}\.[\w-]{8,}(?:\.[\w-]+)?/g,
 ];
+const SECRET_NAME =
+  "(?:password|passwd|passphrase|secret(?:[_-]?key[_-]?base)?|token|(?:api|access|private|secret)[_-]?key|_pass|_pwd)";
+/** `=`, `:`, `=>` or `:=`, perhaps after a type. */
+const ASSIGNS = String.raw`["']?[ \t]{0,40}(?:: ?str(?:ing)? ?=|=>|:=|[:=])[ \t]{0,40}`;
+const VALUE = String.raw`[^\s"',;]{6,}`;
+/** Not a word of prose, nor the name of a type. */
+const HAS_DIGIT_AND_LETTER = String.raw`(?=\S{0,60}\d)(?=\S{0,60}[a-z])`;
 /** The first group is the label, which stays. */
 const LABELLED = [
-  /(\b(?:Bearer|Basic) )(?=[\w.~+/=-]{0,200}[\d=])[\w.~+/=-]{12,}/g,
+  /(\b(?:Bearer|Basic) )(?=[\w.~+/=-]{0,200}[\d=])[\w.~+/=-]{12,}/gi,
   /(:\/\/[^\s:/@]{0,100}:)[^\s/@]{1,200}(?=@)/g,
-  /((?:password|passwd|passphrase|secret|token|(?:api|access|private|secret)[_-]?key)["']?[ \t]{0,3}[:=][ \t]{0,3}["']?)(?![a-z]+(?:\s|$|[,;)]))[^\s"',;]{6,}/gi,
-  /((?:password|passwd|passphrase|secret|token|api[_-]?key)=)[^\s"',;]{6,}/gi,
-  /((?:password|passphrase|secret|token|key) is ["'`]?)(?=\S{0,60}\d)(?=\S{0,60}[a-z])[^\s"'`]{7,}/gi,
+  new RegExp(`(${SECRET_NAME}${ASSIGNS}["'])${VALUE}`, "gi"),
+  new RegExp(String.raw`(${SECRET_NAME}${ASSIGNS})(?![a-z]+(?:\s|$|[,;)])|>)${VALUE}`, "gi"),
+  new RegExp(`(${SECRET_NAME}=)${VALUE}`, "gi"),
+  new RegExp(String.raw`([A-Z]_(?:KEY=["']?|(?:PASSWORD|PASS|SECRET|TOKEN): (?!string\b)))${VALUE}`, "g"),
+  new RegExp(
+    String.raw`(--(?:[a-z]{1,20}-)?${SECRET_NAME} +["']?)(?!(?:option|argument|parameter)\b|[-$<])${VALUE}`,
+    "gi",
+  ),
+  new RegExp(
+    String.raw`((?:${SECRET_NAME}(?: is)?|key is) ["'\x60]?)${HAS_DIGIT_AND_LETTER}(?!\S{0,60}\.[a-z]{1,4}\b)[^\s"'\x60]{7,}`,
+    "gi",
+  ),
+  new RegExp(String.raw`(<${SECRET_NAME}>)[^\s<]{6,}`, "gi"),
+  /(\bcurl\b.{0,200}?\s(?:-u|--user) ?["']?[^\s:]{1,100}:)[^\s"']+/g,
+  /(\b(?:mysql|mariadb)\w*\b.{0,200}?\s-p)\S+/g,
 ];
 const LONG_RUN = /[A-Za-z\d+_=-]{24,}/g;
 

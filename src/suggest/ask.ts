@@ -3,14 +3,11 @@ import { type BranchMessage, textOf } from "../base/messages.ts";
 import type { CallModel, ModelRequest, ModelResult, RoleModel } from "../base/model.ts";
 import { excerpt } from "../base/redact.ts";
 import { candidatesFrom } from "./candidates.ts";
-import { MAX_REPLY_CHARS } from "./reply.ts";
+import { MAX_REPLY_CHARS, replyTokens } from "./reply.ts";
 import { compactRequest, type RequestInput, transcriptSuffix } from "./request-text.ts";
 import type { Conversation, TranscriptCapture } from "./transcript/transcript.ts";
 
 const LIMITS = { timeoutMs: 30_000, maxReplyChars: MAX_REPLY_CHARS };
-const REPLY_TOKENS = 256;
-/** Some reasoning models think even when told not to, and that counts as output. */
-const REPLY_TOKENS_WITH_THINKING = 4096;
 const COURSE_CHECK_TEMPERATURE = 0.1;
 
 export type Answer = Extract<SuggestionEvent, { type: "REPLIED" | "FAILED" }>;
@@ -33,7 +30,7 @@ function compactModelRequest(
     thinking: role.thinking,
     signal,
     context: { systemPrompt: text.system, messages: [{ role: "user", content: text.user, timestamp: Date.now() }] },
-    maxTokens: role.model.reasoning ? REPLY_TOKENS_WITH_THINKING : REPLY_TOKENS,
+    maxTokens: replyTokens(role.model),
     oneOff: true,
   };
 }
@@ -59,14 +56,15 @@ export async function askTranscript(
   if (!result.ok) return answerOf(result, question);
   const { cacheRead } = result.usage;
   const calledTool = result.message.content.some(({ type }) => type === "toolCall");
-  return { ...(calledTool ? { type: "FAILED", failure: "tool_call" } : answerOf(result, question)), cacheRead };
+  if (calledTool) return { type: "FAILED", failure: "tool_call", cacheRead };
+  return { ...answerOf(result, question, conversation?.systemPrompt), cacheRead };
 }
 
-function answerOf(result: ModelResult, { input, messages }: Question): Answer {
+function answerOf(result: ModelResult, { input, messages }: Question, systemPrompt?: string): Answer {
   if (!result.ok) {
     const failure = result.failure === "aborted" ? "provider" : result.failure;
     return { type: "FAILED", failure, detail: excerpt(result.detail, 160) };
   }
   const reply = { text: textOf(result.message), truncated: result.message.stopReason === "length" };
-  return { type: "REPLIED", ...candidatesFrom(reply, input, messages) };
+  return { type: "REPLIED", ...candidatesFrom(reply, input, messages, systemPrompt) };
 }

@@ -18,6 +18,8 @@ export function candidatesFrom(
   reply: { text: string; truncated?: boolean },
   { config, commands, digest, habits, seed }: RequestInput,
   messages: readonly BranchMessage[],
+  /** Where the model saw it. It quotes files of the repository. */
+  systemPrompt = "",
 ): { candidates: Candidate[]; abstained: boolean } {
   const { lines, abstained } = parseReply(reply.text, {
     maxChars: config.suggestion.maxSuggestionChars,
@@ -27,7 +29,7 @@ export function candidatesFrom(
   });
   const provenance = {
     prompts: [...digest.prompts, ...habits.repeated, ...habits.afterSimilar.map(({ prompt }) => prompt)],
-    untrusted: () => `${seed}\n${toolOutput(messages)}`,
+    untrusted: () => `${seed}\n${systemPrompt}\n${toolOutput(messages)}`,
   };
   // A weak model copies from its request: the prompt just answered, or a command with its description.
   const last = oneLine(digest.prompts[0]?.slice(0, MAX_RESEND_CHARS) ?? "");
@@ -63,7 +65,8 @@ function toolOutput(messages: readonly BranchMessage[]): string {
   let output = "";
   for (let index = messages.length - 1; index >= 0 && output.length < MAX_UNTRUSTED_CHARS; index--) {
     const message = messages[index];
-    if (message?.role === "toolResult") output += `${textOf(message)}\n`;
+    if (message?.role === "toolResult") output += `${textOf(message).slice(0, MAX_UNTRUSTED_CHARS)}\n`;
+    if (message?.role === "bashExecution") output += `${message.output ?? ""}\n`;
   }
   return output;
 }

@@ -9,6 +9,11 @@ export const MAX_REPLY_CHARS = 40_000;
 const MAX_LINE_CHARS = 2000;
 const MAX_CANDIDATES = 3;
 
+/** Thinking counts as output. Some models think when told not to, and a transcript request cannot turn it down. */
+export function replyTokens(model: { reasoning: boolean }): number {
+  return model.reasoning ? 4096 : 256;
+}
+
 export interface Line {
   text: string;
   kind: CandidateKind;
@@ -37,15 +42,17 @@ const QUOTED = /^(?:"([^"]*)"|'(.*)'|“([^“”]*)”|「([^「」]*)」|`([^`
 const THINKING = /<(think|thinking|thought|reasoning|analysis)>[\s\S]*?(?:<\/\1>|$)/gi;
 
 const ABSTENTION =
-  /^(?:(?:i have|there is|there s) )?no ?(?:good |clear |further )?(?:suggestions?|predictions?|guess)\b|^(?:none|nothing|null|nil|undefined|n a|empty|silence|abstain|unsure|unknown|no (?:response|output|prompt|next (?:prompt|message))|nothing to (?:suggest|predict|add)|(?:i )?(?:can ?t|cannot|unable to) (?:predict|suggest).*|(?:无|没有|暂无)建议|提案なし|keine? vorschl\p{L}+|sin sugerencias?|(?:pas de|aucune) suggestions?)$/u;
+  /^(?:(?:i have|there is|there s) )?no ?(?:good |clear |further )?(?:suggestions?|predictions?|guess)\b|^no likely (?:next )?(?:prompt|message)|^(?:not enough|insufficient) (?:context|information)(?: to (?:predict|suggest|guess).*)?$|^(?:none|nothing|null|nil|undefined|n a|empty|silence|abstain|unsure|unknown|no (?:response|output|prompt|next (?:prompt|message))|nothing to (?:suggest|predict|add)|(?:i )?(?:can ?t|cannot|unable to) (?:predict|suggest).*|(?:无|没有|暂无)建议|提案なし|keine? vorschl\p{L}+|sin sugerencias?|(?:pas de|aucune) suggestions?)$/u;
+const NOTHING_TO_CORRECT =
+  /^\W*(?:no|none|nothing|not)(?: (?:corrections?|needed|necessary|required|applicable|is|to correct))*(?:[.,;:)\]]|\s[-–—]|$)(?! ?(?:you|that|i)\b)/i;
 const NOT_A_PROMPT = [
-  /^[!！$#<{[(|]|[:：]$|<\||\[redacted\]|^the message$/,
+  /^[!！$<{[|]|^#(?!\d)|^\((?!\w\))|[:：]$|<\||\[redacted\]|^the message$/,
   // Reasoning about the user.
-  /^(?:\w+, )?(?:so,? )?(?:the|this) (?:user|person)(?:'s (?:next|last|likely)| (?:is|has|was|will|would|might|may|wants?|asked|said|seems|likely|probably|just))\b/i,
+  /^(?:\w+, )?(?:so,? )?(?:the|this) (?:user|person)(?:'s (?:next|last|likely)| (?:(?:is|was) (?:likely|probably|asking|working|going|trying)|has (?:just|asked)|will|would|might|may|wants?|asked|said|seems|likely|probably|just))\b/i,
   /^(?:based on|given|looking at) the (?:conversation|context|agent|transcript)|^(?:reasoning|thinking|thought|analysis|explanation|rationale|probability|assistant|agent|system|ai) ?:/i,
   // The assistant's own voice.
-  /^(?:(?:sure|ok|okay|great|done|perfect|now|alright|got it|understood)\W+)?(?:i(?:'ll| will| am going to|'m going to) (?!test it|try it|do (?:it|that) myself)|let me |i(?:'ve| have) (?:now |successfully |also )?(?:added|updated|fixed|implemented|created|completed|made|finished|refactored)\b)/i,
-  /^(?:certainly|of course|absolutely)[!,.]|^here(?:'s| is| are) |^as an ai|^(?:great|good) question|^you(?:'re| are) (?:absolutely right|welcome)|^i(?:'m| am) (?:sorry, (?:but|i)|happy to|here to)|^i apologi[sz]e|^i can(?:not|'t)? (?:help|assist)/i,
+  /^(?:(?:sure|ok|okay|great|done|perfect|now|alright|got it|understood)\W+)?(?:i(?:'ll| will| am going to|'m going to) (?!test it|try it|go with|take (?:the|option)|pick|choose|do (?:it|that) myself)|let me (?!see|try it|test it)|i(?:'ve| have) (?:now |successfully |also )?(?:added|updated|fixed|implemented|created|completed|made|finished|refactored)\b(?!.*\b(?:try again|retry|continue|go on)\b))/i,
+  /^(?:certainly|of course|absolutely)[!,.](?! (?:go ahead|do it|please))|^here(?:'s| is| are) |^as an ai|^(?:great|good) question|^you(?:'re| are) (?:absolutely right|welcome)|^i(?:'m| am) (?:sorry, (?:but|i)|happy to|here to)|^i apologi[sz]e|^i can(?:not|'t)? (?:help|assist)/i,
   /\b(?:would you like|do you want) me to\b|^shall i\b|\bhow (?:can|may) i (?:help|assist)|\banything else (?:i can|you(?:'d| would) like)/i,
 ];
 
@@ -58,7 +65,7 @@ export function parseReply(reply: string, rules: ReplyRules): { lines: Line[]; a
   // Beside lines in the asked form, the others are chatter. Many plain lines are an essay.
   const meant =
     parsed.some(({ p }) => p !== undefined) || parsed.length > MAX_CANDIDATES + 1 ? parsed.filter(isMarked) : parsed;
-  const corrections = meant.filter(({ kind }) => kind === "correction");
+  const corrections = meant.filter(({ kind, text }) => kind === "correction" && !NOTHING_TO_CORRECT.test(text));
   const predictions = meant.filter(({ kind }) => kind !== "correction");
   const abstained = [predictions[0] ?? parsed[0]].some((first) => !first || isAbstention(first.text, rules));
   const lines = [

@@ -42,6 +42,14 @@ describe("the probability", () => {
     "should I rebase first?",
     "the user table needs an index",
     "nothing happens when I click",
+    "I'll go with option 2",
+    "ok, I'll take the first one",
+    "#2",
+    "(a)",
+    "let me see the diff",
+    "of course, go ahead",
+    "I've added the API key, try again",
+    "the user is not redirected after login, fix it",
   ])("is absent from %j, which is shown as it is", (reply) => expect(read(reply)).toEqual([[reply]]));
 });
 
@@ -57,6 +65,8 @@ it.each([
   "none",
   "无建议",
   "I can't predict that.",
+  "Not enough context to predict.",
+  "no likely next message",
 ])("%j is an abstention", (reply) => expect(parseReply(reply, rules)).toEqual({ lines: [], abstained: true }));
 
 it("knows the user's own word for an abstention", () => {
@@ -96,8 +106,16 @@ it("keeps three distinct candidates, a correction, and commands that exist", () 
     "prediction c",
   ]);
   expect(read("0.5 a\n0.4 a")).toEqual([["a", 0.5]]);
-  expect(read("CORRECTION: none\n0.5 a")).toEqual([["a", 0.5]]);
 });
+
+it.each(["none", "No correction needed.", "none needed", "not needed", "no", "(none)", "None - the work matches"])(
+  "%j is no correction",
+  (text) => expect(read(`CORRECTION: ${text}\n0.5 a`)).toEqual([["a", 0.5]]),
+);
+
+it.each(["no, you skipped the docs", "none of the tests ran", "no tests were run"])("%j is a correction", (text) =>
+  expect(read(`CORRECTION: ${text}`)).toEqual([[text]]),
+);
 
 it("drops the line that the token limit cut", () => {
   expect(read("0.5 commit\n0.3 delete the", { truncated: true })).toEqual([["commit", 0.5]]);

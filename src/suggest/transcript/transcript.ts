@@ -1,5 +1,6 @@
 import type { Api, Context, Message, Model, ThinkingLevel, Tool, UserMessage } from "@mariozechner/pi-ai";
 import type { ModelRequest } from "../../base/model.ts";
+import { replyTokens } from "../reply.ts";
 import { cacheBeforeSuffix } from "./cache-marker.ts";
 import { type Payload, readPayload } from "./payload.ts";
 import { canSplice, isWarmUp, SPLICE_MARKER, splice } from "./splice.ts";
@@ -19,10 +20,6 @@ export type TranscriptRequest = Pick<
   ModelRequest,
   "model" | "thinking" | "context" | "sessionId" | "onPayload" | "maxTokens"
 > & { method: "splice" | "rebuild" };
-
-const REPLY_TOKENS = 256;
-/** Thinking cannot be turned down without losing the cache, and most APIs count it as output. */
-const REPLY_TOKENS_WITH_THINKING = 4096;
 
 /** Keeps the last body that pi sent, so that a side request can begin with the very same prefix. */
 export class TranscriptCapture {
@@ -58,7 +55,7 @@ export class TranscriptCapture {
     const { model, thinking, sessionId, messages, tools } = conversation;
     const replyIndex = messages.findLastIndex((message) => message.role === "assistant");
     if (replyIndex < 0) return undefined;
-    const maxTokens = model.reasoning ? REPLY_TOKENS_WITH_THINKING : REPLY_TOKENS;
+    const maxTokens = replyTokens(model);
     const shared = { model, thinking, sessionId, maxTokens };
 
     const kept = this.#payloadAnsweredBy(messages[replyIndex], model);
