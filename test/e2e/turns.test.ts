@@ -201,4 +201,24 @@ describe.each(hosts)("state by session and branch, on the $name host", (host) =>
     await command(pi, "/suggester status", "you dismissed it");
     expect(pi.editor().ghost).toBe("");
   });
+
+  test("a ghost that a draft kept hidden does not flash up while that prompt is leaving", async () => {
+    const ws = await workspace(host, { config: NO_COMPLETION });
+    const slowInput = ws.extension(
+      'export default (pi) => pi.on("input", () => new Promise((resolve) => setTimeout(resolve, 300)));',
+    );
+    const pi = await ws.start({ extensions: [slowInput, CHECKOUT] });
+    ws.provider.next("suggestion", { text: "0.6 never shown", hold: true });
+    await pi.turn("fix the bug");
+    const request = await ws.provider.waitFor("suggestion", 1);
+    pi.type("something else");
+    await pi.waitForTyped("something else");
+    request.release();
+    await pi.until(() => events(ws, "REPLIED").length === 1);
+    await pi.during("agent_end", () => pi.press("enter"));
+    await pi.waitForGhost("run the tests");
+    await pi.until(() => events(ws, "STEERED").length === 1);
+    expect(events(ws, "STEERED")[0].event).toMatchObject({ seen: false });
+    expect(pi.output).not.toContain("ever shown");
+  });
 });

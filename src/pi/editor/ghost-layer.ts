@@ -29,6 +29,8 @@ export function createGhostLayer({ ghosts, cwd, warningTint, commandSent, defect
   let unpaintable: string | undefined;
   /** The draft just after a ghost that ended in a space was accepted. A Space typed from habit would double it. */
   let justSpaced: string | undefined;
+  /** Enter has emptied the editor, and pi has yet to tell of the prompt. The old ghost must not flash up and count as seen. */
+  let isPromptLeaving = false;
 
   function ghostIn(editor: AnyEditor, draft: string): Ghost | undefined {
     const cursor = editor.getCursor?.();
@@ -40,6 +42,8 @@ export function createGhostLayer({ ghosts, cwd, warningTint, commandSent, defect
   function paint(editor: AnyEditor, rows: string[], width: number): string[] {
     const draft = editor.getText();
     const ghost = ghostIn(editor, draft);
+    isPromptLeaving &&= ghost !== undefined;
+    if (isPromptLeaving) return rows;
     const painted =
       ghost &&
       paintGhost(rows, width, {
@@ -87,8 +91,14 @@ export function createGhostLayer({ ghosts, cwd, warningTint, commandSent, defect
     render: (editor, rows, width) => guarded(() => paint(editor, rows, width), rows),
     handleInput(editor, data, passOn) {
       const draft = editor.getText();
-      if (guarded(() => act(editor, data, draft), false)) return;
-      if (!draft.startsWith("/")) return passOn();
+      const isUsedUp = !isPromptLeaving && guarded(() => act(editor, data, draft), false);
+      if (isUsedUp) return;
+      if (!draft.startsWith("/")) {
+        passOn();
+        isPromptLeaving = /^\s*[^\s!/]/.test(draft) && matchesKey(data, "enter") && editor.getText() === "";
+        return;
+      }
+      isPromptLeaving = false;
       // Told before pi runs the command, since `/compact` withdraws the offer that it came from.
       const submit = editor.onSubmit;
       editor.onSubmit = (text) => {
