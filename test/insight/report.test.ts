@@ -164,6 +164,13 @@ test("the view fits its width, and names every verdict in words", async () => {
   ).toHaveLength(4);
 });
 
+test("a single turn on one side is shown with no interval", async () => {
+  const turns = world(GOOD);
+  const control = turns.find(({ run }) => run.asked === "compact");
+  const report = await reportOn([control, ...turns.filter(({ run }) => run.asked !== "compact")]);
+  expect(reportView(report)(158, NO_PAINT).join("\n")).toMatch(/Acceptable cost +too little data +\S+ points, n=1\n/);
+});
+
 describe("A/B ratings", () => {
   const golden = readFileSync(new URL("../../fixtures/formats/ab-results-1.ndjson", import.meta.url), "utf8");
 

@@ -108,7 +108,7 @@ function experimentLines(experiment: Experiment, width: number, paint: Paint): s
   const origin =
     control === "concurrent"
       ? "from the same variant and period"
-      : "from other variants or times, so a difference may have other causes";
+      : "from any variant or time, so a difference may have other causes";
   const counts = `${counted(turns.asked, "turn")} asked for the transcript, of which ${count(turns.fellBack)} fell back. Control: ${counted(turns.control, "compact turn")}`;
   const measured: Record<CriterionName, string> = {
     quality:
@@ -172,7 +172,9 @@ function interventionLines({ interventions }: Report, width: number): string[] {
 function points(estimate: Estimate | null): string {
   if (!estimate) return "nothing to compare";
   const signed = (share: number): string => `${share < 0 ? "" : "+"}${(share * 100).toFixed(1)}`;
-  return `${signed(estimate.value)} points (${signed(estimate.low)} to ${signed(estimate.high)}), n=${estimate.n}`;
+  // One observation bounds nothing.
+  const interval = estimate.n > 1 ? ` (${signed(estimate.low)} to ${signed(estimate.high)})` : "";
+  return `${signed(estimate.value)} points${interval}, n=${estimate.n}`;
 }
 
 function withCount({ estimate }: Criterion): string {
