@@ -1,4 +1,5 @@
 import { dirname, join, resolve, sep } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { openProject, type Project } from "../base/project.ts";
 import type { Habits } from "./habits.ts";
 import { readHistory } from "./history.ts";
@@ -8,7 +9,9 @@ import { Predictor } from "./predictor.ts";
 import { templateSignatures } from "./templates.ts";
 import type { TurnContext } from "./turn-context.ts";
 
-export { type TurnContext, turnContextOf } from "./turn-context.ts";
+export { turnContextOf } from "./turn-context.ts";
+
+const STOP_WAIT_MS = 500;
 
 export interface Completer {
   /** Reads the history in the background. Never rejects. */
@@ -23,6 +26,7 @@ export interface Completer {
   complete(draft: string): string | undefined;
   /** From this project's prompts only, so fit to send to a provider. */
   habits(reply: string): Habits;
+  /** Waits only briefly for a load, which may be stuck on a dead mount. */
   stop(): Promise<void>;
 }
 
@@ -162,7 +166,7 @@ export function createCompleter(deps: CompleterDeps): Completer {
     stop: async () => {
       isStopped = true;
       loading?.controller.abort();
-      await loading?.done;
+      await Promise.race([loading?.done, sleep(STOP_WAIT_MS, undefined, { ref: false })]);
     },
   };
 }

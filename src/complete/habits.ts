@@ -5,7 +5,7 @@ import { isWord, tokenize, UNSPACED } from "./tokens.ts";
 export interface Habits {
   /** The most repeated prompts, commonest first. */
   repeated: string[];
-  /** What the user typed after the replies most like this one, closest first. */
+  /** What the user typed after the replies most like this one, closest first, each prompt once. */
   afterSimilar: { reply: string; prompt: string }[];
 }
 
@@ -31,8 +31,7 @@ export class HabitBook {
 
   add(prompt: string, reply: string): void {
     if (prompt.length <= MAX.repeatedLength && !prompt.includes(GAP)) {
-      const text = oneLine(prompt);
-      this.prompts.push({ key: text.toLowerCase().replace(/[.!。]+$/, ""), text });
+      this.prompts.push({ key: keyOf(prompt), text: oneLine(prompt) });
       if (this.prompts.length > WINDOW.prompts) this.prompts.shift();
     }
     if (!reply) return;
@@ -75,11 +74,22 @@ export class HabitBook {
       .reverse()
       .sort((a, b) => b.similarity - a.similarity);
     for (const word of wanted) word.weight = 0;
-    return closest.slice(0, MAX.similar).map(({ exchange }) => ({
-      reply: clipStart(oneLine(exchange.reply), MAX.replyLength),
-      prompt: clip(oneLine(exchange.prompt), MAX.promptLength),
-    }));
+    const precedents = new Map<string, Habits["afterSimilar"][number]>();
+    for (const { exchange } of closest) {
+      if (precedents.size === MAX.similar) break;
+      const prompt = clip(oneLine(exchange.prompt), MAX.promptLength);
+      if (precedents.has(keyOf(prompt))) continue;
+      precedents.set(keyOf(prompt), { reply: clipStart(oneLine(exchange.reply), MAX.replyLength), prompt });
+    }
+    return [...precedents.values()];
   }
+}
+
+/** The same for prompts that differ only in case, spacing or a closing mark. */
+function keyOf(prompt: string): string {
+  return oneLine(prompt)
+    .toLowerCase()
+    .replace(/[.!。]+$/, "");
 }
 
 function wordsOf(reply: string): string[] {

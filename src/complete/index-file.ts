@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { StateFolder } from "../base/state-folder.ts";
+import { codeOf, type StateFolder } from "../base/state-folder.ts";
 import { objectIn } from "./lines.ts";
 import type { Pace } from "./pace.ts";
 import type { SessionScan } from "./session-file.ts";
@@ -75,13 +75,18 @@ export async function writeIndex(store: StateFolder, name: string, index: Folder
       add(prompts.slice(at, at + 100));
     }
   }
-  await store.write(name, Buffer.concat([...chunks, Buffer.from(`{"sha256":"${hash.digest("hex")}"}\n`)]));
+  chunks.push(Buffer.from(`{"sha256":"${hash.digest("hex")}"}\n`));
+  await store.write(name, Buffer.concat(chunks)).catch((error: unknown) => {
+    // Another pi has swept our temporary file, after bringing the index up to date itself.
+    if (codeOf(error) !== "ENOENT") throw error;
+  });
 }
 
-/** Removes the index files of folders that are gone. */
+/** Removes the index files of folders that are gone, and the temporary files that a kill leaves in mid-write. */
 export async function removeIndexesBut(store: StateFolder, kept: string[], pace: Pace): Promise<void> {
   for (const entry of await store.list(FOLDER)) {
     const name = `${FOLDER}/${entry.name}`;
+    if (/^[\da-f]{16}\.ndjson\.\d+$/.test(entry.name)) await store.remove(name);
     if (kept.includes(name) || !/^[\da-f]{16}\.ndjson$/.test(entry.name)) continue;
     if ((await readIndex(store, name, pace)) !== "newer") await store.remove(name);
   }

@@ -1,10 +1,11 @@
 import { appendFileSync, copyFileSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { readIndex, writeIndex } from "../../src/complete/index-file.ts";
 import { scanSession } from "../../src/complete/session-file.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
+import { until } from "../support/wait.ts";
 import { sandbox } from "./helpers.ts";
 
 const WALRUS = "feed the walrus";
@@ -60,6 +61,15 @@ describe("the history", () => {
     });
   });
 
+  test("habits give a repeated answer once, and fill its place with another", async () => {
+    const box = sandbox();
+    const question = "The migration is written. Shall I apply it to the database?";
+    const answers = [QUOKKA, "Yes.", "yes", "yes", "yes"].map((answer) => [answer, question]);
+    box.session("p/a.jsonl", [["start", question], ...answers]);
+    const { afterSimilar } = (await box.loaded()).habits(question);
+    expect(afterSimilar.map(({ prompt }) => prompt)).toEqual(["yes", QUOKKA]);
+  });
+
   test("a prompt counts once, though it was sent, stored and copied by a fork", async () => {
     const box = sandbox();
     const currentSessionFile = box.session("p/a.jsonl", [WALRUS]);
@@ -93,6 +103,17 @@ describe("the history", () => {
     await Promise.all([completer.load(), completer.stop()]);
     expect(knows(completer, WALRUS)).toBe(false);
     expect(box.faults).toEqual([]);
+  });
+
+  test("stopping does not wait for a disk that never answers", async () => {
+    const box = sandbox();
+    let answer = () => {};
+    const read = vi.spyOn(box.project.userFolder, "read").mockReturnValue(new Promise((resolve) => (answer = resolve)));
+    const completer = box.completer();
+    const loading = completer.load().then(() => "loaded");
+    await until(() => read.mock.calls.length > 0);
+    expect(await Promise.race([loading, completer.stop().then(() => "stopped")])).toBe("stopped");
+    answer();
   });
 });
 
@@ -133,6 +154,24 @@ describe("the index", () => {
     const completer = await box.loaded();
     expect([knows(completer, WALRUS), knows(completer, QUOKKA)]).toEqual([false, false]);
     expect(indexText(box)).not.toMatch(/walrus|quokka|wombat/);
+  });
+
+  test("forgets the copy that a kill left in mid-write", async () => {
+    const box = sandbox();
+    const deleted = box.session("p/a.jsonl", [WALRUS]);
+    box.session("p/b.jsonl", [QUOKKA]);
+    await box.loaded();
+    copyFileSync(indexFiles(box)[0], `${indexFiles(box)[0]}.3141592653`);
+    rmSync(deleted);
+    await box.loaded();
+    expect([indexFiles(box).length, indexText(box).includes("walrus")]).toEqual([1, false]);
+  });
+
+  test("says nothing when another pi has swept the copy that it is writing", async () => {
+    const box = sandbox();
+    box.session("p/a.jsonl", [WALRUS]);
+    vi.spyOn(box.project.userFolder, "write").mockRejectedValue(Object.assign(new Error("gone"), { code: "ENOENT" }));
+    expect([knows(await box.loaded(), WALRUS), box.faults]).toEqual([true, []]);
   });
 
   test.each([
