@@ -24,6 +24,8 @@ export interface Document extends Decoded {
   root: Node | undefined;
   /** Why the file must not be rewritten: a sentence that follows its name. */
   flaw?: string;
+  /** The flaw is one of syntax, so `root` may lack a key, or have it in the wrong section. */
+  isGarbled?: boolean;
 }
 
 export function filesOf(project: Project): Record<Scope, SettingsFile> {
@@ -92,7 +94,8 @@ async function edited(file: SettingsFile, change: (text: string) => string): Pro
 function documentOf(bytes: Buffer, known: number): Document {
   const decoded = decode(bytes);
   const { root, error } = parse(decoded.text);
-  if (error) return { ...decoded, root, flaw: `cannot be parsed at line ${error.line}: ${error.what}.` };
+  if (error)
+    return { ...decoded, root, isGarbled: true, flaw: `cannot be parsed at line ${error.line}: ${error.what}.` };
   const stated = memberAt(root, ["schemaVersion"]);
   const version = stated && Number(JSON.stringify(getNodeValue(stated.value)).replaceAll('"', ""));
   if (!version || version <= known) return { ...decoded, root };

@@ -11,6 +11,7 @@ import {
   INSTRUCTION,
   KEYS,
   type Key,
+  keyNamed,
   readValue,
   type Value,
 } from "./keys.ts";
@@ -21,6 +22,8 @@ export const MAX_VARIANT_NAME = 64;
 const MAX_FAULTS = 20;
 const ABOUT_THE_FILE = ["schemaVersion", "$schema"];
 const SECTIONS = new Set(KEYS.filter((key) => key.name !== key.short).map((key) => key.name.split(".")[0]));
+const ENABLED = keyNamed("enabled");
+const MAY_SAY_OFF = /\benabled(?:["'”’]|\s*[:=])(?!\W*(?:true|on|yes|1)\b)/i;
 
 export type Layer = Map<Key, Value>;
 
@@ -73,6 +76,12 @@ export function readConfig(document: Document, label: string, scope: Scope): Con
     else if (SECTIONS.has(name.toLowerCase())) faults.add(leaf, `${name} must be an object, in { }. ${remedy}`);
     else if (!isDisplayKey(name)) faults.add(leaf, `unknown key ${name}. ${adviceOnKey(name)} ${remedy}`);
     else if (!/^\s*ghost\s*$/i.test(String(leaf.value.value))) displayKeys.add(name);
+  }
+  // A lost brace can hide the off switch, or make it look like a section's own `enabled`.
+  if (document.isGarbled && !layer.has(ENABLED) && MAY_SAY_OFF.test(document.text)) {
+    layer.set(ENABLED, false);
+    const message = `${label} ${document.flaw} It may hold the off switch, so the suggester stays off until it is mended.`;
+    return { layer, displayKeys: [...displayKeys], faults: [{ id: message, message }] };
   }
   return { layer, displayKeys: [...displayKeys], faults: faults.list };
 }

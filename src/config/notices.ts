@@ -10,6 +10,7 @@ const EFFECTS: Record<Held["reason"], string> = {
   off: "would undo your off switch",
   cap: "raises a spending cap",
   switch: "widens what you have restricted",
+  choice: "replaces the model that you chose",
   provider: "sends data to another provider",
   bare_id: "may name a model of another provider",
 };
@@ -69,6 +70,6 @@ function heldMessages(held: Held[]): string[] {
   };
   return [
     ...message(["off"], "Only /suggester on does that."),
-    ...message(["cap", "switch", "provider"], "To allow, run /suggester trust"),
+    ...message(["cap", "switch", "choice", "provider"], "To allow, run /suggester trust"),
   ];
 }

@@ -1,9 +1,7 @@
 import type { Api, Model } from "@mariozechner/pi-ai";
 import type { Permit, Role } from "../base/model.ts";
 import { findModel, isOfProvider } from "./models.ts";
-import type { Config } from "./schema.ts";
-
-const SESSION_DEFAULT = "session-default";
+import { type Config, SESSION_DEFAULT } from "./schema.ts";
 
 /** What pi knows of models now. */
 export interface Models {

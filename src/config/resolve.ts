@@ -21,7 +21,7 @@ export interface Held {
   value: Value;
   origin: Scope;
   /** `off` cannot be confirmed. A `bare_id` applies, but only at the session's provider. */
-  reason: "off" | "cap" | "switch" | "provider" | "bare_id";
+  reason: "off" | "cap" | "switch" | "choice" | "provider" | "bare_id";
 }
 
 export interface Resolved {
@@ -40,18 +40,18 @@ export function resolve(sources: Sources): Resolved {
   const held: Held[] = [];
   const entries = KEYS.map((key) => {
     const own = sources.user.get(key);
-    const floor = own ?? key.initial;
     let entry: Entry = {
       key,
-      value: floor,
+      value: own ?? key.initial,
       origin: own === undefined ? "default" : "user",
       isUsersOwn: own !== undefined,
     };
     for (const origin of ["project", "variant"] as const) {
       const value = sources[origin].get(key);
       if (value === undefined) continue;
-      const isUsersOwn = value === own || sources.isConfirmed(key, value);
-      const reason = objection(key, value, floor, sources.sessionProvider);
+      const chosen = entry.isUsersOwn ? entry.value : own;
+      const isUsersOwn = value === chosen || sources.isConfirmed(key, value);
+      const reason = objection(key, value, chosen, sources.sessionProvider);
       if (!reason || (isUsersOwn && reason !== "off")) entry = { key, value, origin, isUsersOwn };
       else {
         held.push({ key, value, origin, reason });
@@ -68,7 +68,14 @@ export function isGuarded(key: Key): boolean {
   return isModelKey(key) || [...SPENDING_CAPS, ...LESSER_SWITCHES].includes(key.name);
 }
 
-function objection(key: Key, value: Value, floor: Value, provider: string | undefined): Held["reason"] | undefined {
+/** `chosen` is what the user has set for the key, in their own file or for this project. */
+function objection(
+  key: Key,
+  value: Value,
+  chosen: Value | undefined,
+  provider: string | undefined,
+): Held["reason"] | undefined {
+  const floor = chosen ?? key.initial;
   if (value === floor) return undefined;
   if (key.name === "enabled") return value ? "off" : undefined;
   if (!isGuarded(key)) return undefined;
@@ -76,8 +83,10 @@ function objection(key: Key, value: Value, floor: Value, provider: string | unde
   // The switches default to their widest value, so going back to it undoes a choice of the user's.
   if (!isModelKey(key)) return value === key.initial ? "switch" : undefined;
   const reference = String(value);
-  if (reference === SESSION_DEFAULT || isOfProvider(reference, provider)) return undefined;
-  return provider === undefined || reference.includes("/") ? "provider" : "bare_id";
+  const isSessions = reference === SESSION_DEFAULT || isOfProvider(reference, provider);
+  if (!isSessions && (provider === undefined || reference.includes("/"))) return "provider";
+  if (chosen !== undefined) return "choice";
+  return isSessions ? undefined : "bare_id";
 }
 
 function nest(entries: Entry[]): Config {

@@ -141,6 +141,32 @@ describe("faults", () => {
     expect(settings.current().enabled).toBe(false);
   });
 
+  test.each([
+    ["no opening brace", '"enabled": false\n}'],
+    ["a section left open", '{"completion": {"scope": "all",\n"enabled": false\n}'],
+    ["a list left open", '{"suggestion": {"ghostAcceptKeys": ["tab"},\n"enabled": false\n}'],
+    ["a brace too many", '{"logging": {}},\n"enabled": false\n}'],
+    ["a comment left open", '{/* mine\n"enabled": false\n}'],
+    ["curly quotes", "{“enabled”: false}"],
+    ["a slip in the switch itself", '{"enabled": fals}'],
+    ["too many entries", `{"enabled": false, ${'"a":1,'.repeat(2000)}}`],
+  ])("the off switch holds in a file with %s", async (_name, text) => {
+    for (const scope of ["user", "project"]) {
+      const { settings, notices } = await place({ [scope]: text }).open();
+      expect([settings.current().enabled, notices]).toEqual([false, [expect.stringContaining("stays off")]]);
+    }
+  });
+
+  test.each([
+    '{"logging": {"level": "warn"}',
+    '{"enabled": true, "reseed": {"enabled": false}',
+    '{"reseed": {"enabled": true}, "suggestion": {"customInstruction": "keep lint enabled here"}',
+    '{"schemaVersion": 99, "reseed": {"enabled": false}}',
+  ])("nothing is switched off by %s", async (user) => {
+    const { settings, notices } = await place({ user }).open();
+    expect([settings.current().enabled, notices]).toEqual([true, [expect.not.stringContaining("stays off")]]);
+  });
+
   test("a missing active variant falls back to default", async () => {
     const variants = { activeVariant: "gone", variants: { a: { sessionUsd: 99 }, "\x1b[31mb": {}, c: 4 } };
     const { settings } = await place({ variants }).open();

@@ -82,6 +82,30 @@ describe("a cloned repository", () => {
     expect(run.notices).toHaveLength(1);
   });
 
+  test.each(["session-default", "cloud/dear", "dear"])("does not replace the user's model with %s", async (model) => {
+    const models = (name) => ({ inference: { suggesterModel: name, seederModel: name } });
+    const run = await place({ user: models("local/small"), project: models(model) }).open({ provider: "cloud" });
+    expect(run.settings.current()).toMatchObject(models("local/small"));
+    expect(run.notices).toEqual([expect.stringMatching(/replaces the model that you chose.*\/suggester trust$/)]);
+    await run.settings.confirm(run.settings.unconfirmed());
+    expect(run.settings.current()).toMatchObject(models(model));
+  });
+
+  test("does not undo by a variant what the user has set for the project", async () => {
+    const variants = {
+      activeVariant: "a",
+      variants: { a: { suggesterModel: "session-default", transcriptMaxUsd: 0.1 } },
+    };
+    const { settings } = await place({ variants }).open({ provider: "cloud" });
+    await settings.set("project", keyNamed("inference.suggesterModel"), "local/small");
+    await settings.set("project", keyNamed("suggestion.transcriptMaxUsd"), 0.01);
+    expect(settings.current()).toMatchObject({
+      inference: { suggesterModel: "local/small" },
+      suggestion: { transcriptMaxUsd: 0.01 },
+    });
+    expect(settings.unconfirmed().map(({ reason }) => reason)).toEqual(["cap", "choice"]);
+  });
+
   test("does not choose a model for the user", async () => {
     const project = { inference: { suggesterModel: "local/small", seederModel: "session-default" } };
     const run = await place({ project }).open();
