@@ -19,11 +19,13 @@ const MAX_OUTPUT_BYTES = 512 * 1024;
 export function runCgc(program: string, args: string[], options: RunOptions): Promise<CgcRun> {
   const { cwd, env, timeoutMs, signal, handOver } = options;
   const command = `cgc ${args[0]}`;
-  return new Promise<CgcRun>((resolve) => {
+  return new Promise<CgcRun>((resolve, reject) => {
     signal.throwIfAborted();
     // In a group of its own, so that the worker that cgc may have started ends with it.
     const detached = process.platform !== "win32";
     const child = spawn(program, args, { cwd, env, detached, windowsHide: true, stdio: ["ignore", "pipe", "pipe"] });
+    // A process that never started may have no streams. Its error follows.
+    if (child.pid === undefined) return void child.on("error", reject);
     const streams = [child.stdout, child.stderr].map((stream) => ({ stream, chunks: [] as Buffer[] }));
     let bytes = 0;
     const timer = setTimeout(() => kill(`${command} did not answer in ${timeoutMs / 1000} s`), timeoutMs).unref();
@@ -61,7 +63,7 @@ export function runCgc(program: string, args: string[], options: RunOptions): Pr
     }
 
     signal.addEventListener("abort", onAbort);
-    child.on("error", (error) => finish({ problem: `${command} could not start: ${messageOf(error)}` }));
+    child.on("error", (error) => finish({ problem: `${command} failed: ${messageOf(error)}` }));
     child.on("close", (code) => {
       const output = streams.map(({ chunks }) => Buffer.concat(chunks).toString()).join("\n");
       finish({ output, succeeded: code === 0 });

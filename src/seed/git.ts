@@ -61,19 +61,20 @@ async function* gitOutput(root: string, args: string[], signal: AbortSignal): As
     signal,
   });
   let complaint = "";
-  child.stderr.on("data", (chunk: Buffer) => {
-    complaint ||= chunk.toString("utf8", 0, 300);
-  });
   const failure = new Promise<string | undefined>((resolve) => {
     child.on("error", (error) => resolve(codeOf(error) === "ENOENT" ? "it is not installed" : error.message));
     child.on("close", (code) => resolve(code === 0 ? undefined : complaint || "it was stopped or timed out"));
+  });
+  // A process that never started may have no streams, and killing it is not safe on every Node release.
+  if (child.pid === undefined) throw new Error(`git failed: ${await failure}`);
+  child.stderr.on("data", (chunk: Buffer) => {
+    complaint ||= chunk.toString("utf8", 0, 300);
   });
   try {
     yield* child.stdout;
     const problem = await failure;
     if (problem) throw new Error(`git failed: ${problem}`);
   } finally {
-    // A process that never started has no id, and killing it is not safe on every Node release.
-    if (child.pid !== undefined) child.kill();
+    child.kill();
   }
 }

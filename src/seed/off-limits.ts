@@ -7,18 +7,23 @@ const SECRET_NAMES = anyOf(String.raw`
   \.env(?:rc)?(?:[._-][^/]*)? \.dev\.vars[^/]* \.flaskenv \.npmrc \.yarnrc(?:\.yml)? \.pypirc [._]netrc \.pgpass \.my\.cnf
   \.htpasswd \.git-credentials \.dockercfg \.s3cfg \.boto \.vault[-_](?:token|pass)[^/]* \.[a-z]+_history kubeconfig
   id_(?:rsa|dsa|ecdsa|ed25519)[^/]* auth\.json wp-config\.php local\.settings\.json
+  \.terraformrc terraform\.rc \.terraform(?:\.d)? \.renviron \.sentryclirc \.databrickscfg \.msmtprc \.authinfo
+  \.mylogin\.cnf \.pg_service\.conf rclone\.conf
   \.ssh \.aws \.azure \.gnupg \.kube \.docker \.password-store \.?secrets? \.?credentials?`);
 const SECRET_ENDINGS = anyOf(
   "env pem key p8 p12 pfx ppk jks keystore keytab kdbx gpg asc age ovpn tfvars tfstate secrets?",
 );
 const SECRET_WORDS = anyOf("secrets? credentials? passwords? service[-_]?account(?:key)? api[-_]?keys?");
-const DATA_ENDINGS = anyOf("json ya?ml toml ini txt csv xml conf cfg properties enc");
+const SOURCE_ENDINGS =
+  anyOf(`[cm]?[jt]sx? vue svelte astro html? s?css less pyi? rb erb php go rs java kts? scala groovy cs
+  fs swift dart mm? [ch](?:c|pp|xx)? zig nim lua p[lm] r jl exs? erl hs mli? clj[cs]? elm proto graphql mdx? rst adoc`);
+const COPY_ENDING = /(?:\.(?:bak|backup|old|orig|save|local)|~){1,3}$/i;
 const SECRET = new RegExp(
   [
     `(?:^|/)${SECRET_NAMES}(?:/|$)`,
-    String.raw`\.${SECRET_ENDINGS}(?:\.(?:bak|backup|old|orig|json|local)|~)?$`,
-    // `secrets.yaml` holds secrets; `secrets.ts` only handles them.
-    String.raw`(?:^|[/._-])${SECRET_WORDS}(?:[._-][^/]*)?\.${DATA_ENDINGS}$`,
+    String.raw`\.${SECRET_ENDINGS}(?:\.json)?$`,
+    // `secrets.sh` and `env.production` hold secrets; `secrets.ts` and `env.ts` only handle them.
+    String.raw`(?:^|[/._-])(?:env(?=\.)|${SECRET_WORDS})(?:[._-][^/]*)?\.(?!${SOURCE_ENDINGS}$)[^/.]+$`,
   ].join("|"),
   "i",
 );
@@ -34,7 +39,8 @@ export const SNIFF_BYTES = 8000;
 /** Why the seeder may not see this repository path, even when git tracks it. */
 export function refusalOfName(path: string): string | undefined {
   if (STATE.test(path)) return "internal state";
-  if (SECRET.test(path)) return "may hold secrets";
+  if (SECRET.test(path) || (COPY_ENDING.test(path) && SECRET.test(path.replace(COPY_ENDING, ""))))
+    return "may hold secrets";
   if (BINARY.test(path)) return "binary";
   if (/[^ -~]/.test(path) && (/[\n\t]/.test(path) || plainText(path) !== path)) return "control characters in its name";
   return undefined;

@@ -222,3 +222,22 @@ it("ends a pathological pattern while timers go on, and explains a bad one", asy
   expect(await tool("read", { path: 7 })).toMatch(/^error: path: /);
   expect(await tool("ls", { path: null })).toMatch(/\.md \(18 tokens\)$/);
 });
+
+describe("names", () => {
+  const words = (text) => text.trim().split(/\s+/);
+
+  it("refuses settings and scripts that are named for secrets, and copies of them", () => {
+    const names = words(`
+      app.env.production deploy/docker.env.prod env.production config/env.json env.sh prod-env.yaml secrets.sh
+      bin/api_keys.ps1 secrets.production secrets.yaml.bak .terraformrc terraform.rc .terraform.d/token .npmrc.bak
+      .netrc~ server.key.old.bak .Renviron .sentryclirc rclone.conf .env.ts`);
+    expect(names.filter((name) => refusalOfName(name) !== "may hold secrets")).toEqual([]);
+  });
+
+  it("admits source and documents that only handle them", () => {
+    const names = words(`
+      env.ts src/env.d.ts vite-env.d.ts env.test.tsx app.env.mjs alembic/env.py env.go env.rs docs/env.md src/env
+      src/env/index.json environment.yml secrets.ts password-input.vue password-reset/form.json build.sh`);
+    expect(names.filter(refusalOfName)).toEqual([]);
+  });
+});
