@@ -6,10 +6,13 @@ export type BranchMessage =
 
 const SKILL_EXPANSION = /^<skill name="([^"]{1,100})"/;
 
-export function textOf({ content }: Message): string {
-  if (typeof content === "string") return content;
-  if (!Array.isArray(content)) return "";
-  return content.flatMap((block) => (block?.type === "text" ? [block.text] : [])).join("\n");
+/** Session files are not trusted to be well formed. */
+export function textOf({ content }: { content?: unknown }): string {
+  if (!Array.isArray(content)) return typeof content === "string" ? content : "";
+  const blocks: ({ type?: unknown; text?: unknown } | null)[] = content;
+  return blocks
+    .flatMap((block) => (block?.type === "text" && typeof block.text === "string" ? block.text : []))
+    .join("\n");
 }
 
 /** A user message as it was typed: pi stores `/skill:name` as the skill's whole text. */

@@ -42,7 +42,7 @@ function findGitRoot(folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : findGitRoot(dirname(folder));
 }
 
-function realPath(path: string): string {
+export function realPath(path: string): string {
   try {
     return realpathSync(path);
   } catch {

@@ -1,7 +1,7 @@
+import { textOf } from "../base/messages.ts";
 import { type PastPrompt, pastPrompt } from "./learnable.ts";
 import { type Fields, isObject, type Line, objectIn, readLines } from "./lines.ts";
 import type { Pace } from "./pace.ts";
-import { textOf } from "./turn-context.ts";
 
 /** Parsing a longer line would stall the editor. */
 const MAX_LINE_BYTES = 512 * 1024;

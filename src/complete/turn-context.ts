@@ -1,3 +1,4 @@
+import { textOf } from "../base/messages.ts";
 import { isObject } from "./lines.ts";
 
 export interface TurnContext {
@@ -29,15 +30,6 @@ export function turnContextOf(messages: readonly Message[]): TurnContext {
     if (prompts.length === 0) reply ||= textOf(message);
   }
   return { reply, files: [...files].reverse(), prompts: prompts.reverse() };
-}
-
-export function textOf({ content }: { content?: unknown }): string {
-  if (!Array.isArray(content)) return typeof content === "string" ? content : "";
-  return content
-    .flatMap((part: unknown) =>
-      isObject(part) && part.type === "text" && typeof part.text === "string" ? part.text : [],
-    )
-    .join("\n");
 }
 
 function pathsOf({ content }: Message): string[] {

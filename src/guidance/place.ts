@@ -1,7 +1,6 @@
-import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, relative, resolve } from "node:path";
-import type { Project } from "../base/project.ts";
+import { dirname, relative } from "node:path";
+import { type Project, realPath } from "../base/project.ts";
 
 /** Where the gate looks: the workspace, and the user's home and environment. */
 export interface Place {
@@ -24,12 +23,4 @@ export function placeOf(project: Project, env: NodeJS.ProcessEnv): Place {
 /** For a path that cgc has resolved. It touches no file: an unrelated repository may be on a dead mount. */
 export function isWorkspace(place: Place, path: string): boolean {
   return place.folders.some((folder) => relative(folder, path) === "");
-}
-
-export function realPath(path: string): string {
-  try {
-    return realpathSync(path);
-  } catch {
-    return resolve(path);
-  }
 }

@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
-import { isWorkspace, type Place, realPath } from "./place.ts";
+import { realPath } from "../base/project.ts";
+import { isWorkspace, type Place } from "./place.ts";
 
 export interface ToolCall {
   name: string;

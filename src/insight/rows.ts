@@ -1,8 +1,8 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { StateFolder } from "../base/state-folder.ts";
 import { messageOf } from "../base/text.ts";
+import { counted } from "../base/words.ts";
 import { parseLines } from "../journal/lines.ts";
-import { counted } from "./words.ts";
 
 /** A few milliseconds of parsing. */
 const CHUNK_BYTES = 48 * 1024;

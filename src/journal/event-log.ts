@@ -47,6 +47,7 @@ function levelOf(record: Note | Transition): LogLevel {
 /** Above the debug level, the log has the leading suggestion and none of what the user typed. */
 function brief({
   candidates,
+  anchor: _anchor,
   typed: _typed,
   suggested: _suggested,
   ...rest

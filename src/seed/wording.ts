@@ -1,6 +1,7 @@
 import type { Reason, ReseedContext, Trigger } from "../../machines/reseed.ts";
 import type { Blocker } from "../base/model.ts";
 import { dollars, totalTokens, type Usage } from "../base/usage.ts";
+import { counted } from "../base/words.ts";
 import type { Seed } from "./schema.ts";
 
 /** The end of a run, as the trace shows it. */
@@ -33,9 +34,9 @@ const REASONS: Record<Reason, string> = {
 /** The one line that a run shows. An automatic run that spent nothing and did not fail stays silent. */
 export function describeRun({ outcome, detail, usage }: RunNote, isManual: boolean): string | undefined {
   if (usage.calls === 0 && !isManual && outcome !== "failed") return undefined;
-  const calls = `${usage.calls} ${usage.calls === 1 ? "call" : "calls"}`;
+  const calls = counted(usage.calls, "call");
   const price = usage.cost > 0 ? `, ${dollars(usage.cost)}` : "";
-  const cost = usage.calls > 0 ? ` (${calls}, ${totalTokens(usage).toLocaleString("en-US")} tokens${price})` : "";
+  const cost = usage.calls > 0 ? ` (${calls}, ${counted(totalTokens(usage), "token")}${price})` : "";
   switch (outcome) {
     case "seeded":
       return `wrote the project's seed${cost}. See /suggester seed`;

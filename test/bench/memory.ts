@@ -36,6 +36,7 @@ async function overReloads(host, arm) {
   const file = join(ws.root, "gauge.json");
   const pi = await ws.start({ extensions: [ws.extension(gauge(file)), ...(arm === "ours" ? [CHECKOUT] : [])] });
   await pi.turn("hello");
+  if (arm === "ours") await pi.waitForGhost("run the tests");
   const rows = [];
   for (let reloads = 1; reloads <= RELOADS.at(-1); reloads++) {
     await pi.during("resources_discover", () => pi.submit("/reload"));

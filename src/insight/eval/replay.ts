@@ -1,6 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { SessionMessageEntry } from "@mariozechner/pi-coding-agent";
+import { textOf } from "../../base/messages.ts";
 import { openProject } from "../../base/project.ts";
 import { codeOf } from "../../base/state-folder.ts";
 import { messageOf } from "../../base/text.ts";
@@ -8,7 +9,7 @@ import { pastPrompt, typedPart } from "../../complete/learnable.ts";
 import { isObject, objectIn, readLines } from "../../complete/lines.ts";
 import { Predictor } from "../../complete/predictor.ts";
 import { timeOf } from "../../complete/session-file.ts";
-import { textOf, turnContextOf } from "../../complete/turn-context.ts";
+import { turnContextOf } from "../../complete/turn-context.ts";
 
 const MAX_LINE_BYTES = 64 * 1024 * 1024;
 

@@ -1,8 +1,8 @@
 import { excerpt } from "../../base/redact.ts";
 import type { StateFolder } from "../../base/state-folder.ts";
+import { counted } from "../../base/words.ts";
 import type { Run } from "../../journal/runs.ts";
 import { type Pairing, readRatings } from "../ratings.ts";
-import { counted } from "../words.ts";
 import { type Experiment, judge } from "./criteria.ts";
 import { type Estimate, Share } from "./statistics.ts";
 import { INTERVENTIONS, type Intervention, interventionOf, type Summary, summarise } from "./summary.ts";

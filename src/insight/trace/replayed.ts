@@ -1,12 +1,12 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { ChartName } from "../../../machines/chart.ts";
+import { counted } from "../../base/words.ts";
 import { CHARTS } from "../../journal/charts.ts";
 import type { Note, SavedState, Transition } from "../../journal/records.ts";
 import { replay } from "../../journal/replay.ts";
 import { saveState } from "../../journal/saved-state.ts";
 import type { Segment } from "../../journal/segments.ts";
-import { counted } from "../words.ts";
 
 /** A record as stored, so its text is untrusted. */
 export interface Entry {

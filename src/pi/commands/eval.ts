@@ -3,6 +3,7 @@ import { matchesKey, truncateToWidth } from "@mariozechner/pi-tui";
 import { modelName, type RoleModel } from "../../base/model.ts";
 import { oneLine } from "../../base/text.ts";
 import { dollars } from "../../base/usage.ts";
+import { counted } from "../../base/words.ts";
 import { createPace } from "../../complete/pace.ts";
 import { askAndScore, estimateCost, surveyProject } from "../../insight/eval/model-own.ts";
 import { formatModelScore, sumScores } from "../../insight/eval/model-score.ts";
@@ -80,7 +81,7 @@ function question(requests: ExportedRequest[], role: RoleModel): string {
   const price = usd > 0 ? dollars(usd) : "no price known";
   return [
     `Past turns of this project to send to ${oneLine(modelName(role.model))}, one request each: ${requests.length}.`,
-    `Estimated cost: ${price} (${tokens.toLocaleString("en")} tokens)${role.thinking ? ", plus thinking" : ""}.`,
+    `Estimated cost: ${price} (${counted(tokens, "token")})${role.thinking ? ", plus thinking" : ""}.`,
     "It counts toward this session's budget.",
   ].join("\n");
 }

@@ -2,6 +2,7 @@ import { CACHE_MISS_STREAK } from "../../../machines/suggestion-rules.ts";
 import { labelled } from "../../base/layout.ts";
 import { modelName, type Permit } from "../../base/model.ts";
 import { addUsage, dollars, type Usage } from "../../base/usage.ts";
+import { count, counted } from "../../base/words.ts";
 import type { Ledger } from "../../journal/ledger.ts";
 import { statePath } from "../../journal/saved-state.ts";
 import type { Session } from "../../session.ts";
@@ -76,7 +77,7 @@ export function describeModel(permit: Permit): string {
 function describeUsage({ calls, input, output, cacheRead, cacheWrite, cost }: Usage): string {
   if (calls === 0) return "0 calls";
   const tokens = `${count(input)} in, ${count(output)} out, ${count(cacheRead)} cache read, ${count(cacheWrite)} cache write`;
-  return `${count(calls)} ${calls === 1 ? "call" : "calls"}, ${dollars(cost)}; ${tokens}`;
+  return `${counted(calls, "call")}, ${dollars(cost)}; ${tokens}`;
 }
 
 function describeOutcomes({
@@ -88,8 +89,4 @@ function describeOutcomes({
   const seen = exact + edited + changed;
   const detail = seen > 0 ? ` (${exact} exact, ${edited} edited, ${changed} changed course)` : "";
   return `${exact + edited} of ${seen} seen${detail}${unseen > 0 ? `; ${unseen} never seen` : ""}`;
-}
-
-function count(amount: number): string {
-  return amount.toLocaleString("en-US");
 }

@@ -1,4 +1,4 @@
-import { wrapWords } from "../base/layout.ts";
+import { wrapWords } from "./layout.ts";
 
 export function count(amount: number): string {
   return String(Math.round(amount)).replace(/\B(?=(?:\d{3})+$)/g, ",");
