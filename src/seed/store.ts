@@ -1,6 +1,9 @@
+import { getNodeValue } from "jsonc-parser";
 import { z } from "zod";
 import type { StateFolder } from "../base/state-folder.ts";
 import { messageOf } from "../base/text.ts";
+import { decode } from "../config/encoding.ts";
+import { parse } from "../config/jsonc.ts";
 import { describeIssues, GENERATOR, MAX_KEY_FILES, SEED_VERSION, type Seed, seedSchema } from "./schema.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -97,7 +100,8 @@ export class SeedStore {
   private async load(): Promise<void> {
     const size = (await this.folder.size(SEED_FILE)) ?? 0;
     const isHuge = size > MAX_SEED_BYTES;
-    const source = isHuge ? `${size} bytes` : (await this.folder.read(SEED_FILE, MAX_SEED_BYTES))?.toString();
+    const bytes = isHuge ? undefined : await this.folder.read(SEED_FILE, MAX_SEED_BYTES);
+    const source = isHuge ? `${size} bytes` : bytes && decode(bytes).text;
     if (source === this.source && this.problem?.kind !== "unreadable") return;
     this.source = source;
     const path = this.folder.path(SEED_FILE);
@@ -121,9 +125,12 @@ function parseSeed(path: string, source: string | undefined): Reading {
   if (source === undefined) return {};
   let json: unknown;
   try {
-    json = JSON.parse(source.replace(/^\ufeff/, ""));
+    json = JSON.parse(source);
   } catch {
-    return damaged(path, "it is not JSON");
+    // A comment or a trailing comma from an edit by hand must not cost a new run.
+    const { root, error } = parse(source);
+    if (error || !root) return damaged(path, `it is not JSON${error ? `, at line ${error.line}: ${error.what}` : ""}`);
+    json = getNodeValue(root);
   }
   if (isNewer(json, "seedVersion", SEED_VERSION)) {
     return { problem: { kind: "newer", message: `${path} is from a newer release, and is left untouched` } };

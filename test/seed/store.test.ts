@@ -29,9 +29,21 @@ it("opens the golden seed and basis, and writes the same fields", async () => {
   expect(readdirSync(repo.path(STATE)).sort()).toEqual([".gitignore", "seed-basis.json", "seed.json"]);
 });
 
+it.each([
+  ["a comment and a trailing comma", (text) => `// ours\n${text.replace(/}$/, ",}")}`],
+  ["a BOM", (text) => `\ufeff${text}`],
+  ["UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
+])("opens a seed that was edited by hand and saved with %s", async (_, saved) => {
+  const repo = repository();
+  mkdirSync(repo.path(STATE), { recursive: true });
+  writeFileSync(repo.path(SEED), saved(JSON.stringify(GOLDEN)));
+  const s = seeder(repo);
+  expect([await s.seeding.current(), s.faults]).toEqual([GOLDEN, []]);
+});
+
 describe("a seed that cannot be used", () => {
   it.each([
-    ["torn", '{"seedVersion": 3, "projectIn', /not JSON/],
+    ["torn", '{"seedVersion": 3, "projectIn', /not JSON, at line 1/],
     ["empty", "", /not JSON/],
     ["misshapen", '{"seedVersion": 3, "projectIntentSummary": 7}', /projectIntentSummary/],
     ["huge", JSON.stringify({ ...GOLDEN, padding: "x".repeat(3e6) }), /over the limit of 262144/],
