@@ -171,6 +171,29 @@ test("a single turn on one side is shown with no interval", async () => {
   expect(reportView(report)(158, NO_PAINT).join("\n")).toMatch(/Acceptable cost +too little data +\S+ points, n=1\n/);
 });
 
+test("the golden runs of format 1 open whole", async () => {
+  const { folder } = project();
+  await folder.append(
+    "runs.ndjson",
+    readFileSync(new URL("../../fixtures/formats/runs.v1.ndjson", import.meta.url), "utf8"),
+  );
+  expect(await buildReport(folder)).toMatchObject({
+    turns: 3,
+    problems: [],
+    fallbacks: [{ reason: "tool_call", turns: 1 }],
+    strategies: [
+      { arm: "compact", turns: 0 },
+      {
+        arm: "transcript-cache",
+        usage: { calls: 2, cacheRead: 2800 },
+        accepted: { value: 1, n: 1 },
+        cacheKept: { n: 1 },
+      },
+      { arm: "fell-back", usage: { calls: 2, input: 2361 }, accepted: { value: 0, n: 1 } },
+    ],
+  });
+});
+
 describe("A/B ratings", () => {
   const golden = readFileSync(new URL("../../fixtures/formats/ab-results-1.ndjson", import.meta.url), "utf8");
 

@@ -27,6 +27,19 @@ async function recorded(act) {
   return { folder, edit, trace: (options) => sessionTrace(folder, "one", options) };
 }
 
+test("the golden journal of format 1, with a seeder run and a fallback, replays as recorded", async () => {
+  const { folder } = project();
+  await folder.append(
+    SEGMENT,
+    readFileSync(new URL("../../fixtures/formats/journal-seeding.v1.ndjson", import.meta.url), "utf8"),
+  );
+  const trace = await sessionTrace(folder, "one");
+  expect(trace.problems).toEqual([]);
+  expect(shown(trace)).toMatch(/^Replay agrees with 23 transitions/);
+  expect(shown(trace)).toContain("read .env (refused: may hold secrets)");
+  expect(shown(trace, { by: "suggestion" })).toContain("fell back (tool_call)");
+});
+
 describe("the seeder's trace", () => {
   test("shows triggers, coalescing, tool calls, refusals, usage and the outcome", async () => {
     const trace = await (await recorded(seederRun)).trace();
