@@ -36,6 +36,12 @@ async function enterToRequest(ws, pis, times) {
   }
 }
 
+/** A request in flight holds the connection that plain pi would reuse. Here neither has one to reuse. */
+function enterToRequestReconnecting(ws, pis, times) {
+  ws.provider.always("agent", { text: "Done.", closes: true });
+  return enterToRequest(ws, pis, times);
+}
+
 /** Types along the model's ghost, then a sentence that local completion has to predict. */
 async function keyToFrame(ws, pis, times) {
   const local = "please update the changelog for the parser and commit";
@@ -118,6 +124,7 @@ export async function run() {
   for (const host of hosts) {
     for (const [what, measure, share] of [
       ["Enter → request, median", enterToRequest, 0.5],
+      ["the same, both reconnecting", enterToRequestReconnecting, 0.5],
       ["key → frame, 99th", keyToFrame, 0.99],
     ]) {
       const times = await pair(host, measure);

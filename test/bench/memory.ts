@@ -54,15 +54,16 @@ async function overReloads(host, arm) {
   return rows;
 }
 
-async function overTurns() {
+/** Completion keeps every prompt that it learns, so the run without it shows whether anything else grows. */
+async function overTurns(completion) {
   setFlagsFromString("--expose-gc");
-  const { pi, root } = await openSimulator();
+  const { pi, root } = await openSimulator({ completion: { enabled: completion } });
   const rows = [];
   for (let turns = 1000; turns <= 5000; turns += 1000) {
     await playTurns(pi, turns - 1000, turns);
     await sleep(300);
     runInNewContext("gc")();
-    rows.push({ turns, "heap MB": round(process.memoryUsage().heapUsed / 1e6) });
+    rows.push({ completion, turns, "heap MB": round(process.memoryUsage().heapUsed / 1e6) });
   }
   await pi.close();
   rmSync(root, { recursive: true });
@@ -70,7 +71,7 @@ async function overTurns() {
 }
 
 export async function run() {
-  console.table(await overTurns());
+  console.table([...(await overTurns(false)), ...(await overTurns(true))]);
   const rows = [];
   for (const host of hosts) for (const arm of ["without", "ours"]) rows.push(...(await overReloads(host, arm)));
   console.table(rows);

@@ -3,10 +3,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Simulator, tick } from "../session/simulator.ts";
 
-export async function openSimulator() {
+export async function openSimulator(config = {}) {
   const root = mkdtempSync(join(tmpdir(), "bench-"));
   mkdirSync(join(root, "home/.pi/suggester"), { recursive: true });
-  writeFileSync(join(root, "home/.pi/suggester/config.json"), '{"budget":{"sessionUsd":1000}}');
+  writeFileSync(
+    join(root, "home/.pi/suggester/config.json"),
+    JSON.stringify({ budget: { sessionUsd: 1000 }, ...config }),
+  );
   const pi = new Simulator(root);
   await pi.open();
   return { pi, root };

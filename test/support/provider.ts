@@ -19,6 +19,8 @@ export interface Reply {
   /** An HTTP error, with `text` as its message. */
   status?: number;
   delayMs?: number;
+  /** Ends the connection too, as a few idle seconds would. */
+  closes?: boolean;
   /** Streams the text a word at a time. */
   wordDelayMs?: number;
   /** Answers only after `request.release()`. */
@@ -147,7 +149,7 @@ async function answer(request: Request, serial: number, reply: Reply, response: 
     response.writeHead(reply.status, { "content-type": "application/json" });
     return void response.end(JSON.stringify({ type: "error", error }));
   }
-  response.writeHead(200, { "content-type": "text/event-stream" });
+  response.writeHead(200, { "content-type": "text/event-stream", ...(reply.closes && { connection: "close" }) });
   if (reply.fault === "garbage") return void response.end('\u0000<html>\n\nevent: message_start\ndata: {"broken\n\n');
 
   const { thinking, toolCalls = [], truncated = false } = reply;
