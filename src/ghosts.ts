@@ -40,6 +40,10 @@ export class Ghosts {
     return this.deps.config().suggestion.ghostAcceptKeys;
   }
 
+  offerId(): string | undefined {
+    return this.deps.suggesting.snapshot().context.offer?.run;
+  }
+
   after(draft: string): Ghost | undefined {
     const { context } = this.deps.suggesting.snapshot();
     if (!this.deps.config().enabled || this.deps.hasRival || context.dismissed || draft.length > MAX_DRAFT_CHARS)

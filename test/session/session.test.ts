@@ -98,6 +98,20 @@ it("keeps the draft, the branch and the journal right in any order of events, ke
   expect(seen.accepted).toBeGreaterThan(3);
 });
 
+it("shows the next ghost when no frame was painted since Enter", async () => {
+  const pi = await simulate(scratch().root);
+  for (const guess of ["first guess", "second guess"]) {
+    for (const key of "go\r") pi.press(key);
+    pi.prompt("go");
+    pi.finish("Done.");
+    await tick();
+    pi.calls.pop().reply(`0.5 ${guess}`);
+    await tick();
+    expect(pi.frame().join("")).toContain(guess);
+  }
+  await pi.close();
+});
+
 it("counts a ghost that was never painted as no rejection, and clips a huge paste on disk and in requests", async () => {
   const { root } = scratch();
   const pi = await simulate(root);

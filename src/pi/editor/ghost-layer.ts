@@ -17,7 +17,7 @@ export interface GhostLayer {
 }
 
 export interface GhostLayerDeps {
-  ghosts: Pick<Ghosts, "acceptKeys" | "after" | "painted" | "accepted" | "cycle" | "dismiss">;
+  ghosts: Pick<Ghosts, "acceptKeys" | "offerId" | "after" | "painted" | "accepted" | "cycle" | "dismiss">;
   cwd: string;
   warningTint(text: string): string;
   commandSent(text: string): void;
@@ -29,12 +29,13 @@ export function createGhostLayer({ ghosts, cwd, warningTint, commandSent, defect
   let unpaintable: string | undefined;
   /** The draft just after a ghost that ended in a space was accepted. A Space typed from habit would double it. */
   let justSpaced: string | undefined;
-  /** Enter has emptied the editor, and pi has yet to tell of the prompt. The old ghost must not flash up and count as seen. */
-  let isPromptLeaving = false;
+  /** The offer at the Enter that emptied the editor. Until pi tells of the prompt, it must not flash up and count as seen. */
+  let passedOver: string | undefined;
 
   function ghostIn(editor: AnyEditor, draft: string): Ghost | undefined {
     const cursor = editor.getCursor?.();
     if (!cursor || editor.isShowingAutocomplete?.()) return undefined;
+    if (passedOver !== undefined && passedOver === ghosts.offerId()) return undefined;
     const lines = draft.split("\n");
     return cursor.line === lines.length - 1 && cursor.col === lines.at(-1)?.length ? ghosts.after(draft) : undefined;
   }
@@ -42,8 +43,6 @@ export function createGhostLayer({ ghosts, cwd, warningTint, commandSent, defect
   function paint(editor: AnyEditor, rows: string[], width: number): string[] {
     const draft = editor.getText();
     const ghost = ghostIn(editor, draft);
-    isPromptLeaving &&= ghost !== undefined;
-    if (isPromptLeaving) return rows;
     const painted =
       ghost &&
       paintGhost(rows, width, {
@@ -91,14 +90,14 @@ export function createGhostLayer({ ghosts, cwd, warningTint, commandSent, defect
     render: (editor, rows, width) => guarded(() => paint(editor, rows, width), rows),
     handleInput(editor, data, passOn) {
       const draft = editor.getText();
-      const isUsedUp = !isPromptLeaving && guarded(() => act(editor, data, draft), false);
-      if (isUsedUp) return;
+      if (guarded(() => act(editor, data, draft), false)) return;
+      passedOver = undefined;
       if (!draft.startsWith("/")) {
         passOn();
-        isPromptLeaving = /^\s*[^\s!/]/.test(draft) && matchesKey(data, "enter") && editor.getText() === "";
+        const isSent = /^\s*[^\s!/]/.test(draft) && matchesKey(data, "enter") && editor.getText() === "";
+        if (isSent) passedOver = ghosts.offerId();
         return;
       }
-      isPromptLeaving = false;
       // Told before pi runs the command, since `/compact` withdraws the offer that it came from.
       const submit = editor.onSubmit;
       editor.onSubmit = (text) => {
