@@ -23,6 +23,7 @@ export class Link {
   private loading: Promise<void> | undefined;
   private dispatch: ReturnType<Link["commands"]> | undefined;
   private running = Promise.resolve();
+  private pendingCommands = 0;
   private queue: ((session: Session) => void)[] = [];
   private isClosed = false;
   private readonly preloaded = new Set<string>();
@@ -66,9 +67,11 @@ export class Link {
    * Runs commands in order, without holding pi's handler: pi 0.73 drops a prompt that is sent while one is open.
    */
   runCommand(args: string, ctx: ExtensionCommandContext): Promise<void> {
+    this.pendingCommands++;
     this.running = this.running
       .then(async () => (this.isClosed ? undefined : (await this.commands()).runCommand(args, ctx, this)))
-      .catch((error: unknown) => this.runtime?.session?.journal.defect(error));
+      .catch((error: unknown) => this.runtime?.session?.journal.defect(error))
+      .finally(() => this.pendingCommands--);
     return this.editor ? Promise.resolve() : this.running;
   }
 
@@ -78,6 +81,13 @@ export class Link {
       .then(() => this.preload("./commands/dispatch.ts"))
       .then(() => import("./commands/dispatch.ts"));
     return this.dispatch;
+  }
+
+  /** Lets a command that was already typed, such as `off`, take effect. One that holds a screen open is not waited out. */
+  private async commandsDone(): Promise<void> {
+    if (this.pendingCommands === 0) return;
+    await this.dispatch?.catch(() => undefined);
+    await Promise.race([this.running, sleep(COMMAND_GRACE_MS, undefined, { ref: false })]);
   }
 
   /** Gives the terminal session an event, now or once it has loaded. Never throws, and never waits. */
@@ -110,7 +120,13 @@ export class Link {
     }
     const { startRuntime } = await import("./runtime.ts");
     if (this.isClosed) return;
-    const runtime = await startRuntime({ pi, ctx, editor, systemPrompt: () => this.systemPrompt });
+    const runtime = await startRuntime({
+      pi,
+      ctx,
+      editor,
+      systemPrompt: () => this.systemPrompt,
+      commandsDone: () => this.commandsDone(),
+    });
     if (this.isClosed) return runtime.stop();
     this.runtime = runtime;
     for (const event of this.queue.splice(0)) this.tell(event);

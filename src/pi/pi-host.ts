@@ -23,9 +23,10 @@ export interface Attachment {
   editor: InstalledEditor | undefined;
   /** The prompt of the last run. pi 1.x reverts it when the run ends. */
   systemPrompt(): string;
+  commandsDone(): Promise<void>;
 }
 
-export function createHost({ pi, ctx, editor, systemPrompt }: Attachment): Host {
+export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Attachment): Host {
   const { sessionManager, modelRegistry } = ctx;
   const branch: Host["branch"] = () => branchOf(branchEntries(ctx));
   // With no provider, pi holds a placeholder for a model.
@@ -71,6 +72,8 @@ export function createHost({ pi, ctx, editor, systemPrompt }: Attachment): Host 
         .length > 1,
     editorProblem: () => editor?.problem(),
     async settle(signal) {
+      await commandsDone();
+      signal.throwIfAborted();
       if (!IS_NEW_HOST) await waitOutOldHost(ctx, branch(), signal);
       if (!ctx.isIdle() || ctx.hasPendingMessages()) return "busy";
       return editor?.problem() ? "editor" : undefined;
