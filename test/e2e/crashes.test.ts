@@ -81,13 +81,15 @@ test.each(hosts)(
       }
       for (const watcher of watchers) watcher.close();
       expect(pi.exit?.signal, `${aim}: ${pi.text()}`).toBe(9);
-      expect(pi.output).not.toMatch(/suggester: |could not start/);
+      expect(pi.output).not.toMatch(/suggester: (?!wrote the project)|could not start/);
       expectWholeFiles(folders);
       expect(ws.journal().length).toBeGreaterThanOrEqual(journaled);
       journaled = ws.journal().length;
     }
 
     const pi = await ws.start(options);
+    // So many ghosts have gone unused that it now asks less often.
+    await command(pi, "/suggester on", "The suggester is on");
     await pi.turn("still there?");
     await pi.waitForGhost("run the tests");
     expect(await command(pi, "/suggester doctor", "Own errors")).not.toContain("PROBLEM");

@@ -88,17 +88,30 @@ describe.each(hosts)("faults on the $name host", (host) => {
     expect(readdirSync(join(ws.state, "sessions"), { recursive: true })).toHaveLength(3);
   });
 
-  test.skipIf(process.platform === "win32")("SIGTERM still lets pi shut down, and the journal is flushed", async () => {
-    const ws = await open();
-    const pi = await ws.start(TALL);
-    await command(pi, "/suggester config set steering.historyWindow 5", "Set steering");
-    ws.provider.next("suggestion", { fault: "hang" });
-    await pi.turn("one");
-    await ws.provider.waitFor("suggestion");
-    pi.pty.kill("SIGTERM");
-    await pi.until(() => pi.exit);
-    expect(ws.journal().at(-1)).toMatchObject({ topic: "usage", data: { calls: 1 } });
-  });
+  test.skipIf(process.platform === "win32")(
+    "SIGTERM ends pi as it does without us, and a shutdown flushes the journal",
+    async () => {
+      const ws = await open();
+      const witness = ws.extension(`import { writeFileSync } from "node:fs";
+        export default (pi) => pi.on("session_shutdown", () => writeFileSync("told", ""));`);
+      const plain = await ws.start({ extensions: [witness] });
+      await plain.turn("one");
+      plain.pty.kill("SIGTERM");
+      await plain.until(() => plain.exit);
+
+      const pi = await ws.start(TALL);
+      await command(pi, "/suggester config set steering.historyWindow 5", "Set steering");
+      ws.provider.next("suggestion", { fault: "hang" });
+      await pi.turn("one");
+      await ws.provider.waitFor("suggestion");
+      pi.pty.kill("SIGTERM");
+      await pi.until(() => pi.exit);
+      expect(pi.exit).toEqual(plain.exit);
+      // pi 0.73 dies of the signal before it tells any extension.
+      expect(readdirSync(ws.project).includes("told")).toBe(host.name === "new");
+      if (host.name === "new") expect(ws.journal().at(-1)).toMatchObject({ topic: "usage", data: { calls: 1 } });
+    },
+  );
 
   test("a prompt sent straight after a command is not lost", async () => {
     const ws = await open();
