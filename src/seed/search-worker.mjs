@@ -8,7 +8,7 @@ const MAX_FILE_BYTES = 2 ** 20;
 const HITS_PER_FILE = 5;
 const CONTEXT_CHARS = 1000;
 
-const { root, joinedPaths, names, content, limit } = workerData;
+const { root, batches, names, content, limit } = workerData;
 const buffer = Buffer.allocUnsafe(MAX_FILE_BYTES);
 const realFolders = new Map();
 
@@ -20,7 +20,7 @@ for (const hit of hits()) {
 
 function* hits() {
   const byDepth = [];
-  for (const path of joinedPaths.split("\0")) {
+  for (const path of batches.flatMap((batch) => batch.split("\0"))) {
     if (!path || (names && !names.test(path))) continue;
     const depth = path.split("/").length;
     byDepth[depth] ??= [];

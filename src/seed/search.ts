@@ -1,6 +1,8 @@
+import { setImmediate as breathe } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 
 const TIMEOUT_MS = 5000;
+const PATHS_PER_BATCH = 5000;
 
 export interface Search {
   root: string;
@@ -21,10 +23,18 @@ export interface Hit {
 }
 
 /** Hits, shallow paths first. A search that outlasts its time is ended, and gives what it has. */
-export function search({ paths, ...rest }: Search, signal: AbortSignal): Promise<{ hits: Hit[]; timedOut: boolean }> {
+export async function search(
+  { paths, ...rest }: Search,
+  signal: AbortSignal,
+): Promise<{ hits: Hit[]; timedOut: boolean }> {
+  // A few long strings cross to the worker many times faster than an array of paths.
+  const batches: string[] = [];
+  for (let at = 0; at < paths.length; at += PATHS_PER_BATCH) {
+    batches.push(paths.slice(at, at + PATHS_PER_BATCH).join("\0"));
+    await breathe();
+  }
   signal.throwIfAborted();
-  // One string crosses to the worker many times faster than an array of them.
-  const workerData = { ...rest, joinedPaths: paths.join("\0") };
+  const workerData = { ...rest, batches };
   const worker = new Worker(new URL("./search-worker.mjs", import.meta.url), { workerData, execArgv: [] });
   const hits: Hit[] = [];
   let timedOut = false;
