@@ -52,7 +52,8 @@ function brief({
   suggested: _suggested,
   ...rest
 }: Record<string, unknown>): Record<string, unknown> {
-  return Array.isArray(candidates) ? { candidates: candidates.slice(0, 1), ...rest } : rest;
+  if (!Array.isArray(candidates)) return rest;
+  return { candidates: candidates.slice(0, 1).map(({ text, p }: Record<string, unknown>) => ({ text, p })), ...rest };
 }
 
 function tidy(value: unknown): unknown {
