@@ -61,7 +61,9 @@ async function overTurns(completion) {
   const rows = [];
   for (let turns = 1000; turns <= 5000; turns += 1000) {
     await playTurns(pi, turns - 1000, turns);
-    await sleep(300);
+    // Turns this fast outrun the session's background chores.
+    do await sleep(300);
+    while (pi.session.chores.length > 0);
     runInNewContext("gc")();
     rows.push({ completion, turns, "heap MB": round(process.memoryUsage().heapUsed / 1e6) });
   }
