@@ -54,4 +54,24 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.during("agent_end", () => pi.press("enter"));
     expect(ws.provider.requests("agent").at(-1).prompt).toBe(PROMPT);
   });
+
+  test.each([
+    ["it", "can you explain it"],
+    [" it", "can you explain it"],
+    [", briefly", "can you explain, briefly"],
+    [".env", "can you explain .env"],
+  ])("after a ghost that ends in a space, typing %j gives %j", async (next, sent) => {
+    const ws = await workspace(host);
+    ws.provider.always("suggestion", "none");
+    const pi = await ws.start();
+    await pi.turn("hello");
+    await ws.provider.waitFor("suggestion");
+    pi.type("can you expl");
+    await pi.until(() => pi.editor().typed === "can you expl" && pi.editor().ghost.trim() === "ain");
+    await pi.press("right");
+    await pi.waitForTyped("can you explain");
+    pi.type(next);
+    await pi.during("agent_end", () => pi.press("enter"));
+    expect(ws.provider.requests("agent").at(-1).prompt).toBe(sent);
+  });
 });

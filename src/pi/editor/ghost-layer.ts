@@ -3,6 +3,10 @@ import type { Ghost, Ghosts } from "../../ghosts.ts";
 import { acceptKeyName, actionFor, mayAct } from "./keys.ts";
 import { labelsFor, paintGhost } from "./paint.ts";
 
+/** Marks that start no word, unlike the dot of `.env`. */
+const CLOSING_MARK = /^[,;?)]$/;
+const BACKSPACE = "\x7f";
+
 /** pi's editor has these. Another extension's may not. */
 export type AnyEditor = EditorComponent & {
   getCursor?(): { line: number; col: number };
@@ -27,7 +31,7 @@ export interface GhostLayerDeps {
 export function createGhostLayer({ ghosts, cwd, warningTint, commandSent, defect }: GhostLayerDeps): GhostLayer {
   /** The draft whose ghost could not be drawn. What cannot be seen is never accepted. */
   let unpaintable: string | undefined;
-  /** The draft just after a ghost that ended in a space was accepted. A Space typed from habit would double it. */
+  /** The draft just after a ghost that ended in a space was accepted. What is typed next may make that space unwanted. */
   let justSpaced: string | undefined;
   /** The offer at the Enter that emptied the editor. Until pi tells of the prompt, it must not flash up and count as seen. */
   let passedOver: string | undefined;
@@ -57,9 +61,10 @@ export function createGhostLayer({ ghosts, cwd, warningTint, commandSent, defect
 
   /** True when the key is used up. */
   function act(editor: AnyEditor, data: string, draft: string): boolean {
-    const isSpare = justSpaced === draft && matchesKey(data, "space");
+    const followsOurSpace = justSpaced === draft;
     justSpaced = undefined;
-    if (isSpare) return true;
+    if (followsOurSpace && matchesKey(data, "space")) return true;
+    if (followsOurSpace && CLOSING_MARK.test(data)) editor.handleInput(BACKSPACE);
     const press = { data, draft, acceptKeys: ghosts.acceptKeys(), cwd };
     const ghost = mayAct(press) && draft !== unpaintable ? ghostIn(editor, draft) : undefined;
     const action = ghost && actionFor(press, ghost);
