@@ -12,7 +12,7 @@ import type { Command } from "./command.ts";
 const OWN_NETWORK =
   /^https?:\/\/(?:localhost|127\.|\[::1\]|0\.0\.0\.0|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|[^/:]+\.local\b)/;
 const ONE_SLOT_ADVICE =
-  "twice in a row, the turn after a compact request reused under half of the conversation's cache. A local server with one slot loses it to any other request: give it a second slot or --cache-ram, or /suggester config set suggestion.strategy transcript-cache";
+  "twice in a row, the turn after a compact request reused under half of the conversation's cache, or the server does not say. A local server with one slot loses it to any other request: give it a second slot or --cache-ram, or /suggester config set suggestion.strategy transcript-cache";
 
 type Row = [label: string, value: string | undefined | false | null];
 
