@@ -72,9 +72,9 @@ export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Atta
         .length > 1,
     editorProblem: () => editor?.problem(),
     async settle(signal) {
+      if (!IS_NEW_HOST) await waitOutOldHost(ctx, branch(), signal);
       await commandsDone();
       signal.throwIfAborted();
-      if (!IS_NEW_HOST) await waitOutOldHost(ctx, branch(), signal);
       if (!ctx.isIdle() || ctx.hasPendingMessages()) return "busy";
       return editor?.problem() ? "editor" : undefined;
     },

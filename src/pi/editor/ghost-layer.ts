@@ -1,4 +1,4 @@
-import { type EditorComponent, matchesKey } from "@mariozechner/pi-tui";
+import { type EditorComponent, getKeybindings, matchesKey } from "@mariozechner/pi-tui";
 import type { Ghost, Ghosts } from "../../ghosts.ts";
 import { acceptKeyName, actionFor, mayAct } from "./keys.ts";
 import { labelsFor, paintGhost } from "./paint.ts";
@@ -64,7 +64,7 @@ export function createGhostLayer({ ghosts, cwd, warningTint, commandSent, defect
     const followsOurSpace = justSpaced === draft;
     justSpaced = undefined;
     if (followsOurSpace && matchesKey(data, "space")) return true;
-    if (followsOurSpace && CLOSING_MARK.test(data)) editor.handleInput(BACKSPACE);
+    if (followsOurSpace && CLOSING_MARK.test(data) && backspaceDeletes()) editor.handleInput(BACKSPACE);
     const press = { data, draft, acceptKeys: ghosts.acceptKeys(), cwd };
     const ghost = mayAct(press) && draft !== unpaintable ? ghostIn(editor, draft) : undefined;
     const action = ghost && actionFor(press, ghost);
@@ -116,4 +116,9 @@ export function createGhostLayer({ ghosts, cwd, warningTint, commandSent, defect
       }
     },
   };
+}
+
+/** Unbound, the key would enter the draft as text. */
+function backspaceDeletes(): boolean {
+  return getKeybindings().matches(BACKSPACE, "tui.editor.deleteCharBackward");
 }
