@@ -4,6 +4,7 @@ import { type IPty, spawn } from "@lydell/node-pty";
 import { Screen } from "./screen.ts";
 import { until } from "./wait.ts";
 
+const ECHO_WAIT_MS = 3000;
 const KEYS = {
   enter: "\r",
   tab: "\t",
@@ -88,6 +89,9 @@ export class Pi {
   /** Enters a prompt or a command. It goes in as a paste, so that no popup opens and takes the Enter. */
   async submit(text: string) {
     this.paste(text);
+    // pi 0.73 drops the second of two prompts that it reads at once. A dialog or a long paste shows no echo.
+    const isEchoed = () => this.exit || this.editor().typed.includes(text.slice(0, 12).trim());
+    for (const deadline = Date.now() + ECHO_WAIT_MS; !isEchoed() && Date.now() < deadline; ) await sleep(5);
     await this.press("enter");
   }
 
