@@ -1,6 +1,6 @@
 import { dirname, join, resolve, sep } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { openProject, type Project } from "../base/project.ts";
+import { waitAtMost } from "../base/wait.ts";
 import type { Habits } from "./habits.ts";
 import { readHistory } from "./history.ts";
 import { type PastPrompt, pastPrompt } from "./learnable.ts";
@@ -166,7 +166,7 @@ export function createCompleter(deps: CompleterDeps): Completer {
     stop: async () => {
       isStopped = true;
       loading?.controller.abort();
-      await Promise.race([loading?.done, sleep(STOP_WAIT_MS, undefined, { ref: false })]);
+      await waitAtMost(STOP_WAIT_MS, loading?.done);
     },
   };
 }

@@ -31,7 +31,8 @@ export class HabitBook {
 
   add(prompt: string, reply: string): void {
     if (prompt.length <= MAX.repeatedLength && !prompt.includes(GAP)) {
-      this.prompts.push({ key: keyOf(prompt), text: oneLine(prompt) });
+      const text = oneLine(prompt);
+      this.prompts.push({ key: keyOf(text), text });
       if (this.prompts.length > WINDOW.prompts) this.prompts.shift();
     }
     if (!reply) return;
@@ -78,18 +79,17 @@ export class HabitBook {
     for (const { exchange } of closest) {
       if (precedents.size === MAX.similar) break;
       const prompt = clip(oneLine(exchange.prompt), MAX.promptLength);
-      if (precedents.has(keyOf(prompt))) continue;
-      precedents.set(keyOf(prompt), { reply: clipStart(oneLine(exchange.reply), MAX.replyLength), prompt });
+      const key = keyOf(prompt);
+      if (precedents.has(key)) continue;
+      precedents.set(key, { reply: clipStart(oneLine(exchange.reply), MAX.replyLength), prompt });
     }
     return [...precedents.values()];
   }
 }
 
-/** The same for prompts that differ only in case, spacing or a closing mark. */
-function keyOf(prompt: string): string {
-  return oneLine(prompt)
-    .toLowerCase()
-    .replace(/[.!。]+$/, "");
+/** The same for one-line prompts that differ only in case or a closing mark. */
+function keyOf(line: string): string {
+  return line.toLowerCase().replace(/[.!。]+$/, "");
 }
 
 function wordsOf(reply: string): string[] {

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@mariozechner/pi-coding-agent";
+import { waitAtMost } from "../base/wait.ts";
 import { findCgc } from "../guidance/find-cgc.ts";
 import type { Session } from "../session.ts";
 import { type InstalledEditor, installEditor } from "./editor/install.ts";
@@ -87,7 +88,7 @@ export class Link {
   private async commandsDone(): Promise<void> {
     if (this.pendingCommands === 0) return;
     await this.dispatch?.catch(() => undefined);
-    await Promise.race([this.running, sleep(COMMAND_GRACE_MS, undefined, { ref: false })]);
+    await waitAtMost(COMMAND_GRACE_MS, this.running);
   }
 
   /** Gives the terminal session an event, now or once it has loaded. Never throws, and never waits. */
@@ -104,7 +105,7 @@ export class Link {
 
   async close(): Promise<void> {
     // `/suggester off` followed at once by `/quit` must still be saved.
-    await Promise.race([this.running, sleep(COMMAND_GRACE_MS, undefined, { ref: false })]);
+    await waitAtMost(COMMAND_GRACE_MS, this.running);
     this.isClosed = true;
     this.editor?.setLayer(undefined);
     // pi 1.x shares our modules with the next session, whose imports must not overlap these.

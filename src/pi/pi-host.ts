@@ -74,7 +74,6 @@ export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Atta
     async settle(signal) {
       if (!IS_NEW_HOST) await waitOutOldHost(ctx, branch(), signal);
       await commandsDone();
-      signal.throwIfAborted();
       if (!ctx.isIdle() || ctx.hasPendingMessages()) return "busy";
       return editor?.problem() ? "editor" : undefined;
     },

@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { NO_TRIGGER, reseedChart, type Trigger } from "../../machines/reseed.ts";
 import type { CallModel, Permit, RoleModel } from "../base/model.ts";
 import type { Notify } from "../base/notify.ts";
 import type { Project } from "../base/project.ts";
 import { messageOf } from "../base/text.ts";
+import { waitAtMost } from "../base/wait.ts";
 import type { Config } from "../config/schema.ts";
 import { type Recorder, startRunner } from "../journal/runner.ts";
 import { backgroundOf } from "./background.ts";
@@ -155,7 +155,7 @@ export function startSeeding(deps: SeedingDeps): Seeding {
       runner.stop();
       lifetime.abort();
       stopWatching();
-      await Promise.race([Promise.all([runs, checks]), sleep(STOP_WAIT_MS, undefined, { ref: false })]);
+      await waitAtMost(STOP_WAIT_MS, Promise.all([runs, checks]));
     },
   };
 }
