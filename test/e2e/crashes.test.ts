@@ -88,7 +88,7 @@ test.each(hosts)(
     }
 
     const pi = await ws.start(options);
-    // So many ghosts have gone unused that it now asks less often.
+    // So many ghosts have gone unused that it may now ask less often.
     await command(pi, "/suggester on", "The suggester is on");
     await pi.turn("still there?");
     await pi.waitForGhost("run the tests");

@@ -138,4 +138,16 @@ describe.each(hosts)("silence and spend, on the $name host", (host) => {
     expect(report).not.toMatch(/private matter|run the tests|dummy/);
     expect(report).not.toContain(ws.root);
   });
+
+  test.each([
+    ["advises a user whose local server loses", { input: 5000 }, true],
+    ["gives no advice when it keeps", { input: 100, cacheRead: 4900 }, false],
+  ])("status %s the conversation's cache to compact requests", async (_, usage, isAdvised) => {
+    const ws = await workspace(host);
+    ws.provider.always("agent", { text: "Done.", usage });
+    const pi = await ws.start(TALL);
+    for (const prompt of ["one", "two", "three"]) await settledTurn(ws, pi, prompt);
+    const status = await command(pi, "/suggester status", "Guidance");
+    expect(status.includes("give it a second slot or --cache-ram"), status).toBe(isAdvised);
+  });
 });
