@@ -54,7 +54,9 @@ export async function partsOf(folder: StateFolder, name: string): Promise<string
 
 async function rotate(folder: StateFolder, { name, keptBytes }: Rotation): Promise<void> {
   const { dir, name: stem, ext } = posix.parse(name);
-  const isTheirs = !(await folder.start(name, 5)).startsWith('{"v":') && !(await folder.size(`${name}.original`));
+  // Empty when another process has just rotated it.
+  const start = await folder.start(name, 5);
+  const isTheirs = !'{"v":'.startsWith(start) && !(await folder.size(`${name}.original`));
   const to = isTheirs ? `${name}.original` : posix.join(dir, `${stem}.${Date.now()}-${randomUUID().slice(0, 8)}${ext}`);
   await folder.rename(name, to).catch((error: unknown) => {
     if (codeOf(error) !== "ENOENT") throw error;

@@ -1,6 +1,6 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { openEventLog } from "../../src/journal/event-log.ts";
 import { parseLines } from "../../src/journal/lines.ts";
 import { openRotatingFile, partsOf } from "../../src/journal/rotating-file.ts";
@@ -31,6 +31,17 @@ it("writes again after one failed write", async () => {
   file.append({ v: 1, n: 2 });
   await file.flush();
   expect([faults.length, await linesOf(folder, "log.ndjson")]).toEqual([1, [{ v: 1, n: 2 }]]);
+});
+
+it("does not take the file that another writer has just begun for pi-prompt-suggester's", async () => {
+  const { folder } = scratch();
+  vi.spyOn(folder, "start").mockResolvedValue("");
+  const file = openRotatingFile(folder, { name: "log.ndjson", fileBytes: 1, keptBytes: 1000 });
+  file.append({ v: 1, n: 1 });
+  await file.flush();
+  const [rotated, current] = await partsOf(folder, "log.ndjson");
+  expect(current).toBe("log.ndjson");
+  expect(await linesOf(folder, rotated)).toEqual([{ v: 1, n: 1 }]);
 });
 
 it("loses no line when eight writers rotate one file", async () => {
