@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, statSync, utimesSync, watch } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -29,7 +29,7 @@ function expectWholeFiles(folders) {
     expect(file).not.toContain(".damaged");
     if (file.endsWith(".json")) expect(() => JSON.parse(readFileSync(file, "utf8")), file).not.toThrow();
     if (file.endsWith(".ndjson")) expect(() => records(file), file).not.toThrow();
-    if (!/\d{6}\.ndjson$/.test(file)) continue;
+    if (!/^\d{6}\.ndjson$/.test(basename(file))) continue;
     const seqs = records(file).map(({ seq }) => seq);
     expect(seqs, file).toEqual(seqs.map((_, index) => seqs[0] + index));
   }
