@@ -1,4 +1,4 @@
-import type { Candidate, Fallback, Limited, Silence, SuggestionContext, TurnFacts } from "./suggestion-types.ts";
+import type { Candidate, Fallback, Limited, SkipReason, SuggestionContext, TurnFacts } from "./suggestion-types.ts";
 
 export const EMPTY_STREAK = 8;
 export const UNUSED_STREAK = 12;
@@ -23,7 +23,7 @@ export function backoffLeft({ failures, rested }: SuggestionContext): number {
   return failures === 0 ? 0 : Math.max(0, Math.min(2 ** (failures - 1), LONGEST_BACKOFF) - rested);
 }
 
-export function reasonNotToAsk(context: SuggestionContext, turn: TurnFacts): Silence | undefined {
+export function reasonNotToAsk(context: SuggestionContext, turn: TurnFacts): SkipReason | undefined {
   if (turn.obstacle) return turn.obstacle;
   if (context.authPaused) return "auth";
   if (backoffLeft(context) > 0) return "backoff";
@@ -73,7 +73,7 @@ export function isBelowThreshold({ contextTokens }: TurnFacts): boolean {
 export function choose(
   { checkCourse, minConfidence }: { checkCourse: boolean; minConfidence: number },
   candidates: Candidate[],
-): { safe: Candidate[]; shown: Candidate[]; silence: Silence | null } {
+): { safe: Candidate[]; shown: Candidate[]; silence: SkipReason | null } {
   const wanted = candidates.filter(({ kind }) => kind !== "correction" || checkCourse);
   const safe = wanted.filter(({ risk, precedent }) => risk !== "destructive" || precedent);
   const likely = (candidate: Candidate | undefined) => candidate !== undefined && (candidate.p ?? 1) >= minConfidence;

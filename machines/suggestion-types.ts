@@ -23,7 +23,7 @@ export interface Offer {
 export type Obstacle = "off" | "rival" | "editor" | "busy" | "no_model" | "model_missing" | "copilot" | "budget";
 
 /** Why there is no suggestion. */
-export type Silence =
+export type SkipReason =
   | Obstacle
   | "no_turn"
   | "working"
@@ -102,7 +102,7 @@ export interface SuggestionContext {
   guesses: string[];
   dismissed: boolean;
   via: AcceptedVia | null;
-  silence: Silence | null;
+  silence: SkipReason | null;
   fallback: Fallback | null;
   /** A suggestion is due once pi has compacted. */
   owed: boolean;

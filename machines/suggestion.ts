@@ -10,7 +10,7 @@ import {
   reasonToFallBack,
   shouldCheckCourse,
 } from "./suggestion-rules.ts";
-import type { Candidate, Silence, SuggestionContext, SuggestionEvent, TurnFacts } from "./suggestion-types.ts";
+import type { Candidate, SkipReason, SuggestionContext, SuggestionEvent, TurnFacts } from "./suggestion-types.ts";
 
 interface Step {
   context: SuggestionContext;
@@ -35,7 +35,7 @@ function choiceOf({ context, event }: Step): ReturnType<typeof choose> {
 }
 
 /** Offers the candidates, then `/compact` where it is due. With neither, records why. */
-function offering(context: SuggestionContext, candidates: Candidate[], silence: Silence | null): Change {
+function offering(context: SuggestionContext, candidates: Candidate[], silence: SkipReason | null): Change {
   const { run, turn } = context;
   const advice = compactionAdvice(context, turn);
   if (!turn || !mayShow(turn) || candidates.length + advice.length === 0) return { silence };
@@ -79,7 +79,7 @@ const machine = setup({
         authPaused: context.authPaused && !event.restarted,
       };
     }),
-    withdraw: assign((_, silence: Silence) => ({ ...NOTHING_OFFERED, silence })),
+    withdraw: assign((_, silence: SkipReason) => ({ ...NOTHING_OFFERED, silence })),
     owe: assign({ owed: true }),
     beginAttempt: assign(({ context, event }) => ({
       ...NOTHING_OFFERED,

@@ -1,9 +1,9 @@
 import { open, realpath } from "node:fs/promises";
-import { codeOf } from "../base/state-folder.ts";
-import { messageOf, oneLine } from "../base/text.ts";
 import { DEFAULT_CONFIG } from "../config/schema.ts";
 import { formatAnswersReport, scoreAnswers } from "../insight/eval/model-answers.ts";
 import { type Replay, sampleRequests } from "../insight/eval/model-turns.ts";
+import { messageOf, oneLine } from "../safety/text.ts";
+import { codeOf } from "../store/state-folder.ts";
 
 const DEFAULTS = { sample: "200", seed: "1" };
 

@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { messageOf } from "../base/text.ts";
 import { type Person, surveyPerson } from "../insight/eval/replay.ts";
 import { evaluateTyping, formatTypingReport } from "../insight/eval/typing-report.ts";
+import { messageOf } from "../safety/text.ts";
 import { MODEL_OPTIONS, MODEL_USAGE, modelJobOf } from "./eval-model.ts";
 
 const USAGE = `Usage: pi-suggester eval [--json] [DIR...]

@@ -1,7 +1,6 @@
 import { readFile } from "node:fs/promises";
-
-import { codeOf } from "../base/state-folder.ts";
-import { clip, oneLine } from "../base/text.ts";
+import { clip, oneLine } from "../safety/text.ts";
+import { codeOf } from "../store/state-folder.ts";
 import { Misuse, print } from "./terminal.ts";
 
 const USAGE = `Usage: pi-suggester <command>

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
-import { openProject } from "../base/project.ts";
 import { buildReport } from "../insight/report/report.ts";
 import { reportView } from "../insight/report/view.ts";
+import { openProject } from "../store/project.ts";
 import { print, printView } from "./terminal.ts";
 
 export async function reportCommand(args: string[]): Promise<void> {

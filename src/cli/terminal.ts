@@ -1,4 +1,4 @@
-import { NO_PAINT, type Paint, type View } from "../base/paint.ts";
+import { NO_PAINT, type Paint, type View } from "../insight/view.ts";
 
 const PIPED_COLUMNS = 100;
 

@@ -1,10 +1,10 @@
 import { parseArgs } from "node:util";
-import { openProject } from "../base/project.ts";
 import { episodesOf } from "../insight/trace/episodes.ts";
 import { traceJson } from "../insight/trace/json.ts";
 import { findSession, sessionTrace } from "../insight/trace/load.ts";
 import { walkthrough } from "../insight/trace/mermaid.ts";
 import { traceLines } from "../insight/trace/view.ts";
+import { openProject } from "../store/project.ts";
 import { Misuse, print, printView } from "./terminal.ts";
 
 export async function traceCommand(args: string[]): Promise<void> {

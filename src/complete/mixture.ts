@@ -1,5 +1,5 @@
+import { EDGE, isWord, type Position } from "../history/tokens.ts";
 import type { Follower, Followers, TextIndex } from "./text-index.ts";
-import { EDGE, isWord, type Position } from "./tokens.ts";
 import type { Weights } from "./weights.ts";
 
 const FOLLOWERS_PER_SOURCE = 4;

@@ -1,11 +1,11 @@
-import { withoutDestructive } from "./destructive.ts";
-import { HabitBook, type Habits } from "./habits.ts";
-import { learnableReply, type PastPrompt, REPLY_LENGTH } from "./learnable.ts";
+import { HabitBook, type Habits } from "../history/habits.ts";
+import { learnableReply, type PastPrompt, REPLY_LENGTH } from "../history/learnable.ts";
+import type { Position } from "../history/tokens.ts";
+import { withoutDestructive } from "../safety/destructive.ts";
 import { type Evidence, gather, probabilities, type Source } from "./mixture.ts";
 import { type Guess, phraseAfter, WRONG_GHOST_COST } from "./phrase.ts";
 import { addPrior, candidateSource, conversationSources } from "./sources.ts";
 import { type Followers, TextIndex } from "./text-index.ts";
-import type { Position } from "./tokens.ts";
 import type { TurnContext } from "./turn-context.ts";
 import { WEIGHTS } from "./weights.ts";
 

@@ -1,4 +1,4 @@
-import { GAP, learnablePrompt, learnableReply, withoutKeys } from "./learnable.ts";
+import { GAP, learnablePrompt, learnableReply, withoutKeys } from "../history/learnable.ts";
 import type { Source } from "./mixture.ts";
 import { COMMON_PHRASES } from "./prior-phrases.ts";
 import { COMMON_WORDS } from "./prior-words.ts";

@@ -1,4 +1,4 @@
-import { EDGE, tokenize } from "./tokens.ts";
+import { EDGE, tokenize } from "../history/tokens.ts";
 
 /** How many tokens of context a match needs for each level. Level 0 is a word's plain frequency. */
 const LEVEL_LENGTHS = [0, 1, 2, 3, 5];

@@ -1,5 +1,5 @@
-import { textOf } from "../base/messages.ts";
-import { isObject } from "./lines.ts";
+import { textOf } from "../history/messages.ts";
+import { isObject } from "../store/lines.ts";
 
 export interface TurnContext {
   /** The agent's last reply. */

@@ -1,7 +1,7 @@
 import { getNodeValue, type Node } from "jsonc-parser";
-import type { Project } from "../base/project.ts";
-import { codeOf, type StateFolder } from "../base/state-folder.ts";
-import { messageOf } from "../base/text.ts";
+import { messageOf } from "../safety/text.ts";
+import type { Project } from "../store/project.ts";
+import { codeOf, type StateFolder } from "../store/state-folder.ts";
 import { type Decoded, decode, encode } from "./encoding.ts";
 import { editable, memberAt, parse } from "./jsonc.ts";
 

@@ -1,8 +1,8 @@
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
-import type { Role } from "../base/model.ts";
-import { excerpt } from "../base/redact.ts";
-import { clip, oneLine, plainText } from "../base/text.ts";
+import { excerpt } from "../safety/secrets.ts";
+import { clip, oneLine, plainText } from "../safety/text.ts";
+import type { Role } from "./model-call.ts";
 import { configSchema, SESSION_DEFAULT } from "./schema.ts";
 
 export type Value = boolean | number | string | string[];
@@ -119,7 +119,9 @@ function keysOf(section: z.ZodObject, prefix: string): Key[] {
     const name = prefix + short;
     const schema = field.unwrap() as z.ZodType;
     if (schema instanceof z.ZodObject) return keysOf(schema, `${name}.`);
-    const inVariants = /^(suggestion\.(?!ghostAcceptKeys)|inference\.suggester|steering\.maxChanged)/.test(name);
+    const inVariants = /^(suggestion\.(?!ghost|ask|onSessionStart)|inference\.suggester|steering\.maxChanged)/.test(
+      name,
+    );
     const initial = field.def.defaultValue as Value;
     return { name, short, help: field.description ?? "", initial, inVariants, schema, ...shapeOf(schema) };
   });

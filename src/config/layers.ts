@@ -1,6 +1,6 @@
 import { getNodeValue, type Node } from "jsonc-parser";
-import { excerpt } from "../base/redact.ts";
-import { head, oneLine } from "../base/text.ts";
+import { excerpt } from "../safety/secrets.ts";
+import { head, oneLine } from "../safety/text.ts";
 import type { Document, Scope } from "./files.ts";
 import { lineAt, type Member, memberAt, membersOf } from "./jsonc.ts";
 import {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Project } from "../base/project.ts";
+import type { Project } from "../store/project.ts";
 import { withLock } from "./files.ts";
 import type { Key, Value } from "./keys.ts";
 

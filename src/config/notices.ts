@@ -1,8 +1,10 @@
-import type { Notify } from "../base/notify.ts";
 import { showValue } from "./keys.ts";
 import type { Fault } from "./layers.ts";
 import type { Held } from "./resolve.ts";
 import type { Snapshot } from "./snapshot.ts";
+
+/** One line for the user, outside the conversation. Made plain text on the way; never throws. */
+export type Notify = (message: string, level?: "info" | "warning") => void;
 
 const MAX_NOTICES_AT_ONCE = 5;
 

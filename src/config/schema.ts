@@ -20,6 +20,14 @@ const ACCEPT_KEYS = [
   "shift+end",
 ] as const;
 
+const ASK_KEYS = ["ctrl+space", "alt+space", "alt+s", "alt+/", "ctrl+q", "f2", "off"] as const;
+const HISTORY_KEYS = ["ctrl+r", "alt+r", "alt+h", "ctrl+q", "f3", "off"] as const;
+
+const keyName = <K extends string>(keys: readonly [K, ...K[]], help: string) =>
+  z
+    .enum(keys)
+    .default(keys[0] as never)
+    .describe(help);
 const flag = (initial: boolean, help: string) => z.boolean().default(initial).describe(help);
 const count = (initial: number, min: number, max: number, help: string) =>
   z.int().min(min).max(max).default(initial).describe(help);
@@ -41,6 +49,13 @@ export const configSchema = z.object({
         .min(1)
         .default(["right", "end", "tab"])
         .describe("Keys that accept the ghost. Space accepts only on an empty editor."),
+      ghostLabels: z
+        .enum(["auto", "always", "never"])
+        .default("auto")
+        .describe("When a ghost has a label. With auto, a local completion has one only on a terminal with no colour."),
+      askKey: keyName(ASK_KEYS, "The key that asks the model now: to finish your draft, or for other suggestions."),
+      askWhileTyping: flag(false, "Send your draft to the model once a turn, at a pause after about three words."),
+      onSessionStart: flag(false, "Ask the model for a first prompt when a new session starts."),
       customInstruction: z.string().default("").describe("Your own guidance for the suggester."),
       minConfidence: amount(0.2, 1, "A suggestion is shown when the model gives it at least this probability."),
       maxSuggestionChars: count(200, 1, 10_000, "The longest suggestion."),
@@ -75,6 +90,19 @@ export const configSchema = z.object({
         .enum(["all", "project"])
         .default("all")
         .describe("Learn from your prompts in all projects, or only in this one."),
+      eagerness: z
+        .enum(["quiet", "normal", "eager"])
+        .default("normal")
+        .describe("Eager saves more keys and shows more wrong ghosts. Quiet does the opposite."),
+      importFrom: z
+        .array(z.enum(["claude-code", "codex"]))
+        .default([])
+        .describe("Other agents whose prompt histories completion learns from. Only your own config can set it."),
+      localModelFile: z
+        .string()
+        .default("")
+        .describe("A GGUF file to use in place of the default local model. Only your own config can set it."),
+      historyKey: keyName(HISTORY_KEYS, "The key that opens /suggester history, where nothing else uses it."),
     })
     .prefault({}),
   inference: z
@@ -94,6 +122,7 @@ export const configSchema = z.object({
   reseed: z
     .object({
       enabled: flag(true, "Build and refresh the project's seed automatically."),
+      cooldownMinutes: count(30, 0, 1_000_000, "The least time between automatic seeder runs in a project."),
       checkOnSessionStart: flag(true, "Check whether the seed is stale when a session starts."),
       checkAfterEveryTurn: flag(true, "Check whether the seed is stale after every turn."),
       turnCheckInterval: count(10, 0, 1_000_000, "Otherwise, check after this many turns. 0 disables."),

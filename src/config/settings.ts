@@ -1,13 +1,13 @@
 import { unwatchFile, watchFile } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import type { Role } from "../base/model.ts";
-import type { Notify } from "../base/notify.ts";
-import type { Project } from "../base/project.ts";
+import type { Project } from "../store/project.ts";
 import { removeKeys, removeVariantKeys, setKey, setVariantKey } from "./edits.ts";
 import { editFile, filesOf, type Scope, type SettingsFile } from "./files.ts";
 import { type Key, keyNamed, modelKey, type Value } from "./keys.ts";
 import type { Layer } from "./layers.ts";
 import { confirmation, MEMORY_FILE, type Memory, remember } from "./memory.ts";
+import type { Role } from "./model-call.ts";
+import type { Notify } from "./notices.ts";
 import { Announcer, describeHeld, problemsOf } from "./notices.ts";
 import { type Entry, type Held, isGuarded, type Resolved, resolve } from "./resolve.ts";
 import type { Config } from "./schema.ts";

@@ -1,8 +1,8 @@
 import { realpath } from "node:fs/promises";
 import { relative } from "node:path";
-import type { Project } from "../base/project.ts";
-import { StateFolder } from "../base/state-folder.ts";
-import { messageOf } from "../base/text.ts";
+import { messageOf } from "../safety/text.ts";
+import type { Project } from "../store/project.ts";
+import { StateFolder } from "../store/state-folder.ts";
 import { type Document, filesOf, readDocument, type SettingsFile } from "./files.ts";
 import { type ConfigFile, DEFAULT_VARIANT, type Fault, readConfig, readVariants, type VariantsFile } from "./layers.ts";
 import { type Memory, recall } from "./memory.ts";

@@ -1,5 +1,5 @@
-import { excerpt } from "../base/redact.ts";
-import { plainText } from "../base/text.ts";
+import { excerpt } from "../safety/secrets.ts";
+import { plainText } from "../safety/text.ts";
 
 export type Listing = { paths: string[] } | { problem: string };
 

@@ -1,9 +1,9 @@
 import { isReady, type ReadinessEvent, type ReadinessJob, readinessChart } from "../../machines/readiness.ts";
-import type { Project } from "../base/project.ts";
-import { oneLine } from "../base/text.ts";
 import type { Config } from "../config/schema.ts";
 import { type Recorder, startRunner } from "../journal/runner.ts";
 import { statePath } from "../journal/saved-state.ts";
+import { oneLine } from "../safety/text.ts";
+import type { Project } from "../store/project.ts";
 import { writeCard } from "./card.ts";
 import { findCgc } from "./find-cgc.ts";
 import { placeOf } from "./place.ts";

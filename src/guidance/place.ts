@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { dirname, relative } from "node:path";
-import { type Project, realPath } from "../base/project.ts";
+import { type Project, realPath } from "../store/project.ts";
 
 /** Where the gate looks: the workspace, and the user's home and environment. */
 export interface Place {

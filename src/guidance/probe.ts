@@ -1,5 +1,5 @@
 import type { Finding } from "../../machines/readiness.ts";
-import { messageOf } from "../base/text.ts";
+import { messageOf } from "../safety/text.ts";
 import { isMangledInTable, parseList, parseStats, parseVersion, problemIn } from "./cgc-output.ts";
 import { findDatabase } from "./database.ts";
 import { findCgc } from "./find-cgc.ts";

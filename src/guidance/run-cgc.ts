@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { messageOf } from "../base/text.ts";
+import { messageOf } from "../safety/text.ts";
 
 export type CgcRun = { output: string; succeeded: boolean } | { problem: string };
 

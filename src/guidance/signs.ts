@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import { realPath } from "../base/project.ts";
+import { realPath } from "../store/project.ts";
 import { isWorkspace, type Place } from "./place.ts";
 
 export interface ToolCall {

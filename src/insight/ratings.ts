@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { excerpt } from "../base/redact.ts";
-import type { StateFolder } from "../base/state-folder.ts";
+import { excerpt } from "../safety/secrets.ts";
+import type { StateFolder } from "../store/state-folder.ts";
 import { type Estimate, Share } from "./report/statistics.ts";
 import { readRows } from "./rows.ts";
 

@@ -1,8 +1,8 @@
-import { setImmediate as breathe } from "node:timers/promises";
-import type { StateFolder } from "../base/state-folder.ts";
-import { messageOf } from "../base/text.ts";
-import { counted } from "../base/words.ts";
-import { parseLines } from "../journal/lines.ts";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { counted } from "../safety/format.ts";
+import { messageOf } from "../safety/text.ts";
+import { parseLines } from "../store/ndjson.ts";
+import type { StateFolder } from "../store/state-folder.ts";
 
 /** A few milliseconds of parsing. */
 const CHUNK_BYTES = 48 * 1024;
@@ -30,7 +30,7 @@ export async function readRows(
         if (typeof row.v === "number" && row.v > 1) newer++;
         else if (!take(row)) damaged++;
       }
-      await breathe();
+      await yieldToEventLoop();
     }
   } catch (error) {
     return [`${name} cannot be read: ${messageOf(error)}`];

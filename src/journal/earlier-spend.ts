@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { StateFolder } from "../base/state-folder.ts";
-import { NO_USAGE } from "../base/usage.ts";
+import { partsOf, type Rotation } from "../store/rotating-file.ts";
+import type { StateFolder } from "../store/state-folder.ts";
 import { type Spend, spendSchema } from "./ledger.ts";
-import { partsOf, type Rotation } from "./rotating-file.ts";
 import { sessionFolder } from "./segments.ts";
+import { NO_USAGE } from "./usage.ts";
 
 /** A line for each session whose journal was pruned. */
 export const PRUNED_SPEND: Rotation = {

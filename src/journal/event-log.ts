@@ -1,7 +1,7 @@
-import { excerpt } from "../base/redact.ts";
-import type { StateFolder } from "../base/state-folder.ts";
+import { excerpt } from "../safety/secrets.ts";
+import { openRotatingFile, type Rotation } from "../store/rotating-file.ts";
+import type { StateFolder } from "../store/state-folder.ts";
 import type { Note, Transition } from "./records.ts";
-import { openRotatingFile, type Rotation } from "./rotating-file.ts";
 
 const EVENT_LOG: Rotation = { name: "logs/events.ndjson", fileBytes: 1024 * 1024, keptBytes: 4 * 1024 * 1024 };
 const LEVELS = ["debug", "info", "warn", "error"] as const;

@@ -1,5 +1,5 @@
-import type { StateFolder } from "../base/state-folder.ts";
-import { messageOf } from "../base/text.ts";
+import { messageOf } from "../safety/text.ts";
+import type { StateFolder } from "../store/state-folder.ts";
 import { earlierSpend } from "./earlier-spend.ts";
 import { type LogLevel, openEventLog } from "./event-log.ts";
 import { foldLedger, type Ledger } from "./ledger.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { addUsage, NO_USAGE } from "../base/usage.ts";
 import type { Note, Transition } from "./records.ts";
+import { addUsage, NO_USAGE } from "./usage.ts";
 
 /** How many turns, over all branches, keep their offer and their steering. They bound a checkpoint's size. */
 const REMEMBERED_OFFERS = 80;

@@ -1,9 +1,9 @@
 import { lstat, rmdir } from "node:fs/promises";
-import type { StateFolder } from "../base/state-folder.ts";
+import { openRotatingFile } from "../store/rotating-file.ts";
+import type { StateFolder } from "../store/state-folder.ts";
 import { PRUNED_SPEND } from "./earlier-spend.ts";
 import { JOURNAL_VERSION } from "./records.ts";
 import { restore } from "./restore.ts";
-import { openRotatingFile } from "./rotating-file.ts";
 import { listSegments, SESSIONS, sessionFolder } from "./segments.ts";
 
 const MAX_JOURNAL_BYTES = 32 * 1024 * 1024;

@@ -1,6 +1,6 @@
 import type { ChartName } from "../../machines/chart.ts";
-import type { StateFolder } from "../base/state-folder.ts";
-import { CHARTS } from "./charts.ts";
+import { CHARTS } from "../../machines/charts.ts";
+import type { StateFolder } from "../store/state-folder.ts";
 import { EMPTY_LEDGER, foldLedger, type Ledger, ledgerSchema } from "./ledger.ts";
 import type { SavedState } from "./records.ts";
 import { replay } from "./replay.ts";

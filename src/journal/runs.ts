@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Rotation } from "./rotating-file.ts";
+import type { Rotation } from "../store/rotating-file.ts";
 
 /** `runs.ndjson`: the experiment's results. It holds no prompt text and outlives pruned journals. */
 export const RUNS: Rotation = { name: "runs.ndjson", fileBytes: 2 * 1024 * 1024, keptBytes: 64 * 1024 * 1024 };

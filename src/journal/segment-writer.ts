@@ -1,5 +1,5 @@
-import { codeOf, type StateFolder } from "../base/state-folder.ts";
-import { createBatch } from "./batch.ts";
+import { createBatch } from "../store/batch.ts";
+import { codeOf, type StateFolder } from "../store/state-folder.ts";
 import { type Checkpoint, JOURNAL_VERSION, type Note, type Transition } from "./records.ts";
 import type { SessionState } from "./restore.ts";
 import { listSegments, segmentName, segmentNumber, sessionFolder } from "./segments.ts";

@@ -1,5 +1,5 @@
-import type { StateFolder } from "../base/state-folder.ts";
-import { parseLines } from "./lines.ts";
+import { parseLines } from "../store/ndjson.ts";
+import type { StateFolder } from "../store/state-folder.ts";
 import { type Checkpoint, JOURNAL_VERSION, journalRecord, type Note, type Transition } from "./records.ts";
 
 export const SESSIONS = "sessions";

@@ -5,9 +5,9 @@ import {
   streamSimple,
 } from "@mariozechner/pi-ai";
 import type { ModelRegistry } from "@mariozechner/pi-coding-agent";
-import type { Failure, ModelRequest, ModelResult } from "../base/model.ts";
-import { messageOf } from "../base/text.ts";
-import { NO_USAGE, type Usage } from "../base/usage.ts";
+import type { Failure, ModelRequest, ModelResult } from "../config/model-call.ts";
+import { NO_USAGE, type Usage } from "../journal/usage.ts";
+import { messageOf } from "../safety/text.ts";
 
 const RATE_LIMIT = /\b429\b|rate.?limit|too many requests|quota|usage limit/i;
 const AUTH =

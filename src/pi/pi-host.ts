@@ -6,9 +6,9 @@ import {
   type ExtensionContext,
   getAgentDir,
 } from "@mariozechner/pi-coding-agent";
-import { readStart } from "../base/state-folder.ts";
-import { plainText } from "../base/text.ts";
-import type { Host } from "../host.ts";
+import { plainText } from "../safety/text.ts";
+import type { Host } from "../session/host.ts";
+import { readStart } from "../store/state-folder.ts";
 import { branchOf } from "../suggest/branch.ts";
 import { suggestable } from "../suggest/commands.ts";
 import { callModel } from "./call-model.ts";

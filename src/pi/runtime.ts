@@ -1,6 +1,6 @@
 import type { Gate } from "../guidance/gate.ts";
-import type { Session } from "../session.ts";
-import { openCore } from "../session-core.ts";
+import { openCore } from "../session/core.ts";
+import type { Session } from "../session/session.ts";
 import { type Attachment, createHost } from "./pi-host.ts";
 
 export interface Runtime {
@@ -15,7 +15,7 @@ export async function startRuntime(attachment: Attachment): Promise<Runtime> {
   const host = createHost(attachment);
   if (!editor) return openCore(host);
   const { createGhostLayer } = await import("./editor/ghost-layer.ts");
-  const session = await (await import("../session.ts")).openSession(host);
+  const session = await (await import("../session/session.ts")).openSession(host);
   editor.setLayer(
     createGhostLayer({
       ghosts: session.ghosts,

@@ -1,7 +1,7 @@
 import type { ExtensionContext, Theme } from "@mariozechner/pi-coding-agent";
 import { type KeyId, matchesKey, truncateToWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
-import type { Paint, View } from "../base/paint.ts";
-import { plainText } from "../base/text.ts";
+import type { Paint, View } from "../insight/view.ts";
+import { plainText } from "../safety/text.ts";
 
 /** The rows that pi's editor, footer and spacing take. */
 const PI_ROWS = 7;

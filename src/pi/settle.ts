@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { type AssistantMessage, isContextOverflow } from "@mariozechner/pi-ai";
 import { type ExtensionContext, SettingsManager, shouldCompact } from "@mariozechner/pi-coding-agent";
-import type { BranchMessage } from "../base/messages.ts";
-import { totalTokens } from "../base/usage.ts";
+import type { BranchMessage } from "../history/messages.ts";
+import { totalTokens } from "../journal/usage.ts";
 import type { Branch } from "../suggest/branch.ts";
 
 /** The errors that pi 0.73 retries. It does not export its own test. */

@@ -1,4 +1,4 @@
-import { clip } from "../base/text.ts";
+import { clip } from "../safety/text.ts";
 import type { Seed } from "./schema.ts";
 
 /** A line shorter than this says too little to be worth its label. */

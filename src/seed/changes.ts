@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { clip } from "../base/text.ts";
+import { clip } from "../safety/text.ts";
 import { PROSE } from "./documents.ts";
 
 // Scripts written without spaces count two characters as a word.

@@ -1,7 +1,7 @@
 import type { AssistantMessage, Context, Message, Tool, ToolCall, ToolResultMessage } from "@mariozechner/pi-ai";
 import { z } from "zod";
-import { excerpt } from "../base/redact.ts";
-import { FILE_BYTES_PER_TOKEN, tokensOfFileBytes } from "../base/tokens.ts";
+import { FILE_BYTES_PER_TOKEN, tokensOfFileBytes } from "../journal/usage.ts";
+import { excerpt } from "../safety/secrets.ts";
 import { type Bounds, systemPrompt } from "./prompt.ts";
 import { Denial, type Repository } from "./repository.ts";
 import { type Seed, submissionSchema } from "./schema.ts";

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { dirname } from "node:path";
-import { setImmediate as breathe } from "node:timers/promises";
-import { codeOf } from "../base/state-folder.ts";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { codeOf } from "../store/state-folder.ts";
 
 const TIMEOUT_MS = 30_000;
 const MAX_BLOB_BYTES = 8 * 2 ** 20;
@@ -17,7 +17,7 @@ export async function* gitNames(root: string, args: string[], signal: AbortSigna
     const end = bytes.lastIndexOf(0);
     rest = bytes.subarray(end + 1);
     if (end >= 0) yield bytes.toString("utf8", 0, end).split("\0");
-    await breathe();
+    await yieldToEventLoop();
   }
 }
 

@@ -1,7 +1,7 @@
 import { lstat, readdir } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { lock } from "proper-lockfile";
-import { codeOf, type StateFolder } from "../base/state-folder.ts";
+import { codeOf, type StateFolder } from "../store/state-folder.ts";
 
 const STALE_MS = 10_000;
 const HEARTBEAT_MS = 2000;

@@ -1,4 +1,4 @@
-import { plainText } from "../base/text.ts";
+import { plainText } from "../safety/text.ts";
 
 const anyOf = (names: string): string => `(?:${names.trim().split(/\s+/).join("|")})`;
 

@@ -1,6 +1,6 @@
-import { setImmediate as breathe } from "node:timers/promises";
-import { redact } from "../base/redact.ts";
-import { plainText } from "../base/text.ts";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { redact } from "../safety/secrets.ts";
+import { plainText } from "../safety/text.ts";
 import { readBytes, type TextFile } from "./repository.ts";
 
 /** Longer than a private key, so that a page which begins or ends inside one still hides it. */
@@ -21,7 +21,7 @@ export async function readPage(file: TextFile, offset: number, maxBytes: number)
 
   // A mask or a replaced byte can be longer than what it stands for, hence the second try.
   for (let length = maxBytes; ; ) {
-    await breathe();
+    await yieldToEventLoop();
     const end = characterStart(bytes, Math.min(start + length, bytes.length));
     const footer = base + end < file.size ? `\n[${file.size} bytes in all. Continue with offset ${base + end}.]` : "";
     const page = whole.slice(from, place(end)) + footer;

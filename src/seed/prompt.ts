@@ -1,5 +1,5 @@
-import { redact } from "../base/redact.ts";
-import { plainText } from "../base/text.ts";
+import { redact } from "../safety/secrets.ts";
+import { plainText } from "../safety/text.ts";
 import { type Change, describeChanges } from "./changes.ts";
 import { type Seed, submissionSchema } from "./schema.ts";
 

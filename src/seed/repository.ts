@@ -2,7 +2,7 @@ import { constants } from "node:fs";
 import * as fs from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import type { Project } from "../base/project.ts";
+import type { Project } from "../store/project.ts";
 import { gitBytes, gitNames } from "./git.ts";
 import { refusalOfContent, refusalOfName, SNIFF_BYTES } from "./off-limits.ts";
 

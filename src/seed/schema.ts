@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { excerpt } from "../base/redact.ts";
+import { excerpt } from "../safety/secrets.ts";
 
 /** The layout that pi-prompt-suggester 0.3 and 0.4 write too, so that either program reads the other's seed. */
 export const SEED_VERSION = 3;

@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 
 const TIMEOUT_MS = 5000;
@@ -31,7 +31,7 @@ export async function search(
   const batches: string[] = [];
   for (let at = 0; at < paths.length; at += PATHS_PER_BATCH) {
     batches.push(paths.slice(at, at + PATHS_PER_BATCH).join("\0"));
-    await breathe();
+    await yieldToEventLoop();
   }
   signal.throwIfAborted();
   const workerData = { ...rest, batches };

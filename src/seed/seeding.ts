@@ -1,18 +1,18 @@
 import { NO_TRIGGER, reseedChart, type Trigger } from "../../machines/reseed.ts";
-import type { CallModel, Permit, RoleModel } from "../base/model.ts";
-import type { Notify } from "../base/notify.ts";
-import type { Project } from "../base/project.ts";
-import { messageOf } from "../base/text.ts";
-import { waitAtMost } from "../base/wait.ts";
+import type { CallModel, ModelAccess, RoleModel } from "../config/model-call.ts";
+import type { Notify } from "../config/notices.ts";
 import type { Config } from "../config/schema.ts";
 import { type Recorder, startRunner } from "../journal/runner.ts";
+import { messageOf } from "../safety/text.ts";
+import { waitAtMost } from "../store/async.ts";
+import type { Project } from "../store/project.ts";
 import { backgroundOf } from "./background.ts";
 import { SeederRun } from "./run.ts";
 import type { Seed } from "./schema.ts";
 import { type Staleness, StalenessCheck } from "./staleness.ts";
 import { SEED_FILE, SeedStore } from "./store.ts";
 import { watchFile } from "./watch.ts";
-import { BLOCKERS, describeStatus } from "./wording.ts";
+import { BLOCK_REASONS, describeStatus } from "./wording.ts";
 
 const STOP_WAIT_MS = 500;
 const MANUAL: Trigger = { reasons: ["manual"], files: [] };
@@ -40,7 +40,7 @@ export interface SeedingDeps {
   project: Project;
   recorder: Recorder;
   config(): Config;
-  permit(): Permit;
+  access(): ModelAccess;
   callModel: CallModel;
   notify: Notify;
 }
@@ -71,13 +71,13 @@ export function startSeeding(deps: SeedingDeps): Seeding {
   });
 
   function clearance(trigger: Trigger): RoleModel | string {
-    const permit = deps.permit();
-    if (permit.blocker) return BLOCKERS[permit.blocker];
+    const access = deps.access();
+    if (access.blockedBy) return BLOCK_REASONS[access.blockedBy];
     if (store.problem && store.problem.kind !== "damaged") return store.problem.message;
-    if (trigger.reasons.includes("manual")) return permit;
+    if (trigger.reasons.includes("manual")) return access;
     if (project.isHome) return "this is the home folder (/suggester reseed seeds it anyway)";
     if (!project.isRepository) return "this is not a git repository (/suggester reseed seeds it anyway)";
-    return deps.config().reseed.enabled ? permit : "reseed.enabled is false (/suggester reseed runs once)";
+    return deps.config().reseed.enabled ? access : "reseed.enabled is false (/suggester reseed runs once)";
   }
 
   function obstacle(trigger: Trigger): string | undefined {

@@ -1,8 +1,8 @@
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { NO_TRIGGER, type Reason, type Trigger } from "../../machines/reseed.ts";
-import type { Project } from "../base/project.ts";
-import { excerpt } from "../base/redact.ts";
+import { excerpt } from "../safety/secrets.ts";
+import type { Project } from "../store/project.ts";
 import { type Change, isMaterial } from "./changes.ts";
 import { findDocuments, isBlank } from "./documents.ts";
 import { gitBytes } from "./git.ts";

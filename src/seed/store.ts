@@ -1,9 +1,9 @@
 import { getNodeValue } from "jsonc-parser";
 import { z } from "zod";
-import type { StateFolder } from "../base/state-folder.ts";
-import { messageOf } from "../base/text.ts";
 import { decode } from "../config/encoding.ts";
 import { parse } from "../config/jsonc.ts";
+import { messageOf } from "../safety/text.ts";
+import type { StateFolder } from "../store/state-folder.ts";
 import { describeIssues, GENERATOR, MAX_KEY_FILES, SEED_VERSION, type Seed, seedSchema } from "./schema.ts";
 import type { Snapshot } from "./snapshot.ts";
 

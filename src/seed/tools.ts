@@ -1,11 +1,11 @@
 import { lstat } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import picomatch from "picomatch";
 import { z } from "zod";
-import { redact } from "../base/redact.ts";
-import { clip, clipStart, oneLine } from "../base/text.ts";
-import { tokensOfFileBytes } from "../base/tokens.ts";
+import { tokensOfFileBytes } from "../journal/usage.ts";
+import { redact } from "../safety/secrets.ts";
+import { clip, clipStart, oneLine } from "../safety/text.ts";
 import { readPage } from "./page.ts";
 import { admit, admitAll, Denial, locate, type Repository, resolveInside, type TextFile } from "./repository.ts";
 import { describeIssues } from "./schema.ts";
@@ -153,9 +153,9 @@ async function forEachPath(paths: Iterable<string>, visit: (path: string) => unk
   let count = 0;
   for (const path of paths) {
     visit(path);
-    if (++count % PATHS_PER_BREATH === 0) await breathe();
+    if (++count % PATHS_PER_BREATH === 0) await yieldToEventLoop();
   }
-  await breathe();
+  await yieldToEventLoop();
 }
 
 function withCost(file: TextFile): string {

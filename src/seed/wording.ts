@@ -1,7 +1,7 @@
 import type { Reason, ReseedContext, Trigger } from "../../machines/reseed.ts";
-import type { Blocker } from "../base/model.ts";
-import { dollars, totalTokens, type Usage } from "../base/usage.ts";
-import { counted } from "../base/words.ts";
+import type { BlockReason } from "../config/model-call.ts";
+import { dollars, totalTokens, type Usage } from "../journal/usage.ts";
+import { counted } from "../safety/format.ts";
 import type { Seed } from "./schema.ts";
 
 /** The end of a run, as the trace shows it. */
@@ -14,7 +14,7 @@ export type RunNote = {
   ms: number;
 };
 
-export const BLOCKERS: Record<Blocker, string> = {
+export const BLOCK_REASONS: Record<BlockReason, string> = {
   off: "the suggester is off (/suggester on)",
   rival: "another suggester is loaded too (remove one with pi remove, then /reload)",
   no_model: "no model is selected (/model)",

@@ -1,7 +1,7 @@
 import type { SuggestionEvent } from "../../machines/suggestion-types.ts";
-import { type BranchMessage, textOf } from "../base/messages.ts";
-import type { CallModel, ModelRequest, ModelResult, RoleModel } from "../base/model.ts";
-import { excerpt } from "../base/redact.ts";
+import type { CallModel, ModelRequest, ModelResult, RoleModel } from "../config/model-call.ts";
+import { type BranchMessage, textOf } from "../history/messages.ts";
+import { excerpt } from "../safety/secrets.ts";
 import { candidatesFrom } from "./candidates.ts";
 import { MAX_REPLY_CHARS, replyTokens } from "./reply.ts";
 import { compactRequest, type RequestInput, transcriptSuffix } from "./request-text.ts";
@@ -62,7 +62,7 @@ export async function askTranscript(
 
 function answerOf(result: ModelResult, { input, messages }: Question, systemPrompt?: string): Answer {
   if (!result.ok) {
-    const failure = result.failure === "aborted" ? "provider" : result.failure;
+    const failure = (["rate_limit", "auth", "timeout"] as const).find((each) => each === result.failure) ?? "provider";
     return { type: "FAILED", failure, detail: excerpt(result.detail, 160) };
   }
   const reply = { text: textOf(result.message), truncated: result.message.stopReason === "length" };

@@ -1,6 +1,6 @@
 import { choose, reasonToFallBack } from "../../machines/suggestion-rules.ts";
 import type { Candidate, SuggestionContext } from "../../machines/suggestion-types.ts";
-import type { CallModel, Permit } from "../base/model.ts";
+import type { CallModel, ModelAccess } from "../config/model-call.ts";
 import type { Config } from "../config/schema.ts";
 import type { Ledger } from "../journal/ledger.ts";
 import { type Answer, askCompact, askTranscript } from "./ask.ts";
@@ -14,7 +14,7 @@ export interface Sources {
   branch(): Branch;
   conversation(): Conversation | undefined;
   commands(): SlashCommand[];
-  permit(config: Config): Permit;
+  access(config: Config): ModelAccess;
   ledger(): Ledger;
   seed(maxChars: number): string;
   habits(reply: string): RequestInput["habits"];
@@ -37,13 +37,13 @@ export class Asker {
   }
 
   turn(config: Config): Turn {
-    const { permit, branch, conversation } = this.sources;
-    return turnOf(config, permit(config), branch(), conversation);
+    const { access, branch, conversation } = this.sources;
+    return turnOf(config, access(config), branch(), conversation);
   }
 
   ask(turn: Turn, { kind, checkCourse, callModel, signal }: Attempt): Promise<Answer> {
-    const { config, permit, branch, digest } = turn;
-    if (permit.blocker) throw new Error(`no request may be made (${permit.blocker})`);
+    const { config, access, branch, digest } = turn;
+    if (access.blockedBy) throw new Error(`no request may be made (${access.blockedBy})`);
     const { sources } = this;
     const onBranch = new Set(branch.promptIds);
     const input: RequestInput = {
@@ -56,7 +56,7 @@ export class Asker {
       commands: sources.commands(),
     };
     const question = { input, messages: branch.messages, callModel, signal };
-    return kind === "compact" ? askCompact(question, permit) : askTranscript(question, this.capture, turn.conversation);
+    return kind === "compact" ? askCompact(question, access) : askTranscript(question, this.capture, turn.conversation);
   }
 
   /** What a variant would show for the present turn, by the chart's own rules, with nothing offered. */

@@ -1,5 +1,5 @@
 import type { SessionEntry } from "@mariozechner/pi-coding-agent";
-import type { BranchMessage } from "../base/messages.ts";
+import type { BranchMessage } from "../history/messages.ts";
 
 /** pi's current branch, reduced to what a suggestion depends on. */
 export interface Branch {

@@ -1,12 +1,12 @@
 import type { Candidate } from "../../machines/suggestion-types.ts";
-import { type BranchMessage, textOf } from "../base/messages.ts";
-import { redact } from "../base/redact.ts";
-import { oneLine } from "../base/text.ts";
+import { type BranchMessage, textOf } from "../history/messages.ts";
+import { hasPrecedent, riskOf } from "../safety/risk.ts";
+import { redact } from "../safety/secrets.ts";
+import { oneLine } from "../safety/text.ts";
 import { commandName, describeCommands } from "./commands.ts";
 import { type Digest, wasCutShort } from "./digest.ts";
 import { parseReply } from "./reply.ts";
 import type { RequestInput } from "./request-text.ts";
-import { hasPrecedent, riskOf } from "./risk.ts";
 
 const MAX_RESEND_CHARS = 1000;
 /** Shorter prompts, such as "next" or "run the tests", are often sent twice running. */

@@ -1,4 +1,4 @@
-import { excerpt } from "../base/redact.ts";
+import { excerpt } from "../safety/secrets.ts";
 
 export interface SlashCommand {
   name: string;

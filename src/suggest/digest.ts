@@ -1,7 +1,7 @@
 import type { AssistantMessage, ToolCall, ToolResultMessage } from "@mariozechner/pi-ai";
-import { type BranchMessage, textOf, typedText } from "../base/messages.ts";
-import { excerpt } from "../base/redact.ts";
-import { clipStart } from "../base/text.ts";
+import { type BranchMessage, textOf, typedText } from "../history/messages.ts";
+import { excerpt } from "../safety/secrets.ts";
+import { clipStart } from "../safety/text.ts";
 
 const EDITING_TOOL = /edit|write|patch/i;
 const MAX_PROMPTS = 50;

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import type { Api, AssistantMessage, Message, Model } from "@mariozechner/pi-ai";
 import type { Obstacle, TranscriptFacts, TurnFacts } from "../../machines/suggestion-types.ts";
-import { modelName, type Permit } from "../base/model.ts";
-import { totalTokens } from "../base/usage.ts";
+import { type ModelAccess, modelName } from "../config/model-call.ts";
 import type { Config } from "../config/schema.ts";
+import { totalTokens } from "../journal/usage.ts";
 import type { Branch } from "./branch.ts";
 import { resumeCandidates } from "./candidates.ts";
 import { type Digest, digestOf, editsOf, wasCutShort } from "./digest.ts";
@@ -15,7 +15,7 @@ const REPLY_TOKENS = 100;
 /** A finished turn, gathered once for the facts and for the requests that follow. */
 export interface Turn {
   config: Config;
-  permit: Permit;
+  access: ModelAccess;
   branch: Branch;
   digest: Digest;
   /** Only gathered for the transcript strategy. */
@@ -24,14 +24,14 @@ export interface Turn {
 
 export function turnOf(
   config: Config,
-  permit: Permit,
+  access: ModelAccess,
   branch: Branch,
   conversation: () => Conversation | undefined,
 ): Turn {
-  const wantsTranscript = config.suggestion.strategy === "transcript-cache" && !permit.blocker;
+  const wantsTranscript = config.suggestion.strategy === "transcript-cache" && !access.blockedBy;
   return {
     config,
-    permit,
+    access,
     branch,
     digest: digestOf(branch.messages),
     conversation: wantsTranscript ? conversation() : undefined,
@@ -40,14 +40,15 @@ export function turnOf(
 
 /** Measures only: the chart draws the conclusions. */
 export function factsOf(turn: Turn, obstacle?: Obstacle): TurnFacts {
-  const { config, permit, branch, digest } = turn;
+  const { config, access, branch, digest } = turn;
   const { suggestion } = config;
-  const model = permit.blocker ? undefined : permit.model;
+  const model = access.blockedBy ? undefined : access.model;
   const tokens = digest.last?.usage ? totalTokens(digest.last.usage) : 0;
   const measuresContext = suggestion.compactAtTokens > 0 && tokens > 0 && !branch.compactedSinceLeaf;
   return {
     leaf: branch.leaf ?? "",
-    obstacle: permit.blocker === "off" || permit.blocker === "rival" ? permit.blocker : (obstacle ?? permit.blocker),
+    obstacle:
+      access.blockedBy === "off" || access.blockedBy === "rival" ? access.blockedBy : (obstacle ?? access.blockedBy),
     model: model && modelName(model),
     resume: suggestion.fastPathContinueOnError && wasCutShort(digest) ? resumeCandidates(digest) : undefined,
     minConfidence: suggestion.minConfidence,

@@ -1,6 +1,6 @@
 import type { CandidateKind } from "../../machines/suggestion-types.ts";
-import { redact } from "../base/redact.ts";
-import { head, oneLine, plainText } from "../base/text.ts";
+import { redact } from "../safety/secrets.ts";
+import { head, oneLine, plainText } from "../safety/text.ts";
 import { commandName } from "./commands.ts";
 import { CORRECTION_LABEL, REQUEST_MARK } from "./instructions.ts";
 

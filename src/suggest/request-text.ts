@@ -1,8 +1,8 @@
-import { excerpt, redact } from "../base/redact.ts";
-import { clipStart, plainText } from "../base/text.ts";
-import { CHARS_PER_TOKEN } from "../base/tokens.ts";
 import type { Config } from "../config/schema.ts";
 import type { Steering } from "../journal/ledger.ts";
+import { CHARS_PER_TOKEN } from "../journal/usage.ts";
+import { excerpt, redact } from "../safety/secrets.ts";
+import { clipStart, plainText } from "../safety/text.ts";
 import { describeCommands, type SlashCommand } from "./commands.ts";
 import { type Digest, questionsOf, tail, toolSignals, touchedFiles, wasCutShort } from "./digest.ts";
 import { COURSE_CHECK, instructions, REQUEST_MARK } from "./instructions.ts";

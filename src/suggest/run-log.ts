@@ -1,10 +1,10 @@
 import { CACHE_WINDOW_MS } from "../../machines/suggestion-rules.ts";
 import type { SuggestionContext } from "../../machines/suggestion-types.ts";
-import type { CallModel } from "../base/model.ts";
-import type { StateFolder } from "../base/state-folder.ts";
-import { addUsage, NO_USAGE, type Usage } from "../base/usage.ts";
-import { openRotatingFile } from "../journal/rotating-file.ts";
+import type { CallModel } from "../config/model-call.ts";
 import { RUNS, type Run, type RunRecord } from "../journal/runs.ts";
+import { addUsage, NO_USAGE, type Usage } from "../journal/usage.ts";
+import { openRotatingFile } from "../store/rotating-file.ts";
+import type { StateFolder } from "../store/state-folder.ts";
 import { promptTokensOf, type Turn } from "./facts.ts";
 import type { Verdict } from "./steering.ts";
 

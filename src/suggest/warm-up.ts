@@ -1,7 +1,7 @@
-import { excerpt } from "../base/redact.ts";
+import { riskOf } from "../safety/risk.ts";
+import { excerpt } from "../safety/secrets.ts";
 import { closeness } from "./closeness.ts";
 import { parseReply } from "./reply.ts";
-import { riskOf } from "./risk.ts";
 
 const RULES = { maxChars: 200, noSuggestionToken: "", commands: [] };
 

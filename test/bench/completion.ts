@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { openProject } from "../../src/base/project.ts";
-import { createCompleter } from "../../src/complete/completer.ts";
 import { COMMON_PHRASES } from "../../src/complete/prior-phrases.ts";
+import { createCompleter } from "../../src/ghost/completer.ts";
+import { openProject } from "../../src/store/project.ts";
 import { sessionFile } from "../support/session-file.ts";
 
 const [SESSIONS, PROMPTS_A_SESSION, PROJECTS] = [600, 50, 6];

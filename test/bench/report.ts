@@ -2,9 +2,9 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
-import { openProject } from "../../src/base/project.ts";
 import { reportInBackground } from "../../src/insight/report/background.ts";
 import { RUNS } from "../../src/journal/runs.ts";
+import { openProject } from "../../src/store/project.ts";
 import { FALSE_CLAIMS, metRate } from "../insight/scenarios.ts";
 import { rowsOf, seeded, simulate } from "../insight/simulate.ts";
 

@@ -12,13 +12,13 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { openProject } from "../../src/base/project.ts";
 import { openRepository } from "../../src/seed/repository.ts";
 import { seedSchema } from "../../src/seed/schema.ts";
 import { StalenessCheck } from "../../src/seed/staleness.ts";
 import { SeedStore } from "../../src/seed/store.ts";
 import { acceptSubmission } from "../../src/seed/submission.ts";
 import { TOOLS } from "../../src/seed/tools.ts";
+import { openProject } from "../../src/store/project.ts";
 import { FIELDS, NEW_PARAGRAPH, README } from "../seed/samples.ts";
 
 const FILES = 100_000;

@@ -24,7 +24,7 @@ function lastSegmentLines(state) {
 function resumeMs(project) {
   const script = `
     const jiti = require("jiti").createJiti(process.cwd() + "/");
-    const { StateFolder } = await jiti.import("./src/base/state-folder.ts");
+    const { StateFolder } = await jiti.import("./src/store/state-folder.ts");
     const { openJournal } = await jiti.import("./src/journal/journal.ts");
     const began = performance.now();
     const journal = await openJournal({ folder: new StateFolder(process.argv[1]), sessionId: "simulated", logLevel: () => "info" });

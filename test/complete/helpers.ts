@@ -2,10 +2,10 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { openProject } from "../../src/base/project.ts";
-import { createCompleter } from "../../src/complete/completer.ts";
-import { pastPrompt } from "../../src/complete/learnable.ts";
 import { Predictor } from "../../src/complete/predictor.ts";
+import { createCompleter } from "../../src/ghost/completer.ts";
+import { pastPrompt } from "../../src/history/learnable.ts";
+import { openProject } from "../../src/store/project.ts";
 import { sessionFile } from "../support/session-file.ts";
 
 const MODEL = { api: "openai-completions", provider: "local", id: "m" };

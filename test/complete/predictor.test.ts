@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { plainText } from "../../src/base/text.ts";
-import { ghostFor, nextWord } from "../../src/complete/ghost.ts";
-import { pastPrompt } from "../../src/complete/learnable.ts";
 import { probabilities } from "../../src/complete/mixture.ts";
 import { Predictor, REPLY_WINDOW } from "../../src/complete/predictor.ts";
-import { positionAfter } from "../../src/complete/tokens.ts";
 import { turnContextOf } from "../../src/complete/turn-context.ts";
 import { WEIGHTS } from "../../src/complete/weights.ts";
+import { ghostFor, nextWord } from "../../src/ghost/choose.ts";
+import { pastPrompt } from "../../src/history/learnable.ts";
+import { positionAfter } from "../../src/history/tokens.ts";
+import { plainText } from "../../src/safety/text.ts";
 import { ghostsAlong, predictorWith } from "./helpers.ts";
 
 const times = (count, prompt) => Array(count).fill(prompt);

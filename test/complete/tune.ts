@@ -1,7 +1,7 @@
 // Refits src/complete/weights.ts by maximum likelihood and prints the result: npx jiti test/complete/tune.ts DIR...
 import { probabilities } from "../../src/complete/mixture.ts";
-import { EDGE, isWord, tokenize } from "../../src/complete/tokens.ts";
 import { WEIGHTS } from "../../src/complete/weights.ts";
+import { EDGE, isWord, tokenize } from "../../src/history/tokens.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
 
 /** So that one prolific person does not decide for everyone. */

@@ -2,9 +2,9 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { openProject } from "../../src/base/project.ts";
 import { KEYS } from "../../src/config/keys.ts";
 import { openSettings } from "../../src/config/settings.ts";
+import { openProject } from "../../src/store/project.ts";
 
 const [root, home, half] = process.argv.slice(2);
 const project = openProject(root, { home });

@@ -1,4 +1,4 @@
-import { CHARTS } from "../../src/journal/charts.ts";
+import { CHARTS } from "../../machines/charts.ts";
 
 const INTRO = `# The charts
 

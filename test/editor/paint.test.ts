@@ -1,8 +1,8 @@
 import { CURSOR_MARKER, Editor, visibleWidth } from "@mariozechner/pi-tui";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { plainText } from "../../src/base/text.ts";
 import { labelsFor, paintGhost } from "../../src/pi/editor/paint.ts";
+import { plainText } from "../../src/safety/text.ts";
 
 const ghost = (text, more = {}) => ({
   text,

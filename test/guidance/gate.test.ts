@@ -2,12 +2,12 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSyn
 import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { openProject } from "../../src/base/project.ts";
-import { tokensOfChars } from "../../src/base/tokens.ts";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { SKILL_PATH, VERSION_LINE, writeCard } from "../../src/guidance/card.ts";
 import { findCgc } from "../../src/guidance/find-cgc.ts";
 import { startGate } from "../../src/guidance/gate.ts";
+import { tokensOfChars } from "../../src/journal/usage.ts";
+import { openProject } from "../../src/store/project.ts";
 import { memoryRecorder } from "../charts/model.ts";
 import { EMPTY_LIST, LOCKED, scratch, standIn, table, write } from "./cgc.ts";
 

@@ -2,9 +2,9 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { plainText } from "../../src/base/text.ts";
 import { isMangledInTable, parseList, parseStats, parseVersion } from "../../src/guidance/cgc-output.ts";
 import { indexingFailed, listsWorkspace, startsIndexing } from "../../src/guidance/signs.ts";
+import { plainText } from "../../src/safety/text.ts";
 import { EMPTY_LIST, LOCKED, scratch, table } from "./cgc.ts";
 
 const seeded = { seed: 6, numRuns: 500 };

@@ -4,11 +4,11 @@ import { cpSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
-import { openProject } from "../../src/base/project.ts";
 import { SKILL_PATH, VERSION_LINE, writeCard } from "../../src/guidance/card.ts";
 import { placeOf } from "../../src/guidance/place.ts";
 import { probe } from "../../src/guidance/probe.ts";
 import { indexingFailed, listsWorkspace } from "../../src/guidance/signs.ts";
+import { openProject } from "../../src/store/project.ts";
 import { realCgc, SHOP, scratch, write } from "./cgc.ts";
 
 const skill = readFileSync(SKILL_PATH, "utf8");

@@ -1,10 +1,10 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { NO_PAINT } from "../../src/base/paint.ts";
 import { readRatings, storeRating } from "../../src/insight/ratings.ts";
 import { buildReport, reportOn } from "../../src/insight/report/report.ts";
 import { difference, Ratio, Share } from "../../src/insight/report/statistics.ts";
 import { reportView } from "../../src/insight/report/view.ts";
+import { NO_PAINT } from "../../src/insight/view.ts";
 import { FALSE_CLAIMS, metRate } from "./scenarios.ts";
 import { ndjson, project } from "./setup.ts";
 import { rowsOf, seeded, simulate } from "./simulate.ts";

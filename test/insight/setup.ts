@@ -2,10 +2,10 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { openProject } from "../../src/base/project.ts";
-import { CHARTS } from "../../src/journal/charts.ts";
+import { CHARTS } from "../../machines/charts.ts";
 import { openJournal } from "../../src/journal/journal.ts";
 import { startRunner } from "../../src/journal/runner.ts";
+import { openProject } from "../../src/store/project.ts";
 
 export function project() {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "insight-")));

@@ -2,13 +2,13 @@ import { appendFileSync, readFileSync, utimesSync, writeFileSync } from "node:fs
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { NO_PAINT } from "../../src/base/paint.ts";
-import { plainText } from "../../src/base/text.ts";
 import { episodesOf, latest } from "../../src/insight/trace/episodes.ts";
 import { traceJson } from "../../src/insight/trace/json.ts";
 import { seedTrace, sessionTrace } from "../../src/insight/trace/load.ts";
 import { walkthrough } from "../../src/insight/trace/mermaid.ts";
 import { traceLines } from "../../src/insight/trace/view.ts";
+import { NO_PAINT } from "../../src/insight/view.ts";
+import { plainText } from "../../src/safety/text.ts";
 import { ndjson, project, recording, seederRun } from "./setup.ts";
 
 const SEGMENT = "sessions/one/000001.ndjson";

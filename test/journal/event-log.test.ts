@@ -2,8 +2,8 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
 import { openEventLog } from "../../src/journal/event-log.ts";
-import { parseLines } from "../../src/journal/lines.ts";
-import { openRotatingFile, partsOf } from "../../src/journal/rotating-file.ts";
+import { parseLines } from "../../src/store/ndjson.ts";
+import { openRotatingFile, partsOf } from "../../src/store/rotating-file.ts";
 import { scratch } from "./scratch.ts";
 
 const linesOf = async (folder, name) => (await parseLines(await folder.read(name, 1e7))).objects;

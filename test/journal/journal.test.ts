@@ -15,11 +15,11 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { suggestionChart } from "../../machines/suggestion.ts";
-import { NO_USAGE } from "../../src/base/usage.ts";
 import { pruneJournals, storedSegments } from "../../src/journal/prune.ts";
 import { replay } from "../../src/journal/replay.ts";
 import { startRunner } from "../../src/journal/runner.ts";
 import { listSegments, readSegment } from "../../src/journal/segments.ts";
+import { NO_USAGE } from "../../src/journal/usage.ts";
 import { SAMPLE_EVENTS } from "../charts/suggestion-samples.ts";
 import { scratch, spend } from "./scratch.ts";
 

@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { StateFolder } from "../../src/base/state-folder.ts";
-import { NO_USAGE } from "../../src/base/usage.ts";
 import { openJournal } from "../../src/journal/journal.ts";
+import { NO_USAGE } from "../../src/journal/usage.ts";
+import { StateFolder } from "../../src/store/state-folder.ts";
 
 /** A real state folder that is removed when the test ends. */
 export function scratch() {

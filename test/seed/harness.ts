@@ -4,9 +4,9 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
-import { openProject } from "../../src/base/project.ts";
 import { configSchema } from "../../src/config/schema.ts";
 import { startSeeding } from "../../src/seed/seeding.ts";
+import { openProject } from "../../src/store/project.ts";
 import { memoryRecorder } from "../charts/model.ts";
 import { until } from "../support/wait.ts";
 import { MODEL, README, reply, submit } from "./samples.ts";
@@ -62,7 +62,7 @@ export function seeder(repo, { config = {}, cwd = repo.root, home = undefined, s
     script: [],
     requests: [],
     notices: [],
-    blocker: undefined,
+    blockedBy: undefined,
     model: MODEL,
     config: configSchema.parse(config),
     notes: (topic) => recorder.notes.filter((note) => note.topic === topic).map((note) => note.data),
@@ -112,7 +112,7 @@ export function seeder(repo, { config = {}, cwd = repo.root, home = undefined, s
     project: openProject(cwd, { home, onFault: (fault) => faults.includes(fault) || faults.push(fault) }),
     recorder,
     config: () => s.config,
-    permit: () => (s.blocker ? { blocker: s.blocker } : { model: s.model, thinking: undefined }),
+    access: () => (s.blockedBy ? { blockedBy: s.blockedBy } : { model: s.model, thinking: undefined }),
     notify: (message) => s.notices.push(message),
     async callModel(request) {
       s.requests.push(request);

@@ -1,8 +1,8 @@
 // One pi's worth of seeding, for processes.test.ts. It reports by IPC, and its model answers when told to.
 import { once } from "node:events";
-import { openProject } from "../../src/base/project.ts";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { startSeeding } from "../../src/seed/seeding.ts";
+import { openProject } from "../../src/store/project.ts";
 import { MODEL, reply, submit } from "./samples.ts";
 
 const seeding = startSeeding({
@@ -15,7 +15,7 @@ const seeding = startSeeding({
     defect: (error) => process.send({ defect: String(error) }),
   },
   config: () => DEFAULT_CONFIG,
-  permit: () => ({ model: MODEL, thinking: undefined }),
+  access: () => ({ model: MODEL, thinking: undefined }),
   notify() {},
   async callModel({ signal }) {
     process.send({ asked: true });

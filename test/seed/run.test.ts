@@ -157,10 +157,10 @@ describe("spending", () => {
     expect(s.outcomes()).toEqual(["failed", "seeded"]);
   });
 
-  it("asks for a permit before every call", async () => {
+  it("asks for a access before every call", async () => {
     const s = seeder(repository());
     s.script.push(() => {
-      s.blocker = "budget";
+      s.blockedBy = "budget";
       return [call("ls")];
     });
     await s.turn();
@@ -172,7 +172,7 @@ describe("spending", () => {
   });
 
   it.each([
-    ["the off switch", (s) => Object.assign(s, { blocker: "off" })],
+    ["the off switch", (s) => Object.assign(s, { blockedBy: "off" })],
     ["reseed.enabled", (s) => Object.assign(s.config.reseed, { enabled: false })],
   ])("aborts the call in flight for %s", async (_, turnOff) => {
     const s = seeder(repository());

@@ -3,10 +3,10 @@ import { existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { openProject } from "../../src/base/project.ts";
 import { refusalOfName } from "../../src/seed/off-limits.ts";
 import { openRepository } from "../../src/seed/repository.ts";
 import { TOOLS } from "../../src/seed/tools.ts";
+import { openProject } from "../../src/store/project.ts";
 import { repository } from "./harness.ts";
 
 const isWindows = process.platform === "win32";

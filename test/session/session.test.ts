@@ -59,7 +59,7 @@ it("keeps the draft, the branch and the journal right in any order of events, ke
             pi.leaf = [...pi.entries.keys()][n % pi.entries.size];
             pi.session.branchChanged();
           },
-          compact: (n) => (n % 2 ? pi.session.compacted() : pi.session.suggesting.send({ type: "COMPACTING" })),
+          compact: (n) => (n % 2 ? pi.session.compacted() : pi.session.suggestions.send({ type: "COMPACTING" })),
           model: () => pi.session.modelChanged(),
           power: (n) => pi.session.settings.forceOff(n % 3 === 0),
           async reload() {
@@ -87,7 +87,7 @@ it("keeps the draft, the branch and the journal right in any order of events, ke
         pi.session.journal.keep();
         await pi.close();
         const stored = await restore(pi.session.project.folder, "simulated");
-        expect(stored.charts.suggestion).toEqual(saveState(suggestionChart, pi.session.suggesting.snapshot()));
+        expect(stored.charts.suggestion).toEqual(saveState(suggestionChart, pi.session.suggestions.snapshot()));
         expect(stored.ledger).toEqual(pi.session.journal.ledger());
         expect(pi.session.journal.defects()).toEqual([]);
       },
@@ -133,7 +133,7 @@ it("counts a ghost that was never painted as no rejection, and clips a huge past
     changed_course: 1,
     unseen: 1,
   });
-  expect(pi.session.suggesting.snapshot().context.unused).toBe(1);
+  expect(pi.session.suggestions.snapshot().context.unused).toBe(1);
   for (const name of ["sessions/simulated/000001.ndjson", "logs/events.ndjson", "runs.ndjson"]) {
     expect(readFileSync(pi.session.project.folder.path(name)).length).toBeLessThan(12_000);
   }

@@ -1,9 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Editor } from "@mariozechner/pi-tui";
-import { plainText } from "../../src/base/text.ts";
 import { createGhostLayer } from "../../src/pi/editor/ghost-layer.ts";
-import { openSession } from "../../src/session.ts";
+import { plainText } from "../../src/safety/text.ts";
+import { openSession } from "../../src/session/session.ts";
 import { branchOf } from "../../src/suggest/branch.ts";
 
 const COST = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
@@ -111,7 +111,7 @@ export class Simulator {
       usage,
       timestamp: Date.now(),
     };
-    this.session.suggesting.responded(message);
+    this.session.suggestions.responded(message);
     this.#append(message);
     this.session.turnEnded();
   }

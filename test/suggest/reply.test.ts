@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { plainText } from "../../src/base/text.ts";
+import { plainText } from "../../src/safety/text.ts";
 import { parseReply } from "../../src/suggest/reply.ts";
 
 const rules = { maxChars: 200, noSuggestionToken: "[no suggestion]", commands: ["review", "skill:pdf"] };

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { tokensOfChars } from "../../src/base/tokens.ts";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
+import { tokensOfChars } from "../../src/journal/usage.ts";
 import { candidatesFrom, resumeCandidates } from "../../src/suggest/candidates.ts";
 import { digestOf } from "../../src/suggest/digest.ts";
 import { compactRequest, transcriptSuffix } from "../../src/suggest/request-text.ts";

@@ -1,8 +1,8 @@
 import { readFile, stat } from "node:fs/promises";
-import { codeOf } from "../../base/state-folder.ts";
-import { clip, messageOf, oneLine } from "../../base/text.ts";
-import { objectIn } from "../../complete/lines.ts";
 import { decode } from "../../config/encoding.ts";
+import { clip, messageOf, oneLine } from "../../safety/text.ts";
+import { objectIn } from "../../store/lines.ts";
+import { codeOf } from "../../store/state-folder.ts";
 import { candidatesFrom } from "../../suggest/candidates.ts";
 import { formatModelScore, type ModelScore, type Pair, type ScoredTurn, scoreTurn, sumScores } from "./model-score.ts";
 import { askedTurns, type Replay } from "./model-turns.ts";

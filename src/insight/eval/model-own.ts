@@ -1,13 +1,13 @@
 import { readdir } from "node:fs/promises";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { type CallModel, modelName, type Permit, type RoleModel } from "../../base/model.ts";
-import { openProject, type Project } from "../../base/project.ts";
-import { readStart } from "../../base/state-folder.ts";
-import { tokensOfChars } from "../../base/tokens.ts";
-import { objectIn } from "../../complete/lines.ts";
-import type { Pace } from "../../complete/pace.ts";
+import { type CallModel, type ModelAccess, modelName, type RoleModel } from "../../config/model-call.ts";
+import { tokensOfChars } from "../../journal/usage.ts";
+import type { Pace } from "../../store/async.ts";
+import { objectIn } from "../../store/lines.ts";
+import { openProject, type Project } from "../../store/project.ts";
+import { readStart } from "../../store/state-folder.ts";
 import { askCompact } from "../../suggest/ask.ts";
-import { SILENCES } from "../../suggest/silence.ts";
+import { SKIP_REASONS } from "../../suggest/skip-reasons.ts";
 import { type ScoredTurn, scoreTurn } from "./model-score.ts";
 import { askedTurns, type ExportedRequest, type Replay } from "./model-turns.ts";
 import { type Person, surveyPerson, type TurnRef } from "./replay.ts";
@@ -20,7 +20,7 @@ export interface Asking {
   ids: ReadonlySet<string>;
   /** The model that the user agreed to. */
   role: RoleModel;
-  permit(): Permit;
+  access(): ModelAccess;
   callModel: CallModel;
   signal: AbortSignal;
   onAsk(nth: number): void;
@@ -67,9 +67,9 @@ export async function askAndScore(replay: Replay, asking: Asking): Promise<Asked
   let failuresInARow = 0;
   try {
     for await (const turn of askedTurns(replay, (id) => ids.has(id))) {
-      const permit = asking.permit();
-      if (permit.blocker) return { ...asked, stopped: SILENCES[permit.blocker] };
-      if (modelName(permit.model) !== modelName(role.model)) return { ...asked, stopped: "the model was changed" };
+      const access = asking.access();
+      if (access.blockedBy) return { ...asked, stopped: SKIP_REASONS[access.blockedBy] };
+      if (modelName(access.model) !== modelName(role.model)) return { ...asked, stopped: "the model was changed" };
       const nth = asked.scored.length + asked.failed + 1;
       asking.onAsk(nth);
       const answer = await askCompact({ input: turn.input, messages: turn.messages, callModel, signal }, role);

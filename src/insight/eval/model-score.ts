@@ -1,9 +1,9 @@
 import { choose } from "../../../machines/suggestion-rules.ts";
 import type { Candidate } from "../../../machines/suggestion-types.ts";
-import { excerpt } from "../../base/redact.ts";
-import type { Pace } from "../../complete/pace.ts";
 import { turnContextOf } from "../../complete/turn-context.ts";
 import type { Config } from "../../config/schema.ts";
+import { excerpt } from "../../safety/secrets.ts";
+import type { Pace } from "../../store/async.ts";
 import { closeness, normalise } from "../../suggest/closeness.ts";
 import { tail } from "../../suggest/digest.ts";
 import type { AskedTurn } from "./model-turns.ts";

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { basename, relative, resolve, sep } from "node:path";
 import { shouldCheckCourse } from "../../../machines/suggestion-rules.ts";
-import type { Pace } from "../../complete/pace.ts";
 import type { Config } from "../../config/schema.ts";
+import type { Pace } from "../../store/async.ts";
 import { factsOf, turnOf } from "../../suggest/facts.ts";
 import { compactRequest, type RequestInput } from "../../suggest/request-text.ts";
 import { type Person, type ReplayedTurn, replayTurns, type TurnRef } from "./replay.ts";
@@ -74,7 +74,7 @@ function inputFor({ messages, predictor }: ReplayedTurn, config: Config): Reques
   );
   if (!isWellFormed) return undefined;
   const branch = { messages, leaf: undefined, promptIds: [], compactedSinceLeaf: false };
-  const turn = turnOf(config, { blocker: "no_model" }, branch, () => undefined);
+  const turn = turnOf(config, { blockedBy: "no_model" }, branch, () => undefined);
   const { digest } = turn;
   const facts = factsOf(turn);
   // A prompt that follows a tool call was typed while the agent worked.

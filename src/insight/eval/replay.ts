@@ -1,15 +1,15 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { SessionMessageEntry } from "@mariozechner/pi-coding-agent";
-import { textOf } from "../../base/messages.ts";
-import { openProject } from "../../base/project.ts";
-import { codeOf } from "../../base/state-folder.ts";
-import { messageOf } from "../../base/text.ts";
-import { pastPrompt, typedPart } from "../../complete/learnable.ts";
-import { isObject, objectIn, readLines } from "../../complete/lines.ts";
 import { Predictor } from "../../complete/predictor.ts";
-import { timeOf } from "../../complete/session-file.ts";
 import { turnContextOf } from "../../complete/turn-context.ts";
+import { pastPrompt, typedPart } from "../../history/learnable.ts";
+import { textOf } from "../../history/messages.ts";
+import { timeOf } from "../../history/session-file.ts";
+import { messageOf } from "../../safety/text.ts";
+import { isObject, objectIn, readLines } from "../../store/lines.ts";
+import { openProject } from "../../store/project.ts";
+import { codeOf } from "../../store/state-folder.ts";
 
 const MAX_LINE_BYTES = 64 * 1024 * 1024;
 

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { oneLine } from "../../base/text.ts";
+import { oneLine } from "../../safety/text.ts";
 import { type Person, replayTurns } from "./replay.ts";
 import { scoreOf, sumTallies, type Tally, type TypingScore, tallyTyping } from "./typing.ts";
 

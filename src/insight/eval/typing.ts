@@ -1,4 +1,4 @@
-import { ghostFor, nextWord } from "../../complete/ghost.ts";
+import { ghostFor, nextWord } from "../../ghost/choose.ts";
 
 const MAX_SCORED_CODE_POINTS = 300;
 const MIN_GHOST_CODE_POINTS = 2;

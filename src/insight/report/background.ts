@@ -1,7 +1,7 @@
 import { Worker } from "node:worker_threads";
-import type { Project } from "../../base/project.ts";
-import { partsOf } from "../../journal/rotating-file.ts";
 import { RUNS } from "../../journal/runs.ts";
+import type { Project } from "../../store/project.ts";
+import { partsOf } from "../../store/rotating-file.ts";
 import { buildReport, type Report } from "./report.ts";
 
 /**

@@ -1,6 +1,6 @@
 import { CACHE_WINDOW_MS } from "../../../machines/suggestion-rules.ts";
-import { excerpt } from "../../base/redact.ts";
 import type { Run } from "../../journal/runs.ts";
+import { excerpt } from "../../safety/secrets.ts";
 import { difference, type Estimate } from "./statistics.ts";
 import { PROMPT_MS, REUSED, type Summary, summarise } from "./summary.ts";
 import { eachOf, type Turn } from "./turns.ts";

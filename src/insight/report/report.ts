@@ -1,7 +1,7 @@
-import { excerpt } from "../../base/redact.ts";
-import type { StateFolder } from "../../base/state-folder.ts";
-import { counted } from "../../base/words.ts";
 import type { Run } from "../../journal/runs.ts";
+import { counted } from "../../safety/format.ts";
+import { excerpt } from "../../safety/secrets.ts";
+import type { StateFolder } from "../../store/state-folder.ts";
 import { type Pairing, readRatings } from "../ratings.ts";
 import { type Experiment, judge } from "./criteria.ts";
 import { type Estimate, Share } from "./statistics.ts";

@@ -1,5 +1,5 @@
 import { CACHE_WINDOW_MS } from "../../../machines/suggestion-rules.ts";
-import { addUsage, NO_USAGE, type Usage } from "../../base/usage.ts";
+import { addUsage, NO_USAGE, type Usage } from "../../journal/usage.ts";
 import { type Estimate, product, Ratio, Share } from "./statistics.ts";
 import { eachOf, type Turn } from "./turns.ts";
 

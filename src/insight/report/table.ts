@@ -1,5 +1,5 @@
-import type { Paint } from "../../base/paint.ts";
-import { clip } from "../../base/text.ts";
+import { clip } from "../../safety/text.ts";
+import type { Paint } from "../view.ts";
 import type { Estimate } from "./statistics.ts";
 
 const BAR_CELLS = 5;

@@ -1,8 +1,8 @@
-import { setImmediate as breathe } from "node:timers/promises";
-import type { StateFolder } from "../../base/state-folder.ts";
-import { messageOf } from "../../base/text.ts";
-import { partsOf } from "../../journal/rotating-file.ts";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { type NextTurn, RUNS, type Run, type RunOutcome, type RunRecord, runRecord } from "../../journal/runs.ts";
+import { messageOf } from "../../safety/text.ts";
+import { partsOf } from "../../store/rotating-file.ts";
+import type { StateFolder } from "../../store/state-folder.ts";
 import { readRows } from "../rows.ts";
 
 /** Twice what rotation leaves. A cloned project's files could be of any size. */
@@ -53,9 +53,9 @@ export async function eachOf<T>(items: Iterable<T>, visit: (item: T) => void): P
   let visited = 0;
   for (const item of items) {
     visit(item);
-    if (++visited % TURNS_PER_BREATH === 0) await breathe();
+    if (++visited % TURNS_PER_BREATH === 0) await yieldToEventLoop();
   }
-  if (visited > TURNS_PER_BREATH) await breathe();
+  if (visited > TURNS_PER_BREATH) await yieldToEventLoop();
 }
 
 /** The groups, largest first. A turn with no key is in none. */

@@ -1,8 +1,8 @@
-import { wrapWords } from "../../base/layout.ts";
-import type { Paint, View } from "../../base/paint.ts";
-import { dollars } from "../../base/usage.ts";
-import { count, counted, duration, indented } from "../../base/words.ts";
+import { dollars } from "../../journal/usage.ts";
+import { count, counted, duration } from "../../safety/format.ts";
 import type { Pairing } from "../ratings.ts";
+import type { Paint, View } from "../view.ts";
+import { indented, wrapWords } from "../view.ts";
 import { type Criterion, type Experiment, MIN_OBSERVATIONS, RULES, type Verdict } from "./criteria.ts";
 import type { Report } from "./report.ts";
 import type { Estimate } from "./statistics.ts";

@@ -1,7 +1,7 @@
-import { dollars } from "../../base/usage.ts";
-import { count, counted, duration } from "../../base/words.ts";
 import type { Note, Transition } from "../../journal/records.ts";
-import { FALLBACKS } from "../../suggest/silence.ts";
+import { dollars } from "../../journal/usage.ts";
+import { count, counted, duration } from "../../safety/format.ts";
+import { FALLBACKS } from "../../suggest/skip-reasons.ts";
 import type { Entry } from "./replayed.ts";
 import { type Fields, fieldsOf, numberOf, wordsOf } from "./values.ts";
 

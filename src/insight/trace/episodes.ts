@@ -1,4 +1,4 @@
-import { counted } from "../../base/words.ts";
+import { counted } from "../../safety/format.ts";
 import { describeUsage } from "./describe.ts";
 import type { Entry } from "./replayed.ts";
 import { timeOf, wordsOf } from "./values.ts";

@@ -1,9 +1,9 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { ChartName } from "../../../machines/chart.ts";
-import type { StateFolder } from "../../base/state-folder.ts";
-import { messageOf, oneLine } from "../../base/text.ts";
 import { type StoredSegment, storedSegments } from "../../journal/prune.ts";
 import { listSegments, readSegment, SESSIONS, type Segment, sessionFolder } from "../../journal/segments.ts";
+import { messageOf, oneLine } from "../../safety/text.ts";
+import type { StateFolder } from "../../store/state-folder.ts";
 import { type Entry, handoverProblems, replaySegment } from "./replayed.ts";
 
 /** Twice what pruning leaves. A cloned project's journals could be of any size. */
@@ -71,7 +71,7 @@ async function readTrace(
       bytes += (await folder.size(path)) ?? 0;
       if (needs && !(await folder.read(path, MAX_BYTES))?.includes(needs)) continue;
       const segment = await readSegment(folder, session, name);
-      await breathe();
+      await yieldToEventLoop();
       const replayed = await replaySegment(session, segment, chart);
       const handover = later?.session === session ? handoverProblems(segment, replayed, later.segment) : [];
       trace.entries = replayed.entries.concat(trace.entries);

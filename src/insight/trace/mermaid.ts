@@ -1,6 +1,6 @@
-import { wrapWords } from "../../base/layout.ts";
-import { clip } from "../../base/text.ts";
-import { counted } from "../../base/words.ts";
+import { counted } from "../../safety/format.ts";
+import { clip } from "../../safety/text.ts";
+import { wrapWords } from "../view.ts";
 import { describe } from "./describe.ts";
 import type { Trace } from "./load.ts";
 import type { Entry } from "./replayed.ts";

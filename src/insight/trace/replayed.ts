@@ -1,12 +1,12 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { ChartName } from "../../../machines/chart.ts";
-import { counted } from "../../base/words.ts";
-import { CHARTS } from "../../journal/charts.ts";
+import { CHARTS } from "../../../machines/charts.ts";
 import type { Note, SavedState, Transition } from "../../journal/records.ts";
 import { replay } from "../../journal/replay.ts";
 import { saveState } from "../../journal/saved-state.ts";
 import type { Segment } from "../../journal/segments.ts";
+import { counted } from "../../safety/format.ts";
 
 /** A record as stored, so its text is untrusted. */
 export interface Entry {
@@ -36,7 +36,7 @@ export async function replaySegment(session: string, segment: Segment, only?: Ch
     else if (segment.checkpoint && segment.records.some(({ machine }) => machine === chart.name)) {
       problems.push(`is for another version of the ${chart.name} chart, and is shown without replay`);
     }
-    await breathe();
+    await yieldToEventLoop();
   }
   const records = segment.records.filter(({ machine }) => !only || machine === only);
   return { entries: records.map((record) => ({ session, record, replayed: states.get(record) })), problems, ends };

@@ -1,7 +1,7 @@
 // A journal may come from a clone, so a field can hold anything. These make any value plain and small.
 
-import { excerpt } from "../../base/redact.ts";
-import { clip } from "../../base/text.ts";
+import { excerpt } from "../../safety/secrets.ts";
+import { clip } from "../../safety/text.ts";
 
 const MAX_CHARS = 300;
 const MAX_ITEMS = 40;

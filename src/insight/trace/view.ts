@@ -1,6 +1,6 @@
-import { labelled, wrapWords } from "../../base/layout.ts";
-import type { Paint } from "../../base/paint.ts";
-import { counted, indented } from "../../base/words.ts";
+import { counted } from "../../safety/format.ts";
+import type { Paint } from "../view.ts";
+import { indented, labelled, wrapWords } from "../view.ts";
 import { describe } from "./describe.ts";
 import { type Episode, headingOf } from "./episodes.ts";
 import type { Trace } from "./load.ts";

@@ -1,11 +1,11 @@
 import { randomInt } from "node:crypto";
 import type { Fallback } from "../../../machines/suggestion-types.ts";
-import { clip, messageOf, oneLine } from "../../base/text.ts";
 import type { Config } from "../../config/schema.ts";
 import { type Rating, readRatings, storeRating } from "../../insight/ratings.ts";
 import { problemLines, ratingLines } from "../../insight/report/view.ts";
-import type { Session } from "../../session.ts";
-import { FALLBACKS, SILENCES } from "../../suggest/silence.ts";
+import { clip, messageOf, oneLine } from "../../safety/text.ts";
+import type { Session } from "../../session/session.ts";
+import { FALLBACKS, SKIP_REASONS } from "../../suggest/skip-reasons.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { misuse, takeWord } from "./config-words.ts";
 import { unlessCancelled } from "./waiting.ts";
@@ -57,7 +57,7 @@ function contender(side: Contender["side"], name: string, session: Session): Con
 async function compare(call: CommandCall, a: Contender, b: Contender): Promise<void> {
   const { session, ctx, notify } = call;
   const turnId = session.host.branch().leaf;
-  for (const each of [a, b]) checkPermit(each, session);
+  for (const each of [a, b]) checkAccess(each, session);
   if (!ctx.isIdle()) throw new Error("The agent is still working. Try again when the turn has ended.");
   if (!turnId) throw new Error("There is no finished turn to suggest for. Send a prompt first.");
 
@@ -87,9 +87,9 @@ async function compare(call: CommandCall, a: Contender, b: Contender): Promise<v
   notify([`Stored: ${verdict[winner]}.`, reveal(a), reveal(b)].join(" "));
 }
 
-function checkPermit({ name, config }: Contender, session: Session): void {
-  const { blocker } = session.permit("suggester", config);
-  if (blocker) throw new Error(`Variant ${name} may make no request: ${SILENCES[blocker]}.`);
+function checkAccess({ name, config }: Contender, session: Session): void {
+  const { blockedBy } = session.gateway.access("suggester", config);
+  if (blockedBy) throw new Error(`Variant ${name} may make no request: ${SKIP_REASONS[blockedBy]}.`);
 }
 
 async function ask(
@@ -97,13 +97,13 @@ async function ask(
   session: Session,
   signal: AbortSignal,
 ): Promise<Pick<Contender, "text" | "fallback">> {
-  const { suggesting, settings } = session;
+  const { suggestions, settings } = session;
   signal.throwIfAborted();
   // The first request may have spent the budget, and another pi may have switched the suggester off.
   const config = settings.withVariant(each.name) ?? each.config;
-  checkPermit({ ...each, config }, session);
-  const { lead, fallback } = await suggesting.asker
-    .preview(config, suggesting.snapshot().context, { callModel: session.modelFor("suggester"), signal })
+  checkAccess({ ...each, config }, session);
+  const { lead, fallback } = await suggestions.asker
+    .preview(config, suggestions.snapshot().context, { callModel: session.gateway.callFor("ab", config), signal })
     .catch((error: unknown) => {
       throw new Error(`Variant ${each.name} gave nothing to rate. ${messageOf(error)}`);
     });

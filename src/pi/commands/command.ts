@@ -1,7 +1,7 @@
 import type { ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
-import type { Notify } from "../../base/notify.ts";
-import type { View } from "../../base/paint.ts";
-import type { Session } from "../../session.ts";
+import type { Notify } from "../../config/notices.ts";
+import type { View } from "../../insight/view.ts";
+import type { Session } from "../../session/session.ts";
 
 export interface CommandCall {
   /** All that follows the command's name, trimmed. */

@@ -1,12 +1,12 @@
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { closest } from "fastest-levenshtein";
-import { modelName } from "../../base/model.ts";
-import { clip } from "../../base/text.ts";
 import type { Scope } from "../../config/files.ts";
 import { complaint, INSTRUCTION, isModelKey, type Key, readValue, showValue, type Value } from "../../config/keys.ts";
+import { modelName } from "../../config/model-call.ts";
 import { findModel, isOfProvider } from "../../config/models.ts";
 import { MAX_INSTRUCTION_CHARS, SESSION_DEFAULT } from "../../config/schema.ts";
 import type { Settings } from "../../config/settings.ts";
+import { clip } from "../../safety/text.ts";
 
 /** The value to store for what the user gave. Throws a message when the key does not allow it. */
 export function checkValue(key: Key, raw: unknown, ctx: ExtensionContext): Value {

@@ -11,10 +11,10 @@ import {
   truncateToWidth,
   wrapTextWithAnsi,
 } from "@mariozechner/pi-tui";
-import { modelName } from "../../base/model.ts";
-import { oneLine } from "../../base/text.ts";
 import { isModelKey, type Key } from "../../config/keys.ts";
+import { modelName } from "../../config/model-call.ts";
 import { SESSION_DEFAULT } from "../../config/schema.ts";
+import { oneLine } from "../../safety/text.ts";
 
 const LIST_KEYS = ["tui.select.up", "tui.select.down", "tui.select.confirm", "tui.select.cancel"] as const;
 

@@ -1,8 +1,8 @@
 import { visibleWidth } from "@mariozechner/pi-tui";
-import type { Paint, View } from "../../base/paint.ts";
-import { clip, oneLine } from "../../base/text.ts";
 import { KEYS, type Key, showValue } from "../../config/keys.ts";
 import type { Settings } from "../../config/settings.ts";
+import type { Paint, View } from "../../insight/view.ts";
+import { clip, oneLine } from "../../safety/text.ts";
 import { brief, originOf, placeOf } from "./config-change.ts";
 
 const NAME_WIDTH = Math.max(...KEYS.map((key) => key.name.length));

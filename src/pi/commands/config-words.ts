@@ -1,4 +1,4 @@
-import type { Role } from "../../base/model.ts";
+import type { Role } from "../../config/model-call.ts";
 import type { Command } from "./command.ts";
 
 export const ROLES: Role[] = ["suggester", "seeder"];

@@ -1,10 +1,10 @@
 import type { ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
 import type { AutocompleteItem } from "@mariozechner/pi-tui";
 import { closest, distance } from "fastest-levenshtein";
-import { labelled } from "../../base/layout.ts";
-import { clip, messageOf, oneLine } from "../../base/text.ts";
-import type { Session } from "../../session.ts";
-import type { Link } from "../link.ts";
+import { labelled } from "../../insight/view.ts";
+import { clip, messageOf, oneLine } from "../../safety/text.ts";
+import type { Session } from "../../session/session.ts";
+import type { Loader } from "../loader.ts";
 import { show } from "../screen.ts";
 import { COMMANDS } from "./all.ts";
 import type { Command } from "./command.ts";
@@ -26,10 +26,10 @@ const helpCommand: Command = {
 const ALL = [...COMMANDS, helpCommand];
 
 /** Never rejects: what goes wrong is told to the user. */
-export async function runCommand(typed: string, ctx: ExtensionCommandContext, link: Link): Promise<void> {
-  const session = (await link.loaded())?.session;
+export async function runCommand(typed: string, ctx: ExtensionCommandContext, loader: Loader): Promise<void> {
+  const session = (await loader.loaded())?.session;
   if (!session) {
-    const why = link.failure ? `could not start: ${messageOf(link.failure)}` : "works in pi's terminal UI only";
+    const why = loader.failure ? `could not start: ${messageOf(loader.failure)}` : "works in pi's terminal UI only";
     return ctx.ui.notify(`/suggester ${why}`, "warning");
   }
   const [, name, args = ""] = /^(\S*)\s*([\s\S]*)$/.exec(typed.trim()) ?? [];

@@ -1,16 +1,16 @@
 import { constants, existsSync, readFileSync } from "node:fs";
-import { access } from "node:fs/promises";
+import { access as checkAccess } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname } from "node:path";
 import { type ExtensionContext, VERSION } from "@mariozechner/pi-coding-agent";
-import { labelled } from "../../base/layout.ts";
-import type { Role } from "../../base/model.ts";
-import { redact } from "../../base/redact.ts";
-import type { StateFolder } from "../../base/state-folder.ts";
-import { messageOf } from "../../base/text.ts";
+import type { Role } from "../../config/model-call.ts";
+import { labelled } from "../../insight/view.ts";
 import { statePath } from "../../journal/saved-state.ts";
-import type { Session } from "../../session.ts";
-import { SILENCES } from "../../suggest/silence.ts";
+import { redact } from "../../safety/secrets.ts";
+import { messageOf } from "../../safety/text.ts";
+import type { Session } from "../../session/session.ts";
+import type { StateFolder } from "../../store/state-folder.ts";
+import { SKIP_REASONS } from "../../suggest/skip-reasons.ts";
 import type { Command } from "./command.ts";
 import { describeModel } from "./status.ts";
 
@@ -23,7 +23,7 @@ export const doctorCommand: Command = {
   summary: "Check the set-up, in a form fit for a bug report",
   async run({ session, ctx, show }) {
     const { host, project, settings, journal } = session;
-    const { value, context } = session.suggesting.snapshot();
+    const { value, context } = session.suggestions.snapshot();
     const { version } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8")) as {
       version: string;
     };
@@ -37,7 +37,7 @@ export const doctorCommand: Command = {
       [
         "Editor",
         verdict(
-          host.hasRival() ? SILENCES.rival : host.editorProblem(),
+          host.hasRival() ? SKIP_REASONS.rival : host.editorProblem(),
           `accepts with ${session.ghosts.acceptKeys().join(", ")}`,
         ),
       ],
@@ -64,14 +64,14 @@ export const doctorCommand: Command = {
 };
 
 function checkRole(role: Role, session: Session, ctx: ExtensionContext): string {
-  const permit = session.permit(role);
-  if (permit.blocker) return verdict(SILENCES[permit.blocker].replace("set suggester", `set ${role}`));
-  if (!ctx.modelRegistry.hasConfiguredAuth(permit.model))
-    return verdict(`no credentials for ${permit.model.provider}. /login adds them`);
-  const isRefused = role === "suggester" && session.suggesting.snapshot().context.authPaused;
+  const access = session.gateway.access(role);
+  if (access.blockedBy) return verdict(SKIP_REASONS[access.blockedBy].replace("set suggester", `set ${role}`));
+  if (!ctx.modelRegistry.hasConfiguredAuth(access.model))
+    return verdict(`no credentials for ${access.model.provider}. /login adds them`);
+  const isRefused = role === "suggester" && session.suggestions.snapshot().context.authPaused;
   return verdict(
-    isRefused ? SILENCES.auth : undefined,
-    `${describeModel(permit)}, ${permit.model.api}, credentials set`,
+    isRefused ? SKIP_REASONS.auth : undefined,
+    `${describeModel(access)}, ${access.model.api}, credentials set`,
   );
 }
 
@@ -81,7 +81,7 @@ async function folderProblem(folder: StateFolder): Promise<string | undefined> {
     await folder.list("");
     let path = folder.path();
     while (!existsSync(path)) path = dirname(path);
-    await access(path, constants.W_OK);
+    await checkAccess(path, constants.W_OK);
     return undefined;
   } catch (error) {
     return messageOf(error);

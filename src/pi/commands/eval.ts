@@ -1,14 +1,14 @@
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { matchesKey, truncateToWidth } from "@mariozechner/pi-tui";
-import { modelName, type RoleModel } from "../../base/model.ts";
-import { oneLine } from "../../base/text.ts";
-import { dollars } from "../../base/usage.ts";
-import { counted } from "../../base/words.ts";
-import { createPace } from "../../complete/pace.ts";
+import { modelName, type RoleModel } from "../../config/model-call.ts";
 import { askAndScore, estimateCost, surveyProject } from "../../insight/eval/model-own.ts";
 import { formatModelScore, sumScores } from "../../insight/eval/model-score.ts";
 import { type ExportedRequest, sampleRequests } from "../../insight/eval/model-turns.ts";
-import { SILENCES } from "../../suggest/silence.ts";
+import { dollars } from "../../journal/usage.ts";
+import { counted } from "../../safety/format.ts";
+import { oneLine } from "../../safety/text.ts";
+import { createPace } from "../../store/async.ts";
+import { SKIP_REASONS } from "../../suggest/skip-reasons.ts";
 import type { Command } from "./command.ts";
 
 const TURNS = { usual: 30, most: 1000 };
@@ -22,8 +22,8 @@ export const evalCommand: Command = {
   summary: "Measure suggestions on this project's past turns, after showing the cost",
   async run({ args, session, ctx, notify, show }) {
     const size = sampleSize(args);
-    const role = session.permit("suggester");
-    if (role.blocker) throw new Error(`Cannot evaluate: ${SILENCES[role.blocker]}.`);
+    const role = session.gateway.access("suggester");
+    if (role.blockedBy) throw new Error(`Cannot evaluate: ${SKIP_REASONS[role.blockedBy]}.`);
     const config = session.settings.current();
     const sample = await withProgress(ctx, "Reading this project's sessions", async (signal, say) => {
       const pace = createPace(signal);
@@ -40,7 +40,7 @@ export const evalCommand: Command = {
     if (!(await ctx.ui.confirm("Evaluate suggestions?", question(requests, role)))) return notify(NOTHING_SENT);
 
     session.journal.keep();
-    const callModel = session.modelFor("suggester");
+    const callModel = session.gateway.callFor("eval");
     let spent = 0;
     const asked = await withProgress(ctx, "Replaying", (signal, say) =>
       askAndScore(
@@ -49,7 +49,7 @@ export const evalCommand: Command = {
           ids: new Set(requests.map(({ id }) => id)),
           role,
           signal,
-          permit: () => session.permit("suggester"),
+          access: () => session.gateway.access("suggester"),
           async callModel(request) {
             const result = await callModel(request);
             spent += result.usage.cost;

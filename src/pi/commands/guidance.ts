@@ -1,5 +1,5 @@
-import { plainText } from "../../base/text.ts";
-import { tokensOfChars } from "../../base/tokens.ts";
+import { tokensOfChars } from "../../journal/usage.ts";
+import { plainText } from "../../safety/text.ts";
 import type { Command } from "./command.ts";
 
 export const guidance: Command = {

@@ -1,10 +1,10 @@
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
-import type { View } from "../../base/paint.ts";
-import { messageOf } from "../../base/text.ts";
 import type { Scope } from "../../config/files.ts";
 import { INSTRUCTION, keyNamed } from "../../config/keys.ts";
 import { MAX_INSTRUCTION_CHARS } from "../../config/schema.ts";
 import type { Settings } from "../../config/settings.ts";
+import type { View } from "../../insight/view.ts";
+import { messageOf } from "../../safety/text.ts";
 import type { Command } from "./command.ts";
 import { checkValue, clearValue, originOf, placeOf, saveValue } from "./config-change.ts";
 import { misuse, takeWord } from "./config-words.ts";

@@ -1,8 +1,8 @@
-import { modelName, type Role } from "../../base/model.ts";
-import { oneLine } from "../../base/text.ts";
 import { isModelKey, type Key, keyNamed, modelKey, showValue } from "../../config/keys.ts";
+import { modelName, type Role } from "../../config/model-call.ts";
 import { findModel } from "../../config/models.ts";
 import { SESSION_DEFAULT, THINKING_LEVELS } from "../../config/schema.ts";
+import { oneLine } from "../../safety/text.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { checkValue, clearValue, originOf, saveValue } from "./config-change.ts";
 import { choicesFor, openScreen, picker, priceOf } from "./config-picker.ts";

@@ -1,6 +1,6 @@
-import { messageOf } from "../../base/text.ts";
 import { keyNamed } from "../../config/keys.ts";
 import type { Settings } from "../../config/settings.ts";
+import { messageOf } from "../../safety/text.ts";
 import type { Command } from "./command.ts";
 
 const ENABLED = keyNamed("enabled");

@@ -10,7 +10,7 @@ export const reportCommand: Command = {
   summary: "Compare strategies and variants across the project's sessions",
   async run({ args, session, ctx, show }) {
     if (args) throw misuse(reportCommand);
-    await session.suggesting.runs.flush();
+    await session.suggestions.runs.flush();
     const report = await unlessCancelled(ctx, "Reading the project's turns…", (signal) =>
       reportInBackground(session.project, signal),
     );

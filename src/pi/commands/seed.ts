@@ -1,5 +1,5 @@
-import type { Paint } from "../../base/paint.ts";
-import { excerpt } from "../../base/redact.ts";
+import type { Paint } from "../../insight/view.ts";
+import { excerpt } from "../../safety/secrets.ts";
 import { sectionsOf } from "../../seed/background.ts";
 import { CATEGORIES, GENERATOR, type Seed } from "../../seed/schema.ts";
 import type { Command } from "./command.ts";

@@ -7,11 +7,11 @@ import {
   type TUI,
   wrapTextWithAnsi,
 } from "@mariozechner/pi-tui";
-import { clip, messageOf, oneLine } from "../../base/text.ts";
 import { useVariant } from "../../config/edits.ts";
 import type { Scope } from "../../config/files.ts";
 import { INSTRUCTION, isModelKey, KEYS, type Key, keyNamed, showValue } from "../../config/keys.ts";
 import type { Settings } from "../../config/settings.ts";
+import { clip, messageOf, oneLine } from "../../safety/text.ts";
 import type { Command } from "./command.ts";
 import { brief, checkValue, clearValue, originOf, placeOf, saveValue } from "./config-change.ts";
 import { choicesFor, openScreen, picker } from "./config-picker.ts";

@@ -1,12 +1,12 @@
 import { CACHE_MISS_STREAK } from "../../../machines/suggestion-rules.ts";
-import { labelled } from "../../base/layout.ts";
-import { modelName, type Permit } from "../../base/model.ts";
-import { addUsage, dollars, type Usage } from "../../base/usage.ts";
-import { count, counted } from "../../base/words.ts";
+import { type ModelAccess, modelName } from "../../config/model-call.ts";
+import { labelled } from "../../insight/view.ts";
 import type { Ledger } from "../../journal/ledger.ts";
 import { statePath } from "../../journal/saved-state.ts";
-import type { Session } from "../../session.ts";
-import { FALLBACKS, SILENCES } from "../../suggest/silence.ts";
+import { addUsage, dollars, type Usage } from "../../journal/usage.ts";
+import { count, counted } from "../../safety/format.ts";
+import type { Session } from "../../session/session.ts";
+import { FALLBACKS, SKIP_REASONS } from "../../suggest/skip-reasons.ts";
 import type { Command } from "./command.ts";
 
 const OWN_NETWORK =
@@ -24,14 +24,14 @@ export const statusCommand: Command = {
 };
 
 function statusRows(session: Session): [string, string][] {
-  const { settings, suggesting } = session;
+  const { settings, suggestions } = session;
   const { suggestion, budget, completion } = settings.current();
-  const { value, context } = suggesting.snapshot();
+  const { value, context } = suggestions.snapshot();
   const { spend, outcomes } = session.journal.ledger();
-  const permit = session.permit("suggester");
+  const access = session.gateway.access("suggester");
   const combined = addUsage(spend.suggester, spend.seeder);
-  const isLocal = !permit.blocker && OWN_NETWORK.test(permit.model.baseUrl);
-  const hasMissed = !permit.blocker && (context.misses[modelName(permit.model)] ?? 0) >= CACHE_MISS_STREAK;
+  const isLocal = !access.blockedBy && OWN_NETWORK.test(access.model.baseUrl);
+  const hasMissed = !access.blockedBy && (context.misses[modelName(access.model)] ?? 0) >= CACHE_MISS_STREAK;
   const fallback = hasMissed ? "cache_misses" : context.fallback;
   const tokens =
     spend.unpricedTokens > 0
@@ -39,10 +39,10 @@ function statusRows(session: Session): [string, string][] {
       : "";
   const rows: Row[] = [
     ["State", `${statePath(value)}; strategy ${suggestion.strategy}; variant ${settings.variantName()}`],
-    ["Model", describeModel(permit)],
-    ["No suggestion", silenceOf(session, permit)],
+    ["Model", describeModel(access)],
+    ["No suggestion", silenceOf(session, access)],
     ["Fell back", suggestion.strategy !== "compact" && fallback && FALLBACKS[fallback]],
-    ["Advice", isLocal && suggesting.runs.evictions >= 2 && ONE_SLOT_ADVICE],
+    ["Advice", isLocal && suggestions.runs.evictions >= 2 && ONE_SLOT_ADVICE],
     ["Suggestions", describeUsage(spend.suggester)],
     ["Seeding", describeUsage(spend.seeder)],
     ["Combined", describeUsage(combined)],
@@ -57,21 +57,21 @@ function statusRows(session: Session): [string, string][] {
   return rows.filter((row): row is [string, string] => Boolean(row[1]));
 }
 
-function silenceOf({ suggesting, host }: Session, permit: Permit): string | undefined {
-  const { silence, dismissed, offer, authPaused } = suggesting.snapshot().context;
-  if (permit.blocker) return SILENCES[permit.blocker];
+function silenceOf({ suggestions, host }: Session, access: ModelAccess): string | undefined {
+  const { silence, dismissed, offer, authPaused } = suggestions.snapshot().context;
+  if (access.blockedBy) return SKIP_REASONS[access.blockedBy];
   if (host.editorProblem()) return host.editorProblem();
-  if (authPaused) return SILENCES.auth;
+  if (authPaused) return SKIP_REASONS.auth;
   if (dismissed) return "you dismissed it with Esc. Ghosts return after the next prompt";
   if (!silence || offer) return undefined;
   const isOver = ["off", "no_model", "model_missing", "copilot", "budget", "auth"].includes(silence);
-  return isOver ? SILENCES.no_turn : SILENCES[silence];
+  return isOver ? SKIP_REASONS.no_turn : SKIP_REASONS[silence];
 }
 
-export function describeModel(permit: Permit): string {
-  return permit.blocker
-    ? `none in use (${permit.blocker.replace("_", " ")})`
-    : `${modelName(permit.model)}, thinking ${permit.thinking ?? "off"}`;
+export function describeModel(access: ModelAccess): string {
+  return access.blockedBy
+    ? `none in use (${access.blockedBy.replace("_", " ")})`
+    : `${modelName(access.model)}, thinking ${access.thinking ?? "off"}`;
 }
 
 function describeUsage({ calls, input, output, cacheRead, cacheWrite, cost }: Usage): string {

@@ -1,9 +1,9 @@
 import type { ChartName } from "../../../machines/chart.ts";
-import type { View } from "../../base/paint.ts";
+import { CHARTS } from "../../../machines/charts.ts";
 import { episodesOf, latest } from "../../insight/trace/episodes.ts";
 import { seedTrace, sessionTrace } from "../../insight/trace/load.ts";
 import { type TracePage, traceLines } from "../../insight/trace/view.ts";
-import { CHARTS } from "../../journal/charts.ts";
+import type { View } from "../../insight/view.ts";
 import { page } from "../screen.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { misuse, takeWord } from "./config-words.ts";

@@ -1,7 +1,7 @@
-import type { View } from "../../base/paint.ts";
 import { createVariant, deleteVariant, duplicateVariant, renameVariant, useVariant } from "../../config/edits.ts";
 import { KEYS } from "../../config/keys.ts";
 import type { Settings } from "../../config/settings.ts";
+import type { View } from "../../insight/view.ts";
 import type { Command } from "./command.ts";
 import { brief } from "./config-change.ts";
 import { misuse, takeWord } from "./config-words.ts";

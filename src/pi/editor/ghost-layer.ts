@@ -1,5 +1,5 @@
 import { type EditorComponent, getKeybindings, matchesKey } from "@mariozechner/pi-tui";
-import type { Ghost, Ghosts } from "../../ghosts.ts";
+import type { Ghost, Ghosts } from "../../ghost/ghosts.ts";
 import { acceptKeyName, actionFor, mayAct } from "./keys.ts";
 import { labelsFor, paintGhost } from "./paint.ts";
 

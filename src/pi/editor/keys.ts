@@ -1,6 +1,6 @@
 import { opendirSync } from "node:fs";
 import { isKeyRelease, type KeyId, matchesKey } from "@mariozechner/pi-tui";
-import type { Ghost } from "../../ghosts.ts";
+import type { Ghost } from "../../ghost/ghosts.ts";
 
 /** Bounds the look at the working folder that Tab takes. */
 const MAX_NAMES = 2000;

@@ -1,6 +1,6 @@
 import { CURSOR_MARKER, truncateToWidth, visibleWidth } from "@mariozechner/pi-tui";
-import { graphemes } from "../../base/text.ts";
-import type { Ghost } from "../../ghosts.ts";
+import type { Ghost } from "../../ghost/ghosts.ts";
+import { graphemes } from "../../safety/text.ts";
 
 const ESCAPES = String.raw`(?:\x1b\[[\d;]*m|\x1b_[^\x07]*\x07)*`;
 /** After the marker: the blank cell under the cursor in whatever codes draw it, then the row's padding. */

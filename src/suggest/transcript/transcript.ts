@@ -1,5 +1,5 @@
 import type { Api, Context, Message, Model, ThinkingLevel, Tool, UserMessage } from "@mariozechner/pi-ai";
-import type { ModelRequest } from "../../base/model.ts";
+import type { ModelRequest } from "../../config/model-call.ts";
 import { replyTokens } from "../reply.ts";
 import { cacheBeforeSuffix } from "./cache-marker.ts";
 import { type Payload, readPayload } from "./payload.ts";

@@ -1,0 +1,6 @@
+import type { Chart } from "./chart.ts";
+import { readinessChart } from "./readiness.ts";
+import { reseedChart } from "./reseed.ts";
+import { suggestionChart } from "./suggestion.ts";
+
+export const CHARTS: readonly Chart[] = [suggestionChart, reseedChart, readinessChart];

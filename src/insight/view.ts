@@ -1,0 +1,43 @@
+/** Styles for a view. Colour only repeats what the words say, so that a plain terminal loses nothing. */
+export type Paint = Record<"bold" | "dim" | "accent" | "good" | "warn" | "bad", (text: string) => string>;
+
+/** Lines laid out for a width. The caller wraps any that are still too long. */
+export type View = (width: number, paint: Paint) => string[];
+
+const same = (text: string): string => text;
+
+export const NO_PAINT: Paint = { bold: same, dim: same, accent: same, good: same, warn: same, bad: same };
+
+/** Below this, a value goes under its label and not beside it. */
+const MIN_VALUE_COLUMNS = 34;
+
+export function wrapWords(text: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const word of text.split(" ")) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + 1 + word.length <= width) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(word);
+  }
+  return lines;
+}
+
+/** Labels and their plain-text values in two columns. */
+export function labelled(rows: [label: string, value: string][], width: number, paint: Paint): string[] {
+  const column = Math.max(...rows.map(([label]) => label.length)) + 2;
+  if (width - column < MIN_VALUE_COLUMNS) {
+    return rows.flatMap(([label, value]) => [
+      paint.accent(label),
+      ...wrapWords(value, width - 2).map((line) => `  ${line}`),
+    ]);
+  }
+  return rows.flatMap(([label, value]) =>
+    wrapWords(value, width - column).map(
+      (line, index) => paint.accent((index === 0 ? label : "").padEnd(column)) + line,
+    ),
+  );
+}
+
+/** Plain text wrapped to a width, with every line indented. */
+export function indented(text: string, indent: number, width: number): string[] {
+  return wrapWords(text, width - indent).map((line) => " ".repeat(indent) + line);
+}

@@ -1,0 +1,147 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@mariozechner/pi-coding-agent";
+import { findCgc } from "../guidance/find-cgc.ts";
+import type { Session } from "../session/session.ts";
+import { waitAtMost } from "../store/async.ts";
+import { type InstalledEditor, installEditor } from "./editor/install.ts";
+import type { Runtime } from "./runtime.ts";
+
+/** pi paints its first frame before we load anything heavy. */
+const AFTER_FIRST_FRAME_MS = 60;
+/** How long loading stands back for a prompt that is on its way to the provider. */
+const PROMPT_RIGHT_OF_WAY_MS = 1000;
+const COMMAND_GRACE_MS = 1500;
+
+/** The little that exists from the start: the editor, and a queue for events until the session has loaded. */
+export class Loader {
+  runtime: Runtime | undefined;
+  editor: InstalledEditor | undefined;
+  startReason = "startup";
+  systemPrompt = "";
+  /** Why the session could not start. */
+  failure: unknown;
+  private readonly pi: ExtensionAPI;
+  private loading: Promise<void> | undefined;
+  private dispatch: ReturnType<Loader["commands"]> | undefined;
+  private running = Promise.resolve();
+  private pendingCommands = 0;
+  private queue: ((session: Session) => void)[] = [];
+  private isClosed = false;
+  private readonly preloaded = new Set<string>();
+  private standBackUntil = 0;
+  private isWaitedFor = false;
+
+  constructor(pi: ExtensionAPI) {
+    this.pi = pi;
+  }
+
+  open(ctx: ExtensionContext): void {
+    if (this.loading) return;
+    this.editor = installEditor(ctx, this.startReason);
+    // Outside the terminal UI only the readiness gate runs, and it has nothing to do without cgc.
+    if (!this.editor && !findCgc(process.env)) return;
+    this.loading = this.load(ctx)
+      .catch((error: unknown) => {
+        this.failure = error;
+        this.queue = [];
+        if (this.editor && !this.isClosed)
+          ctx.ui.notify(`suggester could not start: ${String(error).split("\n")[0]}`, "warning");
+      })
+      .catch(() => undefined);
+  }
+
+  async loaded(): Promise<Runtime | undefined> {
+    this.isWaitedFor = true;
+    await this.loading;
+    return this.runtime;
+  }
+
+  promptLeaving(): void {
+    this.standBackUntil = Date.now() + PROMPT_RIGHT_OF_WAY_MS;
+  }
+
+  promptAnswered(): void {
+    this.standBackUntil = 0;
+  }
+
+  /**
+   * Runs commands in order, without holding pi's handler: pi 0.73 drops a prompt that is sent while one is open.
+   */
+  runCommand(args: string, ctx: ExtensionCommandContext): Promise<void> {
+    this.pendingCommands++;
+    this.running = this.running
+      .then(async () => (this.isClosed ? undefined : (await this.commands()).runCommand(args, ctx, this)))
+      .catch((error: unknown) => this.runtime?.session?.journal.defect(error))
+      .finally(() => this.pendingCommands--);
+    return this.editor ? Promise.resolve() : this.running;
+  }
+
+  /** After the session's own modules: pi's loader hands out half-made modules to two imports at once. */
+  commands(): Promise<typeof import("./commands/dispatch.ts")> {
+    this.dispatch ??= this.loaded()
+      .then(() => this.preload("./commands/dispatch.ts"))
+      .then(() => import("./commands/dispatch.ts"));
+    return this.dispatch;
+  }
+
+  /** Lets a command that was already typed, such as `off`, take effect. One that holds a screen open is not waited out. */
+  private async commandsDone(): Promise<void> {
+    if (this.pendingCommands === 0) return;
+    await this.dispatch?.catch(() => undefined);
+    await waitAtMost(COMMAND_GRACE_MS, this.running);
+  }
+
+  /** Gives the terminal session an event, now or once it has loaded. Never throws, and never waits. */
+  tell(event: (session: Session) => void): void {
+    if (!this.editor || this.isClosed || this.failure) return;
+    const session = this.runtime?.session;
+    if (!session) return void this.queue.push(event);
+    try {
+      event(session);
+    } catch (error) {
+      session.journal.defect(error);
+    }
+  }
+
+  async close(): Promise<void> {
+    // `/suggester off` followed at once by `/quit` must still be saved.
+    await waitAtMost(COMMAND_GRACE_MS, this.running);
+    this.isClosed = true;
+    this.editor?.setLayer(undefined);
+    // pi 1.x shares our modules with the next session, whose imports must not overlap these.
+    await Promise.allSettled([this.loading, this.dispatch]);
+    await this.runtime?.stop().catch(() => undefined);
+  }
+
+  private async load(ctx: ExtensionContext): Promise<void> {
+    const { pi, editor } = this;
+    if (editor) {
+      await sleep(AFTER_FIRST_FRAME_MS);
+      for (const file of ["./runtime.ts", "./editor/ghost-layer.ts", "../session/session.ts"]) await this.preload(file);
+    }
+    const { startRuntime } = await import("./runtime.ts");
+    if (this.isClosed) return;
+    const runtime = await startRuntime({
+      pi,
+      ctx,
+      editor,
+      systemPrompt: () => this.systemPrompt,
+      commandsDone: () => this.commandsDone(),
+    });
+    if (this.isClosed) return runtime.stop();
+    this.runtime = runtime;
+    for (const event of this.queue.splice(0)) this.tell(event);
+  }
+
+  private async preload(file: string): Promise<void> {
+    await this.pause();
+    const { preload } = await import("./preload.ts");
+    await preload(new URL(file, import.meta.url), () => this.pause(), this.preloaded);
+  }
+
+  private async pause(): Promise<void> {
+    await nextTurn();
+    while (Date.now() < this.standBackUntil && !this.isWaitedFor && !this.isClosed) await sleep(10);
+    if (this.isClosed) throw new Error("the session has ended");
+  }
+}

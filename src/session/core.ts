@@ -1,0 +1,55 @@
+import { openSettings, type Settings } from "../config/settings.ts";
+import { type Gate, startGate } from "../guidance/gate.ts";
+import { type Journal, openJournal } from "../journal/journal.ts";
+import { openProject, type Project } from "../store/project.ts";
+import type { Host } from "./host.ts";
+
+/** The part of a session that runs in every pi mode: settings, the journal and the readiness gate. */
+export interface SessionCore {
+  project: Project;
+  settings: Settings;
+  journal: Journal;
+  gate: Gate;
+  /** The latest trouble with our files, if there was any. */
+  storageFault(): string | undefined;
+  stop(): Promise<void>;
+}
+
+/** With `onSettingsChange`, the config files are watched. */
+export async function openCore(host: Host, onSettingsChange?: () => void): Promise<SessionCore> {
+  let fault: string | undefined;
+  const project = openProject(host.cwd, {
+    home: host.home,
+    onFault(problem) {
+      if (fault === undefined) host.notify(`suggester: ${problem}. Suggestions go on.`, "warning");
+      fault = problem;
+    },
+  });
+  const parentId = await host.parentId();
+  const settings = await openSettings({
+    project,
+    notify: host.notify,
+    onChange: () => onSettingsChange?.(),
+    watch: onSettingsChange !== undefined,
+    sessionProvider: () => host.models().current?.provider,
+  });
+  const journal = await openJournal({
+    folder: project.folder,
+    sessionId: host.sessionId,
+    parentId,
+    logLevel: () => settings.current().logging.level,
+  });
+  const gate = startGate({ project, recorder: journal, config: () => settings.current(), toolNames: host.toolNames });
+  return {
+    project,
+    settings,
+    journal,
+    gate,
+    storageFault: () => fault,
+    stop() {
+      gate.stop();
+      settings.stop();
+      return journal.close();
+    },
+  };
+}

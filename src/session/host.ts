@@ -1,0 +1,32 @@
+import type { CallModel } from "../config/model-call.ts";
+import type { Notify } from "../config/notices.ts";
+import type { Branch } from "../suggest/branch.ts";
+import type { SlashCommand } from "../suggest/commands.ts";
+import type { Conversation } from "../suggest/transcript/transcript.ts";
+import type { Models } from "./model-access.ts";
+
+/** All that a session needs of pi. After shutdown these may throw, so a session stops first. */
+export interface Host {
+  cwd: string;
+  /** The user's home folder, where it is not the process's own. */
+  home?: string;
+  sessionId: string;
+  sessionFile: string | undefined;
+  sessionsDir: string;
+  /** The id of the session that this one was forked from. Never rejects. */
+  parentId(): Promise<string | undefined>;
+  branch(): Branch;
+  conversation(): Conversation | undefined;
+  models(): Models;
+  commands(): SlashCommand[];
+  toolNames(): string[];
+  /** Another extension has registered `/suggester` too. */
+  hasRival(): boolean;
+  /** Why no ghost can be drawn, if that is so. */
+  editorProblem(): string | undefined;
+  /** Resolves once pi will neither retry nor compact, with what stands in a ghost's way. Rejects on abort. */
+  settle(signal: AbortSignal): Promise<"busy" | "editor" | undefined>;
+  callModel: CallModel;
+  notify: Notify;
+  repaint(): void;
+}

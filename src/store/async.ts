@@ -1,0 +1,32 @@
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+
+/** Waits for work that may never end. The wait does not keep the process alive. */
+export async function waitAtMost(ms: number, work: Promise<unknown> | undefined): Promise<void> {
+  await Promise.race([work, sleep(ms, undefined, { ref: false })]);
+}
+
+const SLICE_MS = 2;
+
+/** Await it between small steps of background work. Rejects once the work is called off. */
+export type Pace = () => Promise<void> | undefined;
+
+export function createPace(signal: AbortSignal): Pace {
+  let due = performance.now() + SLICE_MS;
+  return () => {
+    signal.throwIfAborted();
+    if (performance.now() < due) return undefined;
+    return setImmediate().then(() => {
+      due = performance.now() + SLICE_MS;
+    });
+  };
+}
+
+/** Returns a function that runs tasks one at a time, in order. A task that fails does not stop the next. */
+export function createQueue(): <T>(task: () => Promise<T> | T) => Promise<T> {
+  let last: Promise<unknown> = Promise.resolve();
+  return (task) => {
+    const result = last.then(task);
+    last = result.catch(() => undefined);
+    return result;
+  };
+}

@@ -1,0 +1,178 @@
+import { constants, type Dirent } from "node:fs";
+import * as fs from "node:fs/promises";
+import { dirname, join, posix } from "node:path";
+import writeAtomically from "write-file-atomic";
+import { messageOf } from "../safety/text.ts";
+
+const SEGMENTS = [".pi", "suggester"];
+const PRIVATE_FILE = 0o600;
+
+export interface StateFolderOptions {
+  /** True for the user's own folder. A project's may come from a clone, so its links are refused. */
+  followLinks?: boolean;
+  /** Told of each fault that a caller passes to `report`. Must not throw. */
+  onFault?: (problem: string) => void;
+}
+
+/**
+ * `<base>/.pi/suggester/`, the only way to the files that we keep. Names are relative and use `/`.
+ * Methods reject with an error that names the file. Only writing creates the folder.
+ */
+export class StateFolder {
+  private readonly base: string;
+  private readonly options: StateFolderOptions;
+
+  constructor(base: string, options: StateFolderOptions = {}) {
+    this.base = base;
+    this.options = options;
+  }
+
+  path(name = ""): string {
+    return join(this.base, ...SEGMENTS, ...partsOf(name));
+  }
+
+  report(error: unknown): void {
+    this.options.onFault?.(messageOf(error));
+  }
+
+  /** The file's bytes, or undefined when there is no such file. */
+  async read(name: string, maxBytes: number): Promise<Buffer | undefined> {
+    const size = await this.size(name);
+    if (size === undefined) return undefined;
+    if (size > maxBytes) throw new Error(`${this.path(name)} has ${size} bytes, over the limit of ${maxBytes}`);
+    return fs.readFile(this.path(name)).catch(ignoreMissing);
+  }
+
+  /** The file's first bytes as text, or "" when there is no such file. */
+  async start(name: string, bytes: number): Promise<string> {
+    return (await this.size(name))
+      ? readStart(this.path(name), bytes).catch((error) => ignoreMissing(error) ?? "")
+      : "";
+  }
+
+  async size(name: string): Promise<number | undefined> {
+    if (!(await this.has(posix.dirname(name)))) return undefined;
+    const stats = await this.stat(this.path(name));
+    if (stats && !stats.isFile()) throw new Error(`${this.path(name)} is not a regular file`);
+    return stats?.size;
+  }
+
+  /** Files and folders; links are left out. */
+  async list(folder: string): Promise<Dirent[]> {
+    if (!(await this.has(folder))) return [];
+    const entries = await fs.readdir(this.path(folder), { withFileTypes: true }).catch(ignoreMissing);
+    return (entries ?? []).filter((entry) => entry.isFile() || entry.isDirectory());
+  }
+
+  /** Creates a folder, and the `.gitignore` that keeps our state out of `git status`. Returns its path. */
+  async prepare(folder = ""): Promise<string> {
+    await this.walk("", true);
+    // lstat, because a link of that name must not be written through. An empty file is what a kill leaves.
+    const ignoreFile = await fs.lstat(this.path(".gitignore")).catch(ignoreMissing);
+    if (!ignoreFile || (ignoreFile.isFile() && ignoreFile.size === 0))
+      await fs.writeFile(this.path(".gitignore"), "*\n");
+    await this.walk(folder, true);
+    return this.path(folder);
+  }
+
+  /** Replaces the file atomically. */
+  async write(name: string, data: string | Uint8Array): Promise<void> {
+    await this.prepare(posix.dirname(name));
+    const isNew = (await this.size(name)) === undefined;
+    await writeAtomically(
+      this.path(name),
+      typeof data === "string" ? data : Buffer.from(data),
+      isNew ? { mode: PRIVATE_FILE } : {},
+    );
+  }
+
+  /** Adds the text in one write, so that processes do not interleave. `new` and `existing` reject otherwise. */
+  async append(name: string, text: string, expect: "new" | "existing" | "either" = "either"): Promise<void> {
+    await this.prepare(posix.dirname(name));
+    await this.size(name);
+    const create = { new: constants.O_CREAT | constants.O_EXCL, existing: 0, either: constants.O_CREAT }[expect];
+    const file = await fs.open(this.path(name), constants.O_WRONLY | constants.O_APPEND | create, PRIVATE_FILE);
+    try {
+      const { bytesWritten } = await file.write(text);
+      if (bytesWritten < Buffer.byteLength(text)) throw new Error(`no space left for ${this.path(name)}`);
+    } finally {
+      await file.close();
+    }
+  }
+
+  async rename(name: string, to: string): Promise<void> {
+    if ((await this.size(name)) !== undefined) await fs.rename(this.path(name), this.path(to));
+  }
+
+  async remove(name: string): Promise<void> {
+    if (await this.has(posix.dirname(name))) await fs.rm(this.path(name), { force: true });
+  }
+
+  /** Moves a damaged file out of the way, whole. Returns its new name. */
+  async setAside(name: string): Promise<string> {
+    const aside = `${name}.damaged-${Date.now()}`;
+    await this.rename(name, aside);
+    return aside;
+  }
+
+  /** Copies a file to `<name>.original`, once, before we first replace one that another program wrote. */
+  async keepOriginal(name: string): Promise<void> {
+    if ((await this.size(name)) === undefined || (await this.size(`${name}.original`)) !== undefined) return;
+    await this.write(`${name}.original`, await fs.readFile(this.path(name)));
+  }
+
+  /** A folder that cannot be entered holds nothing. That is one fault, however many files are looked for in it. */
+  private has(folder: string): Promise<boolean> {
+    return this.walk(folder, false).catch((error: unknown) => {
+      if (!this.options.onFault) throw error;
+      this.report(error);
+      return false;
+    });
+  }
+
+  /** Checks each folder on the way down. False when one is missing and `create` is off. */
+  private async walk(folder: string, create: boolean): Promise<boolean> {
+    let path = this.base;
+    for (const part of [...SEGMENTS, ...partsOf(folder)]) {
+      path = join(path, part);
+      const stats = await this.stat(path);
+      if (stats && !stats.isDirectory()) throw new Error(`${path} is not a folder`);
+      if (stats) continue;
+      if (!create) return false;
+      await fs.mkdir(path, { mode: dirname(path) === this.base ? 0o777 : 0o700 }).catch((error: unknown) => {
+        if (codeOf(error) !== "EEXIST") throw error;
+      });
+    }
+    return true;
+  }
+
+  private async stat(path: string) {
+    const stats = await (this.options.followLinks ? fs.stat(path) : fs.lstat(path)).catch(ignoreMissing);
+    if (stats?.isSymbolicLink()) throw new Error(`${path} is a symbolic link, which is not followed`);
+    return stats;
+  }
+}
+
+export async function readStart(path: string, bytes: number): Promise<string> {
+  const file = await fs.open(path);
+  try {
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(bytes), 0, bytes, 0);
+    return buffer.toString("utf8", 0, bytesRead);
+  } finally {
+    await file.close();
+  }
+}
+
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+function ignoreMissing(error: unknown): undefined {
+  if (codeOf(error) !== "ENOENT") throw error;
+}
+
+function partsOf(name: string): string[] {
+  const parts = name.split(/[\\/]/).filter((part) => part !== "" && part !== ".");
+  if (parts.includes("..")) throw new Error(`${name} is outside the state folder`);
+  return parts;
+}

@@ -1,0 +1,292 @@
+import { appendFileSync, copyFileSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
+import fc from "fast-check";
+import { describe, expect, test, vi } from "vitest";
+import { readIndex, writeIndex } from "../../src/history/index-file.ts";
+import { scanSession } from "../../src/history/session-file.ts";
+import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
+import { sandbox } from "../complete/helpers.ts";
+import { until } from "../support/wait.ts";
+
+const WALRUS = "feed the walrus";
+const QUOKKA = "brush the quokka";
+const noPause = () => undefined;
+const knows = (completer, prompt) => completer.complete(prompt.slice(0, -3))?.startsWith(prompt.slice(-3)) ?? false;
+const indexFiles = ({ project }) =>
+  readdirSync(project.userFolder.path("completion")).map((name) => project.userFolder.path(`completion/${name}`));
+const indexText = (box) =>
+  indexFiles(box)
+    .map((path) => readFileSync(path, "utf8"))
+    .join("");
+const userLine = (content) => `${JSON.stringify({ type: "message", message: { role: "user", content } })}\n`;
+const scan = (path, known = { cwd: undefined, offset: 0, prompts: [] }) => scanSession(path, known, Boolean, noPause);
+
+describe("the history", () => {
+  test("comes from every project, and from beside a session kept elsewhere", async () => {
+    const box = sandbox();
+    box.session("other/a.jsonl", [WALRUS], "/elsewhere");
+    const currentSessionFile = box.session("../../../mine/b.jsonl", [QUOKKA]);
+    const completer = box.completer({ currentSessionFile });
+    expect(knows(completer, WALRUS)).toBe(false);
+    await completer.load();
+    expect([knows(completer, WALRUS), knows(completer, QUOKKA)]).toEqual([true, true]);
+  });
+
+  test("the project scope neither uses nor stores other projects' prompts, and can change at any time", async () => {
+    const box = sandbox();
+    box.session("other/a.jsonl", [WALRUS], `${box.root}-two`);
+    box.session("sub/b.jsonl", [QUOKKA], join(box.root, "src"));
+    let scope = "project";
+    const completer = await box.loaded({ scope: () => scope });
+    expect([knows(completer, WALRUS), knows(completer, QUOKKA)]).toEqual([false, true]);
+    expect(indexText(box)).not.toContain("walrus");
+    scope = "all";
+    await completer.load();
+    expect(knows(completer, WALRUS)).toBe(true);
+    scope = "project";
+    expect(knows(completer, WALRUS)).toBe(false);
+  });
+
+  test("habits hold this project's prompts only", async () => {
+    const box = sandbox();
+    const question = "The migration is written. Shall I apply it to the database?";
+    const talk = (answer) => [["start", question], [answer, "Unrelated words."], "ship it", "Ship it.", answer];
+    box.write(join(box.root, "vendor", ".git"), "");
+    box.session("p/a.jsonl", talk(WALRUS));
+    box.session("nested/b.jsonl", talk(QUOKKA), join(box.root, "vendor"));
+    box.session("other/c.jsonl", talk(QUOKKA), "/elsewhere");
+    expect((await box.loaded()).habits("Shall I apply the new migration?")).toEqual({
+      repeated: [WALRUS, "Ship it."],
+      afterSimilar: [{ reply: question, prompt: WALRUS }],
+    });
+  });
+
+  test("habits give a repeated answer once, and fill its place with another", async () => {
+    const box = sandbox();
+    const question = "The migration is written. Shall I apply it to the database?";
+    const answers = [QUOKKA, "Yes.", "yes", "yes", "yes"].map((answer) => [answer, question]);
+    box.session("p/a.jsonl", [["start", question], ...answers]);
+    const { afterSimilar } = (await box.loaded()).habits(question);
+    expect(afterSimilar.map(({ prompt }) => prompt)).toEqual(["yes", QUOKKA]);
+  });
+
+  test("a prompt counts once, though it was sent, stored and copied by a fork", async () => {
+    const box = sandbox();
+    const currentSessionFile = box.session("p/a.jsonl", [WALRUS]);
+    copyFileSync(currentSessionFile, join(dirname(currentSessionFile), "fork.jsonl"));
+    copyFileSync(currentSessionFile, join(dirname(currentSessionFile), "0-fork.jsonl"));
+    const completer = box.completer({ currentSessionFile });
+    completer.learn(WALRUS);
+    completer.learn(QUOKKA);
+    await completer.load();
+    expect(completer.habits("").repeated).toEqual([]);
+    completer.learn(QUOKKA);
+    expect(completer.habits("").repeated).toEqual([QUOKKA]);
+  });
+
+  test("an expanded template is not taken for typing", async () => {
+    const box = sandbox();
+    box.write(join(box.home, ".pi/agent/prompts/pet.md"), `---\ndescription: x\n---\nKindly ${WALRUS} named $1`);
+    box.write(join(box.root, ".pi/prompts/groom.md"), `$@: gently ${QUOKKA}`);
+    const prompts = [`Kindly ${WALRUS} named Bob`, `Now: gently ${QUOKKA}`, "wash the wombat"];
+    box.session("p/a.jsonl", prompts);
+    const completer = await box.loaded();
+    completer.setTurn({ reply: "", files: [], prompts });
+    const known = [WALRUS, QUOKKA, "wash the wombat"].map((prompt) => knows(completer, prompt));
+    expect(known).toEqual([false, false, true]);
+  });
+
+  test("stopping in mid-load is quiet", async () => {
+    const box = sandbox();
+    box.session("p/a.jsonl", [WALRUS]);
+    const completer = box.completer();
+    await Promise.all([completer.load(), completer.stop()]);
+    expect(knows(completer, WALRUS)).toBe(false);
+    expect(box.faults).toEqual([]);
+  });
+
+  test("stopping does not wait for a disk that never answers", async () => {
+    const box = sandbox();
+    let answer = () => {};
+    const read = vi.spyOn(box.project.userFolder, "read").mockReturnValue(new Promise((resolve) => (answer = resolve)));
+    const completer = box.completer();
+    const loading = completer.load().then(() => "loaded");
+    await until(() => read.mock.calls.length > 0);
+    expect(await Promise.race([loading, completer.stop().then(() => "stopped")])).toBe("stopped");
+    answer();
+  });
+});
+
+describe("the index", () => {
+  test("is private and holds no key", async () => {
+    const box = sandbox();
+    const key = `ghp_${"a1B2".repeat(9)}`;
+    box.session("p/a.jsonl", [[`use ${key}`, `Using ${key}.`], WALRUS]);
+    await box.loaded();
+    expect(indexText(box)).toContain(WALRUS);
+    expect(indexText(box)).not.toContain("a1B2");
+    if (process.platform !== "win32") expect(statSync(indexFiles(box)[0]).mode & 0o777).toBe(0o600);
+  });
+
+  test("spares a later start all but the new bytes", async () => {
+    const box = sandbox();
+    const padding = Array(5).fill("padding");
+    const path = box.session("p/a.jsonl", [...padding, WALRUS, ...padding]);
+    await box.loaded();
+    // Only a reader that went over the old bytes again would see this change.
+    box.write(path, readFileSync(path, "utf8").replace("walrus", "wombat") + userLine(QUOKKA));
+    const completer = await box.loaded();
+    expect([knows(completer, WALRUS), knows(completer, QUOKKA)]).toEqual([true, true]);
+    utimesSync(indexFiles(box)[0], 1, 1);
+    await box.loaded();
+    expect(statSync(indexFiles(box)[0]).mtimeMs).toBe(1000);
+  });
+
+  test("forgets a session that was deleted or rewritten, and a deleted folder", async () => {
+    const box = sandbox();
+    const deleted = box.session("p/a.jsonl", [WALRUS]);
+    box.session("p/b.jsonl", [QUOKKA]);
+    const inFolder = box.session("q/c.jsonl", ["wash the wombat"]);
+    await box.loaded();
+    rmSync(deleted);
+    rmSync(dirname(inFolder), { recursive: true });
+    box.session("p/b.jsonl", ["something else", "and longer"]);
+    const completer = await box.loaded();
+    expect([knows(completer, WALRUS), knows(completer, QUOKKA)]).toEqual([false, false]);
+    expect(indexText(box)).not.toMatch(/walrus|quokka|wombat/);
+  });
+
+  test("forgets the copy that a kill left in mid-write", async () => {
+    const box = sandbox();
+    const deleted = box.session("p/a.jsonl", [WALRUS]);
+    box.session("p/b.jsonl", [QUOKKA]);
+    await box.loaded();
+    copyFileSync(indexFiles(box)[0], `${indexFiles(box)[0]}.3141592653`);
+    rmSync(deleted);
+    await box.loaded();
+    expect([indexFiles(box).length, indexText(box).includes("walrus")]).toEqual([1, false]);
+  });
+
+  test("says nothing when another pi has swept the copy that it is writing", async () => {
+    const box = sandbox();
+    box.session("p/a.jsonl", [WALRUS]);
+    vi.spyOn(box.project.userFolder, "write").mockRejectedValue(Object.assign(new Error("gone"), { code: "ENOENT" }));
+    expect([knows(await box.loaded(), WALRUS), box.faults]).toEqual([true, []]);
+  });
+
+  test.each([
+    ["emptied", () => ""],
+    ["cut short", (text) => text.slice(0, text.lastIndexOf('{"sha256"'))],
+    ["altered", (text) => text.replace("walrus", "walnut")],
+    ["overwritten", () => "null\n\0\0\0"],
+  ])("is rebuilt when %s", async (_, damage) => {
+    const box = sandbox();
+    box.session("p/a.jsonl", [WALRUS]);
+    await box.loaded();
+    const sound = indexText(box);
+    box.write(indexFiles(box)[0], damage(sound));
+    expect(knows(await box.loaded(), WALRUS)).toBe(true);
+    expect(indexText(box)).toBe(sound);
+  });
+
+  test("of a newer release is left as it is", async () => {
+    const box = sandbox();
+    box.session("p/a.jsonl", [WALRUS]);
+    await box.loaded();
+    box.write(indexFiles(box)[0], '{"v":2}\n');
+    box.write(box.project.userFolder.path("completion/0123456789abcdef.ndjson"), '{"v":2}\n');
+    expect(knows(await box.loaded(), WALRUS)).toBe(true);
+    expect(indexText(box)).toBe('{"v":2}\n{"v":2}\n');
+  });
+
+  test("that cannot be stored is reported, and completion goes on", async () => {
+    const box = sandbox();
+    box.session("p/a.jsonl", [WALRUS]);
+    box.write(box.project.userFolder.path("completion"), "in the way");
+    expect(knows(await box.loaded(), WALRUS)).toBe(true);
+    expect(box.faults[0]).toContain("is not a folder");
+  });
+
+  test("version 1 is read, and written back the same", async () => {
+    const { project, write } = sandbox();
+    const golden = readFileSync(new URL("../../fixtures/formats/completion-index-v1.ndjson", import.meta.url), "utf8");
+    write(project.userFolder.path("golden"), golden);
+    const index = await readIndex(project.userFolder, "golden", noPause);
+    expect(index.get("a.jsonl").prompts[1]).toMatchObject({ text: "yes, commit it", reply: "Fixed. Shall I commit?" });
+    await writeIndex(project.userFolder, "copy", index, noPause);
+    expect(readFileSync(project.userFolder.path("copy"), "utf8")).toBe(golden);
+  });
+});
+
+describe("reading a session file", () => {
+  test("a prompt is found beside a huge image and after a huge tool result", async () => {
+    const data = "A".repeat(2_000_000);
+    const path = sandbox().session("a.jsonl", [
+      { role: "toolResult", content: [{ type: "text", text: data }] },
+      {
+        role: "user",
+        content: [
+          { type: "text", text: `say "hi"` },
+          { type: "image", data },
+        ],
+      },
+      WALRUS,
+      { role: "toolResult", content: [{ type: "text", text: data }] },
+      QUOKKA,
+    ]);
+    expect((await scan(path)).prompts).toMatchObject([
+      { text: `say "hi"` },
+      { text: WALRUS },
+      { text: QUOKKA, reply: "Done." },
+    ]);
+  });
+
+  test("reading it in two parts, cut anywhere, gives the same as reading it whole", async () => {
+    const box = sandbox();
+    const path = box.session("a.jsonl", [["一", "first reply"], ["two", "second reply"], "three"]);
+    const bytes = readFileSync(path);
+    const whole = await scan(path);
+    expect(whole.prompts.map(({ reply }) => reply)).toEqual(["", "first reply", "second reply"]);
+    const lineEnds = [...bytes.keys()].filter((at) => bytes[at] === 10).map((at) => [at]);
+    const property = fc.asyncProperty(fc.nat(bytes.length), async (cut) => {
+      const first = await scan(box.write(path, bytes.subarray(0, cut)));
+      appendFileSync(path, bytes.subarray(cut));
+      expect((await scan(path, first)).prompts).toEqual(whole.prompts);
+    });
+    await fc.assert(property, { seed: 5, numRuns: 80, examples: lineEnds });
+  });
+
+  test("junk between its lines costs no sound prompt, in the editor or the replay", async () => {
+    const box = sandbox();
+    const path = box.session("a.jsonl", [WALRUS, QUOKKA]);
+    const lines = readFileSync(path, "utf8").trimEnd().split("\n");
+    const odd = fc.jsonValue({ maxDepth: 2 });
+    const part = fc.record({ type: fc.constantFrom("text", "toolCall"), text: odd, arguments: odd });
+    const message = fc.record({
+      role: fc.constantFrom("user", "assistant", 7),
+      content: fc.oneof(odd, fc.array(part)),
+    });
+    const entry = fc.record({
+      type: fc.constantFrom("message", "session", null),
+      id: odd,
+      parentId: fc.oneof(odd, fc.constant("00000003")),
+      timestamp: odd,
+      message: fc.oneof(odd, message),
+    });
+    const junk = fc.oneof(
+      fc.uint8Array().map((bytes) => Buffer.from(bytes)),
+      fc.oneof(odd, entry, entry).map((value) => Buffer.from(JSON.stringify(value))),
+      fc.tuple(fc.constantFrom(...lines), fc.nat(150)).map(([line, cut]) => Buffer.from(line.slice(0, cut))),
+    );
+    const junkAfterLines = fc.array(fc.array(junk, { maxLength: 3 }), { minLength: 5, maxLength: 5 });
+    const property = fc.asyncProperty(junkAfterLines, async (after) => {
+      const parts = lines.flatMap((line, at) => [Buffer.from(line), ...after[at]]);
+      box.write(path, Buffer.concat(parts.flatMap((bytes) => [bytes, Buffer.from("\r\n")])));
+      const replayed = [];
+      for await (const { prompt } of replayTurns(await surveyPerson(box.sessionsDir))) replayed.push(prompt);
+      expect(replayed).toEqual(expect.arrayContaining([WALRUS, QUOKKA]));
+      expect((await scan(path)).prompts.map(({ text }) => text)).toEqual(expect.arrayContaining([WALRUS, QUOKKA]));
+    });
+    await fc.assert(property, { seed: 5, numRuns: 80 });
+  });
+});

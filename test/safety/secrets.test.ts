@@ -1,0 +1,56 @@
+import { expect, it } from "vitest";
+import { excerpt, redact } from "../../src/safety/secrets.ts";
+
+it.each([
+  ["my key is sk-ant-api03-abcdefgh12345678", "my key is [redacted]"],
+  [`ghp_${"aB3".repeat(12)}!`, "[redacted]!"],
+  ["id AKIAABCDEFGHIJKLMNOP.", "id [redacted]."],
+  ["Authorization: Bearer abc.def.ghi12345", "Authorization: Bearer [redacted]"],
+  ["postgres://app:hunter2@db/x", "postgres://app:[redacted]@db/x"],
+  ["DB_PASSWORD=swordfish npm start", "DB_PASSWORD=[redacted] npm start"],
+  ['{"api_key": "Zx81-qq"}', '{"api_key": "[redacted]"}'],
+  ["the password is hunter2x", "the password is [redacted]"],
+  ["log in with password Tr0ub4dor3x", "log in with password [redacted]"],
+  ["aws_secret_access_key wJalr/K7MDENG", "aws_secret_access_key [redacted]"],
+  ["authorization: bearer abc.def.ghi12345", "authorization: bearer [redacted]"],
+  ["-----BEGIN RSA PRIVATE KEY-----\nMIIE", "[redacted]"],
+  ["use 9f8a7b6c5d4e3f2a1b0c9d8e7f6a5b4c", "use [redacted]"],
+])("redacts %j", (text, expected) => expect(redact(text)).toBe(expected));
+
+it.each([
+  "DB_PASS=@",
+  "MYSQL_PWD=@ mysql",
+  "SECRET_KEY_BASE=@",
+  "OPENAI_KEY=@",
+  "POSTGRES_PASSWORD: @",
+  "login --password @",
+  "login --auth-token @",
+  "curl -s -u admin:@ localhost",
+  "mysql -u root -p@ shop",
+  "'password' => '@'",
+  'password := "@"',
+  'password: str = "@"',
+  'password        = "@"',
+  "<password>@</password>",
+])("redacts the value in %j, also when it is all letters", (form) => {
+  for (const value of ["Tr0ub4dor3x", "CorrectHorseBattery"]) {
+    expect(redact(form.replace("@", value))).toBe(form.replace("@", "[redacted]"));
+  }
+});
+
+it.each([
+  "use the --password option",
+  "fix token refresh in auth2.ts",
+  "the token parser2.ts is slow",
+  "password: string;",
+  "mysql -u root -p shop",
+  "rename getUserAccountSettingsFromDatabase",
+  "the token: expired again",
+  "see src/task-runner-configuration-v2.ts",
+  "basic authentication fails",
+  "revert 9f8a7b6",
+])("leaves %j", (text) => expect(redact(text)).toBe(text));
+
+it("leaves no half of a key at the limit", () => {
+  expect(excerpt("use sk-abcdEFGH1234abcdEFGH1234 for it", 12)).toBe("use [redact…");
+});
