@@ -1,6 +1,8 @@
-import { clip, oneLine } from "./text.ts";
+import { clip, clipStart, oneLine, plainText } from "./text.ts";
 
-const MASK = "[redacted]";
+export const MASK = "[redacted]";
+/** How far past a cut a secret and its label are looked for. */
+const MARGIN = 4000;
 const KEYS = [
   /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]*?(?:-----END [A-Z ]{1,50}-----|$)/g,
   /\b(?:sk|pk|rk)[-_](?=[\w-]{0,200}[\dA-Z])[\w-]{16,}/g,
@@ -37,17 +39,45 @@ const LABELLED = [
 ];
 const LONG_RUN = /[A-Za-z\d+_=-]{24,}/g;
 
-/** Replaces key-like strings. Linear in the text's length. */
-export function redact(text: string): string {
-  const withoutKeys = KEYS.reduce((rest, pattern) => rest.replace(pattern, MASK), text);
+/** What the conversation says about a text. */
+export interface SecretContext {
+  /** For a prompt: the agent's previous message. If that asks for a secret, the answer is one. */
+  asked?: string;
+  /** Secrets found earlier in the conversation, which the agent may repeat with no label. */
+  known?: readonly string[];
+}
+
+/** Replaces secrets with `MASK`. Linear in the text's length. */
+export function redact(text: string, { asked = "", known = [] }: SecretContext = {}): string {
+  const withoutKnown = [...known, ...answersIn(text, asked)].reduce((rest, each) => rest.replaceAll(each, MASK), text);
+  const withoutKeys = KEYS.reduce((rest, pattern) => rest.replace(pattern, MASK), withoutKnown);
   const withoutValues = LABELLED.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), withoutKeys);
   return withoutValues.replace(LONG_RUN, (run) => (looksRandom(run) ? MASK : run));
 }
 
+/** The secrets in a prompt, to pass as `known` for the rest of its conversation. Keep them in memory only. */
+export function secretsIn(text: string, asked = ""): string[] {
+  const masked = redact(text, { asked });
+  return text.split(/\s+/).filter((word) => !masked.includes(word));
+}
+
 /** Text fit to store or to show: one line, redacted, at most `max` long. Cheap on a huge input. */
-export function excerpt(text: string, max: number): string {
-  // The margin keeps a key that straddles the limit long enough to be recognised.
-  return clip(redact(oneLine(text.slice(0, max * 2 + 200))), max);
+export function excerpt(text: string, max: number, context?: SecretContext): string {
+  return clip(oneLine(redactedStart(text, max * 2, context)), max);
+}
+
+/** The start of a text, redacted before it is cut, so that no half of a secret survives. Lines are kept. */
+export function redactedStart(text: string, max: number, context?: SecretContext): string {
+  return clip(redact(plainText(text.slice(0, max + MARGIN)), context), max);
+}
+
+/** Like `redactedStart`, for the end of a text. */
+export function redactedEnd(text: string, max: number, context?: SecretContext): string {
+  return clipStart(redact(plainText(text.slice(-max - MARGIN)), context), max);
+}
+
+function answersIn(text: string, asked: string): string[] {
+  return /password|token|secret/i.test(asked.slice(-300)) && /^\S{6,}$/.test(text.trim()) ? [text.trim()] : [];
 }
 
 /** Names are made of words; a key keeps switching between letters and digits. */
