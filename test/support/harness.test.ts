@@ -1,5 +1,20 @@
 import { describe, expect, test } from "vitest";
 import { hosts, until, workspace } from "./index.ts";
+import { Screen } from "./screen.ts";
+
+test("the screen shows whole frames only, wherever the output is cut", async () => {
+  const output = ["one", "two"].map((word) => `\x1b[?2026h\x1b[H\x1b[2J${word}\r\n${word}\x1b[?2026l`).join("");
+  for (const size of [1, 3, 7, 40]) {
+    const screen = new Screen(10, 2);
+    const seen = new Set([" "]);
+    for (let at = 0; at < output.length; at += size) {
+      screen.write(output.slice(at, at + size));
+      await new Promise((resolve) => screen.terminal.write("", resolve));
+      seen.add(screen.rows().join(" "));
+    }
+    expect([...seen]).toEqual([" ", "one one", "two two"]);
+  }
+});
 
 // The other tests are only as true as the harness, so it is checked against plain pi.
 describe.each(hosts)("the harness on the $name host", (host) => {

@@ -9,14 +9,31 @@ export interface Editor {
   ghost: string;
 }
 
+/** pi brackets each frame with the codes for synchronized output. */
+const [FRAME_START, FRAME_END] = ["\x1b[?2026h", "\x1b[?2026l"];
+
 const isBorder = (row: string) => row.startsWith("──");
 
 /** What a user would see of a program's output. */
 export class Screen {
   readonly terminal: xterm.Terminal;
+  #unfinished = "";
 
   constructor(cols: number, rows: number) {
     this.terminal = new xterm.Terminal({ cols, rows, scrollback: 5000, allowProposedApi: true });
+  }
+
+  /** Holds a frame back until all of it has come, so that no test reads one that is half painted. */
+  write(data: string) {
+    const output = this.#unfinished + data;
+    const start = output.indexOf(FRAME_START, output.lastIndexOf(FRAME_END) + 1);
+    const whole = start < 0 ? output : output.slice(0, start);
+    // The code that opens a frame may itself be cut in two.
+    const tail = whole.slice(Math.max(0, whole.lastIndexOf("\x1b")));
+    const end = whole.length - (start < 0 && FRAME_START.startsWith(tail) ? tail.length : 0);
+    this.#unfinished = output.slice(end);
+    // xterm parses one write without yielding.
+    if (end > 0) this.terminal.write(output.slice(0, end));
   }
 
   /** The visible rows, or with `scrollback` all of them. */

@@ -50,7 +50,7 @@ export class Pi {
     this.pty = spawn(program, args, { name: env.TERM, cols, rows, cwd, env });
     this.pty.onData((data) => {
       this.output += data;
-      this.screen.terminal.write(data);
+      this.screen.write(data);
     });
     this.pty.onExit((exit) => {
       this.exit = exit;
