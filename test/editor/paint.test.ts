@@ -6,8 +6,7 @@ import { plainText } from "../../src/safety/text.ts";
 
 const ghost = (text, more = {}) => ({
   text,
-  firstWord: text,
-  place: { index: 0, of: 3 },
+  candidate: { index: 0, of: 3 },
   isRisky: false,
   wantsHint: true,
   ...more,

@@ -1,5 +1,6 @@
 import { type EditorComponent, getKeybindings, matchesKey } from "@mariozechner/pi-tui";
 import type { Ghost, Ghosts } from "../../ghost/ghosts.ts";
+import { nextWord } from "../../ghost/sources.ts";
 import { acceptKeyName, actionFor, mayAct } from "./keys.ts";
 import { labelsFor, paintGhost } from "./paint.ts";
 
@@ -21,7 +22,7 @@ export interface GhostLayer {
 }
 
 export interface GhostLayerDeps {
-  ghosts: Pick<Ghosts, "acceptKeys" | "offerId" | "after" | "painted" | "accepted" | "cycle" | "dismiss">;
+  ghosts: Pick<Ghosts, "acceptKeys" | "offerId" | "after" | "painted" | "accepted" | "cycle" | "dismiss" | "report">;
   cwd: string;
   warningTint(text: string): string;
   commandSent(text: string): void;
@@ -72,8 +73,8 @@ export function createGhostLayer({ ghosts, cwd, warningTint, commandSent, defect
     if (action === "dismiss") ghosts.dismiss();
     else if (action === "cycle") ghosts.cycle();
     else {
-      const text = action === "word" ? ghost.firstWord : ghost.text;
-      ghosts.accepted(ghost, action === "word" ? "word" : "key");
+      const text = action === "word" ? nextWord(ghost.text) : ghost.text;
+      ghosts.accepted(ghost, text, action === "word" ? "word" : "key");
       if (editor.insertTextAtCursor) editor.insertTextAtCursor(text);
       else editor.setText(draft + text);
       if (text.endsWith(" ")) justSpaced = draft + text;

@@ -29,7 +29,7 @@ export function actionFor(press: KeyPress, ghost: Ghost): GhostAction | undefine
   if (key) return accepts(key, draft, ghost) ? "accept" : undefined;
   if (matchesKey(data, "alt+right")) return "word";
   if (matchesKey(data, "escape")) return "dismiss";
-  return matchesKey(data, "down") && draft === "" && (ghost.place?.of ?? 0) > 1 ? "cycle" : undefined;
+  return matchesKey(data, "down") && draft === "" && (ghost.candidate?.of ?? 0) > 1 ? "cycle" : undefined;
 }
 
 /** The name of a key that accepts this ghost, for the hint. */

@@ -20,7 +20,7 @@ export interface GhostLook {
 
 /** Faint text is lost on some terminals and in a captured pane, so a ghost always has a label in plain characters. */
 export function labelsFor(ghost: Ghost, draft: string, keyName: string | undefined): string[] {
-  const { place, isRisky, wantsHint } = ghost;
+  const { candidate: place, isRisky, wantsHint } = ghost;
   const hint = wantsHint && keyName ? `${keyName} accepts` : undefined;
   const counter = place && place.of > 1 ? ` ${place.index + 1}/${place.of}` : "";
   const name = draft === "" ? `suggested${counter}` : undefined;
