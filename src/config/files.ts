@@ -1,9 +1,9 @@
+import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { getNodeValue, type Node } from "jsonc-parser";
 import { messageOf } from "../safety/text.ts";
 import type { Project } from "../store/project.ts";
 import { codeOf, type StateFolder } from "../store/state-folder.ts";
-import { type Decoded, decode, encode } from "./encoding.ts";
-import { editable, memberAt, parse } from "./jsonc.ts";
+import { editable, lineAt, memberAt, parse } from "./jsonc.ts";
 
 const MAX_BYTES = 256 * 1024;
 const CONFIG_VERSION = 8;
@@ -20,12 +20,15 @@ export interface SettingsFile {
   version: number;
 }
 
-export interface Document extends Decoded {
+export interface Document {
+  text: string;
+  /** The encoding that the file's byte order mark names, if it has one. */
+  bom: ReturnType<typeof getBOMEncoding>;
   root: Node | undefined;
   /** Why the file must not be rewritten: a sentence that follows its name. */
-  flaw?: string;
-  /** The flaw is one of syntax, so `root` may lack a key, or have it in the wrong section. */
-  isGarbled?: boolean;
+  readOnlyReason?: string;
+  /** If so, `root` may lack a key, or have it in the wrong section. */
+  hasSyntaxError: boolean;
 }
 
 export function filesOf(project: Project): Record<Scope, SettingsFile> {
@@ -41,7 +44,7 @@ export function filesOf(project: Project): Record<Scope, SettingsFile> {
 }
 
 export async function readDocument(file: SettingsFile): Promise<Document> {
-  return documentOf((await file.folder.read(file.name, MAX_BYTES)) ?? Buffer.alloc(0), file.version);
+  return parseDocument((await file.folder.read(file.name, MAX_BYTES)) ?? Buffer.alloc(0), file.version);
 }
 
 /** Rewrites the file with `change(text)`, which may run twice and may throw to refuse. False when nothing changed. */
@@ -81,23 +84,35 @@ export async function withLock<T>(folder: StateFolder, name: string, work: () =>
 
 async function edited(file: SettingsFile, change: (text: string) => string): Promise<Buffer | undefined> {
   const document = await readDocument(file);
-  if (document.flaw) throw new Error(`${file.label} ${document.flaw} It was left as it is.`);
+  if (document.readOnlyReason) throw new Error(`${file.label} ${document.readOnlyReason} It was left as it is.`);
   const before = document.text.trim() === "" ? `{\n  "schemaVersion": ${file.version}\n}\n` : document.text;
   const text = change(before);
   if (text === before) return undefined;
   editable(text);
-  const bytes = encode({ ...document, text });
+  const bytes = encode(text, document.bom);
   if (bytes.length > MAX_BYTES) throw new Error(`${file.label} would pass the limit of ${MAX_BYTES} bytes.`);
   return bytes;
 }
 
-function documentOf(bytes: Buffer, known: number): Document {
-  const decoded = decode(bytes);
-  const { root, error } = parse(decoded.text);
-  if (error)
-    return { ...decoded, root, isGarbled: true, flaw: `cannot be parsed at line ${error.line}: ${error.what}.` };
+export function parseDocument(bytes: Buffer, knownVersion: number): Document {
+  const text = legacyHookDecode(bytes);
+  const { root, error } = parse(text);
+  const document = { text, bom: getBOMEncoding(bytes), root, hasSyntaxError: error !== undefined };
+  const readOnly = (readOnlyReason: string): Document => ({ ...document, readOnlyReason });
+  // Writing back what did not decode would destroy it.
+  if (text.includes("\0") || !encode(text, document.bom).equals(bytes)) {
+    const line = lineAt(text, text.search(/[\0\ufffd]/));
+    return readOnly(`is not UTF-8, or UTF-16 with a byte order mark (see line ${line}). Save it as UTF-8.`);
+  }
+  if (error) return readOnly(`cannot be parsed at line ${error.line}: ${error.what}.`);
   const stated = memberAt(root, ["schemaVersion"]);
   const version = stated && Number(JSON.stringify(getNodeValue(stated.value)).replaceAll('"', ""));
-  if (!version || version <= known) return { ...decoded, root };
-  return { ...decoded, root, flaw: `is from a newer release (schemaVersion ${version}); update pi-suggester.` };
+  if (!version || version <= knownVersion) return document;
+  return readOnly(`is from a newer release (schemaVersion ${version}); update pi-suggester.`);
+}
+
+function encode(text: string, bom: Document["bom"]): Buffer {
+  if (!bom) return Buffer.from(text);
+  const bytes = Buffer.from(`\ufeff${text}`, bom === "utf-8" ? "utf8" : "utf16le");
+  return bom === "utf-16be" ? bytes.swap16() : bytes;
 }

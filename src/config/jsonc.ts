@@ -17,10 +17,11 @@ const MAX_DEPTH = 32;
 const MAX_ENTRIES = 1000;
 
 export function parse(text: string): Parsed {
-  const excess = excessIn(text);
-  if (excess) return { root: undefined, error: excess };
+  const overLimit = checkLimits(text);
+  if (overLimit) return { root: undefined, error: overLimit };
   const errors: ParseError[] = [];
-  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  // A tool that adds a byte order mark to a file that has one leaves the second in the text.
+  const tree = parseTree(text.replace(/^\ufeff/, " "), errors, { allowTrailingComma: true, allowEmptyContent: true });
   const root = tree?.type === "object" ? tree : undefined;
   const [first] = errors;
   if (first) {
@@ -129,7 +130,7 @@ function commaAfter(text: string, node: Node): number | undefined {
 }
 
 /** Checked first, because a hostile file could overflow the parser's stack, or stall pi. */
-function excessIn(text: string): Parsed["error"] {
+function checkLimits(text: string): Parsed["error"] {
   const scanner = createScanner(text, true);
   const open: string[] = [];
   for (let tokens = 0; scanner.getPosition() < text.length; tokens++) {

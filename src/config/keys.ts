@@ -21,10 +21,15 @@ export interface Key {
   /** What is allowed, in words. */
   allowed: string;
   inVariants: boolean;
+  /** It names files on this machine to read, so a project's config can never set it. */
+  isUserOnly: boolean;
   schema: z.ZodType;
 }
 
 export const INSTRUCTION = "suggestion.customInstruction";
+const LOCAL_MODEL_FILE = "completion.localModelFile";
+const USER_ONLY = ["completion.importFrom", LOCAL_MODEL_FILE];
+const IN_VARIANTS = /^(suggestion\.(?!ghost|ask|onSessionStart)|inference\.suggester|steering\.maxChanged)/;
 export const KEYS: readonly Key[] = keysOf(configSchema, "");
 
 /** pi-prompt-suggester's keys for a panel that we do not have. */
@@ -53,7 +58,7 @@ export function modelKey(role: Role): Key {
 }
 
 export function isModelKey(key: Key): boolean {
-  return key.short.endsWith("Model");
+  return key === modelKey("suggester") || key === modelKey("seeder");
 }
 
 /** What to write in place of an unknown key. */
@@ -70,14 +75,14 @@ export function adviceOnKey(name: string): string {
   return "/suggester config show lists the allowed keys.";
 }
 
-/** The value as people write it, made regular; undefined when the key does not allow it. */
+/** The value as people write it, normalized; undefined when the key does not allow it. */
 export function readValue(key: Key, raw: unknown): Value | undefined {
-  const result = key.schema.safeParse(regular(key, raw) ?? null);
+  const result = key.schema.safeParse(normalize(key, raw) ?? null);
   return result.success ? (result.data as Value) : undefined;
 }
 
 /** Never quotes free text, since the message may be pasted into a bug report. */
-export function complaint(key: Key, raw: unknown, name = key.name): string {
+export function invalidValueMessage(key: Key, raw: unknown, name = key.name): string {
   const found = key.kind === "text" ? "" : `, not ${excerpt(JSON.stringify(raw) ?? "nothing", 40)}`;
   return `${name} must be ${key.allowed}${found}.`;
 }
@@ -86,8 +91,9 @@ export function showValue(value: Value): string {
   return (Array.isArray(value) ? value.join(", ") : oneLine(String(value))) || "(none)";
 }
 
-function regular(key: Key, raw: unknown): unknown {
+function normalize(key: Key, raw: unknown): unknown {
   if (key.kind === "list") {
+    if (typeof raw === "string" && /^\(?none\)?$/.test(word(raw))) return [];
     const items = typeof raw === "string" ? raw.split(/[\s,]+/).filter(Boolean) : raw;
     return Array.isArray(items)
       ? [...new Set(items.map((item) => (typeof item === "string" ? word(item) : item)))]
@@ -95,18 +101,18 @@ function regular(key: Key, raw: unknown): unknown {
   }
   if (key.kind === "flag" && (raw === 0 || raw === 1)) return raw === 1;
   if (typeof raw !== "string") return raw;
-  const said = word(raw);
+  const lower = word(raw);
   switch (key.kind) {
     case "flag":
-      if (["true", "on", "yes", "1"].includes(said)) return true;
-      return ["false", "off", "no", "0"].includes(said) ? false : raw;
+      if (["true", "on", "yes", "1"].includes(lower)) return true;
+      return ["false", "off", "no", "0"].includes(lower) ? false : raw;
     case "number":
-      return /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/.test(said) ? Number(said) : raw;
+      return /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/.test(lower) ? Number(lower) : raw;
     case "choice":
-      return said === OLD_STRATEGY_SPELLING ? "transcript-cache" : said;
+      return lower === OLD_STRATEGY_SPELLING ? "transcript-cache" : lower;
     case "text":
-      if (key.name === INSTRUCTION) return plainText(raw).trim();
-      return isModelKey(key) && said === SESSION_DEFAULT ? said : oneLine(raw);
+      if (key.name === INSTRUCTION || key.name === LOCAL_MODEL_FILE) return plainText(raw).trim();
+      return isModelKey(key) && lower === SESSION_DEFAULT ? lower : oneLine(raw);
   }
 }
 
@@ -119,11 +125,16 @@ function keysOf(section: z.ZodObject, prefix: string): Key[] {
     const name = prefix + short;
     const schema = field.unwrap() as z.ZodType;
     if (schema instanceof z.ZodObject) return keysOf(schema, `${name}.`);
-    const inVariants = /^(suggestion\.(?!ghost|ask|onSessionStart)|inference\.suggester|steering\.maxChanged)/.test(
+    return {
       name,
-    );
-    const initial = field.def.defaultValue as Value;
-    return { name, short, help: field.description ?? "", initial, inVariants, schema, ...shapeOf(schema) };
+      short,
+      help: field.description ?? "",
+      initial: field.def.defaultValue as Value,
+      inVariants: IN_VARIANTS.test(name),
+      isUserOnly: USER_ONLY.includes(name),
+      schema,
+      ...shapeOf(schema),
+    };
   });
 }
 
@@ -135,7 +146,9 @@ function shapeOf(schema: z.ZodType): Pick<Key, "kind" | "choices" | "allowed"> {
   }
   if (schema instanceof z.ZodArray) {
     const { choices } = shapeOf(schema.element as z.ZodType);
-    return { kind: "list", choices, allowed: `one or more of ${choices.join(", ")}` };
+    const words = choices.join(", ");
+    const allowed = schema.safeParse([]).success ? `any of ${words}, or none` : `one or more of ${words}`;
+    return { kind: "list", choices, allowed };
   }
   if (schema instanceof z.ZodNumber) {
     const noun = schema.format === "safeint" ? "a whole number" : "a number";

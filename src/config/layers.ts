@@ -1,14 +1,14 @@
 import { getNodeValue, type Node } from "jsonc-parser";
 import { excerpt } from "../safety/secrets.ts";
-import { head, oneLine } from "../safety/text.ts";
+import { head, oneLine, plainText } from "../safety/text.ts";
 import type { Document, Scope } from "./files.ts";
 import { lineAt, type Member, memberAt, membersOf } from "./jsonc.ts";
 import {
   adviceOnKey,
-  complaint,
   DISPLAY_KEYS,
   findKey,
   INSTRUCTION,
+  invalidValueMessage,
   KEYS,
   type Key,
   keyNamed,
@@ -19,16 +19,16 @@ import { MAX_INSTRUCTION_CHARS } from "./schema.ts";
 
 export const DEFAULT_VARIANT = "default";
 export const MAX_VARIANT_NAME = 64;
-const MAX_FAULTS = 20;
-const ABOUT_THE_FILE = ["schemaVersion", "$schema"];
+const MAX_PROBLEMS = 20;
+const METADATA_KEYS = ["schemaVersion", "$schema"];
 const SECTIONS = new Set(KEYS.filter((key) => key.name !== key.short).map((key) => key.name.split(".")[0]));
 const ENABLED = keyNamed("enabled");
 const MAY_SAY_OFF = /\benabled(?:["'”’]|\s*[:=])(?!\W*(?:true|on|yes|1)\b)/i;
 
 export type Layer = Map<Key, Value>;
 
-export interface Fault {
-  /** The same for a fault that has only moved to another line. */
+export interface Problem {
+  /** The same for a problem that has only moved to another line. */
   id: string;
   message: string;
 }
@@ -36,22 +36,26 @@ export interface Fault {
 export interface ConfigFile {
   layer: Layer;
   displayKeys: string[];
-  faults: Fault[];
+  problems: Problem[];
 }
 
 export interface VariantsFile {
   active: string;
   layers: Map<string, Layer>;
-  faults: Fault[];
+  problems: Problem[];
 }
 
 /** Every setting in a config file, under its dotted name. */
 export function leavesOf(root: Node | undefined): Member[] {
   return membersOf(root).flatMap((member) => {
-    if (ABOUT_THE_FILE.includes(member.name)) return [];
+    if (METADATA_KEYS.includes(member.name)) return [];
     if (!SECTIONS.has(member.name.toLowerCase()) || member.value.type !== "object") return member;
     return membersOf(member.value).map((leaf) => ({ ...leaf, name: `${member.name}.${leaf.name}` }));
   });
+}
+
+export function userOnlyMessage(key: Key): string {
+  return `${key.name} can be set only in your own config, not in a project's.`;
 }
 
 export function isDisplayKey(name: string): boolean {
@@ -64,36 +68,37 @@ export function variantKey(name: string): Key | undefined {
 }
 
 export function readConfig(document: Document, label: string, scope: Scope): ConfigFile {
-  const faults = new Faults(document, label);
+  const problems = new ProblemList(document, label);
   const layer: Layer = new Map();
   const displayKeys = new Set<string>();
   for (const leaf of leavesOf(document.root)) {
-    if (faults.isFlooded) break;
+    if (problems.hasTooMany) break;
     const key = findKey(leaf.name);
     const name = excerpt(leaf.name, 60);
     const remedy = `Fix it, or run /suggester config reset ${scope} ${name}`;
-    if (key) take(layer, key, leaf, (what) => faults.add(leaf, `${what} ${remedy}`));
-    else if (SECTIONS.has(name.toLowerCase())) faults.add(leaf, `${name} must be an object, in { }. ${remedy}`);
-    else if (!isDisplayKey(name)) faults.add(leaf, `unknown key ${name}. ${adviceOnKey(name)} ${remedy}`);
+    if (key?.isUserOnly && scope !== "user") problems.add(leaf, `${userOnlyMessage(key)} ${remedy}`);
+    else if (key) readLeaf(layer, key, leaf, (what) => problems.add(leaf, `${what} ${remedy}`));
+    else if (SECTIONS.has(name.toLowerCase())) problems.add(leaf, `${name} must be an object, in { }. ${remedy}`);
+    else if (!isDisplayKey(name)) problems.add(leaf, `unknown key ${name}. ${adviceOnKey(name)} ${remedy}`);
     else if (!/^\s*ghost\s*$/i.test(String(leaf.value.value))) displayKeys.add(name);
   }
   // A lost brace can hide the off switch, or make it look like a section's own `enabled`.
-  if (document.isGarbled && !layer.has(ENABLED) && MAY_SAY_OFF.test(document.text)) {
+  if (document.hasSyntaxError && !layer.has(ENABLED) && MAY_SAY_OFF.test(plainText(document.text))) {
     layer.set(ENABLED, false);
-    const message = `${label} ${document.flaw} It may hold the off switch, so the suggester stays off until it is mended.`;
-    return { layer, displayKeys: [...displayKeys], faults: [{ id: message, message }] };
+    const message = `${label} ${document.readOnlyReason} It may hold the off switch, so the suggester stays off until you fix it.`;
+    return { layer, displayKeys: [...displayKeys], problems: [fileProblem(message)] };
   }
-  return { layer, displayKeys: [...displayKeys], faults: faults.list };
+  return { layer, displayKeys: [...displayKeys], problems: problems.list };
 }
 
 export function readVariants(document: Document, label: string): VariantsFile {
-  const faults = new Faults(document, label);
+  const problems = new ProblemList(document, label);
   const layers = new Map<string, Layer>([[DEFAULT_VARIANT, new Map()]]);
   for (const member of membersOf(document.root)) {
     if (member.name === "variants" && member.value.type !== "object") {
-      faults.add(member, "variants must be an object, in { }. Fix it in the file.");
-    } else if (![...ABOUT_THE_FILE, "variants", "activeVariant"].includes(member.name)) {
-      faults.add(
+      problems.add(member, "variants must be an object, in { }. Fix it in the file.");
+    } else if (![...METADATA_KEYS, "variants", "activeVariant"].includes(member.name)) {
+      problems.add(
         member,
         `unknown key ${excerpt(member.name, 60)}. Allowed: activeVariant, variants. Fix it in the file.`,
       );
@@ -102,21 +107,21 @@ export function readVariants(document: Document, label: string): VariantsFile {
   for (const variant of membersOf(memberAt(document.root, ["variants"])?.value)) {
     const { name } = variant;
     if (name === "" || name.length > MAX_VARIANT_NAME || name !== oneLine(name)) {
-      faults.add(
+      problems.add(
         variant,
         `a variant's name must be plain text of 1 to ${MAX_VARIANT_NAME} characters. Fix it in the file.`,
       );
     } else if (variant.value.type !== "object") {
-      faults.add(variant, `variant ${name} must be an object, in { }. Fix it in the file.`);
-    } else layers.set(name, readVariant(variant, faults));
+      problems.add(variant, `variant ${name} must be an object, in { }. Fix it in the file.`);
+    } else layers.set(name, readVariant(variant, problems));
   }
   const chosen = memberAt(document.root, ["activeVariant"]);
   const active = chosen && findVariant(String(chosen.value.value), [...layers.keys()]);
   if (chosen && !active) {
     const allowed = excerpt([...layers.keys()].join(", "), 100);
-    faults.add(chosen, `activeVariant must be one of ${allowed}. Run /suggester variant use ${DEFAULT_VARIANT}`);
+    problems.add(chosen, `activeVariant must be one of ${allowed}. Run /suggester variant use ${DEFAULT_VARIANT}`);
   }
-  return { active: active ?? DEFAULT_VARIANT, layers, faults: faults.list };
+  return { active: active ?? DEFAULT_VARIANT, layers, problems: problems.list };
 }
 
 export function findVariant(name: string, names: string[]): string | undefined {
@@ -124,30 +129,31 @@ export function findVariant(name: string, names: string[]): string | undefined {
   return names.includes(wanted) ? wanted : names.find((each) => each.toLowerCase() === wanted.toLowerCase());
 }
 
-function readVariant(variant: Member, faults: Faults): Layer {
+function readVariant(variant: Member, problems: ProblemList): Layer {
   const layer: Layer = new Map();
   for (const leaf of membersOf(variant.value)) {
-    if (faults.isFlooded) break;
+    if (problems.hasTooMany) break;
     const key = variantKey(leaf.name);
-    const report = (what: string): void => faults.add(leaf, `in variant ${variant.name}, ${what} Fix it in the file.`);
-    if (key) take(layer, key, leaf, report);
+    const report = (what: string): void =>
+      problems.add(leaf, `in variant ${variant.name}, ${what} Fix it in the file.`);
+    if (key) readLeaf(layer, key, leaf, report);
     else report(`unknown key ${excerpt(leaf.name, 60)}. /suggester variant list names the allowed keys.`);
   }
   return layer;
 }
 
-function take(layer: Layer, key: Key, leaf: Member, report: (what: string) => void): void {
+function readLeaf(layer: Layer, key: Key, leaf: Member, report: (what: string) => void): void {
   const raw: unknown = getNodeValue(leaf.value);
   const value = readValue(key, raw);
-  if (value === undefined) report(complaint(key, raw, leaf.name));
+  if (value === undefined) report(invalidValueMessage(key, raw, leaf.name));
   else if (key.name === INSTRUCTION && String(value).length > MAX_INSTRUCTION_CHARS) {
     layer.set(key, head(String(value), MAX_INSTRUCTION_CHARS));
     report(`only the first ${MAX_INSTRUCTION_CHARS} characters of ${leaf.name} are used.`);
   } else layer.set(key, value);
 }
 
-class Faults {
-  readonly list: Fault[] = [];
+class ProblemList {
+  readonly list: Problem[] = [];
   private readonly document: Document;
   private readonly label: string;
   private count = 0;
@@ -155,25 +161,25 @@ class Faults {
   constructor(document: Document, label: string) {
     this.document = document;
     this.label = label;
-    if (document.flaw) this.ofFile(`${document.flaw} What can be read of it applies.`);
-    else if (document.encoding === "latin1") this.ofFile("is not UTF-8, and is read as Latin-1. Save it as UTF-8.");
+    if (document.readOnlyReason) {
+      this.list.push(fileProblem(`${label} ${document.readOnlyReason} What can be read of it applies.`));
+    }
   }
 
-  /** A file with this many faults is not a config, and reading on would stall pi. */
-  get isFlooded(): boolean {
-    return this.count > MAX_FAULTS * 10;
+  /** A file with this many problems is not a config, and reading on would stall pi. */
+  get hasTooMany(): boolean {
+    return this.count > MAX_PROBLEMS * 10;
   }
 
   add(member: Member, what: string): void {
     this.count += 1;
-    // After a syntax error the other faults are mostly its echoes.
-    if (this.document.flaw || this.count > MAX_FAULTS) return;
+    // After a syntax error the other problems mostly follow from it.
+    if (this.document.readOnlyReason || this.count > MAX_PROBLEMS) return;
     const line = lineAt(this.document.text, member.property.offset);
     this.list.push({ id: `${this.label} ${what}`, message: `${this.label}, line ${line}: ${what}` });
   }
+}
 
-  private ofFile(what: string): void {
-    const message = `${this.label} ${what}`;
-    this.list.push({ id: message, message });
-  }
+export function fileProblem(message: string): Problem {
+  return { id: message, message };
 }

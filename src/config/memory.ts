@@ -1,72 +1,137 @@
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { z } from "zod";
+import { createQueue } from "../store/async.ts";
 import type { Project } from "../store/project.ts";
 import { withLock } from "./files.ts";
 import type { Key, Value } from "./keys.ts";
 
-export const MEMORY_FILE = "remembered.json";
+const FILE = "remembered.json";
 const VERSION = 1;
 const MAX_BYTES = 4 * 1024 * 1024;
+const SAVE_DELAY_MS = 1000;
 
-const stored = z.object({
+const storedSchema = z.object({
   v: z.literal(VERSION),
   /** By project root: `key=value`. */
   confirmed: z.record(z.string(), z.array(z.string())),
-  /** Notices that are given once and never again. */
+  /** Ids of the one-time notices that have been shown. */
   told: z.array(z.string()),
+  counts: z.record(z.string(), z.number()).default({}),
 });
-type Stored = z.output<typeof stored>;
+type Stored = z.output<typeof storedSchema>;
 
-/** What the user's folder remembers for one project. It lives there because a clone cannot write to it. */
-export interface Memory {
-  confirmed: string[];
-  told: string[];
+/**
+ * What is remembered across sessions: confirmed project values, one-time notices and small counters.
+ * It lives in the user's folder, where a clone cannot write. The synchronous methods never touch the disk or throw.
+ */
+export class Memory {
+  readonly path: string;
+  private readonly project: Project;
+  private readonly enqueue = createQueue();
+  private confirmed: string[] = [];
+  private readonly told = new Set<string>();
+  private readonly counts = new Map<string, number>();
+  private saveTimer: NodeJS.Timeout | undefined;
+
+  constructor(project: Project) {
+    this.project = project;
+    this.path = project.userFolder.path(FILE);
+  }
+
+  /** True the first time that it is called with this id, in any session. */
+  firstTime(id: string): boolean {
+    if (this.told.has(id)) return false;
+    this.told.add(id);
+    this.saveSoon();
+    return true;
+  }
+
+  count(name: string): number {
+    return this.counts.get(name) ?? 0;
+  }
+
+  /** Counting stops at `limit`, and the writes with it. Two sessions that count at once may miss some of each other's. */
+  increment(name: string, limit: number): void {
+    if (this.count(name) >= limit) return;
+    this.counts.set(name, this.count(name) + 1);
+    this.saveSoon();
+  }
+
+  isConfirmed(key: Key, value: Value): boolean {
+    return this.confirmed.includes(confirmation(key, value));
+  }
+
+  confirm(values: { key: Key; value: Value }[]): Promise<void> {
+    return this.save(values.map(({ key, value }) => confirmation(key, value)));
+  }
+
+  /** Never rejects. A file that cannot be read leaves what is known as it was. */
+  load(): Promise<void> {
+    return this.enqueue(async () => {
+      const stored = await this.read();
+      if (!stored) throw new Error(`${this.path} is damaged; /suggester trust starts a new one`);
+      this.merge(stored);
+    }).catch(this.report);
+  }
+
+  /** Saves what is waiting. Never rejects. */
+  flush(): Promise<void> {
+    return this.saveTimer ? this.save([]).catch(this.report) : this.enqueue(() => {});
+  }
+
+  private readonly report = (error: unknown): void => this.project.userFolder.report(error);
+
+  private saveSoon(): void {
+    this.saveTimer ??= setTimeout(() => this.flush(), SAVE_DELAY_MS).unref();
+  }
+
+  private save(confirmations: string[]): Promise<void> {
+    clearTimeout(this.saveTimer);
+    this.saveTimer = undefined;
+    const { userFolder, root } = this.project;
+    const write = async (): Promise<void> => {
+      const found = await this.read();
+      if (!found) await userFolder.setAside(FILE);
+      const stored = found ?? emptyStored();
+      if (confirmations.length > 0) {
+        stored.confirmed[root] = [...new Set([...(stored.confirmed[root] ?? []), ...confirmations])];
+      }
+      this.merge(stored);
+      const next: Stored = { ...stored, told: [...this.told], counts: Object.fromEntries(this.counts) };
+      const text = `${JSON.stringify(next, null, 2)}\n`;
+      if (Buffer.byteLength(text) > MAX_BYTES) throw new Error(`${this.path} is full (${MAX_BYTES} bytes)`);
+      await userFolder.write(FILE, text);
+    };
+    return this.enqueue(() => withLock(userFolder, FILE, write));
+  }
+
+  private merge({ confirmed, told, counts }: Stored): void {
+    this.confirmed = confirmed[this.project.root] ?? [];
+    for (const id of told) this.told.add(id);
+    for (const [name, count] of Object.entries(counts)) this.counts.set(name, Math.max(count, this.count(name)));
+  }
+
+  /** Undefined when the file is damaged. */
+  private async read(): Promise<Stored | undefined> {
+    const bytes = await this.project.userFolder.read(FILE, MAX_BYTES);
+    if (!bytes) return emptyStored();
+    let json: unknown;
+    try {
+      json = JSON.parse(legacyHookDecode(bytes));
+    } catch {
+      return undefined;
+    }
+    if (z.object({ v: z.number().gt(VERSION) }).safeParse(json).success) {
+      throw new Error(`${this.path} is from a newer release; update pi-suggester`);
+    }
+    return storedSchema.safeParse(json).data;
+  }
 }
 
-export function confirmation(key: Key, value: Value): string {
+function confirmation(key: Key, value: Value): string {
   return `${key.name}=${JSON.stringify(value)}`;
 }
 
-export async function recall(project: Project): Promise<Memory> {
-  const all = await read(project);
-  if (!all) throw new Error(`${project.userFolder.path(MEMORY_FILE)} is damaged; /suggester trust starts a new one`);
-  return { confirmed: all.confirmed[project.root] ?? [], told: all.told };
-}
-
-export async function remember(project: Project, more: Partial<Memory>): Promise<void> {
-  const folder = project.userFolder;
-  await withLock(folder, MEMORY_FILE, async () => {
-    const found = await read(project);
-    if (!found) await folder.setAside(MEMORY_FILE);
-    const all = found ?? nothing();
-    if (more.confirmed) all.confirmed[project.root] = union(all.confirmed[project.root] ?? [], more.confirmed);
-    if (more.told) all.told = union(all.told, more.told);
-    const text = `${JSON.stringify(all, null, 2)}\n`;
-    if (Buffer.byteLength(text) > MAX_BYTES)
-      throw new Error(`${folder.path(MEMORY_FILE)} is full (${MAX_BYTES} bytes)`);
-    await folder.write(MEMORY_FILE, text);
-  });
-}
-
-/** Undefined when the file is damaged. */
-async function read({ userFolder }: Project): Promise<Stored | undefined> {
-  const bytes = await userFolder.read(MEMORY_FILE, MAX_BYTES);
-  if (!bytes) return nothing();
-  let json: unknown;
-  try {
-    json = JSON.parse(new TextDecoder().decode(bytes));
-  } catch {
-    return undefined;
-  }
-  if (z.object({ v: z.number().gt(VERSION) }).safeParse(json).success) {
-    throw new Error(`${userFolder.path(MEMORY_FILE)} is from a newer release; update pi-suggester`);
-  }
-  return stored.safeParse(json).data;
-}
-
-function nothing(): Stored {
-  return { v: VERSION, confirmed: {}, told: [] };
-}
-
-function union(old: string[], added: string[]): string[] {
-  return [...new Set([...old, ...added])];
+function emptyStored(): Stored {
+  return { v: VERSION, confirmed: {}, told: [], counts: {} };
 }

@@ -1,77 +1,59 @@
 import { showValue } from "./keys.ts";
-import type { Fault } from "./layers.ts";
-import type { Held } from "./resolve.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { Problem } from "./layers.ts";
+import type { HeldValue } from "./resolve.ts";
 
 /** One line for the user, outside the conversation. Made plain text on the way; never throws. */
 export type Notify = (message: string, level?: "info" | "warning") => void;
 
 const MAX_NOTICES_AT_ONCE = 5;
 
-const EFFECTS: Record<Held["reason"], string> = {
+const EFFECTS: Record<HeldValue["reason"], string> = {
   off: "would undo your off switch",
   cap: "raises a spending cap",
   switch: "widens what you have restricted",
+  draft: "changes when your unsent draft goes to the model",
+  unasked: "makes a request before your first prompt",
+  cooldown: "runs the seeder more often",
   choice: "replaces the model that you chose",
   provider: "sends data to another provider",
   bare_id: "may name a model of another provider",
 };
 
-export function describeHeld({ key, value, reason }: Held): string {
+export function describeHeld({ key, value, reason }: HeldValue): string {
   return `${key.name} = ${showValue(value)} (${EFFECTS[reason]})`;
 }
 
-export function problemsOf(snapshot: Snapshot, held: Held[]): string[] {
-  return [...faultsOf(snapshot).map((fault) => fault.message), ...heldMessages(held)];
+/** A bare id is left out, since it applies wherever the session's provider has it. */
+export function heldMessages(held: HeldValue[]): string[] {
+  const message = (values: HeldValue[], remedy: string): string[] =>
+    values.length > 0 ? [`Held back from this project's files: ${values.map(describeHeld).join("; ")}. ${remedy}`] : [];
+  const offSwitch = held.filter(({ reason }) => reason === "off");
+  const confirmable = held.filter(({ reason }) => reason !== "off" && reason !== "bare_id");
+  return [
+    ...message(offSwitch, "Only /suggester on does that."),
+    ...message(confirmable, "To allow, run /suggester trust"),
+  ];
 }
 
-/** Tells the user of each thing once. */
-export class Announcer {
+/** Warns of a problem once for as long as it lasts, and of a held-back value once a session. */
+export class Warnings {
   private readonly notify: Notify;
-  private faults = new Set<string>();
-  private readonly said = new Set<string>();
+  private knownProblems = new Set<string>();
+  private readonly knownHeld = new Set<string>();
 
   constructor(notify: Notify) {
     this.notify = notify;
   }
 
-  /** A fault is told once for as long as it lasts, and a held-back value once a session. */
-  problems(snapshot: Snapshot, held: Held[]): void {
-    const faults = faultsOf(snapshot);
-    const fresh = faults.filter((fault) => !this.faults.has(fault.id)).map((fault) => fault.message);
+  showNew(problems: Problem[], held: HeldValue[]): void {
+    const added = problems.filter(({ id }) => !this.knownProblems.has(id)).map(({ message }) => message);
     const messages = [
-      ...fresh.slice(0, MAX_NOTICES_AT_ONCE),
-      ...(fresh.length > MAX_NOTICES_AT_ONCE ? ["The config has more faults: see /suggester config show"] : []),
-      ...heldMessages(held.filter((each) => !this.said.has(describeHeld(each)))),
+      ...added.slice(0, MAX_NOTICES_AT_ONCE),
+      ...(added.length > MAX_NOTICES_AT_ONCE ? ["The config has more problems: see /suggester config show"] : []),
+      ...heldMessages(held.filter((each) => !this.knownHeld.has(describeHeld(each)))),
     ];
-    this.faults = new Set(faults.map((fault) => fault.id));
-    for (const each of held) this.said.add(describeHeld(each));
+    this.knownProblems = new Set(problems.map(({ id }) => id));
+    for (const each of held) this.knownHeld.add(describeHeld(each));
     for (const message of messages) this.notify(message, "warning");
   }
-
-  /** Returns the ids of those that it told, to be remembered for good. */
-  remarks({ remarks, memory }: Snapshot): string[] {
-    const news = remarks.filter(({ id }) => !memory.told.includes(id) && !this.said.has(id));
-    for (const { id, message } of news) {
-      this.said.add(id);
-      this.notify(message, "warning");
-    }
-    return news.map(({ id }) => id);
-  }
-}
-
-function faultsOf({ user, project, variants }: Snapshot): Fault[] {
-  return [...user.faults, ...project.faults, ...variants.faults];
-}
-
-/** A bare id is left out, since it applies wherever the session's provider has it. */
-function heldMessages(held: Held[]): string[] {
-  const message = (reasons: Held["reason"][], remedy: string): string[] => {
-    const some = held.filter(({ reason }) => reasons.includes(reason)).map(describeHeld);
-    return some.length > 0 ? [`Held back from this project's files: ${some.join("; ")}. ${remedy}`] : [];
-  };
-  return [
-    ...message(["off"], "Only /suggester on does that."),
-    ...message(["cap", "switch", "choice", "provider"], "To allow, run /suggester trust"),
-  ];
 }

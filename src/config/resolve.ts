@@ -4,43 +4,61 @@ import type { Layer } from "./layers.ts";
 import { isOfProvider } from "./models.ts";
 import { type Config, SESSION_DEFAULT } from "./schema.ts";
 
-const SPENDING_CAPS = ["budget.sessionUsd", "budget.sessionTokens", "suggestion.transcriptMaxUsd"];
-const LESSER_SWITCHES = ["reseed.enabled", "completion.enabled", "completion.scope"];
+/** Why a project's value needs confirming, if it does. It is called only for a value that differs from the user's. */
+type Guard = (value: Value, usersValue: Value) => HeldValue["reason"] | false;
 
-export interface Entry {
+const cap: Guard = (value, usersValue) => value > usersValue && "cap";
+const GUARDS: Record<string, Guard> = {
+  "budget.sessionUsd": cap,
+  "budget.sessionTokens": cap,
+  "suggestion.transcriptMaxUsd": cap,
+  "suggestion.askKey": (value) => value !== "off" && "draft",
+  "suggestion.askWhileTyping": (value) => value === true && "draft",
+  "suggestion.onSessionStart": (value) => value === true && "unasked",
+  "completion.enabled": (value) => value === true && "switch",
+  "completion.scope": (value) => value === "all" && "switch",
+  "reseed.enabled": (value) => value === true && "switch",
+  "reseed.cooldownMinutes": (value, usersValue) => value < usersValue && "cooldown",
+};
+
+export interface ResolvedValue {
   key: Key;
   value: Value;
-  origin: Scope | "default";
+  /** `session` is an off switch that no file holds. */
+  origin: Scope | "default" | "session";
   /** False for a default, and for a value that may have come with a clone. */
   isUsersOwn: boolean;
 }
 
 /** A value in the project's files that does not apply as written. */
-export interface Held {
+export interface HeldValue {
   key: Key;
   value: Value;
   origin: Scope;
   /** `off` cannot be confirmed. A `bare_id` applies, but only at the session's provider. */
-  reason: "off" | "cap" | "switch" | "choice" | "provider" | "bare_id";
+  reason: "off" | "cap" | "switch" | "draft" | "unasked" | "cooldown" | "choice" | "provider" | "bare_id";
 }
 
 export interface Resolved {
   config: Config;
-  entries: Entry[];
-  held: Held[];
+  entries: ResolvedValue[];
+  held: HeldValue[];
 }
 
 export interface Sources extends Record<Scope, Layer> {
+  isForcedOff: boolean;
   sessionProvider: string | undefined;
   isConfirmed(key: Key, value: Value): boolean;
 }
 
 /** Lays user, project and variant over the defaults, holding back what a clone may not decide. */
 export function resolve(sources: Sources): Resolved {
-  const held: Held[] = [];
-  const entries = KEYS.map((key) => {
+  const held: HeldValue[] = [];
+  const entries = KEYS.map((key): ResolvedValue => {
+    if (key.name === "enabled" && sources.isForcedOff)
+      return { key, value: false, origin: "session", isUsersOwn: true };
     const own = sources.user.get(key);
-    let entry: Entry = {
+    let entry: ResolvedValue = {
       key,
       value: own ?? key.initial,
       origin: own === undefined ? "default" : "user",
@@ -51,7 +69,7 @@ export function resolve(sources: Sources): Resolved {
       if (value === undefined) continue;
       const chosen = entry.isUsersOwn ? entry.value : own;
       const isUsersOwn = value === chosen || sources.isConfirmed(key, value);
-      const reason = objection(key, value, chosen, sources.sessionProvider);
+      const reason = holdReason(key, value, chosen, sources.sessionProvider);
       if (!reason || (isUsersOwn && reason !== "off")) entry = { key, value, origin, isUsersOwn };
       else {
         held.push({ key, value, origin, reason });
@@ -65,31 +83,28 @@ export function resolve(sources: Sources): Resolved {
 
 /** Whether a value of this key could ever need the user's confirmation. */
 export function isGuarded(key: Key): boolean {
-  return isModelKey(key) || [...SPENDING_CAPS, ...LESSER_SWITCHES].includes(key.name);
+  return isModelKey(key) || key.name in GUARDS;
 }
 
 /** `chosen` is what the user has set for the key, in their own file or for this project. */
-function objection(
+function holdReason(
   key: Key,
   value: Value,
   chosen: Value | undefined,
   provider: string | undefined,
-): Held["reason"] | undefined {
-  const floor = chosen ?? key.initial;
-  if (value === floor) return undefined;
+): HeldValue["reason"] | undefined {
+  const usersValue = chosen ?? key.initial;
+  if (value === usersValue) return undefined;
   if (key.name === "enabled") return value ? "off" : undefined;
-  if (!isGuarded(key)) return undefined;
-  if (SPENDING_CAPS.includes(key.name)) return value > floor ? "cap" : undefined;
-  // The switches default to their widest value, so going back to it undoes a choice of the user's.
-  if (!isModelKey(key)) return value === key.initial ? "switch" : undefined;
+  if (!isModelKey(key)) return GUARDS[key.name]?.(value, usersValue) || undefined;
   const reference = String(value);
-  const isSessions = reference === SESSION_DEFAULT || isOfProvider(reference, provider);
-  if (!isSessions && (provider === undefined || reference.includes("/"))) return "provider";
+  const isSessionProvider = reference === SESSION_DEFAULT || isOfProvider(reference, provider);
+  if (!isSessionProvider && (provider === undefined || reference.includes("/"))) return "provider";
   if (chosen !== undefined) return "choice";
-  return isSessions ? undefined : "bare_id";
+  return isSessionProvider ? undefined : "bare_id";
 }
 
-function nest(entries: Entry[]): Config {
+function nest(entries: ResolvedValue[]): Config {
   const config: Record<string, unknown> = {};
   for (const { key, value } of entries) {
     const [section = ""] = key.name.split(".");

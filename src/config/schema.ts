@@ -48,7 +48,9 @@ export const configSchema = z.object({
         .array(z.enum(ACCEPT_KEYS))
         .min(1)
         .default(["right", "end", "tab"])
-        .describe("Keys that accept the ghost. Space accepts only on an empty editor."),
+        .describe(
+          "Keys that accept the ghost. Unset: pi's keys for right and line end, and Tab. Space accepts only on an empty editor.",
+        ),
       ghostLabels: z
         .enum(["auto", "always", "never"])
         .default("auto")

@@ -2,8 +2,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } 
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { decode } from "../../src/config/encoding.ts";
-import { parse } from "../../src/config/jsonc.ts";
+import { parseDocument } from "../../src/config/files.ts";
 import { KEYS, keyNamed } from "../../src/config/keys.ts";
 import { readConfig, readVariants } from "../../src/config/layers.ts";
 import { findModel } from "../../src/config/models.ts";
@@ -91,7 +90,7 @@ describe("a file as people save it", () => {
     ["BOM", `\ufeff${clean}`],
     ["UTF-16 LE", utf16(`\ufeff${clean}`)],
     ["UTF-16 BE", utf16(`\ufeff${clean}`).swap16()],
-    ["UTF-16 with no BOM", utf16(clean)],
+    ["two BOMs", `\ufeff\ufeff${clean}`],
     ["CRLF", clean.replaceAll("\n", "\r\n")],
     ["comments", `// mine\n${clean.replace("false", "false /* for now */")}`],
     ["trailing commas", clean.replace('"]', '",]').replace("false", "false,")],
@@ -109,13 +108,34 @@ describe("a file as people save it", () => {
     expect(readFileSync(at.paths.project)).toEqual(Buffer.from(content));
   });
 
+  test.each([
+    ["Latin-1", Buffer.from(clean, "latin1"), "line 2", 2],
+    ["UTF-16 with no BOM", utf16(clean), "line 1", 8],
+    ["UTF-16 cut short", utf16(`\ufeff${clean} `).subarray(0, -1), "line 4", 2],
+  ])("%s is named, what is readable applies, and no command rewrites it", async (_name, content, line, signals) => {
+    const at = place({ project: content });
+    const { settings, notices } = await at.open();
+    expect(notices).toEqual([expect.stringMatching(`is not UTF-8.*${line}.*Save it as UTF-8`)]);
+    expect(settings.current()).toMatchObject({ enabled: false, suggestion: { maxToolSignals: signals } });
+    await expect(settings.set("project", keyNamed("logging.level"), "warn")).rejects.toThrow(/not UTF-8/);
+    expect(readFileSync(at.paths.project)).toEqual(content);
+  });
+
+  test.each(["none", "(none)", "", []])("an empty list, written as %j", async (importFrom) => {
+    const { settings, notices } = await place({ user: { completion: { importFrom } } }).open();
+    expect([settings.entry(keyNamed("completion.importFrom")), notices]).toMatchObject([
+      { value: [], origin: "user" },
+      [],
+    ]);
+  });
+
   test.each(["", " \n", "\ufeff", "// nothing yet"])("empty: %j", async (content) => {
     const { settings, notices } = await place({ user: content, variants: content }).open();
     expect([settings.current(), notices]).toEqual([DEFAULT_CONFIG, []]);
   });
 });
 
-describe("faults", () => {
+describe("problems", () => {
   test("each names the file, the key and what is allowed, once, and the rest applies", async () => {
     const project = `{\n"suggestion": {\n"ghostAcceptKeys": ["enter"],\n"maxSugestionChars": 5,\n"maxToolSignals": 1}}`;
     const { settings, notices } = await place({ project }).open();
@@ -190,13 +210,12 @@ describe("faults", () => {
     ["too deep, behind wrong brackets", `{"a":${"[}".repeat(50_000)}`, /cannot be parsed/],
     ["too many entries", `{${'"enabled":1,'.repeat(5000)}}`, /1000 entries/],
     ["not an object", "[1]", /line 1: \{ expected/],
-    ["Latin-1", Buffer.from("{} // é", "latin1"), /not UTF-8/],
   ])("%s", async (_name, project, message) => {
     const { settings, notices } = await place({ project }).open();
     expect([settings.current(), notices]).toEqual([DEFAULT_CONFIG, [expect.stringMatching(message)]]);
   });
 
-  test("a flood of faults gives a few notices", async () => {
+  test("a flood of problems gives a few notices", async () => {
     const project = Object.fromEntries(Array.from({ length: 900 }, (_, index) => [`k${index}`, 1]));
     expect((await place({ project }).open()).notices).toHaveLength(6);
   });
@@ -223,13 +242,13 @@ describe("faults", () => {
       }),
     );
     const check = (content) => {
-      const decoded = decode(Buffer.from(content));
-      const document = { ...decoded, root: parse(decoded.text).root };
+      // As if it could be rewritten, so that every problem is listed.
+      const document = { ...parseDocument(Buffer.from(content), 8), readOnlyReason: undefined };
       const [config, variants] = [readConfig(document, "f", "project"), readVariants(document, "f")];
       for (const [key, value] of [config.layer, ...variants.layers.values()].flatMap((layer) => [...layer])) {
         expect(key.schema.safeParse(value).success).toBe(true);
       }
-      for (const { message } of [...config.faults, ...variants.faults])
+      for (const { message } of [...config.problems, ...variants.problems])
         expect(message).not.toMatch(/[\x00-\x1f\x7f-\x9f]/);
       expect(variants.layers.has(variants.active)).toBe(true);
     };

@@ -27,13 +27,14 @@ export function place(files = {}) {
     writeFileSync(path, typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content));
   };
   for (const [name, content] of Object.entries(files)) write(name, content);
-  const open = async ({ cwd = root, watch = false, provider = "local" } = {}) => {
+  const open = async ({ cwd = root, watch = false, provider = "local", launchSwitch } = {}) => {
     const seen = { notices: [], faults: [], changes: 0, provider };
     const settings = await openSettings({
       project: openProject(cwd, { home, onFault: (fault) => seen.faults.push(fault) }),
       notify: (message) => seen.notices.push(message),
       onChange: () => seen.changes++,
       watch,
+      launchSwitch,
       sessionProvider: () => seen.provider,
     });
     onTestFinished(() => settings.stop());

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { keyNamed } from "../../src/config/keys.ts";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
+import { launchSwitch } from "../../src/config/settings.ts";
 import { switchOff, switchOn } from "../../src/pi/commands/power.ts";
 import { golden, place } from "./setup.ts";
 
@@ -58,6 +59,39 @@ describe("a cloned repository", () => {
       completion: { scope: "project" },
       reseed: { enabled: false },
     });
+  });
+
+  test("sends no draft, asks nothing at the start and seeds no sooner until confirmed", async () => {
+    const project = {
+      suggestion: { askWhileTyping: true, onSessionStart: true, askKey: "f2" },
+      reseed: { cooldownMinutes: 29 },
+    };
+    const { settings, notices } = await place({ project }).open();
+    expect(settings.current()).toEqual(DEFAULT_CONFIG);
+    expect(notices).toEqual([expect.stringMatching(/askKey.*askWhileTyping.*onSessionStart.*cooldownMinutes.*trust$/)]);
+    await settings.confirm(settings.unconfirmed());
+    expect(settings.current()).toMatchObject(project);
+  });
+
+  test("may ask for less of each", async () => {
+    const user = { suggestion: { askWhileTyping: true, onSessionStart: true } };
+    const project = {
+      suggestion: { askWhileTyping: false, onSessionStart: false, askKey: "off" },
+      reseed: { cooldownMinutes: 31 },
+    };
+    const { settings, notices } = await place({ user, project }).open();
+    expect([settings.current(), notices]).toMatchObject([project, []]);
+  });
+
+  test("never names histories or a model file to read, confirmed or not", async () => {
+    const completion = { importFrom: ["codex"], localModelFile: "/models/my  own.gguf" };
+    const at = place({ project: { completion } });
+    const { settings, notices } = await at.open();
+    expect([settings.current(), settings.unconfirmed()]).toEqual([DEFAULT_CONFIG, []]);
+    expect(notices).toEqual(Object.keys(completion).map((name) => expect.stringMatching(`${name} can be set only in`)));
+    await expect(settings.set("project", keyNamed("completion.importFrom"), ["codex"])).rejects.toThrow(/only in/);
+    at.write("user", { completion });
+    expect((await at.open()).settings.current().completion).toMatchObject(completion);
   });
 
   test("cannot get round it by a variant that is not active", async () => {
@@ -143,6 +177,20 @@ describe("confirmations", () => {
   });
 });
 
+describe("notices and counters", () => {
+  test("last across sessions, beside what an earlier release remembered", async () => {
+    const at = place({ memory: golden("remembered-1.json") });
+    const [first, second] = [(await at.open()).settings, (await at.open()).settings];
+    expect([first.memory.firstTime("tip"), first.memory.firstTime("tip")]).toEqual([true, false]);
+    for (let times = 0; times < 5; times++) first.memory.increment("hints", 3);
+    second.memory.increment("accepted", 3);
+    await Promise.all([first.stop(), second.stop()]);
+    const { memory } = (await at.open()).settings;
+    expect([memory.firstTime("tip"), memory.count("hints"), memory.count("accepted")]).toEqual([false, 3, 1]);
+    expect(JSON.parse(at.read("memory"))).toEqual(JSON.parse(golden("remembered-1-counts.json")));
+  });
+});
+
 describe("the off switch", () => {
   test("reaches another running pi, whose project cannot undo it", async () => {
     const at = place();
@@ -161,6 +209,30 @@ describe("the off switch", () => {
     expect(settings.current().enabled).toBe(false);
     await expect(switching).rejects.toThrow(/this session only.*line 1/);
     expect(settings.current().enabled).toBe(false);
+    await switchOn(settings);
+    expect(settings.current().enabled).toBe(true);
+  });
+
+  test.each([
+    [true, undefined, "--no-suggester"],
+    [false, "off", "PI_SUGGESTER=off"],
+    [false, " FALSE", "PI_SUGGESTER=off"],
+    [false, "0", "PI_SUGGESTER=off"],
+    [false, "on", undefined],
+    [false, "", undefined],
+    [false, undefined, undefined],
+  ])("for one launch: flag %s and PI_SUGGESTER=%s give %s", (flag, PI_SUGGESTER, expected) => {
+    expect(launchSwitch(flag, { PI_SUGGESTER })).toBe(expected);
+  });
+
+  test("for one launch writes nothing, and outlasts what another pi does", async () => {
+    const at = place({ project: { enabled: true } });
+    const { settings, notices } = await at.open({ launchSwitch: "--no-suggester" });
+    expect([settings.current().enabled, notices, at.read("user")]).toEqual([false, [], undefined]);
+    await switchOff(settings);
+    await switchOn((await at.open()).settings);
+    await settings.set("user", keyNamed("logging.level"), "warn");
+    expect([settings.current().enabled, settings.forcedOffBy()]).toEqual([false, "--no-suggester"]);
     await switchOn(settings);
     expect(settings.current().enabled).toBe(true);
   });

@@ -17,5 +17,4 @@ const settings = await openSettings({
 });
 writeFileSync(join(home, half), "");
 while (!existsSync(join(home, String(1 - Number(half))))) await setTimeout(5);
-for (const key of KEYS.filter((_, index) => index % 2 === Number(half)))
-  await settings.set("project", key, key.initial);
+for (const key of KEYS.filter((_, index) => index % 2 === Number(half))) await settings.set("user", key, key.initial);

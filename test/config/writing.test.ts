@@ -109,7 +109,7 @@ describe("a file", () => {
   test.each([
     ["UTF-8 with a BOM", (text) => Buffer.from(`\ufeff${text}`)],
     ["UTF-16 BE", (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16()],
-    ["Latin-1", (text) => Buffer.from(text.replace("短", "\\u77ed"), "latin1")],
+    ["UTF-16 LE", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
   ])("in %s stays so", async (_name, save) => {
     const text = (instruction) => `{"suggestion": {"customInstruction": "${instruction}"}} // été`;
     const at = place({ user: save(text("old")) });
@@ -157,7 +157,7 @@ describe("a file", () => {
     const jiti = fileURLToPath(new URL("../../node_modules/jiti/lib/jiti-cli.mjs", import.meta.url));
     const program = [jiti, fileURLToPath(new URL("./writer.ts", import.meta.url)), at.root, at.home];
     await Promise.all(["0", "1"].map((half) => promisify(execFile)(process.execPath, [...program, half])));
-    expect((await at.open()).settings.layer("project").size).toBe(KEYS.length);
+    expect((await at.open()).settings.layer("user").size).toBe(KEYS.length);
   });
 });
 

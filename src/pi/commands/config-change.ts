@@ -1,7 +1,15 @@
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { closest } from "fastest-levenshtein";
 import type { Scope } from "../../config/files.ts";
-import { complaint, INSTRUCTION, isModelKey, type Key, readValue, showValue, type Value } from "../../config/keys.ts";
+import {
+  INSTRUCTION,
+  invalidValueMessage,
+  isModelKey,
+  type Key,
+  readValue,
+  showValue,
+  type Value,
+} from "../../config/keys.ts";
 import { modelName } from "../../config/model-call.ts";
 import { findModel, isOfProvider } from "../../config/models.ts";
 import { MAX_INSTRUCTION_CHARS, SESSION_DEFAULT } from "../../config/schema.ts";
@@ -11,7 +19,7 @@ import { clip } from "../../safety/text.ts";
 /** The value to store for what the user gave. Throws a message when the key does not allow it. */
 export function checkValue(key: Key, raw: unknown, ctx: ExtensionContext): Value {
   const value = readValue(key, raw);
-  if (value === undefined) throw new Error(complaint(key, raw));
+  if (value === undefined) throw new Error(invalidValueMessage(key, raw));
   if (key.name === INSTRUCTION && String(value).length > MAX_INSTRUCTION_CHARS) {
     throw new Error(`The instruction has ${String(value).length} characters; the limit is ${MAX_INSTRUCTION_CHARS}.`);
   }
@@ -53,6 +61,7 @@ export function placeOf(settings: Settings, scope: Scope): string {
 
 export function originOf(settings: Settings, key: Key): string {
   const { origin } = settings.entry(key);
+  if (origin === "session") return settings.forcedOffBy() ?? origin;
   return origin === "variant" ? placeOf(settings, origin) : origin;
 }
 

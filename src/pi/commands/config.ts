@@ -1,5 +1,5 @@
 import type { Scope } from "../../config/files.ts";
-import { findKey, KEYS, keyNamed } from "../../config/keys.ts";
+import { findKey, KEYS, type Key, keyNamed } from "../../config/keys.ts";
 import { isDisplayKey, variantKey } from "../../config/layers.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Command, CommandCall } from "./command.ts";
@@ -34,7 +34,7 @@ export const configCommand: Command = {
 };
 
 async function set({ session, ctx, notify }: CommandCall, args: string): Promise<void> {
-  const [scope = "project", afterScope] = takeWord(args, SCOPES);
+  const [scope, afterScope] = takeWord(args, SCOPES);
   const [name, text] = splitWord(afterScope);
   if (text === "") throw misuse(configCommand);
   const pairs = assignments(name, text);
@@ -45,11 +45,16 @@ async function set({ session, ctx, notify }: CommandCall, args: string): Promise
       const key = (scope === "variant" && variantKey(each)) || keyNamed(each);
       return { key, value: checkValue(key, raw, ctx) };
     });
-  const said = pairs
+  const messages = pairs
     .filter(([each]) => isDisplayKey(each))
     .map(([each]) => `Suggestions appear only as ghost text, so ${each} has no effect.`);
-  for (const { key, value } of changes) said.push(await saveValue(session.settings, ctx, scope, key, value));
-  notify(said.join(" "));
+  for (const { key, value } of changes)
+    messages.push(await saveValue(session.settings, ctx, scope ?? defaultScope(key), key, value));
+  notify(messages.join(" "));
+}
+
+function defaultScope(key: Key | undefined): Scope {
+  return key?.isUserOnly ? "user" : "project";
 }
 
 /** A value is JSON or plain text. A section takes an object of its keys. */
@@ -67,13 +72,13 @@ function assignments(name: string, text: string): [name: string, raw: unknown][]
 }
 
 async function reset(settings: Settings, args: string): Promise<string> {
-  const [word = "project", name] = takeWord(args, [...SCOPES, "all"]);
-  const said: string[] = [];
-  for (const scope of word === "all" ? (["project", "user"] as const) : [word]) {
-    said.push(await (name ? resetKey(settings, scope, name) : resetAll(settings, scope)));
+  const [word, name] = takeWord(args, [...SCOPES, "all"]);
+  const messages: string[] = [];
+  for (const scope of word === "all" ? (["project", "user"] as const) : [word ?? defaultScope(findKey(name))]) {
+    messages.push(await (name ? resetKey(settings, scope, name) : resetAll(settings, scope)));
   }
-  if (!name && !settings.current().enabled) said.push("The off switch holds until /suggester on");
-  return said.join(" ");
+  if (!name && !settings.current().enabled) messages.push("The off switch holds until /suggester on");
+  return messages.join(" ");
 }
 
 /** Also takes a section, or a key that is unknown to us but in the file. */
