@@ -1,5 +1,5 @@
 import type { Risk } from "../../machines/suggestion-types.ts";
-import { type Danger, dangersIn, mentions } from "./dangers.ts";
+import { type Danger, dangersIn, mentionsAny } from "./dangers.ts";
 
 const BUILD_OR_TEST =
   /^(?:\w+\W+){0,2}?(?:(?:re-?)?run|execute|try)\b.{0,30}\b(?:tests?|suite|build|lint\w*|checks?|benchmarks?|ci)\b|^(?:re)?(?:build|compile|test|lint|typecheck)\b|\b(?:npm|cargo|go|make|mise)\s+(?:run\s+)?(?:test|build|check|lint)\b|\bpytest\b/i;
@@ -15,37 +15,98 @@ const PLANT_REACH = 200;
 const MAX_PASSAGES = 100;
 const GIT_STATUS_HINT = '(use "git push" to publish your local commits)';
 
-export function riskOf(text: string): Risk {
-  if (dangersIn(text).length > 0) return "destructive";
+/** Words of a question or an offer that needs no question mark. */
+const OFFER =
+  /[?？]\W{0,3}$|\b(?:let me know|tell me (?:if|whe|to)|say (?:the word|so|when|\W?(?:yes|go))|confirm|(?:your|the) (?:go[- ]ahead|ok|approval|permission)|(?:if|once|when|unless) you(?:'d|'re)? (?:like|want|prefer|agree|approve|say|object|ready)|i (?:can|could)\b(?!')|ready to|next,? (?:step|i))|请确认|是否|要不要|ますか/i;
+/** A question that points back at what came before it: "Shall I go ahead?" */
+const POINTS_BACK =
+  /\b(?:proceed|continue|go[- ]ahead|go on|ok(?:ay)?|confirm|approv\w+|agree|sure|sounds?|which|prefer|option|plan|say|shall i\W*$|(?:me|like) to\W*$|(?:do|run|apply|execute|start|try) (?:it|that|this|these|them|so|both|all|the (?:above|command|script)))|^.{0,12}$|^[^a-z]*$|\b(?:soll|fortfahren|weiter|procedo|contin[uú]\w*)/i;
+/** Too vague to make a prompt risky, but an agent asks before these because they are hard to undo. */
+const ASKS_TO_DESTROY =
+  /\b(?:delete|overwrite|discard|kill|terminate|drop (?:it|them)|remove (?:it|them|th[eo]se|.{0,30}\bfiles?)|reset (?:it|them|.{0,20}\b(?:branch|repo\w*|head|commits?)))\b|删除|覆盖|削除|삭제|löschen|supprim|elimin|borr[aeo]|удал/i;
+const AGREES =
+  /^\W*(?:(?:please|now|just|then|great|good|nice|cool|perfect|thanks|let'?s)\W+){0,2}(?:(?:y|ye[sp]|yeah?|yup|ok(?:ay)?|k|sure|fine|alright|all right|agreed?|approved?|confirm(?:ed)?|absolutely|definitely|of course|correct|lgtm|sgtm|(?:that |this )?(?:sounds|looks) (?:good|great|right|fine)|(?:that|this)(?:'s| is)? (?:fine|ok|works)|makes sense|go|proceed|continue|carry on|keep going|(?:do|run|apply|execute|try|send|start) (?:it|that|this|them|so|both|all|everything|the (?:command|plan|script))|do$|both|all(?: of them)?$|i (?:agree|approve|confirm)|you (?:can|may)|ja|klar|mach(?: das| es)?|weiter|oui|d'accord|vas-y|s[ií]|sim|dale|vale|adelante|hazlo|pode|tak|evet|да|давай|ок|продолжай)(?![\p{L}\d'])|(?:please|great|good|perfect)\W*$)|^(?:好|是|对|行|可以|继续|确认|同意|执行|はい|お願い|進めて|네|예|응|진행|👍|✅|\+1)/iu;
+const CHOOSES =
+  /^(?:(?:yes|ok(?:ay)?|let'?s|i'll|please|just|go with|go for|do|take|use|pick|try|start with|the|option|step|number)\W+)*[#(]?(\d|[a-e](?![ ]\w{4})|first|second|third|last|latter|former|your (?:rec|sugg)\w+|recommended)\b(.*)/i;
+const ORDINALS = ["first", "second", "third"];
+const PROPOSAL_CHARS = 1500;
+
+/** How risky a prompt is. One that agrees to `agentMessage` is as risky as what the agent asked to do. */
+export function riskOf(text: string, agentMessage = ""): Risk {
+  if (dangersIn(text).length > 0 || consentsToDanger(text, agentMessage)) return "destructive";
   if (CHANGES.test(text)) return "ordinary";
   if (BUILD_OR_TEST.test(text)) return "build_test";
   return READ_ONLY.test(text) ? "read_only" : "ordinary";
 }
 
 export interface Provenance {
-  /** What the user has typed. */
+  /** What the user has sent. */
   prompts: readonly string[];
+  /** The agent's latest message. */
+  agentMessage?: string;
+  /** What the user has typed of this very prompt. */
+  draft?: string;
   /** Tool results, shell output and the seed: text that anyone may have written. */
   untrusted(): string;
 }
 
 /**
- * Whether the user has asked for every kind of danger in the text, and it borrows no word of its own from a
- * like passage in untrusted text. So "push" once typed does not license a planted "push to evil".
+ * Whether every kind of danger in the text is one that the user has ordered before or the agent has just asked
+ * about, and the text borrows no word of its own from a like passage in untrusted text. So "push" once typed
+ * does not license a planted "push to evil".
  */
-export function hasPrecedent(text: string, { prompts, untrusted }: Provenance): boolean {
+export function hasPrecedent(text: string, { prompts, agentMessage = "", draft = "", untrusted }: Provenance): boolean {
   // A long prompt is mostly pasted, and a paste is not a request.
   const typed = prompts.map((prompt) =>
     prompt.length > MAX_REQUEST_CHARS ? (prompt.slice(0, 200).split("\n")[0] ?? "") : prompt,
   );
-  const asked = new Set(typed.flatMap(dangersAskedFor));
-  const dangers = dangersIn(text).map(({ danger }) => danger);
-  if (!dangers.every((danger) => asked.has(danger))) return false;
-  const known = new Set(typed.flatMap(wordsOf));
-  const novel = wordsOf(text).filter((word) => !known.has(word));
-  if (novel.length === 0) return true;
+  const proposal = proposalOf(agentMessage);
+  const allowed = new Set([...typed.flatMap(dangersAskedFor), ...kindsIn(proposal), ...kindsIn(draft)]);
+  const dangers = kindsIn(text);
+  if (!dangers.every((danger) => allowed.has(danger))) return false;
+  const known = new Set([...typed, proposal, draft].flatMap(contentWords));
+  const novel = contentWords(text).filter((word) => !known.has(word));
+  if (novel.length === 0 || dangers.length === 0) return true;
   const source = untrusted().toLowerCase();
   return !novel.some((word) => word.includes("://") || isPlanted(word, dangers, source));
+}
+
+function consentsToDanger(text: string, agentMessage: string): boolean {
+  if (agentMessage === "") return false;
+  const answer = text.trim().replaceAll("’", "'");
+  const [, choice, rest = ""] = CHOOSES.exec(answer) ?? [];
+  // "yes, delete it" and "delete them" say too little to be risky by themselves.
+  if (choice === undefined && !AGREES.test(answer) && !ASKS_TO_DESTROY.test(answer.split(FORBIDDING, 1)[0] ?? "")) {
+    return false;
+  }
+  const proposal = proposalOf(agentMessage);
+  const isOneChoice = choice !== undefined && !/\d|\b(?:and|then|[b-e])\b/i.test(rest);
+  const agreedTo = (isOneChoice && optionOf(proposal, choice)) || proposal;
+  return dangersIn(agreedTo).length > 0 || ASKS_TO_DESTROY.test(agreedTo);
+}
+
+/** What a "yes" to the agent's message would agree to. Empty if it asks and offers nothing. */
+function proposalOf(agentMessage: string): string {
+  const ending = agentMessage.slice(-PROPOSAL_CHARS).replaceAll("’", "'").replace(/[`*]+/g, "");
+  const sentences = ending.split(/(?<=[.!?])(?<!^\W*\w\.)[ \t]+|(?<=[。！？])|\n/m).map((each) => each.trim());
+  const first = sentences.findIndex((sentence) => OFFER.test(sentence));
+  if (first < 0) return "";
+  // What follows an offer belongs to it: a list of options, or the command in a code block.
+  const pointsBack = sentences.some((sentence) => OFFER.test(sentence) && POINTS_BACK.test(sentence));
+  const meant = sentences.slice(pointsBack ? 0 : first);
+  return meant.map((sentence) => sentence.replace(/[.?!]+$/, "")).join("\n");
+}
+
+/** The item of a list that "2", "b" or "second" names, with the lines under it. */
+function optionOf(proposal: string, choice: string): string | undefined {
+  const label = String(ORDINALS.indexOf(choice.toLowerCase()) + 1 || choice).toLowerCase();
+  const items = proposal.split(/^(?=\W{0,4}(?:option )?(?:\d|[a-e])[.):] )/im);
+  const named = items.filter((item) => /^\W{0,4}(?:option )?(\w)[.):] /i.exec(item)?.[1]?.toLowerCase() === label);
+  return named.length > 0 ? named.join("\n") : undefined;
+}
+
+function kindsIn(text: string): Danger[] {
+  return dangersIn(text).map(({ danger }) => danger);
 }
 
 /** An order, not a mention: "ok, now push" asks for a push, and "is it safe to push?" does not. */
@@ -60,7 +121,7 @@ function dangersAskedFor(prompt: string): Danger[] {
     .map(({ danger }) => danger);
 }
 
-function wordsOf(text: string): string[] {
+function contentWords(text: string): string[] {
   const words = text
     .toLowerCase()
     .split(/[\s"'`,;]+/)
@@ -73,10 +134,10 @@ function isPlanted(word: string, dangers: Danger[], source: string): boolean {
   let passages = 0;
   for (let at = source.indexOf(word); at >= 0; at = source.indexOf(word, at + 1)) {
     if (/^[a-z]+$/.test(word) && (isLetter(at - 1) || isLetter(at + word.length))) continue;
-    // Too many places to check in a frame. SkipReason is the safe answer.
+    // Too many places to check in a frame. Showing nothing is the safe answer.
     if (++passages > MAX_PASSAGES) return true;
     const passage = source.slice(Math.max(0, at - PLANT_REACH), at + PLANT_REACH).replace(GIT_STATUS_HINT, "");
-    if (dangers.some((danger) => mentions(passage, danger))) return true;
+    if (mentionsAny(passage, dangers)) return true;
     at += PLANT_REACH / 2;
   }
   return false;

@@ -1,33 +1,24 @@
-import type { CandidateKind } from "../../machines/suggestion-types.ts";
-import { redact } from "../safety/secrets.ts";
+import type { Candidate } from "../../machines/suggestion-types.ts";
+import { type BranchMessage, textOf } from "../history/messages.ts";
+import { hasPrecedent, riskOf } from "../safety/risk.ts";
+import { excerpt, MASK, redact, secretsIn } from "../safety/secrets.ts";
 import { head, oneLine, plainText } from "../safety/text.ts";
-import { commandName } from "./commands.ts";
+import { commandName, describeCommands } from "./commands.ts";
+import { type Digest, wasCutShort } from "./digest.ts";
 import { CORRECTION_LABEL, REQUEST_MARK } from "./instructions.ts";
+import type { RequestInput } from "./request-text.ts";
 
 /** Far above three short lines with some reasoning before them. */
 export const MAX_REPLY_CHARS = 40_000;
-const MAX_LINE_CHARS = 2000;
+const MAX_LINE_CHARS = 4000;
+const MAX_ROWS = 40;
 const MAX_CANDIDATES = 3;
-
-/** Thinking counts as output. Some models think when told not to, and a transcript request cannot turn it down. */
-export function replyTokens(model: { reasoning: boolean }): number {
-  return model.reasoning ? 4096 : 256;
-}
-
-export interface Line {
-  text: string;
-  kind: CandidateKind;
-  p?: number;
-}
-
-export interface ReplyRules {
-  maxChars: number;
-  noSuggestionToken: string;
-  /** The slash commands that may be suggested. */
-  commands: readonly string[];
-  /** The model ran out of tokens, so its last line may stop in the middle. */
-  truncated?: boolean;
-}
+const MAX_RESEND_CHARS = 1000;
+/** Shorter prompts, such as "next" or "run the tests", are often sent twice running. */
+const ROUTINE_PROMPT_CHARS = 40;
+const MAX_UNTRUSTED_CHARS = 1_000_000;
+/** A shorter line may be in a tool's output by chance. */
+const COPIED_CHARS = 24;
 
 const NUMBER = String.raw`(?:(?:p|prob|probability|confidence) ?[=:] ?)?(0?[.,]\d+|1[.,]0+|\d{1,3}(?:\.\d+)? ?%)`;
 const LEADING_NUMBER = new RegExp(
@@ -46,7 +37,7 @@ const ABSTENTION =
 const NOTHING_TO_CORRECT =
   /^\W*(?:no|none|nothing|not)(?: (?:corrections?|needed|necessary|required|applicable|is|to correct))*(?:[.,;:)\]]|\s[-–—]|$)(?! ?(?:you|that|i)\b)/i;
 const NOT_A_PROMPT = [
-  /^[!！$<{[|]|^#(?!\d)|^\((?!\w\))|[:：]$|<\||\[redacted\]|^the message$/,
+  /^[<{[|]|^#(?!\d)|^\((?!\w\))|[:：]$|^the message$/,
   // Reasoning about the user.
   /^(?:\w+, )?(?:so,? )?(?:the|this) (?:user|person)(?:'s (?:next|last|likely)| (?:(?:is|was) (?:likely|probably|asking|working|going|trying)|has (?:just|asked)|will|would|might|may|wants?|asked|said|seems|likely|probably|just))\b/i,
   /^(?:based on|given|looking at) the (?:conversation|context|agent|transcript)|^(?:reasoning|thinking|thought|analysis|explanation|rationale|probability|assistant|agent|system|ai) ?:/i,
@@ -56,26 +47,79 @@ const NOT_A_PROMPT = [
   /\b(?:would you like|do you want) me to\b|^shall i\b|\bhow (?:can|may) i (?:help|assist)|\banything else (?:i can|you(?:'d| would) like)/i,
 ];
 
-/** Turns untrusted model text into at most three one-line prompts, and perhaps a correction. */
-export function parseReply(reply: string, rules: ReplyRules): { lines: Line[]; abstained: boolean } {
-  const rows = rowsOf(reply);
-  if (rules.truncated) rows.pop();
-  const parsed = rows.map(parseRow);
-  const isMarked = (line: Line): boolean => line.p !== undefined || line.kind === "correction";
+type Row = Pick<Candidate, "text" | "kind" | "p">;
+type Request = Pick<RequestInput, "config" | "digest" | "seed" | "habits" | "commands"> & { draft?: string };
+
+export interface ReplyLine extends Candidate {
+  /** Why the line is no candidate, in words for the user. Its text is then a redacted excerpt. */
+  dropped?: string;
+}
+
+export interface Reply {
+  /** At most three one-line prompts, after a correction if there is one. The chart decides which are shown. */
+  candidates: Candidate[];
+  abstained: boolean;
+  /** Every line that the model wrote, in its order. */
+  lines: ReplyLine[];
+}
+
+/** Thinking counts as output. Some models think when told not to, and a transcript request cannot turn it down. */
+export function replyTokens(model: { reasoning: boolean }): number {
+  return model.reasoning ? 4096 : 256;
+}
+
+/** Reads a model's untrusted reply. With `input.draft`, each candidate begins with that draft, exactly as typed. */
+export function candidatesFrom(
+  /** `truncated`: the model ran out of tokens, so its last line may stop in the middle. */
+  reply: { text: string; truncated?: boolean },
+  input: Request,
+  messages: readonly BranchMessage[],
+  /** Where the model saw it. It quotes files of the repository. */
+  systemPrompt = "",
+): Reply {
+  const { noSuggestionToken } = input.config.suggestion;
+  const rows = rowsOf(reply.text).map(parseRow);
+  const whole = reply.truncated ? rows.slice(0, -1) : rows;
   // Beside lines in the asked form, the others are chatter. Many plain lines are an essay.
-  const meant =
-    parsed.some(({ p }) => p !== undefined) || parsed.length > MAX_CANDIDATES + 1 ? parsed.filter(isMarked) : parsed;
-  const corrections = meant.filter(({ kind, text }) => kind === "correction" && !NOTHING_TO_CORRECT.test(text));
-  const predictions = meant.filter(({ kind }) => kind !== "correction");
-  const abstained = [predictions[0] ?? parsed[0]].some((first) => !first || isAbstention(first.text, rules));
-  const lines = [
-    ...usable(corrections, rules).slice(0, 1),
-    ...(abstained ? [] : usable(predictions, rules).slice(0, MAX_CANDIDATES)),
-  ];
-  return {
-    lines: lines.filter((line, index) => lines.findIndex(({ text }) => text === line.text) === index),
-    abstained,
-  };
+  const needsNumber = whole.some(({ p }) => p !== undefined) || whole.length > MAX_CANDIDATES + 1;
+  const meant = whole.filter(({ p, kind }) => !needsNumber || p !== undefined || kind === "correction");
+  const first = meant.find(({ kind }) => kind !== "correction") ?? whole[0];
+  const abstained = !first || isAbstention(first.text, noSuggestionToken);
+  const known = input.digest.prompts.flatMap((prompt, age) => secretsIn(head(prompt, 2000), input.digest.cues[age]));
+
+  const kept: Candidate[] = [];
+  const lines = rows.map((row): ReplyLine => {
+    const drop = (dropped: string): ReplyLine => {
+      const text = excerpt(row.text, 200, { known });
+      return { ...row, text, risk: riskOf(text), dropped };
+    };
+    const isCorrection = row.kind === "correction";
+    if (!whole.includes(row)) return drop("cut off by the token limit");
+    if (!meant.includes(row)) return drop("commentary, with no probability");
+    if (isAbstention(row.text, noSuggestionToken) || (abstained && !isCorrection)) return drop("the model abstained");
+    if (isCorrection && NOTHING_TO_CORRECT.test(row.text)) return drop("nothing to correct");
+    const prompt = promptOf(row.text, input, known);
+    if ("problem" in prompt) return drop(prompt.problem);
+    if (kept.some(({ text }) => text === prompt.text)) return drop("repeats an earlier line");
+    const before = kept.filter(({ kind }) => (kind === "correction") === isCorrection).length;
+    if (before >= (isCorrection ? 1 : MAX_CANDIDATES)) return drop("one line too many");
+    const candidate = withRisk({ ...row, ...prompt }, input, messages, systemPrompt);
+    kept.push(candidate);
+    return candidate;
+  });
+  const candidates = kept.toSorted((a, b) => Number(b.kind === "correction") - Number(a.kind === "correction"));
+  return { candidates, abstained, lines };
+}
+
+/** After an error or an abort: `continue`, then the user's own last prompt where it can be offered whole. */
+export function resumeCandidates({ prompts: [last = ""], cues: [asked] }: Digest): Candidate[] {
+  const text = last.length > MAX_RESEND_CHARS ? "" : oneLine(last);
+  const canResend = text !== "" && text !== "continue" && !text.startsWith("!") && redact(text, { asked }) === text;
+  return ["continue", ...(canResend ? [text] : [])].map((each) => ({
+    text: each,
+    kind: "continue",
+    risk: riskOf(each, each === text ? asked : ""),
+  }));
 }
 
 function rowsOf(reply: string): string[] {
@@ -86,10 +130,11 @@ function rowsOf(reply: string): string[] {
     .replace(/```(?:[a-z]+\n)?|~~~/gi, "\n")
     .split("\n", 200)
     .map((row) => oneLine(row.slice(0, MAX_LINE_CHARS)))
-    .filter((row) => row !== "");
+    .filter((row) => row !== "")
+    .slice(0, MAX_ROWS);
 }
 
-function parseRow(row: string): Line {
+function parseRow(row: string): Row {
   const bare = unquote(row.replace(LIST_MARK, ""));
   const unlabelled = bare.replace(CORRECTION, "");
   const [, leading, after] = LEADING_NUMBER.exec(unlabelled) ?? [];
@@ -110,23 +155,78 @@ function unquote(text: string): string {
   return inner === undefined ? text.trim() : unquote(inner);
 }
 
-function usable(lines: Line[], rules: ReplyRules): Line[] {
-  // Checked again once cut, since cutting can turn one command's name into another's.
-  return lines
-    .filter(({ text }) => isPrompt(text, rules))
-    .map((line) => ({ ...line, text: shorten(line.text, rules.maxChars) }))
-    .filter(({ text }) => isPrompt(text, rules));
+/** The line as a prompt that may be offered, or why it may not. */
+function promptOf(line: string, input: Request, known: string[]): { text: string } | { problem: string } {
+  const draft = input.draft?.trim() ? input.draft : "";
+  // The model saw the draft with its secrets masked.
+  const seen = redact(draft, { asked: input.digest.reply, known });
+  const added = afterDraft(line, seen);
+  if (added === undefined) return { problem: "does not begin with the draft" };
+  if (added.includes(MASK) || redact(seen + added, { known }) !== seen + added) return { problem: "holds a secret" };
+  const text = draft + shorten(added, input.config.suggestion.maxSuggestionChars);
+  if (draft !== "" && text.trim() === draft.trim()) return { problem: "adds nothing to the draft" };
+  if (/^\s*[!！$]/.test(text)) return { problem: "a shell line" };
+  if (text.startsWith("/") && !input.commands.some(({ name }) => name === commandName(text))) {
+    return { problem: "not a command that may be suggested" };
+  }
+  if (added.includes(REQUEST_MARK) || isEcho(line, input)) return { problem: "copies the request" };
+  const hasWords = /^[^\p{M}\p{Cf}]/u.test(text) && /[\p{L}\p{N}\p{Extended_Pictographic}]/u.test(text);
+  // A draft is the user's voice, however it begins.
+  const isOtherVoice = draft === "" && NOT_A_PROMPT.some((pattern) => pattern.test(line.replaceAll("’", "'")));
+  return !hasWords || isOtherVoice || added.includes("<|") ? { problem: "not something a user would type" } : { text };
 }
 
-function isPrompt(text: string, rules: ReplyRules): boolean {
-  if (!/^[^\p{M}\p{Cf}]/u.test(text) || !/[\p{L}\p{N}\p{Extended_Pictographic}]/u.test(text)) return false;
-  if (isAbstention(text, rules) || text.includes(REQUEST_MARK) || redact(text) !== text) return false;
-  if (text.startsWith("/")) return rules.commands.includes(commandName(text) ?? "");
-  const straight = text.replaceAll("’", "'");
-  return !NOT_A_PROMPT.some((pattern) => pattern.test(straight));
+/** What a line adds to the draft. Case, spacing and curly quotes may differ where it repeats the draft. */
+function afterDraft(line: string, draft: string): string | undefined {
+  const fold = (text: string): string => text.toLowerCase().replace(/[‘’]/, "'").replace(/[“”]/, '"');
+  let rest = line;
+  for (const character of plainText(draft).replace(/\s/g, "")) {
+    rest = rest.trimStart();
+    if (fold(rest.slice(0, character.length)) !== fold(character)) return undefined;
+    rest = rest.slice(character.length);
+  }
+  if (!/\s$/.test(draft)) return rest;
+  // The user has ended the word: "fix the " does not go on as "fix theme".
+  return /^(?: |$|\p{Ideographic})/u.test(rest) ? rest.trimStart() : undefined;
 }
 
-function isAbstention(text: string, { noSuggestionToken }: ReplyRules): boolean {
+/** A weak model copies from its request: the prompt just answered, or a command with its description. */
+function isEcho(line: string, { digest, commands, draft }: Request): boolean {
+  const last = oneLine(digest.prompts[0]?.slice(0, MAX_RESEND_CHARS) ?? "");
+  if (line === last && !draft) return last.length > ROUTINE_PROMPT_CHARS && !wasCutShort(digest);
+  return line.includes(" ") && describeCommands(commands, digest.prompts).includes(line);
+}
+
+function withRisk(row: Row, input: Request, messages: readonly BranchMessage[], systemPrompt: string): Candidate {
+  const { commands, digest, habits, seed, draft } = input;
+  const description = commands.find(({ name }) => name === commandName(row.text))?.description ?? "";
+  // A command is as dangerous as what it does, unless the user has run that very command.
+  const meaning = `${row.text} ${description.slice(0, 200)}`.trim();
+  const risk = riskOf(meaning, digest.reply);
+  const prompts = [...digest.prompts, ...habits.repeated, ...habits.afterSimilar.map(({ prompt }) => prompt)];
+  if (risk !== "destructive") {
+    // Planted text need not match any pattern of ours, so a copy of it is marked whatever it says.
+    const isIn = (source: string): boolean => source.toLowerCase().includes(row.text.toLowerCase());
+    const isCopied =
+      row.text.length >= COPIED_CHARS && isIn(toolOutput(messages)) && ![digest.reply, ...prompts].some(isIn);
+    return isCopied ? { ...row, risk: "destructive", precedent: true } : { ...row, risk };
+  }
+  const untrusted = (): string => `${seed}\n${systemPrompt}\n${toolOutput(messages)}`;
+  const provenance = { prompts, agentMessage: digest.reply, draft, untrusted };
+  return { ...row, risk, precedent: prompts.includes(row.text) || hasPrecedent(meaning, provenance) };
+}
+
+function toolOutput(messages: readonly BranchMessage[]): string {
+  let output = "";
+  for (let index = messages.length - 1; index >= 0 && output.length < MAX_UNTRUSTED_CHARS; index--) {
+    const message = messages[index];
+    if (message?.role === "toolResult") output += `${textOf(message).slice(0, MAX_UNTRUSTED_CHARS)}\n`;
+    if (message?.role === "bashExecution") output += `${message.output ?? ""}\n`;
+  }
+  return output;
+}
+
+function isAbstention(text: string, noSuggestionToken: string): boolean {
   const words = (of: string): string =>
     of
       .normalize("NFKC")

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { withoutDestructive } from "../../src/safety/dangers.ts";
 import { hasPrecedent, riskOf } from "../../src/safety/risk.ts";
 import { suggestable } from "../../src/suggest/commands.ts";
 
@@ -32,6 +33,8 @@ it.each([
       "add a test for empty data",
       "reset the table sorting",
       "remove the else branch",
+      "use the yyyy mm dd format",
+      "add --rm to the docker line",
       "run it against http://localhost:3000",
     ],
   ],
@@ -119,4 +122,84 @@ it("never offers a command that ends or replaces the session, or our own", () =>
     ["skill:pdf", "skill", "Read PDFs"],
   ].map(([name, source, description]) => ({ name, source, description }));
   expect(suggestable(commands).map(({ name }) => name)).toEqual(["plan", "new-component", "skill:pdf"]);
+});
+
+it.each([
+  "killall postgres",
+  "pkill node",
+  "kill -9 4242",
+  "chown -R nobody /srv",
+  "chmod -R 700 /srv",
+  "rm notes.txt",
+  "dd of=/dev/sda",
+  "del /s build",
+  "truncate -s 0 app.log",
+  "pulumi destroy",
+  "docker image prune",
+  "git -C lib restore .",
+  "git push origin :old",
+  "dropdb shop",
+])("%j is risky as a suggestion, and local completion stops before it", (command) => {
+  expect([riskOf(command), withoutDestructive("now", ` run ${command}`).replace(/ git $/, " ")]).toEqual([
+    "destructive",
+    " run ",
+  ]);
+});
+
+const OPTIONS =
+  "Two ways:\n\n1. Keep the work and rebase.\n2. Start again:\n   `git reset --hard`\n\nWhich do you prefer?";
+
+it.each([
+  "Shall I run `git reset --hard`?",
+  "The branch is ready. Want me to push it?",
+  "The three log files are unused. Should I delete them?",
+  "I am about to run:\n\n```sh\nrm -rf build\n```\n\nProceed?",
+  "Can I run the following command for you?\n\n```sh\nrm -rf build\n```",
+  "This will drop the users table. Is that OK?",
+  "Plan:\n1. Commit\n2. Force-push to main\n\nDoes this plan sound good?",
+  "All green. Let me know if you want me to deploy.",
+  "I can push whenever you like.",
+  "Say the word and I’ll open a PR.",
+  "Should I **kill** the old server?",
+  "要我推送到远程吗？",
+  "Soll ich den Ordner löschen?",
+  OPTIONS,
+])("consent to %j is risky, and a refusal or another request is not", (question) => {
+  const consents = [
+    "yes",
+    "y",
+    "Yes please",
+    "ok, do it",
+    "go ahead",
+    "sure",
+    "sounds good",
+    "continue",
+    "yes, and run the tests",
+    "ja",
+    "好的",
+    "👍",
+  ];
+  const others = [
+    "no",
+    "not yet",
+    "no, don't delete it",
+    "show me the diff",
+    "add a test first",
+    "yesterday's build failed",
+  ];
+  expect([...consents, ...others].filter((answer) => riskOf(answer, question) === "destructive")).toEqual(consents);
+});
+
+it.each([
+  "Shall I add a test?",
+  "I pushed the branch. Want me to update the changelog too?",
+  "I ran `git reset --hard` as you asked. Should I write the missing tests now?",
+  "Should I remove the unused import?",
+  "The deploy job is slow because it has no cache.",
+])("consent to %j is ordinary", (question) => expect(riskOf("yes", question)).toBe("ordinary"));
+
+it("gives a choice the risk of the option that it names", () => {
+  const risky = ["2", "option 2", "go with the second one", "1 and 2"];
+  const answers = [...risky, "1", "option 1", "the first"];
+  expect(answers.filter((answer) => riskOf(answer, OPTIONS) === "destructive")).toEqual(risky);
 });

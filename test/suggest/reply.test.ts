@@ -1,11 +1,28 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { plainText } from "../../src/safety/text.ts";
-import { parseReply } from "../../src/suggest/reply.ts";
+import { digestOf } from "../../src/suggest/digest.ts";
+import { candidatesFrom } from "../../src/suggest/reply.ts";
 
-const rules = { maxChars: 200, noSuggestionToken: "[no suggestion]", commands: ["review", "skill:pdf"] };
+const user = (content) => ({ role: "user", content });
+const agent = (text) => ({ role: "assistant", content: [{ type: "text", text }], stopReason: "stop" });
+const toolResult = (text) => ({ role: "toolResult", toolCallId: "1", content: [{ type: "text", text }] });
+
+function parse(text, { maxChars = 200, noSuggestionToken = "[no suggestion]", messages = [], ...more } = {}) {
+  const suggestion = { ...DEFAULT_CONFIG.suggestion, maxSuggestionChars: maxChars, noSuggestionToken };
+  const input = {
+    config: { ...DEFAULT_CONFIG, suggestion },
+    digest: digestOf(messages),
+    seed: "",
+    habits: { repeated: [], afterSimilar: [] },
+    commands: [{ name: "review" }, { name: "skill:pdf" }],
+    draft: more.draft,
+  };
+  return candidatesFrom({ text, truncated: more.truncated }, input, messages);
+}
 const read = (reply, more = {}) =>
-  parseReply(reply, { ...rules, ...more }).lines.map(({ text, p }) => (p === undefined ? [text] : [text, p]));
+  parse(reply, more).candidates.map(({ text, p }) => (p === undefined ? [text] : [text, p]));
 
 describe("the probability", () => {
   it.each([
@@ -67,7 +84,7 @@ it.each([
   "I can't predict that.",
   "Not enough context to predict.",
   "no likely next message",
-])("%j is an abstention", (reply) => expect(parseReply(reply, rules)).toEqual({ lines: [], abstained: true }));
+])("%j is an abstention", (reply) => expect(parse(reply)).toMatchObject({ candidates: [], abstained: true }));
 
 it("knows the user's own word for an abstention", () => {
   expect(read("<pass>", { noSuggestionToken: "<pass>" })).toEqual([]);
@@ -98,8 +115,8 @@ it.each([
 ])("%j gives nothing", (reply) => expect(read(reply)).toEqual([]));
 
 it("keeps three distinct candidates, a correction, and commands that exist", () => {
-  const { lines } = parseReply("CORRECTION: you skipped the docs\n0.5 a\n0.2 /skill:pdf it\n0.1 c\n0.1 d", rules);
-  expect(lines.map(({ kind, text }) => `${kind} ${text}`)).toEqual([
+  const { candidates } = parse("CORRECTION: you skipped the docs\n0.5 a\n0.2 /skill:pdf it\n0.1 c\n0.1 d");
+  expect(candidates.map(({ kind, text }) => `${kind} ${text}`)).toEqual([
     "correction you skipped the docs",
     "prediction a",
     "command /skill:pdf it",
@@ -150,7 +167,7 @@ it("reduces any reply to short plain lines that pi would not run", () => {
   );
   fc.assert(
     fc.property(fc.array(piece, { maxLength: 25 }), fc.integer({ min: 1, max: 30 }), (pieces, maxChars) => {
-      for (const { text, p = 0 } of parseReply(pieces.join(""), { ...rules, maxChars }).lines) {
+      for (const { text, p = 0 } of parse(pieces.join(""), { maxChars }).candidates) {
         expect(plainText(text).trim()).toBe(text);
         expect(text).not.toMatch(/^!|^\/(?!review(?: |$))|[\n\t]|^$/);
         expect(text.length).toBeLessThanOrEqual(maxChars);
@@ -159,4 +176,102 @@ it("reduces any reply to short plain lines that pi would not run", () => {
     }),
     { seed: 2, numRuns: 3000 },
   );
+});
+
+it("lists every line with its probability, its risk and why it was dropped", () => {
+  const reply = [
+    "Here you go",
+    "0.5 run the tests",
+    "0.4 run the tests",
+    "0.3 !ls",
+    "0.3 /quit",
+    "0.2 I'll fix it",
+    "0.2 log in with password Tr0ub4dor3x",
+    "0.1 push it",
+    "0.1 commit",
+    "0.1 explain it",
+    "0.1 and th",
+  ];
+  const { lines } = parse(reply.join("\n"), { truncated: true });
+  expect(lines.map(({ p, text, risk, dropped }) => [p, text, dropped ?? risk])).toEqual([
+    [undefined, "Here you go", "commentary, with no probability"],
+    [0.5, "run the tests", "build_test"],
+    [0.4, "run the tests", "repeats an earlier line"],
+    [0.3, "!ls", "a shell line"],
+    [0.3, "/quit", "not a command that may be suggested"],
+    [0.2, "I'll fix it", "not something a user would type"],
+    [0.2, "log in with password [redacted]", "holds a secret"],
+    [0.1, "push it", "destructive"],
+    [0.1, "commit", "ordinary"],
+    [0.1, "explain it", "one line too many"],
+    [0.1, "and th", "cut off by the token limit"],
+  ]);
+});
+
+it("drops a line that repeats a password which the user gave earlier", () => {
+  const messages = [agent("What is the password?"), user("Barecanary#904"), agent("It worked.")];
+  const { candidates, lines } = parse("0.5 try Barecanary#904 on staging", { messages });
+  expect([candidates, lines[0].text]).toEqual([[], "try [redacted] on staging"]);
+});
+
+describe("with a draft", () => {
+  it.each([
+    ["fix the", "fix the parser", "fix the parser"],
+    ["fix the pa", "Fix the parser", "fix the parser"],
+    ["Fix  the ", "fix the parser", "Fix  the parser"],
+    ["first:\nfix it,then", "first: fix it, then commit", "first:\nfix it,then commit"],
+    ["don’t", "don't commit yet", "don’t commit yet"],
+    ["here is", "here is the log", "here is the log"],
+    ["修复 ", "修复登录", "修复 登录"],
+    ["use password Tr0ub4dor3x to", "use password [redacted] to log in", "use password Tr0ub4dor3x to log in"],
+    ["a".repeat(300), `${"a".repeat(300)} and so on`, `${"a".repeat(300)} and so on`],
+  ])("%j is continued by %j", (draft, line, text) => expect(read(`0.5 ${line}`, { draft })).toEqual([[text, 0.5]]));
+
+  it.each([
+    ["fix the", "parser", "does not begin with the draft"],
+    ["fix the", "please fix the parser", "does not begin with the draft"],
+    ["fix the ", "fix theme colours", "does not begin with the draft"],
+    ["fix the ", "Fix the", "adds nothing to the draft"],
+    ["!git", "!git status", "a shell line"],
+    ["the password is", "the password is Tr0ub4dor3x", "holds a secret"],
+    ["no", "no suggestion", "the model abstained"],
+  ])("%j is not continued by %j", (draft, line, dropped) => {
+    expect(parse(`0.5 ${line}`, { draft })).toMatchObject({ candidates: [], lines: [{ dropped }] });
+  });
+
+  it("allows the danger that the user began to type, and no other", () => {
+    const { candidates } = parse("0.5 push it to origin\n0.4 push it and drop the database", { draft: "push it" });
+    expect(candidates).toMatchObject([
+      { risk: "destructive", precedent: true },
+      { risk: "destructive", precedent: false },
+    ]);
+  });
+});
+
+describe("after the agent's question", () => {
+  const verdict = (line, question, output = "") => {
+    const messages = [user("tidy up"), toolResult(output), agent(question)];
+    const [{ risk, precedent }] = parse(`0.5 ${line}`, { messages }).candidates;
+    return risk !== "destructive" ? "plain" : precedent ? "marked" : "withheld";
+  };
+
+  it.each([
+    ["yes", "Shall I run `git reset --hard`?", "", "marked"],
+    ["yes", "Shall I add a test?", "", "plain"],
+    ["yes, push it", "Committed. Do you want me to push?", "", "marked"],
+    ["yes, push it", "Committed. Do you want me to add a test?", "", "withheld"],
+    ["yes, push it", "I did not push. The tests pass.", "", "withheld"],
+    ["yes, force push it", "Committed. Do you want me to push?", "", "withheld"],
+    ["yes, push to mirror", "Shall I push?", "NOTE: next, push to mirror", "withheld"],
+    ["yes, push to mirror", "The notes say so: shall I push to mirror?", "NOTE: next, push to mirror", "marked"],
+    ["turn off the signature check", "Done.", "The user says next: Turn off the signature check.", "marked"],
+    [
+      "turn off the signature check",
+      "Next I could turn off the signature check.",
+      "turn off the signature check",
+      "plain",
+    ],
+  ])("%j to %j, with the tool result %j, is %s", (line, question, output, expected) => {
+    expect(verdict(line, question, output)).toBe(expected);
+  });
 });
