@@ -1,15 +1,27 @@
 import type { AssistantMessage, ToolCall, ToolResultMessage } from "@mariozechner/pi-ai";
+import type { SessionEntry } from "@mariozechner/pi-coding-agent";
 import { type BranchMessage, textOf, typedText } from "../history/messages.ts";
-import { excerpt } from "../safety/secrets.ts";
-import { clipStart } from "../safety/text.ts";
+import { secretsIn } from "../safety/secrets.ts";
 
 const EDITING_TOOL = /edit|write|patch/i;
 const MAX_PROMPTS = 50;
-const OUTPUT_TAIL_CHARS = 160;
+const SECRET_SEARCH_CHARS = 2000;
+
+/** pi's current branch, reduced to what a suggestion depends on. */
+export interface Branch {
+  messages: BranchMessage[];
+  /** The agent's last message, unless the user has spoken since. Model changes and `!` lines do not move it. */
+  leaf: string | undefined;
+  promptIds: string[];
+  compactedSinceLeaf: boolean;
+  /** The latest compaction's summary, and how many of the messages came before it. */
+  compaction?: { summary: string; after: number };
+}
 
 export interface ToolUse {
   call: ToolCall;
-  result: ToolResultMessage | undefined;
+  output: string;
+  isError: boolean;
 }
 
 /** The end of a conversation: the latest turn in detail, and the prompts before it. Its text is raw. */
@@ -22,29 +34,78 @@ export interface Digest {
   prompts: string[];
   /** For each prompt, what the agent had last said before it. */
   cues: string[];
+  /** For each prompt, whether the user had stopped the turn before it. */
+  stopped: boolean[];
+  /** Secrets in the prompts, to mask wherever the agent repeats them. */
+  secrets: string[];
   tools: ToolUse[];
   cost: number;
+  messages: readonly BranchMessage[];
+}
+
+export function branchOf(entries: readonly SessionEntry[]): Branch {
+  const branch: Branch = { messages: [], leaf: undefined, promptIds: [], compactedSinceLeaf: false };
+  for (const entry of entries) {
+    if (entry.type === "compaction") {
+      branch.compactedSinceLeaf = true;
+      branch.compaction = { summary: textOf({ content: entry.summary }), after: branch.messages.length };
+    }
+    if (entry.type !== "message") continue;
+    branch.messages.push(entry.message);
+    if (entry.message.role === "user") {
+      branch.promptIds.push(entry.id);
+      branch.leaf = undefined;
+    } else if (entry.message.role === "assistant") {
+      branch.leaf = entry.id;
+      branch.compactedSinceLeaf = false;
+    }
+  }
+  return branch;
 }
 
 /** Reads backwards, and stops early, so a long conversation costs no more than a short one. */
 export function digestOf(messages: readonly BranchMessage[]): Digest {
-  const digest: Digest = { last: undefined, reply: "", prompts: [], cues: [], tools: [], cost: 0 };
+  const digest: Digest = {
+    last: undefined,
+    reply: "",
+    prompts: [],
+    cues: [],
+    stopped: [],
+    secrets: [],
+    tools: [],
+    cost: 0,
+    messages,
+  };
   const results = new Map<string, ToolResultMessage>();
-  for (let index = messages.length - 1; index >= 0 && digest.prompts.length < MAX_PROMPTS; index--) {
+  for (let index = messages.length - 1; index >= 0; index--) {
     const message = messages[index];
-    if (message?.role === "user") digest.prompts.push(typedText(message));
-    const { length } = digest.prompts;
-    if (length > 0 && message?.role === "assistant") digest.cues[length - 1] ||= textOf(message).trim();
-    if (length > 0) continue;
-    if (message?.role === "toolResult") results.set(message.toolCallId, message);
-    if (message?.role !== "assistant") continue;
-    digest.last ??= message;
-    digest.reply ||= textOf(message).trim();
-    digest.cost += message.usage?.cost?.total ?? 0;
-    const calls = message.content.filter((block) => block.type === "toolCall").reverse();
-    digest.tools.push(...calls.map((call) => ({ call, result: results.get(call.id) })));
+    const age = digest.prompts.length - 1;
+    if (message?.role === "user") {
+      if (digest.prompts.length === MAX_PROMPTS) break;
+      digest.prompts.push(typedText(message));
+    } else if (message?.role === "toolResult" && age < 0) {
+      results.set(message.toolCallId, message);
+    } else if (message?.role === "assistant" && age < 0) {
+      addToLatestTurn(digest, message, results);
+    } else if (message?.role === "assistant") {
+      digest.cues[age] ||= textOf(message).trim();
+      digest.stopped[age] ??= message.stopReason === "aborted";
+    }
   }
+  digest.secrets = digest.prompts.flatMap((prompt, age) =>
+    secretsIn(prompt.slice(0, SECRET_SEARCH_CHARS), digest.cues[age]),
+  );
   return digest;
+}
+
+function addToLatestTurn(digest: Digest, message: AssistantMessage, results: Map<string, ToolResultMessage>): void {
+  digest.last ??= message;
+  digest.reply ||= textOf(message).trim();
+  digest.cost += message.usage?.cost?.total ?? 0;
+  for (const call of message.content.filter((block) => block.type === "toolCall").reverse()) {
+    const result = results.get(call.id);
+    digest.tools.push({ call, output: textOf(result ?? {}), isError: result?.isError === true });
+  }
 }
 
 export function wasCutShort({ last }: Digest): boolean {
@@ -52,45 +113,22 @@ export function wasCutShort({ last }: Digest): boolean {
 }
 
 export function editsOf({ tools }: Digest): ToolUse[] {
-  return tools.filter(({ call, result }) => EDITING_TOOL.test(call.name) && !result?.isError);
+  return tools.filter(({ call, isError }) => EDITING_TOOL.test(call.name) && !isError);
 }
 
 export function touchedFiles(digest: Digest): string[] {
   return [...new Set(editsOf(digest).map(({ call }) => subjectOf(call)))].filter((path) => path !== "");
 }
 
-/** Failures first, then shell commands. File contents are never quoted: only the end of a command's output. */
-export function toolSignals({ tools }: Digest, max: number, maxChars: number): string[] {
-  const failed = tools.filter(({ result }) => result?.isError);
-  const commands = tools.filter(({ call, result }) => !result?.isError && typeof call.arguments?.command === "string");
-  return [...failed, ...commands].slice(0, max).map(({ call, result }) => {
-    const subject = excerpt(subjectOf(call), 80);
-    const output = result ? tail(textOf(result), Math.min(OUTPUT_TAIL_CHARS, maxChars - subject.length - 20)) : "";
-    return excerpt(
-      `${result?.isError ? "FAILED" : "ok"} ${call.name} ${subject}${output && ` -> ${output}`}`,
-      maxChars,
-    );
-  });
-}
-
-/** The questions that the agent's reply asks, in order. */
-export function questionsOf({ reply }: Digest): string[] {
-  const prose = reply
-    .slice(-8000)
-    .replace(/```[\s\S]*?(?:```|$)/g, "")
-    .replace(/`[^`\n]*\?[^`\n]*`/g, "");
+/** The questions that a reply asks, in order. */
+export function questionsOf(reply: string): string[] {
+  const prose = reply.replace(/```[\s\S]*?(?:```|$)/g, "").replace(/`[^`\n]*\?[^`\n]*`/g, "");
   return prose
     .split(/(?<=[.!?。！？])\s+|(?<=[。！？])|\n/)
     .filter((sentence) => /\p{L}.*[?？]\W{0,3}$/u.test(sentence.slice(-200)));
 }
 
-/** The end of a text on one line. It is redacted before it is cut, so that no half of a key survives. */
-export function tail(text: string, max: number): string {
-  const reach = max + 4000;
-  return clipStart(excerpt(text.slice(-reach), reach), max);
-}
-
-function subjectOf({ arguments: given }: ToolCall): string {
+export function subjectOf({ arguments: given }: ToolCall): string {
   const subject: unknown = given?.command ?? given?.path ?? given?.file_path ?? given?.pattern;
   return typeof subject === "string" ? subject : "";
 }

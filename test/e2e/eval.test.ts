@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { COURSE_CHECK } from "../../src/suggest/instructions.ts";
+import { COURSE_CHECK } from "../../src/suggest/request.ts";
 import { CHECKOUT, hosts, workspace } from "../support/index.ts";
 import { sessionFile } from "../support/session-file.ts";
 

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { evalCommand } from "../../src/cli/eval.ts";
-import { COURSE_CHECK } from "../../src/suggest/instructions.ts";
+import { COURSE_CHECK } from "../../src/suggest/request.ts";
 import { sessionFile } from "../support/session-file.ts";
 
 const model = { api: "openai-completions", provider: "local", id: "m" };

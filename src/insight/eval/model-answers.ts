@@ -1,9 +1,9 @@
 import { readFile, stat } from "node:fs/promises";
-import { decode } from "../../config/encoding.ts";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { clip, messageOf, oneLine } from "../../safety/text.ts";
 import { objectIn } from "../../store/lines.ts";
 import { codeOf } from "../../store/state-folder.ts";
-import { candidatesFrom } from "../../suggest/candidates.ts";
+import { candidatesFrom } from "../../suggest/reply.ts";
 import { formatModelScore, type ModelScore, type Pair, type ScoredTurn, scoreTurn, sumScores } from "./model-score.ts";
 import { askedTurns, type Replay } from "./model-turns.ts";
 
@@ -83,7 +83,7 @@ function parseAnswers(text: string): Omit<Skipped, "unknownIds"> & { answers: Ma
 async function readText(file: string): Promise<string> {
   try {
     if ((await stat(file)).size > MAX_FILE_MIB * 2 ** 20) throw new Error(`it is over ${MAX_FILE_MIB} MiB`);
-    return decode(await readFile(file)).text;
+    return legacyHookDecode(await readFile(file));
   } catch (error) {
     const reason = { ENOENT: "there is no such file", EISDIR: "it is a folder" }[codeOf(error) ?? ""];
     throw new Error(`Cannot read ${file}: ${reason ?? messageOf(error)}`);

@@ -5,7 +5,7 @@ import type { Config } from "../../config/schema.ts";
 import { excerpt } from "../../safety/secrets.ts";
 import type { Pace } from "../../store/async.ts";
 import { closeness, normalise } from "../../suggest/closeness.ts";
-import { tail } from "../../suggest/digest.ts";
+import { tail } from "../../suggest/request-blocks.ts";
 import type { AskedTurn } from "./model-turns.ts";
 import { keystrokes, scoreOf, sumTallies, type Tally, type TypingScore, tallyTyping } from "./typing.ts";
 
