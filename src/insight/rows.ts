@@ -2,6 +2,7 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { counted } from "../safety/format.ts";
 import { messageOf } from "../safety/text.ts";
 import { parseLines } from "../store/ndjson.ts";
+import { partsOf, type Rotation } from "../store/rotating-file.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 
 /** A few milliseconds of parsing. */
@@ -39,4 +40,27 @@ export async function readRows(
     ...(damaged > 0 ? [`${name}: ${counted(damaged, "damaged line")} skipped`] : []),
     ...(newer > 0 ? [`${name}: ${counted(newer, "row")} from a newer release skipped`] : []),
   ];
+}
+
+/** Like `readRows`, over a file and its rotated parts, the newest first. */
+export async function readRotatedRows(
+  folder: StateFolder,
+  rotation: Rotation,
+  take: (row: unknown) => boolean,
+): Promise<string[]> {
+  // Twice what rotation leaves. A cloned project's files could be of any size.
+  const maxBytes = 2 * rotation.keptBytes;
+  const problems: string[] = [];
+  const noteProblem = (error: unknown): undefined => void problems.push(messageOf(error));
+  let bytes = 0;
+  for (const name of (await partsOf(folder, rotation.name).catch(noteProblem))?.reverse() ?? []) {
+    const size = await folder.size(name).catch(noteProblem);
+    if (size === undefined) continue;
+    bytes += size;
+    if (bytes > maxBytes) {
+      return [...problems, `${name} and older parts were not read: the limit is ${maxBytes / 1024 / 1024} MB in all`];
+    }
+    problems.push(...(await readRows(folder, { name, maxBytes }, take)));
+  }
+  return problems;
 }

@@ -1,3 +1,5 @@
+import wrapAnsi from "wrap-ansi";
+
 /** Styles for a view. Colour only repeats what the words say, so that a plain terminal loses nothing. */
 export type Paint = Record<"bold" | "dim" | "accent" | "good" | "warn" | "bad", (text: string) => string>;
 
@@ -12,13 +14,14 @@ export const NO_PAINT: Paint = { bold: same, dim: same, accent: same, good: same
 const MIN_VALUE_COLUMNS = 34;
 
 export function wrapWords(text: string, width: number): string[] {
-  const lines: string[] = [];
-  for (const word of text.split(" ")) {
-    const last = lines.at(-1);
-    if (last !== undefined && last.length + 1 + word.length <= width) lines[lines.length - 1] = `${last} ${word}`;
-    else lines.push(word);
-  }
-  return lines;
+  return wrapAnsi(text, Math.max(1, width), { hard: true }).split("\n");
+}
+
+/** Local time, as `2026-03-01` and `14:05:09`. */
+export function localTime(at: number): { day: string; clock: string } {
+  const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000).toJSON() ?? "";
+  const [, day = "????-??-??", clock = "??:??:??"] = /^(.{10})T(.{8})/.exec(local) ?? [];
+  return { day, clock };
 }
 
 /** Labels and their plain-text values in two columns. */

@@ -17,6 +17,10 @@ const changed = (turn, run, outcome = {}) => ({
   outcome: { ...turn.outcome, ...outcome },
 });
 
+async function viewOf(turns) {
+  return reportView({ ...(await buildReport(project().folder)), ...(await reportOn(turns)) });
+}
+
 async function verdicts(turns) {
   const [{ criteria }] = (await reportOn(turns)).experiments;
   return Object.fromEntries(Object.entries(criteria).map(([name, { verdict }]) => [name, verdict]));
@@ -124,7 +128,8 @@ describe("the stored rows", () => {
     await folder.append("runs.1790000000000-0a1b2c3d.ndjson", ndjson(rows.slice(0, 1000)));
     await folder.append("runs.ndjson", ndjson([...again, ...rows.slice(700)]));
     const rounded = (report) => JSON.stringify(report, (_, value) => value?.toPrecision?.(8) ?? value);
-    expect(rounded(await buildReport(folder))).toBe(rounded(await reportOn(turns)));
+    const { savings: _, ratings: __, ...report } = await buildReport(folder);
+    expect(rounded(report)).toBe(rounded(await reportOn(turns)));
   });
 
   test("may be damaged, newer, linked or hostile", async () => {
@@ -151,24 +156,25 @@ describe("the stored rows", () => {
 
 test("the view fits its width, and names every verdict in words", async () => {
   const turns = [...world(GOOD), ...world({ turns: 20 }).map((turn) => changed(turn, { variant: "terse" }))];
-  const view = reportView(await reportOn(turns));
+  const view = await viewOf(turns);
   for (const width of [38, 78, 158]) {
     expect(view(width, NO_PAINT).filter((line) => line.length > width)).toEqual([]);
     expect(view(width, NO_PAINT).join("\n")).toMatch(/Better quality +met[\s\S]*Better quality +too little data/);
   }
   expect(view(78, NO_PAINT).join("\n")).toMatch(/compact +transcript-cache/);
-  expect(
-    reportView(await reportOn([]))(78, NO_PAINT)
-      .join("\n")
-      .match(/too little data/g),
-  ).toHaveLength(4);
+});
+
+test("the experiment's criteria are left out until a turn has asked for the transcript", async () => {
+  const text = (await viewOf(world(GOOD).filter(({ run }) => run.asked === "compact")))(78, NO_PAINT).join("\n");
+  expect(text).toMatch(/Accepted +█/);
+  expect(text).not.toMatch(/criteria|verdict|too little data/);
 });
 
 test("a single turn on one side is shown with no interval", async () => {
   const turns = world(GOOD);
   const control = turns.find(({ run }) => run.asked === "compact");
-  const report = await reportOn([control, ...turns.filter(({ run }) => run.asked !== "compact")]);
-  expect(reportView(report)(158, NO_PAINT).join("\n")).toMatch(/Acceptable cost +too little data +\S+ points, n=1\n/);
+  const view = await viewOf([control, ...turns.filter(({ run }) => run.asked !== "compact")]);
+  expect(view(158, NO_PAINT).join("\n")).toMatch(/Acceptable cost +too little data +\S+ points, n=1\n/);
 });
 
 test("the golden runs of format 1 open whole", async () => {

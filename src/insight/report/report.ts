@@ -3,6 +3,7 @@ import { counted } from "../../safety/format.ts";
 import { excerpt } from "../../safety/secrets.ts";
 import type { StateFolder } from "../../store/state-folder.ts";
 import { type Pairing, readRatings } from "../ratings.ts";
+import { reportSavings, type SavingsReport } from "../savings/report.ts";
 import { type Experiment, judge } from "./criteria.ts";
 import { type Estimate, Share } from "./statistics.ts";
 import { INTERVENTIONS, type Intervention, interventionOf, type Summary, summarise } from "./summary.ts";
@@ -26,6 +27,7 @@ interface InterventionCount {
 /** The shape that docs/inspecting.md promises. All its text is plain. */
 export interface Report {
   version: 1;
+  savings: SavingsReport;
   turns: number;
   experiments: Experiment[];
   strategies: ({ arm: Arm } & Summary)[];
@@ -37,13 +39,15 @@ export interface Report {
 }
 
 export async function buildReport(folder: StateFolder): Promise<Report> {
-  const { turns, problems } = await readTurns(folder);
-  const ratings = await readRatings(folder);
-  const report = await reportOn(turns);
-  return { ...report, ratings: ratings.pairings, problems: [...problems, ...ratings.problems, ...report.problems] };
+  const saved = await reportSavings(folder);
+  const runs = await readTurns(folder);
+  const rated = await readRatings(folder);
+  const report = await reportOn(runs.turns);
+  const problems = [saved, runs, rated, report].flatMap((part) => part.problems);
+  return { ...report, savings: saved.savings, ratings: rated.pairings, problems };
 }
 
-export async function reportOn(turns: Turn[]): Promise<Report> {
+export async function reportOn(turns: Turn[]): Promise<Omit<Report, "savings" | "ratings">> {
   const problems: string[] = [];
   async function largest(what: string, keyOf: (run: Run) => string | false): Promise<[Turn, ...Turn[]][]> {
     const groups = await groupsOf(turns, (run) => run.used !== "none" && keyOf(run));
@@ -81,7 +85,6 @@ export async function reportOn(turns: Turn[]): Promise<Report> {
     variants,
     fallbacks,
     interventions,
-    ratings: [],
     problems,
   };
 }

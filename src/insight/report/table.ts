@@ -16,9 +16,9 @@ export function shareCell(estimate: Estimate | null): string {
   return `${bar(value)} ${percent(value)} (${Math.round(low * 100)}–${Math.round(high * 100)})`;
 }
 
-export function bar(share: number): string {
-  const filled = Math.round(Math.min(1, share) * BAR_CELLS);
-  return "█".repeat(filled) + "░".repeat(BAR_CELLS - filled);
+export function bar(share: number, cells = BAR_CELLS): string {
+  const filled = Math.round(Math.min(1, Math.max(0, share)) * cells);
+  return "█".repeat(filled) + "░".repeat(cells - filled);
 }
 
 export interface Column {

@@ -1,13 +1,9 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { type NextTurn, RUNS, type Run, type RunOutcome, type RunRecord, runRecord } from "../../journal/runs.ts";
-import { messageOf } from "../../safety/text.ts";
-import { partsOf } from "../../store/rotating-file.ts";
 import type { StateFolder } from "../../store/state-folder.ts";
-import { readRows } from "../rows.ts";
+import { readRotatedRows } from "../rows.ts";
 
-/** Twice what rotation leaves. A cloned project's files could be of any size. */
-const MAX_BYTES = 2 * RUNS.keptBytes;
-const TURNS_PER_BREATH = 1000;
+const TURNS_PER_YIELD = 1000;
 
 /** A run, with what came of it. */
 export interface Turn {
@@ -19,7 +15,6 @@ export interface Turn {
 /** Joins rows by id. Of rows that repeat, the earliest counts, in whatever order they were stored. */
 export async function readTurns(folder: StateFolder): Promise<{ turns: Turn[]; problems: string[] }> {
   const byId = new Map<string, Partial<Turn>>();
-  const problems: string[] = [];
   function take(row: unknown): boolean {
     const record = runRecord.safeParse(row).data;
     if (!record || !isPlausible(record)) return false;
@@ -29,20 +24,7 @@ export async function readTurns(folder: StateFolder): Promise<{ turns: Turn[]; p
     return true;
   }
 
-  let bytes = 0;
-  for (const name of (await partsOf(folder, RUNS.name)).reverse()) {
-    try {
-      bytes += (await folder.size(name)) ?? 0;
-    } catch (error) {
-      problems.push(messageOf(error));
-      continue;
-    }
-    if (bytes > MAX_BYTES) {
-      problems.push(`${name} and older parts were not read: the limit is ${MAX_BYTES / 1024 / 1024} MB in all`);
-      break;
-    }
-    problems.push(...(await readRows(folder, { name, maxBytes: MAX_BYTES }, take)));
-  }
+  const problems = await readRotatedRows(folder, RUNS, take);
   const turns: Turn[] = [];
   await eachOf(byId.values(), (turn) => turn.run && turns.push(turn as Turn));
   return { turns, problems };
@@ -53,9 +35,9 @@ export async function eachOf<T>(items: Iterable<T>, visit: (item: T) => void): P
   let visited = 0;
   for (const item of items) {
     visit(item);
-    if (++visited % TURNS_PER_BREATH === 0) await yieldToEventLoop();
+    if (++visited % TURNS_PER_YIELD === 0) await yieldToEventLoop();
   }
-  if (visited > TURNS_PER_BREATH) await yieldToEventLoop();
+  if (visited > TURNS_PER_YIELD) await yieldToEventLoop();
 }
 
 /** The groups, largest first. A turn with no key is in none. */

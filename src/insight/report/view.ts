@@ -1,8 +1,8 @@
 import { dollars } from "../../journal/usage.ts";
 import { count, counted, duration } from "../../safety/format.ts";
 import type { Pairing } from "../ratings.ts";
-import type { Paint, View } from "../view.ts";
-import { indented, wrapWords } from "../view.ts";
+import { savingsLines } from "../savings/report.ts";
+import { indented, type Paint, type View, wrapWords } from "../view.ts";
 import { type Criterion, type Experiment, MIN_OBSERVATIONS, RULES, type Verdict } from "./criteria.ts";
 import type { Report } from "./report.ts";
 import type { Estimate } from "./statistics.ts";
@@ -22,9 +22,8 @@ const VERDICTS: Record<Verdict, [words: string, tone: keyof Paint]> = {
   not_met: ["not met", "bad"],
   too_little_data: ["too little data", "warn"],
 };
-const UNTRIED =
-  "No turn has asked for the transcript. /suggester config set suggestion.strategy transcript-cache starts the experiment, and suggestion.transcriptRolloutPercent 50 gives it a control.";
-const LEGEND = `Brackets hold 95% intervals. Useful is offered × accepted; accepted counts seen ghosts only. A verdict needs ${MIN_OBSERVATIONS} observations a side. The decision is yours: nothing is promoted on its own.`;
+const LEGEND = "Brackets hold 95% intervals. Useful is offered × accepted; accepted counts seen ghosts only.";
+const VERDICT_LEGEND = `A verdict needs ${MIN_OBSERVATIONS} observations a side. The decision is yours: nothing is promoted on its own.`;
 
 const ROWS: [label: string, cell: (summary: Summary) => string][] = [
   ["Turns", ({ turns }) => count(turns)],
@@ -64,20 +63,21 @@ export function reportView(report: Report): View {
     };
     const hasVariants = new Set(report.variants.map(({ variant }) => variant)).size > 1;
     const experiments = report.experiments.flatMap((experiment) => experimentLines(experiment, width, paint));
+    const hasExperiment = experiments.length > 0;
+    const strategies = table(report.strategies, ({ arm }) => [arm]);
+    const legend = hasExperiment ? `${LEGEND} ${VERDICT_LEGEND}` : LEGEND;
     return [
-      ...wrapWords(`${counted(report.turns, "turn")} recorded in this project.`, width),
+      ...savingsLines(report.savings, width, paint),
       ...problemLines(report.problems, width, paint),
-      ...section("Promotion criteria", experiments.length > 0 ? experiments : untriedLines(width, paint)),
-      ...section(
-        "Strategies",
-        table(report.strategies, ({ arm }) => [arm]),
-      ),
+      "",
+      ...wrapWords(`${counted(report.turns, "turn")} recorded in this project.`, width),
+      ...section("Promotion criteria", experiments),
+      ...section(hasExperiment ? "Strategies" : "Requests for a suggestion", strategies),
       ...section("Variants", hasVariants ? table(report.variants, ({ variant, arm }) => [variant, arm]) : []),
       ...section("Fallbacks", fallbackLines(report)),
       ...section("Interventions, counted apart", interventionLines(report, width)),
       ...section("A/B ratings", ratingLines(report.ratings, width, paint)),
-      "",
-      ...wrapWords(LEGEND, width).map(paint.dim),
+      ...(report.turns > 0 ? ["", ...wrapWords(legend, width).map(paint.dim)] : []),
     ];
   };
 }
@@ -127,15 +127,6 @@ function experimentLines(experiment: Experiment, width: number, paint: Paint): s
   ];
 }
 
-function untriedLines(width: number, paint: Paint): string[] {
-  return [
-    ...wrapWords(UNTRIED, width),
-    ...CRITERIA.flatMap(([name, title]) =>
-      criterionLines({ name, title, verdict: "too_little_data", measured: "" }, width, paint),
-    ),
-  ];
-}
-
 function criterionLines(
   { name, title, verdict, measured }: { name: CriterionName; title: string; verdict: Verdict; measured: string },
   width: number,
@@ -143,10 +134,10 @@ function criterionLines(
 ): string[] {
   const [words, tone] = VERDICTS[verdict];
   const start = `  ${title.padEnd(20)}`;
-  const isBeside = measured !== "" && start.length + 17 + measured.length <= width;
+  const isBeside = start.length + 17 + measured.length <= width;
   return [
     start + paint[tone](isBeside ? words.padEnd(17) : words) + (isBeside ? measured : ""),
-    ...(isBeside || measured === "" ? [] : indented(measured, 4, width)),
+    ...(isBeside ? [] : indented(measured, 4, width)),
     ...indented(`needs: ${RULES[name]}`, 4, width).map(paint.dim),
   ];
 }

@@ -7,7 +7,7 @@ import { unlessCancelled } from "./waiting.ts";
 export const reportCommand: Command = {
   name: "report",
   usage: "",
-  summary: "Compare strategies and variants across the project's sessions",
+  summary: "Keys saved and money spent in this project, by day and by source",
   async run({ args, session, ctx, show }) {
     if (args) throw misuse(reportCommand);
     await session.suggestions.runs.flush();

@@ -1,0 +1,136 @@
+import type { TypingEvent } from "../../ghost/ghosts.ts";
+import type { SourceName } from "../../ghost/sources.ts";
+import { type GhostCounts, NO_GHOSTS, type Tally } from "./tally.ts";
+
+/** One key inserts at most an emoji, or a mark and a moved space. More than that was pasted or recalled. */
+const MAX_TYPED_UNITS = 3;
+const COMMAND = /^\s*[/!]/;
+
+type Acceptance = Extract<TypingEvent, { type: "accepted" }>;
+
+/** A stretch of the draft, and how it got there. */
+interface Span {
+  length: number;
+  origin: "typed" | "pasted" | Acceptance;
+}
+
+/** A ghost stays the same one while it is typed along or accepted word by word. */
+interface ShownGhost {
+  source: SourceName;
+  /** The draft that it last followed, and that draft with the ghost accepted. */
+  draft: string;
+  completed: string;
+  counted: Set<keyof GhostCounts>;
+}
+
+/** Follows the editor's events, and counts what the ghosts saved in each prompt. */
+export class TypingCounter {
+  private draft = "";
+  private spans: Span[] = [];
+  private accepting: Acceptance | undefined;
+  private ghost: ShownGhost | undefined;
+  private ghosts: Tally["ghosts"] = {};
+
+  /** Returns a tally when the event sent a prompt. Ghosts over abandoned drafts are counted in the next one. */
+  take(event: TypingEvent): Tally | undefined {
+    switch (event.type) {
+      case "painted":
+        return void this.painted(event.source, event.draft, event.text);
+      case "accepted":
+        this.accepting = event;
+        return void this.countGhostOnce("accepted");
+      case "changed":
+        return void this.changed(event.draft);
+      case "sent":
+        return this.sent(event.draft);
+    }
+  }
+
+  private painted(source: SourceName, draft: string, text: string): void {
+    const completed = draft + text;
+    const isSame = this.ghost?.source === source && this.ghost.completed === completed;
+    this.ghost = { source, draft, completed, counted: (isSame && this.ghost?.counted) || new Set() };
+    this.countGhostOnce("shown");
+  }
+
+  private changed(draft: string): void {
+    const { accepting, draft: before } = this;
+    this.accepting = undefined;
+    if (draft === before) return;
+    const { start, removed, inserted } = accepting
+      ? { start: accepting.at, removed: before.length - accepting.at, inserted: draft.length - accepting.at }
+      : difference(before, draft);
+    const origin = accepting ?? (inserted > MAX_TYPED_UNITS ? "pasted" : "typed");
+    if (this.ghost?.draft !== before) this.ghost = undefined;
+    else if (origin === "typed" && inserted > 0) this.countGhostOnce("typedOver");
+    this.spans = joinSpans([
+      ...sliceSpans(this.spans, 0, start),
+      { length: inserted, origin },
+      ...sliceSpans(this.spans, start + removed, before.length),
+    ]);
+    this.draft = draft;
+  }
+
+  private sent(text: string): Tally | undefined {
+    if (text.trim() !== this.draft.trim()) this.changed(text);
+    const prompt = this.draft.trim();
+    const start = this.draft.length - this.draft.trimStart().length;
+    const spans = sliceSpans(this.spans, start, start + prompt.length);
+    [this.draft, this.spans, this.ghost] = ["", [], undefined];
+    const acceptances = new Set(spans.flatMap(({ origin }) => (typeof origin === "string" ? [] : origin)));
+    if (acceptances.size === 0 && (prompt === "" || COMMAND.test(prompt))) return undefined;
+
+    let [characters, offset] = [0, 0];
+    for (const { length, origin } of spans) {
+      offset += length;
+      if (origin === "pasted") continue;
+      const codePoints = [...prompt.slice(offset - length, offset)].length;
+      characters += codePoints;
+      if (origin !== "typed") this.countsOf(origin.source).characters += codePoints;
+    }
+    for (const { source } of acceptances) this.countsOf(source).keys++;
+    const { ghosts } = this;
+    this.ghosts = {};
+    return { prompts: 1, characters, ghosts, spend: {} };
+  }
+
+  private countGhostOnce(what: keyof GhostCounts): void {
+    if (!this.ghost || this.ghost.counted.has(what)) return;
+    this.ghost.counted.add(what);
+    this.countsOf(this.ghost.source)[what]++;
+  }
+
+  private countsOf(source: SourceName): GhostCounts {
+    this.ghosts[source] ??= { ...NO_GHOSTS };
+    return this.ghosts[source];
+  }
+}
+
+/** The one splice that turns `before` into `after`. */
+function difference(before: string, after: string): { start: number; removed: number; inserted: number } {
+  const shorter = Math.min(before.length, after.length);
+  let [start, end] = [0, 0];
+  while (start < shorter && before[start] === after[start]) start++;
+  while (end < shorter - start && before.at(-1 - end) === after.at(-1 - end)) end++;
+  return { start, removed: before.length - start - end, inserted: after.length - start - end };
+}
+
+function sliceSpans(spans: Span[], from: number, to: number): Span[] {
+  let end = 0;
+  return spans.flatMap(({ length, origin }) => {
+    end += length;
+    const kept = Math.min(end, to) - Math.max(end - length, from);
+    return kept > 0 ? { length: kept, origin } : [];
+  });
+}
+
+/** Joins neighbours of one origin, so that the list does not grow with every key. */
+function joinSpans(spans: Span[]): Span[] {
+  const joined: Span[] = [];
+  for (const span of spans) {
+    const last = joined.at(-1);
+    if (last?.origin === span.origin) last.length += span.length;
+    else if (span.length > 0) joined.push(span);
+  }
+  return joined;
+}

@@ -1,0 +1,134 @@
+import type { SourceName } from "../../ghost/sources.ts";
+import { dollars, totalTokens, type Usage } from "../../journal/usage.ts";
+import { count, counted } from "../../safety/format.ts";
+import type { StateFolder } from "../../store/state-folder.ts";
+import { bar, type Column, percent, sideBySide } from "../report/table.ts";
+import { localTime, type Paint, wrapWords } from "../view.ts";
+import {
+  addTallies,
+  EMPTY_TALLY,
+  keysSaved,
+  NO_GHOSTS,
+  readSavings,
+  type Tally,
+  totalKeysSaved,
+  totalUsage,
+} from "./tally.ts";
+
+const SHOWN_DAYS = 10;
+const SOURCES: Record<SourceName, [string, string]> = {
+  suggestion: ["model", "suggestion"],
+  asked: ["asked-for", "completion"],
+  local: ["local", "completion"],
+  localModel: ["local", "model"],
+};
+
+type Summed = Tally & { keysSaved: number };
+
+export interface SavingsReport {
+  total: Summed;
+  /** Local days on which anything was counted, oldest first. */
+  days: (Summed & { day: string })[];
+}
+
+export async function reportSavings(folder: StateFolder): Promise<{ savings: SavingsReport; problems: string[] }> {
+  const byDay = new Map<string, Tally>();
+  const problems = await readSavings(folder, (row) => {
+    const { day } = localTime(row.at);
+    byDay.set(day, addTallies(byDay.get(day) ?? EMPTY_TALLY, row));
+  });
+  const summed = (tally: Tally): Summed => ({ keysSaved: totalKeysSaved(tally), ...tally });
+  const days = [...byDay].map(([day, tally]) => ({ day, ...summed(tally) })).sort((a, b) => (a.day < b.day ? -1 : 1));
+  return { savings: { total: summed(days.reduce(addTallies, EMPTY_TALLY)), days }, problems };
+}
+
+/** `Saved 412 keys (24%) for $0.06` */
+export function savingsLine(tally: Tally): string {
+  const saved = totalKeysSaved(tally);
+  const share = tally.characters > 0 ? ` (${percent(saved / tally.characters)})` : "";
+  return `Saved ${counted(saved, "key")}${share} for ${price(totalUsage(...Object.values(tally.spend)))}`;
+}
+
+export function savingsLines({ total, days }: SavingsReport, width: number, paint: Paint): string[] {
+  if (days.length === 0) return wrapWords("No keys are counted in this project yet. Send a prompt first.", width);
+  const period = `${counted(total.prompts, "prompt")} on ${counted(days.length, "day")}`;
+  return [
+    ...wrapWords(`${savingsLine(total)}, in ${period}.`, width).map(paint.bold),
+    ...wrapWords(modelShare(total), width),
+    "",
+    ...dayLines(days, width, paint),
+    "",
+    ...sourceLines(total, width, paint),
+  ];
+}
+
+/** The seed serves only the model's suggestions, so it is part of their price. */
+function modelShare({ ghosts, spend }: Tally): string {
+  const saved = keysSaved(ghosts.suggestion, ghosts.asked);
+  const used = totalUsage(spend.compact, spend.transcript, spend.fallback, spend.ask, spend.seeder);
+  const rate = saved > 0 && used.cost > 0 ? ` (${dollars((100 * used.cost) / saved)} per 100 keys)` : "";
+  const seeding = spend.seeder ? `, of which ${price(spend.seeder)} went on seeding` : "";
+  const measuring = totalUsage(spend.ab, spend.eval);
+  return [
+    `The model's part: ${counted(saved, "key")} for ${price(used)}${rate}${seeding}.`,
+    `Local completion: ${counted(keysSaved(ghosts.local, ghosts.localModel), "key")}, free.`,
+    ...(measuring.calls > 0 ? [`A/B tests and eval: ${price(measuring)}.`] : []),
+  ].join("\n");
+}
+
+function dayLines(days: SavingsReport["days"], width: number, paint: Paint): string[] {
+  const shown = days.slice(-SHOWN_DAYS).reverse();
+  const isNarrow = width < 60;
+  const barColumn = (head: string, values: number[], format: (value: number) => string): Column => {
+    const most = Math.max(...values, Number.MIN_VALUE);
+    return { heads: [head], cells: values.map((value) => `${bar(value / most, isNarrow ? 4 : 10)} ${format(value)}`) };
+  };
+  const saved = shown.map((day) => day.keysSaved);
+  const shares = shown.map((day) => (day.characters > 0 ? percent(day.keysSaved / day.characters) : "–"));
+  const byModel = shown.map(({ ghosts }) => count(keysSaved(ghosts.suggestion, ghosts.asked)));
+  const usages = shown.map(({ spend }) => totalUsage(...Object.values(spend)));
+  const costs = usages.map(({ cost }) => cost);
+  const details = [
+    { heads: ["share"], cells: shares },
+    { heads: ["by the model"], cells: byModel },
+  ];
+  const columns = [
+    barColumn("keys saved", saved, count),
+    ...(isNarrow ? [] : details),
+    costs.some((cost) => cost > 0)
+      ? barColumn("spent", costs, dollars)
+      : barColumn("tokens", usages.map(totalTokens), count),
+  ];
+  const labels = shown.map(({ day }) => (isNarrow ? day.slice(5) : day));
+  const older = days.length - shown.length;
+  const more = older > 0 ? [paint.dim(`and ${counted(older, "earlier day")}`)] : [];
+  return [...sideBySide(labels, columns, width, paint), ...more];
+}
+
+function sourceLines({ ghosts, spend }: Tally, width: number, paint: Paint): string[] {
+  const spent: Partial<Record<SourceName, Usage>> = {
+    suggestion: totalUsage(spend.compact, spend.transcript, spend.fallback),
+    asked: totalUsage(spend.ask),
+  };
+  const used = (Object.keys(SOURCES) as SourceName[]).filter((source) => ghosts[source] || spent[source]?.calls);
+  const columns = used.map((source) => {
+    const counts = ghosts[source] ?? NO_GHOSTS;
+    const usage = spent[source];
+    const figures = [keysSaved(counts), counts.shown, counts.accepted, counts.typedOver].map(count);
+    return {
+      heads: SOURCES[source],
+      cells: [...figures, ...(usage ? [count(usage.calls), price(usage)] : ["–", "–"])],
+    };
+  });
+  return sideBySide(
+    ["Keys saved", "Ghosts shown", "Accepted", "Typed over", "Requests", "Spent"],
+    columns,
+    width,
+    paint,
+  );
+}
+
+/** A model with no price still uses a quota, or the machine. */
+function price(usage: Usage): string {
+  return usage.cost === 0 && totalTokens(usage) > 0 ? counted(totalTokens(usage), "token") : dollars(usage.cost);
+}

@@ -1,0 +1,96 @@
+import { z } from "zod";
+import { addUsage, NO_USAGE, type Usage } from "../../journal/usage.ts";
+import type { Rotation } from "../../store/rotating-file.ts";
+import type { StateFolder } from "../../store/state-folder.ts";
+import { readRotatedRows } from "../rows.ts";
+
+/** A row for each prompt sent. It holds counts and no text, and outlives pruned journals. */
+export const SAVINGS: Rotation = { name: "savings.ndjson", fileBytes: 1024 * 1024, keptBytes: 8 * 1024 * 1024 };
+
+const amount = z.number().min(0).max(1e12);
+const ghostCounts = z.object({
+  shown: amount,
+  /** Ghosts of which a word or more was accepted. */
+  accepted: amount,
+  /** Ghosts that were on screen when the user typed instead. */
+  typedOver: amount,
+  /** Accepted characters that were still in the prompt when it was sent, and the keys that accepted them. */
+  characters: amount,
+  keys: amount,
+});
+const usage = z.object({
+  calls: amount,
+  input: amount,
+  output: amount,
+  cacheRead: amount,
+  cacheWrite: amount,
+  cost: amount,
+});
+const tally = z.object({
+  prompts: amount,
+  /** Of the prompts, those that were typed or accepted: not pasted or recalled. */
+  characters: amount,
+  ghosts: z.partialRecord(z.enum(["suggestion", "asked", "local", "localModel"]), ghostCounts),
+  spend: z.partialRecord(z.enum(["compact", "transcript", "fallback", "ask", "seeder", "ab", "eval"]), usage),
+});
+const row = tally.extend({ v: z.literal(1), at: z.number().min(0).max(1e14), session: z.string() });
+
+export type GhostCounts = z.infer<typeof ghostCounts>;
+export type Tally = z.infer<typeof tally>;
+export type SavingsRow = z.infer<typeof row>;
+
+export const NO_GHOSTS: GhostCounts = { shown: 0, accepted: 0, typedOver: 0, characters: 0, keys: 0 };
+export const EMPTY_TALLY: Tally = { prompts: 0, characters: 0, ghosts: {}, spend: {} };
+
+export function addTallies(a: Tally, b: Tally): Tally {
+  return {
+    prompts: a.prompts + b.prompts,
+    characters: a.characters + b.characters,
+    ghosts: addByKey(a.ghosts, b.ghosts, addGhostCounts),
+    spend: addByKey(a.spend, b.spend, addUsage),
+  };
+}
+
+export function keysSaved(...counts: (GhostCounts | undefined)[]): number {
+  return counts.reduce((sum, each = NO_GHOSTS) => sum + each.characters - each.keys, 0);
+}
+
+export function totalKeysSaved({ ghosts }: Tally): number {
+  return keysSaved(...Object.values(ghosts));
+}
+
+export function totalUsage(...usages: (Usage | undefined)[]): Usage {
+  return usages.reduce<Usage>((sum, each = NO_USAGE) => addUsage(sum, each), NO_USAGE);
+}
+
+/** Resolves to what was wrong with the files. */
+export function readSavings(folder: StateFolder, take: (row: SavingsRow) => void): Promise<string[]> {
+  return readRotatedRows(folder, SAVINGS, (fields) => {
+    const { data } = row.safeParse(fields);
+    if (data) take(data);
+    return data !== undefined;
+  });
+}
+
+function addGhostCounts(a: GhostCounts, b: GhostCounts): GhostCounts {
+  return {
+    shown: a.shown + b.shown,
+    accepted: a.accepted + b.accepted,
+    typedOver: a.typedOver + b.typedOver,
+    characters: a.characters + b.characters,
+    keys: a.keys + b.keys,
+  };
+}
+
+function addByKey<K extends string, V>(
+  a: Partial<Record<K, V>>,
+  b: Partial<Record<K, V>>,
+  add: (a: V, b: V) => V,
+): Partial<Record<K, V>> {
+  const sum = { ...a };
+  for (const [key, value] of Object.entries(b) as [K, V][]) {
+    const earlier = sum[key];
+    sum[key] = earlier === undefined ? value : add(earlier, value);
+  }
+  return sum;
+}
