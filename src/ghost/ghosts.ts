@@ -36,6 +36,7 @@ export interface GhostDeps {
   localModel?: { complete(draft: string): string | undefined };
   config(): Config;
   hasRival: boolean;
+  lastReply?(): string;
 }
 
 /** Chooses the ghost after a draft from a list of sources, and tells them what became of it. */

@@ -1,7 +1,8 @@
-import { type ExtensionContext, type SessionEntry, VERSION } from "@mariozechner/pi-coding-agent";
+import { AgentSession, type ExtensionContext, type SessionEntry } from "@mariozechner/pi-coding-agent";
 
-/** pi 1.x has `agent_settled`, and fills the editor's history before extensions are bound. */
-export const IS_NEW_HOST = !VERSION.startsWith("0.");
+/** Whether pi fires `agent_settled`. Events cannot be listed, but the wait for a settled run came with that one. */
+export const HAS_AGENT_SETTLED = "waitForIdle" in AgentSession.prototype;
+export const IS_NEW_HOST = HAS_AGENT_SETTLED;
 
 /** The current branch, root first. pi 0.73's own `getBranch` takes quadratic time. */
 export function branchEntries({ sessionManager }: ExtensionContext): SessionEntry[] {

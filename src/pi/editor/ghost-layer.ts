@@ -23,6 +23,8 @@ export interface GhostLayer {
 
 export interface GhostLayerDeps {
   ghosts: Pick<Ghosts, "acceptKeys" | "offerId" | "after" | "painted" | "accepted" | "cycle" | "dismiss" | "report">;
+  settings?: unknown;
+  openHistory?(): void;
   cwd: string;
   warningTint(text: string): string;
   commandSent(text: string): void;

@@ -10,6 +10,7 @@ export interface InstalledEditor {
   /** Until there is a layer, and after it is taken away, the editor is as it would be without us. */
   setLayer(layer: GhostLayer | undefined): void;
   repaint(): void;
+  keepLastNotice(): void;
   /** Why no ghost can be drawn, if that is so. */
   problem(): string | undefined;
   /** Starts afresh the watch for a later extension having replaced our editor. */
@@ -17,7 +18,7 @@ export interface InstalledEditor {
 }
 
 /** Wraps whichever editor pi would use. Undefined outside the terminal UI, where pi never builds one. */
-export function installEditor(ctx: ExtensionContext, startReason: string): InstalledEditor | undefined {
+export function installEditor(ctx: ExtensionContext, startReason = "startup"): InstalledEditor | undefined {
   const previous = ctx.ui.getEditorComponent?.();
   let built: { editor: AnyEditor; tui: TUI } | undefined;
   let layer: GhostLayer | undefined;
@@ -50,6 +51,7 @@ export function installEditor(ctx: ExtensionContext, startReason: string): Insta
       built?.tui.requestRender();
     },
     repaint: () => built?.tui.requestRender(),
+    keepLastNotice() {},
     problem() {
       if (!built?.editor.getCursor) return "another extension's editor does not say where its cursor is";
       const isReplaced = !wasRendered && ctx.ui.getEditorComponent() !== factory;
