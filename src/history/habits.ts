@@ -15,6 +15,8 @@ const WINDOW = { prompts: 1000, exchanges: 400 };
 const COMPARED_LENGTH = 300;
 const MIN_SIMILARITY = 0.1;
 
+type Mask = (text: string) => string;
+
 interface Word {
   text: string;
   /** In how many of the exchanges it occurs. */
@@ -42,11 +44,12 @@ export class HabitBook {
     for (const word of this.exchanges.shift()?.words ?? []) if (--word.spread === 0) this.words.delete(word.text);
   }
 
-  habits(reply: string): Habits {
-    return { repeated: this.repeated(), afterSimilar: this.afterSimilar(reply) };
+  /** `mask` takes out the words that may not be quoted. */
+  habits(reply: string, mask = (text: string): string => text): Habits {
+    return { repeated: this.repeated(mask), afterSimilar: this.afterSimilar(reply, mask) };
   }
 
-  private repeated(): string[] {
+  private repeated(mask: Mask): string[] {
     const groups = new Map<string, { text: string; count: number }>();
     for (const { key, text } of this.prompts.toReversed()) {
       const group = groups.get(key);
@@ -54,14 +57,14 @@ export class HabitBook {
       else groups.set(key, { text, count: 1 });
     }
     return [...groups.values()]
-      .filter(({ count }) => count > 1)
+      .filter(({ text, count }) => count > 1 && mask(text) === text)
       .sort((a, b) => b.count - a.count)
       .slice(0, MAX.repeated)
       .map(({ text }) => text);
   }
 
   /** The cosine of the two sets of words, each word weighed by its rarity. */
-  private afterSimilar(reply: string): Habits["afterSimilar"] {
+  private afterSimilar(reply: string, mask: Mask): Habits["afterSimilar"] {
     const wanted = wordsOf(reply).map((text) => this.words.get(text) ?? { text, spread: 1, weight: 0 });
     for (const word of wanted) word.weight = Math.log1p(this.exchanges.length / word.spread);
     const weightOf = (words: Word[]): number => words.reduce((sum, word) => sum + word.weight, 0);
@@ -78,10 +81,10 @@ export class HabitBook {
     const precedents = new Map<string, Habits["afterSimilar"][number]>();
     for (const { exchange } of closest) {
       if (precedents.size === MAX.similar) break;
-      const prompt = clip(oneLine(exchange.prompt), MAX.promptLength);
+      const prompt = clip(oneLine(mask(exchange.prompt)), MAX.promptLength);
       const key = keyOf(prompt);
-      if (precedents.has(key)) continue;
-      precedents.set(key, { reply: clipStart(oneLine(exchange.reply), MAX.replyLength), prompt });
+      if (precedents.has(key) || !/[\p{L}\p{N}]/u.test(prompt)) continue;
+      precedents.set(key, { reply: clipStart(oneLine(mask(exchange.reply)), MAX.replyLength), prompt });
     }
     return [...precedents.values()];
   }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Pace } from "../store/async.ts";
-import { objectIn } from "../store/lines.ts";
+import { parseObject } from "../store/ndjson.ts";
 import { codeOf, type StateFolder } from "../store/state-folder.ts";
 import type { SessionScan } from "./session-file.ts";
 
@@ -41,7 +41,7 @@ export async function readIndex(
   for (let start = 0, end = bytes.indexOf(NEWLINE); end >= 0; start = end + 1, end = bytes.indexOf(NEWLINE, start)) {
     await pace();
     const line = bytes.subarray(start, end + 1);
-    const fields = objectIn(line);
+    const fields = parseObject(line);
     if (!fields) break;
     if (start === 0 && Number(fields.v) > VERSION) return "newer";
     if ("sha256" in fields) return fields.sha256 === hash.digest("hex") && end === bytes.length - 1 ? index : "damaged";

@@ -1,5 +1,6 @@
 import { redact } from "../safety/secrets.ts";
 import { plainText } from "../safety/text.ts";
+import { typedText } from "./messages.ts";
 
 /** Above either limit a prompt is taken to be pasted. */
 const MAX_PROMPT = { length: 1000, lines: 15 };
@@ -7,7 +8,7 @@ const MAX_SEARCHED = 200_000;
 /** Stands where text was taken out. Nothing is predicted across it. */
 export const GAP = "…";
 
-const SKILL = /^<skill name="[^\n]*">\n/;
+const SKILL_COMMAND = /^\/skill:\S+\s*/;
 const FENCED = /^[ \t]*(```|~~~)[\s\S]*?(?:^[ \t]*\1.*|$(?![\s\S]))/gm;
 const SHELL_LINE = /^[ \t]*(?:[!$%❯➜]|PS [A-Z]:|\S{1,60}@\S{1,80}[$#] |sudo ).*$/gm;
 const COMMAND = /^[ \t]*(?:[!]|\/[\w:-]+(?:\s|$))/;
@@ -23,18 +24,18 @@ export interface PastPrompt {
   time: number;
   text: string;
   reply: string;
+  /** Names the session that it was typed in. Absent for the present one. */
+  session?: string;
+  /** From another agent's history, and so never quoted to a provider. */
+  isImported?: boolean;
 }
 
 export function pastPrompt(prompt: string, reply: string, time: number): PastPrompt {
   return { time, text: learnablePrompt(prompt), reply: learnableReply(reply, REPLY_LENGTH) };
 }
 
-/** What the user typed of a stored user message: pi puts skills and `@file` arguments in front of it. */
 export function typedPart(message: string): string {
-  const close = SKILL.test(message) ? "</skill>" : message.startsWith('<file name="') ? "</file>" : undefined;
-  if (close === undefined) return message.trim();
-  const end = message.lastIndexOf(close);
-  return end < 0 ? "" : message.slice(end + close.length).trim();
+  return typedText({ content: message }).replace(SKILL_COMMAND, "");
 }
 
 /** A prompt without keys, code blocks and shell lines. Empty for a paste or a command. */

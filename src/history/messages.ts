@@ -4,7 +4,8 @@ import type { Message } from "@mariozechner/pi-ai";
 export type BranchMessage =
   Message | { role: "bashExecution"; output?: string } | { role: "custom" | "branchSummary" | "compactionSummary" };
 
-const SKILL_EXPANSION = /^<skill name="([^"]{1,100})"/;
+const SKILL = /^<skill name="([^"\n]{1,100})"/;
+const ATTACHMENT = '<file name="';
 
 /** Session files are not trusted to be well formed. */
 export function textOf({ content }: { content?: unknown }): string {
@@ -15,10 +16,18 @@ export function textOf({ content }: { content?: unknown }): string {
     .join("\n");
 }
 
-/** A user message as it was typed: pi stores `/skill:name` as the skill's whole text. */
-export function typedText(message: Message): string {
+/**
+ * What the user typed of a user message. pi stores `/skill:name` as the skill's whole text, and puts the contents
+ * of `@file` arguments in front of the prompt.
+ */
+export function typedText(message: { content?: unknown }): string {
   const text = textOf(message);
-  const skill = SKILL_EXPANSION.exec(text)?.[1];
-  if (skill === undefined) return text;
-  return `/skill:${skill} ${text.slice(text.lastIndexOf("</skill>") + "</skill>".length).trim()}`.trim();
+  const skill = SKILL.exec(text)?.[1];
+  if (skill !== undefined) return `/skill:${skill} ${textAfter("</skill>", text)}`.trim();
+  return text.startsWith(ATTACHMENT) ? textAfter("</file>", text) : text.trim();
+}
+
+function textAfter(closingTag: string, text: string): string {
+  const at = text.lastIndexOf(closingTag);
+  return at < 0 ? "" : text.slice(at + closingTag.length).trim();
 }

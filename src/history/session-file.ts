@@ -1,6 +1,12 @@
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+import type { SessionMessageEntry } from "@mariozechner/pi-coding-agent";
+import { messageOf } from "../safety/text.ts";
 import type { Pace } from "../store/async.ts";
-import { type Fields, isObject, type Line, objectIn, readLines } from "../store/lines.ts";
+import { type Fields, isObject, parseObject } from "../store/ndjson.ts";
+import { codeOf, readStart } from "../store/state-folder.ts";
 import { type PastPrompt, pastPrompt } from "./learnable.ts";
+import { type Line, readLines } from "./lines.ts";
 import { textOf } from "./messages.ts";
 
 /** Parsing a longer line would stall the editor. */
@@ -8,6 +14,92 @@ const MAX_LINE_BYTES = 512 * 1024;
 const ROLE = /"role"\s*:\s*"(\w+)"/;
 /** A prompt's text comes before its images, so it can be had from the start of a line too long to parse. */
 const LEADING_TEXT = /^(.{0,400}?"content":\[\{"type":"text","text":"(?:[^"\\]|\\.){0,4000}"\}),\{"type":"image"/s;
+
+const MAX_TREE_LINE_BYTES = 64 * 1024 * 1024;
+const HEADER_BYTES = 16_384;
+
+export interface SessionEntry {
+  parentId: string | undefined;
+  time: number;
+  message: SessionMessageEntry["message"] | undefined;
+}
+
+export interface SessionTree {
+  cwd: string;
+  /** By id, in the file's order. */
+  entries: Map<string, SessionEntry>;
+  damagedLines: number;
+}
+
+/** The session files in a folder and below it, sorted by path. Rejects when the folder cannot be read. */
+export async function listSessionFiles(folder: string): Promise<string[]> {
+  const names = await readdir(folder, { recursive: true }).catch((error: unknown) => {
+    const reason = { ENOENT: "there is no such folder", ENOTDIR: "it is not a folder" }[codeOf(error) ?? ""];
+    throw new Error(`Cannot read ${folder}: ${reason ?? messageOf(error)}`);
+  });
+  const files: string[] = [];
+  for (const name of names.filter((name) => name.endsWith(".jsonl")).sort()) {
+    if ((await stat(join(folder, name)).catch(() => undefined))?.isFile()) files.push(join(folder, name));
+  }
+  return files;
+}
+
+/** Undefined when the file cannot be read, or is not a session. */
+export async function readSessionHeader(file: string): Promise<{ id: string; cwd: string } | undefined> {
+  const [line = ""] = (await readStart(file, HEADER_BYTES).catch(() => "")).split("\n", 1);
+  return headerOf(parseObject(line));
+}
+
+/** A whole session, with every branch. */
+export async function readSessionTree(file: string): Promise<SessionTree> {
+  const tree: SessionTree = { cwd: file, entries: new Map(), damagedLines: 0 };
+  let previous: string | undefined;
+  for await (const lines of readLines(file, 0, MAX_TREE_LINE_BYTES)) {
+    for (const { bytes } of lines) {
+      const fields = parseObject(bytes);
+      if (fields?.type === "session") {
+        tree.cwd = headerOf(fields)?.cwd ?? tree.cwd;
+        continue;
+      }
+      const message = fields?.type === "message" ? fields.message : undefined;
+      const isMessage = isObject(message) && typeof message.role === "string";
+      // Version 1 files have no ids.
+      const id = typeof fields?.id === "string" ? fields.id : `#${tree.entries.size}`;
+      if (typeof fields?.type !== "string" || (fields.type === "message" && !isMessage) || tree.entries.has(id)) {
+        if (bytes.toString("latin1", 0, 100).trim()) tree.damagedLines++;
+        continue;
+      }
+      // A parent is always an earlier entry, so no branch loops; one lost to damage is bridged.
+      const isKnown = typeof fields.parentId === "string" && tree.entries.has(fields.parentId);
+      const parentId = fields.parentId === null ? undefined : isKnown ? String(fields.parentId) : previous;
+      // A clock that was set back must not put a prompt before its own conversation.
+      const time = Math.max(timeOf(fields), tree.entries.get(parentId ?? "")?.time ?? 0);
+      tree.entries.set(id, {
+        parentId,
+        time,
+        message: isMessage ? (message as unknown as SessionEntry["message"]) : undefined,
+      });
+      previous = id;
+    }
+  }
+  return tree;
+}
+
+/** The messages that lead to an entry, oldest first. */
+export function branchBefore(entry: SessionEntry, { entries }: SessionTree): SessionMessageEntry["message"][] {
+  const messages: SessionMessageEntry["message"][] = [];
+  for (let at: SessionEntry | undefined = entry; at?.parentId !== undefined; ) {
+    at = entries.get(at.parentId);
+    if (at?.message) messages.push(at.message);
+  }
+  return messages.reverse();
+}
+
+function headerOf(fields: Fields | undefined): { id: string; cwd: string } | undefined {
+  return fields?.type === "session" && typeof fields.cwd === "string"
+    ? { id: String(fields.id), cwd: fields.cwd }
+    : undefined;
+}
 
 /** What is known of one session file, and where to go on reading when it grows. */
 export interface SessionScan {
@@ -34,10 +126,10 @@ export async function scanSession(
     for (const line of lines) {
       await pace();
       const start = position;
-      if (line.end === undefined && !objectIn(line.bytes)) break;
+      if (line.end === undefined && !parseObject(line.bytes)) break;
       position = line.end ?? position + line.bytes.length;
       if (scan.cwd === undefined) {
-        const header = objectIn(line.bytes);
+        const header = parseObject(line.bytes);
         scan.cwd = header?.type === "session" && typeof header.cwd === "string" ? header.cwd : "";
         if (!wanted(scan.cwd)) return { ...scan, offset: 0 };
       }
@@ -66,7 +158,9 @@ export function timeOf(entry: Fields): number {
 }
 
 function entryIn({ bytes, isCut }: Line): Fields | undefined {
-  const entry = objectIn(isCut ? Buffer.from(`${LEADING_TEXT.exec(bytes.toString("utf8", 0, 8192))?.[1]}]}}`) : bytes);
+  const entry = parseObject(
+    isCut ? Buffer.from(`${LEADING_TEXT.exec(bytes.toString("utf8", 0, 8192))?.[1]}]}}`) : bytes,
+  );
   return entry?.type === "message" ? entry : undefined;
 }
 

@@ -1,4 +1,4 @@
-const UNSPACED_SCRIPTS = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
+export const UNSPACED_SCRIPTS = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
 const LETTER = String.raw`(?:\w|(?![${UNSPACED_SCRIPTS}])[\p{L}\p{N}\p{M}\u200c])`;
 const JOINER = "[-./'’]";
 /** A word, path or identifier; a line break; or any other single character with its marks. */

@@ -7,13 +7,13 @@ export async function waitAtMost(ms: number, work: Promise<unknown> | undefined)
 
 const SLICE_MS = 2;
 
-/** Await it between small steps of background work. Rejects once the work is called off. */
+/** Await it between small steps of background work. Rejects once the signal is aborted. */
 export type Pace = () => Promise<void> | undefined;
 
-export function createPace(signal: AbortSignal): Pace {
+export function createPace(signal?: AbortSignal): Pace {
   let due = performance.now() + SLICE_MS;
   return () => {
-    signal.throwIfAborted();
+    signal?.throwIfAborted();
     if (performance.now() < due) return undefined;
     return setImmediate().then(() => {
       due = performance.now() + SLICE_MS;

@@ -1,18 +1,57 @@
 import ndjson from "ndjson";
+import { createPace, type Pace } from "./async.ts";
 
-/** The JSON objects in NDJSON bytes, and how many other lines there were. */
+/** About a millisecond of parsing. */
+const CHUNK_BYTES = 48 * 1024;
+const MAX_LINE_CHARS = 1024 * 1024;
+
+export type Fields = Record<string, unknown>;
+
+export function isObject(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/**
+ * Gives each JSON object in NDJSON bytes to `take`, pausing between chunks. Resolves to the number of damaged lines:
+ * those that are too long, hold anything else, or for which `take` returns false.
+ */
+export async function readNdjson(
+  bytes: Buffer,
+  take: (row: Fields) => unknown,
+  pace: Pace = createPace(),
+): Promise<number> {
+  const options = { strict: true, maxLength: MAX_LINE_CHARS, skipOverflow: true };
+  const parser = ndjson.parse(options) as ReturnType<typeof ndjson.parse> & { overflow: boolean };
+  const decoder = new TextDecoder();
+  const rows: unknown[] = [];
+  let damaged = 0;
+  parser.on("error", () => damaged++);
+  // Rows are taken before they enter the stream, where a line that says `null` would end it.
+  parser.push = (row) => rows.push(row) > 0;
+  for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
+    const isLast = start + CHUNK_BYTES >= bytes.length;
+    const wasSkipping = parser.overflow;
+    parser.write(
+      decoder.decode(bytes.subarray(start, start + CHUNK_BYTES), { stream: !isLast }) + (isLast ? "\n" : ""),
+    );
+    if (parser.overflow && !wasSkipping) damaged++;
+    for (const row of rows.splice(0)) if (!isObject(row) || take(row) === false) damaged++;
+    await pace();
+  }
+  return damaged;
+}
+
+/** The JSON object in one line, or undefined when it holds anything else. */
+export function parseObject(line: string | Buffer): Fields | undefined {
+  try {
+    const value: unknown = JSON.parse(line.toString().trim());
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 export async function parseLines(bytes: Buffer): Promise<{ objects: unknown[]; damaged: number }> {
-  const lines = bytes
-    .toString("utf8")
-    .split("\n")
-    .map((line) => line.trim())
-    .filter((line) => line !== "");
-  // ndjson drops bad lines silently and ends at a bare `null`, so it gets only what could be an object.
-  const parser = ndjson.parse({ strict: false });
   const objects: unknown[] = [];
-  await new Promise((resolve, reject) => {
-    parser.on("data", (object) => objects.push(object)).on("end", resolve);
-    parser.on("error", reject).end(lines.filter((line) => line.startsWith("{")).join("\n"));
-  });
-  return { objects, damaged: lines.length - objects.length };
+  return { objects, damaged: await readNdjson(bytes, (row) => objects.push(row)) };
 }

@@ -1,7 +1,9 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { StateFolder } from "./state-folder.ts";
+
+const MAX_POINTER_BYTES = 4096;
 
 export interface Project {
   /** Where pi started. */
@@ -12,6 +14,10 @@ export interface Project {
   isHome: boolean;
   /** `<root>/.pi/suggester/` */
   folder: StateFolder;
+  /** In a git worktree, the main checkout's root; otherwise `root`. It identifies the project for history. */
+  mainRoot: string;
+  /** `<mainRoot>/.pi/suggester/` */
+  mainFolder: StateFolder;
   /** `~/.pi/suggester/` */
   userFolder: StateFolder;
 }
@@ -27,14 +33,56 @@ export function openProject(
   // A dotfiles repository at home does not make one project of every folder below it.
   const root = gitRoot === undefined || gitRoot === home ? start : gitRoot;
   const isHome = root === home;
+  const mainCheckout = mainCheckoutOf(root);
+  const mainRoot = mainCheckout === undefined || mainCheckout === home ? root : mainCheckout;
+  const mainFolder = new StateFolder(mainRoot, { followLinks: isHome, onFault });
+  const ownFolder = new StateFolder(root, { onFault });
+  // People link a worktree's `.pi` to the main checkout's.
+  const isShared = mainRoot === root || realPath(join(root, ".pi")) === join(mainRoot, ".pi");
   return {
     cwd,
     root,
     isRepository: root === gitRoot,
     isHome,
-    folder: new StateFolder(root, { followLinks: isHome, onFault }),
+    folder: isShared ? mainFolder : ownFolder,
+    mainRoot,
+    mainFolder,
     userFolder: new StateFolder(home, { followLinks: true, onFault }),
   };
+}
+
+/** The folder to use for a project's config or seed: a worktree without that file uses the main checkout's. */
+export function folderFor(project: Project, name: string): StateFolder {
+  return existsSync(project.folder.path(name)) ? project.folder : project.mainFolder;
+}
+
+/** Undefined unless `root` is a linked worktree. For a bare repository it is the folder that stands for it. */
+function mainCheckoutOf(root: string): string | undefined {
+  const gitDir = pathIn(root, ".git");
+  // The repository must name this worktree too, or an unpacked archive could pose as part of another project.
+  if (gitDir === undefined || pathIn(gitDir, "gitdir") !== join(root, ".git")) return undefined;
+  const common = pathIn(gitDir, "commondir");
+  if (common === undefined || common !== dirname(dirname(gitDir))) return undefined;
+  const parent = dirname(common);
+  return common === join(parent, ".git") || pathIn(parent, ".git") === common ? parent : common;
+}
+
+/** The real path that one of git's one-line pointer files holds. */
+function pathIn(folder: string, name: string): string | undefined {
+  try {
+    const stats = statSync(join(folder, name), { throwIfNoEntry: false });
+    if (!stats?.isFile() || stats.size > MAX_POINTER_BYTES) return undefined;
+    return realPath(
+      resolve(
+        folder,
+        readFileSync(join(folder, name), "utf8")
+          .replace(/^gitdir: /, "")
+          .trim(),
+      ),
+    );
+  } catch {
+    return undefined;
+  }
 }
 
 function findGitRoot(folder: string): string | undefined {
