@@ -5,6 +5,8 @@ import { secretsIn } from "../safety/secrets.ts";
 
 const EDITING_TOOL = /edit|write|patch/i;
 const MAX_PROMPTS = 50;
+const MAX_PATHS = 60;
+const COMPLETION_PROMPTS = 20;
 const SECRET_SEARCH_CHARS = 2000;
 
 /** pi's current branch, reduced to what a suggestion depends on. */
@@ -37,8 +39,10 @@ export interface Digest {
   /** For each prompt, whether the user had stopped the turn before it. */
   stopped: boolean[];
   /** Secrets in the prompts, to mask wherever the agent repeats them. */
-  secrets: string[];
+  readonly secrets: string[];
   tools: ToolUse[];
+  /** Files that tools touched in recent turns, newest first. */
+  paths: string[];
   cost: number;
   messages: readonly BranchMessage[];
 }
@@ -65,44 +69,69 @@ export function branchOf(entries: readonly SessionEntry[]): Branch {
 
 /** Reads backwards, and stops early, so a long conversation costs no more than a short one. */
 export function digestOf(messages: readonly BranchMessage[]): Digest {
+  let secrets: string[] | undefined;
   const digest: Digest = {
     last: undefined,
     reply: "",
     prompts: [],
     cues: [],
     stopped: [],
-    secrets: [],
     tools: [],
+    paths: [],
     cost: 0,
     messages,
+    // Only a request needs these, and they are slow to find.
+    get secrets() {
+      secrets ??= this.prompts.flatMap((prompt, age) =>
+        secretsIn(prompt.slice(0, SECRET_SEARCH_CHARS), this.cues[age]),
+      );
+      return secrets;
+    },
   };
   const results = new Map<string, ToolResultMessage>();
   for (let index = messages.length - 1; index >= 0; index--) {
     const message = messages[index];
-    const age = digest.prompts.length - 1;
     if (message?.role === "user") {
       if (digest.prompts.length === MAX_PROMPTS) break;
       digest.prompts.push(typedText(message));
-    } else if (message?.role === "toolResult" && age < 0) {
+    } else if (message?.role === "toolResult" && digest.prompts.length === 0) {
       results.set(message.toolCallId, message);
-    } else if (message?.role === "assistant" && age < 0) {
-      addToLatestTurn(digest, message, results);
     } else if (message?.role === "assistant") {
-      digest.cues[age] ||= textOf(message).trim();
-      digest.stopped[age] ??= message.stopReason === "aborted";
+      addAgentMessage(digest, message, results);
     }
   }
-  digest.secrets = digest.prompts.flatMap((prompt, age) =>
-    secretsIn(prompt.slice(0, SECRET_SEARCH_CHARS), digest.cues[age]),
-  );
   return digest;
 }
 
-function addToLatestTurn(digest: Digest, message: AssistantMessage, results: Map<string, ToolResultMessage>): void {
+/** What local completion learns from the conversation. */
+export function turnContextOf(messages: readonly BranchMessage[]): {
+  reply: string;
+  files: string[];
+  prompts: string[];
+} {
+  const { reply, paths, prompts } = digestOf(messages);
+  return { reply, files: paths.toReversed(), prompts: prompts.slice(0, COMPLETION_PROMPTS).reverse() };
+}
+
+function addAgentMessage(digest: Digest, message: AssistantMessage, results: Map<string, ToolResultMessage>): void {
+  // Session files are not trusted to be well formed.
+  const blocks = Array.isArray(message.content) ? message.content : [];
+  const calls = blocks.filter((block) => block?.type === "toolCall").reverse();
+  const age = digest.prompts.length - 1;
+  for (const call of calls) {
+    const path: unknown = call.arguments?.path;
+    const hasRoom = digest.prompts.length < COMPLETION_PROMPTS && digest.paths.length < MAX_PATHS;
+    if (hasRoom && typeof path === "string" && !digest.paths.includes(path)) digest.paths.push(path);
+  }
+  if (age >= 0) {
+    digest.cues[age] ||= textOf(message).trim();
+    digest.stopped[age] ??= message.stopReason === "aborted";
+    return;
+  }
   digest.last ??= message;
   digest.reply ||= textOf(message).trim();
   digest.cost += message.usage?.cost?.total ?? 0;
-  for (const call of message.content.filter((block) => block.type === "toolCall").reverse()) {
+  for (const call of calls) {
     const result = results.get(call.id);
     digest.tools.push({ call, output: textOf(result ?? {}), isError: result?.isError === true });
   }

@@ -1,10 +1,10 @@
 import { choose } from "../../../machines/suggestion-rules.ts";
 import type { Candidate } from "../../../machines/suggestion-types.ts";
-import { turnContextOf } from "../../complete/turn-context.ts";
 import type { Config } from "../../config/schema.ts";
 import { excerpt } from "../../safety/secrets.ts";
 import type { Pace } from "../../store/async.ts";
 import { closeness, normalise } from "../../suggest/closeness.ts";
+import { turnContextOf } from "../../suggest/digest.ts";
 import { tail } from "../../suggest/request-blocks.ts";
 import type { AskedTurn } from "./model-turns.ts";
 import { keystrokes, scoreOf, sumTallies, type Tally, type TypingScore, tallyTyping } from "./typing.ts";

@@ -2,7 +2,6 @@ import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { SessionMessageEntry } from "@mariozechner/pi-coding-agent";
 import { Predictor } from "../../complete/predictor.ts";
-import { turnContextOf } from "../../complete/turn-context.ts";
 import { pastPrompt, typedPart } from "../../history/learnable.ts";
 import { textOf } from "../../history/messages.ts";
 import { timeOf } from "../../history/session-file.ts";
@@ -10,6 +9,7 @@ import { messageOf } from "../../safety/text.ts";
 import { isObject, objectIn, readLines } from "../../store/lines.ts";
 import { openProject } from "../../store/project.ts";
 import { codeOf } from "../../store/state-folder.ts";
+import { turnContextOf } from "../../suggest/digest.ts";
 
 const MAX_LINE_BYTES = 64 * 1024 * 1024;
 
