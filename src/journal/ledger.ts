@@ -1,20 +1,22 @@
 import { z } from "zod";
 import type { Note, Transition } from "./records.ts";
-import { addUsage, NO_USAGE } from "./usage.ts";
+import { addUsage, NO_USAGE, type Usage } from "./usage.ts";
 
 /** How many turns, over all branches, keep their offer and their steering. They bound a checkpoint's size. */
 const REMEMBERED_OFFERS = 80;
 const REMEMBERED_STEERING = 50;
 
 const amount = z.number().nonnegative();
-const usage = z.object({
+export const usageSchema = z.object({
   calls: amount,
   input: amount,
   output: amount,
   cacheRead: amount,
   cacheWrite: amount,
   cost: amount,
+  estimated: amount.optional(),
 });
+const usageNote = usageSchema.extend({ purpose: z.string().optional() });
 
 const candidate = z.object({
   text: z.string().max(4000),
@@ -42,8 +44,11 @@ const steering = z.object({
 });
 
 export const spendSchema = z.object({
-  suggester: usage,
-  seeder: usage,
+  /** Every purpose but `seeder` and `ask`. */
+  suggester: usageSchema,
+  seeder: usageSchema,
+  /** Calls that were booked with no purpose, by release 0.1.0, are missing here. */
+  byPurpose: z.record(z.string(), usageSchema).optional(),
   /** Tokens that cost nothing as far as pi knows. Cache reads count a tenth, as they are priced. */
   unpricedTokens: amount,
 });
@@ -66,6 +71,11 @@ export const EMPTY_LEDGER: Ledger = {
   steering: [],
 };
 
+/** All that counts toward the budget. */
+export function totalSpend({ suggester, seeder, byPurpose }: Spend): Usage {
+  return [suggester, seeder, byPurpose?.ask ?? NO_USAGE].reduce(addUsage);
+}
+
 /** What a session remembers whatever becomes of its charts. Records that it cannot read change nothing. */
 export function foldLedger(ledger: Ledger, record: Note | Transition): Ledger {
   if (record.kind === "transition") return record.machine === "suggestion" ? foldEvent(ledger, record.event) : ledger;
@@ -81,15 +91,17 @@ function foldEvent(ledger: Ledger, event: Transition["event"]): Ledger {
 }
 
 function foldUsage(ledger: Ledger, note: Note): Ledger {
-  const { data: used } = usage.safeParse(note.data);
-  if (!used) return ledger;
+  const { data } = usageNote.safeParse(note.data);
+  if (!data) return ledger;
+  const { purpose, ...used } = data;
+  const spend = { ...ledger.spend };
   const role = note.machine === "reseed" ? "seeder" : "suggester";
-  const unpriced = used.cost > 0 ? 0 : used.input + used.output + used.cacheWrite + Math.ceil(used.cacheRead / 10);
-  const { spend } = ledger;
-  return {
-    ...ledger,
-    spend: { ...spend, [role]: addUsage(spend[role], used), unpricedTokens: spend.unpricedTokens + unpriced },
-  };
+  if (purpose !== "ask") spend[role] = addUsage(spend[role], used);
+  if (purpose)
+    spend.byPurpose = { ...spend.byPurpose, [purpose]: addUsage(spend.byPurpose?.[purpose] ?? NO_USAGE, used) };
+  if (used.cost === 0)
+    spend.unpricedTokens += used.input + used.output + used.cacheWrite + Math.ceil(used.cacheRead / 10);
+  return { ...ledger, spend };
 }
 
 function foldOffer(ledger: Ledger, note: Note): Ledger {

@@ -1,3 +1,5 @@
+import type { Api, AssistantMessage, Context, Message, Model } from "@mariozechner/pi-ai";
+
 /** What one or more model calls used. `input` excludes cached tokens; `cost` is in US dollars. */
 export interface Usage {
   calls: number;
@@ -6,11 +8,16 @@ export interface Usage {
   cacheRead: number;
   cacheWrite: number;
   cost: number;
+  /** How many of the calls were booked by estimate, because the provider did not report all that they used. */
+  estimated?: number;
 }
+
+export type Tokens = Pick<Usage, "input" | "output" | "cacheRead" | "cacheWrite">;
 
 export const NO_USAGE: Usage = { calls: 0, input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 };
 
 export function addUsage(a: Usage, b: Usage): Usage {
+  const estimated = (a.estimated ?? 0) + (b.estimated ?? 0);
   return {
     calls: a.calls + b.calls,
     input: a.input + b.input,
@@ -18,15 +25,32 @@ export function addUsage(a: Usage, b: Usage): Usage {
     cacheRead: a.cacheRead + b.cacheRead,
     cacheWrite: a.cacheWrite + b.cacheWrite,
     cost: a.cost + b.cost,
+    ...(estimated > 0 && { estimated }),
   };
 }
 
-export function totalTokens(usage: Pick<Usage, "input" | "output" | "cacheRead" | "cacheWrite">): number {
+export function totalTokens(usage: Tokens): number {
   return usage.input + usage.output + usage.cacheRead + usage.cacheWrite;
 }
 
+/** Dollars per million tokens. On pi 1.x, a long prompt moves the whole request to a tier's prices. */
+type Prices = Model<Api>["cost"] & { tiers?: (Model<Api>["cost"] & { inputTokensAbove: number })[] };
+
+/** The price of one request, in dollars. Cached tokens with no price of their own cost as much as other input. */
+export function costOf({ cost }: { cost: Prices }, tokens: Partial<Tokens>): number {
+  const { input = 0, output = 0, cacheRead = 0, cacheWrite = 0 } = tokens;
+  const reached = cost.tiers?.filter((tier) => input + cacheRead + cacheWrite > tier.inputTokensAbove);
+  const price = reached?.toSorted((a, b) => b.inputTokensAbove - a.inputTokensAbove)[0] ?? cost;
+  const cached = cacheRead * (price.cacheRead || price.input) + cacheWrite * (price.cacheWrite || price.input);
+  return (input * price.input + output * price.output + cached) / 1e6;
+}
+
 export function dollars(amount: number): string {
-  return `$${amount.toFixed(amount > 0 && amount < 1 ? 4 : 2)}`;
+  return amount.toLocaleString("en-US", {
+    style: "currency",
+    currency: "USD",
+    maximumFractionDigits: amount < 1 ? 4 : 2,
+  });
 }
 
 export const CHARS_PER_TOKEN = 4;
@@ -38,4 +62,43 @@ export function tokensOfChars(chars: number): number {
 
 export function tokensOfFileBytes(bytes: number): number {
   return Math.ceil(bytes / FILE_BYTES_PER_TOKEN);
+}
+
+/** The length of a message's text, thinking and tool calls. */
+export function charsOf({ content }: Message): number {
+  if (!Array.isArray(content)) return typeof content === "string" ? content.length : 0;
+  let chars = 0;
+  for (const block of content) {
+    if (block.type === "text") chars += block.text.length;
+    if (block.type === "thinking") chars += block.thinking.length;
+    if (block.type === "toolCall") chars += JSON.stringify(block.arguments ?? {}).length;
+  }
+  return chars;
+}
+
+/** Fills in what the provider did not report of a call that it worked on. `reply` is as much as arrived. */
+export function estimateUsage(
+  { model, context }: { model: Model<Api>; context: Context },
+  reported: Usage,
+  reply: AssistantMessage | undefined,
+): Usage {
+  const hasInput = totalTokens(reported) > reported.output;
+  const output = Math.max(reported.output, reply ? tokensOfChars(charsOf(reply)) : 0);
+  const tokens = { ...reported, ...(!hasInput && estimateInput(context)), output };
+  return { ...tokens, cost: Math.max(reported.cost, costOf(model, tokens)), estimated: 1 };
+}
+
+/** The last reply in a conversation has the provider's own count of all that came before it. */
+function estimateInput({ systemPrompt = "", tools, messages }: Context): Partial<Tokens> {
+  const tokensFrom = (start: number): number =>
+    tokensOfChars(messages.slice(start).reduce((sum, message) => sum + charsOf(message), 0));
+  const index = messages.findLastIndex((each) => each.role === "assistant" && totalTokens(each.usage) > 0);
+  const counted = messages[index];
+  if (counted?.role !== "assistant") {
+    return { input: tokensOfChars(systemPrompt.length + (tools ? JSON.stringify(tools).length : 0)) + tokensFrom(0) };
+  }
+  const { input, output, cacheRead, cacheWrite } = counted.usage;
+  const prefix = input + cacheRead + cacheWrite;
+  const added = output + tokensFrom(index + 1);
+  return cacheRead + cacheWrite > 0 ? { cacheRead: prefix, input: added } : { input: prefix + added };
 }

@@ -1,96 +1,165 @@
 import {
   type AssistantMessage,
   type AssistantMessageEventStream,
+  isContextOverflow,
+  parseJsonWithRepair,
   type SimpleStreamOptions,
   streamSimple,
 } from "@mariozechner/pi-ai";
 import type { ModelRegistry } from "@mariozechner/pi-coding-agent";
-import type { Failure, ModelRequest, ModelResult } from "../config/model-call.ts";
-import { NO_USAGE, type Usage } from "../journal/usage.ts";
+import type {
+  CallFailure,
+  CallProvider,
+  Failure,
+  ProviderRequest,
+  ProviderResult,
+  RequestHeaders,
+} from "../config/model-call.ts";
+import type { Usage } from "../journal/usage.ts";
 import { messageOf } from "../safety/text.ts";
 
-const RATE_LIMIT = /\b429\b|rate.?limit|too many requests|quota|usage limit/i;
-const AUTH =
-  /\b40[13]\b|unauthori[sz]ed|authentication|forbidden|credentials|(?:no|invalid|incorrect|missing).{0,12}api.?key|not configured/i;
+/** Some providers ignore the output limit. A reply that is far past it is stopped. */
+const MAX_CHARS_PER_TOKEN = 10;
+const MIN_REPLY_CHARS = 40_000;
 
-/** One try at a model through pi's own providers. Never rejects, and resolves at once when aborted. */
-export async function callModel(registry: ModelRegistry, request: ModelRequest): Promise<ModelResult> {
-  const controller = new AbortController();
-  let latest: AssistantMessage | undefined;
-  const failed = (failure: Failure, detail: string): ModelResult => ({
-    ok: false,
-    failure,
-    detail,
-    usage: usageOf(latest),
-  });
-  const failedWith = (detail: string): ModelResult => failed(failureOf(detail), detail);
+/** pi passes on a provider's error as text only. The first match wins, since a 403 or a 429 can mean several things. */
+const ERROR_CLASSES: [Failure, RegExp][] = [
+  [
+    "no_credit",
+    /(?:^|\()402\b|payment required|insufficient[ _](?:quota|credits?|balance|funds)|credit balance|(?:more|out of|any|available) credits|(?:spend(?:ing)?|billing hard|key|usage) limit|UsageLimit|usage_limit|arrearage|exceeded_current_quota|exceeded your current quota(?![\s\S]*(?:RESOURCE_EXHAUSTED|rate-limits))/i,
+  ],
+  [
+    "moderation",
+    /moderation|content[ _](?:filter|policy|management)|usage polic|flagged|(?:inappropriate|sensitive|prohibited)[ _]content|data_?inspection|content exists risk|guardrail|\b(?:safety|refusal|refused to)\b/i,
+  ],
+  ["rate_limit", /(?<![\w.-])429(?![\w-])|rate.?limit|too many requests|throttl|quota|RESOURCE_EXHAUSTED/i],
+  [
+    "auth",
+    /(?<![\w.-])40[13](?![\w-])|unauthori[sz]ed|authentication|forbidden|credentials|(?:no|invalid|incorrect|missing).{0,12}api.?key|api.?key.{0,12}(?:invalid|not valid|expired)|token.{0,30}(?:invalid|expired)|AccessDenied|not configured/i,
+  ],
+];
+const TRANSIENT =
+  /(?:^|\(|"code": ?|status:? )5\d\d\b|overloaded|unavailable|(?:server|internal|api|network|connection)[ _]error|bad gateway|fetch failed|terminated|socket|ECONN|timed? ?out|stream ended/i;
 
-  async function read(): Promise<ModelResult> {
-    const stream = await open(registry, request, controller.signal);
-    let chars = 0;
-    for await (const event of stream) {
-      if ("partial" in event) latest = event.partial;
-      // An empty delta counts too, or a stream of them would never end.
-      if ("delta" in event) chars += event.delta.length || 1;
-      if (chars > request.maxReplyChars)
-        return failed("provider", `the reply ran past ${request.maxReplyChars} characters`);
+/** One try at a model through pi's own providers. Resolves at once when aborted, and rejects only if `onPayload` throws. */
+export function callProvider(registry: ModelRegistry, request: ProviderRequest): Promise<ProviderResult> {
+  return new Promise((resolve, reject) => {
+    const controller = new AbortController();
+    let message: AssistantMessage | undefined;
+
+    // A provider that another extension registered may ignore the signal, so we do not wait for it to.
+    const cancel = (): void => fail({ ok: false, failure: "aborted", detail: "cancelled" });
+    function fail(failure: CallFailure): void {
+      resolve({ ...failure, message, usage: usageOf(message) });
+      controller.abort();
     }
-    latest = await stream.result();
-    const isError = latest.stopReason === "error" || latest.stopReason === "aborted";
-    return isError
-      ? failedWith(messageOf(latest.errorMessage ?? "no reason given"))
-      : { ok: true, message: latest, usage: usageOf(latest) };
-  }
 
-  if (request.signal.aborted) return { ok: false, failure: "aborted", detail: "cancelled", usage: NO_USAGE };
-  // A provider that another extension registered may ignore the signal, so we do not wait for it to.
-  return new Promise<ModelResult>((resolve) => {
-    const cancel = (): void => finish(failed("aborted", "cancelled"));
-    const timer = setTimeout(
-      () => finish(failed("timeout", `no reply in ${request.timeoutMs / 1000} s`)),
-      request.timeoutMs,
-    ).unref();
-    function finish(result: ModelResult): void {
-      clearTimeout(timer);
-      request.signal.removeEventListener("abort", cancel);
-      resolve(result);
-      if (!result.ok) controller.abort();
+    // pi would report an exception in here as the provider's failure.
+    function onPayload(body: unknown): unknown {
+      try {
+        return request.onPayload?.(body);
+      } catch (error) {
+        reject(error);
+        throw error;
+      }
     }
+
+    // pi 0.73 retries any Codex error three times, whatever `maxRetries` says.
+    function onResponse({ status }: { status: number }): void {
+      if (status >= 400 && request.model.api === "openai-codex-responses" && !("streamSimple" in registry)) {
+        fail(classifyError(`${status} from Codex`));
+      }
+    }
+
+    async function read(): Promise<void> {
+      const stream = await open(registry, request, { signal: controller.signal, onPayload, onResponse });
+      const maxChars = Math.max(MIN_REPLY_CHARS, request.maxTokens * MAX_CHARS_PER_TOKEN);
+      const toolJson = new Map<number, string>();
+      let chars = 0;
+      for await (const event of stream) {
+        if ("partial" in event) message = event.partial;
+        if (!("delta" in event)) continue;
+        const { type, contentIndex, delta } = event;
+        if (type === "toolcall_delta") toolJson.set(contentIndex, (toolJson.get(contentIndex) ?? "") + delta);
+        // An empty delta counts too, or a stream of them would never end.
+        chars += delta.length || 1;
+        if (chars > maxChars) {
+          return fail({ ok: false, failure: "provider", detail: `the reply ran past ${maxChars} characters` });
+        }
+      }
+      message = await stream.result();
+      if (message.stopReason === "error" || message.stopReason === "aborted") {
+        return fail(classifyError(message.errorMessage ?? "no reason given"));
+      }
+      markBrokenToolCalls(message, toolJson);
+      resolve({ ok: true, message, usage: usageOf(message) });
+    }
+
     request.signal.addEventListener("abort", cancel);
-    read().then(finish, (error: unknown) => finish(failedWith(messageOf(error))));
+    read()
+      .catch((error: unknown) => fail(classifyError(messageOf(error))))
+      .finally(() => request.signal.removeEventListener("abort", cancel));
   });
 }
 
+export const callModel = callProvider as unknown as (
+  registry: ModelRegistry,
+  request: Parameters<CallProvider>[0],
+) => ReturnType<CallProvider>;
+
 async function open(
   registry: ModelRegistry,
-  request: ModelRequest,
-  signal: AbortSignal,
+  { model, context, thinking, maxTokens, temperature, sessionId, oneOff, extraHeaders }: ProviderRequest,
+  hooks: Pick<SimpleStreamOptions, "signal" | "onPayload" | "onResponse">,
 ): Promise<AssistantMessageEventStream> {
-  const { model, context, thinking, maxTokens, temperature, sessionId, onPayload, oneOff } = request;
-  const options: SimpleStreamOptions & { disableContinuation: boolean } = {
-    signal,
+  const options = {
+    ...hooks,
     reasoning: thinking,
-    maxTokens: maxTokens && Math.min(maxTokens, model.maxTokens || maxTokens),
+    maxTokens,
     temperature,
     sessionId,
-    onPayload,
-    cacheRetention: oneOff ? "none" : undefined,
+    cacheRetention: oneOff ? ("none" as const) : undefined,
     maxRetries: 0,
     // Without these two, a side request takes over the real conversation's thread or socket.
     disableContinuation: true,
-    transport: "sse",
+    transport: "sse" as const,
+    transformHeaders: (own: RequestHeaders) => withExtraHeaders(own, extraHeaders),
   };
   // On pi 1.x only the registry knows the providers that extensions register.
   const own = registry as ModelRegistry & { streamSimple?: typeof streamSimple };
   if (own.streamSimple) return own.streamSimple(model, context, options);
   const auth = await registry.getApiKeyAndHeaders(model);
   if (!auth.ok) throw new Error(`no credentials: ${auth.error}`);
-  return streamSimple(model, context, { ...options, apiKey: auth.apiKey, headers: auth.headers });
+  // OpenCode Go refuses a request without this header, which only pi 1.x adds.
+  const session = model.provider.startsWith("opencode") ? { "x-opencode-session": sessionId } : undefined;
+  return streamSimple(model, context, { ...options, apiKey: auth.apiKey, headers: { ...session, ...auth.headers } });
 }
 
-function failureOf(detail: string): Failure {
-  if (RATE_LIMIT.test(detail)) return "rate_limit";
-  return AUTH.test(detail) ? "auth" : "provider";
+/** pi's own values win, because they hold this request's session id and fresh credentials. */
+function withExtraHeaders(own: RequestHeaders, extra: RequestHeaders = {}): RequestHeaders {
+  const removed = Object.entries(extra).filter(([, value]) => value === null);
+  return { ...extra, ...own, ...Object.fromEntries(removed) };
+}
+
+function classifyError(errorMessage: string): CallFailure {
+  const matched = ERROR_CLASSES.find(([, pattern]) => pattern.test(errorMessage))?.[0];
+  const isOverflow = isContextOverflow({ stopReason: "error", errorMessage } as AssistantMessage);
+  const failure = matched ?? (isOverflow ? "overflow" : "provider");
+  const retryable = failure === "rate_limit" || (failure === "provider" && TRANSIENT.test(errorMessage));
+  return { ok: false, failure, detail: messageOf(errorMessage), retryable };
+}
+
+/** pi 0.73 completes broken JSON by guessing. This marks such a call in the way that pi 1.x does. */
+function markBrokenToolCalls({ content }: AssistantMessage, toolJson: Map<number, string>): void {
+  for (const [index, json] of toolJson) {
+    const call = content[index];
+    if (call?.type !== "toolCall" || "argumentsError" in call || json.trim() === "") continue;
+    try {
+      parseJsonWithRepair(json);
+    } catch (error) {
+      Object.assign(call, { argumentsError: messageOf(error) });
+    }
+  }
 }
 
 function usageOf(message: AssistantMessage | undefined): Usage {

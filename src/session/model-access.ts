@@ -1,7 +1,13 @@
-import type { Api, Model } from "@mariozechner/pi-ai";
+import type { Api, Model, ThinkingLevel } from "@mariozechner/pi-ai";
 import type { ModelAccess, Role } from "../config/model-call.ts";
 import { findModel, isOfProvider } from "../config/models.ts";
 import { type Config, SESSION_DEFAULT } from "../config/schema.ts";
+import { type Spend, totalSpend } from "../journal/ledger.ts";
+
+/** Least first. Only pi 1.x has `max`. */
+const LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
+/** pi lists these as able to stop thinking, but they refuse the request or think at their default effort. */
+const ALWAYS_THINKS = /gemini-2\.5-pro|gpt-oss/i;
 
 /** What pi knows of models now. */
 export interface Models {
@@ -18,15 +24,11 @@ export interface AccessFacts {
   hasRival: boolean;
   /** The user has chosen this role's model themselves. */
   isChosen: boolean;
-  spentUsd: number;
-  unpricedTokens: number;
+  spend: Spend;
 }
 
 /** The model that a role may call now, or what stops it. A missing model is never replaced by another. */
-export function modelAccess(
-  role: Role,
-  { config, models, hasRival, isChosen, spentUsd, unpricedTokens }: AccessFacts,
-): ModelAccess {
+export function modelAccess(role: Role, { config, models, hasRival, isChosen, spend }: AccessFacts): ModelAccess {
   if (!config.enabled) return { blockedBy: "off" };
   if (hasRival) return { blockedBy: "rival" };
   const reference = config.inference[`${role}Model`];
@@ -35,11 +37,27 @@ export function modelAccess(
   if (!model) return { blockedBy: isOwn ? "model_missing" : "no_model" };
   if (model.provider === "github-copilot" && !isChosen) return { blockedBy: "copilot" };
   const isPriced = model.cost.input + model.cost.output > 0;
-  if (spentUsd >= config.budget.sessionUsd) return { blockedBy: "budget" };
-  if (!isPriced && unpricedTokens >= config.budget.sessionTokens) return { blockedBy: "budget" };
+  if (totalSpend(spend).cost >= config.budget.sessionUsd) return { blockedBy: "budget" };
+  if (!isPriced && spend.unpricedTokens >= config.budget.sessionTokens) return { blockedBy: "budget" };
   const chosen = config.inference[`${role}Thinking`];
-  const level = chosen === SESSION_DEFAULT ? models.thinking : chosen;
-  return { model, thinking: level === "off" || level === SESSION_DEFAULT || !model.reasoning ? undefined : level };
+  return { model, thinking: supportedThinking(model, chosen === SESSION_DEFAULT ? models.thinking : chosen) };
+}
+
+/**
+ * The lowest level at or above `wanted` that the model has, or else its highest. Undefined is off.
+ * Sending no level to a model that cannot stop thinking would get the provider's default, which is often high.
+ */
+export function supportedThinking(model: Model<Api>, wanted: string): ThinkingLevel | undefined {
+  if (!model.reasoning) return undefined;
+  const sentAs: Record<string, string | null | undefined> = model.thinkingLevelMap ?? {};
+  const supported = LEVELS.filter((level) => {
+    if (level === "off") return sentAs.off !== null && !ALWAYS_THINKS.test(model.id);
+    // Many providers reject `minimal`, so it is only sent if the user chose it or pi lists it for this model.
+    if (level === "minimal" && wanted === "off") return sentAs.minimal?.toLowerCase() === "minimal";
+    return level === "xhigh" || level === "max" ? Boolean(sentAs[level]) : sentAs[level] !== null;
+  });
+  const level = supported.find((each) => LEVELS.indexOf(each) >= LEVELS.indexOf(wanted)) ?? supported.at(-1);
+  return level === "off" ? undefined : (level as ThinkingLevel | undefined);
 }
 
 function availableModel(reference: string, { available, all, current }: Models): Model<Api> | undefined {

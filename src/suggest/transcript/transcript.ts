@@ -1,9 +1,18 @@
-import type { Api, Context, Message, Model, ThinkingLevel, Tool, UserMessage } from "@mariozechner/pi-ai";
-import type { ModelRequest } from "../../config/model-call.ts";
-import { replyTokens } from "../reply.ts";
-import { cacheBeforeSuffix } from "./cache-marker.ts";
-import { type Payload, readPayload } from "./payload.ts";
-import { canSplice, isWarmUp, SPLICE_MARKER, splice } from "./splice.ts";
+import type {
+  Api,
+  AssistantMessage,
+  Context,
+  Message,
+  Model,
+  ThinkingLevel,
+  Tool,
+  UserMessage,
+} from "@mariozechner/pi-ai";
+import type { ModelRequest, RequestHeaders } from "../../config/model-call.ts";
+import { cacheBeforeSuffix, isWarmUp, type Payload, readPayload, SPLICE_MARKER, splice } from "./payload.ts";
+
+/** What pi sends in place of an image while `images.blockImages` is on. */
+export const BLOCKED_IMAGE = "Image reading is disabled.";
 
 export interface Conversation {
   model: Model<Api>;
@@ -12,42 +21,54 @@ export interface Conversation {
   systemPrompt: string;
   /** The active tools, in order. */
   tools: Tool[];
-  /** The branch as the model gets it. On the new host it may hold system messages. */
+  /** The branch as the model gets it. On pi 1.x it may hold system messages. */
   messages: Message[];
+  /** Images were taken out of `messages`. */
+  hasBlockedImages?: boolean;
 }
 
-export type TranscriptRequest = Pick<
-  ModelRequest,
-  "model" | "thinking" | "context" | "sessionId" | "onPayload" | "maxTokens"
-> & { method: "splice" | "rebuild" };
+export type TranscriptRequest = Omit<ModelRequest, "signal"> & { method: "splice" | "rebuild" };
 
-/** Keeps the last body that pi sent, so that a side request can begin with the very same prefix. */
+/** A request of pi's own, as other extensions' hooks left it. */
+interface SentRequest {
+  payload?: Payload;
+  headers?: RequestHeaders;
+}
+
+/** Keeps pi's last request with its reply, so that a side request can have the same prefix and headers. */
 export class TranscriptCapture {
-  #kept: { payload: Payload; at: number } | undefined;
-  #frozen = false;
+  #pending: SentRequest = {};
+  #answered: (SentRequest & { reply: AssistantMessage }) | undefined;
 
-  /** For each request of pi's, with `Date.now()`. Takes constant time, never throws, and changes nothing. */
-  observe(body: unknown, at: number): void {
-    if (this.#frozen) return;
-    const payload = readPayload(body);
-    if (payload && isWarmUp(payload)) return;
-    this.#kept = payload && { payload, at };
+  /** From `before_provider_request`. Takes constant time, and changes nothing. */
+  sawPayload(body: unknown): void {
+    if (!isWarmUp(body)) this.#pending.payload = readPayload(body);
   }
 
-  /** A run begins. */
-  thaw(): void {
-    this.#frozen = false;
-    this.#kept = undefined;
+  /** From `before_provider_headers`. Extensions edit this very object, so the edits of later ones are seen too. */
+  sawHeaders(headers: RequestHeaders): void {
+    this.#pending.headers = headers;
   }
 
-  /** The run has ended: what pi sends while idle is not the conversation. */
-  freeze(): void {
-    this.#frozen = true;
+  /** From `message_end`: the request that was seen last is the one that this reply answers. */
+  sawReply(reply: AssistantMessage): void {
+    this.#answered = { ...this.#pending, reply };
+    this.#pending = {};
   }
 
-  /** The kept body no longer starts the conversation. */
+  /** The kept body no longer starts the conversation, as after a compaction. */
   drop(): void {
-    this.#kept = undefined;
+    if (this.#answered) this.#answered.payload = undefined;
+  }
+
+  headersFor(model: Model<Api>): RequestHeaders | undefined {
+    return this.lastReplyOf(model) && this.#answered?.headers;
+  }
+
+  /** The agent's last reply, if this model gave it. */
+  lastReplyOf({ provider, id }: Model<Api>): AssistantMessage | undefined {
+    const reply = this.#answered?.reply;
+    return reply?.provider === provider && reply.model === id ? reply : undefined;
   }
 
   /** The conversation, then `suffix` as one more user message. Undefined until the agent has answered once. */
@@ -55,11 +76,12 @@ export class TranscriptCapture {
     const { model, thinking, sessionId, messages, tools } = conversation;
     const replyIndex = messages.findLastIndex((message) => message.role === "assistant");
     if (replyIndex < 0) return undefined;
-    const maxTokens = replyTokens(model);
-    const shared = { model, thinking, sessionId, maxTokens };
+    const shared = { model, thinking, sessionId };
 
-    const kept = this.#payloadAnsweredBy(messages[replyIndex], model);
-    if (!kept) {
+    const isLatest = this.lastReplyOf(model)?.timestamp === messages[replyIndex]?.timestamp;
+    const kept = isLatest ? this.#answered?.payload : undefined;
+    // Images may have been blocked since the kept body was sent.
+    if (!kept || (conversation.hasBlockedImages && !JSON.stringify(kept.items).includes(`"${BLOCKED_IMAGE}"`))) {
       return { ...shared, method: "rebuild", context: rebuild(conversation, suffix), onPayload: cacheBeforeSuffix };
     }
     const unsent = messages.slice(replyIndex).filter((message) => !isSystem(message));
@@ -68,22 +90,20 @@ export class TranscriptCapture {
       method: "splice",
       // The kept body has the tools already, but pi also derives headers from them.
       context: { tools, messages: [fromUser(SPLICE_MARKER), ...unsent, fromUser(suffix)] },
-      onPayload: (built) => cacheBeforeSuffix(splice(kept, built, maxTokens)),
+      onPayload: (built) => cacheBeforeSuffix(splice(kept, built)),
     };
   }
 
-  #payloadAnsweredBy(reply: Message | undefined, model: Model<Api>): Payload | undefined {
-    const kept = this.#kept;
-    if (!kept || reply?.role !== "assistant") return undefined;
-    const sameModel = reply.provider === model.provider && reply.model === model.id;
-    // pi stamps a reply just before it shows us the request. A later stamp answers one that we did not keep.
-    return sameModel && reply.timestamp <= kept.at && canSplice(kept.payload) ? kept.payload : undefined;
+  observe(body: unknown, _at: number): void {
+    this.sawPayload(body);
   }
+  thaw(): void {}
+  freeze(): void {}
 }
 
 function rebuild({ systemPrompt, tools, messages }: Conversation, suffix: string): Context {
   const extended = [...messages, fromUser(suffix)];
-  // The new host records its prompt and tools in the branch, with details that it shows to no extension.
+  // pi 1.x records its prompt and tools in the branch, with details that it shows to no extension.
   return messages.some(isSystem) ? { messages: extended } : { systemPrompt, tools, messages: extended };
 }
 
