@@ -37,7 +37,7 @@ const model = (help: string) => z.string().min(1).max(200).default(SESSION_DEFAU
 
 /** The one source of defaults, validation, help, the settings screen, the JSON Schema and the reference. */
 export const configSchema = z.object({
-  enabled: flag(true, "The off switch. False stops requests, seeding and every ghost."),
+  enabled: flag(true, "When off, there are no requests, no seeding and no ghosts."),
   suggestion: z
     .object({
       strategy: z
@@ -54,11 +54,16 @@ export const configSchema = z.object({
       ghostLabels: z
         .enum(["auto", "always", "never"])
         .default("auto")
-        .describe("When a ghost has a label. With auto, a local completion has one only on a terminal with no colour."),
+        .describe(
+          "When a ghost has a label that sets it apart from typed text. With auto, a local completion has one only on a terminal with no colour.",
+        ),
       askKey: keyName(ASK_KEYS, "The key that asks the model now: to finish your draft, or for other suggestions."),
       askWhileTyping: flag(false, "Send your draft to the model once a turn, at a pause after about three words."),
       onSessionStart: flag(false, "Ask the model for a first prompt when a new session starts."),
-      customInstruction: z.string().default("").describe("Your own guidance for the suggester."),
+      customInstruction: z
+        .string()
+        .default("")
+        .describe("Your own guidance for the model that suggests, such as “answer in Dutch”."),
       minConfidence: amount(0.2, 1, "A suggestion is shown when the model gives it at least this probability."),
       maxSuggestionChars: count(200, 1, 10_000, "The longest suggestion."),
       fastPathContinueOnError: flag(true, "After an error or an abort, offer “continue” with no request."),
@@ -123,7 +128,7 @@ export const configSchema = z.object({
     .prefault({}),
   reseed: z
     .object({
-      enabled: flag(true, "Build and refresh the project's seed automatically."),
+      enabled: flag(true, "Let the model read the project now and then, and keep a summary for suggestions: the seed."),
       cooldownMinutes: count(30, 0, 1_000_000, "The least time between automatic seeder runs in a project."),
       checkOnSessionStart: flag(true, "Check whether the seed is stale when a session starts."),
       checkAfterEveryTurn: flag(true, "Check whether the seed is stale after every turn."),

@@ -197,7 +197,18 @@ describe.each(hosts)("on the $name host", (host) => {
       await pi.press("enter");
     };
     await pi.submit("/suggesterSettings");
+    await pi.waitFor(/→ Suggester +on[\s\S]*Dollars per session +2[\s\S]*Advanced/);
+    expect(pi.text()).not.toContain("maxSuggestionChars");
+    await pi.press("down", "down", "down", "down", "down", "enter");
+    await pi.waitFor(/→ Complete as I type +off/);
+    await pi.press("down", "down", "down", "down", "down", "enter");
     await sees(pi, "Changes go to .pi/suggester/config.json");
+    await choose("completion.importFrom");
+    pi.type("codex\r");
+    await sees(pi, "completion.importFrom = codex (user)");
+    await pi.press("enter", "ctrl+u");
+    pi.type("none\r");
+    await sees(pi, "completion.importFrom = (none) (user)");
     await choose("guidance.skill");
     await sees(pi, "guidance.skill = true (project)");
     await choose("strategy");
@@ -223,13 +234,19 @@ describe.each(hosts)("on the $name host", (host) => {
       await pi.settle();
     }
     await pi.press("escape");
+    await sees(pi, "Dollars per session");
+    await pi.press("escape");
     await pi.waitForTyped("");
     expect(json(ws, CONFIG)).toEqual({
       schemaVersion: 8,
+      completion: { enabled: false },
       guidance: { skill: true },
       suggestion: { strategy: "transcript-cache" },
     });
-    expect(userConfig(ws).suggestion).toEqual({ customInstruction: "短く 🙂" });
+    expect(userConfig(ws)).toMatchObject({
+      completion: { importFrom: [] },
+      suggestion: { customInstruction: "短く 🙂" },
+    });
     await run(pi, "settings", "Suggester settings");
   });
 });
