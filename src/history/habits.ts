@@ -14,34 +14,47 @@ const WINDOW = { prompts: 1000, exchanges: 400 };
 /** A reply's end is where it asks its question. */
 const COMPARED_LENGTH = 300;
 const MIN_SIMILARITY = 0.1;
+/** A longer prompt that one session repeats is a retry, unless it comes a third time. */
+const MAX_STOCK_PHRASE_WORDS = 6;
+/** What programs print and people do not type. */
+const PASTED_OUTPUT = [
+  /\b\w*(?:Error|Exception|Warning)\b ?[:[(]|\b[A-Z]\w+(?:Error|Exception)$/,
+  /(?:^|[:\]] )(?:error|fatal|panic|warning|bash|zsh|sh|ld|make)(?:\[\w+\]| [A-Z]+\d+)?: /im,
+  /\b(?:ERR(?:OR)?|FAIL(?:ED)?|FATAL|WARN|E(?:NOENT|ACCES|PERM|CONN[A-Z]+|ADDRINUSE|TIMEDOUT)|ERR_\w+|SIG[A-Z]{3,4})\b/,
+  /\.\w{1,5}(?::\d+:|\(\d+,\d+\)|", line \d+)|^\s*(?:[✗✘×❌⨯]|\[?\d\d:\d\d:\d\d|\d{4}-\d\d-\d\d[T ]\d)/mu,
+  /command not found|no such file or directory|permission denied|segmentation fault|most recent call last/i,
+  /\b(?:exit(?:ed with)? (?:code|status)|status (?:code|of)) \d|\b[45]\d\d \(?[A-Z][a-z]|\bUncaught\b/,
+  /^(?:Cannot|Could not|Failed to|Unable to|Unexpected|Module not found)\b/,
+];
 
 type Mask = (text: string) => string;
 
-interface Word {
+interface ReplyWord {
   text: string;
   /** In how many of the exchanges it occurs. */
-  spread: number;
+  count: number;
   /** Its rarity while a reply that holds it is being compared; otherwise 0. */
   weight: number;
 }
 
 /** One project's recent prompts, and the replies that they answered. */
 export class HabitBook {
-  private readonly prompts: { key: string; text: string }[] = [];
-  private readonly exchanges: { reply: string; prompt: string; words: Word[] }[] = [];
-  private readonly words = new Map<string, Word>();
+  private readonly prompts: { key: string; text: string; session: string }[] = [];
+  private readonly exchanges: { reply: string; prompt: string; words: ReplyWord[] }[] = [];
+  private readonly words = new Map<string, ReplyWord>();
 
-  add(prompt: string, reply: string): void {
-    if (prompt.length <= MAX.repeatedLength && !prompt.includes(GAP)) {
+  add(prompt: string, reply: string, session = ""): void {
+    if (PASTED_OUTPUT.some((pattern) => pattern.test(prompt))) return;
+    if (prompt.length <= MAX.repeatedLength && !prompt.includes(GAP) && !prompt.includes("\n")) {
       const text = oneLine(prompt);
-      this.prompts.push({ key: keyOf(text), text });
+      this.prompts.push({ key: keyOf(text), text, session });
       if (this.prompts.length > WINDOW.prompts) this.prompts.shift();
     }
     if (!reply) return;
-    const words = wordsOf(reply).map((text) => this.words.get(text) ?? { text, spread: 0, weight: 0 });
-    for (const word of words) if (word.spread++ === 0) this.words.set(word.text, word);
+    const words = distinctWords(reply).map((text) => this.words.get(text) ?? { text, count: 0, weight: 0 });
+    for (const word of words) if (word.count++ === 0) this.words.set(word.text, word);
     if (this.exchanges.push({ reply, prompt, words }) <= WINDOW.exchanges) return;
-    for (const word of this.exchanges.shift()?.words ?? []) if (--word.spread === 0) this.words.delete(word.text);
+    for (const word of this.exchanges.shift()?.words ?? []) if (--word.count === 0) this.words.delete(word.text);
   }
 
   /** `mask` takes out the words that may not be quoted. */
@@ -50,14 +63,19 @@ export class HabitBook {
   }
 
   private repeated(mask: Mask): string[] {
-    const groups = new Map<string, { text: string; count: number }>();
-    for (const { key, text } of this.prompts.toReversed()) {
-      const group = groups.get(key);
-      if (group) group.count++;
-      else groups.set(key, { text, count: 1 });
+    const groups = new Map<string, { text: string; count: number; sessions: Set<string> }>();
+    for (const { key, text, session } of this.prompts.toReversed()) {
+      const group = groups.get(key) ?? { text, count: 0, sessions: new Set() };
+      group.count++;
+      group.sessions.add(session);
+      groups.set(key, group);
     }
     return [...groups.values()]
       .filter(({ text, count }) => count > 1 && mask(text) === text)
+      .filter(
+        ({ text, count, sessions }) =>
+          sessions.size > 1 || count > 2 || text.split(" ").length <= MAX_STOCK_PHRASE_WORDS,
+      )
       .sort((a, b) => b.count - a.count)
       .slice(0, MAX.repeated)
       .map(({ text }) => text);
@@ -65,9 +83,9 @@ export class HabitBook {
 
   /** The cosine of the two sets of words, each word weighed by its rarity. */
   private afterSimilar(reply: string, mask: Mask): Habits["afterSimilar"] {
-    const wanted = wordsOf(reply).map((text) => this.words.get(text) ?? { text, spread: 1, weight: 0 });
-    for (const word of wanted) word.weight = Math.log1p(this.exchanges.length / word.spread);
-    const weightOf = (words: Word[]): number => words.reduce((sum, word) => sum + word.weight, 0);
+    const wanted = distinctWords(reply).map((text) => this.words.get(text) ?? { text, count: 1, weight: 0 });
+    for (const word of wanted) word.weight = Math.log1p(this.exchanges.length / word.count);
+    const weightOf = (words: ReplyWord[]): number => words.reduce((sum, word) => sum + word.weight, 0);
     const mean = weightOf(wanted) / wanted.length;
     const closest = this.exchanges
       .map((exchange) => {
@@ -95,7 +113,7 @@ function keyOf(line: string): string {
   return line.toLowerCase().replace(/[.!。]+$/, "");
 }
 
-function wordsOf(reply: string): string[] {
+function distinctWords(reply: string): string[] {
   const tokens = tokenize(reply.slice(-COMPARED_LENGTH).toLowerCase()).map(({ text }) => text);
   return [...new Set(tokens.filter((token) => isWord(token) || token === "?" || UNSPACED.test(token)))];
 }
