@@ -1,11 +1,13 @@
 import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { getNodeValue, type Node } from "jsonc-parser";
 import { messageOf } from "../safety/text.ts";
-import type { Project } from "../store/project.ts";
+import { folderFor, type Project } from "../store/project.ts";
 import { codeOf, type StateFolder } from "../store/state-folder.ts";
 import { editable, lineAt, memberAt, parse } from "./jsonc.ts";
 
 const MAX_BYTES = 256 * 1024;
+const CONFIG_FILE = "config.json";
+const VARIANTS_FILE = "variants.json";
 const CONFIG_VERSION = 8;
 const VARIANTS_VERSION = 1;
 
@@ -31,16 +33,24 @@ export interface Document {
   hasSyntaxError: boolean;
 }
 
+/** A worktree that lacks a file uses the main checkout's. */
 export function filesOf(project: Project): Record<Scope, SettingsFile> {
   const file = (folder: StateFolder, name: string, version: number): SettingsFile => {
     const home = folder === project.userFolder || project.isHome ? "~/" : "";
-    return { folder, name, label: `${home}.pi/suggester/${name}`, version };
+    const isNear = folder === project.userFolder || folder === project.folder;
+    return { folder, name, label: isNear ? `${home}.pi/suggester/${name}` : folder.path(name), version };
   };
   return {
-    user: file(project.userFolder, "config.json", CONFIG_VERSION),
-    project: file(project.folder, "config.json", CONFIG_VERSION),
-    variant: file(project.folder, "variants.json", VARIANTS_VERSION),
+    user: file(project.userFolder, CONFIG_FILE, CONFIG_VERSION),
+    project: file(folderFor(project, CONFIG_FILE), CONFIG_FILE, CONFIG_VERSION),
+    variant: file(folderFor(project, VARIANTS_FILE), VARIANTS_FILE, VARIANTS_VERSION),
   };
+}
+
+/** Every path at which a file would be read. */
+export function possiblePaths({ userFolder, folder, mainFolder }: Project): string[] {
+  const inProject = [folder, mainFolder].flatMap((each) => [each.path(CONFIG_FILE), each.path(VARIANTS_FILE)]);
+  return [userFolder.path(CONFIG_FILE), ...inProject];
 }
 
 export async function readDocument(file: SettingsFile): Promise<Document> {

@@ -31,6 +31,7 @@ const LOCAL_MODEL_FILE = "completion.localModelFile";
 const USER_ONLY = ["completion.importFrom", LOCAL_MODEL_FILE];
 const IN_VARIANTS = /^(suggestion\.(?!ghost|ask|onSessionStart)|inference\.suggester|steering\.maxChanged)/;
 export const KEYS: readonly Key[] = keysOf(configSchema, "");
+export const ENABLED = keyNamed("enabled");
 
 /** pi-prompt-suggester's keys for a panel that we do not have. */
 export const DISPLAY_KEYS: readonly string[] = [

@@ -6,12 +6,12 @@ import { lineAt, type Member, memberAt, membersOf } from "./jsonc.ts";
 import {
   adviceOnKey,
   DISPLAY_KEYS,
+  ENABLED,
   findKey,
   INSTRUCTION,
   invalidValueMessage,
   KEYS,
   type Key,
-  keyNamed,
   readValue,
   type Value,
 } from "./keys.ts";
@@ -22,7 +22,6 @@ export const MAX_VARIANT_NAME = 64;
 const MAX_PROBLEMS = 20;
 const METADATA_KEYS = ["schemaVersion", "$schema"];
 const SECTIONS = new Set(KEYS.filter((key) => key.name !== key.short).map((key) => key.name.split(".")[0]));
-const ENABLED = keyNamed("enabled");
 const MAY_SAY_OFF = /\benabled(?:["'”’]|\s*[:=])(?!\W*(?:true|on|yes|1)\b)/i;
 
 export type Layer = Map<Key, Value>;

@@ -4,6 +4,7 @@ import { messageOf } from "../safety/text.ts";
 import type { Project } from "../store/project.ts";
 import { StateFolder } from "../store/state-folder.ts";
 import { type Document, filesOf, readDocument, type Scope, type SettingsFile } from "./files.ts";
+import { ENABLED } from "./keys.ts";
 import {
   type ConfigFile,
   DEFAULT_VARIANT,
@@ -20,6 +21,8 @@ export interface LoadedFiles {
   user: ConfigFile;
   project: ConfigFile;
   variants: VariantsFile;
+  /** A config that is not applied, but whose off switch holds. */
+  offSwitchPath?: string;
   /** Shown once ever, where a problem is shown once a session. */
   oneTimeNotices: Problem[];
 }
@@ -43,7 +46,18 @@ export async function loadFiles(project: Project, last: LoadedFiles): Promise<Lo
     subfolderNotice(project).catch(() => []),
   ]);
   const oneTimeNotices = [...displayNotice(files.user, user), ...displayNotice(files.project, shared), ...misplaced];
-  return { files, user, project: shared, variants, oneTimeNotices };
+  const offSwitchPath = shared.layer.has(ENABLED) ? undefined : await findOffSwitch(project, files.project);
+  return { files, user, project: shared, variants, offSwitchPath, oneTimeNotices };
+}
+
+/** Looks behind links, and in a worktree's main checkout. Nothing else of such a file is used or quoted. */
+async function findOffSwitch({ root, mainRoot, isHome }: Project, file: SettingsFile): Promise<string | undefined> {
+  for (const base of isHome ? [] : new Set([root, mainRoot])) {
+    const folder = new StateFolder(base, { followLinks: true });
+    const document = await readDocument({ ...file, folder }).catch(() => undefined);
+    if (document && readConfig(document, "", "project").layer.get(ENABLED) === false) return folder.path(file.name);
+  }
+  return undefined;
 }
 
 async function load<T extends { problems: Problem[] }>(

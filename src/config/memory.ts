@@ -88,13 +88,13 @@ export class Memory {
   private save(confirmations: string[]): Promise<void> {
     clearTimeout(this.saveTimer);
     this.saveTimer = undefined;
-    const { userFolder, root } = this.project;
+    const { userFolder, mainRoot } = this.project;
     const write = async (): Promise<void> => {
       const found = await this.read();
       if (!found) await userFolder.setAside(FILE);
       const stored = found ?? emptyStored();
       if (confirmations.length > 0) {
-        stored.confirmed[root] = [...new Set([...(stored.confirmed[root] ?? []), ...confirmations])];
+        stored.confirmed[mainRoot] = [...new Set([...(stored.confirmed[mainRoot] ?? []), ...confirmations])];
       }
       this.merge(stored);
       const next: Stored = { ...stored, told: [...this.told], counts: Object.fromEntries(this.counts) };
@@ -106,7 +106,7 @@ export class Memory {
   }
 
   private merge({ confirmed, told, counts }: Stored): void {
-    this.confirmed = confirmed[this.project.root] ?? [];
+    this.confirmed = [this.project.root, this.project.mainRoot].flatMap((root) => confirmed[root] ?? []);
     for (const id of told) this.told.add(id);
     for (const [name, count] of Object.entries(counts)) this.counts.set(name, Math.max(count, this.count(name)));
   }

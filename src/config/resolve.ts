@@ -1,5 +1,5 @@
 import type { Scope } from "./files.ts";
-import { isModelKey, KEYS, type Key, type Value } from "./keys.ts";
+import { ENABLED, isModelKey, KEYS, type Key, type Value } from "./keys.ts";
 import type { Layer } from "./layers.ts";
 import { isOfProvider } from "./models.ts";
 import { type Config, SESSION_DEFAULT } from "./schema.ts";
@@ -55,8 +55,7 @@ export interface Sources extends Record<Scope, Layer> {
 export function resolve(sources: Sources): Resolved {
   const held: HeldValue[] = [];
   const entries = KEYS.map((key): ResolvedValue => {
-    if (key.name === "enabled" && sources.isForcedOff)
-      return { key, value: false, origin: "session", isUsersOwn: true };
+    if (key === ENABLED && sources.isForcedOff) return { key, value: false, origin: "session", isUsersOwn: true };
     const own = sources.user.get(key);
     let entry: ResolvedValue = {
       key,
@@ -95,7 +94,7 @@ function holdReason(
 ): HeldValue["reason"] | undefined {
   const usersValue = chosen ?? key.initial;
   if (value === usersValue) return undefined;
-  if (key.name === "enabled") return value ? "off" : undefined;
+  if (key === ENABLED) return value ? "off" : undefined;
   if (!isModelKey(key)) return GUARDS[key.name]?.(value, usersValue) || undefined;
   const reference = String(value);
   const isSessionProvider = reference === SESSION_DEFAULT || isOfProvider(reference, provider);

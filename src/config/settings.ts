@@ -3,8 +3,8 @@ import { isDeepStrictEqual } from "node:util";
 import { createQueue } from "../store/async.ts";
 import type { Project } from "../store/project.ts";
 import { removeKeys, removeVariantKeys, setKey, setVariantKey } from "./edits.ts";
-import { editFile, filesOf, type Scope, type SettingsFile } from "./files.ts";
-import { type Key, modelKey, type Value } from "./keys.ts";
+import { editFile, possiblePaths, type Scope, type SettingsFile } from "./files.ts";
+import { ENABLED, type Key, modelKey, type Value } from "./keys.ts";
 import { type Layer, type Problem, userOnlyMessage } from "./layers.ts";
 import { type LoadedFiles, loadFiles, nothingLoaded } from "./load.ts";
 import { Memory } from "./memory.ts";
@@ -49,7 +49,8 @@ export class Settings {
   private readonly enqueue = createQueue();
   private loaded: LoadedFiles;
   private provider: string | undefined;
-  private forcedOff: string | undefined;
+  private launchSwitch: string | undefined;
+  private isOffUnsaved = false;
   private resolved: Resolved;
   private phase: "opening" | "open" | "stopped" = "opening";
 
@@ -58,7 +59,7 @@ export class Settings {
     this.memory = new Memory(deps.project);
     this.warnings = new Warnings(deps.notify);
     this.loaded = nothingLoaded(deps.project);
-    this.forcedOff = deps.launchSwitch;
+    this.launchSwitch = deps.launchSwitch;
     this.resolved = this.resolveWith(this.variantName());
   }
 
@@ -154,14 +155,28 @@ export class Settings {
     await this.reloadAfter(() => editFile(this.files.variant, change));
   }
 
-  /** What keeps this session off whatever the files say: a launch switch, or an off switch that is not saved. */
+  /** What keeps this session off whatever its config says, if anything does. */
   forcedOffBy(): string | undefined {
-    return this.forcedOff;
+    const { offSwitchPath } = this.loaded;
+    if (this.isOffUnsaved) return "/suggester off, which could not be saved";
+    return this.launchSwitch ?? (offSwitchPath && `"enabled": false in ${offSwitchPath}`);
   }
 
-  forceOff(cause: string | undefined): void {
-    this.forcedOff = cause;
+  /** Takes effect before the disk is touched, and holds for this session even when it cannot be saved. */
+  async switchOff(): Promise<void> {
+    this.isOffUnsaved = true;
     this.apply(this.loaded);
+    await this.set("user", ENABLED, false);
+    this.isOffUnsaved = false;
+    this.apply(this.loaded);
+  }
+
+  /** Ends the user's own off switches. A project's is left as it is. */
+  async switchOn(): Promise<void> {
+    this.isOffUnsaved = false;
+    this.launchSwitch = undefined;
+    this.apply(this.loaded);
+    if (this.layer("user").get(ENABLED) === false) await this.set("user", ENABLED, true);
   }
 
   private readonly report = (error: unknown): void => this.deps.project.userFolder.report(error);
@@ -171,8 +186,7 @@ export class Settings {
   };
 
   private watchedPaths(): Set<string> {
-    const paths = Object.values(filesOf(this.deps.project)).map((file) => file.folder.path(file.name));
-    return new Set(this.deps.watch ? [...paths, this.memory.path] : []);
+    return new Set(this.deps.watch ? [...possiblePaths(this.deps.project), this.memory.path] : []);
   }
 
   /** One at a time, so that an older reading never replaces a newer one. */
@@ -236,7 +250,7 @@ export class Settings {
       user: this.loaded.user.layer,
       project: this.loaded.project.layer,
       variant: this.layer("variant", variant),
-      isForcedOff: this.forcedOff !== undefined,
+      isForcedOff: this.forcedOffBy() !== undefined,
       sessionProvider: this.provider,
       isConfirmed: (key, value) => this.deps.project.isHome || this.memory.isConfirmed(key, value),
     });

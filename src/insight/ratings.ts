@@ -17,7 +17,12 @@ const rating = z.object({
   fallbackB: z.string().optional(),
 });
 
-export type Rating = z.infer<typeof rating> & { turnId: string; suggestionA: string; suggestionB: string };
+export type Rating = z.infer<typeof rating> & {
+  session?: string;
+  turnId: string;
+  suggestionA: string;
+  suggestionB: string;
+};
 
 /** All ratings of two variants, in whichever order they were named. */
 export interface Pairing {

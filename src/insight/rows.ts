@@ -1,13 +1,8 @@
-import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { counted } from "../safety/format.ts";
 import { messageOf } from "../safety/text.ts";
-import { parseLines } from "../store/ndjson.ts";
+import { readNdjson } from "../store/ndjson.ts";
 import { partsOf, type Rotation } from "../store/rotating-file.ts";
 import type { StateFolder } from "../store/state-folder.ts";
-
-/** A few milliseconds of parsing. */
-const CHUNK_BYTES = 48 * 1024;
-const NEWLINE = 10;
 
 /**
  * Gives each row of a version 1 NDJSON file to `take`, which says whether it was valid, and lets the event loop
@@ -21,18 +16,7 @@ export async function readRows(
   let [damaged, newer] = [0, 0];
   try {
     const bytes = (await folder.read(name, maxBytes)) ?? Buffer.alloc(0);
-    for (let start = 0, end = 0; start < bytes.length; start = end) {
-      end = bytes.indexOf(NEWLINE, start + CHUNK_BYTES) + 1 || bytes.length;
-      // No row is as long as a chunk, so a line that is can be passed over unparsed.
-      const stop = end - start > 2 * CHUNK_BYTES ? bytes.lastIndexOf(NEWLINE, start + CHUNK_BYTES) + 1 : end;
-      const chunk = await parseLines(bytes.subarray(start, stop));
-      damaged += chunk.damaged + (stop < end ? 1 : 0);
-      for (const row of chunk.objects as { v?: unknown }[]) {
-        if (typeof row.v === "number" && row.v > 1) newer++;
-        else if (!take(row)) damaged++;
-      }
-      await yieldToEventLoop();
-    }
+    damaged = await readNdjson(bytes, (row) => (typeof row.v === "number" && row.v > 1 ? newer++ : take(row)));
   } catch (error) {
     return [`${name} cannot be read: ${messageOf(error)}`];
   }

@@ -221,11 +221,11 @@ describe("problems", () => {
   });
 
   test("a project's link is not followed", async () => {
-    const at = place({ "elsewhere.json": { enabled: false } });
+    const at = place({ "elsewhere.json": { logging: { level: "warn" } } });
     mkdirSync(dirname(at.paths.project), { recursive: true });
     symlinkSync(join(at.base, "elsewhere.json"), at.paths.project);
     const { settings, notices } = await at.open();
-    expect([settings.current().enabled, notices]).toEqual([true, [expect.stringContaining("symbolic link")]]);
+    expect([settings.current(), notices]).toEqual([DEFAULT_CONFIG, [expect.stringContaining("symbolic link")]]);
   });
 
   test("any bytes give only valid values and plain messages", () => {

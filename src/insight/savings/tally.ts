@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { usageSchema } from "../../journal/ledger.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../journal/usage.ts";
 import type { Rotation } from "../../store/rotating-file.ts";
 import type { StateFolder } from "../../store/state-folder.ts";
@@ -18,20 +19,12 @@ const ghostCounts = z.object({
   characters: amount,
   keys: amount,
 });
-const usage = z.object({
-  calls: amount,
-  input: amount,
-  output: amount,
-  cacheRead: amount,
-  cacheWrite: amount,
-  cost: amount,
-});
 const tally = z.object({
   prompts: amount,
   /** Of the prompts, those that were typed or accepted: not pasted or recalled. */
   characters: amount,
   ghosts: z.partialRecord(z.enum(["suggestion", "asked", "local", "localModel"]), ghostCounts),
-  spend: z.partialRecord(z.enum(["compact", "transcript", "fallback", "ask", "seeder", "ab", "eval"]), usage),
+  spend: z.partialRecord(z.enum(["compact", "transcript", "fallback", "ask", "seeder", "ab", "eval"]), usageSchema),
 });
 const row = tally.extend({ v: z.literal(1), at: z.number().min(0).max(1e14), session: z.string() });
 
