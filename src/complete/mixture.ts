@@ -1,4 +1,5 @@
 import { EDGE, isWord, type Position } from "../history/tokens.ts";
+import type { Guess } from "./phrase.ts";
 import type { Follower, Followers, TextIndex } from "./text-index.ts";
 import type { Weights } from "./weights.ts";
 
@@ -12,7 +13,7 @@ export interface Source {
   isPrompts: boolean;
 }
 
-/** One source's testimony for one token at one level. The numbers are logarithms. */
+/** One source's count for a token, at one length of match. The numbers are logarithms. */
 interface Sighting {
   source: Source["kind"];
   level: number;
@@ -92,7 +93,7 @@ export function gather(
   };
 }
 
-/** The probability of each option. What is missing from 1 belongs to tokens that nothing foresaw. */
+/** The probability of each option. What is missing from 1 belongs to tokens that no source knows. */
 export function probabilities({ options, novelty, historySize, isOpening }: Evidence, weights: Weights): number[] {
   const scores = options.map(({ sightings, traits }) => {
     let sum = 0;
@@ -113,6 +114,16 @@ export function probabilities({ options, novelty, historySize, isOpening }: Evid
   });
   const all = scores.reduce((sum, score) => sum + score, Math.exp(dot(weights.novelty, novelty)));
   return scores.map((score) => score / all);
+}
+
+export function guessesOf(evidence: Evidence, weights: Weights): Guess[] {
+  const chances = probabilities(evidence, weights);
+  return evidence.options.map(({ key, spelling, isSpaced }, at) => ({
+    key,
+    spelling,
+    isSpaced,
+    probability: chances[at] ?? 0,
+  }));
 }
 
 function traitsOf(key: string, { context }: Position, sightings: Sighting[]): number[] {

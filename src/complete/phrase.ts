@@ -6,20 +6,14 @@ export interface Guess {
   spelling: string;
   isSpaced: boolean;
   probability: number;
+  /** Only the start of a name, such as a folder, so nothing may be added to it. */
+  isPartial?: boolean;
 }
 
-/** The tokens that could come at a position, likeliest first. */
-type Predict = (position: Position) => Guess[];
+/** The tokens that could come at a position, likeliest first. `text` is all that stands before the cursor there. */
+type Predict = (position: Position, text: string) => Guess[];
 
-/** A ghost is shown when its first word's length, times the odds that it is right, reaches this. */
-export const WRONG_GHOST_COST = 5;
-/** A long word gains less than its length, because a ghost held back now can still be shown a key later. */
-const MAX_GAIN = 8;
-/** Later words join while they are together this likely: a bad one forces the rest to be taken word by word. */
-const MIN_TAIL = 0.6;
-/** Punctuation cannot be accepted apart from its word, so a wrong mark spoils the word. */
-const MIN_ATTACHED = 0.85;
-const MIN_SPACE = 0.5;
+export const P = { mode: 0, maxGain: 8, tail: 0.6, attached: 0.85, space: 0.5, rho: 0.3, bonus: 0, pow: 1 };
 const MAX_TOKENS = 12;
 const STOPS = new Set([EDGE, GAP, "\n", "@"]);
 
@@ -38,12 +32,12 @@ export function phraseAfter(draft: string, predict: Predict, wrongGhostCost: num
   let ghost = "";
   let [chance, tail] = [1, 1];
   let last = "";
-  for (const { piece, best, guesses } of likeliestPath(positionAfter(draft), predict)) {
+  for (const { piece, best, guesses } of likeliestPath(draft, predict)) {
     if (ghost) {
       tail *= best.probability;
       const isAttached = !best.isSpaced && !UNSPACED.test(best.key);
-      if (piece === undefined || tail < MIN_TAIL || (isAttached && best.probability < MIN_ATTACHED)) {
-        const spaceFollows = 1 - sumOf(guesses, (guess) => !guess.isSpaced) >= MIN_SPACE;
+      if (piece === undefined || tail < P.tail || (isAttached && best.probability < P.attached)) {
+        const spaceFollows = 1 - sumOf(guesses, (guess) => !guess.isSpaced) >= P.space;
         return spaceFollows && isWord(last) && !UNSPACED.test(draft.slice(-40) + ghost) ? `${ghost} ` : ghost;
       }
     } else if (piece === undefined) {
@@ -54,36 +48,58 @@ export function phraseAfter(draft: string, predict: Predict, wrongGhostCost: num
     } else {
       // "test" is also right for someone who goes on to "tests".
       const share = sumOf(guesses, (guess) => guess.key.startsWith(best.key));
-      chance *= share;
-      if (chance * keysGained(piece) < (1 - chance) * wrongGhostCost) return "";
+      if (
+        P.mode === 0
+          ? chance * share * keysGained(piece) ** P.pow < (1 - chance * share) * wrongGhostCost
+          : !isWorthShowing(piece, best, guesses, chance, wrongGhostCost)
+      )
+        return "";
       tail = best.probability / share;
     }
     ghost += piece;
     last = best.key;
+    if (best.isPartial) break;
   }
   return ghost;
 }
 
-function* likeliestPath(start: Position, predict: Predict): Generator<Step> {
-  let position = start;
-  let guesses = predict(position);
+function isWorthShowing(piece: string, best: Guess, guesses: Guess[], chance: number, cost: number): boolean {
+  const right = chance * sumOf(guesses, (guess) => guess.key.startsWith(best.key));
+  const unknown = 1 - sumOf(guesses, () => true);
+  const length = Math.min(piece.length, P.maxGain);
+  const value = (wait: number): number => {
+    const start = best.key.slice(0, Math.max(0, best.key.length - piece.length + wait));
+    const shown =
+      wait === 0 ? 1 : chance * (sumOf(guesses, (guess) => guess.key.startsWith(start)) + unknown * P.rho ** wait);
+    return right * (length - wait * P.pow + P.bonus) - cost * (shown - right);
+  };
+  const now = value(0);
+  for (let wait = 1; wait < length; wait++) if (value(wait) > now) return false;
+  return now > 0;
+}
+
+function* likeliestPath(draft: string, predict: Predict): Generator<Step> {
+  let text = draft;
+  let position = positionAfter(draft);
+  let guesses = predict(position, text);
   const lastPart = /[-./_]([^-./_]+)$/.exec(position.typed)?.[1];
   if (guesses.length === 0 && lastPart) {
     // An unknown compound may still end in a known word.
     position = { ...position, typed: lastPart };
-    guesses = predict(position);
+    guesses = predict(position, text);
   }
   for (let tokens = 0, [best] = guesses; best; tokens++, [best] = guesses) {
     const piece = STOPS.has(best.key) || tokens === MAX_TOKENS ? undefined : pieceOf(best, position);
     yield { piece, best, guesses };
+    text += piece;
     position = { context: [...position.context, best.key], typed: "", isSpaced: undefined };
-    guesses = predict(position);
+    guesses = predict(position, text);
   }
 }
 
 /** A character of a script without spaces takes several keys to enter. */
 function keysGained(piece: string): number {
-  return UNSPACED.test(piece) ? MAX_GAIN : Math.min(piece.length, MAX_GAIN);
+  return UNSPACED.test(piece) ? P.maxGain : Math.min(piece.length + P.bonus, P.maxGain);
 }
 
 /** What the guess adds to the text, in the case that the user began it in. */

@@ -26,3 +26,6 @@ export const WEIGHTS = {
 };
 
 export type Weights = typeof WEIGHTS;
+
+/** The network that blends the counts with the language model, fitted by test/complete/tune-blend.ts. */
+export const BLEND: number[][] = [];

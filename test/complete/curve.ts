@@ -1,5 +1,5 @@
 // Prints keys saved against wrong ghosts as the price of a wrong ghost varies: npx jiti test/complete/curve.ts DIR...
-import { WRONG_GHOST_COST } from "../../src/complete/phrase.ts";
+const WRONG_GHOST_COST = 5;
 import { Predictor } from "../../src/complete/predictor.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
 import { scoreOf, sumTallies, tallyTyping } from "../../src/insight/eval/typing.ts";
@@ -9,7 +9,7 @@ const people = await Promise.all(process.argv.slice(2).map(surveyPerson));
 async function printRow(label, cost, adjust = (ghost) => ghost) {
   const tallies = [];
   for (const person of people) {
-    for await (const { prompt, predictor } of replayTurns(person, new Predictor(cost))) {
+    for await (const { prompt, predictor } of replayTurns(person, new Predictor({ wrongGhostCost: () => ({ counts: cost, model: cost }) }))) {
       tallies.push(tallyTyping(prompt, (draft) => adjust(predictor.complete(draft))));
     }
   }

@@ -2,12 +2,11 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { probabilities } from "../../src/complete/mixture.ts";
 import { Predictor, REPLY_WINDOW } from "../../src/complete/predictor.ts";
-import { turnContextOf } from "../../src/complete/turn-context.ts";
 import { WEIGHTS } from "../../src/complete/weights.ts";
-import { ghostFor, nextWord } from "../../src/ghost/choose.ts";
 import { pastPrompt } from "../../src/history/learnable.ts";
 import { positionAfter } from "../../src/history/tokens.ts";
 import { plainText } from "../../src/safety/text.ts";
+import { turnContextOf } from "../../src/suggest/digest.ts";
 import { ghostsAlong, predictorWith } from "./helpers.ts";
 
 const times = (count, prompt) => Array(count).fill(prompt);
@@ -166,35 +165,6 @@ describe("what is never proposed", () => {
     const predictor = predictorWith(times(5, prompt), { prompts: [prompt] });
     expect(predictor.complete("the quok")).toBeUndefined();
     if (prompt.includes("wombat")) expect(predictor.complete("use the wom")).toBe("bat");
-  });
-});
-
-describe("the choice of ghost", () => {
-  const local = () => "local";
-
-  test("a candidate wins, the selected one first", () => {
-    const candidates = ["use sqlite", "use postgres"];
-    expect(ghostFor("", candidates, 1, local)).toEqual({ text: "use postgres", candidate: 1 });
-    expect(ghostFor("use p", candidates, 0, local)).toEqual({ text: "ostgres", candidate: 1 });
-    expect(ghostFor("use sqlite", candidates, 0, local)).toEqual({ text: "local", candidate: undefined });
-  });
-
-  test.each(["/mod", " !ls", "see @src/co", "@", 'see @"my fi'])("%s is left to pi", (draft) => {
-    expect(ghostFor(draft, [], 0, local)).toBeUndefined();
-  });
-
-  test.each(["see @src/a.ts and", "mail me@exa", "a/b", "wow!"])("%s is completed", (draft) => {
-    expect(ghostFor(draft, [], 0, local)?.text).toBe("local");
-  });
-
-  test.each([
-    ["run the tests", "run"],
-    [" the tests", " the"],
-    ["src/a.ts, then", "src/a.ts,"],
-    ["测试失败", "测试"],
-    ["", ""],
-  ])("the first word of '%s' is '%s'", (ghost, word) => {
-    expect(nextWord(ghost)).toBe(word);
   });
 });
 

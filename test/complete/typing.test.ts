@@ -2,10 +2,10 @@ import { appendFileSync, copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { evalCommand } from "../../src/cli/eval.ts";
-import { turnContextOf } from "../../src/complete/turn-context.ts";
 import { textOf } from "../../src/history/messages.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
 import { tallyTyping } from "../../src/insight/eval/typing.ts";
+import { turnContextOf } from "../../src/suggest/digest.ts";
 import { ghostsAlong, sandbox } from "./helpers.ts";
 
 async function run(...argv) {

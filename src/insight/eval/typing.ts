@@ -1,4 +1,4 @@
-import { ghostFor, nextWord } from "../../ghost/choose.ts";
+import { finishCandidate, localSource, nextWord } from "../../ghost/sources.ts";
 
 const MAX_SCORED_CODE_POINTS = 300;
 const MIN_GHOST_CODE_POINTS = 2;
@@ -30,9 +30,10 @@ type Complete = (draft: string) => string | undefined;
 
 /** The keys of a typist who takes every ghost, or first word of one, that is right. */
 export function* keystrokes(prompt: string, complete: Complete, candidates: string[] = []): Generator<Keystroke> {
+  const local = localSource("local", complete);
   let lastWrong: string | undefined;
   for (let draft = ""; draft.length < prompt.length; ) {
-    const ghost = ghostFor(draft, candidates, 0, complete)?.text;
+    const ghost = (finishCandidate(draft, candidates) ?? local.after(draft))?.text;
     const fits = (text: string): boolean => counts(text) && prompt.startsWith(text, draft.length);
     let key: Keystroke;
     if (ghost && fits(ghost)) {
