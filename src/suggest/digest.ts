@@ -94,6 +94,7 @@ export function digestOf(messages: readonly BranchMessage[]): Digest {
     if (message?.role === "user") {
       if (digest.prompts.length === MAX_PROMPTS) break;
       digest.prompts.push(typedText(message));
+      digest.cues.push("");
     } else if (message?.role === "toolResult" && digest.prompts.length === 0) {
       results.set(message.toolCallId, message);
     } else if (message?.role === "assistant") {
