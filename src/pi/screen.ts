@@ -1,5 +1,12 @@
 import type { ExtensionContext, Theme } from "@mariozechner/pi-coding-agent";
-import { type KeyId, matchesKey, truncateToWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
+import {
+  type Component,
+  type KeyId,
+  matchesKey,
+  type TUI,
+  truncateToWidth,
+  wrapTextWithAnsi,
+} from "@mariozechner/pi-tui";
 import type { Paint, View } from "../insight/view.ts";
 import { plainText } from "../safety/text.ts";
 
@@ -7,6 +14,8 @@ import { plainText } from "../safety/text.ts";
 const PI_ROWS = 7;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes are the only ones let through
 const COLOUR = /(\x1b\[[\d;]*m)/;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: the terminal's brackets around a paste
+const PASTE = /^\x1b\[200~(.*)\x1b\[201~$/s;
 
 export interface PagerOptions {
   title: string;
@@ -26,8 +35,46 @@ export async function show(ctx: ExtensionContext, title: string, view: View): Pr
   ctx.ui.notify([paint.bold(plainText(title)), ...lines].map((line) => `\x1b[39m${line}`).join("\n"), "info");
 }
 
+/**
+ * Shows a component between rules, in the editor's place. Every screen of ours opens here. A paste that the
+ * component has no use for goes into the draft when the screen closes.
+ */
+export async function openScreen<T>(
+  ctx: ExtensionContext,
+  title: string,
+  build: (tui: TUI, theme: Theme, done: (result: T | undefined) => void) => Component & { dispose?(): void },
+): Promise<T | undefined> {
+  const pastes: string[] = [];
+  const result = await ctx.ui.custom<T | undefined>((tui, theme, _keybindings, done) => {
+    const body = build(tui, theme, done);
+    const takes = (paste: string): boolean => {
+      const before = body.render(tui.terminal.columns).join();
+      body.handleInput?.(paste);
+      return body.render(tui.terminal.columns).join() !== before;
+    };
+    return {
+      render(width) {
+        const rule = theme.fg("border", "─".repeat(width));
+        const kept = pastes.length > 0 ? [theme.fg("muted", "Your paste is kept for the editor.")] : [];
+        const rows = [rule, theme.bold(plainText(title)), ...body.render(width), ...kept, rule];
+        return rows.map((row) => truncateToWidth(row, width, "…"));
+      },
+      handleInput(data) {
+        const pasted = PASTE.exec(data)?.[1];
+        if (pasted === undefined) body.handleInput?.(data);
+        // Our fields hold one line.
+        else if (/[\r\n]/.test(pasted.trim()) || !takes(data)) pastes.push(pasted);
+      },
+      invalidate: () => body.invalidate(),
+      dispose: () => body.dispose?.(),
+    };
+  });
+  for (const text of pastes) ctx.ui.pasteToEditor(text);
+  return result;
+}
+
 export function page(ctx: ExtensionContext, { title, view, keys }: PagerOptions): Promise<void> {
-  return ctx.ui.custom<void>((tui, theme, _keybindings, close) => {
+  return openScreen<void>(ctx, title, (tui, theme, close) => {
     const paint = paintOf(theme);
     const height = (): number => Math.max(3, tui.terminal.rows - PI_ROWS);
     let top = 0;
@@ -56,10 +103,7 @@ export function page(ctx: ExtensionContext, { title, view, keys }: PagerOptions)
         const place =
           rows.length > shown.length ? `${top + 1}–${top + shown.length} of ${rows.length} · ↑↓` : undefined;
         const footer = ["q closes", keys?.help, place].filter((part) => part).join(" · ");
-        const rule = paint.dim("─".repeat(width));
-        return [rule, paint.bold(plainText(title)), ...shown, paint.dim(footer), rule].map((row) =>
-          truncateToWidth(row, width, "…"),
-        );
+        return [...shown, paint.dim(footer)];
       },
       handleInput(data) {
         const pressed = (key: string): boolean => matchesKey(data, key as KeyId);
@@ -67,13 +111,12 @@ export function page(ctx: ExtensionContext, { title, view, keys }: PagerOptions)
         const handler = Object.entries(keys?.handlers ?? {}).find(([key]) => pressed(key))?.[1];
         if (handler) [wanted, laidOut] = [handler(), undefined];
         else top = moves.find(([names]) => names.some(pressed))?.[1]() ?? top;
-        tui.requestRender();
       },
     };
   });
 }
 
-function paintOf(theme: Theme): Paint {
+export function paintOf(theme: Theme): Paint {
   return {
     bold: (text) => theme.bold(text),
     dim: (text) => theme.fg("muted", text),
