@@ -1,28 +1,35 @@
 import { parseArgs } from "node:util";
-import { episodesOf } from "../insight/trace/episodes.ts";
-import { traceJson } from "../insight/trace/json.ts";
-import { findSession, sessionTrace } from "../insight/trace/load.ts";
-import { walkthrough } from "../insight/trace/mermaid.ts";
+import { episodesOf, LIMIT_HELP, latest, parseLimit } from "../insight/trace/episodes.ts";
+import { traceJson, traceMermaid } from "../insight/trace/export.ts";
+import { findSession, seedTrace, sessionTrace } from "../insight/trace/load.ts";
 import { traceLines } from "../insight/trace/view.ts";
 import { openProject } from "../store/project.ts";
 import { Misuse, print, printView } from "./terminal.ts";
 
+const FLAG = { type: "boolean" } as const;
+
 export async function traceCommand(args: string[]): Promise<void> {
-  const { values, positionals } = parseArgs({
-    args,
-    allowPositionals: true,
-    options: { json: { type: "boolean" }, mermaid: { type: "boolean" } },
-  });
-  if (values.json && values.mermaid) throw new Misuse("choose --json or --mermaid, not both");
+  const options = { json: FLAG, mermaid: FLAG, brief: FLAG };
+  const { values, positionals } = parseArgs({ args, allowPositionals: true, options });
+  const [first, second] = Object.keys(values);
+  if (second) throw new Misuse(`choose --${first} or --${second}, not both`);
   if (positionals.length > 1) throw new Misuse("trace takes one session");
   const { folder } = openProject(process.cwd());
   const session = await findSession(folder, positionals[0]);
   const trace = await sessionTrace(folder, session);
   if (values.json) return print(JSON.stringify(traceJson(session, trace), null, 2));
-  if (values.mermaid) return print(walkthrough(trace));
-  const episodes = episodesOf(trace.entries, "suggestion");
-  printView((width, paint) => [
-    paint.bold(`Session ${session}`),
-    ...traceLines({ trace, episodes, namesCharts: true }, width, paint).lines,
-  ]);
+  if (values.mermaid) return print(traceMermaid(trace));
+  const page = { trace, episodes: episodesOf(trace.steps, "suggestion"), namesCharts: true, isDetailed: !values.brief };
+  printView((width, paint) => [paint.bold(`Session ${session}`), ...[...traceLines(page, width, paint)].flat()]);
+}
+
+export async function seedTraceCommand(args: string[]): Promise<void> {
+  const { values, positionals } = parseArgs({ args, allowPositionals: true, options: { brief: FLAG } });
+  const limit = parseLimit(positionals.join(" "));
+  if (limit === undefined) throw new Misuse(`seed-trace takes ${LIMIT_HELP}`);
+  const trace = await seedTrace(openProject(process.cwd()).folder, { enough: limit });
+  if (trace.steps.length + trace.problems.length === 0) return print("No seeder run is recorded in this project.");
+  const episodes = latest(episodesOf(trace.steps, "reseed"), limit);
+  const page = { trace, episodes, namesCharts: false, isDetailed: !values.brief };
+  printView((width, paint) => [...traceLines(page, width, paint)].flat());
 }

@@ -33,6 +33,7 @@ test("prints help and its version, and tells a wrong command line from a failure
     [["trace"], 1, "there is no journal in"],
     [[], 2, "name a command"],
     [["trcae"], 2, 'there is no command "trcae"'],
+    [["seed-trace", "0"], 2, "from 1 to 1000"],
     [["report", "--mermaid"], 2, "--mermaid"],
     [["trace", "--json", "--mermaid"], 2, "not both"],
   ]) {
@@ -55,6 +56,8 @@ test("traces and reports from a subfolder, also to a reader that leaves", async 
   mkdirSync(below, { recursive: true });
 
   expect((await cli(below, ["trace"])).stdout).toMatch(/^Session id-new\n[\s\S]*reseed +read id-new.md/);
+  expect((await cli(below, ["seed-trace"])).stdout).toMatch(/\[running\][\s\S]*id-new.md[\s\S]*# Shop[\s\S]*id-old.md/);
+  expect((await cli(below, ["trace", "--brief"])).stdout).not.toContain("[running]");
   expect((await cli(below, ["trace", "old", "--mermaid"])).stdout).toMatch(
     /^sequenceDiagram\n[\s\S]*read id#45;old.md/,
   );
@@ -68,7 +71,7 @@ test("traces and reports from a subfolder, also to a reader that leaves", async 
     event: expect.objectContaining({ type: "TRIGGERED" }),
     from: "idle",
     to: "busy.running",
-    replay: { state: "busy.running", agrees: true },
+    replay: { state: "busy.running", agrees: true, changes: expect.any(Array), jobs: { started: "run-1" } },
   });
   expect(await cli(below, ["trace", "id"])).toMatchObject({
     code: 1,

@@ -24,15 +24,34 @@ export async function recording(folder, sessionId) {
 
 const USAGE = { calls: 1, input: 900, output: 100, cacheRead: 0, cacheWrite: 0, cost: 0.004 };
 
+const FACTS = {
+  hasModelAccess: true,
+  canReplaceSeed: true,
+  isHome: false,
+  isRepository: true,
+  isEnabled: true,
+  cooldownMs: 0,
+  lastRun: { at: 0, failures: 0, error: "" },
+};
+
+export const reseedEvent = (type, fields, facts) => ({
+  type,
+  at: Date.now(),
+  facts: { ...FACTS, ...facts },
+  ...fields,
+});
+
 export function seederRun({ journal, reseed }, path = "README.md") {
-  reseed({ type: "TRIGGERED", at: Date.now(), reasons: ["no_seed"], files: [] });
+  reseed(reseedEvent("TRIGGERED", { reasons: ["no_seed"], files: [] }));
   journal.note("reseed", "usage", USAGE);
-  journal.note("reseed", "tool", { tool: "read", path, outcome: "ok", tokens: 80 });
+  const read = { tool: "read", path, args: JSON.stringify({ path }), result: "# Shop\n\nA basket." };
+  journal.note("reseed", "tool", { ...read, outcome: "ok", tokens: 80 });
   journal.note("reseed", "tool", { tool: "read", path: ".env", outcome: "refused", detail: "may hold secrets" });
-  reseed({ type: "TRIGGERED", at: Date.now(), reasons: ["key_file_changed"], files: ["a.md"] });
-  reseed({ type: "TRIGGERED", at: Date.now(), reasons: ["new_document"], files: ["b.md"] });
-  journal.note("reseed", "run", { outcome: "seeded", steps: 1, usage: USAGE, ms: 1500 });
-  reseed({ type: "SUCCEEDED", stale: [] });
+  reseed(reseedEvent("TRIGGERED", { reasons: ["key_file_changed"], files: ["a.md"] }));
+  reseed(reseedEvent("TRIGGERED", { reasons: ["new_document"], files: ["b.md"] }));
+  const changes = [{ field: "Top objectives", before: "sell hats", after: "sell shoes" }];
+  journal.note("reseed", "run", { outcome: "seeded", steps: 1, usage: USAGE, ms: 1500, changes });
+  reseed(reseedEvent("SUCCEEDED", { stale: [] }));
 }
 
 export const ndjson = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");

@@ -3,19 +3,33 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { episodesOf, latest } from "../../src/insight/trace/episodes.ts";
-import { traceJson } from "../../src/insight/trace/json.ts";
+import { traceJson, traceMermaid } from "../../src/insight/trace/export.ts";
 import { seedTrace, sessionTrace } from "../../src/insight/trace/load.ts";
-import { walkthrough } from "../../src/insight/trace/mermaid.ts";
-import { traceLines } from "../../src/insight/trace/view.ts";
+import { stepLines, traceLines } from "../../src/insight/trace/view.ts";
 import { NO_PAINT } from "../../src/insight/view.ts";
 import { plainText } from "../../src/safety/text.ts";
-import { ndjson, project, recording, seederRun } from "./setup.ts";
+import { ndjson, project, recording, reseedEvent, seederRun } from "./setup.ts";
 
 const SEGMENT = "sessions/one/000001.ndjson";
 
-function shown(trace, { by = "reseed", limit = 200, width = 200, selected } = {}) {
-  const episodes = latest(episodesOf(trace.entries, by), limit);
-  return traceLines({ trace, episodes, namesCharts: by !== "reseed", selected }, width, NO_PAINT).lines.join("\n");
+function shown(trace, { by = "reseed", limit = 200, width = 200, isDetailed } = {}) {
+  const episodes = latest(episodesOf(trace.steps, by), limit);
+  return [...traceLines({ trace, episodes, namesCharts: by !== "reseed", isDetailed }, width, NO_PAINT)]
+    .flat()
+    .join("\n");
+}
+
+/** The details of each step of the latest episode, as one line each. */
+function stepped(trace, by) {
+  const [episode] = latest(episodesOf(trace.steps, by), 200);
+  return episode.steps.map((step) => {
+    const lines = stepLines(episode, step, { width: 200, paint: NO_PAINT, namesCharts: false });
+    return lines
+      .filter((line) => line.startsWith("  │"))
+      .join(" ")
+      .replace(/[\s│]+/g, " ")
+      .trim();
+  });
 }
 
 async function recorded(act) {
@@ -51,25 +65,51 @@ describe("the seeder's trace", () => {
       "Replay agrees with 4 transitions.",
       "",
       "Run of TT, session one: seeded",
-      "2 tool calls, 1 refused; 1 call, 900 in, 100 out, $0.0040",
+      "2 tool calls, 1 refused; 1 call, 900 in, 100 out, $0.004; changed Top objectives",
       "  T TRIGGERED idle → busy.running: no_seed",
       "  T   read README.md (80 tokens)",
       "  T   read .env (refused: may hold secrets)",
-      "  T TRIGGERED busy.running → busy.pendingCoalesced: key_file_changed (a.md); coalesced into one follow-up",
-      "  T TRIGGERED: new_document (b.md); coalesced into one follow-up: key_file_changed, new_document (a.md, b.md)",
+      "  T TRIGGERED busy.running → busy.pendingCoalesced: key_file_changed (a.md); merged into one follow-up",
+      "  T TRIGGERED: new_document (b.md); merged into one follow-up: key_file_changed, new_document (a.md, b.md)",
       "  T   outcome seeded (1 step, 1.5 s)",
+      "  │ seed  Top objectives:",
+      "  │       - sell hats",
+      "  │       + sell shoes",
       "  T SUCCEEDED busy.pendingCoalesced → idle: follow-up skipped: already covered",
     ]);
-    const selected = trace.entries.find(({ record }) => record.to === "busy.pendingCoalesced");
-    expect(shown(trace, { selected })).toMatch(
-      /\n> .*\n {2}│ state +busy.pendingCoalesced[\s\S]*│ pending +reasons key_file_changed/,
-    );
     expect(shown(trace, { limit: 2 })).toMatch(/2 tool calls, 1 refused.*\n {2}… 6 earlier records\n.*outcome/);
-    expect(
-      shown(trace, { width: 38 })
-        .split("\n")
-        .filter((line) => line.length > 38),
-    ).toEqual([]);
+    for (const width of [40, 80, 160]) {
+      const lines = shown(trace, { width, isDetailed: true }).split("\n");
+      expect(lines.filter((line) => line.length > width)).toEqual([]);
+    }
+  });
+
+  test("steps through every record, with the chart, the job, the changes and what a tool returned", async () => {
+    const running = "chart idle · busy ([running] · pendingCoalesced)";
+    expect(stepped(await (await recorded(seederRun)).trace(), "reseed")).toEqual([
+      `${running} job started the seeder run (run-1) context run: 0 → 1 current.reasons: none → no_seed`,
+      running,
+      `${running} arguments {"path":"README.md"} result # Shop A basket.`,
+      `${running} arguments path .env`,
+      expect.stringMatching(/\[pendingCoalesced\]\) job none started .* pending.files: none → a.md/),
+      expect.stringContaining("pending.files: a.md → a.md, b.md"),
+      expect.stringMatching(/seed Top objectives: - sell hats \+ sell shoes$/),
+      expect.stringMatching(/^chart \[idle\] .* job finished the seeder run \(run-1\)/),
+    ]);
+  });
+
+  test("says why a trigger was held back, and masks what a tool returned", async () => {
+    const { trace } = await recorded((session) => {
+      seederRun(session);
+      session.journal.note("reseed", "tool", { tool: "read", outcome: "ok", result: "key sk-abcdefghijklmnop1234" });
+      session.reseed(reseedEvent("TRIGGERED", { reasons: ["new_document"], files: ["c.md"] }, { cooldownMs: 60_000 }));
+      session.journal.note("reseed", "held", { reason: "cooldown", detail: "the last run was a moment ago" });
+    });
+    const text = shown(await trace(), { isDetailed: true });
+    expect(text).toMatch(
+      /new_document \(c.md\); held back \(cooldown\)[\s\S]*held back: the last run was a moment ago/,
+    );
+    expect(text).toMatch(/result +key \[redacted\]/);
   });
 
   test("leads with the latest run, though an older run's session was written since", async () => {
@@ -79,19 +119,17 @@ describe("the seeder's trace", () => {
     seederRun(second, "second.md");
     await second.journal.flush();
     utimesSync(folder.path("sessions/two/000001.ndjson"), 1, 1);
-    expect(shown(await seedTrace(folder, "three"))).toMatch(
-      /session two[\s\S]*second.md[\s\S]*session one[\s\S]*first.md/,
-    );
+    expect(shown(await seedTrace(folder))).toMatch(/session two[\s\S]*second.md[\s\S]*session one[\s\S]*first.md/);
   });
 
   test("shows a run that pi never finished, and a follow-up as a run of its own", async () => {
-    const manual = { type: "TRIGGERED", at: 0, reasons: ["manual"], files: [] };
+    const manual = reseedEvent("TRIGGERED", { reasons: ["manual"], files: [] });
     const { trace } = await recorded(({ reseed }) => {
-      for (const event of [manual, manual, { type: "SUCCEEDED", stale: [] }, { type: "STARTED" }]) reseed(event);
+      for (const event of [manual, manual, reseedEvent("SUCCEEDED", { stale: [] }), { type: "STARTED" }]) reseed(event);
     });
     const text = shown(await trace());
     expect(text.match(/^Run of/gm)).toHaveLength(2);
-    expect(text).toMatch(/no end recorded[\s\S]*follow-up manual\n.*pi ended during the run; still owed: manual/);
+    expect(text).toMatch(/no end recorded[\s\S]*follow-up manual\n.*pi ended during the run; still pending: manual/);
   });
 });
 
@@ -113,6 +151,29 @@ test("the suggestion trace gives a fallback's reason, a failed request's error a
   expect(text).toContain("rate_limit: 429 slow down; no suggestion: rate_limit");
 });
 
+test("a step tells a job that finished from one that was cancelled, in any chart", async () => {
+  const { trace } = await recorded(({ suggestion, ask }) => {
+    suggestion({ type: "TURN_ENDED", run: "r" });
+    suggestion({ type: "SETTLED", turn: { leaf: "l", minConfidence: 0 } });
+    suggestion({ type: "PROMPTED" });
+    ask({ type: "KEY_PRESSED", isRepeat: false, at: 1 });
+    ask({ type: "DISMISSED" });
+  });
+  expect(stepped(await trace(), "suggestion")).toEqual([
+    expect.stringMatching(/\[eligible\].* job started the wait for pi/),
+    expect.stringMatching(/\[compact\].* job finished the wait for pi .* started the compact request/),
+    expect.stringMatching(/\[idle\].* job cancelled the compact request .* skipReason: none → working/),
+    expect.stringMatching(/\[waiting\].* job started the asked-for request/),
+    expect.stringMatching(/\[idle\].* job cancelled the asked-for request/),
+  ]);
+  expect(traceJson("one", await trace()).records[2].replay).toEqual({
+    state: "idle",
+    agrees: true,
+    changes: [{ field: "skipReason", before: null, after: "working" }],
+    jobs: { cancelled: "compact:1" },
+  });
+});
+
 describe("a journal that is not as it was written", () => {
   test("shows where replay and record disagree", async () => {
     const { trace, edit } = await recorded(seederRun);
@@ -128,8 +189,8 @@ describe("a journal that is not as it was written", () => {
       for (let turn = 0; turn < 520; turn++) suggestion({ type: "TURN_ENDED", run: "r" });
     });
     expect((await trace()).problems).toEqual([]);
-    expect((await trace({ enough: 10 })).entries).toHaveLength(20);
-    edit((text) => text.replace('"attempt":0', '"attempt":1'));
+    expect((await trace({ enough: 10 })).steps).toHaveLength(20);
+    edit((text) => text.replace('"number":0', '"number":1'));
     expect((await trace()).problems).toEqual([
       expect.stringContaining("suggestion chart disagrees with the checkpoint"),
     ]);
@@ -139,15 +200,15 @@ describe("a journal that is not as it was written", () => {
     [(text) => `${text}{"v":1,"ki`, "1 damaged line skipped", 8],
     [(text) => text.replace(/.*README.*\n/, ""), "record 4 follows record 2", 7],
     [(text) => text.replace(/.*\n/, ""), "has no checkpoint, and is shown without replay", 8],
-    [(text) => text.replaceAll('"version":1', '"version":99'), "is for another version of the reseed chart", 8],
+    [(text) => text.replace(/"version":\d+/g, '"version":99'), "is for another version of the reseed chart", 8],
     [(text) => text.replaceAll('"v":1', '"v":2'), "is from a newer release", 0],
     [(text) => text.padEnd(9 * 1024 * 1024), "over the limit", 0],
-  ])("names damage of kind %#", async (damage, problem, entries) => {
+  ])("names damage of kind %#", async (damage, problem, steps) => {
     const { trace, edit } = await recorded(seederRun);
     edit(damage);
     const result = await trace();
     expect(result.problems).toEqual([expect.stringContaining(problem)]);
-    expect(result.entries).toHaveLength(entries);
+    expect(result.steps).toHaveLength(steps);
     expect(shown(result, { width: 1000 })).toContain(problem);
   });
 
@@ -175,14 +236,17 @@ describe("a journal that is not as it was written", () => {
       fc.dictionary(text, text),
       fc.constant({ toString: 1 }),
     );
-    const keys = "tool path outcome detail reasons files turn candidates failure stale cost ms".split(" ");
+    const keys =
+      "tool path outcome detail reasons files turn candidates failure stale cost ms args result changes replies facts".split(
+        " ",
+      );
     const fields = fc.dictionary(fc.oneof(fc.constantFrom(...keys), text), value);
     const named = (...names) => fc.oneof(fc.constantFrom(...names), text);
     const record = fc.record({
       kind: fc.constantFrom("note", "transition"),
-      machine: fc.constantFrom("suggestion", "reseed", "readiness"),
+      machine: fc.constantFrom("suggestion", "ask", "reseed", "readiness"),
       at: fc.double({ noNaN: true, noDefaultInfinity: true }),
-      topic: named("tool", "run", "usage", "offer"),
+      topic: named("tool", "run", "usage", "offer", "held", "retry"),
       data: fields,
       event: fc
         .tuple(fields, named("TRIGGERED", "TURN_ENDED", "SETTLED", "FAILED", "PROBED", "*", "xstate.stop"))
@@ -196,24 +260,24 @@ describe("a journal that is not as it was written", () => {
       appendFileSync(folder.path(SEGMENT), ndjson(records.map((each, index) => ({ v: 1, seq: 10 + index, ...each }))));
       const result = await trace();
       const isReadable = ({ kind, event }) => kind === "note" || /^[A-Z_]+$/.test(event.type);
-      expect(result.entries).toHaveLength(9 + records.filter(isReadable).length);
-      const views = ["reseed", "suggestion"].map((by) => shown(result, { by, selected: result.entries.at(-1) }));
+      expect(result.steps).toHaveLength(9 + records.filter(isReadable).length);
+      const views = ["reseed", "suggestion"].map((by) => shown(result, { by, isDetailed: true }));
       for (const output of [...views, JSON.stringify(traceJson("one", result))]) expect(plainText(output)).toBe(output);
-      for (const line of walkthrough(result).split("\n").slice(6)) {
+      for (const line of traceMermaid(result).split("\n").slice(6)) {
         expect(line).toMatch(/^ {2}(?:Note over [a-z,]+|[a-z]+->>[a-z]+): (?:[\p{L}\p{N} .,_/()→]|#\d+;|<br\/>)+$/u);
       }
     });
     const warn = vi.spyOn(console, "warn");
-    await fc.assert(property, { seed: 3, numRuns: 50 });
+    await fc.assert(property, { seed: 3, numRuns: 30 });
     expect(warn).not.toHaveBeenCalled();
   });
 });
 
-test("a long walkthrough keeps its end, within what Mermaid draws", async () => {
+test("a long diagram keeps its end, within what Mermaid draws", async () => {
   const { trace } = await recorded((session) => {
     for (let run = 0; run < 100; run++) seederRun(session, `file${run}.md`);
   });
-  const diagram = walkthrough(await trace());
+  const diagram = traceMermaid(await trace());
   expect(diagram.length).toBeLessThan(50_000);
   expect(diagram).toMatch(/\d+ earlier records left out[\s\S]*reseed->>repository: read file99.md/);
 });

@@ -1,4 +1,3 @@
-import type { SourceName } from "../../ghost/sources.ts";
 import { dollars, totalTokens, type Usage } from "../../journal/usage.ts";
 import { count, counted } from "../../safety/format.ts";
 import type { StateFolder } from "../../store/state-folder.ts";
@@ -16,13 +15,13 @@ import {
 } from "./tally.ts";
 
 const SHOWN_DAYS = 10;
-const SOURCES: Record<SourceName, [string, string]> = {
+const SOURCES = {
   suggestion: ["model", "suggestion"],
   asked: ["asked-for", "completion"],
   local: ["local", "completion"],
-  localModel: ["local", "model"],
 };
 
+type Source = keyof typeof SOURCES;
 type Summed = Tally & { keysSaved: number };
 
 export interface SavingsReport {
@@ -71,7 +70,7 @@ function modelShare({ ghosts, spend }: Tally): string {
   const measuring = totalUsage(spend.ab, spend.eval);
   return [
     `The model's part: ${counted(saved, "key")} for ${price(used)}${rate}${seeding}.`,
-    `Local completion: ${counted(keysSaved(ghosts.local, ghosts.localModel), "key")}, free.`,
+    `Local completion: ${counted(keysSaved(ghosts.local), "key")}, free.`,
     ...(measuring.calls > 0 ? [`A/B tests and eval: ${price(measuring)}.`] : []),
   ].join("\n");
 }
@@ -106,11 +105,11 @@ function dayLines(days: SavingsReport["days"], width: number, paint: Paint): str
 }
 
 function sourceLines({ ghosts, spend }: Tally, width: number, paint: Paint): string[] {
-  const spent: Partial<Record<SourceName, Usage>> = {
+  const spent: Partial<Record<Source, Usage>> = {
     suggestion: totalUsage(spend.compact, spend.transcript, spend.fallback),
     asked: totalUsage(spend.ask),
   };
-  const used = (Object.keys(SOURCES) as SourceName[]).filter((source) => ghosts[source] || spent[source]?.calls);
+  const used = (Object.keys(SOURCES) as Source[]).filter((source) => ghosts[source] || spent[source]?.calls);
   const columns = used.map((source) => {
     const counts = ghosts[source] ?? NO_GHOSTS;
     const usage = spent[source];

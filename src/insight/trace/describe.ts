@@ -1,9 +1,10 @@
 import type { Note, Transition } from "../../journal/records.ts";
 import { dollars } from "../../journal/usage.ts";
 import { count, counted, duration } from "../../safety/format.ts";
+import type { Fields } from "../../store/ndjson.ts";
 import { FALLBACKS } from "../../suggest/skip-reasons.ts";
-import type { Entry } from "./replayed.ts";
-import { type Fields, fieldsOf, numberOf, wordsOf } from "./values.ts";
+import type { Step } from "./steps.ts";
+import { fieldsOf, numberOf, showField } from "./values.ts";
 
 /** A record in plain words. */
 export interface Description {
@@ -12,21 +13,21 @@ export interface Description {
   /** The change of state; empty when there is none. */
   move: string;
   detail: string;
-  isTrouble: boolean;
+  isError: boolean;
   /** How the replay differs from the record; empty when it does not. */
   disagreement: string;
 }
 
-export function describe({ record, replayed }: Entry): Description {
+export function describe({ record, replayed }: Step): Description {
   if (record.kind === "note") return { ...describeNote(record), move: "", disagreement: "" };
-  const [from, to, reached] = [record.from, record.to, replayed?.state].map(wordsOf);
-  const context = replayed?.agrees ? replayed.context : {};
+  const [from, to, reached] = [record.from, record.to, replayed?.after.state].map(showField);
+  const context = replayed?.agrees ? replayed.after.context : {};
   const where = reached === to ? `was not in ${from}` : `is in ${reached}, not ${to}`;
   return {
-    what: wordsOf(record.event.type),
+    what: showField(record.event.type),
     move: from === to ? "" : `${from} → ${to}`,
-    detail: DETAILS[record.machine](record, context).filter(Boolean).join("; "),
-    isTrouble: record.event.type.endsWith("FAILED"),
+    detail: (DETAILS[record.machine]?.(record, context) ?? []).filter(Boolean).join("; "),
+    isError: record.event.type.endsWith("FAILED"),
     disagreement: replayed?.agrees === false ? `replay disagrees: the chart ${where}` : "",
   };
 }
@@ -36,27 +37,37 @@ export function describeUsage(usages: Fields[]): string {
   const tokens = Object.entries({ input: "in", output: "out", cacheRead: "cache read", cacheWrite: "cache write" })
     .filter(([key]) => sum(key) > 0)
     .map(([key, name]) => `${count(sum(key))} ${name}`);
-  return [counted(sum("calls"), "call"), ...tokens, dollars(sum("cost"))].join(", ");
+  const cost = `${dollars(sum("cost"))}${sum("estimated") > 0 ? " (estimated)" : ""}`;
+  return [counted(sum("calls"), "call"), ...tokens, cost].join(", ");
 }
 
 type Details = (record: Transition, context: Fields) => (string | false)[];
 
-const DETAILS: Record<Transition["machine"], Details> = {
+const DETAILS: Record<string, Details> = {
   suggestion({ event, from, to }, context) {
     const { type, detail, failure, turn, candidates, offer: _, leaf: __, run: ___, ...rest } = event;
     const isResult = ["SETTLED", "REPLIED", "FAILED"].includes(type);
     // Without a replay, a failed transcript request still names its own reason.
-    const fallback = to === "generating.compact" && isResult ? wordsOf(context.fallback ?? failure) : "";
+    const fallback =
+      to === "generating.compact" && isResult ? showField(fieldsOf(context.attempt).fallback ?? failure) : "";
     const why = Object.entries(FALLBACKS).find(([name]) => name === fallback)?.[1] ?? "unknown reason";
     return [
-      [failure, detail].map(wordsOf).filter(Boolean).join(": "),
-      type === "SETTLED" && to !== "idle" && wordsOf(fieldsOf(turn).model),
+      [failure, detail].map(showField).filter(Boolean).join(": "),
+      type === "SETTLED" && to !== "idle" && showField(fieldsOf(turn).model),
       type === "STEERED"
         ? `${rest.accepted ? "accepted" : "not accepted"}${rest.seen ? "" : ", never seen"}`
-        : wordsOf(rest),
+        : showField(rest),
       Array.isArray(candidates) && candidates.slice(0, 5).map(describeCandidate).join(", "),
       fallback !== "" && from !== to && `${fallback === "rollout" ? "control arm" : "fell back"} (${fallback}): ${why}`,
-      isResult && to === "idle" && !!context.silence && `no suggestion: ${wordsOf(context.silence)}`,
+      isResult && to === "idle" && !!context.skipReason && `no suggestion: ${showField(context.skipReason)}`,
+    ];
+  },
+  ask({ event: { type, at: _, replies, minConfidence: __, ...rest }, to }, context) {
+    const offered = Array.isArray(context.offered) ? `, ${context.offered.length} offered` : "";
+    return [
+      showField(rest),
+      Array.isArray(replies) && `${counted(replies.length, "candidate")}${offered}`,
+      type === "KEY_PRESSED" && to === "failed" && `refused: ${showField(context.skipReason)}`,
     ];
   },
   reseed({ event, from, to }, context) {
@@ -65,61 +76,65 @@ const DETAILS: Record<Transition["machine"], Details> = {
     if (event.type === "TRIGGERED") {
       const own = describeTrigger(event);
       if (to === "busy.running") return [describeTrigger(context.current) || own];
-      const fate = to === "idle" ? "held until the pause ends" : "coalesced into one follow-up";
+      const fate = to === "idle" ? `held back (${showField(context.held) || "paused"})` : "merged into one follow-up";
       return [own, waiting && waiting !== own ? `${fate}: ${waiting}` : fate];
     }
     return [
-      wordsOf(event.detail ?? event.cause),
+      showField(event.detail ?? event.cause),
       event.auth === true && "paused: the key was refused",
-      wordsOf(event.stale) !== "" && `still stale: ${wordsOf(event.stale)}`,
+      showField(event.stale) !== "" && `still stale: ${showField(event.stale)}`,
       event.type === "STARTED" && from !== to && "pi ended during the run",
       isFollowUp && `follow-up ${describeTrigger(context.current)}`.trim(),
       event.type === "SUCCEEDED" &&
         from === "busy.pendingCoalesced" &&
         !isFollowUp &&
         "follow-up skipped: already covered",
-      to === "idle" && waiting !== "" && `still owed: ${waiting}`,
+      to === "idle" && waiting !== "" && `still pending: ${waiting}`,
     ];
   },
   readiness({ event: { type: _, card, ...rest } }) {
-    return [wordsOf(rest), rest.onPath === false && "no cgc on PATH", typeof card === "string" && "the routing card"];
+    return [showField(rest), rest.onPath === false && "no cgc on PATH", typeof card === "string" && "the routing card"];
   },
 };
 
-function describeNote({ topic, data }: Note): Pick<Description, "what" | "detail" | "isTrouble"> {
-  const outcome = [data.outcome, data.detail].map(wordsOf).filter(Boolean).join(": ");
-  const plain = { what: wordsOf(topic), isTrouble: false };
+function describeNote({ topic, data }: Note): Pick<Description, "what" | "detail" | "isError"> {
+  const outcome = [data.outcome, data.detail].map(showField).filter(Boolean).join(": ");
+  const plain = { what: showField(topic), isError: false };
   switch (topic) {
     case "tool": {
-      const subject = [data.pattern !== undefined && `"${wordsOf(data.pattern)}"`, wordsOf(data.path)];
-      const isTrouble = data.outcome !== "ok";
-      const result = isTrouble || data.tokens === 0 ? outcome : counted(numberOf(data.tokens), "token");
-      return { what: wordsOf(data.tool), detail: [...subject, `(${result})`].filter(Boolean).join(" "), isTrouble };
+      const subject = [data.pattern !== undefined && `"${showField(data.pattern)}"`, showField(data.path)];
+      const isError = data.outcome !== "ok";
+      const result = isError || data.tokens === 0 ? outcome : counted(numberOf(data.tokens), "token");
+      return { what: showField(data.tool), detail: [...subject, `(${result})`].filter(Boolean).join(" "), isError };
     }
     case "run": {
       const detail = `${outcome} (${counted(numberOf(data.steps), "step")}, ${duration(numberOf(data.ms))})`;
-      return { what: "outcome", detail, isTrouble: data.outcome === "failed" };
+      return { what: "outcome", detail, isError: data.outcome === "failed" };
     }
+    case "held":
+      return { ...plain, what: data.reason === "running" ? "merged:" : "held back:", detail: showField(data.detail) };
+    case "retry":
+      return { ...plain, isError: true, detail: `in ${duration(numberOf(data.waitMs))}: ${showField(data.detail)}` };
     case "usage":
-      return { ...plain, detail: describeUsage([data]) };
+      return { ...plain, detail: [showField(data.purpose), describeUsage([data])].filter(Boolean).join(": ") };
     case "offer":
       return { ...plain, detail: describeCandidate(fieldsOf(data.candidates)[0]) };
     case "steering": {
-      const texts = data.typed !== undefined && `"${wordsOf(data.typed)}" instead of "${wordsOf(data.suggested)}"`;
-      return { ...plain, detail: [outcome, wordsOf({ via: data.via }), texts].filter(Boolean).join(", ") };
+      const texts = data.typed !== undefined && `"${showField(data.typed)}" instead of "${showField(data.suggested)}"`;
+      return { ...plain, detail: [outcome, showField({ via: data.via }), texts].filter(Boolean).join(", ") };
     }
     default:
-      return { ...plain, detail: wordsOf(data) };
+      return { ...plain, detail: showField(data) };
   }
 }
 
 function describeCandidate(candidate: unknown): string {
   const { text, p, kind, risk } = fieldsOf(candidate);
-  const notes = wordsOf([p, kind !== "prediction" && kind, risk === "destructive" && risk]);
-  return `"${wordsOf(text)}"${notes && ` (${notes})`}`;
+  const notes = showField([p, kind !== "prediction" && kind, risk === "destructive" && risk]);
+  return `"${showField(text)}"${notes && ` (${notes})`}`;
 }
 
 function describeTrigger(trigger: unknown): string {
   const { reasons, files } = fieldsOf(trigger);
-  return [wordsOf(reasons), wordsOf(files) && `(${wordsOf(files)})`].filter(Boolean).join(" ");
+  return [showField(reasons), showField(files) && `(${showField(files)})`].filter(Boolean).join(" ");
 }

@@ -1,35 +1,45 @@
 import { counted } from "../../safety/format.ts";
+import { localTime } from "../view.ts";
 import { describeUsage } from "./describe.ts";
-import type { Entry } from "./replayed.ts";
-import { timeOf, wordsOf } from "./values.ts";
+import type { Step } from "./steps.ts";
+import { fieldsOf, showField } from "./values.ts";
+
+export const DEFAULT_LIMIT = 200;
+const MAX_LIMIT = 1000;
+export const LIMIT_HELP = `a number of records from 1 to ${MAX_LIMIT}`;
 
 /** A seeder run or a turn, with what followed it. */
 export interface Episode {
-  entries: Entry[];
+  steps: Step[];
   kind: "run" | "turn" | "other";
-  /** How many of its first entries a limit hides. */
+  /** How many of its first steps a limit hides. */
   hidden: number;
 }
 
-/** Cuts each session's entries where a seeder run or a turn begins. Oldest first. */
-export function episodesOf(entries: Entry[], by: "reseed" | "suggestion"): Episode[] {
+/** Cuts each session's steps where a seeder run or a turn begins. Oldest first. */
+export function episodesOf(steps: Step[], by: "reseed" | "suggestion"): Episode[] {
   const episodes: Episode[] = [];
   const open = new Map<string, Episode>();
-  for (const entry of entries) {
-    const isStart = begins(entry, by);
-    let episode = open.get(entry.session);
+  for (const step of steps) {
+    const isStart = begins(step, by);
+    let episode = open.get(step.session);
     if (!episode || isStart) {
-      episode = { entries: [], kind: !isStart ? "other" : by === "reseed" ? "run" : "turn", hidden: 0 };
+      episode = { steps: [], kind: !isStart ? "other" : by === "reseed" ? "run" : "turn", hidden: 0 };
       episodes.push(episode);
-      open.set(entry.session, episode);
+      open.set(step.session, episode);
     }
-    episode.entries.push(entry);
+    episode.steps.push(step);
   }
   // Runs come from several sessions. Turns keep the journal's order, which a clock that was set back does not change.
   return by === "reseed" ? episodes.sort((a, b) => startOf(a) - startOf(b)) : episodes;
 }
 
-/** The episodes that hold the last `limit` entries, newest first. The latest seeder run always leads. */
+export function parseLimit(text: string): number | undefined {
+  const limit = text === "" ? DEFAULT_LIMIT : Number(text);
+  return /^\d*$/.test(text) && limit >= 1 && limit <= MAX_LIMIT ? limit : undefined;
+}
+
+/** The episodes that hold the last `limit` steps, newest first. The latest seeder run always leads. */
 export function latest(episodes: Episode[], limit: number): Episode[] {
   const run = episodes.findLast(({ kind }) => kind === "run");
   const others = episodes.filter((episode) => episode !== run).reverse();
@@ -37,42 +47,45 @@ export function latest(episodes: Episode[], limit: number): Episode[] {
   let room = limit;
   for (const episode of run ? [run, ...others] : others) {
     if (room <= 0) break;
-    kept.push({ ...episode, hidden: Math.max(0, episode.entries.length - room) });
-    room -= episode.entries.length;
+    kept.push({ ...episode, hidden: Math.max(0, episode.steps.length - room) });
+    room -= episode.steps.length;
   }
   return kept;
 }
 
 /** A run's heading holds its result, so that it is on the first screen however long the run. */
 export function headingOf(episode: Episode): { title: string; summary: string } {
-  const { day, clock } = timeOf(startOf(episode));
-  const { entries, kind } = episode;
+  const { day, clock } = localTime(startOf(episode));
+  const { steps, kind } = episode;
   if (kind !== "run") return { title: `${kind === "turn" ? "Turn ended" : "From"} ${day} ${clock}`, summary: "" };
   const notes = (topic: string) =>
-    entries.flatMap(({ record }) => (record.kind === "note" && record.topic === topic ? [record.data] : []));
+    steps.flatMap(({ record }) => (record.kind === "note" && record.topic === topic ? [record.data] : []));
   const [end] = notes("run");
   const tools = notes("tool");
   const refused = tools.filter(({ outcome }) => outcome === "refused").length;
-  const outcome = end ? wordsOf(end.outcome) : "no end recorded";
+  const changed =
+    Array.isArray(end?.changes) && (showField(end.changes.map((each) => fieldsOf(each).field)) || "nothing");
+  const outcome = end ? showField(end.outcome) : "no end recorded";
   return {
-    title: `Run of ${day} ${clock}, session ${wordsOf(entries[0]?.session.slice(-8))}: ${outcome}`,
+    title: `Run of ${day} ${clock}, session ${showField(steps[0]?.session.slice(-8))}: ${outcome}`,
     summary: [
-      wordsOf(end?.detail),
+      showField(end?.detail),
       `${counted(tools.length, "tool call")}, ${refused} refused`,
       describeUsage(notes("usage")),
+      changed && `changed ${changed}`,
     ]
       .filter(Boolean)
       .join("; "),
   };
 }
 
-function begins({ record }: Entry, by: "reseed" | "suggestion"): boolean {
+export function begins({ record }: Step, by: "reseed" | "suggestion"): boolean {
   if (record.kind !== "transition" || record.machine !== by) return false;
   return by === "reseed"
     ? record.to === "busy.running" && record.from !== record.to
     : record.event.type === "TURN_ENDED";
 }
 
-function startOf({ entries }: Episode): number {
-  return entries[0]?.record.at ?? 0;
+function startOf({ steps }: Episode): number {
+  return steps[0]?.record.at ?? 0;
 }

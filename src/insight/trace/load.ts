@@ -1,10 +1,11 @@
-import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { ChartName } from "../../../machines/chart.ts";
 import { type StoredSegment, storedSegments } from "../../journal/prune.ts";
 import { listSegments, readSegment, SESSIONS, type Segment, sessionFolder } from "../../journal/segments.ts";
 import { messageOf, oneLine } from "../../safety/text.ts";
+import { createPace } from "../../store/async.ts";
 import type { StateFolder } from "../../store/state-folder.ts";
-import { type Entry, handoverProblems, replaySegment } from "./replayed.ts";
+import { begins } from "./episodes.ts";
+import { checkpointProblems, replaySegment, type Step } from "./steps.ts";
 
 /** Twice what pruning leaves. A cloned project's journals could be of any size. */
 const MAX_BYTES = 64 * 1024 * 1024;
@@ -12,7 +13,7 @@ const LISTED_SESSIONS = 5;
 
 export interface Trace {
   /** Oldest first within a session. */
-  entries: Entry[];
+  steps: Step[];
   /** What could not be read or replayed, as plain text. */
   problems: string[];
 }
@@ -30,38 +31,46 @@ export async function findSession(folder: StateFolder, word: string | undefined)
   throw new Error(`${matches.length > 0 ? "more than one" : "no"} session matches "${word}". The latest: ${named}`);
 }
 
-/** A session's records, of one chart or all. Older segments are left unread once there are `enough`. */
-export async function sessionTrace(
-  folder: StateFolder,
-  session: string,
-  { chart, enough = Infinity }: { chart?: ChartName; enough?: number } = {},
-): Promise<Trace> {
-  const places = (await listSegments(folder, session)).map((name) => ({ session, name }));
-  return readTrace(folder, places, { chart, enough });
+interface ReadOptions {
+  chart?: ChartName;
+  /** Older segments are left unread once this many records are known to be later than they. */
+  enough?: number;
+  signal?: AbortSignal;
 }
 
-/** The reseed chart's records in every session: the seed is the project's, whichever session wrote it. */
-export async function seedTrace(folder: StateFolder, current: string): Promise<Trace> {
-  const places = (await storedSegments(folder)).map((place) => ({
-    ...place,
-    needs: place.session === current ? undefined : '"reseed",',
-  }));
-  return readTrace(folder, places, { chart: "reseed", enough: Infinity });
+/** A session's records, of one chart or all. */
+export async function sessionTrace(folder: StateFolder, session: string, options: ReadOptions = {}): Promise<Trace> {
+  const places = (await listSegments(folder, session)).map((name) => ({ session, name }));
+  return readTrace(folder, places, options, (steps) => steps.length > (options.enough ?? Infinity));
+}
+
+/** The reseed chart's records in every session, since the seed is the project's. They reach back to the latest run. */
+export async function seedTrace(folder: StateFolder, options: ReadOptions = {}): Promise<Trace> {
+  const places = (await storedSegments(folder)).map((place) => ({ ...place, needs: '"reseed",' }));
+  return readTrace(folder, places, { ...options, chart: "reseed" }, (steps, { modified }) => {
+    const later = steps.filter(({ record }) => record.at > modified);
+    return later.length > (options.enough ?? Infinity) && later.some((step) => begins(step, "reseed"));
+  });
 }
 
 /** A segment that lacks the text it `needs` is not worth parsing. */
 type Place = Pick<StoredSegment, "session" | "name"> & { needs?: string };
 
-async function readTrace(
+/** Reads from the last place to the first, and lets the event loop run throughout. */
+async function readTrace<P extends Place>(
   folder: StateFolder,
-  places: Place[],
-  { chart, enough }: { chart: ChartName | undefined; enough: number },
+  places: P[],
+  { chart, signal }: ReadOptions,
+  isEnough: (steps: Step[], next: P) => boolean,
 ): Promise<Trace> {
-  const trace: Trace = { entries: [], problems: [] };
+  const trace: Trace = { steps: [], problems: [] };
+  const pace = createPace(signal);
   let bytes = 0;
   let later: { session: string; segment: Segment } | undefined;
-  for (const { session, name, needs } of places.toReversed()) {
-    if (trace.entries.length > enough) break;
+  for (const place of places.toReversed()) {
+    const { session, name, needs } = place;
+    await pace();
+    if (isEnough(trace.steps, place)) break;
     if (bytes > MAX_BYTES) {
       trace.problems.push(`journals older than the latest ${MAX_BYTES / 1024 / 1024} MB were not read`);
       break;
@@ -71,11 +80,11 @@ async function readTrace(
       bytes += (await folder.size(path)) ?? 0;
       if (needs && !(await folder.read(path, MAX_BYTES))?.includes(needs)) continue;
       const segment = await readSegment(folder, session, name);
-      await yieldToEventLoop();
-      const replayed = await replaySegment(session, segment, chart);
-      const handover = later?.session === session ? handoverProblems(segment, replayed, later.segment) : [];
-      trace.entries = replayed.entries.concat(trace.entries);
-      trace.problems.push(...[...replayed.problems, ...handover].map((problem) => `${path}: ${problem}`));
+      await pace();
+      const replayed = await replaySegment(session, segment, chart, pace);
+      const mismatches = later?.session === session ? checkpointProblems(segment, replayed, later.segment) : [];
+      trace.steps = replayed.steps.concat(trace.steps);
+      trace.problems.push(...[...replayed.problems, ...mismatches].map((problem) => `${path}: ${problem}`));
       later = { session, segment };
     } catch (error) {
       trace.problems.push(`${path} cannot be read: ${messageOf(error)}`);

@@ -2,12 +2,11 @@
 
 import { excerpt } from "../../safety/secrets.ts";
 import { clip } from "../../safety/text.ts";
+import type { Fields } from "../../store/ndjson.ts";
 
 const MAX_CHARS = 300;
 const MAX_ITEMS = 40;
 const MAX_DEPTH = 5;
-
-export type Fields = Record<string, unknown>;
 
 export function plainValue(value: unknown, depth = 0): unknown {
   if (typeof value === "string") return excerpt(value, MAX_CHARS);
@@ -19,8 +18,8 @@ export function plainValue(value: unknown, depth = 0): unknown {
 }
 
 /** One line. Empty lists, nulls and false flags are left out. */
-export function wordsOf(value: unknown): string {
-  return clip(spell(plainValue(value), false), 2 * MAX_CHARS);
+export function showField(value: unknown): string {
+  return clip(joinFields(plainValue(value), false), 2 * MAX_CHARS);
 }
 
 export function fieldsOf(value: unknown): Fields {
@@ -31,18 +30,11 @@ export function numberOf(value: unknown): number {
   return typeof value === "number" && value > 0 && value < Number.MAX_SAFE_INTEGER ? value : 0;
 }
 
-/** Local time, as `2026-03-01` and `14:05:09`. */
-export function timeOf(at: number): { day: string; clock: string } {
-  const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000).toJSON() ?? "";
-  const [, day = "????-??-??", clock = "??:??:??"] = /^(.{10})T(.{8})/.exec(local) ?? [];
-  return { day, clock };
-}
-
-function spell(value: unknown, isNested: boolean): string {
+function joinFields(value: unknown, isNested: boolean): string {
   if (value === undefined || value === null || value === false) return "";
   if (typeof value !== "object") return String(value);
   const parts = Object.entries(value).flatMap(([key, field]) => {
-    const words = spell(field, true);
+    const words = joinFields(field, true);
     if (words === "" || Array.isArray(value)) return words || [];
     return field === true ? key : `${key} ${words}`;
   });

@@ -1,11 +1,10 @@
 import { counted } from "../../safety/format.ts";
-import type { Paint } from "../view.ts";
-import { indented, labelled, wrapWords } from "../view.ts";
+import { indented, labelled, localTime, type Paint, wrapWords } from "../view.ts";
 import { describe } from "./describe.ts";
+import { type DetailRow, detailRows, seedChangeRows } from "./details.ts";
 import { type Episode, headingOf } from "./episodes.ts";
 import type { Trace } from "./load.ts";
-import type { Entry } from "./replayed.ts";
-import { timeOf, wordsOf } from "./values.ts";
+import type { Step } from "./steps.ts";
 
 const CHART_COLUMNS = "suggestion".length;
 /** With less room than this beside the time, wrapped lines start further left. */
@@ -18,41 +17,62 @@ export interface TracePage {
   /** In the order in which they are shown. */
   episodes: Episode[];
   namesCharts: boolean;
-  /** The transition whose state is opened. */
-  selected?: Entry;
+  /** Every step's details are listed too. */
+  isDetailed?: boolean;
 }
 
-export function traceLines(page: TracePage, width: number, paint: Paint): { lines: string[]; selectedLine: number } {
-  const { trace, episodes, namesCharts, selected } = page;
-  const lines = verdictLines(trace, width, paint);
-  let selectedLine = 0;
+interface Layout {
+  width: number;
+  paint: Paint;
+  namesCharts: boolean;
+}
+
+/** The whole list, a step at a time, so that a caller can pause between steps. */
+export function* traceLines(page: TracePage, width: number, paint: Paint): Generator<string[]> {
+  const { trace, episodes, namesCharts, isDetailed } = page;
+  const layout = { width, paint, namesCharts };
+  yield verdictLines(trace, width, paint);
   for (const episode of episodes) {
     const { title, summary } = headingOf(episode);
-    lines.push("", ...wrapWords(title, width).map(paint.bold), ...(summary ? wrapWords(summary, width) : []));
-    if (episode.hidden > 0) lines.push(paint.dim(`  … ${counted(episode.hidden, "earlier record")}`));
-    for (const entry of episode.entries.slice(episode.hidden)) {
+    yield ["", ...wrapWords(title, width).map(paint.bold), ...(summary ? wrapWords(summary, width) : [])];
+    if (episode.hidden > 0) yield [paint.dim(`  … ${counted(episode.hidden, "earlier record")}`)];
+    for (const step of episode.steps.slice(episode.hidden)) {
+      const { record } = step;
       // A run's heading sums these.
-      if (episode.kind === "run" && entry.record.kind === "note" && entry.record.topic === "usage") continue;
-      if (entry === selected) selectedLine = lines.length;
-      lines.push(...entryLines(entry, { isSelected: entry === selected, namesCharts }, width, paint));
-      if (entry === selected) lines.push(...stateLines(entry, width, paint));
+      if (!isDetailed && episode.kind === "run" && record.kind === "note" && record.topic === "usage") continue;
+      const rows = isDetailed ? detailRows(step, paint) : record.kind === "note" ? seedChangeRows(record) : [];
+      yield [...recordLines(step, " ", layout), ...detailLines(rows, layout)];
     }
   }
-  const shown = episodes.reduce((sum, { entries, hidden }) => sum + entries.length - hidden, 0);
-  if (shown < trace.entries.length) lines.push("", ...wrapWords(OLDER, width).map(paint.dim));
+  const shown = episodes.reduce((sum, { steps, hidden }) => sum + steps.length - hidden, 0);
+  if (shown < trace.steps.length) yield ["", ...wrapWords(OLDER, width).map(paint.dim)];
   const problems = trace.problems.slice(0, LISTED_PROBLEMS).flatMap((problem) => indented(problem, 2, width));
-  if (trace.problems.length > 1) lines.push("", paint.warn("Problems"), ...problems);
-  return { lines, selectedLine };
+  if (trace.problems.length > 1) yield ["", paint.warn("Problems"), ...problems];
 }
 
-function verdictLines({ entries, problems }: Trace, width: number, paint: Paint): string[] {
-  const replayed = entries.filter((entry) => entry.replayed);
-  const disagreeing = replayed.filter((entry) => !entry.replayed?.agrees);
+/** One step with its details, between the records before and after it. */
+export function stepLines(episode: Episode, step: Step, layout: Layout): string[] {
+  const { width, paint } = layout;
+  const index = episode.steps.indexOf(step);
+  const near = (from: number, to: number): string[] =>
+    episode.steps.slice(Math.max(0, from), to).flatMap((each) => recordLines(each, " ", layout).slice(0, 1));
+  return [
+    ...wrapWords(`Step ${index + 1} of ${episode.steps.length}. ${headingOf(episode).title}`, width).map(paint.bold),
+    ...near(index - 1, index),
+    ...recordLines(step, ">", layout),
+    ...detailLines(detailRows(step, paint), layout),
+    ...near(index + 1, index + 3),
+  ];
+}
+
+function verdictLines({ steps, problems }: Trace, width: number, paint: Paint): string[] {
+  const replayed = steps.filter((step) => step.replayed && step.record.kind === "transition");
+  const disagreeing = replayed.filter((step) => !step.replayed?.agrees);
   const first = disagreeing[0]?.record;
   const total = counted(replayed.length, "transition");
   const verdict = first
     ? wrapWords(
-        `Replay disagrees with the record at ${disagreeing.length} of ${total}, first at record ${first.seq} (${timeOf(first.at).clock}).`,
+        `Replay disagrees with the record at ${disagreeing.length} of ${total}, first at record ${first.seq} (${localTime(first.at).clock}).`,
         width,
       ).map(paint.bad)
     : wrapWords(replayed.length > 0 ? `Replay agrees with ${total}.` : "Nothing was replayed.", width).map(paint.dim);
@@ -61,40 +81,29 @@ function verdictLines({ entries, problems }: Trace, width: number, paint: Paint)
   return [...verdict, ...wrapWords(`Problem: ${problems[0]}${more}`, width).map(paint.warn)];
 }
 
-function entryLines(
-  entry: Entry,
-  { isSelected, namesCharts }: { isSelected: boolean; namesCharts: boolean },
-  width: number,
-  paint: Paint,
-): string[] {
-  const { record } = entry;
-  const { what, move, detail, isTrouble, disagreement } = describe(entry);
+function recordLines(step: Step, mark: ">" | " ", { width, paint, namesCharts }: Layout): string[] {
+  const { record } = step;
+  const { what, move, detail, isError, disagreement } = describe(step);
   const isRoomy = width - CHART_COLUMNS - 12 >= MIN_TEXT_COLUMNS;
   const chart = namesCharts ? `${record.machine.padEnd(isRoomy ? CHART_COLUMNS : 0)} ` : "";
-  const margin = `${isSelected ? ">" : " "} ${timeOf(record.at).clock} ${chart}`;
+  const margin = `${mark} ${localTime(record.at).clock} ${chart}`;
   const isNote = record.kind === "note";
   const text = isNote ? `${what} ${detail}` : [`${what} ${move}`.trim(), detail].filter(Boolean).join(": ");
   const indent = (width - margin.length >= MIN_TEXT_COLUMNS ? margin.length : 2) + 2;
-  // The margin goes through the wrapping as one word, to take its room on the first line.
-  const filler = "x".repeat(Math.max(0, margin.length + (isNote ? 2 : 0) - indent));
+  // The margin goes through the wrapping as filler, to take its room on the first line.
+  const filler = "x".repeat(Math.max(0, margin.length + (isNote ? 2 : 0) - indent)).replace(/x$/, " ");
   const [first = "", ...rest] = wrapWords(filler + text, width - indent);
-  const tone = isTrouble ? paint.warn : (line: string) => line;
+  const tone = isError ? paint.warn : (line: string) => line;
   const opening = first.slice(filler.length);
   const lead =
-    isNote || isTrouble ? tone(opening) : paint.accent(opening.slice(0, what.length)) + opening.slice(what.length);
+    isNote || isError ? tone(opening) : paint.accent(opening.slice(0, what.length)) + opening.slice(what.length);
   return [
-    (isSelected ? paint.bold : paint.dim)(margin) + (isNote ? "  " : "") + lead,
+    (mark === ">" ? paint.bold : paint.dim)(margin) + (isNote ? "  " : "") + lead,
     ...rest.map((line) => " ".repeat(indent) + tone(line)),
     ...(disagreement ? indented(`! record ${record.seq}: ${disagreement}`, indent, width).map(paint.bad) : []),
   ];
 }
 
-function stateLines({ record, replayed }: Entry, width: number, paint: Paint): string[] {
-  const fields = Object.entries(replayed?.context ?? {}).slice(0, 40);
-  const rows: [string, string][] = [
-    ["state", replayed ? `${replayed.state}, after record ${record.seq}` : "unknown: this record cannot be replayed"],
-    ...fields.map(([key, value]): [string, string] => [wordsOf(key), value === 0 ? "" : wordsOf(value)]),
-  ];
-  const filled = rows.filter(([, value]) => value !== "");
-  return labelled(filled, width - 4, paint).map((line) => `  ${paint.dim("│")} ${line}`);
+function detailLines(rows: DetailRow[], { width, paint }: Layout): string[] {
+  return labelled(rows, width - 4, paint).map((line) => `  ${paint.dim("│")} ${line}`);
 }

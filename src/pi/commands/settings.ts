@@ -12,9 +12,10 @@ import type { Scope } from "../../config/files.ts";
 import { INSTRUCTION, isModelKey, KEYS, type Key, keyNamed, showValue } from "../../config/keys.ts";
 import type { Settings } from "../../config/settings.ts";
 import { clip, messageOf, oneLine } from "../../safety/text.ts";
+import { openScreen } from "../screen.ts";
 import type { Command } from "./command.ts";
 import { brief, checkValue, clearValue, originOf, placeOf, saveValue } from "./config-change.ts";
-import { choicesFor, openScreen, picker } from "./config-picker.ts";
+import { choicesFor, picker } from "./config-picker.ts";
 import { editInstruction } from "./instruction.ts";
 import { switchOff, switchOn } from "./power.ts";
 

@@ -1,17 +1,14 @@
 import type { ChartName } from "../../../machines/chart.ts";
 import { CHARTS } from "../../../machines/charts.ts";
-import { episodesOf, latest } from "../../insight/trace/episodes.ts";
+import { DEFAULT_LIMIT, episodesOf, LIMIT_HELP, latest, parseLimit } from "../../insight/trace/episodes.ts";
 import { seedTrace, sessionTrace } from "../../insight/trace/load.ts";
-import { type TracePage, traceLines } from "../../insight/trace/view.ts";
-import type { View } from "../../insight/view.ts";
-import { page } from "../screen.ts";
+import { stepLines, type TracePage, traceLines } from "../../insight/trace/view.ts";
+import { createPace } from "../../store/async.ts";
+import { page, paintOf } from "../screen.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { misuse, takeWord } from "./config-words.ts";
+import { unlessCancelled } from "./waiting.ts";
 
-const DEFAULT_RECORDS = 200;
-const MAX_RECORDS = 1000;
-/** Lines kept in view above the selected transition. */
-const LINES_ABOVE = 3;
 const CHART_NAMES: ChartName[] = CHARTS.map(({ name }) => name);
 
 export const seedTraceCommand: Command = {
@@ -19,20 +16,16 @@ export const seedTraceCommand: Command = {
   usage: "[limit]",
   summary: "Replay the project's seeder runs, the latest first",
   async run(call) {
-    const { args, session } = call;
-    const limit = args === "" ? DEFAULT_RECORDS : Number(args);
-    if (!/^\d*$/.test(args) || limit < 1 || limit > MAX_RECORDS) {
-      throw new Error(
-        `${misuse(seedTraceCommand).message}, where limit is a number of records from 1 to ${MAX_RECORDS}`,
-      );
-    }
-    await session.journal.flush();
-    const trace = await seedTrace(session.project.folder, session.host.sessionId);
-    if (trace.entries.length + trace.problems.length === 0) {
-      return call.notify("No seeder run is recorded in this project. /suggester reseed starts one.");
-    }
-    const episodes = latest(episodesOf(trace.entries, "reseed"), limit);
-    await stepThrough(call, "Seeder trace, latest run first", { trace, episodes, namesCharts: false });
+    const limit = parseLimit(call.args);
+    if (limit === undefined) throw new Error(`${misuse(seedTraceCommand).message}, where limit is ${LIMIT_HELP}`);
+    await showTrace(call, {
+      title: "Seeder trace, latest run first",
+      ifEmpty: "No seeder run is recorded in this project. /suggester reseed starts one.",
+      async load(signal) {
+        const trace = await seedTrace(call.session.project.folder, { enough: limit, signal });
+        return { trace, episodes: latest(episodesOf(trace.steps, "reseed"), limit), namesCharts: false };
+      },
+    });
   },
 };
 
@@ -42,54 +35,68 @@ export const traceCommand: Command = {
   summary: "Replay this session's journal through the charts",
   complete: (words) => (words.length === 0 ? CHART_NAMES : []),
   async run(call) {
-    const { args, session } = call;
-    const [chart, rest] = takeWord(args, CHART_NAMES);
+    const { project, host } = call.session;
+    const [chart, rest] = takeWord(call.args, CHART_NAMES);
     if (rest) throw misuse(traceCommand);
-    await session.journal.flush();
-    const trace = await sessionTrace(session.project.folder, session.host.sessionId, {
-      chart,
-      enough: DEFAULT_RECORDS,
-    });
-    if (trace.entries.length + trace.problems.length === 0) {
-      const hint =
-        chart === "reseed"
-          ? "/suggester seed-trace looks in every session"
-          : "The journal begins with the first prompt";
-      return call.notify(`Nothing is recorded${chart ? ` for the ${chart} chart` : ""} in this session. ${hint}.`);
-    }
-    const episodes = latest(episodesOf(trace.entries, chart === "reseed" ? chart : "suggestion"), DEFAULT_RECORDS);
-    await stepThrough(call, `Trace of ${chart ?? "all charts"}, latest first`, {
-      trace,
-      episodes,
-      namesCharts: !chart,
+    const hint =
+      chart === "reseed" ? "/suggester seed-trace looks in every session" : "The journal begins with the first prompt";
+    await showTrace(call, {
+      title: `Trace of ${chart ?? "all charts"}, latest first`,
+      ifEmpty: host.sessionFile
+        ? `Nothing is recorded${chart ? ` for the ${chart} chart` : ""} in this session. ${hint}.`
+        : "With --no-session no journal is stored. /suggester why explains the latest suggestion.",
+      async load(signal) {
+        const trace = await sessionTrace(project.folder, host.sessionId, { chart, enough: DEFAULT_LIMIT, signal });
+        const episodes = latest(episodesOf(trace.steps, chart === "reseed" ? chart : "suggestion"), DEFAULT_LIMIT);
+        return { trace, episodes, namesCharts: !chart };
+      },
     });
   },
 };
 
-function stepThrough({ ctx }: CommandCall, title: string, content: TracePage): Promise<void> {
-  const transitionsOf = ({ entries, hidden }: TracePage["episodes"][number]) =>
-    entries.slice(hidden).filter(({ record }) => record.kind === "transition");
-  const transitions = content.episodes.toReversed().flatMap(transitionsOf);
-  // Either key starts at the top of the screen: the first transition of the latest run or turn.
-  const start = transitions.length - (content.episodes.slice(0, 1).flatMap(transitionsOf).length || 1);
+interface TraceScreen {
+  title: string;
+  ifEmpty: string;
+  load(signal: AbortSignal): Promise<TracePage>;
+}
+
+/** Opens on the list of records. The arrow keys step through them in time order, one to a page. */
+async function showTrace({ ctx, session, notify }: CommandCall, { title, ifEmpty, load }: TraceScreen): Promise<void> {
+  const loaded = await unlessCancelled(ctx, "Replaying the journal…", async (signal) => {
+    await session.journal.flush();
+    const content = await load(signal);
+    // Laid out here, in slices, since the pager would do it all in one frame.
+    const list = { width: process.stdout.columns, lines: [] as string[] };
+    const pace = createPace(signal);
+    for (const lines of traceLines(content, list.width, paintOf(ctx.ui.theme))) {
+      list.lines.push(...lines);
+      await pace();
+    }
+    return { content, list };
+  });
+  if (!loaded) return;
+  const { content, list } = loaded;
+  if (content.trace.steps.length + content.trace.problems.length === 0) return notify(ifEmpty);
+  const steps = content.episodes
+    .toReversed()
+    .flatMap((episode) => episode.steps.slice(episode.hidden).map((step) => ({ episode, step })));
+  const firstOfLatest = steps.findIndex(({ episode }) => episode === content.episodes[0]);
   let index: number | undefined;
-  let screen: Parameters<View> | undefined;
-  let stepped: string[] | undefined;
-  const layOut = (...on: Parameters<View>) => traceLines({ ...content, selected: transitions[index ?? -1] }, ...on);
-  const step = (by: number) => (): number | undefined => {
-    index = Math.max(0, Math.min(index === undefined ? start : index + by, transitions.length - 1));
-    const layout = screen && layOut(...screen);
-    stepped = layout?.lines;
-    return layout && Math.max(0, layout.selectedLine - LINES_ABOVE);
+  const goTo = (next: number | undefined): number => {
+    index = next && Math.max(0, Math.min(next, steps.length - 1));
+    return 0;
   };
+  const move = (by: number) => () => goTo(index === undefined ? firstOfLatest : index + by);
   return page(ctx, {
     title,
     view(width, paint) {
-      // A step has just laid the trace out, to find its line.
-      const lines = (screen?.[0] === width && stepped) || layOut(width, paint).lines;
-      [screen, stepped] = [[width, paint], undefined];
-      return lines;
+      const current = steps[index ?? -1];
+      if (current) return stepLines(current.episode, current.step, { width, paint, namesCharts: content.namesCharts });
+      return width === list.width ? list.lines : [...traceLines(content, width, paint)].flat();
     },
-    keys: { help: "←→ step", handlers: { right: step(1), n: step(1), left: step(-1), p: step(-1) } },
+    keys: {
+      help: "←→ step · l list",
+      handlers: { right: move(1), n: move(1), left: move(-1), p: move(-1), l: () => goTo(undefined) },
+    },
   });
 }

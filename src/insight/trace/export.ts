@@ -1,0 +1,75 @@
+import { CHARTS } from "../../../machines/charts.ts";
+import { counted } from "../../safety/format.ts";
+import { clip } from "../../safety/text.ts";
+import { localTime, wrapWords } from "../view.ts";
+import { describe } from "./describe.ts";
+import { effectsOf } from "./effects.ts";
+import type { Trace } from "./load.ts";
+import type { Step } from "./steps.ts";
+import { plainValue } from "./values.ts";
+
+/** Mermaid refuses to draw more than 50,000 characters. */
+const MAX_STEP_CHARS = 40_000;
+const LABEL_CHARS = 200;
+const LABEL_COLUMNS = 44;
+const LISTED_PROBLEMS = 3;
+const PARTICIPANTS = ["pi", ...CHARTS.map(({ name }) => name), "repository"];
+
+/** The shape that docs/inspecting.md promises. */
+export function traceJson(session: string, { steps, problems }: Trace): object {
+  const records = steps.map((step) => {
+    const { v: _, machine, ...fields } = step.record;
+    const state = step.replayed?.after.state ?? null;
+    const replay = step.replayed ? { state, agrees: step.replayed.agrees, ...effectsOf(step) } : null;
+    return { chart: machine, ...(plainValue(fields) as object), ...(fields.kind === "note" ? { state } : { replay }) };
+  });
+  const disagreements = steps.filter(({ replayed }) => replayed?.agrees === false).length;
+  return { version: 1, session, disagreements, problems, records };
+}
+
+/** A sequence diagram of the trace's end, as much of it as Mermaid will draw. */
+export function traceMermaid({ steps, problems }: Trace): string {
+  const drawn: string[][] = [];
+  let chars = 0;
+  for (const step of steps.toReversed()) {
+    const arrows = arrowsOf(step);
+    chars += arrows.join("\n  ").length + 3;
+    if (chars > MAX_STEP_CHARS) break;
+    drawn.unshift(arrows);
+  }
+  const omitted = steps.length - drawn.length;
+  const notes = [
+    ...problems.slice(0, LISTED_PROBLEMS),
+    ...(omitted > 0 ? [`${counted(omitted, "earlier record")} left out`] : []),
+  ];
+  return [
+    "sequenceDiagram",
+    ...PARTICIPANTS.map((name) => `participant ${name}`),
+    ...notes.map((note) => `Note over pi,repository: ${label(note)}`),
+    ...drawn.flat(),
+  ].join("\n  ");
+}
+
+/** Only the chart's name, which the journal's schema limits, stands outside a label. */
+function arrowsOf(step: Step): string[] {
+  const { record } = step;
+  const { what, move, detail, disagreement } = describe(step);
+  const note = (text: string): string => `Note over ${record.machine}: ${label(text)}`;
+  if (record.kind === "note") {
+    return [
+      record.topic === "tool"
+        ? `${record.machine}->>repository: ${label(`${what} ${detail}`)}`
+        : note(`${what} ${detail}`),
+    ];
+  }
+  const arrow = `pi->>${record.machine}: ${label(`${localTime(record.at).clock} ${what} ${detail}`)}`;
+  return [arrow, ...[move, disagreement].filter(Boolean).map(note)];
+}
+
+/** All but letters, digits and a few harmless marks become Mermaid's numeric entities. */
+function label(text: string): string {
+  const lines = wrapWords(clip(text.trim(), LABEL_CHARS) || "?", LABEL_COLUMNS);
+  return lines
+    .map((line) => line.replace(/[^\p{L}\p{N} .,_/()→]/gu, (mark) => `#${mark.codePointAt(0)};`))
+    .join("<br/>");
+}
