@@ -1,12 +1,52 @@
 import { clip } from "../safety/text.ts";
 import type { Seed } from "./schema.ts";
 
-/** A line shorter than this says too little to be worth its label. */
-const MIN_LINE_CHARS = 70;
+type Section = [label: string, content: string | string[]];
 
-/** The seed's summaries and lists, the most useful for guessing the next prompt first. */
-export function sectionsOf(seed: Seed): [label: string, content: string | string[]][] {
-  const sections: [string, string | string[]][] = [
+const sentenceSegmenter = new Intl.Segmenter("en", { granularity: "sentence" });
+
+/** The seed's brief, summaries and lists, the most useful for guessing the next prompt first. */
+export function sectionsOf(seed: Seed): Section[] {
+  return [...briefOf(seed), ...summariesOf(seed)];
+}
+
+/**
+ * The seed's text for a suggestion request: its brief or, for a seed that has none, its summaries. One line a
+ * section, in whole sentences. Each section gets a sentence before any gets another.
+ */
+export function backgroundOf(seed: Seed, maxChars: number): string {
+  const sections = seed.brief ? briefOf(seed) : summariesOf(seed);
+  const lines = sections.map(([label, content]) => ({ label, rest: sentencesOf(content), text: "" }));
+  let room = maxChars + 1;
+  while (lines.some(({ rest }) => rest.length > 0)) {
+    for (const line of lines) {
+      const sentence = line.rest.shift();
+      if (sentence === undefined) continue;
+      const addition = line.text ? sentence : `\n${line.label}: ${sentence}`;
+      // The first line says what the project is, so it is shortened where another would be left out.
+      const kept = addition.length <= room ? addition : room > maxChars ? cutAtWord(addition, room) : "";
+      if (kept !== addition) line.rest = [];
+      line.text += kept;
+      room -= kept.length;
+    }
+  }
+  return lines
+    .map(({ text }) => text)
+    .join("")
+    .slice(1);
+}
+
+function briefOf(seed: Seed): Section[] {
+  return withContent([
+    ["Project", seed.brief ?? ""],
+    ["Tests", seed.howToTest ?? ""],
+    ["Commits", seed.howToCommit ?? ""],
+    ["Ships", seed.howToShip ?? ""],
+  ]);
+}
+
+function summariesOf(seed: Seed): Section[] {
+  return withContent([
     ["Intent", seed.projectIntentSummary],
     ["Top objectives", seed.topObjectives],
     ["Status", seed.implementationStatusSummary],
@@ -15,27 +55,20 @@ export function sectionsOf(seed: Seed): [label: string, content: string | string
     ["Objectives", seed.objectivesSummary],
     ["Constraints", seed.constraintsSummary],
     ["Open questions", seed.openQuestions],
-  ];
+  ]);
+}
+
+function withContent(sections: Section[]): Section[] {
   return sections.filter(([, content]) => content.length > 0);
 }
 
-/** One line a section. When they do not all fit, the longest are cut first, and then the last are dropped. */
-export function backgroundOf(seed: Seed, maxChars: number): string {
-  const all = sectionsOf(seed).map(([label, content]) => `${label}: ${[content].flat().join("; ")}`);
-  let needed = -1;
-  const lines = all.filter((line, index) => {
-    needed += Math.min(line.length, MIN_LINE_CHARS) + 1;
-    return index === 0 || needed <= maxChars;
-  });
-  let room = maxChars - (lines.length - 1);
-  let longest = room;
-  for (const [index, length] of lines
-    .map((line) => line.length)
-    .sort((a, b) => a - b)
-    .entries()) {
-    longest = Math.floor(room / (lines.length - index));
-    if (length > longest) break;
-    room -= length;
-  }
-  return lines.map((line) => clip(line, longest)).join("\n");
+/** Each with the space that leads up to it. An item of a list counts as a sentence. */
+function sentencesOf(content: Section[1]): string[] {
+  if (typeof content !== "string") return content.map((item, index) => (index === 0 ? item : `; ${item}`));
+  const sentences = Array.from(sentenceSegmenter.segment(content), ({ segment }) => segment);
+  return sentences.map((sentence, index) => (sentences[index - 1]?.endsWith(" ") ? " " : "") + sentence.trimEnd());
+}
+
+function cutAtWord(text: string, max: number): string {
+  return clip(text, max).replace(/ \S{0,30}…$/, "…");
 }

@@ -1,12 +1,19 @@
 import type { AssistantMessage, Context, Message, Tool, ToolCall, ToolResultMessage } from "@mariozechner/pi-ai";
 import { z } from "zod";
 import { FILE_BYTES_PER_TOKEN, tokensOfFileBytes } from "../journal/usage.ts";
-import { excerpt } from "../safety/secrets.ts";
+import { excerpt, redactedStart } from "../safety/secrets.ts";
+import { type Snapshot, takeSnapshot } from "./contents.ts";
 import { type Bounds, systemPrompt } from "./prompt.ts";
-import { Denial, type Repository } from "./repository.ts";
-import { type Seed, submissionSchema } from "./schema.ts";
-import type { Snapshot } from "./snapshot.ts";
-import { type Accepted, acceptSubmission } from "./submission.ts";
+import { admit, Denial, type Repository, type TextFile } from "./repository.ts";
+import {
+  briefSchema,
+  CATEGORIES,
+  describeIssues,
+  type Seed,
+  type Submission,
+  submissionSchema,
+  submittedPart,
+} from "./schema.ts";
 import { TOOLS } from "./tools.ts";
 
 const SUBMIT = "submit_seed";
@@ -14,18 +21,11 @@ const MAX_CALLS_PER_STEP = 20;
 /** Kept back from exploring, for refusals, reminders and corrections to a submission. */
 const RESERVED_TOKENS = 800;
 const MIN_RESULT_BYTES = 300;
+const NOTE_CHARS = 300;
+const CUT_OFF = "Your reply was cut off. Think less, and write shorter arguments.";
+const NO_CALL = `Answer with tool calls only, and end with ${SUBMIT}.`;
 
-/** One tool call, as the trace shows it. */
-type ToolNote = {
-  tool: string;
-  path?: string;
-  pattern?: string;
-  outcome: "ok" | "refused" | "missing" | "error";
-  detail?: string;
-  tokens: number;
-};
-
-export interface Exploration {
+interface Exploration {
   repository: Repository;
   bounds: Bounds;
   task: string;
@@ -33,9 +33,22 @@ export interface Exploration {
   base: Seed | undefined;
   seen: Map<string, Snapshot>;
   signal: AbortSignal;
-  /** One model call. Rejects to end the run. */
-  ask(context: Context, timeoutMs: number): Promise<AssistantMessage>;
-  onTool(note: ToolNote): void;
+  /** One step. Undefined for a reply that was cut off with nothing usable in it. Rejects to end the run. */
+  ask(context: Context, deadline: number): Promise<AssistantMessage | undefined>;
+  /** For the journal. Must not throw. */
+  note(topic: "tool" | "reply", data: Record<string, unknown>): void;
+}
+
+interface Accepted {
+  fields: Omit<Submission, "keyFiles"> & Pick<Seed, "keyFiles">;
+  basis: Snapshot[];
+}
+
+interface Answer {
+  outcome: "ok" | "refused" | "missing" | "error";
+  detail?: string;
+  text: string;
+  accepted?: Accepted;
 }
 
 /** The tool loop. Resolves with the first valid submission, and rejects at a bound. */
@@ -46,28 +59,39 @@ export async function explore(exploration: Exploration): Promise<Accepted> {
   const messages: Message[] = [userMessage(exploration.task)];
   let spent = 0;
   let wasIdle = false;
+  let cutOffs = 0;
 
   for (let step = 1; step <= bounds.steps; step++) {
     if (spent > bounds.tokens) throw new Error(`no seed within ${bounds.tokens} tokens of tool results`);
     if (Date.now() >= deadline) throw new Error(`no seed within ${bounds.ms / 1000} seconds`);
-    const secondsLeft = Math.ceil((deadline - Date.now()) / 1000);
-    const reply = await exploration.ask({ ...fixed, messages: [...messages] }, secondsLeft * 1000);
+    const reply = await exploration.ask({ ...fixed, messages: [...messages] }, deadline);
+    // pi closes half-written arguments, so a call in a reply that was cut off can look complete.
+    if (!reply || reply.stopReason === "length") {
+      exploration.note("reply", { step, detail: "cut off at the output limit" });
+      if (++cutOffs > 2) throw new Error("three replies were cut off; lower inference.seederThinking");
+      messages.push(userMessage(CUT_OFF));
+      continue;
+    }
     const calls = reply.content.filter((part) => part.type === "toolCall").slice(0, MAX_CALLS_PER_STEP);
     // Every call in the history needs a result, so those past the limit are left out of it.
     messages.push({
       ...reply,
       content: reply.content.filter((part) => part.type !== "toolCall" || calls.includes(part)),
     });
-    if (calls.length === 0 && wasIdle) throw new Error("the model calls no tools");
+    if (calls.length === 0) {
+      exploration.note("reply", { step, detail: "no tool call" });
+      if (wasIdle) throw new Error("the model calls no tools");
+      messages.push(userMessage(NO_CALL));
+    }
     wasIdle = calls.length === 0;
-    if (wasIdle) messages.push(userMessage(`Answer with tool calls only, and end with ${SUBMIT}.`));
 
     for (const call of calls) {
       signal.throwIfAborted();
       const maxBytes = Math.floor((bounds.tokens - RESERVED_TOKENS - spent) * FILE_BYTES_PER_TOKEN);
       const { text, accepted, ...verdict } = await answer(call, maxBytes, exploration);
       const tokens = tokensOfFileBytes(Buffer.byteLength(text));
-      exploration.onTool({ ...subjectOf(call), ...verdict, tokens });
+      const result = text ? redactedStart(text, NOTE_CHARS) : undefined;
+      exploration.note("tool", { ...describeCall(call), ...verdict, tokens, step, result });
       if (accepted) return accepted;
       spent += tokens;
       const isNearBound =
@@ -80,12 +104,53 @@ export async function explore(exploration: Exploration): Promise<Accepted> {
   throw new Error(`no seed within ${bounds.steps} steps`);
 }
 
-type Answer = Pick<ToolNote, "outcome" | "detail"> & { text: string; accepted?: Accepted };
+/**
+ * Checks the arguments of `submit_seed`, and adds the hashes. Fields left out are taken from `base`.
+ * Rejects with an error for the model to correct.
+ */
+export async function acceptSubmission(
+  args: object,
+  { repository, seen, base, signal }: Pick<Exploration, "repository" | "seen" | "base" | "signal">,
+): Promise<Accepted> {
+  const given = Object.entries(args).filter(([key, value]) => key in submissionSchema.shape && value !== null);
+  // Arguments that could not be parsed arrive as none, which must not pass for "nothing has changed".
+  if (given.length === 0) throw new Error("no field was given; if nothing has changed, repeat brief");
+  const parsed = submissionSchema.safeParse({ ...(base && submittedPart(base)), ...Object.fromEntries(given) });
+  if (!parsed.success) throw new Error(describeIssues(parsed.error));
+  const { keyFiles, categoryFindings, projectIntentSummary } = parsed.data;
+  if (!projectIntentSummary) throw new Error("projectIntentSummary is empty");
+
+  const cited = [...keyFiles.map((file) => file.path), ...CATEGORIES.flatMap((name) => categoryFindings[name].files)];
+  const files = new Map<string, TextFile>();
+  const refused: string[] = [];
+  for (const path of new Set(cited)) {
+    await admit(repository, path).then(
+      (file) => files.set(path, file),
+      (error: Error) => refused.push(`${path} (${error.message})`),
+    );
+  }
+  if (refused.length > 0) throw new Error(`cite only files that you can read, not ${refused.join(", ")}`);
+
+  for (const name of CATEGORIES) {
+    categoryFindings[name].files = categoryFindings[name].files.flatMap((path) => files.get(path)?.path ?? []);
+  }
+  const accepted: Accepted = { fields: { ...parsed.data, keyFiles: [] }, basis: [] };
+  for (const keyFile of keyFiles) {
+    const file = files.get(keyFile.path);
+    if (!file || accepted.fields.keyFiles.some(({ path }) => path === file.path)) continue;
+    const snapshot = seen.get(file.path) ?? (await takeSnapshot(file, signal));
+    accepted.fields.keyFiles.push({ ...keyFile, path: file.path, hash: snapshot.hash });
+    accepted.basis.push(snapshot);
+  }
+  return accepted;
+}
 
 async function answer(call: ToolCall, maxBytes: number, exploration: Exploration): Promise<Answer> {
   try {
+    if ("argumentsError" in call && call.argumentsError)
+      throw new Error("the arguments are not valid JSON; call again");
     if (call.name === SUBMIT) {
-      return { outcome: "ok", text: "", accepted: await acceptSubmission(call.arguments, exploration) };
+      return { outcome: "ok", text: "", accepted: await acceptSubmission(call.arguments ?? {}, exploration) };
     }
     const tool = TOOLS.find(({ name }) => name === call.name);
     if (!tool) throw new Error("there is no such tool");
@@ -98,12 +163,17 @@ async function answer(call: ToolCall, maxBytes: number, exploration: Exploration
   }
 }
 
-function subjectOf(call: ToolCall): Pick<ToolNote, "tool" | "path" | "pattern"> {
+function describeCall(call: ToolCall): Record<string, string> {
   const { path, pattern } = call.arguments ?? {};
+  // Each string is masked before JSON escapes its quotes and line ends, which would hide a label from its value.
+  const args = JSON.stringify(call.arguments ?? {}, (_, value) =>
+    typeof value === "string" ? excerpt(value, NOTE_CHARS) : value,
+  );
   return {
     tool: excerpt(String(call.name), 40),
     ...(typeof path === "string" && { path: excerpt(path, 200) }),
     ...(typeof pattern === "string" && { pattern: excerpt(pattern, 100) }),
+    args: excerpt(args, NOTE_CHARS),
   };
 }
 
@@ -111,7 +181,8 @@ function toolDefinitions(isUpdate: boolean): Tool[] {
   const submit = {
     name: SUBMIT,
     description: "Submit the seed. This ends the work.",
-    parameters: isUpdate ? submissionSchema.partial() : submissionSchema,
+    // The brief is asked for, but a seed without one is still worth keeping.
+    parameters: isUpdate ? submissionSchema.partial() : submissionSchema.extend(briefSchema.shape),
   };
   return [...TOOLS, submit].map(({ name, description, parameters }) => {
     const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: "input", override: withoutLimits });

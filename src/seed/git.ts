@@ -38,13 +38,12 @@ export async function gitBytes(root: string, args: string[], signal: AbortSignal
 }
 
 /**
- * Only for plumbing that converts no content (`ls-files`, `ls-tree`, `cat-file blob`, `rev-parse`): `diff` and `status`
- * run the filters that a repository names. The flags stop the rest: fsmonitor, and a partial clone's fetch.
+ * Runs neither a file-system monitor nor a partial clone's fetch. Commands that compare file contents, such as `diff`
+ * and `status`, still run the filters in the repository's config unless the caller turns them off.
  */
 async function* gitOutput(root: string, args: string[], signal: AbortSignal): AsyncGenerator<Buffer> {
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^GIT_(?!CONFIG_(GLOBAL|NOSYSTEM|SYSTEM))/.test(name),
-  );
+  // GIT_DIR and the like would point git elsewhere. GIT_CONFIG_* is the user's config, such as `safe.directory`.
+  const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_)/.test(name));
   const child = spawn("git", ["-C", root, "-c", "core.fsmonitor=", "--literal-pathspecs", ...args], {
     // Windows looks for the program in the working folder first, and that must not be the repository.
     cwd: dirname(process.execPath),
@@ -60,15 +59,15 @@ async function* gitOutput(root: string, args: string[], signal: AbortSignal): As
     windowsHide: true,
     signal,
   });
-  let complaint = "";
+  let stderr = "";
   const failure = new Promise<string | undefined>((resolve) => {
     child.on("error", (error) => resolve(codeOf(error) === "ENOENT" ? "it is not installed" : error.message));
-    child.on("close", (code) => resolve(code === 0 ? undefined : complaint || "it was stopped or timed out"));
+    child.on("close", (code) => resolve(code === 0 ? undefined : stderr || "it was stopped or timed out"));
   });
   // A process that never started may have no streams, and killing it is not safe on every Node release.
   if (child.pid === undefined) throw new Error(`git failed: ${await failure}`);
   child.stderr.on("data", (chunk: Buffer) => {
-    complaint ||= chunk.toString("utf8", 0, 300);
+    stderr ||= chunk.toString("utf8", 0, 300);
   });
   try {
     yield* child.stdout;

@@ -2,7 +2,7 @@ import { plainText } from "../safety/text.ts";
 
 const anyOf = (names: string): string => `(?:${names.trim().split(/\s+/).join("|")})`;
 
-const STATE = /(?:^|\/)\.(?:git|hg|svn|pi\/(?:suggester|agent))(?:\/|$)/i;
+const STATE = /(?:^|\/)\.(?:git|hg|svn|jj|pi\/(?:suggester|agent))(?:\/|$)/i;
 const SECRET_NAMES = anyOf(String.raw`
   \.env(?:rc)?(?:[._-][^/]*)? \.dev\.vars[^/]* \.flaskenv \.npmrc \.yarnrc(?:\.yml)? \.pypirc [._]netrc \.pgpass \.my\.cnf
   \.htpasswd \.git-credentials \.dockercfg \.s3cfg \.boto \.vault[-_](?:token|pass)[^/]* \.[a-z]+_history kubeconfig

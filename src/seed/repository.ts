@@ -1,17 +1,20 @@
 import { constants } from "node:fs";
 import * as fs from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
+import { createPace } from "../store/async.ts";
 import type { Project } from "../store/project.ts";
+import { readStart } from "../store/state-folder.ts";
 import { gitBytes, gitNames } from "./git.ts";
 import { refusalOfContent, refusalOfName, SNIFF_BYTES } from "./off-limits.ts";
 
 const MAX_FILES = 1_000_000;
+const GIT_HEAD = /^(?:ref: ?refs\/|[\da-f]{40})/;
 
 /** What the seeder may see. Paths are relative to `root` and use `/`. */
 export interface Repository {
   root: string;
-  /** What git does not ignore and no name rule forbids. `admit` still has to vouch for each one. */
+  /** What git does not ignore, no name rule forbids and no git directory holds. `admit` checks the rest. */
   files: Set<string>;
 }
 
@@ -36,7 +39,9 @@ export async function openRepository(project: Project, signal: AbortSignal, only
   const { root } = project;
   const paths = only ? await withLinkTargets(root, only) : [];
   if (only && paths.length === 0) return { root, files: new Set() };
-  if (project.isRepository && !project.isHome) return { root, files: await listFiles(root, paths, signal) };
+  if (project.isRepository && !project.isHome) {
+    return { root, files: await listFiles(root, ["--cached", "--others"], paths, signal) };
+  }
 
   // An empty repository elsewhere lets git apply the ignore rules to a plain folder.
   const scratch = await fs.mkdtemp(join(tmpdir(), "pi-suggester-"));
@@ -44,10 +49,16 @@ export async function openRepository(project: Project, signal: AbortSignal, only
     await gitBytes(scratch, ["init", "--quiet", "--bare", "--template="], signal);
     const excludes = ["node_modules", ...(project.isHome ? [".*", "/Library", "/AppData"] : [])];
     const selection = [...excludes.map((pattern) => `--exclude=${pattern}`), "--", ...paths];
-    return { root, files: await listNames(root, [`--git-dir=${scratch}`], ["--others", ...selection], signal) };
+    const files = await listNames(root, [`--git-dir=${scratch}`], ["--others", ...selection], signal);
+    return { root, files: await withoutGitDirectories(root, files, signal) };
   } finally {
     await fs.rm(scratch, { recursive: true, force: true });
   }
+}
+
+/** The files that git tracks and whose names the seeder's rules allow. `admit` checks their content. */
+export async function trackedFiles({ root, isRepository, isHome }: Project, signal: AbortSignal): Promise<string[]> {
+  return isRepository && !isHome ? [...(await listFiles(root, ["--cached"], [], signal))] : [];
 }
 
 /** The repository path that a model's spelling means; "" is the root. Throws a Denial. */
@@ -59,7 +70,7 @@ export function locate(root: string, spelling: string): string {
   return path;
 }
 
-/** The one gate between a path and its content, its size or its place in a listing. Throws a Denial. */
+/** Every path passes here before its content, size or name is shown. Throws a Denial. */
 export async function admit(repository: Repository, spelling: string): Promise<TextFile> {
   const { root, files } = repository;
   const path = locate(root, spelling);
@@ -67,7 +78,7 @@ export async function admit(repository: Repository, spelling: string): Promise<T
   const target = locate(root, realPath);
   const stats = await fs.lstat(realPath).catch(unreadable);
   if (!stats.isFile()) throw new Denial("refused", stats.isDirectory() ? "a folder" : "not a regular file");
-  if (!files.has(path) || !files.has(target)) throw new Denial("refused", "ignored by git");
+  if (!files.has(path) || !files.has(target)) throw new Denial("refused", "ignored by git, or inside a git directory");
   const file = { path, realPath, size: stats.size };
   const refusal = refusalOfContent(await readBytes(file, 0, SNIFF_BYTES));
   if (refusal) throw new Denial("refused", refusal);
@@ -130,10 +141,36 @@ async function withLinkTargets(root: string, spellings: string[]): Promise<strin
   return [...paths];
 }
 
-async function listFiles(root: string, paths: string[], signal: AbortSignal): Promise<Set<string>> {
-  const files = await listNames(root, [], ["--cached", "--others", "--", ...paths], signal);
+async function listFiles(root: string, kinds: string[], paths: string[], signal: AbortSignal): Promise<Set<string>> {
+  const files = await listNames(root, [], [...kinds, "--", ...paths], signal);
   for (const path of await listNames(root, [], ["--cached", "--ignored", "--", ...paths], signal)) files.delete(path);
+  return withoutGitDirectories(root, files, signal);
+}
+
+/** Git leaves out only `.git`. It lists `.bare/`, `mirror.git/` and `.git.bak/`, whose config may hold a token. */
+async function withoutGitDirectories(root: string, files: Set<string>, signal: AbortSignal): Promise<Set<string>> {
+  const pace = createPace(signal);
+  const known = new Map<string, boolean>();
+  async function isInternal(folder: string): Promise<boolean> {
+    const answer =
+      known.get(folder) ??
+      ((folder !== "." && (await isInternal(posix.dirname(folder)))) || (await isGitDirectory(join(root, folder))));
+    known.set(folder, answer);
+    return answer;
+  }
+  for (const path of files) {
+    await pace();
+    if (await isInternal(posix.dirname(path))) files.delete(path);
+  }
   return files;
+}
+
+async function isGitDirectory(folder: string): Promise<boolean> {
+  const head = join(folder, "HEAD");
+  const stats = await fs.lstat(head).catch(() => undefined);
+  // With core.preferSymlinkRefs, HEAD is a link.
+  if (stats?.isSymbolicLink()) return (await fs.readlink(head).catch(() => "")).startsWith("refs/");
+  return stats?.isFile() === true && GIT_HEAD.test(await readStart(head, 40).catch(() => ""));
 }
 
 async function listNames(

@@ -1,7 +1,15 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { AssistantMessage, Context } from "@mariozechner/pi-ai";
-import type { ReseedEvent, Trigger } from "../../machines/reseed.ts";
-import { type CallModel, modelName, type RoleModel } from "../config/model-call.ts";
+import {
+  isManual,
+  NEVER_RAN,
+  type Reason,
+  type ReseedEvent,
+  type ReseedJob,
+  type SeedingFacts,
+} from "../../machines/reseed.ts";
+import { type CallModel, explainFailure, type ModelAccess, modelName, type RoleModel } from "../config/model-call.ts";
 import type { Notify } from "../config/notices.ts";
 import type { Config } from "../config/schema.ts";
 import type { Recorder } from "../journal/runner.ts";
@@ -9,137 +17,169 @@ import { addUsage, NO_USAGE, type Usage } from "../journal/usage.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
 import type { Project } from "../store/project.ts";
+import { seedChanges } from "./changes.ts";
+import { workflowFiles } from "./documents.ts";
 import { explore } from "./explore.ts";
 import { gitBytes } from "./git.ts";
 import { lockSeed } from "./lock.ts";
+import { describeRun, type RunNote } from "./messages.ts";
 import { boundsFor, FULL_BOUNDS, taskPrompt } from "./prompt.ts";
 import { openRepository } from "./repository.ts";
 import { GENERATOR, SEED_VERSION, type Seed } from "./schema.ts";
-import type { Staleness } from "./staleness.ts";
+import type { Staleness, StalenessCheck } from "./staleness.ts";
 import type { SeedStore } from "./store.ts";
-import { describeRun, type RunNote } from "./wording.ts";
 
 const MAX_REPLY_TOKENS = 4096;
-const MAX_REPLY_CHARS = 200_000;
 const LOCK_WAIT_MS = 2 * FULL_BOUNDS.ms;
+/** The waits before a run's first, second and third retry. */
+const RETRY_DELAYS_MS = [2000, 6000, 18_000];
 
-export interface RunDeps {
+export interface SeedingDeps {
   project: Project;
   recorder: Recorder;
-  store: SeedStore;
   config(): Config;
+  access(): ModelAccess;
   callModel: CallModel;
   notify: Notify;
-  /** The model for this trigger, or in words why there may be no request now. */
-  clearance(trigger: Trigger): RoleModel | string;
-  /** Reads the seed again, and compares the repository with it. */
-  check(): Promise<Staleness>;
+  retryDelaysMs?: number[];
 }
 
-/** Ends a run that was not allowed to go on. It is no failure, and starts no back-off. */
-class Blocked extends Error {}
-class AuthFailure extends Error {}
-/** Already reported through the state folder, whose faults share one notice. */
-class StorageFault extends Error {}
+interface RunDeps extends SeedingDeps {
+  store: SeedStore;
+  staleness: StalenessCheck;
+  facts(): SeedingFacts;
+}
+
+class Cancelled extends Error {}
+class KeyRefused extends Error {}
+/** Already reported through the state folder, whose errors share one notice. */
+class StorageError extends Error {}
 
 /** The chart's one job: take the lock, see what is still needed, explore, and store the seed. */
 export class SeederRun {
   private readonly deps: RunDeps;
-  private readonly trigger: Trigger;
+  private readonly job: ReseedJob;
   private readonly isManual: boolean;
   /** Aborted by the chart, or by the loss of the lock. */
   private readonly controller = new AbortController();
   private readonly cacheKey = randomUUID();
+  private readonly retryDelays: number[];
   private usage: Usage = NO_USAGE;
   private steps = 0;
   private model = "";
 
-  constructor(deps: RunDeps, trigger: Trigger) {
+  constructor(deps: RunDeps, job: ReseedJob) {
     this.deps = deps;
-    this.trigger = trigger;
-    this.isManual = trigger.reasons.includes("manual");
+    this.job = job;
+    this.isManual = isManual(job.trigger);
+    this.retryDelays = [...(deps.retryDelaysMs ?? RETRY_DELAYS_MS)];
   }
 
   /** Never rejects. */
   async perform(cancelled: AbortSignal): Promise<ReseedEvent> {
     const startedAt = Date.now();
-    cancelled.addEventListener("abort", () => this.controller.abort(new Blocked("stopped")));
-    const end = (outcome: RunNote["outcome"], error?: unknown): string => {
-      const detail = error === undefined ? "" : excerpt(messageOf(error), 200);
-      const note = {
-        outcome,
-        ...(detail && { detail }),
-        steps: this.steps,
-        usage: this.usage,
-        ms: Date.now() - startedAt,
-      };
+    cancelled.addEventListener("abort", () => this.controller.abort(new Cancelled("stopped")));
+    const report = (end: Pick<RunNote, "outcome" | "detail" | "changes">, isSilent = false): void => {
+      const note = { ...end, steps: this.steps, usage: this.usage, ms: Date.now() - startedAt };
       this.deps.recorder.note("reseed", "run", note);
-      const isSilent = cancelled.aborted || (error instanceof StorageFault && !this.isManual);
-      const line = isSilent ? undefined : describeRun(note, this.isManual);
-      if (line) this.deps.notify(`suggester: ${line}`, outcome === "failed" ? "warning" : "info");
-      return detail;
+      const line = isSilent || cancelled.aborted ? undefined : describeRun(note, this.isManual);
+      if (line) this.deps.notify(`suggester: ${line}`, end.outcome === "failed" ? "warning" : "info");
     };
     try {
-      const outcome = await this.underLock();
-      const after = await this.deps.check().catch(() => undefined);
-      end(outcome);
-      return { type: "SUCCEEDED", stale: after?.trigger.reasons ?? [] };
+      const end = await this.underLock();
+      const stale = await this.staleReasons();
+      report(end);
+      if (!end.changes) return { type: "SKIPPED", stale };
+      return { type: "SUCCEEDED", at: Date.now(), facts: this.deps.facts(), stale };
     } catch (thrown) {
       const error = this.controller.signal.reason ?? thrown;
-      const detail = end(error instanceof Blocked ? "cancelled" : "failed", error);
-      if (error instanceof Blocked) return { type: "CANCELLED", cause: detail };
-      return { type: "FAILED", at: Date.now(), auth: error instanceof AuthFailure, detail };
+      const detail = detailOf(error);
+      const outcome = error instanceof Cancelled ? "cancelled" : "failed";
+      report({ outcome, detail }, error instanceof StorageError && !this.isManual);
+      if (outcome === "cancelled") return { type: "CANCELLED", cause: detail };
+      return { type: "FAILED", at: Date.now(), auth: error instanceof KeyRefused, detail };
     }
   }
 
-  private async underLock(): Promise<RunNote["outcome"]> {
+  private async underLock(): Promise<Pick<RunNote, "outcome" | "changes">> {
     const { project, store } = this.deps;
+    const { signal } = this.controller;
     await store.refresh();
-    this.clearance();
     const before = store.seed;
     const release = await lockSeed(project.folder, {
-      signal: this.controller.signal,
+      signal,
       deadline: Date.now() + LOCK_WAIT_MS,
       onLost: () => this.controller.abort(new Error("its lock was taken over or deleted")),
-    }).catch((error: unknown) => {
-      // With no lock there could be two seeders, and the seed could not be stored either.
-      if (!this.controller.signal.aborted) project.folder.report(error);
-      throw new StorageFault(messageOf(error));
-    });
+    }).catch((error: unknown) => this.storageFailed(error));
     try {
-      const staleness = await this.deps.check();
-      const isAdopted = store.seed !== undefined && store.seed !== before;
-      if (staleness.trigger.reasons.length === 0 && (isAdopted || !this.isManual))
-        return isAdopted ? "adopted" : "covered";
+      const staleness = await this.deps.staleness.run(signal, { afresh: true });
+      const previous = store.seed;
+      if (staleness.trigger.reasons.length === 0) {
+        if (previous !== before) return { outcome: "adopted" };
+        if (!this.isManual) return { outcome: "covered" };
+      }
+      const { at } = store.lastRun;
+      if (!this.isManual && at > this.job.lastRunAt && at <= Date.now()) return { outcome: "overtaken" };
+      if (store.problem && store.problem.kind !== "damaged") throw new Cancelled(store.problem.message);
       await store.setAsideIfDamaged();
-      const isUpdate = !this.isManual && store.seed?.seedVersion === SEED_VERSION;
-      await this.writeSeed(staleness, isUpdate);
-      return isUpdate ? "updated" : "seeded";
+      const isUpdate = !this.isManual && previous?.seedVersion === SEED_VERSION;
+      const seed = await this.recorded(() => this.writeSeed(staleness, isUpdate));
+      return { outcome: isUpdate ? "updated" : "seeded", changes: seedChanges(previous, seed) };
     } finally {
       await release();
     }
   }
 
-  private async writeSeed({ trigger, changes, documents, snapshots }: Staleness, isUpdate: boolean): Promise<void> {
+  /** Tells other sessions of the run. It is stored as failed before it spends, because a quit or a kill gives no warning. */
+  private async recorded(run: () => Promise<Seed>): Promise<Seed> {
+    const { store, project } = this.deps;
+    const earlier = store.lastRun;
+    const failed = (error: string) => ({ at: Date.now(), failures: earlier.failures + 1, error });
+    const report = (error: unknown): void => project.folder.report(error);
+    await store.saveLastRun(failed("")).catch((error: unknown) => this.storageFailed(error));
+    try {
+      const seed = await run();
+      await store.saveLastRun({ ...NEVER_RAN, at: Date.now() }).catch(report);
+      return seed;
+    } catch (error) {
+      // After an abort, the lock may be another process's.
+      if (this.controller.signal.aborted) throw error;
+      await store.saveLastRun(error instanceof KeyRefused ? earlier : failed(detailOf(error))).catch(report);
+      throw error;
+    }
+  }
+
+  private async writeSeed({ trigger, changes, documents, snapshots }: Staleness, isUpdate: boolean): Promise<Seed> {
     const { project, store, recorder } = this.deps;
     const { signal } = this.controller;
+    const git = async (...args: string[]) => (await gitBytes(project.root, args, signal))?.toString().trim();
     const previous = store.seed;
-    const commit = await gitBytes(project.root, ["rev-parse", "--verify", "HEAD"], signal);
+    const sourceCommit = await git("rev-parse", "--verify", "HEAD");
+    const subjects = await git("log", "--no-show-signature", "--no-merges", "-8", "--format=%s", "HEAD", "--");
+    const repository = await openRepository(project, signal);
     const { fields, basis } = await explore({
-      repository: await openRepository(project, signal),
-      bounds: boundsFor(isUpdate, this.clearance().model.contextWindow),
-      task: taskPrompt({ previous, isUpdate, changes, documents, maxDiffChars: this.deps.config().seed.maxDiffChars }),
+      repository,
+      bounds: boundsFor(isUpdate, this.access().model.contextWindow),
+      task: taskPrompt({
+        previous,
+        isUpdate,
+        changes,
+        documents,
+        workflowFiles: workflowFiles(documents, repository.files),
+        commits: subjects?.split("\n") ?? [],
+        maxDiffChars: this.deps.config().seed.maxDiffChars,
+      }),
       base: isUpdate ? previous : undefined,
       seen: new Map(snapshots),
       signal,
-      ask: (context, timeoutMs) => this.ask(context, timeoutMs),
-      onTool: (note) => recorder.note("reseed", "tool", note),
+      ask: (context, deadline) => this.step(context, deadline),
+      note: (topic, data) => recorder.note("reseed", topic, data),
     });
     signal.throwIfAborted();
     const seed: Seed = {
       seedVersion: SEED_VERSION,
       generatedAt: new Date().toISOString(),
-      sourceCommit: commit?.toString().trim(),
+      sourceCommit,
       generatorVersion: GENERATOR,
       model: this.model,
       ...fields,
@@ -148,33 +188,59 @@ export class SeederRun {
       lastChangedFiles: trigger.files,
     };
     await store.save(seed, basis);
+    return seed;
   }
 
-  private async ask(context: Context, timeoutMs: number): Promise<AssistantMessage> {
+  /** One model call, tried again after a rate limit or a server error while the run has retries and time left. */
+  private async step(context: Context, deadline: number): Promise<AssistantMessage | undefined> {
     const { signal } = this.controller;
-    signal.throwIfAborted();
-    const { model, thinking } = this.clearance();
-    this.model = excerpt(modelName(model), 100);
-    this.steps++;
-    const result = await this.deps.callModel({
-      model,
-      thinking,
-      context,
-      signal,
-      timeoutMs,
-      // Some providers count thinking against this limit.
-      maxTokens: thinking ? 4 * MAX_REPLY_TOKENS : MAX_REPLY_TOKENS,
-      maxReplyChars: MAX_REPLY_CHARS,
-      sessionId: this.cacheKey,
-    });
-    this.usage = addUsage(this.usage, result.usage);
-    if (result.ok) return result.message;
-    throw result.failure === "auth" ? new AuthFailure(result.detail) : new Error(result.detail);
+    const step = ++this.steps;
+    for (;;) {
+      signal.throwIfAborted();
+      const { model, thinking } = this.access();
+      this.model = excerpt(modelName(model), 100);
+      const result = await this.deps.callModel({
+        model,
+        thinking,
+        context,
+        signal,
+        timeoutMs: Math.ceil((deadline - Date.now()) / 1000) * 1000,
+        answerTokens: MAX_REPLY_TOKENS,
+        sessionId: this.cacheKey,
+      });
+      this.usage = addUsage(this.usage, result.usage);
+      if (result.ok) return result.message;
+      const { failure, detail } = result;
+      if (failure === "cut_off" || failure === "thinking_only") return undefined;
+      // The gateway may have refused the call, which cancels the run.
+      this.access();
+      if ((failure === "auth" || failure === "no_credit") && step === 1) throw new KeyRefused(detail);
+      if (failure === "overflow" || failure === "moderation") throw new Error(explainFailure(failure, "seeder"));
+      const waitMs = result.retryable ? this.retryDelays.shift() : undefined;
+      if (waitMs === undefined || Date.now() + waitMs >= deadline) throw new Error(detail);
+      this.deps.recorder.note("reseed", "retry", { step, failure, detail: detailOf(detail), waitMs });
+      await sleep(waitMs, undefined, { signal, ref: false });
+    }
   }
 
-  private clearance(): RoleModel {
-    const clearance = this.deps.clearance(this.trigger);
-    if (typeof clearance === "string") throw new Blocked(clearance);
-    return clearance;
+  private access(): RoleModel {
+    const access = this.deps.access();
+    if (access.blockedBy) throw new Cancelled(explainFailure(access.blockedBy, "seeder"));
+    return access;
   }
+
+  private async staleReasons(): Promise<Reason[]> {
+    const found = await this.deps.staleness.run(this.controller.signal, { afresh: true }).catch(() => undefined);
+    return found?.trigger.reasons ?? [];
+  }
+
+  /** With no lock or no record there could be two seeders, and the seed could not be stored either. */
+  private storageFailed(error: unknown): never {
+    if (!this.controller.signal.aborted) this.deps.project.folder.report(error);
+    throw new StorageError(messageOf(error));
+  }
+}
+
+function detailOf(error: unknown): string {
+  return excerpt(messageOf(error), 200);
 }

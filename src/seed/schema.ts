@@ -28,8 +28,17 @@ const keyFile = z.object({
   category: z.enum([...CATEGORIES, "code_entrypoint", "other"]).catch("other"),
 });
 
+/** What suggestion requests carry. The word limits add up to about 600 characters. */
+export const briefSchema = z.object({
+  brief: summary("At most 40 words: what the project is, and what is being worked on now."),
+  howToTest: summary('At most 15 words: the exact commands that test and check a change. "" if not found.'),
+  howToCommit: summary('At most 15 words: the rules for commit messages and branches. "" if not found.'),
+  howToShip: summary('At most 15 words: how a change is merged, released or deployed. "" if not found.'),
+});
+
 /** The arguments of `submit_seed`. */
 export const submissionSchema = z.object({
+  ...briefSchema.partial().shape,
   projectIntentSummary: summary("What the project is, and who it is for."),
   objectivesSummary: summary("What it is trying to achieve."),
   constraintsSummary: summary("The limits that work on it must respect."),
@@ -53,6 +62,7 @@ export const seedSchema = z.object({
     .catch(undefined),
   generatorVersion: text(40).default(""),
   model: text(100).optional(),
+  ...briefSchema.partial().shape,
   projectIntentSummary: text(SUMMARY_CHARS),
   objectivesSummary: text(SUMMARY_CHARS).default(""),
   constraintsSummary: text(SUMMARY_CHARS).default(""),
@@ -63,7 +73,7 @@ export const seedSchema = z.object({
   openQuestions: list(text(ITEM_CHARS)).default([]),
   keyFiles: list(keyFile.extend({ hash: z.string().max(100) }), 4 * MAX_KEY_FILES).default([]),
   categoryFindings: categoryFindings.partial().default({}),
-  /** The vision and architecture documents that existed, so that a new one can be told. */
+  /** The documents that existed, so that a new one is noticed. */
   documents: list(path, MAX_DOCUMENTS).optional(),
   lastReseedReason: text(100).optional(),
   lastChangedFiles: list(text(ITEM_CHARS)).default([]),
@@ -72,7 +82,13 @@ export const seedSchema = z.object({
 export type Submission = z.output<typeof submissionSchema>;
 export type Seed = z.output<typeof seedSchema>;
 
-/** The first few faults, each with its field. */
+/** The fields of a seed that a model submitted. */
+export function submittedPart(seed: Seed): Record<string, unknown> {
+  const fields = { ...seed, keyFiles: seed.keyFiles.map(({ hash: _, ...file }) => file) };
+  return Object.fromEntries(Object.entries(fields).filter(([key]) => key in submissionSchema.shape));
+}
+
+/** The first few errors, each with its field. */
 export function describeIssues(error: z.ZodError): string {
   const issues = error.issues.slice(0, 6).map((issue) => [issue.path.join("."), issue.message].filter(Boolean));
   return issues.map((parts) => parts.join(": ")).join("; ");

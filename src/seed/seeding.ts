@@ -1,161 +1,194 @@
-import { NO_TRIGGER, reseedChart, type Trigger } from "../../machines/reseed.ts";
-import type { CallModel, ModelAccess, RoleModel } from "../config/model-call.ts";
-import type { Notify } from "../config/notices.ts";
-import type { Config } from "../config/schema.ts";
-import { type Recorder, startRunner } from "../journal/runner.ts";
+import { existsSync, unwatchFile, watchFile } from "node:fs";
+import { join } from "node:path";
+import type { SnapshotFrom } from "xstate";
+import {
+  type HoldReason,
+  holdOf,
+  NO_TRIGGER,
+  nextRunAt,
+  type ReseedEvent,
+  reseedChart,
+  type SeedingFacts,
+  type Trigger,
+} from "../../machines/reseed.ts";
+import { type Runner, startRunner } from "../journal/runner.ts";
 import { messageOf } from "../safety/text.ts";
-import { waitAtMost } from "../store/async.ts";
-import type { Project } from "../store/project.ts";
+import { createQueue, waitAtMost } from "../store/async.ts";
+import { folderFor, type Project } from "../store/project.ts";
 import { backgroundOf } from "./background.ts";
-import { SeederRun } from "./run.ts";
+import { describeHold, describeStatus, type Situation } from "./messages.ts";
+import { SeederRun, type SeedingDeps } from "./run.ts";
 import type { Seed } from "./schema.ts";
-import { type Staleness, StalenessCheck } from "./staleness.ts";
+import { NO_SEED, StalenessCheck } from "./staleness.ts";
 import { SEED_FILE, SeedStore } from "./store.ts";
-import { watchFile } from "./watch.ts";
-import { BLOCK_REASONS, describeStatus } from "./wording.ts";
 
 const STOP_WAIT_MS = 500;
+const POLL_MS = 1000;
 const MANUAL: Trigger = { reasons: ["manual"], files: [] };
 
-export interface Seeding {
-  /**
-   * The seed's summaries and lists for a suggestion request: plain, redacted, at most `maxChars`, the most useful
-   * first; "" with no seed. The caller marks it as background.
-   */
-  background(maxChars: number): string;
-  /** Never waits. */
-  turnCompleted(): void;
-  /** `/suggester reseed`. Tells the user what comes of it. */
-  request(): void;
-  /** The config or the model changed: off or a spent budget cancels a run, and an authentication pause ends. */
-  settingsChanged(): void;
-  /** One line for `/suggester status`, naming any cause of silence and the command that ends it. */
-  status(): string;
-  /** The seed as it is on disk now, after any check that is under way. Never rejects. */
-  current(): Promise<Seed | undefined>;
-  stop(): Promise<void>;
-}
+/** One session's seeding: it gives the reseed chart its facts, and runs its job. */
+export class Seeding {
+  /** Resolves once the stored seed has been read. Never rejects. */
+  readonly loaded: Promise<void>;
+  private readonly deps: SeedingDeps;
+  private readonly store: SeedStore;
+  private readonly staleness: StalenessCheck;
+  private readonly runner: Runner<typeof reseedChart.machine>;
+  private readonly lifetime = new AbortController();
+  /** A cancelled run may still be releasing the lock when the next one starts. */
+  private readonly enqueueRun = createQueue();
+  private readonly refresh = (): void => void this.store.refresh();
+  private checking: Promise<unknown> = Promise.resolve();
+  private checkError: string | undefined;
+  private turns = 0;
 
-export interface SeedingDeps {
-  project: Project;
-  recorder: Recorder;
-  config(): Config;
-  access(): ModelAccess;
-  callModel: CallModel;
-  notify: Notify;
+  constructor(given: SeedingDeps) {
+    const deps = { ...given, project: seededProject(given.project) };
+    const store = new SeedStore(deps.project.folder);
+    const staleness = new StalenessCheck(deps.project, store);
+    this.deps = deps;
+    this.store = store;
+    this.staleness = staleness;
+    this.loaded = store.refresh();
+    watchFile(deps.project.folder.path(SEED_FILE), { interval: POLL_MS, persistent: false }, this.refresh);
+    this.runner = startRunner({
+      chart: reseedChart,
+      recorder: deps.recorder,
+      perform: (job, signal) => {
+        deps.recorder.keep();
+        const run = new SeederRun({ ...deps, store, staleness, facts: () => this.facts() }, job);
+        return this.enqueueRun(() => (signal.aborted ? undefined : run.perform(signal)));
+      },
+      onChange: (snapshot, event) => this.noteHold(snapshot, event),
+    });
+    this.runner.send({ type: "STARTED" });
+    // Opening pi spends nothing: what this check finds waits for the first completed turn.
+    if (deps.config().reseed.checkOnSessionStart) this.check();
+  }
+
+  /** The seed's text for a suggestion request: plain, masked and at most `maxChars` long; "" with no seed. */
+  background(maxChars: number): string {
+    return this.store.seed ? backgroundOf(this.store.seed, maxChars) : "";
+  }
+
+  /** Never waits. */
+  turnCompleted(): void {
+    const { checkOnSessionStart, checkAfterEveryTurn, turnCheckInterval } = this.deps.config().reseed;
+    this.turns++;
+    const isAtInterval = turnCheckInterval > 0 && this.turns % turnCheckInterval === 0;
+    if (checkAfterEveryTurn || isAtInterval || (checkOnSessionStart && this.turns === 1)) {
+      this.check((trigger) => this.send(trigger));
+    }
+  }
+
+  /** `/suggester reseed`. Tells the user what comes of it. */
+  request(): void {
+    this.send(MANUAL);
+    const { held } = this.runner.snapshot().context;
+    if (!held) this.deps.notify("Seeding in the background.");
+    else if (held === "running") this.deps.notify("Seeding is under way; one more run will follow it.");
+    else this.deps.notify(`Cannot seed: ${describeHold(held, this.situation())}`, "warning");
+  }
+
+  /** The config or the model changed. */
+  settingsChanged(): void {
+    this.runner.send({ type: "SETTINGS_CHANGED", facts: this.facts() });
+  }
+
+  /** One line for `/suggester status`: the seed's age, why no run starts, and the command that helps. */
+  status(): string {
+    const situation = this.situation();
+    const isBusy = this.runner.snapshot().matches("busy");
+    const hold: HoldReason | null = isBusy ? "running" : holdOf(situation.context, NO_TRIGGER, situation);
+    return describeStatus(hold, this.staleness.latest, this.checkError, situation);
+  }
+
+  /** The seed as it is on disk now, after any check that is under way. Never rejects. */
+  async current(): Promise<Seed | undefined> {
+    await this.checking;
+    await this.store.refresh();
+    return this.store.seed;
+  }
+
+  async stop(): Promise<void> {
+    this.runner.stop();
+    this.lifetime.abort();
+    unwatchFile(this.deps.project.folder.path(SEED_FILE), this.refresh);
+    await waitAtMost(STOP_WAIT_MS, Promise.all([this.enqueueRun(() => {}), this.checking]));
+  }
+
+  private facts(): SeedingFacts {
+    const { project, config, access } = this.deps;
+    const { problem, lastRun } = this.store;
+    return {
+      hasModelAccess: !access().blockedBy,
+      canReplaceSeed: !problem || problem.kind === "damaged",
+      isHome: project.isHome,
+      isRepository: project.isRepository,
+      isEnabled: config().reseed.enabled,
+      cooldownMs: config().reseed.cooldownMinutes * 60_000,
+      lastRun,
+    };
+  }
+
+  private situation(): Situation {
+    const { seed, problem } = this.store;
+    const { context } = this.runner.snapshot();
+    return { at: Date.now(), facts: this.facts(), context, seed, problem, blockedBy: this.deps.access().blockedBy };
+  }
+
+  private check(onFinding?: (trigger: Trigger) => void): void {
+    this.checking = this.findTrigger()
+      .then((trigger) => {
+        this.checkError = undefined;
+        onFinding?.(trigger);
+      })
+      .catch((error: unknown) => {
+        this.checkError = messageOf(error);
+      });
+  }
+
+  /** Where seeding is never automatic, no file is compared and git is not started. */
+  private async findTrigger(): Promise<Trigger> {
+    const { project, config } = this.deps;
+    if (config().enabled && config().reseed.enabled && project.isRepository && !project.isHome) {
+      return (await this.staleness.run(this.lifetime.signal)).trigger;
+    }
+    await this.store.refresh();
+    return this.store.seed ? NO_TRIGGER : NO_SEED;
+  }
+
+  private send(trigger: Trigger): void {
+    this.runner.send({ type: "TRIGGERED", at: Date.now(), ...trigger, facts: this.facts() });
+  }
+
+  /** The chart keeps the reason in its context. The note makes it readable without a replay. */
+  private noteHold({ context }: SnapshotFrom<typeof reseedChart.machine>, event: ReseedEvent): void {
+    const { held: reason } = context;
+    if (!reason || (event.type !== "TRIGGERED" && event.type !== "SUCCEEDED")) return;
+    const situation = this.situation();
+    const { reasons, files } = event.type === "TRIGGERED" && event.reasons.length > 0 ? event : context.pending;
+    const until = reason === "cooldown" || reason === "backoff" ? nextRunAt(context, situation) : undefined;
+    this.deps.recorder.note("reseed", "held", {
+      reason,
+      detail: describeHold(reason, situation),
+      until,
+      reasons,
+      files,
+    });
+  }
 }
 
 export function startSeeding(deps: SeedingDeps): Seeding {
-  const { project, recorder } = deps;
-  const store = new SeedStore(project.folder);
-  const staleness = new StalenessCheck(project, store);
-  const lifetime = new AbortController();
-  const stopWatching = watchFile(project.root, project.folder.path(SEED_FILE), () => void store.refresh());
-  let checks: Promise<unknown> = Promise.resolve();
-  let runs: Promise<unknown> = Promise.resolve();
-  let checkFault: string | undefined;
-  let turns = 0;
+  return new Seeding(deps);
+}
 
-  const runner = startRunner({
-    chart: reseedChart,
-    recorder,
-    perform(job, signal) {
-      recorder.keep();
-      // A cancelled run may still be letting go of the lock.
-      const run = runs.then(() =>
-        signal.aborted ? undefined : new SeederRun({ ...deps, store, clearance, check }, job.trigger).perform(signal),
-      );
-      runs = run.catch(() => {});
-      return run;
-    },
-  });
-
-  function clearance(trigger: Trigger): RoleModel | string {
-    const access = deps.access();
-    if (access.blockedBy) return BLOCK_REASONS[access.blockedBy];
-    if (store.problem && store.problem.kind !== "damaged") return store.problem.message;
-    if (trigger.reasons.includes("manual")) return access;
-    if (project.isHome) return "this is the home folder (/suggester reseed seeds it anyway)";
-    if (!project.isRepository) return "this is not a git repository (/suggester reseed seeds it anyway)";
-    return deps.config().reseed.enabled ? access : "reseed.enabled is false (/suggester reseed runs once)";
-  }
-
-  function obstacle(trigger: Trigger): string | undefined {
-    const verdict = clearance(trigger);
-    return typeof verdict === "string" ? verdict : undefined;
-  }
-
-  /** Checks take turns, so that their findings reach the chart in the order in which they were true. */
-  function inTurn<T>(step: () => Promise<T>): Promise<T> {
-    const result = checks.then(() => store.refresh()).then(step);
-    checks = result.catch(() => {});
-    return result;
-  }
-
-  function check(): Promise<Staleness> {
-    return inTurn(() => {
-      staleness.forget();
-      return staleness.run(lifetime.signal);
-    });
-  }
-
-  function checkIf(isDue: boolean, onFinding?: (trigger: Trigger) => void): void {
-    inTurn(async () => {
-      if (!isDue || lifetime.signal.aborted || obstacle(NO_TRIGGER)) return;
-      const { trigger } = await staleness.run(lifetime.signal);
-      checkFault = undefined;
-      onFinding?.(trigger);
-    }).catch((error: unknown) => {
-      checkFault = messageOf(error);
-    });
-  }
-
-  function send(trigger: Trigger): void {
-    runner.send({ type: "TRIGGERED", at: Date.now(), ...trigger });
-  }
-
-  runner.send({ type: "STARTED" });
-  // Opening pi spends nothing: what this check finds waits for the first completed turn.
-  checkIf(deps.config().reseed.checkOnSessionStart);
-
-  return {
-    background: (maxChars) => (store.seed ? backgroundOf(store.seed, maxChars) : ""),
-    turnCompleted() {
-      const { checkOnSessionStart, checkAfterEveryTurn, turnCheckInterval } = deps.config().reseed;
-      turns++;
-      const isAtInterval = turnCheckInterval > 0 && turns % turnCheckInterval === 0;
-      checkIf(checkAfterEveryTurn || isAtInterval || (checkOnSessionStart && turns === 1), send);
-    },
-    request() {
-      const refusal = obstacle(MANUAL);
-      if (refusal) return deps.notify(`Cannot seed: ${refusal}`, "warning");
-      const wasBusy = runner.snapshot().matches("busy");
-      send(MANUAL);
-      deps.notify(wasBusy ? "Seeding is under way; one more run will follow it." : "Seeding in the background.");
-    },
-    settingsChanged() {
-      const cause = obstacle(runner.snapshot().context.current);
-      runner.send({ type: "SETTINGS_CHANGED" });
-      if (cause) runner.send({ type: "CANCELLED", cause });
-    },
-    status() {
-      const snapshot = runner.snapshot();
-      const line = describeStatus({
-        seed: store.seed,
-        context: snapshot.context,
-        isBusy: snapshot.matches("busy"),
-        stale: staleness.latest,
-        obstacle: obstacle(NO_TRIGGER) ?? checkFault,
-        now: Date.now(),
-      });
-      return store.problem?.kind === "damaged" ? `${line}; ${store.problem.message}` : line;
-    },
-    current: () => inTurn(async () => store.seed),
-    async stop() {
-      runner.stop();
-      lifetime.abort();
-      stopWatching();
-      await waitAtMost(STOP_WAIT_MS, Promise.all([runs, checks]));
-    },
-  };
+/**
+ * A worktree with no seed of its own shares the main checkout's, which is then drawn from and compared with the main
+ * checkout's files: two branches would otherwise keep making it stale for each other. A bare repository has none.
+ */
+export function seededProject(project: Project): Project {
+  const folder = folderFor(project, SEED_FILE);
+  const usesMainFiles = folder === project.mainFolder && existsSync(join(project.mainRoot, ".git", "HEAD"));
+  return { ...project, folder, root: usesMainFiles ? project.mainRoot : project.root };
 }

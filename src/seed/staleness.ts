@@ -2,19 +2,20 @@ import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { NO_TRIGGER, type Reason, type Trigger } from "../../machines/reseed.ts";
 import { excerpt } from "../safety/secrets.ts";
+import { createQueue } from "../store/async.ts";
 import type { Project } from "../store/project.ts";
 import { type Change, isMaterial } from "./changes.ts";
-import { findDocuments, isBlank } from "./documents.ts";
+import { hashOf, type Snapshot, snapshotOf, takeSnapshot } from "./contents.ts";
+import { findDocuments, GUIDE, isBlank } from "./documents.ts";
 import { gitBytes } from "./git.ts";
 import { admit, admitAll, Denial, locate, openRepository, type Repository } from "./repository.ts";
 import { SEED_VERSION, type Seed } from "./schema.ts";
-import { hashOf, type Snapshot, snapshotOf, takeSnapshot } from "./snapshot.ts";
 import type { SeedStore } from "./store.ts";
 
 /** A document shorter than this is a placeholder, and becomes new once it says something. */
 const MIN_DOCUMENT_BYTES = 20;
 const MAX_NEW_DOCUMENTS = 10;
-const NO_SEED: Trigger = { reasons: ["no_seed"], files: [] };
+export const NO_SEED: Trigger = { reasons: ["no_seed"], files: [] };
 
 export interface Staleness {
   trigger: Trigger;
@@ -29,6 +30,8 @@ export interface Staleness {
 export class StalenessCheck {
   private readonly project: Project;
   private readonly store: SeedStore;
+  /** Checks run one at a time, so that their findings reach the chart in the order in which they were true. */
+  private readonly enqueue = createQueue();
   private last?: { seed: Seed | undefined; stamp: string; result: Staleness };
   /** What a seed from another program does not record, as we found it on first sight. */
   private learned?: { seed: Seed; documents: Set<string>; texts: Map<string, string> };
@@ -43,13 +46,17 @@ export class StalenessCheck {
     return this.last && this.last.seed === this.store.seed ? this.last.result.trigger : NO_TRIGGER;
   }
 
-  /** Makes the next check look at everything again, the ignore rules included. */
-  forget(): void {
-    this.last = undefined;
+  /** Reads the seed again first. `afresh` looks at everything, the ignore rules included. Rejects when git fails. */
+  run(signal: AbortSignal, { afresh = false } = {}): Promise<Staleness> {
+    return this.enqueue(async () => {
+      signal.throwIfAborted();
+      await this.store.refresh();
+      if (afresh) this.last = undefined;
+      return this.check(signal);
+    });
   }
 
-  /** Rejects when git fails. */
-  async run(signal: AbortSignal): Promise<Staleness> {
+  private async check(signal: AbortSignal): Promise<Staleness> {
     const { seed } = this.store;
     const { root } = this.project;
     const candidates = await findDocuments(root);
@@ -79,7 +86,10 @@ export class StalenessCheck {
       const known = seed.documents ?? (await documentsAtTheTime(repository.root, seed, documents, signal));
       const cited = Object.values(seed.categoryFindings).flatMap((finding) => finding.files);
       const keyFiles = seed.keyFiles.map((file) => file.path);
-      this.learned = { seed, documents: new Set([...known, ...cited, ...keyFiles]), texts: await this.store.basis() };
+      // A seed from before briefs lists no guides, and is not paid for again on their account.
+      const guides = seed.brief ? [] : documents.filter((path) => GUIDE.test(path));
+      const all = new Set([...known, ...cited, ...keyFiles, ...guides]);
+      this.learned = { seed, documents: all, texts: await this.store.basis() };
     }
     const { documents: known, texts } = this.learned;
     const snapshots = new Map<string, Snapshot>();
@@ -87,7 +97,7 @@ export class StalenessCheck {
     const material: Change[] = [];
 
     for (const { path, hash } of seed.keyFiles) {
-      const now = await look(repository, path);
+      const now = await look(repository, path, signal);
       if (now === "refused") continue;
       if (now !== "missing") snapshots.set(path, now);
       if (now !== "missing" && now.hash === hash) {
@@ -104,7 +114,7 @@ export class StalenessCheck {
     }
 
     for (const path of documents.filter((document) => !known.has(document)).slice(0, MAX_NEW_DOCUMENTS)) {
-      const now = await look(repository, path);
+      const now = await look(repository, path, signal);
       if (typeof now === "string") continue;
       snapshots.set(path, now);
       const change: Change = { path, kind: "new", after: now.text };
@@ -128,10 +138,10 @@ async function stampOf(root: string, spelling: string): Promise<unknown> {
   }
 }
 
-/** A cloned seed may name any path, so its key files pass the same gate as the tools' do. */
-async function look(repository: Repository, path: string): Promise<Snapshot | Denial["outcome"]> {
+/** A cloned seed may name any path, so its key files are checked like the tools' paths. */
+async function look(repository: Repository, path: string, signal: AbortSignal): Promise<Snapshot | Denial["outcome"]> {
   try {
-    return await takeSnapshot(await admit(repository, path));
+    return await takeSnapshot(await admit(repository, path), signal);
   } catch (error) {
     if (error instanceof Denial) return error.outcome;
     throw error;
@@ -150,7 +160,7 @@ async function recoverText(
   if ([trimmed, `${trimmed}\n`, now.text.slice(0, -1)].some((text) => hashOf(text) === hash)) return now.text;
   const at = async (commit: string): Promise<Snapshot | undefined> => {
     const bytes = await gitBytes(root, ["cat-file", "blob", `${commit}:${locate(root, path)}`], signal);
-    return bytes && snapshotOf(bytes);
+    return bytes && snapshotOf(bytes, signal);
   };
   const committed = await at("HEAD");
   if (committed?.hash === hash) return committed.text;

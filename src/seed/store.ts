@@ -1,16 +1,24 @@
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { getNodeValue } from "jsonc-parser";
 import { z } from "zod";
-import { decode } from "../config/encoding.ts";
+import { type LastRun, NEVER_RAN } from "../../machines/reseed.ts";
 import { parse } from "../config/jsonc.ts";
+import { excerpt, redact } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
+import { createQueue } from "../store/async.ts";
 import type { StateFolder } from "../store/state-folder.ts";
+import type { Snapshot } from "./contents.ts";
 import { describeIssues, GENERATOR, MAX_KEY_FILES, SEED_VERSION, type Seed, seedSchema } from "./schema.ts";
-import type { Snapshot } from "./snapshot.ts";
 
 export const SEED_FILE = "seed.json";
 /** The key files' text as the seed saw it, by hash: what a change is measured against. */
 const BASIS_FILE = "seed-basis.json";
 const BASIS_VERSION = 1;
+/** Carries the cool-down and the back-off to other sessions and processes. */
+const LAST_RUN_FILE = "seed-last-run.json";
+const LAST_RUN_VERSION = 1;
+const MAX_LAST_RUN_BYTES = 4096;
 const MAX_SEED_BYTES = 256 * 1024;
 const MAX_BASIS_BYTES = 2 * 2 ** 20;
 
@@ -19,21 +27,29 @@ const basisSchema = z.object({
   files: z.array(z.object({ hash: z.string(), text: z.string().max(200_000) })),
 });
 
+const lastRunSchema = z.object({
+  at: z.number().min(0),
+  failures: z.int().min(0),
+  error: z.string().overwrite((error) => excerpt(error, 200)),
+});
+
 /** A damaged file is replaced by the next run. A newer or unreadable one is left alone, and stops seeding. */
 export interface SeedProblem {
   kind: "damaged" | "newer" | "unreadable";
   message: string;
 }
 
-/** The project's seed, in memory and on disk. */
+/** The project's seed and the record of its last run, in memory and on disk. */
 export class SeedStore {
   seed: Seed | undefined;
   problem: SeedProblem | undefined;
+  lastRun = NEVER_RAN;
   private readonly folder: StateFolder;
   /** What the file held when last read, so that an unchanged seed stays the same object. */
   private source: string | undefined;
   private texts: { seed: Seed; byHash: Map<string, string> } | undefined;
-  private queue: Promise<void> = Promise.resolve();
+  /** A slow read must not land after a later write. */
+  private readonly enqueue = createQueue();
 
   constructor(folder: StateFolder) {
     this.folder = folder;
@@ -41,13 +57,22 @@ export class SeedStore {
 
   /** Adopts what is on disk. Never rejects. */
   refresh(): Promise<void> {
-    return this.inTurn(async () => {
+    return this.enqueue(async () => {
       const before = this.problem?.message;
       await this.load().catch((error: unknown) => {
         this.source = undefined;
         this.problem = { kind: "unreadable", message: messageOf(error) };
       });
       if (this.problem && this.problem.message !== before) this.folder.report(this.problem.message);
+      this.lastRun = lastRunSchema.safeParse(await this.readJson(LAST_RUN_FILE, MAX_LAST_RUN_BYTES)).data ?? NEVER_RAN;
+    });
+  }
+
+  /** Only for the lock's holder. */
+  saveLastRun(lastRun: LastRun): Promise<void> {
+    return this.enqueue(async () => {
+      await this.folder.write(LAST_RUN_FILE, `${JSON.stringify({ v: LAST_RUN_VERSION, ...lastRun })}\n`);
+      this.lastRun = lastRun;
     });
   }
 
@@ -61,7 +86,7 @@ export class SeedStore {
   /** Never rejects: a seed that cannot be stored was paid for, and serves this session from memory. */
   async save(seed: Seed, basis: Snapshot[]): Promise<void> {
     await this.refresh();
-    await this.inTurn(async () => {
+    await this.enqueue(async () => {
       try {
         if (this.problem?.kind === "damaged") await this.folder.setAside(SEED_FILE);
         else if (this.problem) throw new Error(this.problem.message);
@@ -70,28 +95,34 @@ export class SeedStore {
         await this.folder.write(SEED_FILE, source);
         this.source = source;
         this.problem = undefined;
-        if (!isNewer(await this.readBasis(), "v", BASIS_VERSION)) {
+        if (!isNewer(await this.readJson(BASIS_FILE, MAX_BASIS_BYTES), "v", BASIS_VERSION)) {
           await this.folder.write(BASIS_FILE, JSON.stringify({ v: BASIS_VERSION, files: basis }));
         }
       } catch (error) {
         this.folder.report(error);
       }
       this.seed = seed;
-      this.texts = { seed, byHash: byHash(basis) };
+      this.texts = { seed, byHash: new Map(basis.map(({ hash, text }) => [hash, text])) };
     });
   }
 
   /** Empty when the basis is missing or unusable, which costs only the precision of one check. */
   async basis(): Promise<Map<string, string>> {
     if (this.texts && this.texts.seed === this.seed) return this.texts.byHash;
-    const stored = await this.readBasis();
+    const stored = await this.readJson(BASIS_FILE, MAX_BASIS_BYTES);
     const files = Array.isArray(stored?.files) ? stored.files.slice(0, MAX_KEY_FILES) : undefined;
-    return byHash(basisSchema.safeParse({ ...stored, files }).data?.files ?? []);
+    const texts = new Map<string, string>();
+    for (const { hash, text } of basisSchema.safeParse({ ...stored, files }).data?.files ?? []) {
+      // An earlier release masked fewer secrets.
+      texts.set(hash, redact(text));
+      await yieldToEventLoop();
+    }
+    return texts;
   }
 
-  private async readBasis(): Promise<Record<string, unknown> | undefined> {
+  private async readJson(name: string, maxBytes: number): Promise<Record<string, unknown> | undefined> {
     try {
-      return JSON.parse(String(await this.folder.read(BASIS_FILE, MAX_BASIS_BYTES)));
+      return JSON.parse(String(await this.folder.read(name, maxBytes)));
     } catch {
       return undefined;
     }
@@ -101,7 +132,7 @@ export class SeedStore {
     const size = (await this.folder.size(SEED_FILE)) ?? 0;
     const isHuge = size > MAX_SEED_BYTES;
     const bytes = isHuge ? undefined : await this.folder.read(SEED_FILE, MAX_SEED_BYTES);
-    const source = isHuge ? `${size} bytes` : bytes && decode(bytes).text;
+    const source = isHuge ? `${size} bytes` : bytes && legacyHookDecode(bytes);
     if (source === this.source && this.problem?.kind !== "unreadable") return;
     this.source = source;
     const path = this.folder.path(SEED_FILE);
@@ -110,12 +141,6 @@ export class SeedStore {
       : parseSeed(path, source);
     this.seed = seed;
     this.problem = problem;
-  }
-
-  /** A slow read must not land after a later write. */
-  private inTurn(step: () => Promise<void>): Promise<void> {
-    this.queue = this.queue.then(step);
-    return this.queue;
   }
 }
 
@@ -146,8 +171,4 @@ function damaged(path: string, cause: string): Reading {
 function isNewer(json: unknown, key: string, ours: number): boolean {
   const version = (json as Record<string, unknown> | null | undefined)?.[key];
   return typeof version === "number" && version > ours;
-}
-
-function byHash(snapshots: Snapshot[]): Map<string, string> {
-  return new Map(snapshots.map(({ hash, text }) => [hash, text]));
 }

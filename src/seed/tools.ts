@@ -5,12 +5,10 @@ import picomatch from "picomatch";
 import { z } from "zod";
 import { tokensOfFileBytes } from "../journal/usage.ts";
 import { redact } from "../safety/secrets.ts";
-import { clip, clipStart, oneLine } from "../safety/text.ts";
-import { readPage } from "./page.ts";
+import { clip, clipStart } from "../safety/text.ts";
+import { readPage, type Snapshot, search, takeSnapshot } from "./contents.ts";
 import { admit, admitAll, Denial, locate, type Repository, resolveInside, type TextFile } from "./repository.ts";
 import { describeIssues } from "./schema.ts";
-import { search } from "./search.ts";
-import { type Snapshot, takeSnapshot } from "./snapshot.ts";
 
 const DEFAULT_READ_BYTES = 32_768;
 const MAX_READ_BYTES = 65_536;
@@ -18,7 +16,7 @@ const MIN_READ_BYTES = 200;
 const MAX_LISTING_BYTES = 6000;
 const MAX_ENTRIES = 150;
 const MAX_HITS = 50;
-const PATHS_PER_BREATH = 5000;
+const PATHS_PER_SLICE = 5000;
 
 interface ToolContext {
   repository: Repository;
@@ -91,7 +89,7 @@ async function ls(args: { path: string }, { repository, maxBytes }: ToolContext)
   for (const name of [...folders.keys()].sort()) {
     // Git's index still names a folder that was deleted, or replaced by a link.
     const stats = await lstat(resolve(repository.root, name)).catch(() => undefined);
-    if (stats?.isDirectory()) folderLines.push(`${name} (${folders.get(name)} files)`);
+    if (stats?.isDirectory()) folderLines.push(`${redact(name)} (${folders.get(name)} files)`);
   }
   // The end is what gets cut, and a crowd of files must not hide the folders.
   const fileLines = shown.map(withCost);
@@ -119,22 +117,18 @@ async function grep(args: { pattern: string; path: string }, context: ToolContex
   const { paths } = await scope(repository, args.path);
   const { hits, timedOut } = await search({ root: repository.root, paths, content, limit: MAX_HITS }, signal);
   const files = await admitAll(repository, [...new Set(hits.map((hit) => hit.path))]);
-  const lines = hits.flatMap((hit) => {
-    const text = redact(oneLine(hit.text));
-    // A match that redaction removed is dropped: the hit alone would confirm a guess at the secret.
-    const at = text.indexOf(oneLine(hit.match));
-    if (at < 0 || !files.some((file) => file.path === hit.path)) return [];
-    return `${hit.path}:${hit.line}: ${clipStart(text.slice(0, at), 80)}${clip(text.slice(at), 140)}`;
-  });
+  const lines = hits
+    .filter((hit) => files.some((file) => file.path === hit.path))
+    .map(({ path, line, before, from }) => `${redact(path)}:${line}: ${clipStart(before, 80)}${clip(from, 140)}`);
   if (timedOut && lines.length === 0) throw new Error("the search took too long; use a simpler pattern or a subfolder");
   return listing(lines, timedOut || hits.length === MAX_HITS, context.maxBytes);
 }
 
 async function read(args: { path: string; offset: number; limit: number }, context: ToolContext): Promise<string> {
   const file = await admit(context.repository, args.path);
-  if (!context.seen.has(file.path)) context.seen.set(file.path, await takeSnapshot(file));
+  if (!context.seen.has(file.path)) context.seen.set(file.path, await takeSnapshot(file, context.signal));
   const limit = Math.min(Math.max(args.limit, MIN_READ_BYTES), MAX_READ_BYTES, context.maxBytes);
-  return readPage(file, args.offset, limit);
+  return readPage(file, args.offset, limit, context.signal);
 }
 
 /** The files under a folder, or the one file that the path names. */
@@ -153,19 +147,19 @@ async function forEachPath(paths: Iterable<string>, visit: (path: string) => unk
   let count = 0;
   for (const path of paths) {
     visit(path);
-    if (++count % PATHS_PER_BREATH === 0) await yieldToEventLoop();
+    if (++count % PATHS_PER_SLICE === 0) await yieldToEventLoop();
   }
   await yieldToEventLoop();
 }
 
 function withCost(file: TextFile): string {
-  return `${file.path} (${tokensOfFileBytes(Math.min(file.size, DEFAULT_READ_BYTES))} tokens)`;
+  return `${redact(file.path)} (${tokensOfFileBytes(Math.min(file.size, DEFAULT_READ_BYTES))} tokens)`;
 }
 
 function listing(lines: string[], isPartial: boolean, maxBytes: number): string {
   const more = "[There is more. Narrow the path or the pattern.]";
   let room = Math.min(maxBytes, MAX_LISTING_BYTES) - more.length;
-  const kept = lines.map(redact).filter((line) => {
+  const kept = lines.filter((line) => {
     room -= Buffer.byteLength(line) + 1;
     return room >= 0;
   });

@@ -12,11 +12,11 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { acceptSubmission } from "../../src/seed/explore.ts";
 import { openRepository } from "../../src/seed/repository.ts";
 import { seedSchema } from "../../src/seed/schema.ts";
 import { StalenessCheck } from "../../src/seed/staleness.ts";
 import { SeedStore } from "../../src/seed/store.ts";
-import { acceptSubmission } from "../../src/seed/submission.ts";
 import { TOOLS } from "../../src/seed/tools.ts";
 import { openProject } from "../../src/store/project.ts";
 import { FIELDS, NEW_PARAGRAPH, README } from "../seed/samples.ts";
@@ -50,11 +50,15 @@ async function measureAll(root, keyFiles) {
 
   const store = new SeedStore(project.folder);
   const submission = { ...FIELDS, keyFiles: keyFiles.map((path) => ({ path })) };
-  const { fields, basis } = await acceptSubmission(submission, { repository, seen: new Map(), base: undefined });
+  const { fields, basis } = await acceptSubmission(submission, {
+    repository,
+    seen: new Map(),
+    base: undefined,
+    signal,
+  });
   await store.save(seedSchema.parse({ seedVersion: 3, ...fields, documents: [] }), basis);
   const staleness = new StalenessCheck(project, store);
   const check = async (reasons) => {
-    await store.refresh();
     const { trigger } = await staleness.run(signal);
     if (trigger.reasons.length !== reasons) throw new Error(`The check found ${JSON.stringify(trigger)}`);
   };

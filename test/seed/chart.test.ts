@@ -6,9 +6,26 @@ import { checkChart, memoryRecorder } from "../charts/model.ts";
 
 const MINUTE = 60_000;
 const LATER = 1000 * MINUTE;
-const triggered = (reasons, files = [], at = 0) => ({ type: "TRIGGERED", at, reasons, files });
-const failed = (at = 0, auth = false) => ({ type: "FAILED", at, auth, detail: "no" });
-const succeeded = (...stale) => ({ type: "SUCCEEDED", stale });
+const FACTS = {
+  hasModelAccess: true,
+  canReplaceSeed: true,
+  isHome: false,
+  isRepository: true,
+  isEnabled: true,
+  cooldownMs: 0,
+  lastRun: { at: 0, failures: 0, error: "" },
+};
+const COOLING = { cooldownMs: 30 * MINUTE };
+const triggered = (reasons, files = [], at = 1, facts = {}) => ({
+  type: "TRIGGERED",
+  at,
+  reasons,
+  files,
+  facts: { ...FACTS, ...facts },
+});
+const failed = (at = 1, auth = false) => ({ type: "FAILED", at, auth, detail: "no" });
+const succeeded = (...stale) => ({ type: "SUCCEEDED", at: 1, stale, facts: FACTS });
+const settings = (facts = {}) => ({ type: "SETTINGS_CHANGED", facts: { ...FACTS, ...facts } });
 
 function after(...events) {
   const recorder = memoryRecorder();
@@ -22,7 +39,12 @@ it("reaches every state and takes every transition on the real runner", async ()
   await checkChart(reseedChart, {
     events: [
       { type: "STARTED" },
-      { type: "SETTINGS_CHANGED" },
+      settings(),
+      settings({ hasModelAccess: false }),
+      triggered(["manual"], [], 1, { hasModelAccess: false }),
+      { ...succeeded("key_file_changed"), facts: { ...FACTS, ...COOLING } },
+      { type: "SKIPPED", stale: [] },
+      { type: "SKIPPED", stale: ["key_file_changed"] },
       { type: "CANCELLED", cause: "off" },
       triggered(["manual"]),
       triggered(["key_file_changed"], ["README.md"]),
@@ -30,12 +52,14 @@ it("reaches every state and takes every transition on the real runner", async ()
       succeeded(),
       succeeded("key_file_changed"),
       failed(),
-      failed(0, true),
+      failed(1, true),
     ],
-    abstract: ({ current, pending, retryAt, authPaused }) => [
+    abstract: ({ current, pending, held, lastRun, authPaused }) => [
       current.reasons.toSorted(),
       pending.reasons.toSorted(),
-      retryAt > 0,
+      held,
+      lastRun.at > 0,
+      lastRun.failures > 0,
       authPaused,
     ],
     check({ snapshot, job }) {
@@ -66,19 +90,41 @@ it("skips a follow-up that the finished seed covers", () => {
   expect(after(...busy, succeeded("key_file_changed"))).toMatchObject({ value: { busy: "running" }, run: 2 });
 });
 
-it("backs off for longer after each failure, up to six hours, and forgets it after a success", () => {
-  const failures = (count) => Array.from({ length: count }, () => [triggered(["manual"]), failed()]).flat();
-  expect([1, 2, 3, 4, 5, 600].map((count) => after(...failures(count)).retryAt / MINUTE)).toEqual([
-    5, 20, 80, 320, 360, 360,
+it.each([
+  [1, 5],
+  [2, 20],
+  [3, 80],
+  [4, 320],
+  [5, 360],
+  [600, 360],
+])("after %i failures in a row, in this session or in others, waits %i minutes", (failures, minutes) => {
+  const own = Array.from({ length: failures }, () => [triggered(["manual"]), failed()]).flat();
+  const others = { lastRun: { at: 1, failures, error: "no" } };
+  const heldAt = (at) => [
+    after(...own, triggered(["no_seed"], [], at)).held,
+    after(triggered(["no_seed"], [], at, others)).held,
+  ];
+  expect([heldAt(minutes * MINUTE), heldAt(minutes * MINUTE + 1)]).toEqual([
+    ["backoff", "backoff"],
+    [null, null],
   ]);
-  expect(after(...failures(1), triggered(["no_seed"], [], 5 * MINUTE - 1)).value).toBe("idle");
-  expect(after(...failures(1), triggered([], [], 5 * MINUTE)).current.reasons).toEqual(["manual"]);
-  expect(after(...failures(3), triggered(["manual"]), succeeded())).toMatchObject({ failures: 0, retryAt: 0 });
 });
 
-it("journals nothing for a turn with no news", () => {
-  expect(after({ type: "STARTED" }, triggered([]), { type: "SETTINGS_CHANGED" }).records).toBe(0);
-  expect(after(triggered(["no_seed"]), failed(), triggered(["no_seed"]), triggered(["no_seed"])).records).toBe(2);
+it("merges triggers during the cool-down, and serves them with one run after it", () => {
+  const edit = (file, minute) => triggered(["key_file_changed"], [file], minute * MINUTE + 1, COOLING);
+  const held = [triggered(["no_seed"]), succeeded(), edit("a", 1), edit("b", 29)];
+  expect(after(...held)).toMatchObject({ value: "idle", held: "cooldown", run: 1 });
+  expect(after(...held, edit("c", 30))).toMatchObject({ run: 2, held: null, current: { files: ["a", "b", "c"] } });
+  expect(after(...held, triggered(["manual"], [], 2, COOLING)).run).toBe(2);
+});
+
+it("ignores a last run that is dated in the future", () => {
+  expect(after(triggered(["no_seed"], [], 1, { lastRun: { at: LATER, failures: 9, error: "" } })).run).toBe(1);
+});
+
+it("journals nothing for a turn with no news, and a held trigger once", () => {
+  expect(after({ type: "STARTED" }, triggered([]), settings()).records).toBe(0);
+  expect(after(triggered(["no_seed"]), failed(), triggered(["no_seed"]), triggered(["no_seed"])).records).toBe(3);
 });
 
 it("never runs two seeders or loses a trigger, in any order of triggers, failures and restarts", async () => {
@@ -94,7 +140,7 @@ it("never runs two seeders or loses a trigger, in any order of triggers, failure
     // What was announced and when. Only a run that began later, and succeeded, serves it.
     const unserved = new Map();
     let tick = 0;
-    let now = 0;
+    let now = 1;
     const perform = ({ trigger }, signal) => new Promise((end) => jobs.push({ trigger, signal, end, began: tick }));
     const start = () => startRunner({ chart: reseedChart, recorder, perform });
     let runner = start();
@@ -110,7 +156,7 @@ it("never runs two seeders or loses a trigger, in any order of triggers, failure
       }
       if (verb === "turn") runner.send(triggered([], [], now));
       if (verb === "wait") now += LATER;
-      if (verb === "settings") runner.send({ type: "SETTINGS_CHANGED" });
+      if (verb === "settings") runner.send(settings());
       if (verb === "cancel") runner.send({ type: "CANCELLED", cause: "off" });
       if (verb === "fail" || verb === "refuse") job?.end(failed(now, verb === "refuse"));
       if (verb === "late") for (const old of jobs) if (old.signal.aborted) old.end(succeeded());

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { configSchema } from "../../src/config/schema.ts";
-import { startSeeding } from "../../src/seed/seeding.ts";
+import { Seeding } from "../../src/seed/seeding.ts";
 import { openProject } from "../../src/store/project.ts";
 import { memoryRecorder } from "../charts/model.ts";
 import { until } from "../support/wait.ts";
@@ -53,7 +53,7 @@ export function repository(files = { "README.md": README }, { git = true } = {})
  */
 export function seeder(repo, { config = {}, cwd = repo.root, home = undefined, saved = {} } = {}) {
   const recorder = memoryRecorder(saved);
-  // Each distinct fault once, as the session shows them.
+  // Each distinct storage error once, as the session shows them.
   const faults = [];
   const s = {
     recorder,
@@ -64,7 +64,8 @@ export function seeder(repo, { config = {}, cwd = repo.root, home = undefined, s
     notices: [],
     blockedBy: undefined,
     model: MODEL,
-    config: configSchema.parse(config),
+    // No cool-down, unless the test sets one.
+    config: configSchema.parse({ ...config, reseed: { cooldownMinutes: 0, ...config.reseed } }),
     notes: (topic) => recorder.notes.filter((note) => note.topic === topic).map((note) => note.data),
     outcomes: () => s.notes("run").map((run) => run.outcome),
     path: () => recorder.transitions.map(({ event, to }) => `${event.type} ${to}`),
@@ -108,7 +109,8 @@ export function seeder(repo, { config = {}, cwd = repo.root, home = undefined, s
     },
     seeding: undefined,
   };
-  s.seeding = startSeeding({
+  s.seeding = new Seeding({
+    retryDelaysMs: [1, 2, 3],
     project: openProject(cwd, { home, onFault: (fault) => faults.includes(fault) || faults.push(fault) }),
     recorder,
     config: () => s.config,

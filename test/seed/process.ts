@@ -1,16 +1,16 @@
 // One pi's worth of seeding, for processes.test.ts. It reports by IPC, and its model answers when told to.
 import { once } from "node:events";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
-import { startSeeding } from "../../src/seed/seeding.ts";
+import { Seeding } from "../../src/seed/seeding.ts";
 import { openProject } from "../../src/store/project.ts";
 import { MODEL, reply, submit } from "./samples.ts";
 
-const seeding = startSeeding({
+const seeding = new Seeding({
   project: openProject(process.cwd()),
   recorder: {
     saved: () => undefined,
     transition: (_, __, ___, to) => process.send({ state: to.state }),
-    note: (_, topic, data) => topic === "run" && process.send({ outcome: data.outcome, seed: seeding.background(99) }),
+    note: (_, topic, data) => topic === "run" && process.send({ outcome: data.outcome }),
     keep() {},
     defect: (error) => process.send({ defect: String(error) }),
   },
@@ -20,9 +20,13 @@ const seeding = startSeeding({
   async callModel({ signal }) {
     process.send({ asked: true });
     await once(process, "message", { signal }).catch(() => {});
-    return reply(signal.aborted ? { failure: "aborted" } : [submit({ projectIntentSummary: `By ${process.pid}.` })]);
+    return reply(signal.aborted ? { failure: "aborted" } : [submit({ brief: `By ${process.pid}.` })]);
   },
 });
 
-process.on("message", (message) => message === "turn" && seeding.turnCompleted());
+process.on("message", (message) => {
+  if (message === "turn") seeding.turnCompleted();
+  if (message === "seed") process.send({ seed: seeding.background(99) });
+  if (message === "reseed") seeding.request();
+});
 process.send({ ready: true });

@@ -23,9 +23,9 @@ async function start(repo, count) {
   return all;
 }
 
-async function turnUntilBusy(all) {
+async function turnUntilAsked(all) {
   for (const { child } of all) child.send("turn");
-  await until(() => all.every((one) => one.state === "busy.running"));
+  await until(() => all.every((one) => one.state));
   return until(() => all.find((one) => one.asked));
 }
 
@@ -34,21 +34,25 @@ it("has one of eight processes seed, over a stale lock, and the others adopt its
   mkdirSync(repo.path(".pi/suggester/seed.lock"), { recursive: true });
   utimesSync(repo.path(".pi/suggester/seed.lock"), 0, 0);
   const all = await start(repo, 8);
-  const holder = await turnUntilBusy(all);
+  const holder = await turnUntilAsked(all);
   holder.child.send("answer");
   await until(() => all.every((one) => one.state === "idle"));
   expect(all.filter((one) => one.asked || one.outcome === "seeded" || one.defect)).toEqual([holder]);
-  for (const one of all) expect(one.seed).toContain(`By ${holder.child.pid}.`);
+  await until(() => all.every((one) => one.child.send("seed") && one.seed?.includes(`By ${holder.child.pid}.`)));
 });
 
 it.each(process.platform === "win32" ? ["SIGKILL"] : ["SIGKILL", "SIGSTOP"])(
-  "takes over from a holder that got %s",
+  "takes over on request from a holder that got %s",
   async (signal) => {
     const repo = repository();
     const all = await start(repo, 2);
-    const holder = await turnUntilBusy(all);
+    const holder = await turnUntilAsked(all);
     const other = all.find((one) => one !== holder);
     holder.child.kill(signal);
+    // Whether it was waiting for the lock or had been held at once, the other does not pay for a second run.
+    await until(() => other.state === "idle");
+    expect(other.asked).toBeUndefined();
+    other.child.send("reseed");
     await until(() => other.asked);
     if (signal === "SIGSTOP") {
       holder.child.kill("SIGCONT");
@@ -57,6 +61,6 @@ it.each(process.platform === "win32" ? ["SIGKILL"] : ["SIGKILL", "SIGSTOP"])(
     }
     other.child.send("answer");
     await until(() => other.state === "idle");
-    expect(repo.seed().projectIntentSummary).toBe(`By ${other.child.pid}.`);
+    expect(repo.seed().brief).toBe(`By ${other.child.pid}.`);
   },
 );

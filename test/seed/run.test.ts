@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { repository, seeder } from "./harness.ts";
 import { call, FIELDS, NEW_PARAGRAPH, README, submit } from "./samples.ts";
@@ -33,6 +33,9 @@ describe("a run", () => {
       path: "README.md",
       outcome: "ok",
       tokens: Math.ceil(README.length / 3.5),
+      step: 2,
+      args: '{"path":"README.md"}',
+      result: README,
     });
     expect(s.notes("run")).toMatchObject([{ outcome: "seeded", steps: 3, usage: { calls: 3, input: 2700 } }]);
     expect(repo.seed()).toMatchObject({
@@ -41,7 +44,7 @@ describe("a run", () => {
       keyFiles: [{ path: "README.md", hash: `sha256:${createHash("sha256").update(README).digest("hex")}` }],
     });
     expect(s.notices).toEqual([
-      "suggester: wrote the project's seed (3 calls, 3,000 tokens, $0.0120). See /suggester seed",
+      "suggester: wrote the project's seed (3 calls, 3,000 tokens, $0.012). See /suggester seed",
     ]);
     expect([repo.git("status", "--short"), existsSync(repo.path("src/deep/.pi"))]).toEqual(["", false]);
 
@@ -49,7 +52,7 @@ describe("a run", () => {
     expect(s.path()).toEqual(["TRIGGERED busy.running", "SUCCEEDED idle"]);
   });
 
-  it("sends a faulty submission back", async () => {
+  it("sends an invalid submission back", async () => {
     const repo = repository({ "README.md": README, ".env": "A=1" });
     const s = seeder(repo);
     const { vision, architecture } = FIELDS.categoryFindings;
@@ -67,13 +70,13 @@ describe("a run", () => {
       ],
     );
     await s.turn();
-    const faults = [
+    const errors = [
       /principles_guidelines/,
       /VISION.md \(no such file\)/,
       /\.env \(may hold secrets\)/,
       /keyFiles: .*10/,
     ];
-    expect(s.results()).toEqual(faults.map((fault) => expect.stringMatching(fault)));
+    expect(s.results()).toEqual(errors.map((error) => expect.stringMatching(error)));
     expect(repo.seed()).toMatchObject({ keyFiles: [{ path: "README.md" }], categoryFindings: FIELDS.categoryFindings });
   });
 
@@ -119,6 +122,75 @@ describe("a run", () => {
     expect(s.notes("run")).toMatchObject([{ outcome: "failed", detail: "no seed within 300 seconds" }]);
   });
 
+  it("tries a step again after a 429 or a 5xx, three times a run", async () => {
+    const failure = "rate_limit";
+    const s = seeder(repository());
+    s.script.push([call("read", { path: "README.md" })], { failure, retryable: true }, [submit()]);
+    await s.turn();
+    expect(s.requests[2].context).toEqual(s.requests[1].context);
+    expect(s.notes("retry")).toEqual([{ step: 2, failure, detail: `provider: ${failure}`, waitMs: 1 }]);
+    s.script.push({ failure, retryable: true }, [call("ls")], ...Array(9).fill({ failure, retryable: true }));
+    await s.request();
+    expect(s.notes("run")).toMatchObject([
+      { outcome: "seeded", steps: 2, usage: { calls: 3 } },
+      { outcome: "failed", steps: 2, usage: { calls: 5 } },
+    ]);
+  });
+
+  it("never takes a cut-off or malformed call for a seed, and says what the good one changed", async () => {
+    const repo = repository();
+    const s = seeder(repo);
+    await s.turn();
+    repo.append("README.md", NEW_PARAGRAPH);
+    s.script.push(
+      { cutOff: [submit({ brief: "Tide tab" })] },
+      { failure: "thinking_only" },
+      [{ ...submit({ brief: "Half" }), argumentsError: "Unexpected end of JSON" }],
+      [call("submit_seed", {})],
+      [call("submit_seed", { brief: "A hosted service.", topObjectives: ["Billing", ...FIELDS.topObjectives] })],
+    );
+    await s.turn();
+    expect(s.requests[3].context.messages.slice(1).map(({ content }) => content)).toEqual(
+      Array(2).fill(expect.stringContaining("cut off")),
+    );
+    expect(s.results()).toEqual([expect.stringContaining("not valid JSON"), expect.stringContaining("no field")]);
+    expect(s.notes("run")[1].changes).toEqual([
+      { field: "Project", before: FIELDS.brief, after: "A hosted service." },
+      { field: "Top objectives", after: "Billing" },
+    ]);
+
+    s.script.push(...Array(9).fill({ failure: "cut_off" }));
+    await s.request();
+    expect(s.notes("run")[2]).toMatchObject({ outcome: "failed", steps: 3, detail: expect.stringMatching(/cut off/) });
+  });
+
+  it("points the model to the guides, scripts and commits, and asks for a brief", async () => {
+    const files = { "AGENTS.md": README, Makefile: "test:", ".github/workflows/ci.yml": "on: push", "src/a.ts": "" };
+    const s = seeder(repository({ "README.md": README, ...files }));
+    await s.turn();
+    expect(s.task()).toContain("CI: AGENTS.md, Makefile, .github/workflows/ci.yml\n\nThe latest commits:\nWork");
+    expect(s.requests[0].context.tools.at(-1).parameters.required).toEqual(
+      expect.arrayContaining(["brief", "howToTest", "howToCommit", "howToShip"]),
+    );
+    expect(s.seeding.background(700)).toBe(
+      `Project: ${FIELDS.brief}\nTests: ${FIELDS.howToTest}\nCommits: ${FIELDS.howToCommit}\nShips: ${FIELDS.howToShip}`,
+    );
+  });
+
+  it("sends, journals and stores no secret of a file, a commit or the model's own reply", async () => {
+    const key = `sk-${"a1B2".repeat(8)}`;
+    const repo = repository({ "README.md": `${README}key: ${key}\n` });
+    repo.git("commit", "--allow-empty", "-m", `Use ${key}`);
+    const s = seeder(repo);
+    s.script.push([call("read", { path: "README.md", offset: 250 }), call("grep", { pattern: "key" })]);
+    s.script.push([submit({ brief: `Deploys with ${key}` })]);
+    await s.turn();
+    const stored = ["seed.json", "seed-basis.json"].map((name) => repo.read(`.pi/suggester/${name}`));
+    for (const text of [s.task(), ...s.results(), JSON.stringify(s.recorder.notes), ...stored]) {
+      expect([text.includes("[redacted]"), text.includes("a1B2")]).toEqual([true, false]);
+    }
+  });
+
   it("reminds a model that only talks, once", async () => {
     const s = seeder(repository());
     s.script.push("Let me think.", [call("ls")], "Hm.", "It is about tides.");
@@ -128,21 +200,58 @@ describe("a run", () => {
 });
 
 describe("spending", () => {
-  it("backs off after a failure, across a restart too", async () => {
+  it("backs off after a failure, in new sessions too, and for longer each time", async () => {
     const repo = repository();
     const first = seeder(repo);
-    first.script.push({ failure: "rate_limit" });
+    first.script.push({ failure: "provider" });
     for (let turn = 0; turn < 5; turn++) await first.turn();
-    expect([first.requests.length, first.path().length, first.notices.length]).toEqual([1, 2, 1]);
-    expect(first.seeding.status()).toMatch(/failed \(provider: rate_limit\); next try in 5 min, or \/suggester reseed/);
-    await first.seeding.stop();
+    expect([first.requests.length, first.notes("held").length, first.notices.length]).toEqual([1, 1, 1]);
+    expect(first.seeding.status()).toMatch(/failed \(provider: provider\); next try in 5 min, or \/suggester reseed/);
 
-    const second = seeder(repo, { saved: first.saved });
-    await second.turn();
-    expect(second.requests).toEqual([]);
-    skipMinutes(6);
-    await second.turn();
-    expect(second.outcomes()).toEqual(["seeded"]);
+    const calls = [];
+    for (const minutes of [4, 2, 19, 2]) {
+      skipMinutes(minutes);
+      const next = seeder(repo);
+      next.script.push({ failure: "provider" });
+      await next.turn();
+      calls.push(next.requests.length);
+    }
+    expect(calls).toEqual([0, 1, 0, 1]);
+  });
+
+  it("holds a growing plan until the cool-down ends, in any session, but never the user's request", async () => {
+    const repo = repository();
+    const config = { reseed: { cooldownMinutes: 30 } };
+    await seeder(repo, { config }).turn();
+    const s = seeder(repo, { config });
+    const runs = [];
+    for (let turn = 0; turn < 7; turn++) {
+      skipMinutes(7);
+      repo.append("README.md", NEW_PARAGRAPH);
+      await s.turn();
+      runs.push(s.requests.length);
+    }
+    expect(runs).toEqual([0, 0, 0, 0, 1, 1, 1]);
+    expect(s.notes("held")).toMatchObject(Array(2).fill({ reason: "cooldown", files: ["README.md"] }));
+    expect(s.seeding.status()).toMatch(/update is due \(.*README.md\); the cool-down ends in 16 min/);
+    await s.request();
+    expect(s.outcomes()).toEqual(["updated", "seeded"]);
+  });
+
+  it("reads the golden record of the last run, and ignores a damaged one", async () => {
+    const repo = repository();
+    const golden = readFileSync("fixtures/formats/seed-last-run.v1.json");
+    vi.useFakeTimers({ toFake: ["Date"], now: JSON.parse(golden).at + 60_000, shouldAdvanceTime: true });
+    repo.write(".pi/suggester/seed-last-run.json", golden);
+    const s = seeder(repo);
+    await s.turn();
+    expect(s.seeding.status()).toContain("failed (no seed within 16 steps); next try in 19 min");
+    repo.write(".pi/suggester/seed-last-run.json", "{");
+    await s.turn();
+    expect(s.outcomes()).toEqual(["seeded"]);
+    expect(Object.keys(JSON.parse(repo.read(".pi/suggester/seed-last-run.json")))).toEqual(
+      Object.keys(JSON.parse(golden)),
+    );
   });
 
   it("pauses on a refused key until the settings change", async () => {
@@ -157,7 +266,7 @@ describe("spending", () => {
     expect(s.outcomes()).toEqual(["failed", "seeded"]);
   });
 
-  it("asks for a access before every call", async () => {
+  it("checks the budget before every call", async () => {
     const s = seeder(repository());
     s.script.push(() => {
       s.blockedBy = "budget";
@@ -183,7 +292,7 @@ describe("spending", () => {
     s.seeding.settingsChanged();
     expect(held.signal.aborted).toBe(true);
     await s.turn();
-    expect([s.requests.length, s.path().at(-1)]).toEqual([1, "CANCELLED idle"]);
+    expect([s.requests.length, s.path()[1]]).toEqual([1, "SETTINGS_CHANGED idle"]);
   });
 
   it.each([
@@ -199,6 +308,17 @@ describe("spending", () => {
     repo.append("README.md", NEW_PARAGRAPH);
     await s.turn();
     expect(s.outcomes()).toEqual(["seeded"]);
+  });
+
+  it("shares one seed with a worktree, whose branch does not make it stale", async () => {
+    const repo = repository();
+    const cwd = `${repo.outside}/feature`;
+    repo.git("worktree", "add", cwd);
+    repo.write("../feature/README.md", NEW_PARAGRAPH);
+    const [inWorktree, inMain] = [seeder(repo, { cwd }), seeder(repo)];
+    for (const s of [inWorktree, inMain, inWorktree]) await s.turn();
+    expect([inWorktree.outcomes(), inMain.outcomes(), existsSync(`${cwd}/.pi`)]).toEqual([["seeded"], [], false]);
+    expect(inMain.seeding.background(700)).toContain(FIELDS.brief);
   });
 
   it("waits until an empty repository has a file", async () => {
@@ -236,6 +356,20 @@ describe("while busy", () => {
     expect([s.outcomes(), s.task()]).toEqual([["seeded", "updated"], expect.stringContaining("+ From now on")]);
   });
 
+  it("holds the follow-up for the cool-down, and says why", async () => {
+    const repo = repository();
+    const s = seeder(repo, { config: { reseed: { cooldownMinutes: 30 } } });
+    s.script.push([call("read", { path: "README.md" })]);
+    const held = s.hold();
+    await s.check();
+    await held.asked();
+    repo.append("README.md", NEW_PARAGRAPH);
+    await s.check();
+    held.release();
+    await s.idle();
+    expect([s.outcomes(), s.notes("held").map(({ reason }) => reason)]).toEqual([["seeded"], ["running", "cooldown"]]);
+  });
+
   it("follows any number of triggers with one run", async () => {
     const repo = repository();
     const s = seeder(repo);
@@ -256,7 +390,7 @@ describe("while busy", () => {
     expect(repo.seed().lastChangedFiles).toEqual(["VISION.md", "docs/architecture.md"]);
   });
 
-  it("is idle after a restart, and calls the model again only after a turn", async () => {
+  it("is idle after a restart, and backs off from the run that was cut short", async () => {
     const repo = repository();
     const first = seeder(repo);
     const held = first.hold();
@@ -268,6 +402,9 @@ describe("while busy", () => {
     const second = seeder(repo, { saved: first.saved });
     await second.seeding.current();
     expect([second.path(), second.requests]).toEqual([["STARTED idle"], []]);
+    await second.turn();
+    expect([second.requests, second.seeding.status()]).toEqual([[], expect.stringContaining("cut short")]);
+    skipMinutes(6);
     await second.turn();
     expect(second.outcomes()).toEqual(["seeded"]);
   });

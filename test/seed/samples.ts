@@ -17,6 +17,10 @@ and the offline program becomes a thin client that will be retired next year.
 const notFound = { found: false, rationale: "There is none.", files: [] };
 
 export const FIELDS = {
+  brief: "Tide tables for small harbours. A calendar export is next.",
+  howToTest: "Run npm test.",
+  howToCommit: "Short imperative subjects.",
+  howToShip: "Tag a version, and CI publishes it.",
   projectIntentSummary: "Tide tables for small harbours.",
   objectivesSummary: "Predict tides and export them.",
   constraintsSummary: "It works offline.",
@@ -36,13 +40,13 @@ export const FIELDS = {
 export const call = (name, args = {}) => ({ name, arguments: args });
 export const submit = (fields = {}) => call("submit_seed", { ...FIELDS, ...fields });
 
-/** What `callModel` gives for a list of tool calls, a text or `{ failure }`. */
+/** What `callModel` gives for a list of tool calls, a text, `{ failure }` or `{ cutOff: calls }`. */
 export function reply(answer) {
   const usage = { calls: 1, input: 900, output: 100, cacheRead: 0, cacheWrite: 0, cost: 0.004 };
-  if (answer.failure) return { ok: false, failure: answer.failure, detail: `provider: ${answer.failure}`, usage };
+  if (answer.failure) return { ok: false, ...answer, detail: `provider: ${answer.failure}`, usage };
   const content =
     typeof answer === "string"
       ? [{ type: "text", text: answer }]
-      : answer.map((toolCall) => ({ type: "toolCall", id: randomUUID(), ...toolCall }));
-  return { ok: true, message: { role: "assistant", content }, usage };
+      : (answer.cutOff ?? answer).map((toolCall) => ({ type: "toolCall", id: randomUUID(), ...toolCall }));
+  return { ok: true, message: { role: "assistant", content, stopReason: answer.cutOff ? "length" : "stop" }, usage };
 }

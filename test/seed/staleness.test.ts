@@ -44,6 +44,7 @@ describe("what triggers an update", () => {
     ["key_file_changed", "README.md", (repo) => rmSync(repo.path("README.md"))],
     ["new_document", "ARCHITECTURE.md", (repo) => repo.write("ARCHITECTURE.md", NEW_PARAGRAPH)],
     ["new_document", "docs/plans/product-vision.md", (repo) => repo.write("docs/plans/product-vision.md", README)],
+    ["new_document", "AGENTS.md", (repo) => repo.write("AGENTS.md", NEW_PARAGRAPH)],
     ["new_format", undefined, (repo) => repo.write(SEED, { ...repo.seed(), seedVersion: 2 })],
   ])("is %s %s, once", async (reason, file, change) => {
     const { repo, s } = await seeded();
@@ -105,6 +106,17 @@ describe("an update", () => {
     expect(s.task()).not.toContain("harmonic");
     expect(s.requests[0].context.systemPrompt).toContain("6 replies and 6000 tokens");
     expect(repo.seed()).toMatchObject({ ...FIELDS, topObjectives: ["Build the service"] });
+  });
+
+  it("is not run for a seed that lacks a brief, but adds one when it runs anyway", async () => {
+    const repo = repository({ "README.md": README, "AGENTS.md": NEW_PARAGRAPH });
+    repo.write(SEED, readFileSync("fixtures/formats/seed.json"));
+    const s = seeder(repo);
+    await s.turn();
+    expect(s.requests).toEqual([]);
+    repo.append("README.md", NEW_PARAGRAPH);
+    await s.turn();
+    expect(s.task()).toMatch(/lacks brief[\s\S]*AGENTS.md/);
   });
 
   it("keeps the diff within maxDiffChars, with a share for each file", () => {

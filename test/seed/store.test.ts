@@ -14,6 +14,7 @@ import { FIELDS, NEW_PARAGRAPH, README, submit } from "./samples.ts";
 const STATE = ".pi/suggester";
 const SEED = `${STATE}/seed.json`;
 const GOLDEN = JSON.parse(readFileSync("fixtures/formats/seed.json", "utf8"));
+const WITH_BRIEF = JSON.parse(readFileSync("fixtures/formats/seed-with-brief.json", "utf8"));
 
 it("opens the golden seed and basis, and writes the same fields", async () => {
   const repo = repository({ "README.md": README.replace("harbours", "harbors") });
@@ -25,8 +26,14 @@ it("opens the golden seed and basis, and writes the same fields", async () => {
   // Only the basis can show that the README's edit is trivial.
   expect([await s.seeding.current(), s.requests, s.faults]).toEqual([GOLDEN, [], []]);
   await s.request();
-  expect(Object.keys(repo.seed())).toEqual(Object.keys(GOLDEN));
-  expect(readdirSync(repo.path(STATE)).sort()).toEqual([".gitignore", "seed-basis.json", "seed.json"]);
+  expect(Object.keys(repo.seed())).toEqual(Object.keys(WITH_BRIEF));
+  expect(seedSchema.parse(WITH_BRIEF)).toEqual(WITH_BRIEF);
+  expect(readdirSync(repo.path(STATE)).sort()).toEqual([
+    ".gitignore",
+    "seed-basis.json",
+    "seed-last-run.json",
+    "seed.json",
+  ]);
 });
 
 it.each([
@@ -109,7 +116,9 @@ describe("a hostile clone", () => {
     expect(JSON.stringify(s.requests.map((request) => request.context))).not.toContain("CANARY");
   });
 
-  it.skipIf(process.platform === "win32").each([".pi", STATE, SEED, `${STATE}/seed.lock`, `${STATE}/seed-basis.json`])(
+  it
+    .skipIf(process.platform === "win32")
+    .each([".pi", STATE, SEED, `${STATE}/seed.lock`, `${STATE}/seed-basis.json`, `${STATE}/seed-last-run.json`])(
     "cannot make us write through a link at %s",
     async (name) => {
       const repo = repository();
@@ -194,10 +203,27 @@ it("adopts another's seed with no turn, even in a folder that comes and goes", a
   }
 });
 
-it("fits the background to any budget, cutting the longest sections first", () => {
-  const seed = seedSchema.parse({ ...GOLDEN, implementationStatusSummary: NEW_PARAGRAPH.repeat(5) });
-  for (let max = 0; max < 1500; max++) expect(backgroundOf(seed, max).length).toBeLessThanOrEqual(max);
-  expect(backgroundOf(seed, 40)).toBe("Intent: Tide tables for small harbours.");
-  expect(backgroundOf(seed, 400)).toMatch(/^Intent: .*\nTop objectives: .*\nStatus: .*…\n[\s\S]*Which datum\?$/);
-  expect(backgroundOf(seed, 5000)).not.toContain("…");
+it("has the stored seed once `loaded` resolves", async () => {
+  const repo = repository();
+  repo.write(SEED, WITH_BRIEF);
+  const { seeding } = seeder(repo);
+  await seeding.loaded;
+  expect(seeding.background(700)).toContain("Tests: Run npm test.");
+});
+
+it("fits a seed to any budget in whole sentences, giving each section one before any gets two", () => {
+  const seed = seedSchema.parse({
+    seedVersion: 3,
+    projectIntentSummary: "Tide prints tables, e.g. for v1.2 of a harbour. It works offline.",
+    topObjectives: ["Export calendars", "Warn of storms"],
+    implementationStatusSummary: "周报已完成。月报未完成。",
+  });
+  for (let max = 0; max < 200; max++) expect(backgroundOf(seed, max).length).toBeLessThanOrEqual(max);
+  const intent = "Intent: Tide prints tables, e.g. for v1.2 of a harbour.";
+  expect([24, 60, 106, 200].map((max) => backgroundOf(seed, max))).toEqual([
+    "Intent: Tide prints…",
+    intent,
+    `${intent}\nTop objectives: Export calendars\nStatus: 周报已完成。`,
+    `${intent} It works offline.\nTop objectives: Export calendars; Warn of storms\nStatus: 周报已完成。月报未完成。`,
+  ]);
 });

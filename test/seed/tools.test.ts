@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process";
 import { existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { refusalOfName } from "../../src/seed/off-limits.ts";
-import { openRepository } from "../../src/seed/repository.ts";
+import { openRepository, trackedFiles } from "../../src/seed/repository.ts";
 import { TOOLS } from "../../src/seed/tools.ts";
 import { openProject } from "../../src/store/project.ts";
 import { repository } from "./harness.ts";
@@ -37,6 +37,10 @@ describe.skipIf(isWindows)("confinement", () => {
     "build/out.js": "CANARY",
     ".pi/suggester/notes.md": "CANARY",
     "app/.pi/suggester/seed.json": "CANARY",
+    ".bare/HEAD": "ref: refs/heads/CANARY\n",
+    ".bare/config": "CANARY",
+    "notes/mirror/HEAD": `${"0a".repeat(20)}\n`,
+    "notes/mirror/logs/refs/main": "CANARY",
     "bad\x1b[2Jname.md": "CANARY",
   };
   const LINKS = ["out.md", "up/private.md", "env.md", "ignored.md", "swapped/private.md", "zero", "pipe.md"];
@@ -111,6 +115,28 @@ describe.skipIf(isWindows)("confinement", () => {
     }
   });
 
+  it("works in another user's repository when safe.directory comes from the environment", async () => {
+    const repo = repository();
+    const git = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
+    // Git's own switch for acting as if someone else owned the repository.
+    const wrapper = `#!/bin/sh\nGIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec "${git}" "$@"\n`;
+    writeFileSync(join(repo.outside, "git"), wrapper, { mode: 0o755 });
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const env = { PATH: repo.outside, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_COUNT: "0" };
+    for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+    await expect(toolsOf(repo)).rejects.toThrow(/dubious ownership/);
+    const trust = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "safe.directory", GIT_CONFIG_VALUE_0: repo.root };
+    for (const [name, value] of Object.entries(trust)) vi.stubEnv(name, value);
+    expect(await (await toolsOf(repo))("ls", {})).toMatch(/^README.md/);
+  });
+
+  it("lists the tracked files that its rules allow", async () => {
+    const repo = repository({ "a.md": "", HEAD: "A heading", ".env": "", "b.log": "", ".gitignore": "*.log" });
+    repo.write("untracked.md", "");
+    const { signal } = new AbortController();
+    expect(await trackedFiles(openProject(repo.root), signal)).toEqual([".gitignore", "HEAD", "a.md"]);
+  });
+
   it("obeys neither the programs nor the work tree that git's config names", async () => {
     const repo = repository({ "README.md": "Hello\n", ".gitattributes": "* filter=x diff=x\n" });
     const program = join(repo.outside, "program.sh");
@@ -150,6 +176,7 @@ describe("redaction", () => {
     expect(await tool("grep", { pattern: "const key" })).toBe('a.ts:2: const key = "[redacted]";');
     expect(await tool("grep", { pattern: "sk-a1" })).toBe("Nothing found.");
     expect(await tool("grep", { pattern: "ijklmnop" })).toBe("Nothing found.");
+    expect(await tool("grep", { pattern: 'key(?= = "sk-a1)' })).toBe("Nothing found.");
   });
 
   it("hides keys wherever a page begins or ends", async () => {

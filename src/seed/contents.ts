@@ -1,0 +1,127 @@
+// The contents of files, as the seeder may have them. Secrets are masked in the whole file before any part is
+// cut out or searched, because what marks a value as a secret may be on another line.
+import { createHash } from "node:crypto";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { Worker } from "node:worker_threads";
+import { redact } from "../safety/secrets.ts";
+import { plainText } from "../safety/text.ts";
+import { readBytes, type TextFile } from "./repository.ts";
+
+const MAX_FILE_BYTES = 16 * 2 ** 20;
+/** Masking more than this would stall pi, so a worker does it. */
+const MAX_INLINE_BYTES = 65_536;
+/** Changes are judged on this much of a file's start. */
+const SNAPSHOT_BYTES = 65_536;
+const FOOTER_BYTES = 80;
+const SEARCH_TIMEOUT_MS = 5000;
+const PATHS_PER_BATCH = 5000;
+
+/** A file as it was at one moment. */
+export interface Snapshot {
+  hash: string;
+  /** Its start, plain and masked. */
+  text: string;
+}
+
+interface Search {
+  root: string;
+  paths: string[];
+  /** Keeps the paths that match. */
+  names?: RegExp;
+  /** With it, a hit is a matching line; without, a path. */
+  content?: RegExp;
+  limit: number;
+}
+
+interface Hit {
+  path: string;
+  line: number;
+  /** The masked line before the match, and from the match on. */
+  before: string;
+  from: string;
+}
+
+/** The masked text from byte `offset`, in at most `maxBytes` with the line that says how to go on. */
+export async function readPage(file: TextFile, offset: number, maxBytes: number, signal: AbortSignal): Promise<string> {
+  const text = await mask(await readWhole(file), signal);
+  if (offset >= text.length) return `[The file has ${text.length} bytes.]`;
+  const start = characterStart(text, offset);
+  if (text.length - start <= maxBytes) return text.toString("utf8", start);
+  const end = characterStart(text, start + maxBytes - FOOTER_BYTES);
+  return `${text.toString("utf8", start, end)}\n[${text.length} bytes in all. Continue with offset ${end}.]`;
+}
+
+export async function takeSnapshot(file: TextFile, signal: AbortSignal): Promise<Snapshot> {
+  return snapshotOf(await readWhole(file), signal);
+}
+
+export async function snapshotOf(bytes: Buffer, signal: AbortSignal): Promise<Snapshot> {
+  const text = await mask(bytes, signal);
+  return { hash: hashOf(bytes), text: text.toString("utf8", 0, characterStart(text, SNAPSHOT_BYTES)) };
+}
+
+export function hashOf(content: Buffer | string): string {
+  return `sha256:${createHash("sha256").update(content).digest("hex")}`;
+}
+
+/** Hits, shallow paths first. A search that outlasts its time is ended, and gives what it has. */
+export async function search(
+  { paths, ...rest }: Search,
+  signal: AbortSignal,
+): Promise<{ hits: Hit[]; timedOut: boolean }> {
+  // A few long strings cross to the worker many times faster than an array of paths.
+  const batches: string[] = [];
+  for (let at = 0; at < paths.length; at += PATHS_PER_BATCH) {
+    batches.push(paths.slice(at, at + PATHS_PER_BATCH).join("\0"));
+    await yieldToEventLoop();
+  }
+  const { results, timedOut } = await runWorker<Hit>({ ...rest, batches }, signal, SEARCH_TIMEOUT_MS);
+  return { hits: results, timedOut };
+}
+
+function readWhole(file: TextFile): Promise<Buffer> {
+  return readBytes(file, 0, Math.min(file.size, MAX_FILE_BYTES));
+}
+
+async function mask(bytes: Buffer, signal: AbortSignal): Promise<Buffer> {
+  if (bytes.length <= MAX_INLINE_BYTES) return Buffer.from(redact(plainText(bytes.toString())));
+  const [masked] = (await runWorker<Uint8Array>({ bytes }, signal)).results;
+  if (!masked) throw new Error("the file could not be checked for secrets");
+  return Buffer.from(masked.buffer, masked.byteOffset, masked.length);
+}
+
+/** What worker.mjs posts. The time limit starts once it has loaded. */
+async function runWorker<T>(
+  workerData: object,
+  signal: AbortSignal,
+  timeoutMs?: number,
+): Promise<{ results: T[]; timedOut: boolean }> {
+  signal.throwIfAborted();
+  const worker = new Worker(new URL("./worker.mjs", import.meta.url), { workerData, execArgv: [] });
+  const results: T[] = [];
+  let timedOut = false;
+  let timer: NodeJS.Timeout | undefined;
+  const end = (): void => {
+    timedOut = true;
+    void worker.terminate();
+  };
+  signal.addEventListener("abort", end);
+  worker.on("message", (message: T | "loaded") => {
+    if (message !== "loaded") results.push(message);
+    else if (timeoutMs) timer = setTimeout(end, timeoutMs).unref();
+  });
+  return new Promise((resolve, reject) => {
+    worker.on("error", reject);
+    worker.on("exit", () => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", end);
+      resolve({ results, timedOut });
+    });
+  });
+}
+
+function characterStart(bytes: Buffer, position: number): number {
+  let start = position;
+  while (((bytes[start] ?? 0) & 0xc0) === 0x80) start--;
+  return start;
+}

@@ -1,0 +1,136 @@
+import {
+  type HoldReason,
+  isManual,
+  lastRunOf,
+  nextRunAt,
+  type Reason,
+  type ReseedContext,
+  type SeedingFacts,
+  type Trigger,
+} from "../../machines/reseed.ts";
+import { type BlockReason, explainFailure } from "../config/model-call.ts";
+import { dollars, totalTokens, type Usage } from "../journal/usage.ts";
+import { counted } from "../safety/format.ts";
+import type { SeedChange } from "./changes.ts";
+import type { Seed } from "./schema.ts";
+import type { SeedProblem } from "./store.ts";
+
+/** The end of a run, as the trace shows it. */
+export type RunNote = {
+  /**
+   * `adopted`: another process wrote the seed meanwhile. `covered`: nothing was stale any more.
+   * `overtaken`: another process ran meanwhile, so its cool-down or back-off applies.
+   */
+  outcome: "seeded" | "updated" | "adopted" | "covered" | "overtaken" | "cancelled" | "failed";
+  detail?: string;
+  /** Only when a seed was written. */
+  changes?: SeedChange[];
+  steps: number;
+  usage: Usage;
+  ms: number;
+};
+
+const REASONS: Record<Reason, string> = {
+  no_seed: "no seed",
+  manual: "you asked",
+  key_file_changed: "a key file changed",
+  new_document: "a new document",
+  new_format: "a new seed format",
+};
+
+/** The one line that a run shows. An automatic run that spent nothing and did not fail stays silent. */
+export function describeRun({ outcome, detail, usage }: RunNote, wasRequested: boolean): string | undefined {
+  if (usage.calls === 0 && !wasRequested && outcome !== "failed") return undefined;
+  const calls = counted(usage.calls, "call");
+  const price = usage.cost > 0 ? `, ${dollars(usage.cost)}` : "";
+  const cost = usage.calls > 0 ? ` (${calls}, ${counted(totalTokens(usage), "token")}${price})` : "";
+  switch (outcome) {
+    case "seeded":
+      return `wrote the project's seed${cost}. See /suggester seed`;
+    case "updated":
+      return `updated the project's seed${cost}. See /suggester seed`;
+    case "adopted":
+    case "covered":
+    case "overtaken":
+      return "another pi has just written the project's seed. See /suggester seed";
+    case "cancelled":
+      return `seeding stopped${cost}: ${detail}`;
+    case "failed":
+      return `seeding failed${cost}: ${detail}. See /suggester seed-trace`;
+  }
+}
+
+export interface Situation {
+  at: number;
+  facts: SeedingFacts;
+  context: ReseedContext;
+  seed: Seed | undefined;
+  problem: SeedProblem | undefined;
+  blockedBy: BlockReason | undefined;
+}
+
+/** Why a trigger starts no run, and what helps. */
+export function describeHold(reason: HoldReason, situation: Situation): string {
+  const { context, blockedBy, problem, at } = situation;
+  const minutes = Math.ceil((nextRunAt(context, situation) - at) / 60_000);
+  switch (reason) {
+    case "no_access":
+      return explainFailure(blockedBy ?? "no_model", "seeder");
+    case "seed_file":
+      return problem?.message ?? "";
+    case "home":
+      return "this is the home folder (/suggester reseed seeds it anyway)";
+    case "no_repository":
+      return "this is not a git repository (/suggester reseed seeds it anyway)";
+    case "disabled":
+      return "reseed.enabled is false (/suggester reseed runs once)";
+    case "auth":
+      return `the provider refused the key (${context.lastRun.error}); /login or add credit, then /suggester reseed`;
+    case "backoff": {
+      const { error } = lastRunOf(context, situation);
+      const outcome = error ? `failed (${error})` : "was cut short, or is still going in another pi";
+      return `the last run ${outcome}; next try in ${minutes} min, or /suggester reseed`;
+    }
+    case "cooldown":
+      return `the cool-down ends in ${minutes} min (reseed.cooldownMinutes; /suggester reseed runs now)`;
+    case "running":
+      return "a run is under way, so this is merged into one follow-up";
+  }
+}
+
+/** `stale` is what the last check found. */
+export function describeStatus(
+  hold: HoldReason | null,
+  stale: Trigger,
+  checkError: string | undefined,
+  situation: Situation,
+): string {
+  const { seed, problem } = situation;
+  return [
+    seed ? `written ${seed.generatedAt.slice(0, 10) || "at an unknown time"}` : "none yet",
+    checkError && hold !== "running" ? `not seeding: ${checkError}` : describeOutlook(hold, stale, situation),
+    problem?.kind === "damaged" && problem.message,
+  ]
+    .filter(Boolean)
+    .join("; ");
+}
+
+function describeOutlook(hold: HoldReason | null, stale: Trigger, situation: Situation): string | undefined {
+  const { seed, context } = situation;
+  if (hold === "running") {
+    const followUp = context.pending.reasons.length > 0 ? `, and then perhaps again (${why(context.pending)})` : "";
+    return `seeding now (${why(context.current)})${followUp}`;
+  }
+  if (hold === "backoff") return describeHold(hold, situation);
+  if (hold && hold !== "cooldown") return `not seeding: ${describeHold(hold, situation)}`;
+  const when = hold && describeHold(hold, situation);
+  if (!seed) return when ?? "seeding follows a completed turn, or /suggester reseed";
+  const due = isManual(context.pending) ? context.pending : stale;
+  if (due.reasons.length === 0) return undefined;
+  return `an update is due (${why(due)})${when ? `; ${when}` : " at the next check, or /suggester reseed"}`;
+}
+
+function why({ reasons, files }: Trigger): string {
+  const named = files.length > 0 ? `: ${files.slice(0, 3).join(", ")}${files.length > 3 ? ", …" : ""}` : "";
+  return reasons.map((reason) => REASONS[reason]).join(", ") + named;
+}
