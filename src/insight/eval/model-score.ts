@@ -1,16 +1,25 @@
 import { choose } from "../../../machines/suggestion-rules.ts";
 import type { Candidate } from "../../../machines/suggestion-types.ts";
 import type { Config } from "../../config/schema.ts";
-import { excerpt } from "../../safety/secrets.ts";
+import { excerpt, redact } from "../../safety/secrets.ts";
 import type { Pace } from "../../store/async.ts";
 import { closeness, normalise } from "../../suggest/closeness.ts";
 import { turnContextOf } from "../../suggest/digest.ts";
+import type { SuggestionRequest } from "../../suggest/request.ts";
 import { tail } from "../../suggest/request-blocks.ts";
+import { Ratio } from "../report/statistics.ts";
 import type { AskedTurn } from "./model-turns.ts";
 import { keystrokes, scoreOf, sumTallies, type Tally, type TypingScore, tallyTyping } from "./typing.ts";
 
 const THRESHOLDS = [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7];
 const PAIR_CHARS = { lastPrompt: 600, reply: 1500, actual: 1500 };
+
+/** One reply about a turn. A turn has two when it is asked about again with a draft. */
+interface Attempt {
+  id: string;
+  request: SuggestionRequest;
+  candidates: Candidate[];
+}
 
 /** What a judge needs to say whether the suggestion could have been sent in place of the actual prompt. */
 export interface Pair {
@@ -21,11 +30,38 @@ export interface Pair {
   p: number | null;
 }
 
+/** Whether each pair's suggestion is usable, by its id. */
+type Labels = ReadonlyMap<string, boolean>;
+
+/** The first suggestion shown after an attempt. */
+interface Lead {
+  id: string;
+  isExact: boolean;
+  closeness: number;
+}
+
 export interface ScoredTurn {
   local: Tally;
-  /** One for each threshold. `match` is absent where nothing is shown. */
-  outcomes: { minConfidence: number; match?: { isExact: boolean; closeness: number }; typing: Tally }[];
-  pair: Pair | undefined;
+  /** One for each threshold. */
+  outcomes: { minConfidence: number; leads: Lead[]; typing: Tally }[];
+  pairs: Pair[];
+}
+
+interface JudgedTurns {
+  scored: ScoredTurn[];
+  labels: Labels;
+}
+
+interface JudgedFigures {
+  /** The turns with a usable suggestion shown. */
+  served: number;
+  servedShare: number;
+  /** Of the characters in prompts short enough to score, the share that is in served turns. */
+  characterShare: number;
+  /** Of the suggestions shown, the share that is usable. */
+  precision: number;
+  /** Suggestions shown that have no label. They count as not usable. */
+  unlabelled: number;
 }
 
 interface ModelFigures {
@@ -37,6 +73,7 @@ interface ModelFigures {
   closeness: number;
   /** The model and local completion together. */
   typing: TypingScore;
+  judged?: JudgedFigures;
 }
 
 export interface ModelScore {
@@ -48,47 +85,45 @@ export interface ModelScore {
   thresholds: ModelFigures[];
 }
 
-/** Puts a reply's candidates through the chart's choice, and types the actual prompt with what would be shown. */
-export async function scoreTurn(turn: AskedTurn, candidates: Candidate[], pace: Pace): Promise<ScoredTurn> {
-  const { id, input, prompt } = turn;
-  const choiceAt = (minConfidence: number) => choose({ checkCourse: input.checkCourse, minConfidence }, candidates);
-  const guesses = choiceAt(0).safe.flatMap(({ kind, text }) => (kind === "prediction" ? text : []));
+/** Puts each reply's candidates through the chart's choice, and types the actual prompt with what would be shown. */
+export async function scoreTurn(turn: AskedTurn, attempts: Attempt[], pace: Pace): Promise<ScoredTurn> {
+  const { prompt, input } = turn;
+  const unaided = attempts.filter(({ request }) => !request.draft);
+  const guesses = unaided
+    .flatMap((attempt) => choiceAt(0, attempt).safe)
+    .flatMap(({ kind, text }) => (kind === "prediction" ? text : []));
   const local = await typeWith(turn, [], [], pace);
   const tallies = new Map<string, Tally>();
   const outcomes: ScoredTurn["outcomes"] = [];
   for (const minConfidence of thresholdsFor(input.config)) {
-    const shown = choiceAt(minConfidence).shown.map(({ text }) => text);
-    const typing = tallies.get(shown.join("\n")) ?? (await typeWith(turn, shown, guesses, pace));
-    tallies.set(shown.join("\n"), typing);
-    const [first] = shown;
-    const match = first && { isExact: normalise(first) === normalise(prompt), closeness: closeness(first, prompt) };
-    outcomes.push({ minConfidence, typing, match: match || undefined });
+    const offers = attempts.map((attempt) => ({
+      id: attempt.id,
+      draft: attempt.request.draft ?? "",
+      texts: choiceAt(minConfidence, attempt).shown.map(({ text }) => text),
+    }));
+    const key = JSON.stringify(offers);
+    const typing = tallies.get(key) ?? (await typeWith(turn, offers, guesses, pace));
+    tallies.set(key, typing);
+    const leads = offers.flatMap(({ id, texts: [first] }) =>
+      first ? { id, isExact: normalise(first) === normalise(prompt), closeness: closeness(first, prompt) } : [],
+    );
+    outcomes.push({ minConfidence, typing, leads });
   }
-  const lead = choiceAt(input.config.suggestion.minConfidence).shown[0] ?? choiceAt(0).shown[0];
-  const pair = lead && {
-    id,
-    context: {
-      lastPrompt: excerpt(input.digest.prompts[0] ?? "", PAIR_CHARS.lastPrompt),
-      reply: tail(input.digest.reply, PAIR_CHARS.reply),
-    },
-    actual: excerpt(prompt, PAIR_CHARS.actual),
-    suggestion: lead.text,
-    p: lead.p ?? null,
-  };
-  return { local, outcomes, pair };
+  return { local, outcomes, pairs: attempts.flatMap((attempt) => pairOf(attempt, prompt) ?? []) };
 }
 
-export function sumScores(turns: ScoredTurn[], config: Config): ModelScore {
+export function sumScores(turns: ScoredTurn[], config: Config, labels?: Labels): ModelScore {
   const figuresAt = (minConfidence: number): ModelFigures => {
     const outcomes = turns.flatMap((turn) => turn.outcomes.filter((each) => each.minConfidence === minConfidence));
-    const matches = outcomes.flatMap(({ match }) => match ?? []);
+    const shown = outcomes.map(({ leads }) => leads).filter((leads) => leads.length > 0);
     return {
       minConfidence,
-      shown: matches.length,
-      coverage: matches.length / Math.max(turns.length, 1),
-      exactMatches: matches.filter(({ isExact }) => isExact).length,
-      closeness: matches.reduce((sum, match) => sum + match.closeness, 0) / Math.max(matches.length, 1),
+      shown: shown.length,
+      coverage: share(shown.length, turns.length),
+      exactMatches: shown.filter((leads) => leads.some(({ isExact }) => isExact)).length,
+      closeness: share(sum(shown.map((leads) => Math.max(...leads.map((lead) => lead.closeness)))), shown.length),
       typing: scoreOf(sumTallies(outcomes.map(({ typing }) => typing))),
+      judged: labels && judgedFigures(turns, minConfidence, labels),
     };
   };
   return {
@@ -99,11 +134,27 @@ export function sumScores(turns: ScoredTurn[], config: Config): ModelScore {
   };
 }
 
+/** The share of turns that `a` serves less that of `b`, paired by turn, with its 95% interval. */
+export function formatServedDifference(a: JudgedTurns, b: JudgedTurns, { suggestion }: Config): string {
+  const served = ({ scored, labels }: JudgedTurns): number[] =>
+    scored.map((turn) => Number(isServed(turn, suggestion.minConfidence, labels)));
+  const baseline = served(b);
+  const mean = new Ratio();
+  // Ratio takes no negative values, so each difference is shifted by 1.
+  for (const [index, each] of served(a).entries()) mean.add(1 + each - (baseline[index] ?? 0));
+  const estimate = mean.estimate(2);
+  // With no disagreement the interval has no width, which would claim a certainty that there is not.
+  if (!estimate || !(estimate.high > estimate.low)) return "too few turns differ to give a margin";
+  const points = (shifted: number): number => Math.round((shifted - 1) * 100);
+  return `${points(estimate.value)} points (95% interval ${points(estimate.low)} to ${points(estimate.high)})`;
+}
+
 export function formatModelScore({ turns, model, local, thresholds }: ModelScore): string[] {
+  const { judged } = model;
   const headings = ["Confidence", "Coverage", "Exact", "Closeness", "Keys saved", "Wrong ghosts"];
+  if (judged) headings.push("Served", "Usable");
   const row = (cells: string[]): string =>
     cells.map((cell, column) => cell.padStart(headings[column]?.length ?? 0)).join("  ");
-  const percent = (fraction: number): string => `${(fraction * 100).toFixed(1)}%`;
   const typingCells = (score: TypingScore): string[] =>
     score.prompts === 0 ? ["-", "-"] : [percent(score.saved), score.wrongGhostsPerPrompt.toFixed(2)];
   const cellsOf = (figures: ModelFigures): string[] => [
@@ -112,9 +163,16 @@ export function formatModelScore({ turns, model, local, thresholds }: ModelScore
     String(figures.exactMatches),
     figures.shown === 0 ? "-" : figures.closeness.toFixed(2),
     ...typingCells(figures.typing),
+    ...(figures.judged ? [percent(figures.judged.servedShare), percent(figures.judged.precision)] : []),
   ];
   return [
     `Turns answered: ${turns}. With a suggestion: ${model.shown}. Exact matches: ${model.exactMatches}.`,
+    ...(judged
+      ? [
+          `Turns served: ${judged.served} (${percent(judged.servedShare)}), holding ${percent(judged.characterShare)} of the characters typed.`,
+        ]
+      : []),
+    ...(judged?.unlabelled ? [`Suggestions with no label, counted as not usable: ${judged.unlabelled}.`] : []),
     "",
     row(headings),
     ...thresholds.map((figures) => row(cellsOf(figures))),
@@ -122,23 +180,94 @@ export function formatModelScore({ turns, model, local, thresholds }: ModelScore
     "",
     "* is suggestion.minConfidence. Closeness is word overlap, from 0 to 1.",
     `Keys saved and wrong ghosts (a prompt) include local completion. Prompts short enough to score: ${local.prompts}.`,
+    ...(judged ? ["Served is a share of all turns, and Usable a share of the suggestions shown."] : []),
   ];
+}
+
+function choiceAt(minConfidence: number, { request, candidates }: Attempt): ReturnType<typeof choose> {
+  return choose({ checkCourse: request.checkCourse ?? false, minConfidence }, candidates);
+}
+
+function pairOf(attempt: Attempt, prompt: string): Pair | undefined {
+  const { config, digest } = attempt.request;
+  const lead = choiceAt(config.suggestion.minConfidence, attempt).shown[0] ?? choiceAt(0, attempt).shown[0];
+  if (!lead) return undefined;
+  const known = digest.secrets;
+  return {
+    id: attempt.id,
+    context: {
+      lastPrompt: excerpt(digest.prompts[0] ?? "", PAIR_CHARS.lastPrompt, { asked: digest.cues[0], known }),
+      reply: tail(digest.reply, PAIR_CHARS.reply, { known }),
+    },
+    actual: excerpt(prompt, PAIR_CHARS.actual, { asked: digest.reply, known }),
+    suggestion: redact(lead.text, { asked: digest.reply, known }),
+    p: lead.p ?? null,
+  };
+}
+
+function judgedFigures(turns: ScoredTurn[], minConfidence: number, labels: Labels): JudgedFigures {
+  const served = turns.filter((turn) => isServed(turn, minConfidence, labels));
+  const verdicts = turns.flatMap((turn) => leadsAt(minConfidence, turn)).map((lead) => labelOf(lead, labels));
+  const characters = (of: ScoredTurn[]): number => sum(of.map(({ local }) => local.characters));
+  return {
+    served: served.length,
+    servedShare: share(served.length, turns.length),
+    characterShare: share(characters(served), characters(turns)),
+    precision: share(verdicts.filter((verdict) => verdict).length, verdicts.length),
+    unlabelled: verdicts.filter((verdict) => verdict === undefined).length,
+  };
+}
+
+function isServed(turn: ScoredTurn, minConfidence: number, labels: Labels): boolean {
+  return leadsAt(minConfidence, turn).some((lead) => labelOf(lead, labels));
+}
+
+function leadsAt(minConfidence: number, { outcomes }: ScoredTurn): Lead[] {
+  return outcomes.find((outcome) => outcome.minConfidence === minConfidence)?.leads ?? [];
+}
+
+function labelOf({ id, isExact }: Lead, labels: Labels): boolean | undefined {
+  return isExact || labels.get(id);
 }
 
 function thresholdsFor({ suggestion }: Config): number[] {
   return [...new Set([...THRESHOLDS, suggestion.minConfidence])].sort((a, b) => a - b);
 }
 
-async function typeWith(turn: AskedTurn, shown: string[], guesses: string[], pace: Pace): Promise<Tally> {
-  const { predictor, prompt, messages } = turn;
+/** An offer's `texts` are shown once its `draft` has been typed. */
+async function typeWith(
+  { predictor, prompt, messages }: AskedTurn,
+  offers: { draft: string; texts: string[] }[],
+  guesses: string[],
+  pace: Pace,
+): Promise<Tally> {
   const unaided = tallyTyping(prompt, () => undefined);
   if (unaided.prompts === 0) return unaided;
   while (predictor.warmUp()) await pace();
   predictor.setTurn(turnContextOf(messages));
   predictor.setCandidates(guesses);
+  const shown = offers.flatMap(({ draft, texts }) => (draft === "" ? texts : []));
+  const finish = (typed: string): string | undefined =>
+    offers
+      .flatMap(({ draft, texts }) => (draft !== "" && typed.startsWith(draft) ? texts : []))
+      .find((text) => text !== typed && text.startsWith(typed))
+      ?.slice(typed.length);
   // The ghosts are worked out with pauses, since this also runs inside pi, and are then counted in one go.
   const ghosts = new Map<string, string | undefined>();
-  const complete = (draft: string): string | undefined => ghosts.set(draft, predictor.complete(draft)).get(draft);
+  const complete = (typed: string): string | undefined =>
+    ghosts.set(typed, finish(typed) ?? predictor.complete(typed)).get(typed);
   for (const _ of keystrokes(prompt, complete, shown)) await pace();
-  return tallyTyping(prompt, (draft) => ghosts.get(draft), shown);
+  return tallyTyping(prompt, (typed) => ghosts.get(typed), shown);
+}
+
+function percent(fraction: number): string {
+  return `${(fraction * 100).toFixed(1)}%`;
+}
+
+function sum(numbers: number[]): number {
+  return numbers.reduce((total, each) => total + each, 0);
+}
+
+function share(part: number, whole: number): number {
+  return whole === 0 ? 0 : part / whole;
 }

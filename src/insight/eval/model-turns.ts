@@ -2,9 +2,11 @@ import { createHash } from "node:crypto";
 import { basename, relative, resolve, sep } from "node:path";
 import { shouldCheckCourse } from "../../../machines/suggestion-rules.ts";
 import type { Config } from "../../config/schema.ts";
+import { textOf } from "../../history/messages.ts";
+import { redact } from "../../safety/secrets.ts";
 import type { Pace } from "../../store/async.ts";
 import { factsOf, turnOf } from "../../suggest/facts.ts";
-import { compactRequest, type RequestInput } from "../../suggest/request-text.ts";
+import { buildRequest, type RequestInput, type SuggestionRequest } from "../../suggest/request.ts";
 import { type Person, type ReplayedTurn, replayTurns, type TurnRef } from "./replay.ts";
 
 export interface Replay {
@@ -20,9 +22,14 @@ export interface AskedTurn extends ReplayedTurn {
   input: RequestInput;
 }
 
+/** How a turn is asked about. `words` is how many words of the next prompt have been typed. */
+export type RequestOptions = Pick<RequestInput, "strategy"> & { words?: number };
+
 export interface ExportedRequest {
   id: string;
   system: string;
+  /** With the transcript strategy, the conversation that comes before `user`. */
+  messages?: { role: "user" | "assistant"; content: string }[];
   user: string;
 }
 
@@ -43,21 +50,42 @@ export async function* askedTurns(replay: Replay, isWanted: (id: string) => bool
   }
 }
 
-/**
- * Draws lots by id, so that a turn's luck depends on no other turn: with one seed, a smaller sample is the start
- * of a larger one.
- */
-export async function sampleRequests(replay: Replay, size: number, seed: string): Promise<ExportedRequest[]> {
-  const lotOf = (id: string): string => hash(`${seed}\n${id}`);
-  const drawn: { lot: string; request: ExportedRequest }[] = [];
-  const isAmongFirst = (id: string): boolean => lotOf(id) < (drawn[size - 1]?.lot ?? "~");
-  for await (const { id, input } of askedTurns(replay, isAmongFirst)) {
-    const lot = lotOf(id);
+/** A turn's place in a sample. It depends on no other turn, so a smaller sample is the start of a larger one. */
+export function lotOf(seed: string, id: string): string {
+  return hash(`${seed}\n${id}`);
+}
+
+/** The options never change which turns are drawn, but a prompt too short for `words` gets no request. */
+export async function sampleRequests(
+  replay: Replay,
+  sample: { size: number; seed: string },
+  options: RequestOptions = {},
+): Promise<ExportedRequest[]> {
+  const drawn: { lot: string; request: ExportedRequest | undefined }[] = [];
+  const isAmongFirst = (id: string): boolean => lotOf(sample.seed, id) < (drawn[sample.size - 1]?.lot ?? "~");
+  for await (const turn of askedTurns(replay, isAmongFirst)) {
+    const lot = lotOf(sample.seed, turn.id);
     const place = drawn.findLastIndex((other) => other.lot < lot) + 1;
-    drawn.splice(place, 0, { lot, request: { id, ...compactRequest(input) } });
-    if (drawn.length > size) drawn.pop();
+    const request = requestFor(turn, options);
+    const id = options.words ? `${turn.id}+${options.words}` : turn.id;
+    const messages = request?.strategy === "transcript" ? conversationOf(request) : undefined;
+    drawn.splice(place, 0, { lot, request: request && { id, system: request.system, messages, user: request.user } });
+    if (drawn.length > sample.size) drawn.pop();
   }
-  return drawn.map(({ request }) => request);
+  return drawn.flatMap(({ request }) => request ?? []);
+}
+
+/** Undefined when the prompt has no more than `words` words, so that nothing is left to finish. */
+export function requestFor(turn: AskedTurn, { words, ...options }: RequestOptions): SuggestionRequest | undefined {
+  if (!words) return buildRequest({ ...turn.input, ...options });
+  const draft = new RegExp(String.raw`^(?:\S+\s+){${words - 1}}\S+(?=\s+\S)`).exec(turn.prompt)?.[0];
+  return draft === undefined ? undefined : buildRequest({ ...turn.input, ...options, draft, checkCourse: false });
+}
+
+/** An id carries its number of typed words, so that a finished draft is never scored as an unaided guess. */
+export function parseRequestId(id: string): { turnId: string; words: number } {
+  const [, turnId = id, words = "0"] = /^(.*)\+([1-9]\d?)$/.exec(id) ?? [];
+  return { turnId, words: Number(words) };
 }
 
 /** Folder, session and entry. It survives a move of the folder, and is short enough to copy by hand. */
@@ -66,7 +94,7 @@ function turnId({ folder }: Person, { file, entryId, time }: TurnRef): string {
   return `${basename(resolve(folder))}/${session}/${entryId}`;
 }
 
-/** A session file does not record the seed, the slash commands or the ghosts of the time, so those stay empty. */
+/** A session file does not record the seed, the repository's state, the slash commands or the ghosts of the time. */
 function inputFor({ messages, predictor }: ReplayedTurn, config: Config): RequestInput | undefined {
   const isWellFormed = messages.every(
     (message) =>
@@ -81,13 +109,33 @@ function inputFor({ messages, predictor }: ReplayedTurn, config: Config): Reques
   if (!digest.last || digest.last.stopReason === "toolUse" || facts.resume) return undefined;
   return {
     config,
-    digest,
+    branch,
     checkCourse: shouldCheckCourse({ corrected: false }, facts),
     habits: config.completion.enabled ? predictor.habits(digest.reply) : { repeated: [], afterSimilar: [] },
     seed: "",
     steering: [],
     commands: [],
   };
+}
+
+/** The branch as plain messages that any chat model takes: tool calls and their results become text. */
+function conversationOf({ branch, digest }: SuggestionRequest): ExportedRequest["messages"] {
+  let asked = "";
+  return branch.messages.flatMap((message): NonNullable<ExportedRequest["messages"]> => {
+    const known = digest.secrets;
+    if (message.role === "user") return [{ role: "user", content: redact(textOf(message), { asked, known }) }];
+    if (message.role === "toolResult") {
+      const content = `[tool ${message.isError ? "error" : "result"}] ${redact(textOf(message), { known })}`;
+      return [{ role: "user", content: content.trim() }];
+    }
+    if (message.role !== "assistant") return [];
+    asked = textOf(message) || asked;
+    const calls = message.content.flatMap((part) =>
+      part.type === "toolCall" ? `[tool call] ${part.name} ${JSON.stringify(part.arguments)}` : [],
+    );
+    const content = redact([textOf(message), ...calls].join("\n").trim(), { known });
+    return content ? [{ role: "assistant", content }] : [];
+  });
 }
 
 function hash(text: string): string {

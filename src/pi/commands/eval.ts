@@ -1,53 +1,70 @@
-import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
-import { matchesKey, truncateToWidth } from "@mariozechner/pi-tui";
-import { modelName, type RoleModel } from "../../config/model-call.ts";
-import { askAndScore, estimateCost, surveyProject } from "../../insight/eval/model-own.ts";
-import { formatModelScore, sumScores } from "../../insight/eval/model-score.ts";
+import { explainFailure, modelName } from "../../config/model-call.ts";
+import type { Config } from "../../config/schema.ts";
+import {
+  askAndScore,
+  type EvalResult,
+  type EvalRun,
+  estimateCost,
+  surveyProject,
+} from "../../insight/eval/model-own.ts";
+import { formatModelScore, formatServedDifference, sumScores } from "../../insight/eval/model-score.ts";
 import { type ExportedRequest, sampleRequests } from "../../insight/eval/model-turns.ts";
 import { dollars } from "../../journal/usage.ts";
 import { counted } from "../../safety/format.ts";
 import { oneLine } from "../../safety/text.ts";
 import { createPace } from "../../store/async.ts";
-import { SKIP_REASONS } from "../../suggest/skip-reasons.ts";
+import { SEED_CHARS } from "../../suggest/request-blocks.ts";
 import type { Command } from "./command.ts";
+import { unlessCancelled } from "./waiting.ts";
 
 const TURNS = { usual: 30, most: 1000 };
+const OPTIONS = ["judge", "compare"];
 /** Fixed, so that two models or two instructions are compared on the same turns. */
-const SEED = "1";
+const SAMPLE_SEED = "1";
 const NOTHING_SENT = "Evaluation cancelled. Nothing was sent.";
+
+type Plan = Pick<EvalRun, "role" | "seeds" | "judge">;
 
 export const evalCommand: Command = {
   name: "eval",
-  usage: "[turns]",
+  usage: "[turns] [judge] [compare]",
   summary: "Measure suggestions on this project's past turns, after showing the cost",
+  complete: (words) => OPTIONS.filter((option) => !words.includes(option)),
   async run({ args, session, ctx, notify, show }) {
-    const size = sampleSize(args);
+    const { size, judge, compare } = parseArgs(args);
     const role = session.gateway.access("suggester");
-    if (role.blockedBy) throw new Error(`Cannot evaluate: ${SKIP_REASONS[role.blockedBy]}.`);
+    if (role.blockedBy) throw new Error(`Cannot evaluate: ${explainFailure(role.blockedBy)}.`);
     const config = session.settings.current();
-    const sample = await withProgress(ctx, "Reading this project's sessions", async (signal, say) => {
+    const sample = await unlessCancelled(ctx, "Reading this project's sessions", async (signal, say) => {
       const pace = createPace(signal);
       const here = ctx.sessionManager.getSessionDir();
       const people = [await surveyProject(session.project, [session.host.sessionsDir, ...(here ? [here] : [])], pace)];
       const onProgress = (done: number, total: number): void => say(`Replayed ${done} of ${total} prompts`);
-      return { people, requests: await sampleRequests({ people, config, pace, onProgress }, size, SEED) };
+      const requests = await sampleRequests({ people, config, pace, onProgress }, { size, seed: SAMPLE_SEED });
+      return { people, requests };
     });
     if (!sample) return notify(NOTHING_SENT);
     const { people, requests } = sample;
     if (requests.length === 0) {
       return notify("Nothing to evaluate yet: no saved session of this project has a prompt after a finished turn.");
     }
-    if (!(await ctx.ui.confirm("Evaluate suggestions?", question(requests, role)))) return notify(NOTHING_SENT);
+    const seed = session.seeding.background(SEED_CHARS);
+    if (compare && !seed)
+      throw new Error("Cannot compare: this project has no seed yet. /suggester reseed writes one.");
+    const plan: Plan = { role, judge, seeds: compare ? [seed, ""] : [seed] };
+    if (!(await ctx.ui.confirm("Evaluate suggestions?", question(requests, plan)))) return notify(NOTHING_SENT);
 
     session.journal.keep();
     const callModel = session.gateway.callFor("eval");
     let spent = 0;
-    const asked = await withProgress(ctx, "Replaying", (signal, say) =>
-      askAndScore(
+    // Esc closes the screen at once, but the turns that were paid for are still reported.
+    let running: Promise<EvalResult> | undefined;
+    await unlessCancelled(ctx, "Evaluating suggestions", (signal, say) => {
+      running = askAndScore(
         { people, config, pace: createPace(signal) },
         {
+          ...plan,
           ids: new Set(requests.map(({ id }) => id)),
-          role,
           signal,
           access: () => session.gateway.access("suggester"),
           async callModel(request) {
@@ -57,71 +74,56 @@ export const evalCommand: Command = {
           },
           onAsk: (nth) => say(`Asking about turn ${nth} of ${requests.length}, ${dollars(spent)} so far`),
         },
-      ),
-    );
-    const { scored = [], failed = 0, stopped } = asked ?? {};
+      );
+      return running;
+    });
+    const { arms = [], failed = 0, stopped } = (await running) ?? {};
+    const turns = arms[0]?.scored.length ?? 0;
     const ending = [
-      ...(stopped ? [`Stopped after ${scored.length} of ${requests.length} turns: ${stopped}.`] : []),
+      ...(stopped ? [`Stopped after ${turns} of ${requests.length} turns: ${stopped}.`] : []),
       `Spent ${dollars(spent)}.${failed > 0 ? ` Failed requests: ${failed}.` : ""}`,
     ];
-    if (scored.length === 0) return notify(ending.join(" "), "warning");
-    const lines = [...ending, ...formatModelScore(sumScores(scored, config))];
+    if (turns === 0) return notify(ending.join(" "), "warning");
+    const lines = [...ending, ...describeArms(arms, plan, config)];
     await show(`Suggestions by ${modelName(role.model)} on past turns`, () => lines);
   },
 };
 
-function sampleSize(args: string): number {
-  const size = args === "" ? TURNS.usual : /^\d+$/.test(args) ? Number(args) : 0;
-  if (size >= 1 && size <= TURNS.most) return size;
-  throw new Error(`Usage: /suggester eval [turns], with a whole number from 1 to ${TURNS.most}.`);
+function parseArgs(args: string): { size: number; judge: boolean; compare: boolean } {
+  const words = args.split(/\s+/).filter((word) => word !== "");
+  const [number = String(TURNS.usual), ...extra] = words.filter((word) => !OPTIONS.includes(word));
+  const size = /^\d+$/.test(number) && extra.length === 0 ? Number(number) : 0;
+  if (size < 1 || size > TURNS.most) {
+    throw new Error(
+      `Usage: /suggester eval ${evalCommand.usage}, where turns is a whole number from 1 to ${TURNS.most}.`,
+    );
+  }
+  return { size, judge: words.includes("judge"), compare: words.includes("compare") };
 }
 
-function question(requests: ExportedRequest[], role: RoleModel): string {
-  const { tokens, usd } = estimateCost(requests, role);
+function question(requests: ExportedRequest[], plan: Plan): string {
+  const { calls, tokens, usd } = estimateCost(requests, plan);
   const price = usd > 0 ? dollars(usd) : "no price known";
   return [
-    `Past turns of this project to send to ${oneLine(modelName(role.model))}, one request each: ${requests.length}.`,
-    `Estimated cost: ${price} (${counted(tokens, "token")})${role.thinking ? ", plus thinking" : ""}.`,
+    `Past turns of this project to send to ${oneLine(modelName(plan.role.model))}: ${requests.length}, in ${plan.judge ? "up to " : ""}${counted(calls, "request")}.`,
+    ...(plan.judge ? ["As the judge, it is also sent the prompts that you typed next."] : []),
+    `Estimated cost: ${price} (${counted(tokens, "token")}).`,
     "It counts toward this session's budget.",
   ].join("\n");
 }
 
-/** Shows a line of progress in the editor's place. Esc aborts the work; if that makes it reject, gives undefined. */
-async function withProgress<Value>(
-  ctx: ExtensionContext,
-  opening: string,
-  work: (signal: AbortSignal, say: (progress: string) => void) => Promise<Value>,
-): Promise<Value | undefined> {
-  const controller = new AbortController();
-  const { signal } = controller;
-  const outcome = await ctx.ui.custom<{ value: Value } | { error: unknown }>((tui, theme, _keybindings, close) => {
-    let progress = opening;
-    const say = (text: string): void => {
-      progress = text;
-      tui.requestRender();
-    };
-    work(signal, say)
-      .then(
-        (value) => close({ value }),
-        (error: unknown) => close({ error }),
-      )
-      // pi has moved on to another session.
-      .catch(() => undefined);
-    return {
-      invalidate() {},
-      dispose: () => controller.abort(),
-      render(width) {
-        const rule = theme.fg("muted", "─".repeat(width));
-        const help = theme.fg("muted", signal.aborted ? "stopping" : "Esc stops");
-        return [rule, truncateToWidth(`${progress} · ${help}`, width, "…"), rule];
-      },
-      handleInput(data) {
-        if (matchesKey(data, "escape") || matchesKey(data, "ctrl+c")) controller.abort();
-        tui.requestRender();
-      },
-    };
-  });
-  if (!outcome || "value" in outcome) return outcome?.value;
-  if (outcome.error === signal.reason) return undefined;
-  throw outcome.error;
+function describeArms(arms: EvalResult["arms"], { seeds, judge }: Plan, config: Config): string[] {
+  const [first, second] = arms;
+  const tables = arms.flatMap(({ scored, labels }, index) => [
+    "",
+    seeds[index] ? "With the seed" : "Without a seed",
+    ...formatModelScore(sumScores(scored, config, judge ? labels : undefined)),
+  ]);
+  if (!judge)
+    return [...tables, "", "Word overlap misses paraphrases. /suggester eval judge also reports the turns served."];
+  const gain =
+    first && second
+      ? [`What the seed adds to the turns served: ${formatServedDifference(first, second, config)}.`]
+      : [];
+  return [...gain, ...tables, "", "The suggester's own model made the labels."];
 }
