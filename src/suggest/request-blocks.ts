@@ -112,7 +112,7 @@ export function conversationBlocks({ config: { suggestion: sizes }, branch }: Bl
   const files = touchedFiles(digest).slice(0, sizes.maxTouchedFiles);
   const { failure, tools } = describeTools(digest, sizes, context);
   const questions = questionsOf(redactedEnd(digest.reply, 8000, context))
-    .filter((question) => !reply.includes(question))
+    .filter((question) => !reply.includes(question) && !question.startsWith("|"))
     .reverse()
     .slice(0, sizes.maxUnresolvedQuestions)
     .map((question) => excerpt(question, 140));
@@ -196,7 +196,11 @@ function quoteExchange({ prompts, cues, stopped, secrets: known }: Digest, age: 
 function describePlan({ author, turnsAgo, heading, items }: Plan): string {
   const when = turnsAgo === 0 ? "in this turn" : `${counted(turnsAgo, "turn")} ago`;
   const room = Math.min(140, Math.floor(PLAN_CHARS / items.length));
-  return [`${author}, ${when}: ${clip(heading, 80)}`, ...items.map((item) => clip(item, room))].join("\n");
+  return [`${author}, ${when}: ${clipStart(withoutMarkup(heading), 100)}`, ...items.map((item) => clip(withoutMarkup(item), room))].join("\n");
+}
+
+function withoutMarkup(line: string): string {
+  return oneLine(line.replace(/^#+ |\*\*/g, ""));
 }
 
 /** The newest failure in detail, and a line for each other call. File contents are never quoted. */

@@ -5,6 +5,7 @@ import { type Branch, subjectOf, type ToolUse } from "./digest.ts";
 
 /** How far back a plan is looked for. */
 const REACH = { turns: 15, texts: 150, textChars: 20_000, allChars: 200_000 };
+const GO_AHEAD_CHARS = 100;
 const MAX_ITEMS = 15;
 const OUTPUT_CHARS = 60_000;
 
@@ -14,7 +15,7 @@ const NUMBERED =
 const BULLET = /^[-*+•] /;
 const CHECKBOX = /^[-*+] \[[ x]\] /i;
 const NAMES_OPEN_WORK =
-  /\b(?:plan|steps?|phases?|to-?dos?|tasks|roadmap|findings|found|issues|problems|bugs|concerns|options|approaches|alternatives|ways|next|remaining|left|propos\w+|recommend\w*|suggest\w*|i(?:['’]ll|['’]d| will| would))\b/i;
+  /\b(?:plan|steps|phases|to-?dos?|tasks|roadmap|findings|found|issues|problems|bugs|concerns|gaps|options|approaches|alternatives|ways|next|remaining|left|follow-ups|recommendations|suggestions)\b/i;
 const REPORTS_FINISHED_WORK =
   /\b(?:done|changes|changed|fixed|added|updated|implemented|created|completed?|summary|what i did|verified|how it works)\b/i;
 
@@ -35,6 +36,7 @@ type List = Pick<Plan, "heading" | "items" | "isNamed">;
 export function plansOf(messages: readonly BranchMessage[], context: SecretContext): Plan[] {
   const plans: Plan[] = [];
   let [turnsAgo, texts, chars] = [0, 0, 0];
+  let wasTakenUp = true;
   for (let index = messages.length - 1; index >= 0; index--) {
     if (turnsAgo > REACH.turns || texts > REACH.texts || chars > REACH.allChars) break;
     const message = messages[index];
@@ -43,7 +45,9 @@ export function plansOf(messages: readonly BranchMessage[], context: SecretConte
     const text = (isUser ? typedText(message) : textOf(message)).slice(0, REACH.textChars * 2);
     // Redacting is the slow part, so it waits until the raw text shows a list.
     const list = bestList(text) && bestList(redactedStart(text, REACH.textChars, context));
-    if (list) plans.push({ ...list, author: isUser ? "user" : "agent", turnsAgo });
+    if (list && (list.isNamed || isUser || wasTakenUp)) plans.push({ ...list, author: isUser ? "user" : "agent", turnsAgo });
+    // Any numbered list is a plan, in any language, once it gets a short answer that is no question.
+    if (isUser) wasTakenUp = text.length <= GO_AHEAD_CHARS && !/[?？]/.test(text);
     if (text) texts++;
     chars += text.length;
     if (isUser) turnsAgo++;
