@@ -66,6 +66,7 @@ export async function* replayTurns(person: Person, predictor = new Predictor()):
     const messages = branchBefore(entry, tree);
     const context = turnContextOf(messages);
     predictor.project = openProject(tree.cwd).mainRoot;
+    predictor.session = turn.file;
     predictor.setTurn(context);
     yield { ...turn, cwd: tree.cwd, messages, prompt, predictor };
     predictor.learn(pastPrompt(prompt, context.reply, turn.time), predictor.project);
