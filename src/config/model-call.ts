@@ -15,7 +15,8 @@ export interface RoleModel {
   thinking: ThinkingLevel | undefined;
 }
 
-export type ModelAccess = (RoleModel & { blockedBy?: undefined }) | { blockedBy: BlockReason };
+/** `thinksAnyway`: thinking is off, but the model has been seen to think all the same. */
+export type ModelAccess = (RoleModel & { blockedBy?: undefined; thinksAnyway?: boolean }) | { blockedBy: BlockReason };
 
 export interface ModelRequest extends RoleModel {
   context: Context;

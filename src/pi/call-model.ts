@@ -23,23 +23,37 @@ const MAX_CHARS_PER_TOKEN = 10;
 const MIN_REPLY_CHARS = 40_000;
 
 /** pi passes on a provider's error as text only. The first match wins, since a 403 or a 429 can mean several things. */
-const ERROR_CLASSES: [Failure, RegExp][] = [
+const ERROR_CLASSES: [Failure, RegExp[]][] = [
   [
     "no_credit",
-    /(?:^|\()402\b|payment required|insufficient[ _](?:quota|credits?|balance|funds)|credit balance|(?:more|out of|any|available) credits|(?:spend(?:ing)?|billing hard|key|usage) limit|UsageLimit|usage_limit|arrearage|exceeded_current_quota|exceeded your current quota(?![\s\S]*(?:RESOURCE_EXHAUSTED|rate-limits))/i,
+    [
+      /(?:^|\(|"code": ?)402\b|payment required|no payment method|CreditsError|arrearage|good standing/i,
+      /insufficient[ _](?:quota|credits?|balance|funds)|credit balance|credits are depleted/i,
+      /(?:more|out of|any|available) credits|out of extra usage|(?:spend|spending|billing hard|key) limit|usage.?limit/i,
+      // Google uses OpenAI's words for an empty account to report a rate limit.
+      /exceeded your current (?:token )?quota(?![\s\S]*(?:RESOURCE_EXHAUSTED|rate-limits))/i,
+    ],
   ],
+  ["rate_limit", [/(?<![\w.-])429(?![\w-])|rate.?limit|too many requests|throttl|quota|RESOURCE_EXHAUSTED/i]],
   [
     "moderation",
-    /moderation|content[ _](?:filter|policy|management)|usage polic|flagged|(?:inappropriate|sensitive|prohibited)[ _]content|data_?inspection|content exists risk|guardrail|\b(?:safety|refusal|refused to)\b/i,
+    [
+      /moderation|flagged|content[ _]?(?:filter|policy|management)|usage polic|guardrail|\bsafety\b|\brefusal\b/i,
+      /(?:inappropriate|sensitive|prohibited)[ _]content|data_?inspection|content exists risk|high risk|model refused/i,
+    ],
   ],
-  ["rate_limit", /(?<![\w.-])429(?![\w-])|rate.?limit|too many requests|throttl|quota|RESOURCE_EXHAUSTED/i],
   [
     "auth",
-    /(?<![\w.-])40[13](?![\w-])|unauthori[sz]ed|authentication|forbidden|credentials|(?:no|invalid|incorrect|missing).{0,12}api.?key|api.?key.{0,12}(?:invalid|not valid|expired)|token.{0,30}(?:invalid|expired)|AccessDenied|not configured/i,
+    [
+      /(?<![\w.-])40[13](?![\w-])|unauthori[sz]ed|authentication|forbidden|credentials|AccessDenied|not configured/i,
+      /(?:no|invalid|incorrect|missing).{0,12}api.?key|(?:api.?key|\btoken\b).{0,30}(?:invalid|not valid|expired)/i,
+    ],
   ],
 ];
-const TRANSIENT =
-  /(?:^|\(|"code": ?|status:? )5\d\d\b|overloaded|unavailable|(?:server|internal|api|network|connection)[ _]error|bad gateway|fetch failed|terminated|socket|ECONN|timed? ?out|stream ended/i;
+const TRANSIENT = [
+  /(?:^|\(|"code": ?|status:? )5\d\d\b|overloaded|unavailable|(?:server|internal)[ _]error|^\{.*"api_error"/i,
+  /(?:network|connection)[ _]error|fetch failed|terminated|socket|ECONN|timed? ?out|stream ended/i,
+];
 
 /** One try at a model through pi's own providers. Resolves at once when aborted, and rejects only if `onPayload` throws. */
 export function callProvider(registry: ModelRegistry, request: ProviderRequest): Promise<ProviderResult> {
@@ -142,10 +156,11 @@ function withExtraHeaders(own: RequestHeaders, extra: RequestHeaders = {}): Requ
 }
 
 function classifyError(errorMessage: string): CallFailure {
-  const matched = ERROR_CLASSES.find(([, pattern]) => pattern.test(errorMessage))?.[0];
+  const matches = (patterns: RegExp[]): boolean => patterns.some((pattern) => pattern.test(errorMessage));
+  const matched = ERROR_CLASSES.find(([, patterns]) => matches(patterns))?.[0];
   const isOverflow = isContextOverflow({ stopReason: "error", errorMessage } as AssistantMessage);
   const failure = matched ?? (isOverflow ? "overflow" : "provider");
-  const retryable = failure === "rate_limit" || (failure === "provider" && TRANSIENT.test(errorMessage));
+  const retryable = failure === "rate_limit" || (failure === "provider" && matches(TRANSIENT));
   return { ok: false, failure, detail: messageOf(errorMessage), retryable };
 }
 

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
-import type { AssistantMessage } from "@mariozechner/pi-ai";
+import type { Api, AssistantMessage, Model } from "@mariozechner/pi-ai";
 import {
   type CallFailure,
   type CallModel,
+  type CallSummary,
   explainFailure,
   type ModelAccess,
   type ModelRequest,
@@ -21,6 +22,7 @@ import { charsOf, estimateUsage, NO_USAGE, totalTokens, type Usage } from "../jo
 import { messageOf } from "../safety/text.ts";
 import { withRoomAfterThinking } from "../suggest/transcript/payload.ts";
 import { TranscriptCapture } from "../suggest/transcript/transcript.ts";
+import { CostAdvice } from "./cost-advice.ts";
 import type { Host } from "./host.ts";
 import { modelAccess } from "./model-access.ts";
 
@@ -30,12 +32,17 @@ const ANSWER_TOKENS = 256;
 const THINKING_TOKENS = 4096;
 const HARD_THINKING_TOKENS = 12_288;
 const MAX_THINKING_TOKENS = 32_768;
+/** Alibaba's servers derive a budget from the thinking level, and refuse an output limit that is not above it. */
+const SERVER_BUDGET_PROVIDER = /^qwen|aliyuncs\.com/;
+const SERVER_BUDGET_ERROR = /greater than thinking_budget \[(\d+)\]/;
+const SUGGESTION_PURPOSES: Purpose[] = ["compact", "transcript", "fallback"];
 /** Servers that do not separate thinking leave it in the text. Some templates open the tag in the prompt. */
 const INLINE_THINKING = /^[\s\S]*<\/think(?:ing)?>|<think(?:ing)?>[\s\S]*$/gi;
 
 /** The one way to a model: it checks that a call is allowed, shapes it, times it out and books what it used. */
 export class Gateway {
   readonly capture = new TranscriptCapture();
+  private readonly costAdvice = new CostAdvice();
   private readonly host: Host;
   private readonly settings: Settings;
   private readonly journal: Journal;
@@ -43,6 +50,7 @@ export class Gateway {
   private readonly oneOffSessionId = randomUUID();
   /** The room for thinking that a model has turned out to need. */
   private readonly neededRoom = new Map<string, number>();
+  private readonly thinkWhenOff = new Set<string>();
 
   constructor(host: Host, settings: Settings, journal: Journal) {
     this.host = host;
@@ -54,17 +62,24 @@ export class Gateway {
   access(role: Role, variant?: Config): ModelAccess {
     const current = this.settings.current();
     const { inference } = variant ?? current;
-    return modelAccess(role, {
+    const access = modelAccess(role, {
       config: { ...current, inference },
       models: this.host.models(),
       hasRival: this.host.hasRival(),
       isChosen: this.settings.modelChosen(role) && inference[`${role}Model`] === current.inference[`${role}Model`],
       spend: this.journal.ledger().spend,
     });
+    if (access.blockedBy || access.thinking || !this.thinkWhenOff.has(modelName(access.model))) return access;
+    return { ...access, thinksAnyway: true };
   }
 
   callFor(purpose: Purpose, variant?: Config): CallModel {
     return (request) => this.call(purpose, request, variant);
+  }
+
+  /** What to do if this model's suggestions are expensive or slow. */
+  adviceAbout(model: Model<Api>): string | undefined {
+    return this.costAdvice.about(model, this.host.models().available);
   }
 
   private async call(purpose: Purpose, request: ModelRequest, variant: Config | undefined): Promise<ModelResult> {
@@ -83,7 +98,27 @@ export class Gateway {
     const { usage } = result;
     if (usage.calls > 0) this.journal.note(role === "seeder" ? "reseed" : "suggestion", "usage", { ...usage, purpose });
     const latencyMs = Date.now() - startedAt;
-    return { ...result, model: modelName(request.model), thinking: request.thinking ?? "off", latencyMs };
+    const summary: CallSummary = {
+      model: modelName(request.model),
+      thinking: request.thinking ?? "off",
+      latencyMs,
+      usage,
+    };
+    const ranItsCourse = totalTokens(usage) > 0 && !request.signal.aborted;
+    if (ranItsCourse && SUGGESTION_PURPOSES.includes(purpose)) this.adviseOnce(request.model, summary);
+    return { ...result, ...summary };
+  }
+
+  private adviseOnce(model: Model<Api>, summary: CallSummary): void {
+    this.costAdvice.add(summary);
+    try {
+      const advice = this.adviceAbout(model);
+      if (advice && this.settings.memory.firstTime(`cost-advice:${summary.model}`)) {
+        this.host.notify(`suggester: ${advice}`, "warning");
+      }
+    } catch (error) {
+      this.journal.defect(error);
+    }
   }
 
   private async send(request: ModelRequest): Promise<ProviderResult> {
@@ -95,12 +130,18 @@ export class Gateway {
     const result: ProviderResult = await this.host.callModel(shaped).finally(() => clearTimeout(timer));
     const usage = usageToBook(request, result);
     if (!result.ok) {
+      const serverBudget = Number(SERVER_BUDGET_ERROR.exec(result.detail)?.[1]);
+      if (serverBudget > room) {
+        this.neededRoom.set(modelName(model), serverBudget);
+        return { ...result, failure: "cut_off", retryable: true };
+      }
       const timedOut = result.failure === "aborted" && timeout.signal.aborted;
       return { ...result, usage, ...(timedOut && { failure: "timeout", detail: `no reply in ${timeoutMs / 1000} s` }) };
     }
+    if (!request.thinking && hasThinking(result.message)) this.thinkWhenOff.add(modelName(model));
     const failure = missingAnswer(result.message, shaped.maxTokens);
     if (failure || (result.message.stopReason === "length" && hasThinking(result.message))) {
-      this.neededRoom.set(modelName(model), Math.min(MAX_THINKING_TOKENS, Math.max(THINKING_TOKENS, 2 * room)));
+      this.neededRoom.set(modelName(model), Math.max(THINKING_TOKENS, room, Math.min(2 * room, MAX_THINKING_TOKENS)));
     }
     return { ...(failure ?? result), usage };
   }
@@ -123,11 +164,14 @@ export class Gateway {
   }
 
   private thinkingRoom({ model, thinking }: ModelRequest): number {
+    if (thinking && SERVER_BUDGET_PROVIDER.test(`${model.provider} ${model.baseUrl}`)) return model.maxTokens;
     const needed = this.neededRoom.get(modelName(model)) ?? 0;
     if (thinking && thinking !== "minimal" && thinking !== "low") return Math.max(needed, HARD_THINKING_TOKENS);
     // A local model that is declared by its id alone may think, though pi does not know it.
     const lastReply = this.capture.lastReplyOf(model);
-    return Math.max(needed, model.reasoning || (lastReply && hasThinking(lastReply)) ? THINKING_TOKENS : 0);
+    const mayThink =
+      model.reasoning || this.thinkWhenOff.has(modelName(model)) || (lastReply && hasThinking(lastReply));
+    return Math.max(needed, mayThink ? THINKING_TOKENS : 0);
   }
 }
 

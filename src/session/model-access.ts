@@ -6,8 +6,8 @@ import { type Spend, totalSpend } from "../journal/ledger.ts";
 
 /** Least first. Only pi 1.x has `max`. */
 const LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
-/** pi lists these as able to stop thinking, but they refuse the request or think at their default effort. */
-const ALWAYS_THINKS = /gemini-2\.5-pro|gpt-oss/i;
+/** On some providers pi takes these to be able to stop thinking, but they refuse that or think at their default. */
+const ALWAYS_THINKS = /gemini-2\.5-pro|gpt-oss|glm-5\.3|kimi-k2\.7-code/i;
 
 /** What pi knows of models now. */
 export interface Models {
@@ -51,13 +51,20 @@ export function supportedThinking(model: Model<Api>, wanted: string): ThinkingLe
   if (!model.reasoning) return undefined;
   const sentAs: Record<string, string | null | undefined> = model.thinkingLevelMap ?? {};
   const supported = LEVELS.filter((level) => {
-    if (level === "off") return sentAs.off !== null && !ALWAYS_THINKS.test(model.id);
+    if (level === "off") return canStopThinking(model);
     // Many providers reject `minimal`, so it is only sent if the user chose it or pi lists it for this model.
     if (level === "minimal" && wanted === "off") return sentAs.minimal?.toLowerCase() === "minimal";
     return level === "xhigh" || level === "max" ? Boolean(sentAs[level]) : sentAs[level] !== null;
   });
   const level = supported.find((each) => LEVELS.indexOf(each) >= LEVELS.indexOf(wanted)) ?? supported.at(-1);
   return level === "off" ? undefined : (level as ThinkingLevel | undefined);
+}
+
+function canStopThinking({ id, api, provider, thinkingLevelMap }: Model<Api>): boolean {
+  // pi has no way to tell Copilot to stop, nor a Codex model that has no value listed for it.
+  if (provider === "github-copilot" && api === "openai-responses") return false;
+  if (thinkingLevelMap?.off !== undefined) return thinkingLevelMap.off !== null;
+  return api !== "openai-codex-responses" && !ALWAYS_THINKS.test(id);
 }
 
 function availableModel(reference: string, { available, all, current }: Models): Model<Api> | undefined {

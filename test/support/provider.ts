@@ -18,6 +18,8 @@ export interface Reply {
   truncated?: boolean;
   /** An HTTP error, with `text` as its message. */
   status?: number;
+  /** With `status`, the whole error body in place of one made from `text`. */
+  body?: unknown;
   delayMs?: number;
   /** Ends the connection too, as a few idle seconds would. */
   closes?: boolean;
@@ -147,7 +149,7 @@ async function answer(request: Request, serial: number, reply: Reply, response: 
   if (reply.status) {
     const error = { type: "api_error", message: reply.text ?? ERRORS[reply.status] ?? "request refused" };
     response.writeHead(reply.status, { "content-type": "application/json" });
-    return void response.end(JSON.stringify({ type: "error", error }));
+    return void response.end(JSON.stringify(reply.body ?? { type: "error", error }));
   }
   response.writeHead(200, { "content-type": "text/event-stream", ...(reply.closes && { connection: "close" }) });
   if (reply.fault === "garbage") return void response.end('\u0000<html>\n\nevent: message_start\ndata: {"broken\n\n');

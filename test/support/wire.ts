@@ -30,6 +30,8 @@ export interface Stream {
 
 const data = (value) => `data: ${JSON.stringify(value)}\n\n`;
 const event = (type, fields = {}) => `event: ${type}\n${data({ type, ...fields })}`;
+/** A string is sent as it is, so that a test can send broken JSON. */
+const argumentsOf = (call) => (typeof call.arguments === "string" ? call.arguments : JSON.stringify(call.arguments));
 
 function chatCompletions({ serial, model, thinking, toolCalls, usage, truncated }: Content): Stream {
   const common = { id: `chatcmpl-${serial}`, object: "chat.completion.chunk", model };
@@ -38,7 +40,7 @@ function chatCompletions({ serial, model, thinking, toolCalls, usage, truncated 
     index,
     id: `call_${serial}_${index}`,
     type: "function",
-    function: { name: call.name, arguments: JSON.stringify(call.arguments) },
+    function: { name: call.name, arguments: argumentsOf(call) },
   }));
   const prompt_tokens = usage.input + usage.cacheRead;
   const counts = {
@@ -80,7 +82,7 @@ function anthropicMessages({ serial, model, thinking, text, toolCalls, usage, tr
   ];
   const calls = toolCalls.flatMap((call, n) => [
     start(firstCall + n, { type: "tool_use", id: `toolu_${serial}_${n}`, name: call.name, input: {} }),
-    delta(firstCall + n, { type: "input_json_delta", partial_json: JSON.stringify(call.arguments) }),
+    delta(firstCall + n, { type: "input_json_delta", partial_json: argumentsOf(call) }),
     stop(firstCall + n),
   ]);
   const stop_reason = truncated ? "max_tokens" : calls.length ? "tool_use" : "end_turn";
@@ -116,7 +118,7 @@ function responses({ serial, model, thinking, text, toolCalls, usage, truncated 
     id: `fc_${serial}_${n}`,
     call_id: `call_${serial}_${n}`,
     name: call.name,
-    arguments: JSON.stringify(call.arguments),
+    arguments: argumentsOf(call),
   }));
   const output = [...(thinking ? [reasoning] : []), ...(text === undefined ? [] : [message]), ...calls];
   const place = { item_id: message.id, output_index: output.indexOf(message), content_index: 0 };
@@ -147,8 +149,16 @@ function responses({ serial, model, thinking, text, toolCalls, usage, truncated 
     delta: (delta) => event("response.output_text.delta", { ...place, delta }),
     tail: [
       text === undefined ? "" : done(place.output_index, message),
-      ...calls.map((call) => added(output.indexOf(call), call) + done(output.indexOf(call), call)),
-      event("response.completed", { response }),
+      ...calls.flatMap((call) => [
+        added(output.indexOf(call), { ...call, arguments: "" }),
+        event("response.function_call_arguments.delta", {
+          item_id: call.id,
+          output_index: output.indexOf(call),
+          delta: call.arguments,
+        }),
+        done(output.indexOf(call), call),
+      ]),
+      event(truncated ? "response.incomplete" : "response.completed", { response }),
     ].join(""),
   };
 }

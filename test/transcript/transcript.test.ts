@@ -27,21 +27,23 @@ async function exchange({ api = "anthropic-messages", reply = "Done.", thinking 
 
   const capture = new TranscriptCapture();
   let seen;
-  capture.thaw();
   const onPayload = (payload) => {
     seen = deepFreeze(structuredClone(payload));
-    capture.observe(seen, Date.now());
+    capture.sawPayload(seen);
   };
-  conversation.messages.push(await call(conversation, { onPayload }));
+  const answer = await call(conversation, { onPayload });
+  conversation.messages.push(answer);
+  capture.sawReply(answer);
 
   return {
     capture,
     conversation,
     seen,
+    answer,
     method: (changes = {}) => capture.request({ ...conversation, ...changes }, SUFFIX)?.method,
     async side() {
-      const { context, onPayload, maxTokens } = capture.request(conversation, SUFFIX);
-      expect(await call(context, { onPayload, maxTokens })).toMatchObject({ stopReason: "stop" });
+      const { context, onPayload } = capture.request(conversation, SUFFIX);
+      expect(await call(context, { onPayload, maxTokens: 4096 })).toMatchObject({ stopReason: "stop" });
       return provider.log.at(-1).body;
     },
     async next() {
@@ -71,14 +73,6 @@ describe.each(["anthropic-messages", "openai-completions", "openai-responses"])(
   });
 });
 
-test("the output limit is cut, but stays above the user's own thinking budget", async () => {
-  const { side, seen } = await exchange({ thinking: "low", options: { thinkingBudgets: { low: 20_000 } } });
-  const body = await side();
-  expect(body.thinking.budget_tokens).toBe(20_000);
-  expect(body.max_tokens).toBeGreaterThan(20_000);
-  expect(body.max_tokens).toBeLessThan(seen.max_tokens);
-});
-
 test("the cache marker keeps its lifetime, and never lands on a thinking block", async () => {
   const { side } = await exchange({ reply: { thinking: "Hm." }, thinking: "low", options: { cacheRetention: "long" } });
   const body = await side();
@@ -92,14 +86,24 @@ test("no cache marker is added when caching is off", async () => {
 });
 
 test("a warm-up during the run, and any request after it, leave the kept body alone", async () => {
-  const { capture, seen, side } = await exchange();
+  const { capture, seen, answer, side } = await exchange();
   const before = await side();
-  capture.observe({ ...seen, max_tokens: 1 }, Date.now());
-  capture.freeze();
-  capture.observe({ ...seen, messages: [] }, Date.now());
+  capture.sawPayload(seen);
+  capture.sawPayload({ ...seen, messages: [], max_tokens: 1 });
+  capture.sawReply(answer);
+  capture.sawPayload({ ...seen, messages: [] });
   expect(await side()).toEqual(before);
-  capture.thaw();
-  expect(capture.request({ model: {}, messages: [{ role: "assistant" }] }, SUFFIX).method).toBe("rebuild");
+});
+
+test("a reply whose request was not seen is not spliced onto an earlier request", async () => {
+  const { capture, answer, method } = await exchange();
+  capture.sawReply(answer);
+  expect(method()).toBe("rebuild");
+});
+
+test("a body from before images were blocked is not spliced", async () => {
+  const { method } = await exchange();
+  expect(method({ hasBlockedImages: true })).toBe("rebuild");
 });
 
 test("a body that the last reply did not answer is not spliced", async () => {
@@ -111,10 +115,11 @@ test("a body that the last reply did not answer is not spliced", async () => {
 });
 
 test("a body of an unknown shape, or one that adds to a conversation on the server, is not spliced", async () => {
-  const { capture, seen, method } = await exchange();
-  for (const body of [null, undefined, "text", 7, [], { contents: [] }, { ...seen, conversation: "conv_1" }]) {
-    capture.observe(seen, Date.now());
-    capture.observe(body, Date.now());
+  const { capture, seen, answer, method } = await exchange();
+  for (const body of [null, undefined, "text", 7, [], { prompt: [] }, { ...seen, conversation: "conv_1" }]) {
+    capture.sawPayload(seen);
+    capture.sawPayload(body);
+    capture.sawReply(answer);
     expect(method()).toBe("rebuild");
   }
 });

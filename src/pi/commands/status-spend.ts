@@ -23,12 +23,13 @@ export const HOOKS_ROW: Row = [
 /** The model and the thinking level that is really sent. */
 export function describeModel(access: ModelAccess): string {
   if (access.blockedBy) return `none in use (${access.blockedBy.replace("_", " ")})`;
-  const { model, thinking } = access;
+  const { model, thinking, thinksAnyway } = access;
+  if (thinksAnyway) return `${modelName(model)}, thinking at the provider's default (pi cannot turn it off)`;
   const isLeast = thinking !== undefined && thinking === supportedThinking(model, "off");
   return `${modelName(model)}, thinking ${thinking ?? "off"}${isLeast ? " (the least that it allows)" : ""}`;
 }
 
-/** The status rows from "Suggestions" to "Budget". */
+/** The status rows about spend. */
 export function spendRows({ gateway, journal, settings }: Parts, ctx: ExtensionContext): Row[] {
   const { spend } = journal.ledger();
   const { budget } = settings.current();
@@ -38,7 +39,8 @@ export function spendRows({ gateway, journal, settings }: Parts, ctx: ExtensionC
     spend.unpricedTokens > 0
       ? `; ${count(spend.unpricedTokens)} of ${count(budget.sessionTokens)} unpriced tokens`
       : "";
-  const plan = [gateway.access("suggester"), gateway.access("seeder")]
+  const suggester = gateway.access("suggester");
+  const plan = [suggester, gateway.access("seeder")]
     .map((access) => (access.blockedBy ? ctx.model : access.model))
     .find((model) => model && isOnSubscription(model, ctx));
   const rows: [string, string | undefined | false][] = [
@@ -56,6 +58,7 @@ export function spendRows({ gateway, journal, settings }: Parts, ctx: ExtensionC
       plan &&
         `notional: these are API prices, which a subscription to ${plan.provider} does not pay. They count toward the budget`,
     ],
+    ["Advice", !suggester.blockedBy && gateway.adviceAbout(suggester.model)],
   ];
   return rows.filter((row): row is Row => Boolean(row[1]));
 }
