@@ -15,50 +15,59 @@ import type {
   ProviderResult,
   RequestHeaders,
 } from "../config/model-call.ts";
-import type { Usage } from "../journal/usage.ts";
+import { totalTokens, type Usage } from "../journal/usage.ts";
 import { messageOf } from "../safety/text.ts";
 
 /** Some providers ignore the output limit. A reply that is far past it is stopped. */
 const MAX_CHARS_PER_TOKEN = 10;
 const MIN_REPLY_CHARS = 40_000;
 
-/** pi passes on a provider's error as text only. The first match wins, since a 403 or a 429 can mean several things. */
-const ERROR_CLASSES: [Failure, RegExp[]][] = [
-  [
-    "no_credit",
-    [
-      /(?:^|\(|"code": ?)402\b|payment required|no payment method|CreditsError|arrearage|good standing/i,
+/** pi passes on a provider's error as text only, with the HTTP status in one of a few places. */
+const HTTP_STATUS = /(?:^|\((?=\d+\))|(?:code|status|HTTP|error)\W{1,4})([45]\d\d)\b/i;
+/** The first match wins, since a 401, a 403 or a 429 can mean several things. */
+const ERROR_CLASSES: { failure: Failure; statuses: number[]; patterns: RegExp[] }[] = [
+  {
+    failure: "no_credit",
+    statuses: [402],
+    patterns: [
+      /payment required|no payment method|CreditsError|arrearage|good standing/i,
       /insufficient[ _](?:quota|credits?|balance|funds)|credit balance|credits are depleted/i,
       /(?:more|out of|any|available) credits|out of extra usage|(?:spend|spending|billing hard|key) limit|usage.?limit/i,
       // Google uses OpenAI's words for an empty account to report a rate limit.
       /exceeded your current (?:token )?quota(?![\s\S]*(?:RESOURCE_EXHAUSTED|rate-limits))/i,
     ],
-  ],
-  ["rate_limit", [/(?<![\w.-])429(?![\w-])|rate.?limit|too many requests|throttl|quota|RESOURCE_EXHAUSTED/i]],
-  [
-    "moderation",
-    [
+  },
+  {
+    failure: "rate_limit",
+    statuses: [429],
+    patterns: [/rate.?limit|too many requests|throttl|quota|RESOURCE_EXHAUSTED/i],
+  },
+  {
+    failure: "moderation",
+    statuses: [],
+    patterns: [
       /moderation|flagged|content[ _]?(?:filter|policy|management)|usage polic|guardrail|\bsafety\b|\brefusal\b/i,
       /(?:inappropriate|sensitive|prohibited)[ _]content|data_?inspection|content exists risk|high risk|model refused/i,
     ],
-  ],
-  [
-    "auth",
-    [
-      /(?<![\w.-])40[13](?![\w-])|unauthori[sz]ed|authentication|forbidden|credentials|AccessDenied|not configured/i,
+  },
+  {
+    failure: "auth",
+    statuses: [401, 403],
+    patterns: [
+      /unauthori[sz]ed|authentication|forbidden|credentials|AccessDenied|not configured/i,
       /(?:no|invalid|incorrect|missing).{0,12}api.?key|(?:api.?key|\btoken\b).{0,30}(?:invalid|not valid|expired)/i,
     ],
-  ],
+  },
 ];
-const TRANSIENT = [
-  /(?:^|\(|"code": ?|status:? )5\d\d\b|overloaded|unavailable|(?:server|internal)[ _]error|^\{.*"api_error"/i,
-  /(?:network|connection)[ _]error|fetch failed|terminated|socket|ECONN|timed? ?out|stream ended/i,
-];
+/** Server and connection errors that come with no status. */
+const TRANSIENT =
+  /overloaded|unavailable|(?:server|internal|api|network|connection)_error|(?:server|network|connection) error|fetch failed|terminated|socket|ECONN|timed? ?out|stream ended/i;
 
 /** One try at a model through pi's own providers. Resolves at once when aborted, and rejects only if `onPayload` throws. */
 export function callProvider(registry: ModelRegistry, request: ProviderRequest): Promise<ProviderResult> {
   return new Promise((resolve, reject) => {
     const controller = new AbortController();
+    const isOldHost = !("streamSimple" in registry);
     let message: AssistantMessage | undefined;
 
     // A provider that another extension registered may ignore the signal, so we do not wait for it to.
@@ -80,7 +89,7 @@ export function callProvider(registry: ModelRegistry, request: ProviderRequest):
 
     // pi 0.73 retries any Codex error three times, whatever `maxRetries` says.
     function onResponse({ status }: { status: number }): void {
-      if (status >= 400 && request.model.api === "openai-codex-responses" && !("streamSimple" in registry)) {
+      if (status >= 400 && request.model.api === "openai-codex-responses" && isOldHost) {
         fail(classifyError(`${status} from Codex`));
       }
     }
@@ -105,8 +114,13 @@ export function callProvider(registry: ModelRegistry, request: ProviderRequest):
       if (message.stopReason === "error" || message.stopReason === "aborted") {
         return fail(classifyError(message.errorMessage ?? "no reason given"));
       }
+      const usage = usageOf(message);
+      // pi 0.73 ignores the event that ends a cut-off Responses stream, and so gets no usage either.
+      if (isOldHost && request.model.api.endsWith("openai-responses") && totalTokens(usage) === 0) {
+        message.stopReason = "length";
+      }
       markBrokenToolCalls(message, toolJson);
-      resolve({ ok: true, message, usage: usageOf(message) });
+      resolve({ ok: true, message, usage });
     }
 
     request.signal.addEventListener("abort", cancel);
@@ -156,11 +170,14 @@ function withExtraHeaders(own: RequestHeaders, extra: RequestHeaders = {}): Requ
 }
 
 function classifyError(errorMessage: string): CallFailure {
-  const matches = (patterns: RegExp[]): boolean => patterns.some((pattern) => pattern.test(errorMessage));
-  const matched = ERROR_CLASSES.find(([, patterns]) => matches(patterns))?.[0];
+  const status = Number(HTTP_STATUS.exec(errorMessage)?.[1]);
+  const matched = ERROR_CLASSES.find(
+    ({ statuses, patterns }) => statuses.includes(status) || patterns.some((pattern) => pattern.test(errorMessage)),
+  );
   const isOverflow = isContextOverflow({ stopReason: "error", errorMessage } as AssistantMessage);
-  const failure = matched ?? (isOverflow ? "overflow" : "provider");
-  const retryable = failure === "rate_limit" || (failure === "provider" && matches(TRANSIENT));
+  const failure = matched?.failure ?? (isOverflow ? "overflow" : "provider");
+  const isTransient = status ? status >= 500 || status === 408 : TRANSIENT.test(errorMessage);
+  const retryable = failure === "rate_limit" || (failure === "provider" && isTransient);
   return { ok: false, failure, detail: messageOf(errorMessage), retryable };
 }
 

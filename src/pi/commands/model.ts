@@ -3,9 +3,10 @@ import { modelName, type Role } from "../../config/model-call.ts";
 import { findModel } from "../../config/models.ts";
 import { SESSION_DEFAULT, THINKING_LEVELS } from "../../config/schema.ts";
 import { oneLine } from "../../safety/text.ts";
+import { openScreen } from "../screen.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { checkValue, clearValue, originOf, saveValue } from "./config-change.ts";
-import { choicesFor, openScreen, picker, priceOf } from "./config-picker.ts";
+import { choicesFor, picker, priceOf } from "./config-picker.ts";
 import { misuse, ROLES, takeWord } from "./config-words.ts";
 
 const ACTIONS = ["show", "set", "clear"] as const;
