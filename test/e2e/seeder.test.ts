@@ -11,12 +11,14 @@ const reseedRecords = (ws) => ws.journal().filter((record) => record.machine ===
 
 describe.each(hosts)("on the $name host", (host) => {
   test("seeds after a turn from a subfolder, holds up no suggestion, and updates only for a material change", async () => {
-    const ws = await workspace(host, { files, seeding: true });
+    const ws = await workspace(host, { files, seeding: true, config: { reseed: { cooldownMinutes: 0 } } });
     const { provider } = ws;
     provider.next(
       "seeder",
       { hold: true, ...calls(call("ls"), call("read", { path: ".env" }), call("read", { path: "gone.md" })) },
       calls(call("grep", { pattern: "harmonic|CANARY" }), call("find", { pattern: "*.ts" })),
+      { status: 503 },
+      { truncated: true, ...calls(submit({ brief: "Cut" })) },
       calls(submit({ categoryFindings: {} })),
       calls(submit()),
       calls(call("submit_seed", { topObjectives: ["Build the hosted service"] })),
@@ -30,8 +32,8 @@ describe.each(hosts)("on the $name host", (host) => {
     const first = await provider.waitFor("seeder");
     await pi.waitForGhost("run the tests");
     first.release();
-    await pi.waitFor(/wrote the project's seed \(4 calls, [\d,]+ tokens, \$0\.\d+\)/);
-    const sent = provider.requests("seeder")[3].body.messages.filter((message) => message.role === "tool");
+    await pi.waitFor(/wrote the project's seed \(6 calls, [\d,]+ tokens, \$0\.\d+\)/);
+    const sent = provider.requests("seeder")[5].body.messages.filter((message) => message.role === "tool");
     expect(sent.map((message) => message.content)).toEqual([
       expect.stringMatching(/^README.md \(\d+ tokens\)\nsrc\/ /),
       "refused: may hold secrets",
@@ -45,16 +47,16 @@ describe.each(hosts)("on the $name host", (host) => {
 
     ws.write("README.md", `${README}\n`);
     await pi.turn("now the export");
-    expect((await provider.waitFor("suggestion", 2)).raw).toContain(FIELDS.projectIntentSummary);
+    expect((await provider.waitFor("suggestion", 2)).raw).toContain(`Ships: ${FIELDS.howToShip}`);
     await pi.waitForGhost("run the tests");
     await pi.submit("/suggester seed");
     await pi.waitFor("README.md [vision] States the purpose.");
-    expect(provider.requests("seeder")).toHaveLength(4);
+    expect(provider.requests("seeder")).toHaveLength(6);
 
     ws.write("README.md", README + NEW_PARAGRAPH);
     await pi.turn("change the plan");
     await pi.waitFor("updated the project's seed (1 call,");
-    expect(provider.requests("seeder")[4].prompt).toContain("+ From now on");
+    expect(provider.requests("seeder")[6].prompt).toContain("+ From now on");
     await pi.quit();
     expect(reseedRecords(ws).flatMap((record) => record.to ?? [])).toEqual([
       "busy.running",
@@ -65,7 +67,7 @@ describe.each(hosts)("on the $name host", (host) => {
     for (const file of ws.sessionFiles()) expect(readFileSync(file, "utf8")).not.toMatch(/Tide tables|project's seed/);
   });
 
-  test("is killed in mid-run, resumes idle, and adopts the seed of another pi", async () => {
+  test("is killed in mid-run, holds the next run in a new session too, and adopts the seed of another pi", async () => {
     const ws = await workspace(host, { files, seeding: true, api: "anthropic-messages" });
     const { provider } = ws;
     ws.write(SEED, '{"seedVersion": 3, "proj');
@@ -83,11 +85,14 @@ describe.each(hosts)("on the $name host", (host) => {
     await resumed.until(() => reseedRecords(ws).at(-1).event?.type === "STARTED");
     expect([reseedRecords(ws).at(-1).to, provider.requests("seeder").length]).toEqual(["idle", 1]);
 
-    const other = await ws.start();
+    const other = await ws.start({ rows: 50 });
+    await other.turn("hello");
+    await other.until(() => reseedRecords(ws).some((record) => record.data?.reason === "backoff"));
+    await other.submit("/suggester seed");
+    await other.waitFor("the last run was cut short");
     await other.submit("/suggester reseed");
     await other.waitFor("wrote the project's seed (2 calls");
     await resumed.turn("go on");
-    await resumed.until(() => reseedRecords(ws).some((record) => record.data?.outcome === "covered"));
     await resumed.submit("/suggester seed");
     await resumed.waitFor(FIELDS.projectIntentSummary);
     expect(provider.requests("seeder")).toHaveLength(3);
