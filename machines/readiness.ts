@@ -1,4 +1,4 @@
-import { assign, setup } from "xstate";
+import { assertEvent, assign, type SnapshotFrom, setup } from "xstate";
 import type { Chart } from "./chart.ts";
 
 /** What is known of CodeGraphContext here. A locked database leaves the index `unknown`. */
@@ -23,6 +23,8 @@ export interface ReadinessContext extends Finding {
   touchesLeft: number;
   /** The text as delivered, so that no later request, process or release words it differently. */
   card: string;
+  /** Where the requests of the agent's present run carry the card. */
+  placement: "none" | "prompt" | "message";
 }
 
 export type ReadinessEvent =
@@ -31,11 +33,15 @@ export type ReadinessEvent =
   | { type: "CHANGED"; sign: "installed" | "resized" | "touched" }
   | { type: "INDEX_SEEN"; index: "creating" | "exists" }
   | { type: "INDEXING_FAILED" }
-  | { type: "DELIVERED"; card: string }
-  | { type: "DELIVERY_FAILED" };
+  /**
+   * The agent is about to send a request. `added`: it is the first of a prompt, and we put the card in its system
+   * prompt. `inPrompt`: the system prompt holds the card now. `card` is left out once delivered.
+   */
+  | { type: "REQUESTING"; card?: string; added: boolean; inPrompt: boolean; hasUI: boolean }
+  | { type: "RUN_ENDED" };
 
 export type ReadinessJob =
-  { key: string; kind: "probe" } | { key: string; kind: "watch"; pauseMs: number; heedTouches: boolean };
+  { key: string; kind: "probe" } | { key: string; kind: "watch"; pauseMs: number; watchMtime: boolean };
 
 // Every cgc command touches the database, a probe included: two waiting sessions would wake each other for ever.
 const TOUCHES = 3;
@@ -55,7 +61,13 @@ const machine = setup({
     worthProbing: ({ context, event }) =>
       event.type === "CHANGED" &&
       { installed: context.cgc === "missing", resized: true, touched: context.touchesLeft > 0 }[event.sign],
-    pathChanged: ({ context, event }) => event.type === "STARTED" && event.onPath === (context.cgc === "missing"),
+    inPrompt: ({ event }) => event.type === "REQUESTING" && event.inPrompt,
+    wasRemoved: ({ event }) => event.type === "REQUESTING" && event.added,
+    // In print and JSON modes no later prompt will come.
+    cannotWait: ({ event }) => event.type === "REQUESTING" && !event.hasUI,
+    isFirstRequest: ({ context, event }) =>
+      event.type === "REQUESTING" && (event.added || context.placement === "none"),
+    isPlaced: ({ context }) => context.placement !== "none",
   },
   actions: {
     restart: assign(({ event }) => ({
@@ -65,26 +77,45 @@ const machine = setup({
       touchesLeft: TOUCHES,
     })),
     learn: assign(({ context, event }) => {
-      if (event.type !== "PROBED") return {};
+      assertEvent(event, "PROBED");
       // A probe can run ahead of the indexing that was seen to start, and a lock says nothing at all.
-      const outranked = event.index === "unknown" || (event.index === "absent" && context.index === "creating");
-      const index = outranked && context.index !== "absent" ? context.index : event.index;
+      const isInconclusive = event.index === "unknown" || (event.index === "absent" && context.index === "creating");
+      const index = isInconclusive && context.index !== "absent" ? context.index : event.index;
       return { cgc: event.cgc, index, version: event.version, problem: event.problem };
     }),
     countProbe: assign(({ context, event }) => ({
       probes: context.probes + 1,
       touchesLeft: event.type === "CHANGED" && event.sign === "touched" ? context.touchesLeft - 1 : TOUCHES,
     })),
-    seeIndex: assign(({ event }) => (event.type === "INDEX_SEEN" ? { index: event.index } : {})),
+    seeIndex: assign(({ event }) => {
+      assertEvent(event, "INDEX_SEEN");
+      return { index: event.index };
+    }),
     forgetIndex: assign({ index: "unknown" }),
     // Indexing that an earlier process saw start is over by now, and may have failed.
     doubtIndexing: assign(({ context }) => (context.index === "creating" ? { index: "unknown" } : {})),
-    followPath: assign(({ context }) => ({ cgc: context.cgc === "missing" ? "available" : "missing" })),
-    keepCard: assign(({ event }) => (event.type === "DELIVERED" ? { card: event.card } : {})),
+    followPath: assign(({ event }) => {
+      assertEvent(event, "STARTED");
+      return { cgc: event.onPath ? "available" : "missing" };
+    }),
+    place: assign(({ context, event }) => {
+      assertEvent(event, "REQUESTING");
+      return { card: context.card || event.card, placement: event.inPrompt ? "prompt" : "message" };
+    }),
+    clearPlacement: assign({ placement: "none" }),
   },
 }).createMachine({
   id: "readiness",
-  context: { cgc: "unknown", index: "unknown", version: "", problem: "", probes: 0, touchesLeft: TOUCHES, card: "" },
+  context: {
+    cgc: "unknown",
+    index: "unknown",
+    version: "",
+    problem: "",
+    probes: 0,
+    touchesLeft: TOUCHES,
+    card: "",
+    placement: "none",
+  },
   initial: "probing",
   states: {
     probing: {
@@ -118,7 +149,7 @@ const machine = setup({
     },
     open: {
       initial: "delivering",
-      on: { STARTED: { guard: "pathChanged", actions: "followPath" } },
+      on: { STARTED: { actions: ["followPath", "clearPlacement"] } },
       states: {
         // The agent has heard nothing yet, so the gate can still close.
         delivering: {
@@ -133,12 +164,28 @@ const machine = setup({
               target: "#readiness.probing",
               actions: ["forgetIndex", "countProbe"],
             },
-            DELIVERED: { target: "delivered", actions: "keepCard" },
-            DELIVERY_FAILED: "retrying",
+            REQUESTING: [
+              { guard: "inPrompt", target: "delivered", actions: "place" },
+              { guard: "wasRemoved", target: "retrying" },
+              { guard: "cannotWait", target: "delivered", actions: "place" },
+            ],
           },
         },
-        retrying: { on: { DELIVERED: { target: "delivered", actions: "keepCard" }, DELIVERY_FAILED: "abandoned" } },
-        delivered: {},
+        retrying: {
+          on: {
+            REQUESTING: [
+              { guard: "inPrompt", target: "delivered", actions: "place" },
+              { guard: "wasRemoved", target: "abandoned" },
+            ],
+          },
+        },
+        delivered: {
+          on: {
+            REQUESTING: { guard: "isFirstRequest", actions: "place" },
+            // pi 0.73 rebuilds its system prompt when the tools change, so a run that no prompt starts must look again.
+            RUN_ENDED: { guard: "isPlaced", actions: "clearPlacement" },
+          },
+        },
         abandoned: {},
       },
     },
@@ -147,9 +194,14 @@ const machine = setup({
 
 export type ReadinessMachine = typeof machine;
 
+/** Whether a prompt should carry the card. */
+export function isCardDue(snapshot: SnapshotFrom<ReadinessMachine>): boolean {
+  return snapshot.matches("open") && !snapshot.matches({ open: "abandoned" }) && isReady(snapshot.context);
+}
+
 export const readinessChart: Chart<ReadinessMachine, ReadinessJob> = {
   name: "readiness",
-  version: 1,
+  version: 2,
   machine,
   jobOf(snapshot) {
     const { cgc, probes, touchesLeft } = snapshot.context;
@@ -157,6 +209,6 @@ export const readinessChart: Chart<ReadinessMachine, ReadinessJob> = {
     if (!snapshot.matches("waiting") || cgc === "missing") return undefined;
     const excess = probes - PROBES_BEFORE_BACK_OFF;
     const pauseMs = excess < 0 ? 0 : Math.min(FIRST_PAUSE_MS * 2 ** excess, LONGEST_PAUSE_MS);
-    return { key: `watch:${probes}`, kind: "watch", pauseMs, heedTouches: touchesLeft > 0 };
+    return { key: `watch:${probes}`, kind: "watch", pauseMs, watchMtime: touchesLeft > 0 };
   },
 };

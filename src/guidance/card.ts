@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { isShell, isTool } from "./signs.ts";
+import { isShell, isTool } from "./workspace.ts";
 
 export const VERSION_LINE = "Covers cgc 0.6.x. On another version, check `cgc --help` first.";
 export const SKILL_PATH = fileURLToPath(new URL("./skill/SKILL.md", import.meta.url));

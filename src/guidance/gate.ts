@@ -1,35 +1,31 @@
-import { isReady, type ReadinessEvent, type ReadinessJob, readinessChart } from "../../machines/readiness.ts";
+import {
+  isCardDue,
+  type ReadinessContext,
+  type ReadinessEvent,
+  type ReadinessJob,
+  type ReadinessMachine,
+  readinessChart,
+} from "../../machines/readiness.ts";
 import type { Config } from "../config/schema.ts";
-import { type Recorder, startRunner } from "../journal/runner.ts";
+import { type Recorder, type Runner, startRunner } from "../journal/runner.ts";
 import { statePath } from "../journal/saved-state.ts";
 import { oneLine } from "../safety/text.ts";
 import type { Project } from "../store/project.ts";
 import { writeCard } from "./card.ts";
+import { type FileStats, statFiles, waitForChange } from "./database.ts";
 import { findCgc } from "./find-cgc.ts";
-import { placeOf } from "./place.ts";
 import { probe } from "./probe.ts";
-import { indexingFailed, listsWorkspace, startsIndexing, type ToolCall, type ToolOutcome } from "./signs.ts";
-import { describeGate } from "./status.ts";
-import { type Look, lookAtStore, watchStore } from "./store.ts";
+import {
+  indexingFailed,
+  listsWorkspace,
+  startsIndexing,
+  type ToolCall,
+  type ToolOutcome,
+  type Workspace,
+  workspaceOf,
+} from "./workspace.ts";
 
-export interface Gate {
-  /** One line: the state and its reason. */
-  status(): string;
-  /** The text that a request should hold now. Undefined while the gate is shut. */
-  card(): string | undefined;
-  /** The card as it is, or as it would be if the gate opened now. */
-  preview(): string | undefined;
-  isDelivered(): boolean;
-  delivered(card: string): void;
-  deliveryFailed(): void;
-  /** Notices a cgc that was installed after pi started. Starts no process otherwise. */
-  checkPath(): void;
-  toolStarted(id: string, call: ToolCall): void;
-  toolEnded(id: string, name: string, outcome: ToolOutcome): void;
-  stop(): void;
-}
-
-export interface GateDeps {
+interface GateDeps {
   project: Project;
   recorder: Recorder;
   config(): Config;
@@ -41,69 +37,135 @@ export interface GateDeps {
 // cgc itself waits 7.5 s for a lock before it says so.
 const TIMING = { timeoutMs: 30_000, pollMs: 500 };
 
-export function startGate(deps: GateDeps): Gate {
-  const { recorder, timing = TIMING } = deps;
-  const place = placeOf(deps.project, deps.env ?? process.env);
-  const indexingCalls = new Set<string>();
-  let lastLook: Look | undefined;
-  const runner = startRunner({ chart: readinessChart, recorder, perform, onChange: keepOnceOpen });
+/** One session's readiness gate: it gives the readiness chart its events, and runs its jobs. */
+export class Gate {
+  private readonly deps: GateDeps;
+  private readonly workspace: Workspace;
+  private readonly runner: Runner<ReadinessMachine>;
+  private readonly indexingCalls = new Set<string>();
+  private lastStats: FileStats | undefined;
 
-  function keepOnceOpen(): void {
-    if (runner.snapshot().matches("open")) recorder.keep();
+  constructor(deps: GateDeps) {
+    this.deps = deps;
+    this.workspace = workspaceOf(deps.project, deps.env ?? process.env);
+    this.runner = startRunner({
+      chart: readinessChart,
+      recorder: deps.recorder,
+      perform: (job, signal) => this.perform(job, signal),
+      // A gate that stays shut leaves no journal.
+      onChange: (snapshot) => snapshot.matches("open") && deps.recorder.keep(),
+    });
+    this.runner.send({ type: "STARTED", onPath: findCgc(this.workspace.env) !== undefined });
   }
 
-  async function perform(job: ReadinessJob, signal: AbortSignal): Promise<ReadinessEvent | undefined> {
+  /** One line: the state and its reason. */
+  status(): string {
+    const { value, context } = this.runner.snapshot();
+    return oneLine(describeGate(statePath(value), context, this.preview() !== undefined));
+  }
+
+  /** The text that a prompt should carry now. Undefined while the gate is shut. */
+  card(): string | undefined {
+    return isCardDue(this.runner.snapshot()) ? this.preview() : undefined;
+  }
+
+  /** The card as it is, or as it would be if the gate opened now. */
+  preview(): string | undefined {
+    if (this.isDelivered()) return this.runner.snapshot().context.card;
+    return writeCard(this.deps.toolNames(), this.deps.config().guidance.skill);
+  }
+
+  isDelivered(): boolean {
+    return this.runner.snapshot().matches({ open: "delivered" });
+  }
+
+  /**
+   * Call before each of the agent's requests; `added` is the card that was put in the system prompt just before it.
+   * Returns the card if this request has to carry it as a message.
+   */
+  requesting(added: string | undefined, systemPrompt: () => string, hasUI: boolean): string | undefined {
+    const card = added ?? this.card();
+    if (card === undefined) return undefined;
+    this.runner.send({
+      type: "REQUESTING",
+      // The journal needs the text only once.
+      card: this.isDelivered() ? undefined : card,
+      added: added !== undefined,
+      inPrompt: systemPrompt().includes(card),
+      hasUI,
+    });
+    return this.runner.snapshot().context.placement === "message" ? card : undefined;
+  }
+
+  /** Also notices a cgc that was installed after pi started. Starts no process otherwise. */
+  runEnded(): void {
+    this.runner.send({ type: "RUN_ENDED" });
+    const installed = { type: "CHANGED", sign: "installed" } as const;
+    if (this.runner.snapshot().can(installed) && findCgc(this.workspace.env)) this.runner.send(installed);
+  }
+
+  toolStarted(id: string, call: ToolCall): void {
+    if (!startsIndexing(this.workspace, call)) return;
+    this.indexingCalls.add(id);
+    this.runner.send({ type: "INDEX_SEEN", index: "creating" });
+  }
+
+  toolEnded(id: string, name: string, outcome: ToolOutcome): void {
+    if (this.indexingCalls.delete(id) && indexingFailed(outcome)) this.runner.send({ type: "INDEXING_FAILED" });
+    if (listsWorkspace(this.workspace, name, outcome)) this.runner.send({ type: "INDEX_SEEN", index: "exists" });
+  }
+
+  stop(): void {
+    this.runner.stop();
+  }
+
+  private async perform(job: ReadinessJob, signal: AbortSignal): Promise<ReadinessEvent | undefined> {
+    const { workspace } = this;
+    const { timing = TIMING } = this.deps;
     if (job.kind === "watch") {
-      const since = lastLook ?? (await lookAtStore(place));
-      const sign = await watchStore(place, since, { ...job, ...timing, signal }).catch(() => undefined);
+      const since = this.lastStats ?? (await statFiles(workspace));
+      const sign = await waitForChange(workspace, since, { ...job, ...timing, signal }).catch(() => undefined);
       return sign && { type: "CHANGED", sign };
     }
-    const before = await lookAtStore(place);
-    const finding = await probe(place, timing.timeoutMs, signal);
+    const before = await statFiles(workspace);
+    const finding = await probe(workspace, timing.timeoutMs, signal);
     // A probe that opened the database changed it. One that was locked out must notice the holder's last write.
-    lastLook = finding.index === "unknown" ? before : await lookAtStore(place);
+    this.lastStats = finding.index === "unknown" ? before : await statFiles(workspace);
     return { type: "PROBED", ...finding };
   }
+}
 
-  function isDelivered(): boolean {
-    return runner.snapshot().matches({ open: "delivered" });
+export function startGate(deps: GateDeps): Gate {
+  return new Gate(deps);
+}
+
+/** The gate's state and the reason for it. `state` is the chart's dotted path. */
+function describeGate(state: string, context: ReadinessContext, hasRoute: boolean): string {
+  if (context.cgc === "missing") return "waiting: cgc is not on PATH";
+  switch (state) {
+    case "probing":
+      return "probing: asking cgc whether this workspace is indexed";
+    case "waiting":
+      return `waiting: ${evidence(context)}`;
+    case "open.delivering":
+      return hasRoute
+        ? `open: ${evidence(context)}; the card goes with the next prompt`
+        : "open: the card is held back, as the agent has neither a shell nor cgc's MCP tools";
+    case "open.retrying":
+      return "retrying: another extension replaced the system prompt; one more try with the next prompt";
+    case "open.abandoned":
+      return "abandoned: another extension replaced the system prompt twice; no card in this session";
+    default:
+      return `delivered: ${evidence(context)}; every request holds the card`;
   }
+}
 
-  function preview(): string | undefined {
-    return isDelivered() ? runner.snapshot().context.card : writeCard(deps.toolNames(), deps.config().guidance.skill);
-  }
-
-  runner.send({ type: "STARTED", onPath: findCgc(place.env) !== undefined });
-  // A fork starts out open, and its own journal must remember that.
-  keepOnceOpen();
-
+function evidence({ cgc, index, version, problem }: ReadinessContext): string {
+  if (cgc !== "available") return problem;
   return {
-    status() {
-      const { value, context } = runner.snapshot();
-      return oneLine(describeGate(statePath(value), context, preview() !== undefined));
-    },
-    card() {
-      const snapshot = runner.snapshot();
-      const isOpen = snapshot.matches("open") && !snapshot.matches({ open: "abandoned" });
-      return isOpen && isReady(snapshot.context) ? preview() : undefined;
-    },
-    preview,
-    isDelivered,
-    delivered: (card) => runner.send({ type: "DELIVERED", card }),
-    deliveryFailed: () => runner.send({ type: "DELIVERY_FAILED" }),
-    checkPath() {
-      const event = { type: "CHANGED", sign: "installed" } as const;
-      if (runner.snapshot().can(event) && findCgc(place.env)) runner.send(event);
-    },
-    toolStarted(id, call) {
-      if (!startsIndexing(place, call)) return;
-      indexingCalls.add(id);
-      runner.send({ type: "INDEX_SEEN", index: "creating" });
-    },
-    toolEnded(id, name, outcome) {
-      if (indexingCalls.delete(id) && indexingFailed(outcome)) runner.send({ type: "INDEXING_FAILED" });
-      if (listsWorkspace(place, name, outcome)) runner.send({ type: "INDEX_SEEN", index: "exists" });
-    },
-    stop: () => runner.stop(),
-  };
+    exists: `cgc ${version} has indexed this workspace`,
+    creating: `cgc ${version} was started on this workspace`,
+    absent: `cgc ${version} has no index of this workspace`,
+    unknown: `index unknown (${problem || "indexing failed"})`,
+  }[index];
 }

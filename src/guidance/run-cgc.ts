@@ -1,5 +1,9 @@
 import { spawn } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { messageOf } from "../safety/text.ts";
+import { CGC_FOLDER } from "./database.ts";
 
 export type CgcRun = { output: string; succeeded: boolean } | { problem: string };
 
@@ -77,4 +81,51 @@ export function runCgc(program: string, args: string[], options: RunOptions): Pr
       });
     }
   }).catch((error: unknown) => ({ problem: `${command} could not start: ${messageOf(error)}` }));
+}
+
+/** A probe's working directory: cgc obeys `mcp.json` and `.env` there, and in per-repo mode writes there. */
+export interface Scratch {
+  folder: string;
+  /** Never throws. */
+  remove(): void;
+  /** Gives a process group 30 s to end, then removes the folder, whether or not pi is still running. POSIX only. */
+  removeAfter(group: number): void;
+}
+
+// FalkorDB's server is a daemon. It outlives a cgc that is killed, and refuses to stop once its folder is gone.
+const WAIT_THEN_REMOVE = `
+  left=30
+  while kill -s 0 -- "-$1"; do
+    [ $((left -= 1)) -gt 0 ] || { kill -s TERM -- "-$1"; sleep 3; break; }
+    sleep 1
+  done
+  rm -rf -- "$2"`;
+
+export function openScratch(): Scratch {
+  const folder = mkdtempSync(join(tmpdir(), "pi-suggester-cgc-"));
+  // Where this is missing, cgc creates it with a copy of the user's passwords.
+  mkdirSync(join(folder, CGC_FOLDER));
+  let isOurs = true;
+  return {
+    folder,
+    remove() {
+      try {
+        if (isOurs) rmSync(folder, { recursive: true, force: true });
+        isOurs = false;
+      } catch {
+        // Windows keeps a folder that a process is still in.
+      }
+    },
+    removeAfter(group) {
+      try {
+        const args = ["-c", WAIT_THEN_REMOVE, "sh", String(group), folder];
+        spawn("/bin/sh", args, { cwd: "/", env: { PATH: "/usr/bin:/bin" }, detached: true, stdio: "ignore" })
+          .on("error", () => undefined)
+          .unref();
+        isOurs = false;
+      } catch {
+        // `remove` is still to come.
+      }
+    },
+  };
 }

@@ -13,15 +13,15 @@ const SECTION = "code_graph";
 
 /** Puts the routing card into requests, and tells the gate of indexing that it sees. Changes no tool call. */
 export function hookGuidance(pi: ExtensionAPI, access: GateAccess): void {
-  // Signs first: a failed `!cgc index` must shut the gate before this prompt takes the card.
-  hookSigns(pi, access);
+  // Indexing first: a failed `!cgc index` must shut the gate before this prompt takes the card.
+  hookIndexing(pi, access);
   hookDelivery(pi, access);
 }
 
 function hookDelivery(pi: ExtensionAPI, access: GateAccess): void {
   let continued = false;
-  /** What this run put into the system prompt, and whether it was still there when the first request left. */
-  let run: { card?: string; placed?: boolean } = {};
+  /** The card that went into the system prompt, until the prompt's first request. */
+  let added: string | undefined;
 
   /** Only a conversation that began earlier can have had the card, so a fresh one waits for nothing. */
   async function currentGate(): Promise<Gate | undefined> {
@@ -38,40 +38,21 @@ function hookDelivery(pi: ExtensionAPI, access: GateAccess): void {
   pi.on(
     "before_agent_start",
     quietly(async (event) => {
-      run = {};
-      const gate = await currentGate();
-      run.card = gate?.card();
-      return run.card === undefined ? undefined : placeInPrompt(event, run.card);
+      added = (await currentGate())?.card();
+      return added === undefined ? undefined : placeInPrompt(event, added);
     }),
   );
 
   pi.on(
     "context",
     quietly(async (event, ctx) => {
-      const gate = await currentGate();
-      const card = run.card ?? gate?.card();
-      if (!gate || card === undefined || run.placed) return undefined;
-      if (run.placed === undefined && ctx.getSystemPrompt().includes(card)) {
-        run.placed = true;
-        return void gate.delivered(card);
-      }
-      if (run.card !== undefined && !gate.isDelivered()) {
-        if (run.placed === undefined) gate.deliveryFailed();
-        run.placed = false;
-        return undefined;
-      }
-      // A first delivery waits for the next prompt, except in print and JSON modes, where there is none.
-      if (!gate.isDelivered() && ctx.hasUI) return undefined;
-      gate.delivered(card);
+      const card = (await currentGate())?.requesting(added, () => ctx.getSystemPrompt(), ctx.hasUI);
+      added = undefined;
+      if (card === undefined) return undefined;
       // At the head it needs no anchor, and stays put for the rest of the run.
       return { messages: [{ role: "user" as const, content: tagged(card), timestamp: 0 }, ...event.messages] };
     }),
   );
-
-  pi.on("agent_end", () => {
-    // pi 0.73 rebuilds its system prompt when the tools change, so a run that no prompt starts must look again.
-    if (run.placed) run = {};
-  });
 }
 
 function placeInPrompt(event: BeforeAgentStartEvent, card: string): { systemPrompt: string } | undefined {
@@ -90,8 +71,8 @@ function tagged(card: string): string {
   return `<${SECTION}>\n${card}\n</${SECTION}>`;
 }
 
-function hookSigns(pi: ExtensionAPI, access: GateAccess): void {
-  /** Holds nothing up, and keeps the order of signs that arrive while the session loads. */
+function hookIndexing(pi: ExtensionAPI, access: GateAccess): void {
+  /** Holds nothing up, and keeps the order of events that arrive while the session loads. */
   function tell(act: (gate: Gate) => void): void {
     const gate = access.gate();
     if (gate) act(gate);
@@ -129,7 +110,7 @@ function hookSigns(pi: ExtensionAPI, access: GateAccess): void {
   );
   pi.on(
     "agent_end",
-    quietly(() => tell((gate) => gate.checkPath())),
+    quietly(() => tell((gate) => gate.runEnded())),
   );
 }
 

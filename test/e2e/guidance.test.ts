@@ -81,7 +81,7 @@ describe.each(hosts)("on the $name host", (host) => {
     expect((await ws.run({ ...options, args: ["-c", "-p", "resumed in print mode"] })).code).toBe(0);
     expect(ws.provider.requests("agent").at(-1).prompt).toBe("resumed in print mode");
     expect(cards(ws).at(-1)).toBe(1);
-    expect(steps(ws).filter(({ event }) => event.type === "DELIVERED")).toHaveLength(1);
+    expect(steps(ws).filter(({ event }) => event.card)).toHaveLength(1);
     // pi 1.x records its own system prompt, whatever is in it.
     const entries = ws.sessionFiles().flatMap((file) => readFileSync(file, "utf8").split("\n"));
     const holders = entries.filter((line) => line.includes(VERSION_LINE)).map((line) => JSON.parse(line));

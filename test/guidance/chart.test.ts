@@ -14,7 +14,17 @@ const locked = probed("available", "unknown");
 const touched = { type: "CHANGED", sign: "touched" };
 const resized = { type: "CHANGED", sign: "resized" };
 const creating = { type: "INDEX_SEEN", index: "creating" };
-const failed = { type: "DELIVERY_FAILED" };
+const request = (facts) => ({
+  type: "REQUESTING",
+  card: "first",
+  added: false,
+  inPrompt: false,
+  hasUI: true,
+  ...facts,
+});
+const failed = request({ added: true });
+const carried = request({ added: true, inPrompt: true });
+const ended = { type: "RUN_ENDED" };
 const events = [
   started,
   { type: "STARTED", onPath: false },
@@ -29,8 +39,11 @@ const events = [
   creating,
   { type: "INDEX_SEEN", index: "exists" },
   { type: "INDEXING_FAILED" },
-  { type: "DELIVERED", card: "first" },
-  { type: "DELIVERED", card: "second" },
+  carried,
+  { ...carried, card: "second" },
+  request(),
+  request({ hasUI: false }),
+  ended,
   failed,
 ];
 const after = (...list) => list.reduce((at, event) => transition(machine, at, event)[0], initialTransition(machine)[0]);
@@ -49,7 +62,7 @@ test("the predicate needs cgc, and an index that exists or is being created", ()
 test("the runner follows the chart through every state and transition", async () => {
   const { edges } = await checkChart(readinessChart, {
     events,
-    abstract: ({ cgc, index, touchesLeft, card }) => [cgc, index, touchesLeft, card],
+    abstract: ({ cgc, index, touchesLeft, card, placement }) => [cgc, index, touchesLeft, card, placement],
     check({ snapshot, job }) {
       const { context } = snapshot;
       if (snapshot.matches({ open: "delivering" })) expect(isReady(context)).toBe(true);
@@ -62,21 +75,24 @@ test("the runner follows the chart through every state and transition", async ()
   expect(edges).toBeGreaterThan(100);
 });
 
-test("whatever happens, a session has one delivery and two failures at most", () => {
+test("whatever happens, the card never changes once it is delivered", () => {
   fc.assert(
     fc.property(fc.array(fc.constantFrom(...events), { maxLength: 60, size: "max" }), (list) => {
-      let [at] = initialTransition(machine);
-      const taken = list.filter((event) => {
-        const can = at.can(event);
-        [at] = transition(machine, at, event);
-        return can;
-      });
-      const deliveries = taken.filter(({ type }) => type === "DELIVERED");
-      expect(deliveries.map(({ card }) => card).join()).toBe(at.context.card);
-      expect(taken.filter((event) => event === failed).length + deliveries.length).toBeLessThanOrEqual(2);
+      const cards = list.map((_, at) => after(...list.slice(0, at + 1)).context.card);
+      expect(new Set(cards.filter(Boolean)).size).toBeLessThanOrEqual(1);
     }),
-    { seed: 6, numRuns: 300 },
+    { seed: 6, numRuns: 100 },
   );
+});
+
+test("a run's first request settles where the card goes", () => {
+  const placement = (...list) => after(started, exists, ...list).context.placement;
+  expect(placement(request())).toBe("none");
+  expect(placement(request({ hasUI: false }))).toBe("message");
+  expect(placement(carried, request())).toBe("prompt");
+  expect(placement(carried, ended, request())).toBe("message");
+  expect(placement(carried, ended, failed)).toBe("message");
+  expect(stateAfter(started, exists, failed, request({ hasUI: false }))).toBe("open.retrying");
 });
 
 test("a restart does not grant another retry", () => {

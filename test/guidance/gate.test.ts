@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { SKILL_PATH, VERSION_LINE, writeCard } from "../../src/guidance/card.ts";
 import { findCgc } from "../../src/guidance/find-cgc.ts";
-import { startGate } from "../../src/guidance/gate.ts";
+import { Gate } from "../../src/guidance/gate.ts";
 import { tokensOfChars } from "../../src/journal/usage.ts";
 import { openProject } from "../../src/store/project.ts";
 import { memoryRecorder } from "../charts/model.ts";
@@ -22,7 +22,7 @@ function setUp() {
   const recorder = { ...memoryRecorder(), keep: vi.fn() };
   const live = { tools: ["bash"], skill: false };
   function start({ cwd = app, path = cgc.folder, timeoutMs = 30_000 } = {}) {
-    const gate = startGate({
+    const gate = new Gate({
       project: openProject(cwd, { home }),
       recorder,
       config: () => ({ ...DEFAULT_CONFIG, guidance: { skill: live.skill } }),
@@ -34,7 +34,7 @@ function setUp() {
       gate.stop();
       expect(recorder.defects).toEqual([]);
     });
-    return { ...gate, reaches: (status) => until(() => expect(gate.status()).toMatch(status)) };
+    return Object.assign(gate, { reaches: (status) => until(() => expect(gate.status()).toMatch(status)) });
   }
   const database = (text) => write(join(home, ".codegraphcontext/global/db/kuzudb"), text);
   return { root, home, app, cgc, recorder, live, start, database };
@@ -78,7 +78,7 @@ describe("probing", () => {
     await gate.reaches(/^waiting: .* no index/);
     gate.toolStarted("1", { name: "bash", args: { command: "ls" } });
     gate.toolEnded("1", "bash", { failed: true, text: "Error: no" });
-    gate.checkPath();
+    gate.runEnded();
     await sleep(100);
     expect(recorder.transitions.map(({ event }) => event.type)).toEqual(["STARTED", "PROBED"]);
     expect(recorder.keep).not.toHaveBeenCalled();
@@ -129,7 +129,7 @@ describe("probing", () => {
 
   test("in per-repo mode, a database that is a link is not opened", async () => {
     const { root, home, app, cgc, start } = setUp();
-    write(join(home, ".codegraphcontext/config.yaml"), "mode: per-repo\n");
+    write(join(home, ".codegraphcontext/config.yaml"), `\ufeff"mode" : 'per-repo' # was global\r\n`);
     write(join(app, ".codegraphcontext/db/kuzudb"), "data");
     cgc.on("list", 'echo "Error: <$(basename "$CGC_RUNTIME_DB_PATH")>"');
     await start().reaches(/<kuzudb>/);
@@ -149,6 +149,17 @@ describe("with FalkorDB", () => {
     write(`${real}.sock`, "");
     await start().reaches(/no index/);
     expect(readFileSync(note, "utf8")).toBe(`${real} graph\n`);
+  });
+
+  test("another backend in cgc's .env is respected, however it is written", async () => {
+    const { home, cgc, start } = setUp();
+    write(join(home, ".codegraphcontext/global/db/falkordb"), "graph");
+    write(
+      join(home, ".codegraphcontext/.env"),
+      'DEFAULT_DATABASE=falkordb\r\nexport DEFAULT_DATABASE = "neo4j" # ours\r\n',
+    );
+    cgc.on("list", 'echo "Error: <$CGC_RUNTIME_DB_TYPE>"');
+    await start().reaches(/<>/);
   });
 
   test("a stopped probe is left to stop that server, and its folder goes afterwards", async () => {
@@ -200,10 +211,10 @@ describe("signs of change", () => {
   test("a cgc installed later is noticed", async () => {
     const { root, app, start } = setUp();
     const gate = start({ path: join(root, "later") });
-    gate.checkPath();
+    gate.runEnded();
     expect(gate.status()).toBe("waiting: cgc is not on PATH");
     standIn(join(root, "later")).prints("list", table(app));
-    gate.checkPath();
+    gate.runEnded();
     await gate.reaches(/^open/);
   });
 
@@ -237,7 +248,7 @@ describe("the card", () => {
     const gate = start();
     await gate.reaches(/^open/);
     const card = gate.card();
-    gate.delivered(card);
+    gate.requesting(card, () => card, true);
     gate.stop();
     Object.assign(live, { tools: ["analyze_code_relationships"], skill: true });
     recorder.keep.mockClear();

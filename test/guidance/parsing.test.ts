@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { isMangledInTable, parseList, parseStats, parseVersion } from "../../src/guidance/cgc-output.ts";
-import { indexingFailed, listsWorkspace, startsIndexing } from "../../src/guidance/signs.ts";
+import { indexingFailed, listsWorkspace, startsIndexing } from "../../src/guidance/workspace.ts";
 import { plainText } from "../../src/safety/text.ts";
 import { EMPTY_LIST, LOCKED, scratch, table } from "./cgc.ts";
 
@@ -84,6 +84,8 @@ describe("signs in the conversation", () => {
     'X=1 timeout 600 cgc index "$PWD"',
     'cgc index "$(pwd)"',
     "cgc index ~/'my app' # all of it",
+    "# don't wait\ncd ..\ncgc index \\\n  --force",
+    "cgc index /u/my\\ app",
   ])("%s indexes the workspace", (command) => expect(indexes(command)).toBe(true));
 
   test.each([
@@ -95,6 +97,9 @@ describe("signs in the conversation", () => {
     "cd /elsewhere && cgc index .",
     "cd $DIR && cgc index",
     "echo cgc index",
+    "cgc index ${",
+    "cgc index *",
+    "echo 'one\ncgc index .\n'",
     "git commit -m 'docs; cgc index .'",
     "# then; cgc index .",
     "cat > notes <<END\ncgc index .\nEND",

@@ -5,9 +5,8 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
 import { SKILL_PATH, VERSION_LINE, writeCard } from "../../src/guidance/card.ts";
-import { placeOf } from "../../src/guidance/place.ts";
 import { probe } from "../../src/guidance/probe.ts";
-import { indexingFailed, listsWorkspace } from "../../src/guidance/signs.ts";
+import { indexingFailed, listsWorkspace, workspaceOf } from "../../src/guidance/workspace.ts";
 import { openProject } from "../../src/store/project.ts";
 import { realCgc, SHOP, scratch, write } from "./cgc.ts";
 
@@ -44,7 +43,7 @@ function setUp(context, name = "shop") {
   cpSync(SHOP, app, { recursive: true });
   const cgc = realCgc(context, home);
   const look = (cwd = app) =>
-    probe(placeOf(openProject(cwd, { home }), cgc.env), 120_000, new AbortController().signal);
+    probe(workspaceOf(openProject(cwd, { home }), cgc.env), 120_000, new AbortController().signal);
   return { root, home, app, cgc, look, files: () => readdirSync(app, { recursive: true }).sort() };
 }
 
@@ -127,7 +126,9 @@ test("the probe, and every command and tool in the card and the skill, work on t
 
   expect(await look()).toMatchObject({ index: "unknown", problem: "another cgc process has locked the database" });
   const outcome = { failed: false, text: await mcp.call("list_indexed_repositories") };
-  expect(listsWorkspace(placeOf(openProject(app, { home }), cgc.env), "list_indexed_repositories", outcome)).toBe(true);
+  expect(listsWorkspace(workspaceOf(openProject(app, { home }), cgc.env), "list_indexed_repositories", outcome)).toBe(
+    true,
+  );
 }, 600_000);
 
 test("a path that cgc's table garbles is told from its neighbour", async (context) => {
