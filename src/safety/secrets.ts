@@ -1,43 +1,56 @@
+import { rules } from "@secretlint/secretlint-rule-preset-recommend";
+import { answeredSecrets, labelledSecrets } from "./secret-labels.ts";
 import { clip, clipStart, oneLine, plainText } from "./text.ts";
 
 export const MASK = "[redacted]";
 /** How far past a cut a secret and its label are looked for. */
 const MARGIN = 4000;
-const KEYS = [
-  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]*?(?:-----END [A-Z ]{1,50}-----|$)/g,
-  /\b(?:sk|pk|rk)[-_](?=[\w-]{0,200}[\dA-Z])[\w-]{16,}/g,
-  /\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|npm_(?![a-z]+_)|hf_(?![a-z]+_)|pypi-Ag|AIza|ya29\.)[\w-]{16,}/g,
-  /\b(?:AKIA|ASIA)[A-Z\d]{16}\b/g,
-  /\beyJ[\w-]{8,2000}\.[\w-]{8,}(?:\.[\w-]+)?/g,
+/** A shorter secret would be found inside other words. */
+const MIN_REPEATED_CHARS = 6;
+/** Each is another pass over the text. */
+const MAX_REPEATED = 50;
+
+type Span = [start: number, end: number];
+
+/** The part of a secretlint rule that we call. Its own runner is asynchronous, and the rules are not. */
+interface Rule {
+  meta: { id: string; type: string };
+  create(
+    context: { createTranslator(): () => string; report(found: { range: Span }): void },
+    options: object,
+  ): { file(source: { content: string }): void };
+}
+
+/** These read files from disk, or know fewer forms than our own rules for the same thing. */
+const UNUSED_RULES = /-(?:aws|gcp|basicauth|privatekey|database-connection-string)$/;
+const SCANNERS = (rules as unknown as Rule[]).filter(
+  ({ meta }) => meta.type === "scanner" && !UNUSED_RULES.test(meta.id),
+);
+/** secretlint sees one long word at a time, which keeps it linear and spares most texts. */
+const LONG_WORD = /(?<![\w.:/+=-])[\w.:/+=-]{24,2000}/g;
+
+/** Formats that secretlint lacks, and the commonest again at any length, since a pasted key is often cut short. */
+const FORMATS = [
+  /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?=(?:\s|\\[rn]|["'+]){0,40}(?:[A-Za-z\d+/]{4}|$))[\s\S]*?(?:-----END [A-Z\d ]{1,50}-----|$)/g,
+  /\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt)-|xox[abeprs]-|xai-|pplx-|whsec_|do[opr]_v1_|sbp_|sq0[a-z]{3}-|xkeysib-|PMAK-|NRAK-|dp\.(?:st|pt|ct)\.|pul-|rubygems_|sntry[su]_|GOCSPX-|npm_|hf_|key-)(?=[\w-]{0,40}?(?:[a-z][A-Z]|[A-Za-z]\d+[A-Za-z]|\d{6}))(?=[\w-]{0,40}?[A-Za-z\d]{14})[\w-]{16,}/g,
+  /\b(?:pypi-Ag|AIza|ya29\.|AGE-SECRET-KEY-1|hv[sbr]\.(?=\w{20})|SG\.[\w-]{16,40}\.)[\w-]{16,}/g,
+  /\b(?:(?:AKIA|ASIA)[A-Z\d]{16}|SK[a-f\d]{32}|dapi[a-f\d]{32}|[a-f\d]{32}-us\d{1,2}|\d{8,10}:AA[\w-]{30,40})\b/g,
+  /(?<![\w-])eyJ[\w-]{8,2000}\.[\w-]{8,}(?:\.[\w-]+)?/g,
+  /(?<=hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]{20,}/g,
 ];
-const SECRET_NAME =
-  "(?:password|passwd|passphrase|secret(?:[_-]?key[_-]?base)?|token|(?:api|access|private|secret)[_-]?key|_pass|_pwd)";
-/** `=`, `:`, `=>` or `:=`, perhaps after a type. */
-const ASSIGNS = String.raw`["']?[ \t]{0,40}(?:: ?str(?:ing)? ?=|=>|:=|[:=])[ \t]{0,40}`;
-const VALUE = String.raw`[^\s"',;]{6,}`;
-/** Not a word of prose, nor the name of a type. */
-const HAS_DIGIT_AND_LETTER = String.raw`(?=\S{0,60}\d)(?=\S{0,60}[a-z])`;
-/** The first group is the label, which stays. */
-const LABELLED = [
-  /(\b(?:Bearer|Basic) )(?=[\w.~+/=-]{0,200}[\d=])[\w.~+/=-]{12,}/gi,
-  /(:\/\/[^\s:/@]{0,100}:)[^\s/@]{1,200}(?=@)/g,
-  new RegExp(`(${SECRET_NAME}${ASSIGNS}["'])${VALUE}`, "gi"),
-  new RegExp(String.raw`(${SECRET_NAME}${ASSIGNS})(?![a-z]+(?:\s|$|[,;)])|>)${VALUE}`, "gi"),
-  new RegExp(`(${SECRET_NAME}=)${VALUE}`, "gi"),
-  new RegExp(String.raw`([A-Z]_(?:KEY=["']?|(?:PASSWORD|PASS|SECRET|TOKEN): (?!string\b)))${VALUE}`, "g"),
-  new RegExp(
-    String.raw`(--(?:[a-z]{1,20}-)?${SECRET_NAME} +["']?)(?!(?:option|argument|parameter)\b|[-$<])${VALUE}`,
-    "gi",
-  ),
-  new RegExp(
-    String.raw`((?:${SECRET_NAME}(?: is)?|key is) ["'\x60]?)${HAS_DIGIT_AND_LETTER}(?!\S{0,60}\.[a-z]{1,4}\b)[^\s"'\x60]{7,}`,
-    "gi",
-  ),
-  new RegExp(String.raw`(<${SECRET_NAME}>)[^\s<]{6,}`, "gi"),
-  /(\bcurl\b.{0,200}?\s(?:-u|--user) ?["']?[^\s:]{1,100}:)[^\s"']+/g,
-  /(\b(?:mysql|mariadb)\w*\b.{0,200}?\s-p)\S+/g,
+
+/** Random-looking text that is public: it is matched first, and so passed over. */
+const PUBLIC = [
+  "-----BEGIN (?:CERTIFICATE|[A-Z ]{0,10}PUBLIC KEY)[A-Z ]{0,10}-----[^-]*",
+  String.raw`\b(?:sha\d{1,3}[-:=]|h1:|base64,|(?:ssh-|ecdsa-sha2-)\w{1,20} |nonce-|Qm(?=\w{44}\b)|pk_(?:live|test)_)[\w+/=-]+`,
+  String.raw`\$(?:2[aby]|argon2\w{1,2}|apr1|[156y])\$\S+`,
+  String.raw`\b(?:req|msg|toolu|call|resp|run|asst|thread|chatcmpl|file|org|user|cus|pi|ch|cs|sub|evt|price|prod|acct|in|pm|txn|dpl|prj)[-_][\w-]+`,
+  String.raw`(?:(?:\b|_)(?:id|sid|cid|hash|digest|checksum|etag|nonce|cursor|fingerprint|address|public[ _]?key))["']?(?: is|[:=])? ?["']?[\w+/=:-]+`,
+  String.raw`\bhttps?://(?![^\s?]{0,200}hook)[^\s?#"']+`,
 ];
-const LONG_RUN = /[A-Za-z\d+_=-]{24,}/g;
+const LONG_RUN = new RegExp(String.raw`${PUBLIC.join("|")}|(?<![\w+/-])(?<run>[\w+/-]{24,}={0,2})`, "gi");
+const CARD = /(?<![\w.-])[2-6]\d{3}(?:\d{9,15}|([ -])\d{4,6}\1\d{4,5}(?:\1\d{4})?)(?!\w|[.-]\d)/g;
+const CARD_ISSUER = /^(?:4\d{15}|(?:5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[068]\d{12})$/;
 
 /** What the conversation says about a text. */
 export interface SecretContext {
@@ -47,18 +60,26 @@ export interface SecretContext {
   known?: readonly string[];
 }
 
-/** Replaces secrets with `MASK`. Linear in the text's length. */
+/** Replaces each secret with `MASK`, and keeps the number of lines. Linear in the text's length. */
 export function redact(text: string, { asked = "", known = [] }: SecretContext = {}): string {
-  const withoutKnown = [...known, ...answersIn(text, asked)].reduce((rest, each) => rest.replaceAll(each, MASK), text);
-  const withoutKeys = KEYS.reduce((rest, pattern) => rest.replace(pattern, MASK), withoutKnown);
-  const withoutValues = LABELLED.reduce((rest, pattern) => rest.replace(pattern, `$1${MASK}`), withoutKeys);
-  return withoutValues.replace(LONG_RUN, (run) => (looksRandom(run) ? MASK : run));
+  const found = spansIn(text, asked);
+  // `password: postgres` must not take every "postgres" with it.
+  const repeatable = valuesOf(text, found).filter((value) => /[^A-Za-z]/.test(value));
+  const repeats = [...known.slice(-MAX_REPEATED), ...repeatable.slice(0, MAX_REPEATED)].flatMap((value) =>
+    occurrences(text, value),
+  );
+  let masked = "";
+  let done = 0;
+  for (const [start, end] of merged([...found, ...repeats])) {
+    masked += text.slice(done, start) + MASK + text.slice(start, end).replace(/[^\n]+/g, "");
+    done = end;
+  }
+  return masked + text.slice(done);
 }
 
 /** The secrets in a prompt, to pass as `known` for the rest of its conversation. Keep them in memory only. */
 export function secretsIn(text: string, asked = ""): string[] {
-  const masked = redact(text, { asked });
-  return text.split(/\s+/).filter((word) => !masked.includes(word));
+  return valuesOf(text, spansIn(text, asked));
 }
 
 /** Text fit to store or to show: one line, redacted, at most `max` long. Cheap on a huge input. */
@@ -76,13 +97,81 @@ export function redactedEnd(text: string, max: number, context?: SecretContext):
   return clipStart(redact(plainText(text.slice(-max - MARGIN)), context), max);
 }
 
-function answersIn(text: string, asked: string): string[] {
-  return /password|token|secret/i.test(asked.slice(-300)) && /^\S{6,}$/.test(text.trim()) ? [text.trim()] : [];
+function spansIn(text: string, asked: string): Span[] {
+  const values = [...labelledSecrets(text), ...answeredSecrets(text, asked)];
+  return merged([
+    ...selfEvidentSecrets(text),
+    ...values.map(({ start, text: { length } }): Span => [start, start + length]),
+  ]);
 }
 
-/** Names are made of words; a key keeps switching between letters and digits. */
+function valuesOf(text: string, spans: Span[]): string[] {
+  return [...new Set(spans.map((span) => text.slice(...span)))].filter(({ length }) => length >= MIN_REPEATED_CHARS);
+}
+
+function occurrences(text: string, value: string): Span[] {
+  const spans: Span[] = [];
+  for (let at = value ? text.indexOf(value) : -1; at >= 0; at = text.indexOf(value, at + value.length)) {
+    spans.push([at, at + value.length]);
+  }
+  return spans;
+}
+
+/** In order, with overlapping spans joined. */
+function merged(spans: Span[]): Span[] {
+  const joined: Span[] = [];
+  for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
+    const last = joined.at(-1);
+    if (last && start <= last[1]) last[1] = Math.max(last[1], end);
+    else joined.push([start, end]);
+  }
+  return joined;
+}
+
+/** Secrets that show by their own form, with no label: providers' tokens, private keys, random strings, cards. */
+function* selfEvidentSecrets(text: string): Generator<Span> {
+  for (const match of text.matchAll(LONG_WORD)) yield* providerTokens(match);
+  for (const format of FORMATS) for (const match of text.matchAll(format)) yield spanOf(match);
+  for (const match of text.matchAll(LONG_RUN)) if (looksRandom(match.groups?.run ?? "")) yield spanOf(match);
+  for (const match of text.matchAll(CARD)) if (isCardNumber(match[0].replace(/\D/g, ""))) yield spanOf(match);
+}
+
+function spanOf({ index, 0: found }: RegExpExecArray): Span {
+  return [index, index + found.length];
+}
+
+function providerTokens({ index, 0: content }: RegExpExecArray): Span[] {
+  // Paths and long names, which are most long words, have neither.
+  if (!/\d|[A-Z]{2}/.test(content)) return [];
+  const spans: Span[] = [];
+  const context = {
+    createTranslator: () => () => "",
+    report: ({ range: [start, end] }: { range: Span }) => spans.push([index + start, index + end]),
+  };
+  for (const rule of SCANNERS) rule.create(context, {}).file({ content });
+  return spans;
+}
+
+/** A name is made of words, and a hash or an id keeps to one case. A key keeps switching. */
 function looksRandom(run: string): boolean {
-  return run
-    .split(/[-_]/)
-    .some((part) => part.length >= 16 && (part.match(/[A-Za-z]\d|\d[A-Za-z]/g)?.length ?? 0) >= 3);
+  const share = (pattern: RegExp): number => (run.match(pattern)?.join("").length ?? 0) / run.length;
+  if (!/[A-Za-z\d]{12}/.test(run) || /^(?:0x)?[a-f\d-]+$/i.test(run)) return false;
+  if (share(/[A-Z]/g) < 0.15 || share(/[a-z]/g) < 0.15 || share(/[a-z][A-Z\d]/g) < 0.15) return false;
+  const words = (run.match(/[A-Z]?[a-z]{2,}|(?<=_)[A-Z]{3,}/g) ?? []).filter(
+    (word) => word.length > 2 && /[aeiouy]/i.test(word) && !/[^aeiouy]{4}|q[^ul]/i.test(word),
+  );
+  return words.join("").length < run.length * 0.45 && !isEncodedProse(run);
+}
+
+function isEncodedProse(run: string): boolean {
+  const decoded = Buffer.from(run.slice(0, 2000), "base64").toString();
+  return /^[ -~\n]+$/.test(decoded) && /[ {]/.test(decoded) && !/pass|secret|key|token|auth/i.test(decoded);
+}
+
+function isCardNumber(digits: string): boolean {
+  const luhn = [...digits].reverse().reduce((sum, digit, place) => {
+    const weighted = Number(digit) * (1 + (place % 2));
+    return sum + (weighted > 9 ? weighted - 9 : weighted);
+  }, 0);
+  return CARD_ISSUER.test(digits) && luhn % 10 === 0;
 }

@@ -1,12 +1,11 @@
 import type { Candidate } from "../../machines/suggestion-types.ts";
 import { type BranchMessage, textOf } from "../history/messages.ts";
 import { hasPrecedent, riskOf } from "../safety/risk.ts";
-import { excerpt, MASK, redact, secretsIn } from "../safety/secrets.ts";
+import { excerpt, MASK, redact } from "../safety/secrets.ts";
 import { head, oneLine, plainText } from "../safety/text.ts";
-import { commandName, describeCommands } from "./commands.ts";
 import { type Digest, wasCutShort } from "./digest.ts";
-import { CORRECTION_LABEL, REQUEST_MARK } from "./instructions.ts";
-import type { RequestInput } from "./request-text.ts";
+import { CORRECTION_LABEL, REQUEST_MARK, type SuggestionRequest } from "./request.ts";
+import { commandName, describeCommands } from "./request-blocks.ts";
 
 /** Far above three short lines with some reasoning before them. */
 export const MAX_REPLY_CHARS = 40_000;
@@ -48,7 +47,10 @@ const NOT_A_PROMPT = [
 ];
 
 type Row = Pick<Candidate, "text" | "kind" | "p">;
-type Request = Pick<RequestInput, "config" | "digest" | "seed" | "habits" | "commands"> & { draft?: string };
+type Request = Pick<
+  SuggestionRequest,
+  "config" | "digest" | "seed" | "habits" | "commands" | "draft" | "alreadyOffered"
+> & { draftEnd?: string };
 
 export interface ReplyLine extends Candidate {
   /** Why the line is no candidate, in words for the user. Its text is then a redacted excerpt. */
@@ -85,7 +87,7 @@ export function candidatesFrom(
   const meant = whole.filter(({ p, kind }) => !needsNumber || p !== undefined || kind === "correction");
   const first = meant.find(({ kind }) => kind !== "correction") ?? whole[0];
   const abstained = !first || isAbstention(first.text, noSuggestionToken);
-  const known = input.digest.prompts.flatMap((prompt, age) => secretsIn(head(prompt, 2000), input.digest.cues[age]));
+  const known = input.digest.secrets;
 
   const kept: Candidate[] = [];
   const lines = rows.map((row): ReplyLine => {
@@ -98,9 +100,10 @@ export function candidatesFrom(
     if (!meant.includes(row)) return drop("commentary, with no probability");
     if (isAbstention(row.text, noSuggestionToken) || (abstained && !isCorrection)) return drop("the model abstained");
     if (isCorrection && NOTHING_TO_CORRECT.test(row.text)) return drop("nothing to correct");
-    const prompt = promptOf(row.text, input, known);
+    const prompt = promptOf(row.text, input);
     if ("problem" in prompt) return drop(prompt.problem);
     if (kept.some(({ text }) => text === prompt.text)) return drop("repeats an earlier line");
+    if (input.alreadyOffered?.includes(prompt.text)) return drop("already offered");
     const before = kept.filter(({ kind }) => (kind === "correction") === isCorrection).length;
     if (before >= (isCorrection ? 1 : MAX_CANDIDATES)) return drop("one line too many");
     const candidate = withRisk({ ...row, ...prompt }, input, messages, systemPrompt);
@@ -156,11 +159,14 @@ function unquote(text: string): string {
 }
 
 /** The line as a prompt that may be offered, or why it may not. */
-function promptOf(line: string, input: Request, known: string[]): { text: string } | { problem: string } {
+function promptOf(line: string, input: Request): { text: string } | { problem: string } {
   const draft = input.draft?.trim() ? input.draft : "";
-  // The model saw the draft with its secrets masked.
+  const known = input.digest.secrets;
+  // The model saw the draft with its secrets masked, and of a long one was told to repeat only the end.
   const seen = redact(draft, { asked: input.digest.reply, known });
-  const added = afterDraft(line, seen);
+  const added =
+    afterDraft(line, seen) ??
+    (input.draftEnd ? afterDraft(line, input.draftEnd + draft.slice(draft.trimEnd().length)) : undefined);
   if (added === undefined) return { problem: "does not begin with the draft" };
   if (added.includes(MASK) || redact(seen + added, { known }) !== seen + added) return { problem: "holds a secret" };
   const text = draft + shorten(added, input.config.suggestion.maxSuggestionChars);

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
-import { excerpt, redact } from "../../src/safety/secrets.ts";
+import { excerpt, redact, redactedEnd, redactedStart, secretsIn } from "../../src/safety/secrets.ts";
+import { readSet, score } from "./secret-set.ts";
 
 it.each([
   ["my key is sk-ant-api03-abcdefgh12345678", "my key is [redacted]"],
@@ -13,8 +14,7 @@ it.each([
   ["log in with password Tr0ub4dor3x", "log in with password [redacted]"],
   ["aws_secret_access_key wJalr/K7MDENG", "aws_secret_access_key [redacted]"],
   ["authorization: bearer abc.def.ghi12345", "authorization: bearer [redacted]"],
-  ["-----BEGIN RSA PRIVATE KEY-----\nMIIE", "[redacted]"],
-  ["use 9f8a7b6c5d4e3f2a1b0c9d8e7f6a5b4c", "use [redacted]"],
+  ["-----BEGIN RSA PRIVATE KEY-----\nMIIE", "[redacted]\n"],
 ])("redacts %j", (text, expected) => expect(redact(text)).toBe(expected));
 
 it.each([
@@ -53,4 +53,33 @@ it.each([
 
 it("leaves no half of a key at the limit", () => {
   expect(excerpt("use sk-abcdEFGH1234abcdEFGH1234 for it", 12)).toBe("use [redact…");
+});
+
+it("masks before it cuts, so a value is found though its label is cut off", () => {
+  const manifest = "- name: DB_PASSWORD\n  value: kubecanary\n- name: PORT";
+  expect(redactedEnd(manifest, 26)).toBe("…: [redacted]\n- name: PORT");
+  expect(redactedStart("postgres://app:urlcanary@db/shop", 22)).toBe("postgres://app:[redac…");
+});
+
+it("masks a secret where it is repeated with no label", () => {
+  const known = secretsIn("butterscotch", "What is the password?");
+  expect(redact("I logged in with butterscotch.", { known })).toBe("I logged in with [redacted].");
+  expect(redact("pw: otter4life\nand otter4life opens both")).toBe("pw: [redacted]\nand [redacted] opens both");
+  expect(redact("image: postgres\npassword: postgres")).toBe("image: postgres\npassword: [redacted]");
+});
+
+const development = readSet(new URL("../../fixtures/secrets/development.ndjson", import.meta.url));
+
+it("catches every secret of the development set, and masks none of its look-alikes", () => {
+  const { secrets, lookAlikes, missed, wronglyMasked } = score(development);
+  expect([missed, wronglyMasked]).toEqual([[], []]);
+  expect([secrets >= 75, lookAlikes >= 150]).toEqual([true, true]);
+});
+
+it("keeps the number of lines, and changes nothing the second time", () => {
+  for (const { text, asked } of development) {
+    const masked = redact(text, { asked });
+    expect(masked.split("\n").length).toBe(text.split("\n").length);
+    expect(redact(masked, { asked })).toBe(masked);
+  }
 });
