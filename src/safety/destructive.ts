@@ -1,1 +1,0 @@
-export { withoutDestructive } from "./dangers.ts";
