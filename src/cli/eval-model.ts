@@ -33,7 +33,7 @@ export const MODEL_USAGE = `To measure a model's suggestions instead:
   --pairs FILE     with --answers, write each suggestion beside the actual prompt, for a judge
   --labels FILE    with --answers, read the judge's {id, usable} lines, and report the turns served`;
 
-type Flags = Partial<Record<keyof typeof MODEL_OPTIONS, string>> & { json?: boolean };
+type Flags = Partial<Record<keyof typeof MODEL_OPTIONS, string>> & { json?: boolean; "local-model"?: boolean };
 type Source = Pick<Replay, "people" | "onProgress">;
 
 /** The job that the flags ask for, if any; it resolves to the text to print. Throws on a wrong command line. */
@@ -53,12 +53,16 @@ export function modelJobOf(flags: Flags): ((source: Source) => Promise<string>) 
   if (empty) throw new Error(`--${empty[0]} needs a value`);
   if (requests && answers) throw new Error("--requests and --answers are separate steps: give one of them");
   if (pairs && !answers) throw new Error("--pairs needs --answers");
-  if ((flags.sample || flags.seed) && !requests) throw new Error("--sample and --seed need --requests");
   if (labels && !answers) throw new Error("--labels needs --answers");
   if ((strategy || words) && !requests) throw new Error("--strategy and --words need --requests");
   if (strategy && !STRATEGIES.has(strategy))
     throw new Error(`--strategy must be compact or transcript-cache, not ${strategy}`);
   if (words && !/^[1-9]\d?$/.test(words)) throw new Error(`--words must be a whole number from 1 to 99, not ${words}`);
+  if (flags["local-model"] && (requests || answers))
+    throw new Error("--local-model goes with neither --requests nor --answers");
+  if ((flags.sample || flags.seed) && !requests && !flags["local-model"]) {
+    throw new Error("--sample and --seed need --requests or --local-model");
+  }
   if (!/^0*[1-9]\d*$/.test(sample)) throw new Error(`--sample must be a whole number above 0, not ${sample}`);
   if (requests) {
     return async (source) => {
@@ -81,6 +85,11 @@ export function modelJobOf(flags: Flags): ((source: Source) => Promise<string>) 
     if (json) return JSON.stringify(report, null, 2);
     return formatAnswersReport(report) + (pairs ? `\nPairs written to ${oneLine(pairs)}: ${lines.length}.` : "");
   };
+}
+
+/** For flags that `modelJobOf` has checked. */
+export function sampleOf({ sample = DEFAULTS.sample, seed = DEFAULTS.seed }: Flags): { size: number; seed: string } {
+  return { size: Number(sample), seed };
 }
 
 function replayOf(source: Source): Replay {

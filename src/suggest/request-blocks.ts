@@ -196,7 +196,10 @@ function quoteExchange({ prompts, cues, stopped, secrets: known }: Digest, age: 
 function describePlan({ author, turnsAgo, heading, items }: Plan): string {
   const when = turnsAgo === 0 ? "in this turn" : `${counted(turnsAgo, "turn")} ago`;
   const room = Math.min(140, Math.floor(PLAN_CHARS / items.length));
-  return [`${author}, ${when}: ${clipStart(withoutMarkup(heading), 100)}`, ...items.map((item) => clip(withoutMarkup(item), room))].join("\n");
+  return [
+    `${author}, ${when}: ${clipStart(withoutMarkup(heading), 100)}`,
+    ...items.map((item) => clip(withoutMarkup(item), room)),
+  ].join("\n");
 }
 
 function withoutMarkup(line: string): string {

@@ -45,7 +45,8 @@ export function plansOf(messages: readonly BranchMessage[], context: SecretConte
     const text = (isUser ? typedText(message) : textOf(message)).slice(0, REACH.textChars * 2);
     // Redacting is the slow part, so it waits until the raw text shows a list.
     const list = bestList(text) && bestList(redactedStart(text, REACH.textChars, context));
-    if (list && (list.isNamed || isUser || wasTakenUp)) plans.push({ ...list, author: isUser ? "user" : "agent", turnsAgo });
+    if (list && (list.isNamed || isUser || wasTakenUp))
+      plans.push({ ...list, author: isUser ? "user" : "agent", turnsAgo });
     // Any numbered list is a plan, in any language, once it gets a short answer that is no question.
     if (isUser) wasTakenUp = text.length <= GO_AHEAD_CHARS && !/[?？]/.test(text);
     if (text) texts++;
@@ -90,7 +91,13 @@ function listsIn(text: string): List[] {
     const [, label = "", number] = NUMBERED.exec(item) ?? [];
     if (number) {
       const style = `${label}${item.startsWith("#") ? "#" : ""}`.toLowerCase();
-      const list = awaiting.get(style + number) ?? { heading, items: [], isNamed: label !== "" || namesWork(heading) };
+      // Markdown lets every item be written as `1.`.
+      const isRepeat = number === "1" && heading === "" && awaiting.get(`${style}2`) === lists.at(-1);
+      const list = awaiting.get(style + (isRepeat ? "2" : number)) ?? {
+        heading,
+        items: [],
+        isNamed: label !== "" || namesWork(heading),
+      };
       if (list.items.push(item) === 1) lists.push(list);
       awaiting.delete(style + number);
       awaiting.set(style + successor(number), list);
@@ -121,7 +128,9 @@ const TEST_NAME =
   /^(?:--- FAIL:|FAIL(?:ED)?:? |ERROR: \w+ \(|not ok |[✗✕✖×✘●] (?!failing tests)|\(fail\) |Failed \S|\d+\) \S|rspec \.\/|\[ {2}FAILED {2}\] \D)|\S (?:FAILED|<<< (?:FAILURE|ERROR)!)$/;
 const ERROR =
   /^(?:E |panic:|fatal:|Failure\/Error:|assertion\b|\S+_test\.go:\d+: |\S+\.go:\d+:\d+: |(?:expected|received|actual|got|left|right):)|\w*(?:Error|Exception)(?: \[\w+\])?:|\berror(?:\[\w+\]| [A-Z]+\d+)?: |^\d+:\d+ error /i;
-const STACK_OR_WRAPPER = /^(?:at |File "|npm (?:error|ERR!)|make(?:\[\d+\])?: |[>\d ]+\| )/;
+/** Passing tests, stack frames, quoted source and the complaints of npm and make. */
+const NOISE = /^(?:[✓✔√]|ok |PASS\b|at |File "|npm (?:error|ERR!)|make(?:\[\d+\])?: |[>\d ]+\| )/;
+const PRINTS_FILES = /(?:^|&& )(?:cat|head|tail|sed|grep|rg|git)\b/;
 const RUNS_CHECKS = /test|spec|check|lint|build|\b(?:tsc|jest|mocha|make|cargo|mvn|gradlew?|tox|ci)\b/;
 
 /** This turn's commands and failed tools, newest first. A failure is left out once the same call has been made again. */
@@ -134,7 +143,11 @@ export function splitByOutcome(tools: readonly ToolUse[]): { failed: ToolUse[]; 
     if (seen.has(key)) continue;
     seen.add(key);
     // `npm test | tail` exits with 0 whatever the tests did.
-    const hidesFailure = isCommand(tool) && RUNS_CHECKS.test(subject) && FAILED_COUNT.test(tool.output.slice(-600));
+    const hidesFailure =
+      isCommand(tool) &&
+      RUNS_CHECKS.test(subject) &&
+      !PRINTS_FILES.test(subject) &&
+      FAILED_COUNT.test(tool.output.slice(-600));
     if (tool.isError || hidesFailure) outcomes.failed.push(tool);
     else if (isCommand(tool)) outcomes.passed.push(tool);
   }
@@ -147,7 +160,7 @@ export function failureOf(tool: ToolUse, context: SecretContext): string[] {
   const lines = redactedEnd(tool.output, OUTPUT_CHARS, context)
     .split("\n")
     .map((line) => oneLine(line.slice(0, 400)))
-    .filter((line) => !STACK_OR_WRAPPER.test(line));
+    .filter((line) => !NOISE.test(line));
   const [name, ...names] = lines.filter((line) => TEST_NAME.test(line));
   const [error, ...errors] = lines.filter((line) => ERROR.test(line) && !TEST_NAME.test(line));
   const count = lines.findLast((line) => FAILED_COUNT.test(line));

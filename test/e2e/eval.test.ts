@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { COURSE_CHECK } from "../../src/suggest/request.ts";
@@ -7,6 +8,7 @@ import { sessionFile } from "../support/session-file.ts";
 
 const textOf = ({ content }) => (typeof content === "string" ? content : content.map(({ text }) => text).join(""));
 const sentBy = ({ body }) => ({ system: textOf(body.messages[0]), user: textOf(body.messages[1]) });
+const SEED_SAMPLE = join(CHECKOUT, "fixtures", "formats", "seed.json");
 const habit = ["commit it", "The change is ready. Shall I commit?"];
 
 describe.each(hosts)("evaluation on the $name host", (host) => {
@@ -40,12 +42,12 @@ describe.each(hosts)("evaluation on the $name host", (host) => {
       stdio: "pipe",
     });
     const exported = ws.read("out").trim().split("\n").map(JSON.parse);
-    // The new host has slash commands of its own, and a session file does not record them.
+    // A session file records neither the repository's state nor the new host's own slash commands.
     const sent = ws.provider
       .requests("suggestion")
       .slice(0, 2)
       .map(sentBy)
-      .map(({ system, user }) => ({ system, user: user.replace(/<commands .*<\/commands>\n\n/s, "") }));
+      .map(({ system, user }) => ({ system, user: user.replace(/<(commands|repository) .*?<\/\1>\n\n/gs, "") }));
     for (const part of ["<habits", "<precedents", "<tools", COURSE_CHECK]) expect(sent[0].user).toContain(part);
     expect(exported.map(({ system, user }) => ({ system, user }))).toEqual(expect.arrayContaining(sent));
   });
@@ -54,7 +56,7 @@ describe.each(hosts)("evaluation on the $name host", (host) => {
     const ws = await workspace(host);
     const file = ws.writeSession(Array(6).fill(habit));
     const model = { api: "openai-completions", provider: "local", id: "m" };
-    const foreign = sessionFile(Array(3).fill(["open the vault", habit[1]]), { cwd: ws.root, model, at: 1000 });
+    const foreign = sessionFile(Array(3).fill(["open the file", habit[1]]), { cwd: ws.root, model, at: 1000 });
     ws.write(join(dirname(file), "foreign.jsonl"), foreign);
     const requests = () => ws.provider.requests("suggestion");
     const pi = await ws.start({ cols: 120, rows: 50 });
@@ -66,6 +68,8 @@ describe.each(hosts)("evaluation on the $name host", (host) => {
 
     await pi.submit("/suggester eval many");
     await pi.waitFor("a whole number from 1 to 1000");
+    await pi.submit("/suggester eval compare");
+    await pi.waitFor("this project has no seed yet");
     await evaluate("9", "down", "enter");
     await pi.waitFor("Nothing was sent");
     expect(ws.provider.log).toEqual([]);
@@ -74,7 +78,7 @@ describe.each(hosts)("evaluation on the $name host", (host) => {
     await evaluate("9", "enter");
     await pi.waitFor("Turns answered: 5. With a suggestion: 5. Exact matches: 5.");
     expect(requests()).toHaveLength(5);
-    expect(JSON.stringify(requests().map(sentBy))).not.toContain("vault");
+    expect(JSON.stringify(requests().map(sentBy))).not.toContain("open the file");
     await pi.until(() => ws.journal().filter(({ topic }) => topic === "usage").length === 5, "the usage");
 
     ws.provider.next("suggestion", "0.6 commit it", { fault: "hang" });
@@ -96,5 +100,23 @@ describe.each(hosts)("evaluation on the $name host", (host) => {
     await pi.submit("/suggester eval 2");
     await pi.waitFor("Cannot evaluate: this session's budget");
     expect(requests()).toHaveLength(11);
+  });
+
+  test("/suggester eval compares with and without the seed, by a judge's labels", async () => {
+    const ws = await workspace(host);
+    ws.writeSession(Array(5).fill(habit));
+    ws.write(join(ws.state, "seed.json"), readFileSync(SEED_SAMPLE, "utf8"));
+    const hasSeed = (request) => request.prompt.includes("<project");
+    ws.provider.next("suggestion", "0.6 explain it");
+    ws.provider.always("suggestion", (request) => (hasSeed(request) ? "0.6 please commit" : "0.6 explain it"));
+    ws.provider.always("agent", ({ prompt }) => (JSON.parse(prompt).suggestion === "please commit" ? "Yes." : "no"));
+    const pi = await ws.start({ cols: 120, rows: 70 });
+    await pi.submit("/suggester eval compare 9 judge");
+    await pi.waitFor("4, in up to 16 requests");
+    await pi.press("enter");
+    await pi.waitFor("What the seed adds to the turns served: 75 points (95% interval -");
+    await pi.waitFor(/With the seed[\s\S]*Turns served: 3 \(75.0%\)[\s\S]*Without a seed[\s\S]*Turns served: 0 /);
+    expect(ws.provider.requests("suggestion").map(hasSeed)).toEqual(Array(4).fill([true, false]).flat());
+    expect(ws.provider.log).toHaveLength(16);
   });
 });

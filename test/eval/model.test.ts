@@ -69,12 +69,12 @@ test("a request is the same whatever the person went on to type", async () => {
 });
 
 test("habits come from the same project only", async () => {
-  const ada = person(Array(3).fill(["ship it", "Done."]));
-  ada.add(1, Array(3).fill(["open the vault", "Done."]), "/projects/bank");
+  const ada = person(Array(3).fill(["commit it", "Done."]));
+  ada.add(1, Array(3).fill(["run the tests", "Done."]), "/projects/bank");
   ada.add(2, chat(2));
   const { user } = (await ada.exported()).find((request) => request.user.includes("topic0x"));
-  expect(user).toContain("ship it");
-  expect(user).not.toContain("vault");
+  expect(user).toContain("commit it");
+  expect(user).not.toContain("run the tests");
 });
 
 test("the seed decides the sample, and ids outlive a move of the folder", async () => {
@@ -139,6 +139,70 @@ test("answers go through the product's filter and threshold, and are paired for 
   }
 });
 
+test("the transcript strategy exports the same turns, with the conversation before each and no secret", async () => {
+  const key = "sk-abcdEFGH1234abcdEFGH1234";
+  const ada = person([
+    said("user", `use ${key}`),
+    ...called("c", "read"),
+    said("assistant", "Read."),
+    ["the true next prompt", "Done."],
+  ]);
+  const [compact] = await ada.exported();
+  const [transcript, ...others] = await ada.exported("--strategy", "transcript-cache");
+  expect([transcript.id, others]).toEqual([compact.id, []]);
+  expect(transcript.messages).toEqual([
+    { role: "user", content: "use [redacted]" },
+    { role: "assistant", content: '[tool call] read {"path":"a.ts"}' },
+    { role: "user", content: "[tool result] ok" },
+    { role: "assistant", content: "Read." },
+  ]);
+  expect(transcript.user).toContain("Call no tool");
+  expect(JSON.stringify(transcript)).not.toContain("true next");
+});
+
+test("a turn is served when a judge accepts its first suggestion, or the one that finishes its draft", async () => {
+  const prompts = ["start", "yes", "now rename the basket to cart", "why is the discount wrong", "commit it"];
+  const ada = person(prompts.map((prompt, n) => [prompt, `Reply ${n}.`]));
+  const plain = inOrder(await ada.exported());
+  const drafts = await ada.exported("--words", "3");
+  const [rename, why] = ["now rename the", "why is the"].map((draft) =>
+    drafts.find(({ user }) => user.endsWith(`\n${draft}`)),
+  );
+  expect([drafts.length, rename.id, why.id]).toEqual([2, `${plain[1].id}+3`, `${plain[2].id}+3`]);
+  expect(rename.user).not.toContain("basket");
+
+  const answers = [
+    ...answering(plain, ["0.5 go ahead", "0.5 run the tests", "0.1 explain the discount", "0.5 commit it"]),
+    ...answering([rename, why], ["0.5 now rename the basket to a cart", "0.5 why is the build slow"]),
+  ];
+  const labels = join(ada.root, "labels");
+  const verdicts = [
+    [plain[0], true],
+    [plain[1], false],
+    [plain[2], true],
+    [rename, true],
+    [{ id: "ada/0/0" }, true],
+  ];
+  writeFileSync(
+    labels,
+    `${verdicts.map(([{ id }, usable]) => JSON.stringify({ id, usable })).join("\n")}\n{"id":"x","usable":"maybe"}`,
+  );
+  const score = async (lines) => JSON.parse((await ada.score(lines.join("\n"), "--labels", labels, "--json")).stdout);
+  const report = await score(answers);
+  // The prompts have 3, 29, 25 and 9 characters. The exact match needs no label.
+  expect(report).toMatchObject({
+    turns: 4,
+    model: { judged: { served: 3, servedShare: 0.75, characterShare: 41 / 66, precision: 3 / 5, unlabelled: 1 } },
+    skippedLabels: { unknownIds: ["ada/0/0"], damagedLines: [6] },
+  });
+  expect(report.thresholds[0].judged.served).toBe(4);
+  const unaided = await score(answers.slice(0, 4));
+  expect(unaided.model.judged.served).toBe(2);
+  expect(report.model.typing.saved).toBeGreaterThan(unaided.model.typing.saved);
+  const { stdout } = await ada.score(answers.join("\n"), "--labels", labels);
+  expect(stdout).toContain("Turns served: 3 (75.0%), holding 62.1% of the characters typed.");
+});
+
 test("a model that always abstains scores what local completion does", async () => {
   const ada = person(chat(6));
   const lines = answering(await ada.exported(), Array(5).fill(""));
@@ -171,6 +235,10 @@ test("mistakes are refused with their cause, and no input is overwritten", async
     [2, "--pairs needs --answers", "--pairs", ada.pairs],
     [2, "need --requests", "--seed", "1"],
     [2, "whole number", "--requests", ada.requests, "--sample", "0"],
+    [2, "--labels needs --answers", "--labels", ada.pairs],
+    [2, "compact or transcript-cache", "--requests", ada.requests, "--strategy", "both"],
+    [2, "from 1 to 99", "--requests", ada.requests, "--words", "0"],
+    [1, "more than 9 words", "--requests", ada.requests, "--words", "9"],
     [2, "separate steps", "--requests", ada.requests, "--answers", ada.answers],
     [1, "no such file", "--answers", ada.pairs],
     [1, "folder does not exist", "--requests", join(ada.root, "no", "file")],

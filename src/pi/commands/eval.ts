@@ -48,6 +48,7 @@ export const evalCommand: Command = {
     if (requests.length === 0) {
       return notify("Nothing to evaluate yet: no saved session of this project has a prompt after a finished turn.");
     }
+    await session.seeding.loaded;
     const seed = session.seeding.background(SEED_CHARS);
     if (compare && !seed)
       throw new Error("Cannot compare: this project has no seed yet. /suggester reseed writes one.");
