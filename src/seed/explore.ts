@@ -21,8 +21,8 @@ const MAX_CALLS_PER_STEP = 20;
 /** Kept back from exploring, for refusals, reminders and corrections to a submission. */
 const RESERVED_TOKENS = 800;
 const MIN_RESULT_BYTES = 300;
+const MAX_CUT_OFFS = 3;
 const NOTE_CHARS = 300;
-const CUT_OFF = "Your reply was cut off. Think less, and write shorter arguments.";
 const NO_CALL = `Answer with tool calls only, and end with ${SUBMIT}.`;
 
 interface Exploration {
@@ -65,14 +65,14 @@ export async function explore(exploration: Exploration): Promise<Accepted> {
     if (spent > bounds.tokens) throw new Error(`no seed within ${bounds.tokens} tokens of tool results`);
     if (Date.now() >= deadline) throw new Error(`no seed within ${bounds.ms / 1000} seconds`);
     const reply = await exploration.ask({ ...fixed, messages: [...messages] }, deadline);
-    // pi closes half-written arguments, so a call in a reply that was cut off can look complete.
-    if (!reply || reply.stopReason === "length") {
-      exploration.note("reply", { step, detail: "cut off at the output limit" });
-      if (++cutOffs > 2) throw new Error("three replies were cut off; lower inference.seederThinking");
-      messages.push(userMessage(CUT_OFF));
-      continue;
+    const calls = reply?.content.filter((part) => part.type === "toolCall").slice(0, MAX_CALLS_PER_STEP) ?? [];
+    const isCutOff = !reply || reply.stopReason === "length";
+    if (isCutOff) exploration.note("reply", { step, detail: "cut off at the output limit" });
+    if (isCutOff && ++cutOffs === MAX_CUT_OFFS) {
+      throw new Error(`${cutOffs} replies were cut off; lower inference.seederThinking, or pick another model`);
     }
-    const calls = reply.content.filter((part) => part.type === "toolCall").slice(0, MAX_CALLS_PER_STEP);
+    // The gateway gives the next request more room.
+    if (!reply) continue;
     // Every call in the history needs a result, so those past the limit are left out of it.
     messages.push({
       ...reply,
@@ -88,7 +88,7 @@ export async function explore(exploration: Exploration): Promise<Accepted> {
     for (const call of calls) {
       signal.throwIfAborted();
       const maxBytes = Math.floor((bounds.tokens - RESERVED_TOKENS - spent) * FILE_BYTES_PER_TOKEN);
-      const { text, accepted, ...verdict } = await answer(call, maxBytes, exploration);
+      const { text, accepted, ...verdict } = await answer(call, isCutOff, maxBytes, exploration);
       const tokens = tokensOfFileBytes(Buffer.byteLength(text));
       const result = text ? redactedStart(text, NOTE_CHARS) : undefined;
       exploration.note("tool", { ...describeCall(call), ...verdict, tokens, step, result });
@@ -145,8 +145,10 @@ export async function acceptSubmission(
   return accepted;
 }
 
-async function answer(call: ToolCall, maxBytes: number, exploration: Exploration): Promise<Answer> {
+async function answer(call: ToolCall, isCutOff: boolean, maxBytes: number, exploration: Exploration): Promise<Answer> {
   try {
+    // pi closes half-written arguments, so a call in a reply that was cut off can look complete.
+    if (isCutOff) throw new Error("your reply was cut off; call again, with shorter arguments");
     if ("argumentsError" in call && call.argumentsError)
       throw new Error("the arguments are not valid JSON; call again");
     if (call.name === SUBMIT) {

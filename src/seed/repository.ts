@@ -1,4 +1,4 @@
-import { constants } from "node:fs";
+import { constants, existsSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
@@ -9,6 +9,8 @@ import { gitBytes, gitNames } from "./git.ts";
 import { refusalOfContent, refusalOfName, SNIFF_BYTES } from "./off-limits.ts";
 
 const MAX_FILES = 1_000_000;
+/** A git directory has a HEAD and, even when a copy has lost its empty folders, one of these. */
+const GIT_ENTRIES = ["config", "commondir", "objects"];
 const GIT_HEAD = /^(?:ref: ?refs\/|[\da-f]{40})/;
 
 /** What the seeder may see. Paths are relative to `root` and use `/`. */
@@ -168,9 +170,9 @@ async function withoutGitDirectories(root: string, files: Set<string>, signal: A
 async function isGitDirectory(folder: string): Promise<boolean> {
   const head = join(folder, "HEAD");
   const stats = await fs.lstat(head).catch(() => undefined);
+  if (!stats || !GIT_ENTRIES.some((name) => existsSync(join(folder, name)))) return false;
   // With core.preferSymlinkRefs, HEAD is a link.
-  if (stats?.isSymbolicLink()) return (await fs.readlink(head).catch(() => "")).startsWith("refs/");
-  return stats?.isFile() === true && GIT_HEAD.test(await readStart(head, 40).catch(() => ""));
+  return stats.isSymbolicLink() || (stats.isFile() && GIT_HEAD.test(await readStart(head, 40).catch(() => "")));
 }
 
 async function listNames(

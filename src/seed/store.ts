@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { getNodeValue } from "jsonc-parser";
@@ -139,8 +140,9 @@ export class SeedStore {
     const { seed, problem } = isHuge
       ? damaged(path, `it has ${size} bytes, over the limit of ${MAX_SEED_BYTES}`)
       : parseSeed(path, source);
+    const isMisencoded = seed && bytes && source?.includes("\ufffd") && !isUtf8(bytes);
     this.seed = seed;
-    this.problem = problem;
+    this.problem = isMisencoded ? { kind: "unreadable", message: `${path} is not UTF-8; save it as UTF-8` } : problem;
   }
 }
 
@@ -152,6 +154,7 @@ function parseSeed(path: string, source: string | undefined): Reading {
   try {
     json = JSON.parse(source);
   } catch {
+    if (source.includes("\0")) return damaged(path, "it is neither UTF-8 nor UTF-16 with a BOM");
     // A comment or a trailing comma from an edit by hand must not cost a new run.
     const { root, error } = parse(source);
     if (error || !root) return damaged(path, `it is not JSON${error ? `, at line ${error.line}: ${error.what}` : ""}`);

@@ -40,6 +40,7 @@ describe.each(hosts)("on the $name host", (host) => {
       "missing: no such file",
       expect.stringMatching(/^README.md:3: .*\nsrc\/tide.ts:1: .*$/),
       "src/tide.ts (8 tokens)",
+      expect.stringContaining("your reply was cut off"),
       expect.stringContaining("categoryFindings.vision"),
     ]);
     expect(JSON.parse(ws.read(SEED))).toMatchObject(FIELDS);

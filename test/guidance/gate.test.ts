@@ -228,7 +228,7 @@ describe("signs of change", () => {
     await gate.reaches(/no index/);
   });
 
-  test("the MCP server that holds the lock can vouch for the index", async () => {
+  test("the MCP server that holds the lock can confirm the index", async () => {
     const { app, cgc, start } = setUp();
     cgc.prints("list", LOCKED, 1);
     const gate = start();

@@ -120,7 +120,7 @@ describe("signs in the conversation", () => {
     expect([{ repo_path: "/lib" }, { repo_path: ".", graph_name: "x" }, { path: 1 }, null].some(adds)).toBe(false);
   });
 
-  test("only the repository list vouches for an index", () => {
+  test("only the repository list confirms an index", () => {
     const outcome = { failed: false, text: '{"repositories": [{"path": "\\x"}, {"path": "/u/my\\u0020app"}]}' };
     expect(listsWorkspace(place, "mcp__cgc__list_indexed_repositories", outcome)).toBe(true);
     expect(listsWorkspace(place, "read", outcome)).toBe(false);

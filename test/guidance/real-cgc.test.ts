@@ -106,7 +106,7 @@ test("the probe, and every command and tool in the card and the skill, work on t
     const output = await cgc.shell(`COLUMNS=400 ${command.replace(/<(\w+)>/g, (_all, key) => sample[key])}`, app);
     expect(output, command).toContain(ANSWERS[command.replace(/ ".*/, "")]);
   }
-  // The reason that `chain` is left out. When this fails, cgc has mended it.
+  // The reason that `chain` is left out. When this fails, cgc has fixed it.
   expect(await cgc.shell("cgc analyze chain order_total add_tax", app)).toContain("No call chain found");
 
   const mcp = await mcpServer(cgc, app);

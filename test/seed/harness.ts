@@ -54,10 +54,10 @@ export function repository(files = { "README.md": README }, { git = true } = {})
 export function seeder(repo, { config = {}, cwd = repo.root, home = undefined, saved = {} } = {}) {
   const recorder = memoryRecorder(saved);
   // Each distinct storage error once, as the session shows them.
-  const faults = [];
+  const storageErrors = [];
   const s = {
     recorder,
-    faults,
+    storageErrors,
     saved,
     script: [],
     requests: [],
@@ -111,7 +111,7 @@ export function seeder(repo, { config = {}, cwd = repo.root, home = undefined, s
   };
   s.seeding = new Seeding({
     retryDelaysMs: [1, 2, 3],
-    project: openProject(cwd, { home, onFault: (fault) => faults.includes(fault) || faults.push(fault) }),
+    project: openProject(cwd, { home, onFault: (error) => storageErrors.includes(error) || storageErrors.push(error) }),
     recorder,
     config: () => s.config,
     access: () => (s.blockedBy ? { blockedBy: s.blockedBy } : { model: s.model, thinking: undefined }),

@@ -150,10 +150,9 @@ describe("a run", () => {
       [call("submit_seed", { brief: "A hosted service.", topObjectives: ["Billing", ...FIELDS.topObjectives] })],
     );
     await s.turn();
-    expect(s.requests[3].context.messages.slice(1).map(({ content }) => content)).toEqual(
-      Array(2).fill(expect.stringContaining("cut off")),
+    expect(s.results()).toEqual(
+      ["cut off", "not valid JSON", "no field"].map((cause) => expect.stringContaining(cause)),
     );
-    expect(s.results()).toEqual([expect.stringContaining("not valid JSON"), expect.stringContaining("no field")]);
     expect(s.notes("run")[1].changes).toEqual([
       { field: "Project", before: FIELDS.brief, after: "A hosted service." },
       { field: "Top objectives", after: "Billing" },

@@ -24,7 +24,7 @@ it("opens the golden seed and basis, and writes the same fields", async () => {
   const s = seeder(repo);
   await s.turn();
   // Only the basis can show that the README's edit is trivial.
-  expect([await s.seeding.current(), s.requests, s.faults]).toEqual([GOLDEN, [], []]);
+  expect([await s.seeding.current(), s.requests, s.storageErrors]).toEqual([GOLDEN, [], []]);
   await s.request();
   expect(Object.keys(repo.seed())).toEqual(Object.keys(WITH_BRIEF));
   expect(seedSchema.parse(WITH_BRIEF)).toEqual(WITH_BRIEF);
@@ -45,12 +45,23 @@ it.each([
   mkdirSync(repo.path(STATE), { recursive: true });
   writeFileSync(repo.path(SEED), saved(JSON.stringify(GOLDEN)));
   const s = seeder(repo);
-  expect([await s.seeding.current(), s.faults]).toEqual([GOLDEN, []]);
+  expect([await s.seeding.current(), s.storageErrors]).toEqual([GOLDEN, []]);
+});
+
+it("uses what is readable of a Latin-1 seed, names the cause, and does not rewrite it", async () => {
+  const repo = repository({ "README.md": NEW_PARAGRAPH });
+  const bytes = Buffer.from(JSON.stringify({ ...GOLDEN, objectivesSummary: "Marées." }), "latin1");
+  repo.write(SEED, bytes);
+  const s = seeder(repo);
+  await s.turn();
+  expect(s.seeding.background(700)).toContain(GOLDEN.projectIntentSummary);
+  expect([s.storageErrors, readFileSync(repo.path(SEED))]).toEqual([[expect.stringContaining("not UTF-8")], bytes]);
 });
 
 describe("a seed that cannot be used", () => {
   it.each([
     ["torn", '{"seedVersion": 3, "projectIn', /not JSON, at line 1/],
+    ["UTF-16 with no BOM", "{\0}\0", /neither UTF-8 nor UTF-16 with a BOM/],
     ["empty", "", /not JSON/],
     ["misshapen", '{"seedVersion": 3, "projectIntentSummary": 7}', /projectIntentSummary/],
     ["huge", JSON.stringify({ ...GOLDEN, padding: "x".repeat(3e6) }), /over the limit of 262144/],
@@ -61,7 +72,7 @@ describe("a seed that cannot be used", () => {
     await s.turn();
     const aside = readdirSync(repo.path(STATE)).filter((name) => name.startsWith("seed.json.damaged"));
     expect(aside.map((name) => repo.read(`${STATE}/${name}`) === content)).toEqual([true]);
-    expect([s.faults, s.outcomes()]).toEqual([[expect.stringMatching(cause)], ["seeded"]]);
+    expect([s.storageErrors, s.outcomes()]).toEqual([[expect.stringMatching(cause)], ["seeded"]]);
   });
 
   it("is left untouched, at no cost, when a newer release wrote it", async () => {
@@ -70,7 +81,7 @@ describe("a seed that cannot be used", () => {
     const s = seeder(repo);
     await s.turn();
     await s.request();
-    expect([s.requests, repo.seed(), s.faults.length]).toEqual([[], { seedVersion: 4, intent: {} }, 1]);
+    expect([s.requests, repo.seed(), s.storageErrors.length]).toEqual([[], { seedVersion: 4, intent: {} }, 1]);
     expect(s.seeding.status()).toContain("newer release");
   });
 
@@ -130,19 +141,19 @@ describe("a hostile clone", () => {
       const s = seeder(repo);
       await s.turn();
       expect([readdirSync(victim), readFileSync(join(victim, "file"), "utf8")]).toEqual([["file"], "mine"]);
-      expect(s.faults).toEqual([expect.stringContaining("symbolic link")]);
+      expect(s.storageErrors).toEqual([expect.stringContaining("symbolic link")]);
     },
   );
 });
 
 describe("a state folder that fails", () => {
-  it("costs nothing when a file stands in its place", async () => {
+  it("costs nothing when a file is in its place", async () => {
     const repo = repository();
     repo.write(STATE, "a file");
     const s = seeder(repo);
     await s.turn();
     await s.turn();
-    expect([s.requests, s.notices, s.faults]).toEqual([[], [], [expect.stringContaining("is not a folder")]]);
+    expect([s.requests, s.notices, s.storageErrors]).toEqual([[], [], [expect.stringContaining("is not a folder")]]);
   });
 
   it("costs nothing when the lock cannot be made", async () => {
@@ -151,7 +162,7 @@ describe("a state folder that fails", () => {
     const s = seeder(repo);
     await s.turn();
     await s.turn();
-    expect([s.requests, s.notices, s.outcomes(), s.faults.length]).toEqual([[], [], ["failed"], 1]);
+    expect([s.requests, s.notices, s.outcomes(), s.storageErrors.length]).toEqual([[], [], ["failed"], 1]);
   });
 
   it("costs nothing, and keeps the seed in use, when it is read-only", async ({ skip }) => {
@@ -167,7 +178,7 @@ describe("a state folder that fails", () => {
     await s.turn();
     await s.turn();
     chmodSync(repo.path(STATE), 0o700);
-    expect([s.requests, s.notices, s.faults]).toEqual([[], [], [expect.stringContaining("EACCES")]]);
+    expect([s.requests, s.notices, s.storageErrors]).toEqual([[], [], [expect.stringContaining("EACCES")]]);
     expect(s.seeding.background(100)).toContain("Tide tables");
   });
 
@@ -178,7 +189,7 @@ describe("a state folder that fails", () => {
     await s.turn();
     await s.turn();
     expect([s.requests.length, s.seeding.background(100)]).toEqual([1, expect.stringContaining("Tide tables")]);
-    expect(s.faults[0]).toContain("not a regular file");
+    expect(s.storageErrors[0]).toContain("not a regular file");
   });
 
   it("is made again after it was deleted", async () => {

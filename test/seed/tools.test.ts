@@ -40,6 +40,7 @@ describe.skipIf(isWindows)("confinement", () => {
     ".bare/HEAD": "ref: refs/heads/CANARY\n",
     ".bare/config": "CANARY",
     "notes/mirror/HEAD": `${"0a".repeat(20)}\n`,
+    "notes/mirror/commondir": "../..",
     "notes/mirror/logs/refs/main": "CANARY",
     "bad\x1b[2Jname.md": "CANARY",
   };
@@ -131,7 +132,7 @@ describe.skipIf(isWindows)("confinement", () => {
   });
 
   it("lists the tracked files that its rules allow", async () => {
-    const repo = repository({ "a.md": "", HEAD: "A heading", ".env": "", "b.log": "", ".gitignore": "*.log" });
+    const repo = repository({ "a.md": "", HEAD: "0a".repeat(20), ".env": "", "b.log": "", ".gitignore": "*.log" });
     repo.write("untracked.md", "");
     const { signal } = new AbortController();
     expect(await trackedFiles(openProject(repo.root), signal)).toEqual([".gitignore", "HEAD", "a.md"]);
