@@ -1,181 +1,246 @@
-import { dirname, join, resolve, sep } from "node:path";
-import { Predictor } from "../complete/predictor.ts";
-import type { TurnContext } from "../complete/turn-context.ts";
+import { Predictor, type PredictorOptions } from "../complete/predictor.ts";
+import type { TurnContext } from "../complete/sources.ts";
+import { afterForgetting, isForgotten, withoutForgotten } from "../history/forgotten.ts";
 import type { Habits } from "../history/habits.ts";
-import { readHistory } from "../history/history.ts";
-import { type PastPrompt, pastPrompt } from "../history/learnable.ts";
-import { templateSignatures } from "../history/templates.ts";
+import { History, type HistoryDeps, type LearnedPrompt } from "../history/history.ts";
+import { ConversationFilter } from "../history/learnable.ts";
+import { type BranchMessage, typedText } from "../history/messages.ts";
+import type { TypedTest } from "../history/untyped.ts";
+import { redactedEnd } from "../safety/secrets.ts";
 import { createPace, type Pace, waitAtMost } from "../store/async.ts";
-import { openProject, type Project } from "../store/project.ts";
-
-export { turnContextOf } from "../complete/turn-context.ts";
+import { turnContextOf as contextOf, digestOf } from "../suggest/digest.ts";
 
 const STOP_WAIT_MS = 500;
+const LAST_SESSION_WAIT_MS = 2000;
+const REPLY_CHARS = 20_000;
 
-export interface Completer {
-  /** Reads the history in the background. Never rejects. */
-  load(): Promise<void>;
-  /** Call after each turn, resume and branch change. Drops the candidates. */
-  setTurn(context: TurnContext): void;
-  /** The model's candidates, as evidence. */
-  setCandidates(texts: string[]): void;
-  /** A prompt just sent. */
-  learn(prompt: string): void;
-  /** The ghost after the draft; none after an empty one. The same draft gets the same answer. */
-  complete(draft: string): string | undefined;
-  /** From this project's prompts only, so fit to send to a provider. */
-  habits(reply: string): Habits;
-  /** Waits only briefly for a load, which may be stuck on a dead mount. */
-  stop(): Promise<void>;
-}
-
-export interface CompleterDeps {
-  project: Project;
-  /** pi's sessions root, which has a folder for each project. */
-  sessionsDir: string;
-  currentSessionFile: string | undefined;
-  scope(): "all" | "project";
+export interface CompleterDeps extends HistoryDeps {
+  predictor?: PredictorOptions;
   defect(error: unknown): void;
 }
 
-type Scope = ReturnType<CompleterDeps["scope"]>;
+/**
+ * Local completion for one session. It works at once from the conversation alone, and better when `load` has read the
+ * history. No method throws or rejects.
+ */
+export class Completer {
+  readonly history: History;
+  private readonly deps: CompleterDeps;
+  private readonly filter = new ConversationFilter();
+  private predictor: Predictor;
+  private sent: LearnedPrompt[] = [];
+  private learned: LearnedPrompt[] = [];
+  private messages: readonly BranchMessage[] = [];
+  /** Each user message is filtered once. */
+  private filtered = new Map<string, string>();
+  private lastReply = "";
+  private candidates: string[] = [];
+  private wasTyped: TypedTest = ({ timestamp }) => !this.history.untyped.timestamps.has(timestamp);
+  private loading: { config: string; controller: AbortController; done: Promise<void> } | undefined;
+  private hasHistory = false;
+  private isStopped = false;
 
-/** Works at once from the conversation alone, and better when `load` has finished. No method throws. */
-export function createCompleter(deps: CompleterDeps): Completer {
-  const { project } = deps;
-  const isOwn = ownershipTest(project);
-  const sent: PastPrompt[] = [];
-  let turn: TurnContext = { reply: "", files: [], prompts: [] };
-  let candidates: string[] = [];
-  let templates: string[] = [];
-  let loading: { scope: Scope; controller: AbortController; done: Promise<void> } | undefined;
-  let isStopped = false;
-  let predictor = newPredictor();
-
-  function newPredictor(): Predictor {
-    const fresh = new Predictor();
-    fresh.project = project.root;
-    return fresh;
-  }
-
-  function wasTyped(prompt: string): boolean {
-    return !templates.some((signature) => prompt.includes(signature));
-  }
-
-  function showTurn(): void {
-    predictor.setTurn({ ...turn, prompts: turn.prompts.filter(wasTyped) });
-    predictor.setCandidates(candidates);
-  }
-
-  /** Puts a predictor to use, after telling it what has happened here. `onDisk` is what it has read of this session. */
-  function adopt(next: Predictor, onDisk: string[]): void {
-    const lately = onDisk.slice(-sent.length);
-    for (const prompt of sent) {
-      const at = lately.indexOf(prompt.text);
-      if (at >= 0) lately.splice(at, 1);
-      else if (wasTyped(prompt.text)) next.learn(prompt, project.root);
-    }
-    predictor = next;
-    showTurn();
-  }
-
-  async function build(scope: Scope, pace: Pace): Promise<void> {
-    while (predictor.warmUp()) await pace();
-    const { sessionsDir, currentSessionFile } = deps;
-    const wanted = (cwd: string): boolean => scope === "all" || isOwn(cwd);
-    const history = await readHistory({
-      sessionsDir,
-      currentSessionFile,
-      store: project.userFolder,
-      wanted,
-      isOwn,
-      pace,
+  constructor(deps: CompleterDeps) {
+    this.deps = deps;
+    this.predictor = this.newPredictor();
+    this.history = new History({
+      ...deps,
+      onForgotten: async (holds) => {
+        this.sent = this.sent.flatMap((prompt) => afterForgetting(this.history.forgotten, prompt) ?? []);
+        this.candidates = this.candidates.filter((text) => !holds(text));
+        if (this.loading) void this.reload();
+        await deps.onForgotten?.(holds);
+      },
     });
-    const cwds = new Set([project.cwd]);
-    for (const { cwd } of history) cwds.add(cwd);
-    templates = await templateSignatures([
-      join(dirname(sessionsDir), "prompts"),
-      ...[...cwds].map((cwd) => join(cwd, ".pi", "prompts")),
-    ]);
-    const next = newPredictor();
-    while (next.warmUp()) await pace();
-    const current = currentSessionFile && resolve(currentSessionFile);
-    const onDisk: string[] = [];
-    for (const { prompt, cwd, file } of history) {
-      if (wasTyped(prompt.text)) next.learn(prompt, isOwn(cwd) ? project.root : "");
-      if (file === current) onDisk.push(prompt.text);
-      await pace();
-    }
-    await pace();
-    adopt(next, onDisk);
   }
 
-  function load(): Promise<void> {
-    const scope = deps.scope();
-    if (isStopped || loading?.scope === scope) return loading?.done ?? Promise.resolve();
-    if (loading) {
-      // A narrower scope holds from this keystroke on, not from the end of the new load.
-      loading.controller.abort();
-      adopt(newPredictor(), []);
+  /** Reads the history in the background, and again when the settings that choose it have changed. */
+  async load(): Promise<void> {
+    await this.safely(() => (this.loading?.config === this.historyConfig() ? this.loading.done : this.reload()));
+  }
+
+  /** Call after each turn, resume and branch change. Drops the candidates. */
+  setTurn(messages: readonly BranchMessage[]): void {
+    this.safely(() => {
+      [this.messages, this.candidates] = [messages, []];
+      this.predictor.setTurn(this.turnContext());
+      void this.loading?.done.then(() => this.history.noticeForgotten()).catch(this.report);
+    });
+  }
+
+  /** Like `setTurn` for a turn that is still running. The candidates and the ghost stay. */
+  updateTurn(messages: readonly BranchMessage[]): void {
+    this.messages = messages;
+    this.safely(() => this.predictor.updateTurn(this.turnContext()));
+  }
+
+  /** The model's candidates, as evidence. */
+  setCandidates(texts: string[]): void {
+    this.candidates = texts.filter((text) => withoutForgotten(this.history.forgotten, text) === text);
+    this.safely(() => this.predictor.setCandidates(this.candidates));
+  }
+
+  /** A prompt that the user has just typed and sent. Under `--no-session` nothing is learned. */
+  learn(text: string): void {
+    this.safely(() => {
+      const prompt = { ...this.filter.exchange(text, this.lastReply, Date.now()), isOwn: true };
+      if (!prompt.text || this.deps.sessionFile === undefined) return;
+      prompt.reply = withoutForgotten(this.history.forgotten, prompt.reply);
+      this.sent.push(prompt);
+      this.learned.push(prompt);
+      this.predictor.learn(prompt, this.predictor.project);
+    });
+  }
+
+  /** The ghost after the draft; none after an empty one. */
+  complete(draft: string): string | undefined {
+    if (this.loading) void this.load();
+    return this.safely(() => this.predictor.complete(draft));
+  }
+
+  /** The text's last word as the sources spell it. */
+  spelling(text: string): string | undefined {
+    return this.safely(() => this.predictor.spelling(text));
+  }
+
+  /** All that is learned, oldest first, once it has been read. */
+  async prompts(): Promise<readonly LearnedPrompt[]> {
+    await this.load();
+    return this.learned;
+  }
+
+  /** From this project's pi sessions only, and fit to send to a provider. */
+  habits(reply: string): Habits {
+    return this.safely(() => this.predictor.habits(reply)) ?? { repeated: [], afterSimilar: [] };
+  }
+
+  /** Text that may be from another session, without the words that may not be sent to a provider. */
+  quotable(text: string): string {
+    return this.safely(() => this.predictor.quotable(text)) ?? "";
+  }
+
+  /** How this project's latest other session ended, fit to send to a provider. It waits a little for `load`. */
+  async lastSession(): Promise<{ prompt: string; reply: string } | undefined> {
+    await waitAtMost(LAST_SESSION_WAIT_MS, this.loading?.done);
+    const { predictor } = this;
+    // Only a predictor that has read the history knows which words are rare.
+    const last = this.hasHistory ? await this.history.lastSession().catch(this.report) : undefined;
+    return last && { prompt: predictor.quotable(last.prompt), reply: predictor.quotable(last.reply) };
+  }
+
+  /** Waits only briefly for a load, which may be stuck on a dead mount. */
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    this.loading?.controller.abort();
+    await waitAtMost(STOP_WAIT_MS, this.loading?.done);
+  }
+
+  private reload(): Promise<void> | undefined {
+    if (this.isStopped) return undefined;
+    if (this.loading) {
+      // A narrower scope or a forgotten prompt holds from this keystroke on, not from the end of the new load.
+      this.loading.controller.abort();
+      this.adopt(this.newPredictor(), []);
+      this.hasHistory = false;
     }
     const controller = new AbortController();
-    const done = (loading?.done ?? Promise.resolve())
-      .then(() => build(scope, createPace(controller.signal)))
-      .catch((error: unknown) => {
-        if (!controller.signal.aborted) deps.defect(error);
-      });
-    loading = { scope, controller, done };
+    const done = this.build(createPace(controller.signal)).catch((error: unknown) => {
+      if (!controller.signal.aborted) this.report(error);
+    });
+    this.loading = { config: this.historyConfig(), controller, done };
     return done;
   }
 
-  function safely<Value>(work: () => Value): Value | undefined {
+  private async build(pace: Pace): Promise<void> {
+    while (this.predictor.warmUp()) await pace();
+    const prompts = await this.history.read(pace);
+    this.wasTyped = await this.history.untyped.testFor(this.deps.project.cwd);
+    const next = this.newPredictor();
+    while (next.warmUp()) await pace();
+    for (const prompt of prompts) {
+      next.learn(prompt, prompt.isOwn ? next.project : "");
+      await pace();
+    }
+    await pace();
+    this.adopt(next, prompts);
+    this.hasHistory = true;
+  }
+
+  /** Puts a predictor that has learned `prompts` to use, after telling it what has happened here. */
+  private adopt(next: Predictor, prompts: LearnedPrompt[]): void {
+    const onDisk = prompts
+      .filter(({ session }) => session === undefined)
+      .slice(-this.sent.length)
+      .map(({ text }) => text);
+    this.learned = prompts;
+    for (const prompt of this.sent) {
+      const at = onDisk.indexOf(prompt.text);
+      if (at >= 0) onDisk.splice(at, 1);
+      else {
+        next.learn(prompt, next.project);
+        this.learned.push(prompt);
+      }
+    }
+    this.predictor = next;
+    next.setTurn(this.turnContext());
+    next.setCandidates(this.candidates);
+  }
+
+  /** The conversation without its secrets, what no person typed, and what is forgotten. */
+  private turnContext(): TurnContext {
+    const { forgotten } = this.history;
+    const digest = digestOf(this.messages);
+    const { files, prompts } = contextOf(this.messages);
+    const userMessages = this.messages.filter((message) => message.role === "user").slice(-prompts.length);
+    const before = this.filtered;
+    this.filtered = new Map();
+    const typed = userMessages.flatMap((message, at) => {
+      const key = `${message.timestamp} ${typedText(message)}`;
+      const text =
+        before.get(key) ?? this.filter.prompt(typedText(message), digest.cues[userMessages.length - 1 - at] ?? "");
+      this.filtered.set(key, text);
+      return text && this.wasTyped(message) && !isForgotten(forgotten, text, message.timestamp || 0) ? text : [];
+    });
+    this.lastReply = digest.reply || (digest.cues[0] ?? "");
+    const { known } = this.filter;
+    const reply = known.length > 0 ? redactedEnd(digest.reply, REPLY_CHARS, { known }) : digest.reply;
+    return {
+      prompts: typed,
+      reply: withoutForgotten(forgotten, reply),
+      files: files.filter((path) => withoutForgotten(forgotten, path) === path),
+    };
+  }
+
+  private newPredictor(): Predictor {
+    const predictor = new Predictor(this.deps.predictor);
+    predictor.project = this.deps.project.mainRoot;
+    return predictor;
+  }
+
+  private historyConfig(): string {
+    const { scope, importFrom } = this.deps.config();
+    return `${scope} ${importFrom}`;
+  }
+
+  private readonly report = (error: unknown): undefined => void this.deps.defect(error);
+
+  private safely<Value>(work: () => Value): Value | undefined {
     try {
       return work();
     } catch (error) {
-      deps.defect(error);
-      return undefined;
+      return this.report(error);
     }
   }
-
-  return {
-    load: async () => safely(load),
-    setTurn: (context) =>
-      safely(() => {
-        [turn, candidates] = [context, []];
-        showTurn();
-      }),
-    setCandidates: (texts) =>
-      safely(() => {
-        candidates = texts;
-        predictor.setCandidates(texts);
-      }),
-    learn: (text) =>
-      safely(() => {
-        const prompt = pastPrompt(text, turn.reply, Date.now());
-        if (!prompt.text) return;
-        sent.push(prompt);
-        if (wasTyped(prompt.text)) predictor.learn(prompt, project.root);
-      }),
-    complete: (draft) =>
-      safely(() => {
-        if (loading) void load();
-        return predictor.complete(draft);
-      }),
-    habits: (reply) => safely(() => predictor.habits(reply)) ?? { repeated: [], afterSimilar: [] },
-    stop: async () => {
-      isStopped = true;
-      loading?.controller.abort();
-      await waitAtMost(STOP_WAIT_MS, loading?.done);
-    },
-  };
 }
 
-/** Whether a session started in a folder belongs to the project. A repository nested in it is another project. */
-function ownershipTest({ cwd: start, root, isRepository }: Project): (cwd: string) => boolean {
-  const answers = new Map([start, root].map((cwd) => [cwd, true]));
-  return (cwd) => {
-    const answer = answers.get(cwd) ?? (isRepository && cwd.startsWith(root + sep) && openProject(cwd).root === root);
-    answers.set(cwd, answer);
-    return answer;
-  };
+export const turnContextOf = (messages: readonly BranchMessage[]): readonly BranchMessage[] => messages;
+
+export function createCompleter(
+  deps: Pick<CompleterDeps, "project" | "sessionsDir" | "defect"> & {
+    currentSessionFile: string | undefined;
+    scope(): "all" | "project";
+  },
+): Completer {
+  const config = () => ({ scope: deps.scope(), importFrom: [] });
+  return new Completer({ ...deps, sessionFile: deps.currentSessionFile, config, launch: process });
 }

@@ -1,159 +1,244 @@
-import { createHash } from "node:crypto";
-import { open, readdir, stat } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
-import { REPLY_WINDOW } from "../complete/predictor.ts";
-import type { Pace } from "../store/async.ts";
-import type { StateFolder } from "../store/state-folder.ts";
+import { readFile } from "node:fs/promises";
+import { dirname, sep } from "node:path";
+import type { Config } from "../config/schema.ts";
+import { blankText, eraseDeletedSessions, stateFolderAt } from "../journal/erase.ts";
+import { createPace, createQueue, type Pace } from "../store/async.ts";
+import { openProject, type Project } from "../store/project.ts";
+import { eraseForgotten, promptsHolding, textTest } from "./forget.ts";
 import {
-  type FolderIndex,
-  type IndexedSession,
+  afterForgetting,
+  type Forgetting,
+  forgettingOf,
+  readForgotten,
+  storeForgetting,
+  withoutForgotten,
+} from "./forgotten.ts";
+import {
+  applyForgotten,
+  editIndexes,
+  type Index,
+  type IndexedFile,
   indexNameOf,
   readIndex,
-  removeIndexesBut,
+  removeStaleIndexes,
   writeIndex,
 } from "./index-file.ts";
-import type { PastPrompt } from "./learnable.ts";
-import { scanSession } from "./session-file.ts";
+import { ConversationFilter, type PastPrompt } from "./learnable.ts";
+import { newestFirst, REPLIES } from "./limits.ts";
+import { typedText } from "./messages.ts";
+import { refreshIndex } from "./refresh.ts";
+import { type Exchange, scanSession } from "./session-file.ts";
+import { canonicalPath, importSources, type Launch, type Profile, piSource, profileOf } from "./sources.ts";
+import { Untyped } from "./untyped.ts";
 
-/** The newest prompts up to these limits are used, which bounds the heap. */
-const MAX_HISTORY = { prompts: 50_000, characters: 5_000_000 };
-const MARK_BYTES = 512;
+const LAST_REPLY_LENGTH = 1200;
 
-export interface HistoryRequest {
+export interface HistoryDeps {
+  project: Project;
+  /** pi's default folder of sessions. */
   sessionsDir: string;
-  currentSessionFile: string | undefined;
-  store: StateFolder;
-  /** Whether to learn from sessions that were started in a folder. */
-  wanted(cwd: string): boolean;
-  isOwn(cwd: string): boolean;
-  pace: Pace;
+  /** Undefined under `--no-session`. */
+  sessionFile: string | undefined;
+  config(): Pick<Config["completion"], "scope" | "importFrom">;
+  launch: Launch;
+  /** Called when text is forgotten, here or by another process, to drop from memory all that `holds` picks. */
+  onForgotten?(holds: (text: string) => boolean): Promise<void>;
 }
 
-export interface HistoryEntry {
-  prompt: PastPrompt;
-  cwd: string;
-  file: string;
+export interface LearnedPrompt extends PastPrompt {
+  /** Typed in this project, or in another worktree of it. */
+  isOwn: boolean;
 }
 
-/** The user's prompts in time order, read through the index, which it brings up to date. */
-export async function readHistory(request: HistoryRequest): Promise<HistoryEntry[]> {
-  const { store, pace } = request;
-  const folders = await sessionFolders(request);
-  const current = request.currentSessionFile && resolve(request.currentSessionFile);
-  const entries: HistoryEntry[] = [];
-  const [own, others] = [newestReplies(), newestReplies()];
-  for (const folder of folders) {
-    for (const [name, { cwd, prompts }] of await refreshIndex(folder, request)) {
+/** The user's past prompts: reads them through the profile's index, and forgets them. */
+export class History {
+  readonly untyped: Untyped;
+  forgotten: readonly Forgetting[] = [];
+  private readonly deps: HistoryDeps;
+  private readonly profile: Profile;
+  private readonly projects = new Map<string, string>();
+  private readonly enqueue = createQueue();
+  private lastSessionFile: IndexedFile | undefined;
+
+  constructor(deps: HistoryDeps) {
+    this.deps = deps;
+    this.profile = profileOf(deps.sessionsDir, deps.sessionFile, deps.launch);
+    this.untyped = new Untyped(deps.project.userFolder, dirname(deps.sessionsDir));
+  }
+
+  /** The prompts in scope, oldest first. Brings the index up to date on the way. */
+  read(pace: Pace): Promise<LearnedPrompt[]> {
+    return this.enqueue(async () => {
+      const { userFolder } = this.deps.project;
+      // Not `orReport`: without this list, forgotten prompts would come back.
+      this.forgotten = await readForgotten(userFolder);
+      const { index, needsSaving } = await this.currentIndex(this.forgotten, pace);
+      if (needsSaving) await this.orReport(writeIndex(userFolder, indexNameOf(index.sessions), index, pace), pace);
+      return this.promptsIn(index, pace);
+    });
+  }
+
+  /** The last prompt and the last reply of this project's latest other session, as of the last `read`. */
+  async lastSession(): Promise<{ prompt: string; reply: string } | undefined> {
+    const last = this.lastSessionFile;
+    const prompt = last?.prompts[0] && afterForgetting(this.forgotten, last.prompts[0]);
+    if (!last || !prompt) return undefined;
+    const filter = new ConversationFilter();
+    const learnSecrets = ({ message, reply }: Exchange): string => filter.prompt(typedText(message), reply);
+    // The session may have been deleted since.
+    const scan = await scanSession(last.file, last.offset, learnSecrets, createPace()).catch(() => undefined);
+    return (
+      scan && {
+        prompt: prompt.text,
+        reply: withoutForgotten(this.forgotten, filter.reply(scan.reply, LAST_REPLY_LENGTH)),
+      }
+    );
+  }
+
+  /** The learned prompts that hold a text, in every profile and whatever the scope. Stores nothing. */
+  holding(text: string): Promise<string[]> {
+    const pace = createPace();
+    return this.enqueue(async () => {
+      const { userFolder } = this.deps.project;
+      const { index } = await this.currentIndex(await readForgotten(userFolder), pace);
+      return promptsHolding(text, index, userFolder, pace);
+    });
+  }
+
+  /** Forgets one prompt, or all that holds a text. `prompts` are those that it applies to. */
+  async forget(kind: Forgetting["kind"], text: string, prompts: readonly string[]): Promise<void> {
+    const { project, onForgotten } = this.deps;
+    const forgetting = forgettingOf(kind, text);
+    await storeForgetting(project.userFolder, forgetting);
+    this.forgotten = await readForgotten(project.userFolder);
+    const holds = textTest([forgetting], prompts);
+    await onForgotten?.(holds);
+    await this.enqueue(() => eraseForgotten(project, this.forgotten, holds));
+  }
+
+  /** Follows what another pi, or the command line, has forgotten meanwhile. */
+  async noticeForgotten(): Promise<void> {
+    const { project, onForgotten } = this.deps;
+    const forgotten = await readForgotten(project.userFolder);
+    const added = forgotten.slice(this.forgotten.length);
+    if (added.length === 0) return;
+    this.forgotten = forgotten;
+    const holds = textTest(added, []);
+    await onForgotten?.(holds);
+    // This session's journal may have written the text again since.
+    await blankText(stateFolderAt(project.root, project), holds, createPace());
+  }
+
+  /** Erases what deleted sessions and earlier releases have left. It is due even when completion is off. */
+  cleanUp(pace: Pace = createPace()): Promise<void> {
+    const { project } = this.deps;
+    const work = async (): Promise<void> => {
+      await removeStaleIndexes(project.userFolder);
+      const deleted = new Set((await eraseDeletedSessions(project, pace)).map(canonicalPath));
+      if (deleted.size === 0) return;
+      await editIndexes(project.userFolder, pace, (index) => {
+        const { length } = index.files;
+        index.files = index.files.filter(({ file }) => !deleted.has(file));
+        return index.files.length < length;
+      });
+    };
+    return this.enqueue(() => this.orReport(work(), pace));
+  }
+
+  private async currentIndex(
+    forgotten: readonly Forgetting[],
+    pace: Pace,
+  ): Promise<{ index: Index; needsSaving: boolean }> {
+    const { project, launch } = this.deps;
+    const { scope, importFrom } = this.deps.config();
+    const release = await releaseVersion();
+    const stored = await this.orReport(readIndex(project.userFolder, indexNameOf(this.profile.folder), pace), pace);
+    const isUsable = typeof stored === "object" && stored.release === release && stored.forgotten <= forgotten.length;
+    const index = isUsable
+      ? stored
+      : { release, sessions: this.profile.folder, since: 0, forgotten: forgotten.length, files: [] };
+    const hasForgotten = await applyForgotten(index, forgotten, pace);
+    const hasChanged = await refreshIndex(index, {
+      sources: [piSource(this.profile, this.untyped), ...importSources(importFrom, project.home, launch.env)],
+      forgotten,
+      projectOf: (cwd) => this.projectOf(cwd),
+      wants: (root) => scope === "all" || this.isOwn(root),
+      pace,
+    });
+    return { index, needsSaving: stored !== "newer" && (!isUsable || hasForgotten || hasChanged) };
+  }
+
+  private async promptsIn({ files }: Index, pace: Pace): Promise<LearnedPrompt[]> {
+    const { sessionFile, config } = this.deps;
+    const current = sessionFile && canonicalPath(sessionFile);
+    const lists: LearnedPrompt[][] = [];
+    let last: IndexedFile | undefined;
+    for (const { file, source, project = "", prompts } of files) {
+      const isImported = source !== "pi";
+      const list: LearnedPrompt[] = [];
+      for (const { time, text, reply, ...given } of prompts) {
+        const session = file === current ? undefined : (given.session ?? file);
+        const isOwn = this.isOwn(given.project ?? project);
+        if (isOwn || config().scope === "all") list.push({ time, text, reply, session, isImported, isOwn });
+        await pace();
+      }
+      lists.push(list);
+    }
+    for (const file of files) {
+      const isEarlierSession = file.source === "pi" && file.file !== current && this.isOwn(file.project ?? "");
+      if (isEarlierSession && (file.prompts.at(-1)?.time ?? -1) > (last?.prompts.at(-1)?.time ?? -1)) last = file;
+    }
+    this.lastSessionFile = last && { ...last, prompts: last.prompts.slice(-1) };
+    return withoutCopies(await newestFirst(lists, pace), pace);
+  }
+
+  /** A repository nested in the project is another project. A subfolder was one too, before `git init`. */
+  private isOwn(root: string): boolean {
+    const { mainRoot } = this.deps.project;
+    return root === mainRoot || (root.startsWith(mainRoot + sep) && this.projectOf(root) === mainRoot);
+  }
+
+  private projectOf(cwd: string): string {
+    const root = this.projects.get(cwd) ?? (cwd && openProject(cwd, { home: this.deps.project.home }).mainRoot);
+    this.projects.set(cwd, root);
+    return root;
+  }
+
+  /** The index only saves time, so a storage error is reported and the work goes on. */
+  private async orReport<Value>(work: Promise<Value>, pace: Pace): Promise<Value | undefined> {
+    try {
+      return await work;
+    } catch (error) {
+      // This throws instead when the work was only aborted.
       await pace();
-      if (!cwd || !request.wanted(cwd)) continue;
-      const file = join(folder, name);
-      for (const prompt of prompts) entries.push({ prompt, cwd, file });
-      (request.isOwn(cwd) ? own : others).add(prompts);
+      this.deps.project.userFolder.report(error);
+      return undefined;
     }
   }
-  await orReport(removeIndexesBut(store, folders.map(indexNameOf), pace), request);
-  await pace();
-  entries.sort((a, b) => a.prompt.time - b.prompt.time);
-  const kept: HistoryEntry[] = [];
-  let characters = 0;
-  for (const entry of entries.reverse()) {
+}
+
+/** Oldest first, without the copies that forks make, and with only the replies that will be used. */
+async function withoutCopies(newest: LearnedPrompt[], pace: Pace): Promise<LearnedPrompt[]> {
+  const kept: LearnedPrompt[] = [];
+  let ownReplies = 0;
+  for (const prompt of newest) {
     await pace();
-    const { time, text } = entry.prompt;
     const newer = kept.at(-1);
-    // A fork copies its parent's entries.
-    if (time > 0 && newer?.prompt.time === time && newer.prompt.text === text && newer.file !== entry.file) {
-      if (entry.file === current) kept[kept.length - 1] = entry;
+    if (
+      prompt.time > 0 &&
+      newer?.time === prompt.time &&
+      newer.text === prompt.text &&
+      newer.session !== prompt.session
+    ) {
+      if (prompt.session === undefined) newer.session = undefined;
       continue;
     }
-    characters += text.length;
-    if (kept.push(entry) === MAX_HISTORY.prompts || characters > MAX_HISTORY.characters) break;
+    const isForHabits = prompt.isOwn && prompt.reply !== "" && ownReplies++ < REPLIES.whole;
+    if (kept.push(prompt) > REPLIES.whole && !isForHabits) prompt.reply = "";
   }
   return kept.reverse();
 }
 
-async function sessionFolders({ sessionsDir, currentSessionFile }: HistoryRequest): Promise<string[]> {
-  const children = await readdir(sessionsDir, { withFileTypes: true }).catch(() => []);
-  const folders = children.filter((child) => !child.isFile()).map((child) => join(sessionsDir, child.name));
-  if (currentSessionFile) folders.push(dirname(currentSessionFile));
-  return [...new Set([sessionsDir, ...folders].map((folder) => resolve(folder)))];
-}
-
-async function refreshIndex(folder: string, request: HistoryRequest): Promise<FolderIndex> {
-  const { store, pace } = request;
-  const indexName = indexNameOf(folder);
-  const stored = await orReport(readIndex(store, indexName, pace), request);
-  const known: FolderIndex = stored instanceof Map ? stored : new Map();
-  const index: FolderIndex = new Map();
-  const replies = newestReplies();
-  let hasChanged = !(stored instanceof Map);
-  for (const name of await readdir(folder).catch(() => [])) {
-    if (!name.endsWith(".jsonl")) continue;
-    // A session that cannot be read is one that was just deleted, or is not ours to read.
-    const session = await refreshSession(join(folder, name), known.get(name), request).catch(() => undefined);
-    await pace();
-    if (!session) continue;
-    hasChanged ||= session !== known.get(name);
-    index.set(name, session);
-    replies.add(session.prompts);
-  }
-  replies.trim();
-  if (stored !== "newer" && (hasChanged || index.size !== known.size)) {
-    await orReport(writeIndex(store, indexName, index, pace), request);
-  }
-  return index;
-}
-
-async function refreshSession(
-  path: string,
-  known: IndexedSession | undefined,
-  { wanted, pace }: HistoryRequest,
-): Promise<IndexedSession | undefined> {
-  const stats = await stat(path);
-  if (!stats.isFile()) return undefined;
-  const { size, mtimeMs: modified } = stats;
-  const isWanted = (cwd: string): boolean => cwd !== "" && wanted(cwd);
-  const wasPassedOver = known?.offset === 0 && known.cwd !== undefined && isWanted(known.cwd);
-  if (known?.size === size && known.modified === modified && !wasPassedOver) return known;
-  const hasGrown = known && known.offset > 0 && known.size < size && known.mark === (await markOf(path, known.size));
-  const mark = await markOf(path, size);
-  const scan = await scanSession(path, hasGrown ? known : { cwd: undefined, offset: 0, prompts: [] }, isWanted, pace);
-  return { ...scan, size, modified, mark };
-}
-
-async function markOf(path: string, size: number): Promise<string> {
-  const file = await open(path, "r");
-  try {
-    const length = Math.min(size, MARK_BYTES);
-    const ends = Buffer.alloc(length * 2);
-    await file.read(ends, 0, length, 0);
-    await file.read(ends, length, length, size - length);
-    return createHash("sha256").update(ends).digest("hex").slice(0, 16);
-  } finally {
-    await file.close();
-  }
-}
-
-/** Empties the replies of all but the newest prompts that it is given, as they come, since replies are most of the bytes. */
-function newestReplies(): { add(prompts: PastPrompt[]): void; trim(): void } {
-  const held: PastPrompt[] = [];
-  const trim = (): void => {
-    for (const prompt of held.sort((a, b) => b.time - a.time).splice(REPLY_WINDOW)) prompt.reply = "";
-  };
-  const add = (prompts: PastPrompt[]): void => {
-    for (const prompt of prompts) if (prompt.reply) held.push(prompt);
-    if (held.length > REPLY_WINDOW * 2) trim();
-  };
-  return { add, trim };
-}
-
-/** The index only saves time, so a storage fault is reported and the work goes on. */
-async function orReport<Value>(work: Promise<Value>, { store, pace }: HistoryRequest): Promise<Value | undefined> {
-  try {
-    return await work;
-  } catch (error) {
-    // This throws instead when the error was only the load being called off.
-    await pace();
-    store.report(error);
-    return undefined;
-  }
+async function releaseVersion(): Promise<string> {
+  return JSON.parse(await readFile(new URL("../../package.json", import.meta.url), "utf8")).version;
 }

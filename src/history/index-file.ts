@@ -1,93 +1,155 @@
-import { createHash } from "node:crypto";
+import { createHash, subtle } from "node:crypto";
+import { existsSync } from "node:fs";
 import type { Pace } from "../store/async.ts";
-import { parseObject } from "../store/ndjson.ts";
+import { parseObject, readNdjson } from "../store/ndjson.ts";
 import { codeOf, type StateFolder } from "../store/state-folder.ts";
-import type { SessionScan } from "./session-file.ts";
+import { afterForgetting, type Forgetting } from "./forgotten.ts";
+import type { PastPrompt } from "./learnable.ts";
+import type { HistorySource } from "./sources.ts";
 
-const VERSION = 1;
+const VERSION = 2;
 const FOLDER = "completion";
-const MAX_BYTES = 256 * 1024 * 1024;
-const NEWLINE = 0x0a;
+const INDEX_NAME = /^[\da-f]{16}\.ndjson$/;
+const TEMPORARY_NAME = /^[\da-f]{16}\.ndjson\.\d+$/;
+const MAX_BYTES = 64 * 1024 * 1024;
+const HEADER_BYTES = 8192;
+const ROWS_PER_CHUNK = 200;
 
-export interface IndexedSession extends SessionScan {
+export interface IndexedPrompt extends PastPrompt {
+  /** The project's main root, where it is not the file's. Empty when unknown. */
+  project?: string;
+}
+
+export interface IndexedFile {
+  file: string;
+  source: HistorySource["name"];
+  /** The main root of its first prompt's project. */
+  project?: string;
+  /** The projects whose prompts were left out, under `completion.scope: "project"`. */
+  skipped?: string[];
   size: number;
   modified: number;
   /** A hash of the bytes at both ends, which tells a file that grew from one that was rewritten. */
   mark: string;
+  /** Where to go on reading when it grows. */
+  offset: number;
+  prompts: IndexedPrompt[];
 }
 
-/** By file name. */
-export type FolderIndex = Map<string, IndexedSession>;
+/** One profile's newest prompts. It holds nothing of its own, so whatever is wrong with it, it is built again. */
+export interface Index {
+  /** The release whose filters it has passed. */
+  release: string;
+  /** The profile's folder. */
+  sessions: string;
+  /** Earlier prompts did not fit. */
+  since: number;
+  /** How many of the user's forgettings have been applied. */
+  forgotten: number;
+  files: IndexedFile[];
+}
 
-/** Each folder of sessions has an index file of its own, so a start rewrites only those that changed. */
-export function indexNameOf(sessionFolder: string): string {
-  return `${FOLDER}/${createHash("sha256").update(sessionFolder).digest("hex").slice(0, 16)}.ndjson`;
+export function indexNameOf(sessionsFolder: string): string {
+  return `${FOLDER}/${createHash("sha256").update(sessionsFolder).digest("hex").slice(0, 16)}.ndjson`;
+}
+
+async function indexNames(store: StateFolder): Promise<string[]> {
+  return (await store.list(FOLDER)).filter(({ name }) => INDEX_NAME.test(name)).map(({ name }) => `${FOLDER}/${name}`);
 }
 
 /**
- * The file is a version line, then each session followed by its prompts, then a checksum of all that.
- * A damaged one is not kept aside: it holds nothing of its own, and a copy would outlive deleted sessions.
+ * The file is a header, then each file followed by its prompts, then a checksum of all that.
+ * Undefined when it is missing, damaged or in an older format.
  */
-export async function readIndex(
-  store: StateFolder,
-  name: string,
-  pace: Pace,
-): Promise<FolderIndex | "damaged" | "newer"> {
-  const index: FolderIndex = new Map();
-  const bytes = await store.read(name, MAX_BYTES);
-  if (!bytes) return index;
-  const hash = createHash("sha256");
-  let session: IndexedSession | undefined;
-  for (let start = 0, end = bytes.indexOf(NEWLINE); end >= 0; start = end + 1, end = bytes.indexOf(NEWLINE, start)) {
-    await pace();
-    const line = bytes.subarray(start, end + 1);
-    const fields = parseObject(line);
-    if (!fields) break;
-    if (start === 0 && Number(fields.v) > VERSION) return "newer";
-    if ("sha256" in fields) return fields.sha256 === hash.digest("hex") && end === bytes.length - 1 ? index : "damaged";
-    hash.update(line);
-    // The checksum vouches for the shapes.
-    const { file, ...rest } = fields;
-    if (typeof file === "string") {
-      session = { ...(rest as unknown as IndexedSession), prompts: [] };
-      index.set(file, session);
-    } else {
-      session?.prompts.push(fields as unknown as SessionScan["prompts"][number]);
-    }
-  }
-  return "damaged";
+export async function readIndex(store: StateFolder, name: string, pace: Pace): Promise<Index | "newer" | undefined> {
+  const version = Number((await readHeader(store, name))?.v);
+  if (version > VERSION) return "newer";
+  const bytes = version === VERSION ? await store.read(name, MAX_BYTES) : undefined;
+  if (!bytes) return undefined;
+  const body = bytes.subarray(0, Math.max(0, bytes.lastIndexOf('{"sha256":')));
+  if (!bytes.subarray(body.length).equals(await checksumLine(body))) return undefined;
+  let index: Index | undefined;
+  // The checksum vouches for the shapes.
+  await readNdjson(
+    body,
+    (row) => {
+      if (!index) index = { ...(row as unknown as Index), files: [] };
+      else if ("file" in row) index.files.push(Object.assign(row as unknown as IndexedFile, { prompts: [] }));
+      else index.files.at(-1)?.prompts.push(row as unknown as IndexedPrompt);
+    },
+    pace,
+  );
+  return index;
 }
 
-export async function writeIndex(store: StateFolder, name: string, index: FolderIndex, pace: Pace): Promise<void> {
-  if (index.size === 0) return store.remove(name);
-  const hash = createHash("sha256");
+export async function writeIndex(store: StateFolder, name: string, index: Index, pace: Pace): Promise<void> {
+  const { files, ...header } = index;
+  if (files.length === 0) return store.remove(name);
   const chunks: Buffer[] = [];
-  const add = (records: object[]): void => {
-    const chunk = Buffer.from(records.map((record) => `${JSON.stringify(record)}\n`).join(""));
-    hash.update(chunk);
-    chunks.push(chunk);
-  };
-  add([{ v: VERSION }]);
-  for (const [file, { prompts, ...session }] of index) {
-    add([{ file, ...session }]);
-    for (let at = 0; at < prompts.length; at += 100) {
+  let lines = [`${JSON.stringify({ v: VERSION, ...header })}\n`];
+  for (const { prompts, ...file } of files) {
+    for (const row of [file, ...prompts]) {
+      if (lines.push(`${JSON.stringify(row)}\n`) < ROWS_PER_CHUNK) continue;
+      chunks.push(Buffer.from(lines.join("")));
+      lines = [];
       await pace();
-      add(prompts.slice(at, at + 100));
     }
   }
-  chunks.push(Buffer.from(`{"sha256":"${hash.digest("hex")}"}\n`));
-  await store.write(name, Buffer.concat(chunks)).catch((error: unknown) => {
-    // Another pi has swept our temporary file, after bringing the index up to date itself.
+  const body = Buffer.concat([...chunks, Buffer.from(lines.join(""))]);
+  await store.write(name, Buffer.concat([body, await checksumLine(body)])).catch((error: unknown) => {
+    // Another pi has removed our temporary file. The next start writes the index again.
     if (codeOf(error) !== "ENOENT") throw error;
   });
 }
 
-/** Removes the index files of folders that are gone, and the temporary files that a kill leaves in mid-write. */
-export async function removeIndexesBut(store: StateFolder, kept: string[], pace: Pace): Promise<void> {
-  for (const entry of await store.list(FOLDER)) {
-    const name = `${FOLDER}/${entry.name}`;
-    if (/^[\da-f]{16}\.ndjson\.\d+$/.test(entry.name)) await store.remove(name);
-    if (kept.includes(name) || !/^[\da-f]{16}\.ndjson$/.test(entry.name)) continue;
-    if ((await readIndex(store, name, pace)) !== "newer") await store.remove(name);
+/** Gives every profile's index to `edit`, and stores those for which it returns true. */
+export async function editIndexes(
+  store: StateFolder,
+  pace: Pace,
+  edit: (index: Index) => Promise<boolean> | boolean,
+): Promise<void> {
+  for (const name of await indexNames(store)) {
+    const index = await readIndex(store, name, pace);
+    if (index === undefined) await store.remove(name);
+    else if (index !== "newer" && (await edit(index))) await writeIndex(store, name, index, pace);
   }
+}
+
+/** Takes out what has been forgotten since the index was written. True when anything had been. */
+export async function applyForgotten(index: Index, forgotten: readonly Forgetting[], pace: Pace): Promise<boolean> {
+  const unapplied = forgotten.slice(index.forgotten);
+  if (unapplied.length === 0) return false;
+  for (const file of index.files) {
+    const kept: IndexedPrompt[] = [];
+    for (const prompt of file.prompts) {
+      const rest = afterForgetting(unapplied, prompt);
+      if (rest) kept.push(rest);
+      await pace();
+    }
+    file.prompts = kept;
+  }
+  index.forgotten = forgotten.length;
+  return true;
+}
+
+/**
+ * Removes the indexes that weaker filters wrote, those of profiles that are gone, and the temporary files that a kill
+ * leaves. A damaged one is not kept aside either: the copy would outlive deleted sessions.
+ */
+export async function removeStaleIndexes(store: StateFolder): Promise<void> {
+  for (const { name } of await store.list(FOLDER))
+    if (TEMPORARY_NAME.test(name)) await store.remove(`${FOLDER}/${name}`);
+  for (const name of await indexNames(store)) {
+    const { v, sessions } = (await readHeader(store, name)) ?? {};
+    const isInUse = Number(v) > VERSION || (v === VERSION && existsSync(String(sessions)));
+    if (!isInUse) await store.remove(name);
+  }
+}
+
+async function readHeader(store: StateFolder, name: string) {
+  return parseObject((await store.start(name, HEADER_BYTES)).split("\n", 1)[0] ?? "");
+}
+
+async function checksumLine(body: Buffer): Promise<Buffer> {
+  return Buffer.from(`{"sha256":"${Buffer.from(await subtle.digest("SHA-256", body)).toString("hex")}"}\n`);
 }

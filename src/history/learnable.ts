@@ -1,10 +1,13 @@
-import { redact } from "../safety/secrets.ts";
+import { MASK, redact, type SecretContext, secretsIn } from "../safety/secrets.ts";
 import { plainText } from "../safety/text.ts";
 import { typedText } from "./messages.ts";
 
 /** Above either limit a prompt is taken to be pasted. */
 const MAX_PROMPT = { length: 1000, lines: 15 };
-const MAX_SEARCHED = 200_000;
+const MAX_SEARCHED = { reply: 200_000, prompt: 8000 };
+/** How far before the kept end of a reply a secret's label is looked for. */
+const LABEL_REACH = 400;
+const MAX_KNOWN_SECRETS = 50;
 /** Stands where text was taken out. Nothing is predicted across it. */
 export const GAP = "…";
 
@@ -13,8 +16,7 @@ const FENCED = /^[ \t]*(```|~~~)[\s\S]*?(?:^[ \t]*\1.*|$(?![\s\S]))/gm;
 const SHELL_LINE = /^[ \t]*(?:[!$%❯➜]|PS [A-Z]:|\S{1,60}@\S{1,80}[$#] |sudo ).*$/gm;
 const COMMAND = /^[ \t]*(?:[!]|\/[\w:-]+(?:\s|$))/;
 const PIPELINE = /`[^`\n]{0,200}(?: \| | && |\$\()[^`\n]{0,200}`/g;
-const LONG_RUN = /[\w/+=-]{16,}/g;
-const PASTE_MARKER = /\[(?:paste|image) #\d[^\]\n]{0,40}\]/gi;
+const PASTE_MARKER = /\[(?:paste|pasted text|image) #\d[^\]\n]{0,40}\]|\[pasted content \d[^\]\n]{0,40}\]/gi;
 
 /** How much of the end of a past reply is kept. */
 export const REPLY_LENGTH = 1500;
@@ -30,45 +32,64 @@ export interface PastPrompt {
   isImported?: boolean;
 }
 
+/** Filters one conversation in order, since the agent may repeat a secret from an earlier prompt with no label. */
+export class ConversationFilter {
+  /** In memory only. */
+  known: string[] = [];
+
+  exchange(prompt: string, reply: string, time: number, replyLength = REPLY_LENGTH): PastPrompt {
+    const text = this.prompt(prompt, reply);
+    return { time, text, reply: text && this.reply(reply, replyLength) };
+  }
+
+  /** `asked` is the reply that it answers. */
+  prompt(message: string, asked: string): string {
+    const found = secretsIn(typedText({ content: message }).slice(0, MAX_SEARCHED.prompt), asked);
+    if (found.length > 0) this.known = [...new Set([...this.known, ...found])].slice(-MAX_KNOWN_SECRETS);
+    return learnablePrompt(message, { asked, known: this.known });
+  }
+
+  reply(text: string, max: number): string {
+    return max > 0 ? learnableReply(text, max, { known: this.known }) : "";
+  }
+}
+
 export function pastPrompt(prompt: string, reply: string, time: number): PastPrompt {
-  return { time, text: learnablePrompt(prompt), reply: learnableReply(reply, REPLY_LENGTH) };
+  return new ConversationFilter().exchange(prompt, reply, time);
 }
 
-export function typedPart(message: string): string {
-  return typedText({ content: message }).replace(SKILL_COMMAND, "");
-}
-
-/** A prompt without keys, code blocks and shell lines. Empty for a paste or a command. */
-export function learnablePrompt(message: string): string {
-  const typed = typedPart(message);
+/** A prompt without secrets, code blocks and shell lines. Empty for a paste or a command. */
+export function learnablePrompt(message: string, context?: SecretContext): string {
+  const typed = typedText({ content: message }).replace(SKILL_COMMAND, "");
   if (typed.length > MAX_PROMPT.length || COMMAND.test(typed) || typed.split("\n").length > MAX_PROMPT.lines) return "";
-  const text = prose(typed).replace(PASTE_MARKER, GAP);
-  return /[^\s…]/.test(text) ? text : "";
+  const text = prose(typed, context).replace(PASTE_MARKER, GAP);
+  return /[^\s…]/.test(text) ? detached(text) : "";
 }
 
-/** The end of a reply, at most `max` long, without keys, code blocks, shell lines and Markdown emphasis. */
-export function learnableReply(reply: string, max: number): string {
+/** The end of a reply, at most `max` long, without secrets, code blocks, shell lines and Markdown emphasis. */
+export function learnableReply(reply: string, max: number, context?: SecretContext): string {
   // Fences pair up from the start, so they are removed before the end is cut off.
   const tail = reply
-    .slice(-MAX_SEARCHED)
+    .slice(-MAX_SEARCHED.reply)
     .replace(FENCED, GAP)
-    .slice(-max - 400);
-  const text = prose(tail).replace(PIPELINE, GAP).replace(/[*`]+/g, "");
-  return text.length > max ? text.slice(-max).replace(/^\S{0,60}\s/, "") : text;
+    .slice(-max - LABEL_REACH);
+  return endOf(prose(tail, context).replace(PIPELINE, GAP).replace(/[*`]+/g, ""), max);
 }
 
-/** Stricter than `redact`: hashes and ids go too, since nobody wants one guessed. */
-export function withoutKeys(text: string): string {
-  return redact(plainText(text))
-    .replaceAll("[redacted]", GAP)
-    .replace(LONG_RUN, (run) => (looksRandom(run) ? GAP : run));
+/** At most `max` of the end of a text, from the start of a word. */
+export function endOf(text: string, max: number): string {
+  return detached(text.length > max ? text.slice(text.length - max).replace(/^\S{0,60}\s/, "") : text);
 }
 
-function looksRandom(run: string): boolean {
-  const count = (pattern: RegExp): number => run.match(pattern)?.length ?? 0;
-  return count(/[a-z]\d|\d[a-z]/gi) >= 4 || (count(/[A-Z]/g) > run.length / 3 && count(/[a-z][A-Z]/g) >= 3);
+export function withoutKeys(text: string, context?: SecretContext): string {
+  return redact(plainText(text), context).replaceAll(MASK, GAP);
 }
 
-function prose(text: string): string {
-  return withoutKeys(text).replace(FENCED, GAP).replace(SHELL_LINE, GAP).trim();
+function prose(text: string, context: SecretContext | undefined): string {
+  return withoutKeys(text, context).replace(FENCED, GAP).replace(SHELL_LINE, GAP).trim();
+}
+
+/** In V8 a slice keeps the whole string that it was cut from alive. */
+function detached(text: string): string {
+  return Buffer.from(text).toString();
 }

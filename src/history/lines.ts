@@ -7,8 +7,11 @@ export interface Line {
   /** At most `maxBytes` of the line. */
   bytes: Buffer;
   isCut: boolean;
-  /** The offset after its newline; undefined for a last line without one, which may still be growing. */
-  end: number | undefined;
+  start: number;
+  /** The offset after its newline. */
+  end: number;
+  /** A last line without a newline, which may still be growing. */
+  isOpen: boolean;
 }
 
 /**
@@ -27,15 +30,16 @@ export async function* readLines(path: string, from: number, maxBytes: number): 
       if (length < maxBytes) parts.push(part.subarray(0, maxBytes - length));
       length += part.length;
     };
-    const finish = (end: number | undefined): Line => {
+    const finish = (stop: number, isOpen: boolean): Line => {
       const bytes = parts.length === 1 && parts[0] ? parts[0] : Buffer.concat(parts);
-      const line = { bytes, isCut: length > maxBytes, end };
+      const line = { bytes, isCut: length > maxBytes, start: stop - length, end: isOpen ? stop : stop + 1, isOpen };
       parts = [];
       length = 0;
       return line;
     };
     const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-    for (let offset = from; ; ) {
+    let offset = from;
+    for (;;) {
       const { bytesRead } = await file.read(buffer, 0, CHUNK_BYTES, offset);
       if (bytesRead === 0) break;
       const chunk = buffer.subarray(0, bytesRead);
@@ -44,14 +48,14 @@ export async function* readLines(path: string, from: number, maxBytes: number): 
       for (let stop = chunk.indexOf(NEWLINE); stop >= 0; stop = chunk.indexOf(NEWLINE, start)) {
         take(chunk.subarray(start, stop));
         start = stop + 1;
-        if (length > 0) lines.push(finish(offset + start));
+        if (length > 0) lines.push(finish(offset + stop, false));
         else parts = [];
       }
       take(length < maxBytes ? Buffer.from(chunk.subarray(start)) : chunk.subarray(start));
       offset += bytesRead;
       yield lines;
     }
-    if (length > 0) yield [finish(undefined)];
+    if (length > 0) yield [finish(offset, true)];
   } finally {
     await file.close();
   }

@@ -4,6 +4,9 @@ import type { Message } from "@mariozechner/pi-ai";
 export type BranchMessage =
   Message | { role: "bashExecution"; output?: string } | { role: "custom" | "branchSummary" | "compactionSummary" };
 
+/** In the user's folder: the timestamps of the user messages that no person typed. */
+export const UNTYPED_FILES = { current: "untyped.ndjson", previous: "untyped.old.ndjson" };
+
 const SKILL = /^<skill name="([^"\n]{1,100})"/;
 const ATTACHMENT = '<file name="';
 

@@ -71,6 +71,11 @@ export class RareWords {
   }
 }
 
+/** All that `RareWords` could store of a text. */
+export function keysIn(text: string): string[] {
+  return (text.match(WORD) ?? []).flatMap(keysOf).map(({ key }) => key);
+}
+
 /** A word's runs of letters and digits, and each two neighbours joined: `Summer!Time` is rare, though its parts are not. */
 function keysOf(word: string): { key: string; end: number }[] {
   const keys: { key: string; end: number }[] = [];

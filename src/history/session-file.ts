@@ -5,7 +5,6 @@ import { messageOf } from "../safety/text.ts";
 import type { Pace } from "../store/async.ts";
 import { type Fields, isObject, parseObject } from "../store/ndjson.ts";
 import { codeOf, readStart } from "../store/state-folder.ts";
-import { type PastPrompt, pastPrompt } from "./learnable.ts";
 import { type Line, readLines } from "./lines.ts";
 import { textOf } from "./messages.ts";
 
@@ -46,7 +45,7 @@ export async function listSessionFiles(folder: string): Promise<string[]> {
 
 /** Undefined when the file cannot be read, or is not a session. */
 export async function readSessionHeader(file: string): Promise<{ id: string; cwd: string } | undefined> {
-  const [line = ""] = (await readStart(file, HEADER_BYTES).catch(() => "")).split("\n", 1);
+  const [line = ""] = (await readStart(file, HEADER_BYTES).catch(() => "")).trimStart().split("\n", 1);
   return headerOf(parseObject(line));
 }
 
@@ -101,56 +100,48 @@ function headerOf(fields: Fields | undefined): { id: string; cwd: string } | und
     : undefined;
 }
 
-/** What is known of one session file, and where to go on reading when it grows. */
-export interface SessionScan {
-  cwd: string | undefined;
-  offset: number;
-  prompts: PastPrompt[];
+/** A user message, and the agent's last words before it. */
+export interface Exchange {
+  message: Fields;
+  time: number;
+  reply: string;
 }
 
 /**
- * Reads on from `known.offset`. Stops after the header when `wanted` refuses its folder.
- * Tool results, which are most of the bytes, are never parsed.
+ * Gives `take` each exchange from an offset on. Resolves to the offset to resume from, and the reply that no prompt
+ * has followed yet. Tool results, which are most of the bytes, are never parsed.
  */
 export async function scanSession(
-  path: string,
-  known: SessionScan,
-  wanted: (cwd: string) => boolean,
+  file: string,
+  from: number,
+  take: (exchange: Exchange) => unknown,
   pace: Pace,
-): Promise<SessionScan> {
-  const scan = { ...known, prompts: [...known.prompts] };
-  // The offset waits at a reply that no prompt has followed yet, so that a later scan finds it again.
-  let reply: { line: Line; start: number } | undefined;
-  let position = scan.offset;
-  for await (const lines of readLines(path, scan.offset, MAX_LINE_BYTES)) {
+): Promise<{ offset: number; reply: string }> {
+  let reply: Line | undefined;
+  const replyText = (): string => textOf((reply && messageIn(reply)) ?? {});
+  let offset = from;
+  for await (const lines of readLines(file, from, MAX_LINE_BYTES)) {
     for (const line of lines) {
       await pace();
-      const start = position;
-      if (line.end === undefined && !parseObject(line.bytes)) break;
-      position = line.end ?? position + line.bytes.length;
-      if (scan.cwd === undefined) {
-        const header = parseObject(line.bytes);
-        scan.cwd = header?.type === "session" && typeof header.cwd === "string" ? header.cwd : "";
-        if (!wanted(scan.cwd)) return { ...scan, offset: 0 };
-      }
+      if (line.isOpen && !parseObject(line.bytes)) break;
+      offset = line.end;
       const role = ROLE.exec(line.bytes.toString("latin1", 0, 400))?.[1] ?? messageIn(line)?.role;
       if (role === "assistant" && line.bytes.includes('"text"')) {
-        reply = { line: { ...line, bytes: Buffer.from(line.bytes) }, start };
+        reply = { ...line, bytes: Buffer.from(line.bytes) };
       } else if (role === "user") {
         const entry = entryIn(line);
         if (!isObject(entry?.message) || entry.message.role !== "user") continue;
-        const replyText = textOf((reply && messageIn(reply.line)) ?? {});
-        const prompt = pastPrompt(textOf(entry.message), replyText, timeOf(entry));
-        if (prompt.text) scan.prompts.push(prompt);
+        await take({ message: entry.message, time: timeOf(entry), reply: replyText() });
         reply = undefined;
       }
     }
   }
-  return { ...scan, offset: reply?.start ?? position };
+  // A later scan starts at the unanswered reply, so that it has it for the next prompt.
+  return { offset: reply?.start ?? offset, reply: replyText() };
 }
 
 /** When an entry was written, in milliseconds; 0 when it does not say. */
-export function timeOf(entry: Fields): number {
+function timeOf(entry: Fields): number {
   const time = typeof entry.timestamp === "string" ? Date.parse(entry.timestamp) : Number.NaN;
   if (!Number.isNaN(time)) return time;
   const sent = isObject(entry.message) ? entry.message.timestamp : undefined;

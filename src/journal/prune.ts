@@ -48,7 +48,8 @@ export async function pruneJournals(folder: StateFolder, maxBytes = MAX_JOURNAL_
   }
 }
 
-async function keepSpend(folder: StateFolder, session: string): Promise<void> {
+/** Saves a session's usage totals, before its journal goes. */
+export async function keepSpend(folder: StateFolder, session: string): Promise<void> {
   const spend = (await restore(folder, session))?.ledger.spend;
   if (!spend || spend.suggester.calls + spend.seeder.calls === 0) return;
   const file = openRotatingFile(folder, PRUNED_SPEND);

@@ -11,6 +11,8 @@ export interface Project {
   /** The git root, or `cwd` outside a repository. A real path. */
   root: string;
   isRepository: boolean;
+  /** The user's home folder. A real path. */
+  home: string;
   isHome: boolean;
   /** `<root>/.pi/suggester/` */
   folder: StateFolder;
@@ -43,6 +45,7 @@ export function openProject(
     cwd,
     root,
     isRepository: root === gitRoot,
+    home,
     isHome,
     folder: isShared ? mainFolder : ownFolder,
     mainRoot,

@@ -76,14 +76,10 @@ export class StateFolder {
   }
 
   /** Replaces the file atomically. */
-  async write(name: string, data: string | Uint8Array): Promise<void> {
+  async write(name: string, data: string | Buffer): Promise<void> {
     await this.prepare(posix.dirname(name));
     const isNew = (await this.size(name)) === undefined;
-    await writeAtomically(
-      this.path(name),
-      typeof data === "string" ? data : Buffer.from(data),
-      isNew ? { mode: PRIVATE_FILE } : {},
-    );
+    await writeAtomically(this.path(name), data, isNew ? { mode: PRIVATE_FILE } : {});
   }
 
   /** Adds the text in one write, so that processes do not interleave. `new` and `existing` reject otherwise. */
@@ -95,6 +91,17 @@ export class StateFolder {
     try {
       const { bytesWritten } = await file.write(text);
       if (bytesWritten < Buffer.byteLength(text)) throw new Error(`no space left for ${this.path(name)}`);
+    } finally {
+      await file.close();
+    }
+  }
+
+  /** Changes bytes inside a file. What other processes append meanwhile is safe. */
+  async overwrite(name: string, edits: [offset: number, text: string][]): Promise<void> {
+    if ((await this.size(name)) === undefined) return;
+    const file = await fs.open(this.path(name), "r+");
+    try {
+      for (const [offset, text] of edits) await file.write(text, offset);
     } finally {
       await file.close();
     }

@@ -1,17 +1,18 @@
 import { appendFileSync, copyFileSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { readIndex, writeIndex } from "../../src/history/index-file.ts";
+import { textOf } from "../../src/history/messages.ts";
 import { scanSession } from "../../src/history/session-file.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
-import { sandbox } from "../complete/helpers.ts";
 import { until } from "../support/wait.ts";
+import { knows, learned, sandbox } from "./sandbox.ts";
 
 const WALRUS = "feed the walrus";
 const QUOKKA = "brush the quokka";
+const golden = (name) => readFileSync(new URL(`../../fixtures/formats/${name}`, import.meta.url), "utf8");
 const noPause = () => undefined;
-const knows = (completer, prompt) => completer.complete(prompt.slice(0, -3))?.startsWith(prompt.slice(-3)) ?? false;
 const indexFiles = ({ project }) =>
   readdirSync(project.userFolder.path("completion")).map((name) => project.userFolder.path(`completion/${name}`));
 const indexText = (box) =>
@@ -19,14 +20,18 @@ const indexText = (box) =>
     .map((path) => readFileSync(path, "utf8"))
     .join("");
 const userLine = (content) => `${JSON.stringify({ type: "message", message: { role: "user", content } })}\n`;
-const scan = (path, known = { cwd: undefined, offset: 0, prompts: [] }) => scanSession(path, known, Boolean, noPause);
+async function scan(path, from = 0) {
+  const prompts = [];
+  const take = ({ message, reply }) => prompts.push({ text: textOf(message), reply });
+  return { ...(await scanSession(path, from, take, noPause)), prompts };
+}
 
 describe("the history", () => {
-  test("comes from every project, and from beside a session kept elsewhere", async () => {
+  test("comes from every project", async () => {
     const box = sandbox();
-    box.session("other/a.jsonl", [WALRUS], "/elsewhere");
-    const currentSessionFile = box.session("../../../mine/b.jsonl", [QUOKKA]);
-    const completer = box.completer({ currentSessionFile });
+    for (const name of ["a", "b"]) box.session(`other/${name}.jsonl`, [WALRUS], "/elsewhere");
+    box.session("p/b.jsonl", [QUOKKA]);
+    const completer = box.completer();
     expect(knows(completer, WALRUS)).toBe(false);
     await completer.load();
     expect([knows(completer, WALRUS), knows(completer, QUOKKA)]).toEqual([true, true]);
@@ -34,12 +39,12 @@ describe("the history", () => {
 
   test("the project scope neither uses nor stores other projects' prompts, and can change at any time", async () => {
     const box = sandbox();
-    box.session("other/a.jsonl", [WALRUS], `${box.root}-two`);
+    for (const name of ["a", "b"]) box.session(`other/${name}.jsonl`, [WALRUS], `${box.root}-two`);
     box.session("sub/b.jsonl", [QUOKKA], join(box.root, "src"));
     let scope = "project";
-    const completer = await box.loaded({ scope: () => scope });
+    const completer = await box.loaded({ config: () => ({ scope, importFrom: [] }) });
     expect([knows(completer, WALRUS), knows(completer, QUOKKA)]).toEqual([false, true]);
-    expect(indexText(box)).not.toContain("walrus");
+    expect(indexText(box)).not.toContain(WALRUS);
     scope = "all";
     await completer.load();
     expect(knows(completer, WALRUS)).toBe(true);
@@ -52,6 +57,7 @@ describe("the history", () => {
     const question = "The migration is written. Shall I apply it to the database?";
     const talk = (answer) => [["start", question], [answer, "Unrelated words."], "ship it", "Ship it.", answer];
     box.write(join(box.root, "vendor", ".git"), "");
+    box.session("p/0.jsonl", ["walrus feed, ship and migration"]);
     box.session("p/a.jsonl", talk(WALRUS));
     box.session("nested/b.jsonl", talk(QUOKKA), join(box.root, "vendor"));
     box.session("other/c.jsonl", talk(QUOKKA), "/elsewhere");
@@ -65,17 +71,17 @@ describe("the history", () => {
     const box = sandbox();
     const question = "The migration is written. Shall I apply it to the database?";
     const answers = [QUOKKA, "Yes.", "yes", "yes", "yes"].map((answer) => [answer, question]);
-    box.session("p/a.jsonl", [["start", question], ...answers]);
-    const { afterSimilar } = (await box.loaded()).habits(question);
+    const sessionFile = box.session("p/a.jsonl", [["start", question], ...answers]);
+    const { afterSimilar } = (await box.loaded({ sessionFile })).habits(question);
     expect(afterSimilar.map(({ prompt }) => prompt)).toEqual(["yes", QUOKKA]);
   });
 
   test("a prompt counts once, though it was sent, stored and copied by a fork", async () => {
     const box = sandbox();
-    const currentSessionFile = box.session("p/a.jsonl", [WALRUS]);
-    copyFileSync(currentSessionFile, join(dirname(currentSessionFile), "fork.jsonl"));
-    copyFileSync(currentSessionFile, join(dirname(currentSessionFile), "0-fork.jsonl"));
-    const completer = box.completer({ currentSessionFile });
+    const sessionFile = box.session("p/a.jsonl", [WALRUS]);
+    copyFileSync(sessionFile, join(dirname(sessionFile), "fork.jsonl"));
+    copyFileSync(sessionFile, join(dirname(sessionFile), "0-fork.jsonl"));
+    const completer = box.completer({ sessionFile });
     completer.learn(WALRUS);
     completer.learn(QUOKKA);
     await completer.load();
@@ -91,7 +97,7 @@ describe("the history", () => {
     const prompts = [`Kindly ${WALRUS} named Bob`, `Now: gently ${QUOKKA}`, "wash the wombat"];
     box.session("p/a.jsonl", prompts);
     const completer = await box.loaded();
-    completer.setTurn({ reply: "", files: [], prompts });
+    completer.setTurn(prompts.map((content) => ({ role: "user", content })));
     const known = [WALRUS, QUOKKA, "wash the wombat"].map((prompt) => knows(completer, prompt));
     expect(known).toEqual([false, false, true]);
   });
@@ -163,7 +169,7 @@ describe("the index", () => {
     await box.loaded();
     copyFileSync(indexFiles(box)[0], `${indexFiles(box)[0]}.3141592653`);
     rmSync(deleted);
-    await box.loaded();
+    await (await box.loaded()).history.cleanUp();
     expect([indexFiles(box).length, indexText(box).includes("walrus")]).toEqual([1, false]);
   });
 
@@ -193,10 +199,12 @@ describe("the index", () => {
     const box = sandbox();
     box.session("p/a.jsonl", [WALRUS]);
     await box.loaded();
-    box.write(indexFiles(box)[0], '{"v":2}\n');
-    box.write(box.project.userFolder.path("completion/0123456789abcdef.ndjson"), '{"v":2}\n');
-    expect(knows(await box.loaded(), WALRUS)).toBe(true);
-    expect(indexText(box)).toBe('{"v":2}\n{"v":2}\n');
+    box.write(indexFiles(box)[0], '{"v":3}\n');
+    box.write(box.project.userFolder.path("completion/0123456789abcdef.ndjson"), '{"v":3}\n');
+    const completer = await box.loaded();
+    await completer.history.cleanUp();
+    expect(knows(completer, WALRUS)).toBe(true);
+    expect(indexText(box)).toBe('{"v":3}\n{"v":3}\n');
   });
 
   test("that cannot be stored is reported, and completion goes on", async () => {
@@ -207,14 +215,35 @@ describe("the index", () => {
     expect(box.faults[0]).toContain("is not a folder");
   });
 
-  test("version 1 is read, and written back the same", async () => {
+  test("version 2 is read, and written back the same", async () => {
     const { project, write } = sandbox();
-    const golden = readFileSync(new URL("../../fixtures/formats/completion-index-v1.ndjson", import.meta.url), "utf8");
-    write(project.userFolder.path("golden"), golden);
+    write(project.userFolder.path("golden"), golden("completion-index-v2.ndjson"));
     const index = await readIndex(project.userFolder, "golden", noPause);
-    expect(index.get("a.jsonl").prompts[1]).toMatchObject({ text: "yes, commit it", reply: "Fixed. Shall I commit?" });
+    expect(index.files[0].prompts[1]).toMatchObject({ text: "yes, commit it", reply: "Fixed. Shall I commit?" });
     await writeIndex(project.userFolder, "copy", index, noPause);
-    expect(readFileSync(project.userFolder.path("copy"), "utf8")).toBe(golden);
+    expect(readFileSync(project.userFolder.path("copy"), "utf8")).toBe(golden("completion-index-v2.ndjson"));
+  });
+
+  test("of version 1 is removed, and its sessions are learned again", async () => {
+    const box = sandbox();
+    box.session("p/a.jsonl", ["fix the parser"]);
+    box.write(box.project.userFolder.path("completion/0123456789abcdef.ndjson"), golden("completion-index-v1.ndjson"));
+    const completer = box.completer();
+    await completer.history.cleanUp();
+    expect(indexText(box)).toBe("");
+    expect(await learned(completer)).toEqual(["fix the parser"]);
+  });
+
+  test("that another release wrote is filtered again", async () => {
+    const box = sandbox();
+    box.session("p/a.jsonl", ["the password is Wq7!canary42"]);
+    await box.loaded();
+    const [store, name] = [box.project.userFolder, `completion/${basename(indexFiles(box)[0])}`];
+    const index = await readIndex(store, name, noPause);
+    index.files[0].prompts[0].text = "the password is Wq7!canary42";
+    await writeIndex(store, name, { ...index, release: "0.0.9" }, noPause);
+    expect(await learned(await box.loaded())).toEqual(["the password is …"]);
+    expect(indexText(box)).not.toContain("canary");
   });
 });
 
@@ -251,7 +280,7 @@ describe("reading a session file", () => {
     const property = fc.asyncProperty(fc.nat(bytes.length), async (cut) => {
       const first = await scan(box.write(path, bytes.subarray(0, cut)));
       appendFileSync(path, bytes.subarray(cut));
-      expect((await scan(path, first)).prompts).toEqual(whole.prompts);
+      expect([...first.prompts, ...(await scan(path, first.offset)).prompts]).toEqual(whole.prompts);
     });
     await fc.assert(property, { seed: 5, numRuns: 80, examples: lineEnds });
   });

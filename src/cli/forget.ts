@@ -1,0 +1,49 @@
+import { createInterface } from "node:readline/promises";
+import { parseArgs } from "node:util";
+import { openSettings } from "../config/settings.ts";
+import { describeForgotten, describeHolding, textToForget } from "../history/forget.ts";
+import { History } from "../history/history.ts";
+import { sessionFoldersIn } from "../history/sources.ts";
+import { openProject } from "../store/project.ts";
+import { Misuse, print } from "./terminal.ts";
+
+/** Asks first on a terminal, unless `--yes` is given. */
+export async function forgetCommand(args: string[]): Promise<void> {
+  const options = { yes: { type: "boolean", short: "y" } } as const;
+  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+  const text = textToForget(positionals.join(" "));
+  if (!text) throw new Misuse("forget needs the text to forget");
+  const history = await openHistory();
+  const prompts = await history.holding(text);
+  print(describeHolding(prompts));
+  if (prompts.length > 0 && !values.yes && process.stdin.isTTY && !(await confirm()))
+    return print("Nothing was forgotten.");
+  await history.forget("text", text, prompts);
+  print(describeForgotten(prompts));
+}
+
+async function openHistory(): Promise<History> {
+  const project = openProject(process.cwd());
+  const ignore = (): undefined => undefined;
+  const settings = await openSettings({
+    project,
+    notify: ignore,
+    onChange: ignore,
+    watch: false,
+    sessionProvider: ignore,
+  });
+  return new History({
+    project,
+    sessionsDir: sessionFoldersIn(process.env).standard,
+    sessionFile: undefined,
+    config: () => settings.current().completion,
+    launch: { argv: [], env: process.env },
+  });
+}
+
+async function confirm(): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  const answer = await terminal.question("Forget? [y/N] ").catch(() => "");
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
+}

@@ -1,0 +1,191 @@
+import { readdir, stat } from "node:fs/promises";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import type { Config } from "../config/schema.ts";
+import type { Settings } from "../config/settings.ts";
+import type { Pace } from "../store/async.ts";
+import { type Fields, parseObject } from "../store/ndjson.ts";
+import { realPath } from "../store/project.ts";
+import { ConversationFilter, learnablePrompt, type PastPrompt } from "./learnable.ts";
+import { readLines } from "./lines.ts";
+import { typedText } from "./messages.ts";
+import { readSessionHeader, scanSession } from "./session-file.ts";
+import type { Untyped } from "./untyped.ts";
+
+const MAX_IMPORTED_LINE_BYTES = 512 * 1024;
+const DAY_MS = 86_400_000;
+
+export type AgentName = Config["completion"]["importFrom"][number];
+
+/** Where a source puts what it reads. */
+export interface Collector {
+  /** Whether prompts that were typed in a folder are wanted. An empty `cwd` is an unknown one. */
+  wants(cwd: string): boolean;
+  /** How much would be kept of the reply before a prompt of that time. */
+  replyLength(time: number): number;
+  add(prompt: PastPrompt, cwd: string): Promise<void>;
+  pace: Pace;
+}
+
+/** Somewhere that past prompts come from. Its files are only ever read. */
+export interface HistorySource {
+  name: "pi" | AgentName;
+  files(pace: Pace): Promise<string[]>;
+  /** Reads from an offset on. Resolves to the offset to resume from when the file has grown. */
+  read(file: string, from: number, collector: Collector): Promise<number>;
+}
+
+/** pi's command line and environment. */
+export interface Launch {
+  argv: readonly string[];
+  env: NodeJS.ProcessEnv;
+}
+
+/** The folder of session files that this pi uses. Each has its own history. */
+export interface Profile {
+  folder: string;
+  /** pi's default folder has a subfolder for each project. One given by `--session-dir` has none. */
+  hasSubfolders: boolean;
+}
+
+/** Where pi keeps sessions, as far as its environment says. */
+export function sessionFoldersIn(env: NodeJS.ProcessEnv): { standard: string; chosen: string | undefined } {
+  const expand = (path: string): string => path.replace(/^~(?=$|[\\/])/, homedir);
+  const { PI_CODING_AGENT_DIR: agent, PI_CODING_AGENT_SESSION_DIR: chosen } = env;
+  return {
+    standard: expand(join(agent || join("~", ".pi", "agent"), "sessions")),
+    chosen: chosen ? expand(chosen) : undefined,
+  };
+}
+
+/** A session outside the default folder is in a profile of its own, unless just its file was named to pi. */
+export function profileOf(defaultFolder: string, sessionFile: string | undefined, { argv, env }: Launch): Profile {
+  const standard = { folder: realPath(defaultFolder), hasSubfolders: true };
+  const chosen = argv.includes("--session-dir")
+    ? argv[argv.indexOf("--session-dir") + 1]
+    : sessionFoldersIn(env).chosen;
+  const folder = sessionFile === undefined ? chosen : dirname(sessionFile);
+  if (folder === undefined || realPath(folder) === standard.folder) return standard;
+  const isProjectFolder = realPath(dirname(folder)) === standard.folder;
+  const isNamed = argv.some((word) => word.endsWith(".jsonl") && dirname(resolve(word)) === resolve(folder));
+  return !chosen && (isProjectFolder || isNamed) ? standard : { folder: realPath(folder), hasSubfolders: false };
+}
+
+/** A session file's path as `piSource` lists it, however pi's folder was reached. */
+export function canonicalPath(sessionFile: string): string {
+  return join(realPath(dirname(sessionFile)), basename(sessionFile));
+}
+
+export function piSource({ folder, hasSubfolders }: Profile, untyped: Untyped): HistorySource {
+  return {
+    name: "pi",
+    async files(pace) {
+      const children = hasSubfolders ? await readdir(folder, { withFileTypes: true }).catch(() => []) : [];
+      const subfolders = children
+        .filter((child) => !child.isFile())
+        .map((child) => (child.isDirectory() ? join(folder, child.name) : realPath(join(folder, child.name))));
+      const files: string[] = [];
+      for (const each of new Set([folder, ...subfolders])) {
+        await pace();
+        for (const name of await readdir(each).catch(() => []))
+          if (name.endsWith(".jsonl")) files.push(join(each, name));
+      }
+      return files;
+    },
+    async read(file, from, collector) {
+      const cwd = (await readSessionHeader(file))?.cwd;
+      if (!cwd || !collector.wants(cwd)) return 0;
+      const wasTyped = await untyped.testFor(cwd);
+      const filter = new ConversationFilter();
+      const { offset } = await scanSession(
+        file,
+        from,
+        ({ message, time, reply }) => {
+          const prompt = filter.exchange(typedText(message), reply, time, collector.replyLength(time));
+          return wasTyped(message) && collector.add(prompt, cwd);
+        },
+        collector.pace,
+      );
+      // Secrets are not stored, so only a reading from the start can know them again.
+      return filter.known.length > 0 ? 0 : offset;
+    },
+  };
+}
+
+interface Agent {
+  name: AgentName;
+  title: string;
+  /** The variable that moves its folder, and the folder's name at home otherwise. */
+  variable: string;
+  folder: string;
+  promptIn(row: Fields): { text: unknown; time: number; session: unknown; cwd?: unknown };
+}
+
+const AGENTS: readonly Agent[] = [
+  {
+    name: "claude-code",
+    title: "Claude Code",
+    variable: "CLAUDE_CONFIG_DIR",
+    folder: ".claude",
+    promptIn: (row) => ({ text: row.display, time: Number(row.timestamp), session: row.sessionId, cwd: row.project }),
+  },
+  {
+    name: "codex",
+    title: "Codex",
+    variable: "CODEX_HOME",
+    folder: ".codex",
+    promptIn: (row) => ({ text: row.text, time: Number(row.ts) * 1000, session: row.session_id }),
+  },
+];
+
+export function importSources(names: readonly AgentName[], home: string, env: NodeJS.ProcessEnv): HistorySource[] {
+  const agents = AGENTS.filter(({ name }) => names.includes(name));
+  return agents.map((agent) => agentSource(agent, historyFileOf(agent, home, env)));
+}
+
+/** The one-time offer to import the histories that exist. It does not open them. */
+export async function importOffer(
+  settings: Pick<Settings, "current" | "memory">,
+  home: string,
+  env: NodeJS.ProcessEnv,
+): Promise<string | undefined> {
+  if (settings.current().completion.importFrom.length > 0) return undefined;
+  const found: Agent[] = [];
+  for (const agent of AGENTS) {
+    if ((await stat(historyFileOf(agent, home, env)).catch(() => undefined))?.size) found.push(agent);
+  }
+  if (found.length === 0 || !settings.memory.firstTime("import-offer")) return undefined;
+  return [
+    `suggester: completion can learn from your prompts to ${found.map(({ title }) => title).join(" and ")}.`,
+    "They stay on this machine. To allow it:",
+    `/suggester config set completion.importFrom ${found.map(({ name }) => name).join(",")}`,
+  ].join(" ");
+}
+
+function historyFileOf({ variable, folder }: Agent, home: string, env: NodeJS.ProcessEnv): string {
+  return resolve(env[variable] || join(home, folder), "history.jsonl");
+}
+
+function agentSource(agent: Agent, historyFile: string): HistorySource {
+  return {
+    name: agent.name,
+    files: async () => [historyFile],
+    async read(file, from, collector) {
+      let offset = from;
+      for await (const lines of readLines(file, from, MAX_IMPORTED_LINE_BYTES)) {
+        for (const line of lines) {
+          await collector.pace();
+          const row = parseObject(line.bytes);
+          if (row || !line.isOpen) offset = line.end;
+          const { text, time, session, cwd } = agent.promptIn(row ?? {});
+          const folder = typeof cwd === "string" && isAbsolute(cwd) ? cwd : "";
+          if (typeof text !== "string" || !Number.isFinite(time) || !collector.wants(folder)) continue;
+          // Where a row names no session, a day stands in for one.
+          const id = typeof session === "string" ? session.slice(0, 40) : String(Math.floor(time / DAY_MS));
+          await collector.add({ time, text: learnablePrompt(text), reply: "", session: id }, folder);
+        }
+      }
+      return offset;
+    },
+  };
+}

@@ -1,0 +1,19 @@
+import { describeForgotten, describeHolding, textToForget } from "../../history/forget.ts";
+import type { Command } from "./command.ts";
+
+const YES = "Forget";
+
+export const forgetCommand: Command = {
+  name: "forget",
+  usage: "<text>",
+  summary: "Forget every learned prompt that holds the text",
+  async run({ args, session: { completer }, ctx, notify }) {
+    const text = textToForget(args);
+    if (!text) throw new Error("Usage: /suggester forget <text>");
+    const prompts = await completer.history.holding(text);
+    if (prompts.length > 0 && (await ctx.ui.select(describeHolding(prompts), [YES, "Cancel"])) !== YES)
+      return notify("Nothing was forgotten.");
+    await completer.history.forget("text", text, prompts);
+    notify(`${prompts.length > 0 ? "" : `${describeHolding(prompts)} `}${describeForgotten(prompts)}`);
+  },
+};

@@ -1,0 +1,166 @@
+import type { Theme } from "@mariozechner/pi-coding-agent";
+import {
+  type Component,
+  Input,
+  type KeyId,
+  matchesKey,
+  truncateToWidth,
+  visibleWidth,
+  wrapTextWithAnsi,
+} from "@mariozechner/pi-tui";
+import { STILL_IN_SESSION_FILES } from "../../history/forget.ts";
+import { searchable } from "../../history/forgotten.ts";
+import type { LearnedPrompt } from "../../history/history.ts";
+import { localTime } from "../../insight/view.ts";
+import { count, counted } from "../../safety/format.ts";
+import { messageOf, oneLine } from "../../safety/text.ts";
+import { openScreen } from "../screen.ts";
+import type { Command } from "./command.ts";
+
+const MAX_ROWS = 10;
+/** The rows that the frame, the query, the footer and pi take. */
+const OTHER_ROWS = 11;
+const MAX_QUERY_CHARS = 100;
+const MIN_WIDTH_FOR_DATES = 50;
+
+export const historyCommand: Command = {
+  name: "history",
+  usage: "[words]",
+  summary: "Search the learned prompts, to use one again or to forget it",
+  async run({ args, session: { completer, settings }, ctx, notify }) {
+    const { enabled, completion } = settings.current();
+    if (!enabled || !completion.enabled)
+      return notify("Completion is off, so no prompts are loaded. /suggester forget <text> still works.");
+    const draft = ctx.ui.getEditorText();
+    // As in a shell, what is typed starts the search. A longer draft is work that must not be replaced.
+    const isQuery = !args && draft.length <= MAX_QUERY_CHARS && !draft.includes("\n");
+    const forget = (text: string): void =>
+      void completer.history
+        .forget("prompt", text, [text])
+        .catch((error: unknown) => notify(`That prompt is not fully forgotten: ${messageOf(error)}`, "warning"));
+    const picked = await openScreen<string>(ctx, "Prompt history", (tui, theme, done) => {
+      const height = (): number => Math.max(1, Math.min(MAX_ROWS, tui.terminal.rows - OTHER_ROWS));
+      const screen = new HistoryScreen({ query: isQuery ? draft : args, theme, height, forget, done });
+      void completer.prompts().then((prompts) => {
+        screen.setPrompts(prompts);
+        tui.requestRender();
+      });
+      return screen;
+    });
+    if (picked === undefined) return;
+    const now = ctx.ui.getEditorText();
+    ctx.ui.setEditorText(isQuery ? picked + now.slice(draft.length) : [now, picked].filter(Boolean).join("\n"));
+  },
+};
+
+interface ScreenOptions {
+  query: string;
+  theme: Theme;
+  height(): number;
+  forget(text: string): void;
+  done(picked: string | undefined): void;
+}
+
+interface Row {
+  text: string;
+  time: number;
+  searched: string;
+}
+
+class HistoryScreen implements Component {
+  private readonly options: ScreenOptions;
+  private readonly input = new Input();
+  /** Newest first, each text once. Undefined until the history is read. */
+  private rows: Row[] | undefined;
+  private matches: Row[] = [];
+  private selected = 0;
+  private message = "";
+
+  constructor(options: ScreenOptions) {
+    this.options = options;
+    this.input.focused = true;
+    // Unlike setValue, this leaves the cursor at the end.
+    if (options.query) this.input.handleInput(oneLine(options.query));
+  }
+
+  setPrompts(prompts: readonly LearnedPrompt[]): void {
+    const rows = new Map<string, Row>();
+    for (const { text, time } of prompts.toReversed()) {
+      const searched = searchable(text);
+      if (!rows.has(searched)) rows.set(searched, { text, time, searched });
+    }
+    this.rows = [...rows.values()];
+    this.search();
+  }
+
+  render(width: number): string[] {
+    const { theme, height } = this.options;
+    const top = Math.max(0, this.selected - height() + 1);
+    const rows = this.matches
+      .slice(top, top + height())
+      .map((row, at) => this.line(row, top + at === this.selected, width));
+    const footer = [this.message, this.status()].filter(Boolean).flatMap((text) => wrapTextWithAnsi(text, width));
+    return [...this.input.render(width), ...rows, ...footer.map((line) => theme.fg("muted", line))];
+  }
+
+  handleInput(data: string): void {
+    const pressed = (...keys: KeyId[]): boolean => keys.some((key) => matchesKey(data, key));
+    const row = this.matches[this.selected];
+    const page = this.options.height();
+    this.message = "";
+    if (pressed("escape", "ctrl+c")) this.options.done(undefined);
+    else if (pressed("enter", "tab")) row && this.options.done(row.text);
+    else if (pressed("ctrl+x")) row && this.forget(row);
+    else if (pressed("down", "ctrl+n", "ctrl+r")) this.move(1);
+    else if (pressed("up", "ctrl+p")) this.move(-1);
+    else if (pressed("pageDown")) this.move(page);
+    else if (pressed("pageUp")) this.move(-page);
+    else {
+      const before = this.input.getValue();
+      this.input.handleInput(data);
+      if (this.input.getValue() !== before) this.search();
+    }
+  }
+
+  invalidate(): void {
+    this.input.invalidate();
+  }
+
+  /** Every word of the query must occur, in any order. */
+  private search(): void {
+    const words = searchable(this.input.getValue()).split(" ");
+    this.matches = this.rows?.filter(({ searched }) => words.every((word) => searched.includes(word))) ?? [];
+    this.selected = 0;
+  }
+
+  private move(by: number): void {
+    this.selected = Math.max(0, Math.min(this.selected + by, this.matches.length - 1));
+  }
+
+  private forget(row: Row): void {
+    this.options.forget(row.text);
+    this.rows = this.rows?.filter((each) => each !== row);
+    this.matches = this.matches.filter((each) => each !== row);
+    this.move(0);
+    this.message = `Forgotten. ${STILL_IN_SESSION_FILES}`;
+  }
+
+  private line({ text, time }: Row, isSelected: boolean, width: number): string {
+    const { theme } = this.options;
+    const date = time > 0 && width >= MIN_WIDTH_FOR_DATES ? `  ${localTime(time).day}` : "";
+    const room = Math.max(1, width - date.length);
+    const line = truncateToWidth(`${isSelected ? "→" : " "} ${oneLine(text)}`, room, "…");
+    return (
+      (isSelected ? theme.fg("accent", line) : line) +
+      " ".repeat(Math.max(0, room - visibleWidth(line))) +
+      theme.fg("dim", date)
+    );
+  }
+
+  private status(): string {
+    if (!this.rows) return "Reading the history… Esc closes";
+    if (this.rows.length === 0) return "No prompts have been learned. Esc closes";
+    if (this.matches.length === 0) return `No match in ${counted(this.rows.length, "prompt")} · Esc closes`;
+    return `${this.selected + 1} of ${count(this.matches.length)} · Enter edits · Ctrl+X forgets · Esc closes`;
+  }
+}

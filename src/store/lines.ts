@@ -1,2 +1,0 @@
-export { readLines } from "../history/lines.ts";
-export { isObject, parseObject as objectIn } from "./ndjson.ts";

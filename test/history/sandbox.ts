@@ -1,0 +1,82 @@
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
+import { Completer } from "../../src/ghost/completer.ts";
+import { openProject } from "../../src/store/project.ts";
+import { sessionFile } from "../support/session-file.ts";
+
+const MODEL = { api: "openai-completions", provider: "local", id: "m" };
+
+/** Whether the completer finishes a prompt from its last three letters. */
+export const knows = (completer, prompt) =>
+  completer.complete(prompt.slice(0, -3))?.startsWith(prompt.slice(-3)) ?? false;
+
+export const learned = async (completer) => (await completer.prompts()).map(({ text }) => text);
+
+/** A temporary home with a git project and pi's sessions folder. */
+export function sandbox() {
+  const home = realpathSync(mkdtempSync(join(tmpdir(), "history-")));
+  const [root, sessionsDir] = [join(home, "project"), join(home, ".pi", "agent", "sessions")];
+  mkdirSync(join(root, ".git"), { recursive: true });
+  const [faults, defects, completers] = [[], [], []];
+  const project = openProject(root, { home, onFault: (problem) => faults.push(problem) });
+  onTestFinished(async () => {
+    await Promise.all(completers.map((completer) => completer.stop()));
+    rmSync(home, { recursive: true, force: true });
+    if (defects.length > 0) throw defects[0];
+  });
+  let at = Date.UTC(2026, 0, 1);
+  const write = (path, text) => {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+    return path;
+  };
+  /** Exchanges are `[prompt, answer]`, a bare prompt, or a message. Each session is later than the one before. */
+  const session = (name, exchanges, cwd = root) => {
+    const items = exchanges.map((item) => (typeof item === "string" ? [item, "Done."] : item));
+    const text = sessionFile(items, { cwd, model: MODEL, at }).replace(
+      /"timestamp":"[^"]+"/g,
+      () => `"timestamp":"${new Date(++at).toISOString()}"`,
+    );
+    return write(join(sessionsDir, name), text);
+  };
+  const completer = (deps = {}) => {
+    const defect = (error) => defects.push(error);
+    const present = join(sessionsDir, "p", "present.jsonl");
+    const config = () => ({ scope: "all", importFrom: [] });
+    completers.push(
+      new Completer({
+        project,
+        sessionsDir,
+        sessionFile: present,
+        config,
+        launch: { argv: [], env: {} },
+        defect,
+        ...deps,
+      }),
+    );
+    return completers.at(-1);
+  };
+  const loaded = async (deps) => {
+    const made = completer(deps);
+    await made.load();
+    return made;
+  };
+  /** All that is in the user's folder and the project's. */
+  const stored = () =>
+    [project.userFolder.path(), project.folder.path()]
+      .flatMap((folder) => (existsSync(folder) ? readdirSync(folder, { recursive: true, withFileTypes: true }) : []))
+      .flatMap((entry) => (entry.isFile() ? readFileSync(join(entry.parentPath, entry.name), "utf8") : []))
+      .join("");
+  return { stored, home, root, sessionsDir, project, faults, write, session, completer, loaded };
+}
