@@ -4,7 +4,8 @@ import { existsSync, mkdirSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { ndjson, project, recording, seederRun } from "./setup.ts";
+import { recording, seederRun } from "./recording.ts";
+import { ndjson, project } from "./setup.ts";
 import { rowsOf, seeded, simulate } from "./simulate.ts";
 
 const BIN = fileURLToPath(new URL("../../src/cli/bin.mjs", import.meta.url));

@@ -8,7 +8,8 @@ import { seedTrace, sessionTrace } from "../../src/insight/trace/load.ts";
 import { stepLines, traceLines } from "../../src/insight/trace/view.ts";
 import { NO_PAINT } from "../../src/insight/view.ts";
 import { plainText } from "../../src/safety/text.ts";
-import { ndjson, project, recording, reseedEvent, seederRun } from "./setup.ts";
+import { recording, reseedEvent, seederRun } from "./recording.ts";
+import { ndjson, project } from "./setup.ts";
 
 const SEGMENT = "sessions/one/000001.ndjson";
 

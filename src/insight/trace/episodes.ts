@@ -5,6 +5,7 @@ import type { Step } from "./steps.ts";
 import { fieldsOf, showField } from "./values.ts";
 
 export const DEFAULT_LIMIT = 200;
+const NAMED_CHANGES = 3;
 const MAX_LIMIT = 1000;
 export const LIMIT_HELP = `a number of records from 1 to ${MAX_LIMIT}`;
 
@@ -63,8 +64,6 @@ export function headingOf(episode: Episode): { title: string; summary: string } 
   const [end] = notes("run");
   const tools = notes("tool");
   const refused = tools.filter(({ outcome }) => outcome === "refused").length;
-  const changed =
-    Array.isArray(end?.changes) && (showField(end.changes.map((each) => fieldsOf(each).field)) || "nothing");
   const outcome = end ? showField(end.outcome) : "no end recorded";
   return {
     title: `Run of ${day} ${clock}, session ${showField(steps[0]?.session.slice(-8))}: ${outcome}`,
@@ -72,11 +71,17 @@ export function headingOf(episode: Episode): { title: string; summary: string } 
       showField(end?.detail),
       `${counted(tools.length, "tool call")}, ${refused} refused`,
       describeUsage(notes("usage")),
-      changed && `changed ${changed}`,
+      describeChanges(end?.changes),
     ]
       .filter(Boolean)
       .join("; "),
   };
+}
+
+function describeChanges(changes: unknown): string {
+  if (!Array.isArray(changes)) return "";
+  if (changes.length > NAMED_CHANGES) return `changed ${counted(changes.length, "field")}`;
+  return `changed ${showField(changes.map((each) => fieldsOf(each).field)) || "nothing"}`;
 }
 
 export function begins({ record }: Step, by: "reseed" | "suggestion"): boolean {

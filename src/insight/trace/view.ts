@@ -55,7 +55,10 @@ export function stepLines(episode: Episode, step: Step, layout: Layout): string[
   const { width, paint } = layout;
   const index = episode.steps.indexOf(step);
   const near = (from: number, to: number): string[] =>
-    episode.steps.slice(Math.max(0, from), to).flatMap((each) => recordLines(each, " ", layout).slice(0, 1));
+    episode.steps.slice(Math.max(0, from), to).map((each) => {
+      const [first, ...rest] = recordLines(each, " ", { ...layout, width: width - 1 });
+      return `${first}${rest.length > 0 ? "…" : ""}`;
+    });
   return [
     ...wrapWords(`Step ${index + 1} of ${episode.steps.length}. ${headingOf(episode).title}`, width).map(paint.bold),
     ...near(index - 1, index),

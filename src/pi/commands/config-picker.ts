@@ -1,5 +1,5 @@
 import type { Api, Model } from "@mariozechner/pi-ai";
-import { DynamicBorder, type ExtensionContext, getSelectListTheme, type Theme } from "@mariozechner/pi-coding-agent";
+import { type ExtensionContext, getSelectListTheme, type Theme } from "@mariozechner/pi-coding-agent";
 import {
   type Component,
   fuzzyFilter,
@@ -7,8 +7,6 @@ import {
   Input,
   type SelectItem,
   SelectList,
-  type TUI,
-  truncateToWidth,
   wrapTextWithAnsi,
 } from "@mariozechner/pi-tui";
 import { isModelKey, type Key } from "../../config/keys.ts";
@@ -17,29 +15,6 @@ import { SESSION_DEFAULT } from "../../config/schema.ts";
 import { oneLine } from "../../safety/text.ts";
 
 const LIST_KEYS = ["tui.select.up", "tui.select.down", "tui.select.confirm", "tui.select.cancel"] as const;
-
-/** Shows a component between rules, in the editor's place. */
-export function openScreen<T>(
-  ctx: ExtensionContext,
-  title: string,
-  build: (tui: TUI, theme: Theme, done: (result: T | undefined) => void) => Component,
-): Promise<T | undefined> {
-  return ctx.ui.custom<T | undefined>((tui, theme, _keys, done) => {
-    const body = build(tui, theme, done);
-    const rule = new DynamicBorder((text) => theme.fg("border", text));
-    return {
-      render: (width) =>
-        [...rule.render(width), theme.bold(title), ...body.render(width), ...rule.render(width)].map((line) =>
-          truncateToWidth(line, width, "…"),
-        ),
-      invalidate: () => body.invalidate(),
-      handleInput(data) {
-        body.handleInput?.(data);
-        tui.requestRender();
-      },
-    };
-  });
-}
 
 /** A list that narrows as the user types. */
 export function picker(
