@@ -1,14 +1,35 @@
-import type { Candidate, Fallback, Limited, SkipReason, SuggestionContext, TurnFacts } from "./suggestion-types.ts";
+import type {
+  BlockReason,
+  Candidate,
+  Fallback,
+  Limited,
+  Pacing,
+  SkipReason,
+  SuggestionContext,
+  TurnFacts,
+} from "./suggestion-types.ts";
 
 export const EMPTY_STREAK = 8;
 export const UNUSED_STREAK = 12;
-export const CACHE_MISS_STREAK = 2;
 /** Providers keep a cached prefix for five minutes from the start of the request that last used it. */
 export const CACHE_WINDOW_MS = 5 * 60_000;
 const CACHE_MARGIN_MS = 15_000;
-const PACED_REST = 2;
-const LONGEST_BACKOFF = 32;
-const HINTED_GHOSTS = 3;
+const CACHE_MISS_STREAK = 2;
+const PACED_TURNS_SKIPPED = 2;
+const LONGEST_BACKOFF_TURNS = 32;
+
+const BLOCK_REASONS: readonly string[] = ["off", "rival", "no_model", "model_missing", "copilot", "budget"];
+/** The compact request would meet any other failure too. */
+const FAILURES_WORTH_A_FALLBACK: readonly string[] = [
+  "reconstruction",
+  "tool_call",
+  "overflow",
+  "cut_off",
+  "thinking_only",
+  "timeout",
+  "provider",
+  "internal",
+];
 
 const COMPACTION: Candidate = {
   text: "/compact Keep the task overview, current state, important discoveries, next steps and context to preserve",
@@ -16,20 +37,19 @@ const COMPACTION: Candidate = {
   risk: "ordinary",
 };
 
-const exceeds = ([value, limit]: Limited): boolean => value > limit;
+export const exceeds = ([value, limit]: Limited): boolean => value > limit;
+export const isBlockReason = (reason: string): reason is BlockReason => BLOCK_REASONS.includes(reason);
+export const isWorthAFallback = (failure: string): failure is Fallback => FAILURES_WORTH_A_FALLBACK.includes(failure);
 
-/** Turns still to sit out after provider errors: 1, 2, 4, … */
-export function backoffLeft({ failures, rested }: SuggestionContext): number {
-  return failures === 0 ? 0 : Math.max(0, Math.min(2 ** (failures - 1), LONGEST_BACKOFF) - rested);
-}
-
-export function reasonNotToAsk(context: SuggestionContext, turn: TurnFacts): SkipReason | undefined {
-  if (turn.obstacle) return turn.obstacle;
-  if (context.authPaused) return "auth";
-  if (backoffLeft(context) > 0) return "backoff";
-  if (context.rested >= PACED_REST) return undefined;
-  if (context.empties >= EMPTY_STREAK) return "paced_empty";
-  return context.unused >= UNUSED_STREAK ? "paced_unused" : undefined;
+/** Why the next turn would make no request. After failures in a row, 1, 2, 4, … turns are skipped. */
+export function reasonToWait(pacing: Pacing): SkipReason | undefined {
+  const { lastFailure, failureStreak, turnsSinceRequest, emptyStreak, unusedStreak } = pacing;
+  if (lastFailure === "auth") return "auth";
+  if (failureStreak > 0 && turnsSinceRequest < Math.min(2 ** (failureStreak - 1), LONGEST_BACKOFF_TURNS))
+    return "backoff";
+  if (turnsSinceRequest >= PACED_TURNS_SKIPPED) return undefined;
+  if (emptyStreak >= EMPTY_STREAK) return "paced_empty";
+  return unusedStreak >= UNUSED_STREAK ? "paced_unused" : undefined;
 }
 
 /** Whether a ghost that needs no request may still be shown. */
@@ -37,54 +57,79 @@ export function mayShow({ obstacle }: TurnFacts): boolean {
   return obstacle !== "off" && obstacle !== "rival" && obstacle !== "editor" && obstacle !== "busy";
 }
 
-export function reasonToFallBack(context: SuggestionContext, { transcript, model }: TurnFacts): Fallback | undefined {
-  if (!transcript) return undefined;
+/** Which request a turn gets. `fallback` is why it is not the transcript, where that was asked for. */
+export function strategyFor(
+  pacing: Pacing,
+  turn: TurnFacts,
+): { kind: "transcript" | "compact"; fallback: Fallback | null } {
+  const fallback = reasonToFallBack(pacing, turn);
+  return { kind: turn.transcript && !fallback ? "transcript" : "compact", fallback };
+}
+
+function reasonToFallBack(pacing: Pacing, { transcript, model }: TurnFacts): Fallback | null {
+  if (!transcript) return null;
   if (transcript.rollout[0] >= transcript.rollout[1]) return "rollout";
   if (transcript.messages[0] === 0) return "no_context";
   if (!transcript.sameModel) return "other_model";
   if (exceeds(transcript.contextPercent)) return "context_percent";
   if (exceeds(transcript.messages)) return "too_many_messages";
   if (exceeds(transcript.chars)) return "too_many_chars";
-  if ((context.misses[model ?? ""] ?? 0) >= CACHE_MISS_STREAK) return "cache_misses";
+  if (keepsMissingCache(pacing, model)) return "cache_misses";
   if ((transcript.cacheAgeMs ?? CACHE_WINDOW_MS) > CACHE_WINDOW_MS - CACHE_MARGIN_MS) return "cache_cold";
-  return exceeds(transcript.usd) ? "too_dear" : undefined;
+  return exceeds(transcript.usd) ? "too_dear" : null;
 }
 
-export function countMiss({ misses, turn }: SuggestionContext, cacheRead: number | undefined): Record<string, number> {
-  if (cacheRead === undefined || !turn?.transcript || !turn.model) return misses;
-  const missed = cacheRead < turn.transcript.promptTokens / 2;
-  return { ...misses, [turn.model]: missed ? (misses[turn.model] ?? 0) + 1 : 0 };
+export function keepsMissingCache({ cacheMissStreak }: Pacing, model: string | undefined): boolean {
+  return (cacheMissStreak[String(model)] ?? 0) >= CACHE_MISS_STREAK;
 }
 
-export function shouldCheckCourse({ corrected }: Pick<SuggestionContext, "corrected">, { work }: TurnFacts): boolean {
+/** A transcript request missed when it read under half of the conversation from the cache. */
+export function countCacheMiss(
+  { pacing, attempt: { turn } }: SuggestionContext,
+  cacheRead: number | undefined,
+): Pacing {
+  if (cacheRead === undefined || !turn?.transcript) return pacing;
+  const model = String(turn.model);
+  const streak = cacheRead < turn.transcript.promptTokens / 2 ? (pacing.cacheMissStreak[model] ?? 0) + 1 : 0;
+  return { ...pacing, cacheMissStreak: { ...pacing.cacheMissStreak, [model]: streak } };
+}
+
+/** After real work, and never two turns in a row. */
+export function shouldCheckCourse({ corrected }: { corrected: boolean }, { work }: TurnFacts): boolean {
   return work !== undefined && work.toolCalls >= 5 && work.edits >= 1 && !corrected;
 }
 
 /** `/compact`, once each time the conversation crosses the threshold. */
-export function compactionAdvice({ compactionOffered }: SuggestionContext, turn: TurnFacts | null): Candidate[] {
-  return turn?.contextTokens && exceeds(turn.contextTokens) && !compactionOffered ? [COMPACTION] : [];
+export function compactionAdvice({ advised, attempt: { turn } }: SuggestionContext): Candidate[] {
+  return turn?.contextTokens && exceeds(turn.contextTokens) && !advised.compaction ? [COMPACTION] : [];
 }
 
-export function isBelowThreshold({ contextTokens }: TurnFacts): boolean {
-  return contextTokens !== undefined && !exceeds(contextTokens);
+/** A destructive candidate is shown, marked, only where the user or the agent has raised that kind of thing. */
+export function isAllowed({ risk, precedent }: Pick<Candidate, "risk" | "precedent">): boolean {
+  return risk !== "destructive" || precedent === true;
 }
 
-/** Which of the model's candidates are safe, which are shown, and why none is. */
+export function isLikely({ p = 1 }: Pick<Candidate, "p">, minConfidence: number): boolean {
+  return p >= minConfidence;
+}
+
+export interface Choice {
+  shown: Candidate[];
+  heldBack: Candidate[];
+  skipReason: SkipReason | null;
+}
+
+/** Which of the model's candidates are shown. Only the first must be likely: the others wait behind Down. */
 export function choose(
   { checkCourse, minConfidence }: { checkCourse: boolean; minConfidence: number },
-  candidates: Candidate[],
-): { safe: Candidate[]; shown: Candidate[]; silence: SkipReason | null } {
+  candidates: readonly Candidate[],
+): Choice {
   const wanted = candidates.filter(({ kind }) => kind !== "correction" || checkCourse);
-  const safe = wanted.filter(({ risk, precedent }) => risk !== "destructive" || precedent);
-  const likely = (candidate: Candidate | undefined) => candidate !== undefined && (candidate.p ?? 1) >= minConfidence;
-  const correction = safe.find((candidate) => candidate.kind === "correction" && likely(candidate));
-  const others = safe.filter(({ kind }) => kind !== "correction");
-  if (correction) return { safe, shown: [correction, ...others], silence: null };
-  if (likely(others[0])) return { safe, shown: others, silence: null };
-  if (wanted.length === 0) return { safe, shown: [], silence: "filtered" };
-  return { safe, shown: [], silence: safe.includes(wanted[0] as Candidate) ? "low_confidence" : "risky" };
-}
-
-export function wantsHint({ ghostsSeen, offer }: SuggestionContext): boolean {
-  return ghostsSeen - (offer?.seen ? 1 : 0) < HINTED_GHOSTS;
+  const allowed = wanted.filter(isAllowed);
+  const correction = allowed.find((each) => each.kind === "correction" && isLikely(each, minConfidence));
+  const others = allowed.filter(({ kind }) => kind !== "correction");
+  if (correction) return { shown: [correction, ...others], heldBack: [], skipReason: null };
+  if (others[0] && isLikely(others[0], minConfidence)) return { shown: others, heldBack: [], skipReason: null };
+  const skipReason = !wanted[0] ? "filtered" : isAllowed(wanted[0]) ? "low_confidence" : "risky";
+  return { shown: [], heldBack: others, skipReason };
 }

@@ -7,7 +7,7 @@ export interface Candidate {
   risk: Risk;
   /** The model's own probability. A line without one is shown. */
   p?: number;
-  /** For a destructive candidate: the user has asked for this kind of thing before. */
+  /** For a destructive candidate: the user has asked for this kind of thing, or the agent has just asked about it. */
   precedent?: boolean;
 }
 
@@ -19,27 +19,45 @@ export interface Offer {
   seen: boolean;
 }
 
-/** What stops any request, whatever the chart has counted. */
-export type Obstacle = "off" | "rival" | "editor" | "busy" | "no_model" | "model_missing" | "copilot" | "budget";
+export type AcceptedVia = "key" | "word";
+
+/** Why the gateway sends nothing. */
+export type BlockReason = "off" | "rival" | "no_model" | "model_missing" | "copilot" | "budget";
+
+/** Why a request that was sent gave no answer. `internal` is an exception in our own code. */
+export type RequestFailure =
+  | "auth"
+  | "no_credit"
+  | "rate_limit"
+  | "moderation"
+  | "overflow"
+  | "cut_off"
+  | "thinking_only"
+  | "timeout"
+  | "aborted"
+  | "provider"
+  | "internal";
 
 /** Why there is no suggestion. */
 export type SkipReason =
-  | Obstacle
+  | BlockReason
+  | RequestFailure
+  | "editor"
+  | "busy"
   | "no_turn"
   | "working"
-  | "compacting"
-  | "auth"
   | "backoff"
   | "paced_empty"
   | "paced_unused"
   | "abstained"
   | "filtered"
   | "low_confidence"
-  | "risky"
-  | "rate_limit"
-  | "timeout"
-  | "provider";
+  | "risky";
 
+/** Failures that only a transcript request can have. */
+export type TranscriptFailure = "reconstruction" | "tool_call";
+
+/** Why a turn that asked for the transcript got the compact request. */
 export type Fallback =
   | "rollout"
   | "no_context"
@@ -50,12 +68,8 @@ export type Fallback =
   | "cache_misses"
   | "cache_cold"
   | "too_dear"
-  | "reconstruction"
-  | "tool_call"
-  | "timeout"
-  | "provider";
-
-type Failure = "rate_limit" | "auth" | "timeout" | "provider" | "reconstruction" | "tool_call";
+  | TranscriptFailure
+  | Extract<RequestFailure, "overflow" | "cut_off" | "thinking_only" | "timeout" | "provider" | "internal">;
 
 /** A measure and the most that is allowed. */
 export type Limited = [value: number, limit: number];
@@ -77,7 +91,8 @@ export interface TranscriptFacts {
 /** All that the chart needs to know of a finished turn. */
 export interface TurnFacts {
   leaf: string;
-  obstacle?: Obstacle;
+  /** What stops any request, whatever the chart has counted. */
+  obstacle?: BlockReason | "editor" | "busy";
   model?: string;
   /** Present after an error or abort, when `continue` is to be offered with no request. */
   resume?: Candidate[];
@@ -90,51 +105,81 @@ export interface TurnFacts {
   transcript?: TranscriptFacts;
 }
 
-export type AcceptedVia = "key" | "word";
-
-export interface SuggestionContext {
-  /** Counts turns. Jobs are keyed on it, since a leaf id can come round again. */
-  attempt: number;
+/** The latest try at a suggestion. */
+export interface Attempt {
+  /** Jobs are keyed on it, since a leaf id can come round again. */
+  number: number;
+  /** Its id in runs.ndjson. */
   run: string;
   turn: TurnFacts | null;
-  offer: Offer | null;
-  /** Candidates too unlikely to show, which are still evidence for local completion. */
-  guesses: string[];
-  dismissed: boolean;
-  via: AcceptedVia | null;
-  silence: SkipReason | null;
-  fallback: Fallback | null;
-  /** A suggestion is due once pi has compacted. */
-  owed: boolean;
+  /** The model is also asked whether the work strayed. */
   checkCourse: boolean;
-  corrected: boolean;
-  compactionOffered: boolean;
-  ghostsSeen: number;
-  /** Turns since the last request. */
-  rested: number;
-  failures: number;
-  empties: number;
-  unused: number;
-  authPaused: boolean;
+  fallback: Fallback | null;
+}
+
+/** What slows requests down. */
+export interface Pacing {
+  turnsSinceRequest: number;
+  failureStreak: number;
+  /** After `auth`, requests are paused: waiting does not fix credentials. */
+  lastFailure: RequestFailure | null;
+  emptyStreak: number;
+  unusedStreak: number;
   /** Transcript requests in a row that missed the cache, by model. */
-  misses: Record<string, number>;
+  cacheMissStreak: Record<string, number>;
+}
+
+export interface SuggestionContext {
+  attempt: Attempt;
+  offer: Offer | null;
+  /** Paid for, but too unlikely to show unless the user presses Down. */
+  heldBack: Candidate[];
+  dismissed: boolean;
+  /** How the offer was accepted, if it was. */
+  via: AcceptedVia | null;
+  skipReason: SkipReason | null;
+  retryAfterCompaction: boolean;
+  /** The offer that stood when a prompt was sent, until the two have been compared. */
+  uncompared: { offer: Offer; via: AcceptedVia | null } | null;
+  pacing: Pacing;
+  /** Advice that is not to be repeated. */
+  advised: { correction: boolean; compaction: boolean };
+}
+
+/** What the journal holds for the present point of the conversation. */
+export interface StoredOffer {
+  offer?: Offer;
+  dismissed?: boolean;
 }
 
 export type SuggestionEvent =
-  | { type: "BRANCH_OPENED"; offer?: Offer; dismissed?: boolean; restarted?: boolean }
-  | { type: "AGENT_STARTED" }
+  /** The session began (`restarted`), or the user moved to another branch. */
+  | ({ type: "BRANCH_OPENED"; restarted?: boolean } & StoredOffer)
   | { type: "PROMPTED" }
+  /** The user sent a slash command that was on offer. No agent run follows. */
+  | { type: "COMMAND_SENT" }
+  /** The prompt was compared with the offer. */
   | { type: "STEERED"; accepted: boolean; seen: boolean }
+  | { type: "AGENT_STARTED" }
   | { type: "TURN_ENDED"; run: string }
+  /** pi will neither retry nor compact. */
   | { type: "SETTLED"; turn: TurnFacts }
   | { type: "COMPACTING" }
-  | { type: "COMPACTED" }
+  | ({ type: "COMPACTED" } & StoredOffer)
   | { type: "REPLIED"; candidates: Candidate[]; abstained: boolean; cacheRead?: number }
-  | { type: "FAILED"; failure: Failure; detail?: string; cacheRead?: number }
+  | { type: "FAILED"; failure: BlockReason | RequestFailure | TranscriptFailure; detail?: string; cacheRead?: number }
   | { type: "SHOWN"; leaf: string }
   | { type: "HIDDEN" }
+  /** The user pressed Down to see what was held back. */
+  | { type: "REVEALED" }
   | { type: "ACCEPTED"; via: AcceptedVia }
   | { type: "DISMISSED"; leaf?: string }
+  /** The user had some text forgotten, which any candidate here might hold. */
+  | { type: "FORGOTTEN" }
   | { type: "SETTINGS_CHANGED" }
   | { type: "SWITCHED_OFF" }
-  | { type: "SWITCHED_ON" };
+  | ({ type: "SWITCHED_ON" } & StoredOffer)
+  /** The user ran `/suggester on`, which also ends every pause and back-off. */
+  | { type: "RETRY_REQUESTED" };
+
+export type EventOf<Type extends SuggestionEvent["type"]> = Extract<SuggestionEvent, { type: Type }>;

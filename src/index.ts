@@ -1,5 +1,6 @@
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
-import { IS_NEW_HOST } from "./pi/entries.ts";
+import type { RequestHeaders } from "./config/model-call.ts";
+import { HAS_AGENT_SETTLED } from "./pi/entries.ts";
 import { hookGuidance } from "./pi/guidance.ts";
 import { Loader } from "./pi/loader.ts";
 
@@ -7,10 +8,8 @@ import { Loader } from "./pi/loader.ts";
 export default function suggester(pi: ExtensionAPI): void {
   const loader = new Loader(pi);
 
-  pi.on("session_start", ({ reason }) => {
-    loader.startReason = reason;
-  });
-  // Later than session_start, so that we wrap the editors of extensions loaded after us.
+  pi.registerFlag("no-suggester", { type: "boolean", description: "Switch pi-suggester off for this launch" });
+
   pi.on("resources_discover", (_event, ctx) => loader.open(ctx));
   pi.on("session_shutdown", () => loader.close());
 
@@ -18,24 +17,23 @@ export default function suggester(pi: ExtensionAPI): void {
     loader.promptLeaving();
     if (source === "interactive") loader.tell((session) => session.prompted(text));
   });
-  pi.on("agent_start", () => {
-    loader.editor?.expectFrames();
-    loader.tell((session) => session.agentStarted());
-  });
-  pi.on("before_provider_request", ({ payload }) => {
-    const at = Date.now();
-    loader.tell((session) => session.suggestions.asker.capture.observe(payload, at));
+  pi.on("agent_start", () => loader.tell((session) => session.agentStarted()));
+  pi.on("before_provider_request", ({ payload }) => loader.tell(({ gateway }) => gateway.capture.sawPayload(payload)));
+  // Only later hosts have this event. Our types are the oldest host's.
+  pi.on("before_provider_headers" as "agent_start", (event) => {
+    const { headers } = event as unknown as { headers: RequestHeaders };
+    loader.tell(({ gateway }) => gateway.capture.sawHeaders(headers));
   });
   pi.on("after_provider_response", () => loader.promptAnswered());
   pi.on("message_end", ({ message }) => {
-    if (message.role === "assistant") loader.tell((session) => session.suggestions.responded(message));
+    if (message.role === "assistant") loader.tell((session) => session.agentReplied(message));
   });
+  pi.on("tool_execution_end", ({ toolName }) => loader.tell((session) => session.toolEnded(toolName)));
   pi.on("agent_end", (_event, ctx) => {
     loader.systemPrompt = ctx.getSystemPrompt();
-    loader.tell((session) => session.suggestions.asker.capture.freeze());
-    if (!IS_NEW_HOST) loader.tell((session) => session.turnEnded());
+    if (!HAS_AGENT_SETTLED) loader.tell((session) => session.turnEnded());
   });
-  // pi 1.x says when no retry, compaction or queued message will follow. Our types are the older host's.
+  // From 0.80.4, pi says when no retry, compaction or queued message will follow.
   pi.on("agent_settled" as "agent_end", () => loader.tell((session) => session.turnEnded()));
 
   pi.on("session_before_compact", () => loader.tell((session) => session.suggestions.send({ type: "COMPACTING" })));

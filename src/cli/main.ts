@@ -5,12 +5,15 @@ import { Misuse, print } from "./terminal.ts";
 
 const USAGE = `Usage: pi-suggester <command>
 
-  trace [session] [--json | --mermaid]  Replay a session's journal; the latest by default
-  report [--json]                       Compare strategies and variants across sessions
-  eval [--json] [DIR...]                Score completion while typing on pi's session files
+  report [--json]               Keys saved and money spent, and the experiment
+  trace [session] [--brief | --json | --mermaid]
+                                Replay a session's journal; the latest by default
+  seed-trace [limit] [--brief]  Replay the project's seeder runs
+  forget [--yes] <text>         Forget every learned prompt that holds the text
+  eval [--json] [DIR...]        Score completion while typing on pi's session files
   --help, --version
 
-trace and report read the project that the current folder is in.
+report and the traces read the project that the current folder is in.
 Exit codes: 0 done, 1 the work could not be done, 2 a wrong command line.`;
 
 /** Returns the exit code. */
@@ -33,6 +36,7 @@ async function run(command: string | undefined, argv: string[]): Promise<void> {
     return print(JSON.parse(await readFile(new URL("../../package.json", import.meta.url), "utf8")).version);
   }
   if (command === "trace") return (await import("./trace.ts")).traceCommand(argv);
+  if (command === "seed-trace") return (await import("./trace.ts")).seedTraceCommand(argv);
   if (command === "report") return (await import("./report.ts")).reportCommand(argv);
   throw new Misuse(command === undefined ? "name a command" : `there is no command "${command}"`);
 }

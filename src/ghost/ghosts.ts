@@ -1,4 +1,3 @@
-import { wantsHint } from "../../machines/suggestion-rules.ts";
 import type { AcceptedVia } from "../../machines/suggestion-types.ts";
 import type { Config } from "../config/schema.ts";
 import { riskOf } from "../safety/risk.ts";
@@ -86,7 +85,7 @@ export class Ghosts {
       // What comes back from a journal or a session file is no more trusted than what comes from a model.
       if (!found || plainText(found.text) !== found.text || /[\n\t]/.test(found.text)) continue;
       const risk = found.candidate?.risk ?? riskOf(draft.slice(-RISK_CONTEXT_CHARS) + found.text);
-      return { ...found, draft, source: source.name, isRisky: risk === "destructive", wantsHint: wantsHint(context) };
+      return { ...found, draft, source: source.name, isRisky: risk === "destructive", wantsHint: true };
     }
     return undefined;
   }

@@ -3,7 +3,7 @@ import { openRotatingFile, type Rotation } from "../store/rotating-file.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import type { Note, Transition } from "./records.ts";
 
-const EVENT_LOG: Rotation = { name: "logs/events.ndjson", fileBytes: 1024 * 1024, keptBytes: 4 * 1024 * 1024 };
+export const EVENT_LOG: Rotation = { name: "logs/events.ndjson", fileBytes: 1024 * 1024, keptBytes: 4 * 1024 * 1024 };
 const LEVELS = ["debug", "info", "warn", "error"] as const;
 const MAX_FIELD_CHARS = 200;
 const MAX_LIST_ITEMS = 10;

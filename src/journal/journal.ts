@@ -14,6 +14,8 @@ const REMEMBERED_DEFECTS = 5;
 export interface Journal extends Recorder {
   ledger(): Ledger;
   defects(): string[];
+  /** Drops the offers and the steering text that `holds` is true of from memory, and flushes. */
+  forget(holds: (text: string) => boolean): Promise<void>;
   /** Resolves once all that was recorded is on disk. Never rejects. */
   flush(): Promise<void>;
   /** Like `flush`, at the end of a session. */
@@ -25,14 +27,19 @@ export interface JournalOptions {
   sessionId: string;
   /** The session that this one was forked from. */
   parentId?: string;
+  /** Whether this session has an entry. A fork has only some of its parent's. */
+  hasEntry?(id: string): boolean;
+  /** pi stores no session, so the journal stays in memory. */
+  isPrivate?: boolean;
   logLevel(): LogLevel;
 }
 
 /** Never rejects: with no usable disk, the session runs from memory. */
-export async function openJournal({ folder, sessionId, parentId, logLevel }: JournalOptions): Promise<Journal> {
+export async function openJournal(options: JournalOptions): Promise<Journal> {
+  const { folder, sessionId, isPrivate, logLevel } = options;
   const report = (error: unknown): undefined => void folder.report(error);
   const restored = await restore(folder, sessionId).catch(report);
-  const state = restored ?? (await firstState(folder, sessionId, parentId).catch(report)) ?? freshState();
+  const state = restored ?? (await firstState(options).catch(report)) ?? freshState();
   let pruning = Promise.resolve();
   const writer = createSegmentWriter(folder, sessionId, state, () => {
     pruning = pruning.then(() => pruneJournals(folder)).catch(report);
@@ -42,6 +49,7 @@ export async function openJournal({ folder, sessionId, parentId, logLevel }: Jou
   let kept = false;
 
   function keep(): void {
+    if (isPrivate) return;
     kept = true;
     writer.keep();
   }
@@ -51,6 +59,10 @@ export async function openJournal({ folder, sessionId, parentId, logLevel }: Jou
     state.seq = record.seq;
     state.ledger = foldLedger(state.ledger, record);
     if (kept) log.record(record);
+  }
+
+  async function flush(): Promise<void> {
+    await Promise.all([writer.flush(), log.flush()]);
   }
 
   const stamp = () => ({ seq: state.seq + 1, at: Date.now() });
@@ -72,9 +84,18 @@ export async function openJournal({ folder, sessionId, parentId, logLevel }: Jou
     },
     ledger: () => state.ledger,
     defects: () => defects,
-    async flush() {
-      await Promise.all([writer.flush(), log.flush()]);
+    forget(holds) {
+      const { offers, steering } = state.ledger;
+      state.ledger = {
+        ...state.ledger,
+        offers: offers.filter(({ candidates }) => !candidates.some(({ text }) => holds(text))),
+        steering: steering.map(({ typed, suggested, ...rest }) =>
+          holds(typed ?? "") || holds(suggested ?? "") ? rest : { ...rest, typed, suggested },
+        ),
+      };
+      return flush();
     },
+    flush,
     async close() {
       await Promise.all([writer.close(), log.flush()]);
     },
@@ -82,10 +103,17 @@ export async function openJournal({ folder, sessionId, parentId, logLevel }: Jou
 }
 
 /** A fork shares its parent's entries, and so its offers, its steering and the agent's guidance; not its spend. */
-async function firstState(folder: StateFolder, sessionId: string, parentId: string | undefined): Promise<SessionState> {
+async function firstState({
+  folder,
+  sessionId,
+  parentId,
+  hasEntry = () => true,
+}: JournalOptions): Promise<SessionState> {
   const fresh = freshState();
   const parent = parentId === undefined ? undefined : await restore(folder, parentId);
-  const { offers, steering } = (parent ?? fresh).ledger;
+  const inherited = (parent ?? fresh).ledger;
+  const offers = inherited.offers.filter(({ leaf }) => hasEntry(leaf));
+  const steering = inherited.steering.filter(({ anchor }) => hasEntry(anchor));
   const spend = (await earlierSpend(folder, sessionId)) ?? fresh.ledger.spend;
   return {
     ...fresh,

@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { CHARTS } from "../../machines/charts.ts";
 
 export const JOURNAL_VERSION = 1;
 
-const chartName = z.enum(["suggestion", "reseed", "readiness"]);
+const chartName = z.enum(CHARTS.map(({ name }) => name));
 const common = { v: z.literal(JOURNAL_VERSION), seq: z.number(), at: z.number() };
 
 /** A chart's state: `state` is its dotted path, such as `offered.rendered`. */

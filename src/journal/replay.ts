@@ -1,8 +1,11 @@
 import { type AnyActorRef, type AnyMachineSnapshot, type AnyStateMachine, createActor } from "xstate";
-import type { Chart } from "../../machines/chart.ts";
+import type { Chart, Upgrade } from "../../machines/chart.ts";
+import type { Pace } from "../store/async.ts";
 import type { SavedState, Transition } from "./records.ts";
-import { resumeState, statePath } from "./saved-state.ts";
+import { resumeState, saveState, statePath } from "./saved-state.ts";
 import type { Segment } from "./segments.ts";
+
+const UNCHANGED: Upgrade = { checkpoint: (old) => old, events: (old) => [old], oldName: (state) => state };
 
 export interface ReplayStep {
   record: Transition;
@@ -14,20 +17,27 @@ export interface ReplayStep {
 
 /**
  * Sends a segment's events to the production chart. Charts hold no effects, so neither does this.
- * Undefined when the segment was written for another version of the chart.
+ * Undefined when the segment was written for a version of the chart that this release cannot read.
  */
-export function replay(chart: Chart, segment: Segment): { steps: ReplayStep[]; last: AnyMachineSnapshot } | undefined {
+export async function replay(
+  chart: Chart,
+  segment: Segment,
+  pace?: Pace,
+): Promise<{ steps: ReplayStep[]; last: AnyMachineSnapshot } | undefined> {
   const saved = segment.checkpoint?.charts[chart.name];
-  if (saved?.version !== chart.version) return undefined;
+  const upgrade = saved?.version === chart.version ? UNCHANGED : saved && chart.upgrades?.[saved.version];
+  if (!upgrade) return undefined;
   let actor = startActor(chart, saved);
   const steps: ReplayStep[] = [];
   for (const record of segment.records) {
     if (record.kind !== "transition" || record.machine !== chart.name) continue;
-    const from = statePath(actor.getSnapshot().value);
-    actor.send(record.event);
+    await pace?.();
+    const before = saveState(chart, actor.getSnapshot());
+    for (const event of upgrade.events(record.event, before)) actor.send(event);
     if (actor.getSnapshot().status === "error") actor = startActor(chart, undefined);
     const snapshot = actor.getSnapshot();
-    steps.push({ record, snapshot, agrees: from === record.from && statePath(snapshot.value) === record.to });
+    const [from, to] = [before.state, statePath(snapshot.value)].map(upgrade.oldName);
+    steps.push({ record, snapshot, agrees: from === record.from && to === record.to });
   }
   return { steps, last: actor.getSnapshot() };
 }

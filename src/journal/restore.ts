@@ -69,7 +69,7 @@ async function fromNewestCheckpoint(
     const ledger = segment && ledgerOf(segment);
     if (!segment?.checkpoint || !ledger) continue;
     for (const chart of CHARTS) {
-      const replayed = replay(chart, segment);
+      const replayed = await replay(chart, segment);
       if (replayed) state.charts[chart.name] = saveState(chart, replayed.last);
     }
     return {

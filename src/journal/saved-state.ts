@@ -15,10 +15,12 @@ export function saveState(chart: Chart, snapshot: AnyMachineSnapshot): SavedStat
 /** The snapshot to resume from. A state that this release's chart does not know restarts the chart. */
 export function resumeState(chart: Chart, saved: SavedState | undefined): AnyMachineSnapshot {
   const [initial] = initialTransition(chart.machine);
-  if (saved?.version !== chart.version) return initial;
   try {
-    const value = pathToStateValue(saved.state.split("."));
-    return chart.machine.resolveState({ value, context: { ...initial.context, ...saved.context } });
+    const stored =
+      saved?.version === chart.version ? saved : saved && chart.upgrades?.[saved.version]?.checkpoint(saved);
+    if (!stored) return initial;
+    const value = pathToStateValue(stored.state.split("."));
+    return chart.machine.resolveState({ value, context: { ...initial.context, ...stored.context } });
   } catch {
     return initial;
   }

@@ -1,4 +1,4 @@
-import { parseLines } from "../store/ndjson.ts";
+import { readNdjson } from "../store/ndjson.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import { type Checkpoint, JOURNAL_VERSION, journalRecord, type Note, type Transition } from "./records.ts";
 
@@ -39,7 +39,8 @@ export async function listSegments(folder: StateFolder, sessionId: string): Prom
 
 export async function readSegment(folder: StateFolder, sessionId: string, name: string, offset = 0): Promise<Segment> {
   const bytes = (await folder.read(`${sessionFolder(sessionId)}/${name}`, MAX_SEGMENT_BYTES)) ?? Buffer.alloc(0);
-  const { objects, damaged } = await parseLines(bytes.subarray(offset));
+  const objects: unknown[] = [];
+  const damaged = await readNdjson(bytes.subarray(offset), (object) => void objects.push(object));
   const all = objects.flatMap((object) => journalRecord.safeParse(object, { jitless: true }).data ?? []);
   return {
     name,

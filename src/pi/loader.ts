@@ -16,7 +16,6 @@ const COMMAND_GRACE_MS = 1500;
 export class Loader {
   runtime: Runtime | undefined;
   editor: InstalledEditor | undefined;
-  startReason = "startup";
   systemPrompt = "";
   /** Why the session could not start. */
   failure: unknown;
@@ -37,7 +36,7 @@ export class Loader {
 
   open(ctx: ExtensionContext): void {
     if (this.loading) return;
-    this.editor = installEditor(ctx, this.startReason);
+    this.editor = installEditor(ctx);
     // Outside the terminal UI only the readiness gate runs, and it has nothing to do without cgc.
     if (!this.editor && !findCgc(process.env)) return;
     this.loading = this.load(ctx)
@@ -127,6 +126,8 @@ export class Loader {
       editor,
       systemPrompt: () => this.systemPrompt,
       commandsDone: () => this.commandsDone(),
+      // Our commands use nothing that only a command's context has.
+      runCommand: (args) => void this.runCommand(args, ctx as ExtensionCommandContext),
     });
     if (this.isClosed) return runtime.stop();
     this.runtime = runtime;

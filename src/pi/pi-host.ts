@@ -1,19 +1,15 @@
 import { join } from "node:path";
-import {
-  buildSessionContext,
-  convertToLlm,
-  type ExtensionAPI,
-  type ExtensionContext,
-  getAgentDir,
-} from "@mariozechner/pi-coding-agent";
+import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@mariozechner/pi-coding-agent";
+import { launchSwitch } from "../config/settings.ts";
+import { readSessionHeader } from "../history/session-file.ts";
 import { plainText } from "../safety/text.ts";
 import type { Host } from "../session/host.ts";
-import { readStart } from "../store/state-folder.ts";
-import { branchOf } from "../suggest/branch.ts";
-import { suggestable } from "../suggest/commands.ts";
+import { branchOf } from "../suggest/digest.ts";
+import { suggestable } from "../suggest/request-blocks.ts";
 import { callModel } from "./call-model.ts";
+import { conversationReader } from "./conversation.ts";
 import type { InstalledEditor } from "./editor/install.ts";
-import { branchEntries, IS_NEW_HOST } from "./entries.ts";
+import { branchEntries, HAS_AGENT_SETTLED } from "./entries.ts";
 import { waitOutOldHost } from "./settle.ts";
 
 export interface Attachment {
@@ -24,6 +20,7 @@ export interface Attachment {
   /** The prompt of the last run. pi 1.x reverts it when the run ends. */
   systemPrompt(): string;
   commandsDone(): Promise<void>;
+  runCommand(args: string): void;
 }
 
 export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Attachment): Host {
@@ -31,33 +28,22 @@ export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Atta
   const branch: Host["branch"] = () => branchOf(branchEntries(ctx));
   // With no provider, pi holds a placeholder for a model.
   const model = () => (ctx.model?.provider === "unknown" ? undefined : ctx.model);
+  const readConversation = conversationReader(pi, ctx);
   return {
     cwd: ctx.cwd,
     sessionId: sessionManager.getSessionId(),
     sessionFile: sessionManager.getSessionFile(),
     sessionsDir: join(getAgentDir(), "sessions"),
+    launchSwitch: launchSwitch(pi.getFlag("no-suggester") === true, process.env),
     async parentId() {
       const file = sessionManager.getHeader()?.parentSession;
-      const header = file ? await readStart(file, 4096).catch(() => "") : "";
-      return /"id":"([^"]+)"/.exec(header)?.[1];
+      return file ? (await readSessionHeader(file).catch(() => undefined))?.id : undefined;
     },
+    hasEntry: (id) => sessionManager.getEntry(id) !== undefined,
     branch,
     conversation() {
       const current = model();
-      const level = pi.getThinkingLevel();
-      const tools = new Map(
-        pi.getAllTools().map(({ name, description, parameters }) => [name, { name, description, parameters }]),
-      );
-      return (
-        current && {
-          model: current,
-          thinking: level === "off" ? undefined : level,
-          sessionId: sessionManager.getSessionId(),
-          systemPrompt: systemPrompt(),
-          tools: pi.getActiveTools().flatMap((name) => tools.get(name) ?? []),
-          messages: convertToLlm(buildSessionContext(branchEntries(ctx), sessionManager.getLeafId()).messages),
-        }
-      );
+      return current && readConversation(current, systemPrompt());
     },
     models: () => ({
       current: model(),
@@ -66,13 +52,14 @@ export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Atta
       all: () => modelRegistry.getAll(),
     }),
     commands: () => suggestable(pi.getCommands()),
+    draft: () => ctx.ui.getEditorText(),
     toolNames: () => pi.getAllTools().map(({ name }) => name),
     hasRival: () =>
       pi.getCommands().filter(({ name, source }) => source === "extension" && /^suggester(?::\d+)?$/.test(name))
         .length > 1,
     editorProblem: () => editor?.problem(),
     async settle(signal) {
-      if (!IS_NEW_HOST) await waitOutOldHost(ctx, branch(), signal);
+      if (!HAS_AGENT_SETTLED) await waitOutOldHost(ctx, branch(), signal);
       await commandsDone();
       if (!ctx.isIdle() || ctx.hasPendingMessages()) return "busy";
       return editor?.problem() ? "editor" : undefined;
@@ -80,6 +67,7 @@ export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Atta
     callModel: (request) => callModel(modelRegistry, request),
     notify(message, level = "info") {
       try {
+        editor?.keepLastNotice();
         if (editor) ctx.ui.notify(plainText(message), level);
       } catch {
         // pi has moved on to another session.

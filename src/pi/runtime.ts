@@ -19,6 +19,8 @@ export async function startRuntime(attachment: Attachment): Promise<Runtime> {
   editor.setLayer(
     createGhostLayer({
       ghosts: session.ghosts,
+      settings: session.settings,
+      openHistory: () => attachment.runCommand("history"),
       cwd: host.cwd,
       warningTint: (text) => ctx.ui.theme.fg("warning", text),
       commandSent: (text) => session.commandSent(text),

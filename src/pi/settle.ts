@@ -3,7 +3,7 @@ import { type AssistantMessage, isContextOverflow } from "@mariozechner/pi-ai";
 import { type ExtensionContext, SettingsManager, shouldCompact } from "@mariozechner/pi-coding-agent";
 import type { BranchMessage } from "../history/messages.ts";
 import { totalTokens } from "../journal/usage.ts";
-import type { Branch } from "../suggest/branch.ts";
+import type { Branch } from "../suggest/digest.ts";
 
 /** The errors that pi 0.73 retries. It does not export its own test. */
 const TRANSIENT = new RegExp(

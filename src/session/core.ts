@@ -1,5 +1,5 @@
 import { openSettings, type Settings } from "../config/settings.ts";
-import { type Gate, startGate } from "../guidance/gate.ts";
+import { Gate } from "../guidance/gate.ts";
 import { type Journal, openJournal } from "../journal/journal.ts";
 import { openProject, type Project } from "../store/project.ts";
 import type { Host } from "./host.ts";
@@ -11,18 +11,18 @@ export interface SessionCore {
   journal: Journal;
   gate: Gate;
   /** The latest trouble with our files, if there was any. */
-  storageFault(): string | undefined;
+  storageProblem(): string | undefined;
   stop(): Promise<void>;
 }
 
 /** With `onSettingsChange`, the config files are watched. */
 export async function openCore(host: Host, onSettingsChange?: () => void): Promise<SessionCore> {
-  let fault: string | undefined;
+  let latest: string | undefined;
   const project = openProject(host.cwd, {
     home: host.home,
     onFault(problem) {
-      if (fault === undefined) host.notify(`suggester: ${problem}. Suggestions go on.`, "warning");
-      fault = problem;
+      if (latest === undefined) host.notify(`suggester: ${problem}. Suggestions go on.`, "warning");
+      latest = problem;
     },
   });
   const parentId = await host.parentId();
@@ -30,6 +30,7 @@ export async function openCore(host: Host, onSettingsChange?: () => void): Promi
     project,
     notify: host.notify,
     onChange: () => onSettingsChange?.(),
+    launchSwitch: host.launchSwitch,
     watch: onSettingsChange !== undefined,
     sessionProvider: () => host.models().current?.provider,
   });
@@ -37,19 +38,20 @@ export async function openCore(host: Host, onSettingsChange?: () => void): Promi
     folder: project.folder,
     sessionId: host.sessionId,
     parentId,
+    hasEntry: host.hasEntry,
+    isPrivate: host.sessionFile === undefined,
     logLevel: () => settings.current().logging.level,
   });
-  const gate = startGate({ project, recorder: journal, config: () => settings.current(), toolNames: host.toolNames });
+  const gate = new Gate({ project, recorder: journal, config: () => settings.current(), toolNames: host.toolNames });
   return {
     project,
     settings,
     journal,
     gate,
-    storageFault: () => fault,
-    stop() {
+    storageProblem: () => latest,
+    async stop() {
       gate.stop();
-      settings.stop();
-      return journal.close();
+      await Promise.all([settings.stop(), journal.close()]);
     },
   };
 }

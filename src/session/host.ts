@@ -1,7 +1,7 @@
-import type { CallModel } from "../config/model-call.ts";
+import type { CallProvider } from "../config/model-call.ts";
 import type { Notify } from "../config/notices.ts";
-import type { Branch } from "../suggest/branch.ts";
-import type { SlashCommand } from "../suggest/commands.ts";
+import type { Branch } from "../suggest/digest.ts";
+import type { SlashCommand } from "../suggest/request-blocks.ts";
 import type { Conversation } from "../suggest/transcript/transcript.ts";
 import type { Models } from "./model-access.ts";
 
@@ -11,14 +11,20 @@ export interface Host {
   /** The user's home folder, where it is not the process's own. */
   home?: string;
   sessionId: string;
+  /** Undefined under `--no-session`, when no text of the conversation may reach our files. */
   sessionFile: string | undefined;
   sessionsDir: string;
+  /** The flag or variable that switches this launch off. */
+  launchSwitch?: string;
   /** The id of the session that this one was forked from. Never rejects. */
   parentId(): Promise<string | undefined>;
+  hasEntry(id: string): boolean;
   branch(): Branch;
   conversation(): Conversation | undefined;
   models(): Models;
   commands(): SlashCommand[];
+  /** The text in the editor. */
+  draft(): string;
   toolNames(): string[];
   /** Another extension has registered `/suggester` too. */
   hasRival(): boolean;
@@ -26,7 +32,7 @@ export interface Host {
   editorProblem(): string | undefined;
   /** Resolves once pi will neither retry nor compact, with what stands in a ghost's way. Rejects on abort. */
   settle(signal: AbortSignal): Promise<"busy" | "editor" | undefined>;
-  callModel: CallModel;
+  callModel: CallProvider;
   notify: Notify;
   repaint(): void;
 }

@@ -1,25 +1,32 @@
-import type { SuggestionEvent } from "../../machines/suggestion-types.ts";
+import type { AssistantMessage } from "@mariozechner/pi-ai";
+import type { SkipReason, SuggestionContext, SuggestionEvent } from "../../machines/suggestion-types.ts";
 import type { Notify } from "../config/notices.ts";
 import type { Config } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
 import { type Completer, createCompleter, turnContextOf } from "../ghost/completer.ts";
 import { Ghosts } from "../ghost/ghosts.ts";
 import type { Gate } from "../guidance/gate.ts";
+import { Savings } from "../insight/savings/savings.ts";
 import type { Journal } from "../journal/journal.ts";
-import { type Seeding, startSeeding } from "../seed/seeding.ts";
+import { Seeding } from "../seed/seeding.ts";
 import type { Project } from "../store/project.ts";
-import { commandName } from "../suggest/commands.ts";
-import { SKIP_REASONS } from "../suggest/skip-reasons.ts";
-import { SuggestionService, type SuggestionSnapshot } from "../suggest/turn.ts";
+import { AskService } from "../suggest/ask.ts";
+import { Explanations } from "../suggest/explanation.ts";
+import type { Sources } from "../suggest/predict.ts";
+import { RepositoryReader } from "../suggest/repository-state.ts";
+import { commandName, SEED_CHARS } from "../suggest/request-blocks.ts";
+import { explainSkip } from "../suggest/skip-reasons.ts";
+import { SuggestionService } from "../suggest/turn.ts";
 import { warmUpSteps } from "../suggest/warm-up.ts";
 import { openCore, type SessionCore } from "./core.ts";
+import { DeferredTasks } from "./deferred-tasks.ts";
 import { Gateway } from "./gateway.ts";
 import type { Host } from "./host.ts";
 
-/** Long enough for our request to have left, or the ghost to be painted, before other work begins. */
-const LATER_MS = 25;
 const NO_HABITS = { repeated: [], afterSimilar: [] };
-const WORTH_A_NOTICE: ReadonlySet<string> = new Set(["rival", "model_missing", "copilot", "budget", "auth"]);
+const READ_ONLY_TOOLS = ["read", "grep", "find", "ls"];
+/** These last until the user acts, so each is said once. */
+const WORTH_A_NOTICE: readonly SkipReason[] = ["rival", "model_missing", "copilot", "budget", "auth", "no_credit"];
 
 export async function openSession(host: Host): Promise<Session> {
   let session: Session | undefined;
@@ -33,7 +40,7 @@ export async function openSession(host: Host): Promise<Session> {
   }
 }
 
-/** One pi session in the terminal UI. It wires the parts together, and passes pi's events to their charts. */
+/** One pi session in the terminal UI. It wires the parts together, and passes pi's events to them. */
 export class Session {
   readonly host: Host;
   readonly core: SessionCore;
@@ -41,38 +48,44 @@ export class Session {
   readonly settings: Settings;
   readonly journal: Journal;
   readonly gate: Gate;
-  readonly gateway: Gateway;
   readonly notify: Notify;
+  readonly gateway: Gateway;
   readonly completer: Completer;
   readonly seeding: Seeding;
+  readonly sources: Sources;
   readonly suggestions: SuggestionService;
+  readonly asks: AskService;
+  readonly explanations = new Explanations();
   readonly ghosts: Ghosts;
-  private readonly noticed = new Set<string>();
-  private readonly chores: (() => unknown)[] = [];
-  private choreTimer: NodeJS.Timeout | undefined;
+  readonly savings: Savings;
+  private readonly repository: RepositoryReader;
+  private readonly tasks: DeferredTasks;
+  private readonly noticed = new Set<SkipReason>();
   private history: Promise<void> | undefined;
 
   constructor(host: Host, core: SessionCore) {
     const { project, settings, journal } = core;
+    const { defect } = journal;
     const config = (): Config => settings.current();
+    const hasRival = host.hasRival();
     this.host = host;
     this.core = core;
     this.project = project;
     this.settings = settings;
     this.journal = journal;
     this.gate = core.gate;
-    this.gateway = new Gateway(host, settings, journal);
     this.notify = host.notify;
-    const hasRival = host.hasRival();
-    const messages = host.branch().messages;
+    this.tasks = new DeferredTasks(defect);
+    this.gateway = new Gateway(host, settings, journal);
+    this.repository = new RepositoryReader(project.root);
     this.completer = createCompleter({
       project,
       sessionsDir: host.sessionsDir,
       currentSessionFile: host.sessionFile,
       scope: () => config().completion.scope,
-      defect: journal.defect,
+      defect,
     });
-    this.seeding = startSeeding({
+    this.seeding = new Seeding({
       project,
       recorder: journal,
       config,
@@ -80,98 +93,174 @@ export class Session {
       callModel: this.gateway.callFor("seeder"),
       notify: host.notify,
     });
-    this.suggestions = new SuggestionService({
-      ...host,
-      folder: project.folder,
-      recorder: journal,
+    const shared = {
+      host,
       settings,
-      callModel: this.gateway.callFor("compact"),
-      access: (variant) => this.gateway.access("suggester", variant),
-      ledger: journal.ledger,
-      seed: (maxChars) => this.seeding.background(maxChars),
-      habits: (reply) => (config().completion.enabled ? this.completer.habits(reply) : NO_HABITS),
-      onChange: (snapshot, event) => this.suggestionChanged(snapshot, event),
+      journal,
+      gateway: this.gateway,
+      repository: this.repository,
+      explanations: this.explanations,
+      seed: { background: () => this.seeding.background(SEED_CHARS), loaded: this.seeding.loaded },
+      history: {
+        habits: (reply: string) => (config().completion.enabled ? this.completer.habits(reply) : NO_HABITS),
+        lastSession: async () => undefined,
+      },
+    };
+    this.sources = shared;
+    this.suggestions = new SuggestionService({
+      ...shared,
+      folder: project.folder,
+      onResult: (context, event) => this.turnAnswered(context, event),
     });
+    this.asks = new AskService({ ...shared, suggestions: this.suggestions });
     this.ghosts = new Ghosts({ suggestions: this.suggestions, completer: this.completer, config, hasRival });
-    this.suggestions.openBranch(true);
-    this.later(() => this.completer.setTurn(turnContextOf(messages)));
-    this.later(() => this.loadHistory());
-    for (const step of warmUpSteps()) this.later(step);
+    this.savings = new Savings({
+      folder: project.folder,
+      sessionId: host.sessionId,
+      spend: () => journal.ledger().spend.byPurpose ?? {},
+      isOn: () => config().enabled,
+      defect,
+    });
+    this.ghosts.observe(this.savings.observe);
+    // The user may have committed in another terminal, and may be about to ask.
+    this.ghosts.observe((event) => event.type === "changed" && event.draft.length === 1 && this.readRepository());
+
+    this.followSwitch();
+    this.suggestions.send({ type: "BRANCH_OPENED", ...this.suggestions.storedOffer(), restarted: true });
+    this.tasks.add(() => this.readBranch());
+    this.tasks.add(() => this.loadHistory());
+    this.asks.start();
+    for (const step of warmUpSteps()) this.tasks.add(step);
+    this.readRepository();
     if (hasRival) this.noticeOnce("rival");
   }
 
   prompted(text: string): void {
     this.suggestions.prompted(text);
-    this.later(() => this.isCompleting() && this.completer.learn(text));
+    this.asks.send({ type: "PROMPTED" });
+    this.tasks.add(() => this.isCompleting() && this.completer.learn(text));
   }
 
-  /** pi has no event for a built-in or extension command, so the editor tells us of one that we offered. */
+  /** pi has no event for a built-in or extension command, so the editor tells us of it. */
   commandSent(text: string): void {
     const offered = this.suggestions.snapshot().context.offer?.candidates ?? [];
-    if (!offered.some((candidate) => commandName(candidate.text) === commandName(text))) return;
-    this.suggestions.prompted(text);
-    this.suggestions.steer();
-    this.suggestions.send({ type: "BRANCH_OPENED" });
+    const wasOffered = offered.some((candidate) => commandName(candidate.text) === commandName(text));
+    if (wasOffered) this.suggestions.commandSent(text);
   }
 
   agentStarted(): void {
     if (this.settings.current().enabled) this.journal.keep();
-    this.suggestions.asker.capture.thaw();
     this.suggestions.send({ type: "AGENT_STARTED" });
+    this.readRepository();
+  }
+
+  agentReplied(message: AssistantMessage): void {
+    this.gateway.capture.sawReply(message);
+    this.suggestions.responded(message);
+  }
+
+  toolEnded(name: string): void {
+    if (!READ_ONLY_TOOLS.includes(name)) this.readRepository();
   }
 
   turnEnded(): void {
     this.suggestions.turnEnded();
-    this.later(() => this.completer.setTurn(turnContextOf(this.host.branch().messages)));
+    this.asks.send({ type: "CONVERSATION_CHANGED" });
+    this.tasks.add(() => this.readBranch());
   }
 
   branchChanged(): void {
-    this.suggestions.prefixChanged();
-    this.suggestions.openBranch();
-    this.completer.setTurn(turnContextOf(this.host.branch().messages));
+    this.prefixChanged();
+    this.suggestions.send({ type: "BRANCH_OPENED", ...this.suggestions.storedOffer() });
+    this.asks.send({ type: "CONVERSATION_CHANGED" });
+    this.readBranch();
   }
 
   compacted(): void {
-    this.suggestions.prefixChanged();
-    this.suggestions.compacted();
+    this.prefixChanged();
+    this.suggestions.send({ type: "COMPACTED", ...this.suggestions.storedOffer() });
   }
 
   modelChanged(): void {
-    this.suggestions.prefixChanged();
+    this.prefixChanged();
     this.settingsChanged();
   }
 
   settingsChanged(): void {
-    const wasOff = this.suggestions.snapshot().context.silence === "off";
-    const { enabled } = this.settings.current();
-    if (enabled && wasOff) this.suggestions.openBranch();
-    if (enabled || !wasOff) this.suggestions.send({ type: enabled ? "SETTINGS_CHANGED" : "SWITCHED_OFF" });
+    this.followSwitch();
+    this.suggestions.send({ type: "SETTINGS_CHANGED" });
     this.seeding.settingsChanged();
     this.loadHistory();
     this.host.repaint();
   }
 
+  /** `/suggester on` also ends every pause and back-off. */
+  retryRequested(): void {
+    this.suggestions.send({ type: "RETRY_REQUESTED" });
+    this.asks.send({ type: "RETRY_REQUESTED" });
+  }
+
+  /** Drops text from memory, so that no later checkpoint writes it back. */
+  async forget(holds: (text: string) => boolean): Promise<void> {
+    this.suggestions.send({ type: "FORGOTTEN" });
+    this.asks.dismiss();
+    this.explanations.clear();
+    await this.journal.forget(holds);
+  }
+
   async stop(): Promise<void> {
-    clearTimeout(this.choreTimer);
-    this.suggestions.steer();
+    this.tasks.stop();
+    this.repository.stop();
+    this.asks.stop();
     await Promise.allSettled([this.suggestions.stop(), this.seeding.stop(), this.completer.stop()]);
+    await this.savings.flush();
     await this.core.stop();
   }
 
-  private suggestionChanged({ context }: SuggestionSnapshot, event: SuggestionEvent): void {
-    if (event.type === "SHOWN" || event.type === "HIDDEN" || event.type === "PROMPTED") return;
-    if (event.type === "REPLIED") this.later(() => this.completer.setCandidates(context.guesses));
-    if (event.type === "SETTLED" && context.turn?.obstacle !== "busy" && !context.turn?.resume) {
-      this.later(() => this.seeding.turnCompleted());
+  private followSwitch(): void {
+    if (this.settings.current().enabled) {
+      if (this.suggestions.snapshot().matches("off"))
+        this.suggestions.send({ type: "SWITCHED_ON", ...this.suggestions.storedOffer() });
+    } else {
+      this.suggestions.send({ type: "SWITCHED_OFF" });
+      this.asks.send({ type: "SWITCHED_OFF" });
     }
-    if ((event.type === "SETTLED" || event.type === "FAILED") && context.silence) this.noticeOnce(context.silence);
-    this.host.repaint();
   }
 
-  private noticeOnce(silence: keyof typeof SKIP_REASONS): void {
-    if (!WORTH_A_NOTICE.has(silence) || this.noticed.has(silence)) return;
-    this.noticed.add(silence);
-    this.notify(`suggester: ${SKIP_REASONS[silence]}.`, "warning");
+  /** The conversation's cached prefix has ended: compaction, another branch, another model. */
+  private prefixChanged(): void {
+    this.gateway.capture.drop();
+    this.suggestions.runs.prefixChanged();
+  }
+
+  private turnAnswered(
+    { attempt: { turn }, offer, heldBack, skipReason }: SuggestionContext,
+    event: SuggestionEvent,
+  ): void {
+    if (event.type === "REPLIED") {
+      const guesses = [...(offer?.candidates ?? []), ...heldBack].filter(({ kind }) => kind === "prediction");
+      this.tasks.add(() => this.completer.setCandidates(guesses.map(({ text }) => text)));
+    }
+    if (event.type === "SETTLED" && turn?.obstacle !== "busy" && !turn?.resume) {
+      this.tasks.add(() => this.seeding.turnCompleted());
+    }
+    if (skipReason) this.noticeOnce(skipReason);
+  }
+
+  private noticeOnce(reason: SkipReason): void {
+    if (!WORTH_A_NOTICE.includes(reason) || this.noticed.has(reason)) return;
+    this.noticed.add(reason);
+    this.notify(`suggester: ${explainSkip(reason)}.`, "warning");
+  }
+
+  private readBranch(): void {
+    this.completer.setTurn(turnContextOf(this.host.branch().messages));
+  }
+
+  /** Starting a process takes milliseconds, so it waits until the key or the request is on its way. */
+  private readRepository(): void {
+    this.repository.stop();
+    if (this.settings.current().enabled) this.tasks.add(() => this.repository.refresh());
   }
 
   private isCompleting(): boolean {
@@ -181,20 +270,5 @@ export class Session {
 
   private loadHistory(): void {
     if (this.isCompleting()) this.history ??= this.completer.load();
-  }
-
-  /** Runs chores in order, a moment from now and one at a time, so that none stands between a key and its effect. */
-  private later(chore: () => unknown): void {
-    this.chores.push(chore);
-    this.choreTimer ??= setTimeout(() => this.doChore(), LATER_MS).unref();
-  }
-
-  private doChore(): void {
-    try {
-      this.chores.shift()?.();
-    } catch (error) {
-      this.journal.defect(error);
-    }
-    this.choreTimer = this.chores.length > 0 ? setTimeout(() => this.doChore()).unref() : undefined;
   }
 }

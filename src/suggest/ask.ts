@@ -1,70 +1,211 @@
-import type { SuggestionEvent } from "../../machines/suggestion-types.ts";
-import type { CallModel, ModelRequest, ModelResult, RoleModel } from "../config/model-call.ts";
-import { type BranchMessage, textOf } from "../history/messages.ts";
-import { excerpt } from "../safety/secrets.ts";
-import { candidatesFrom } from "./candidates.ts";
-import { MAX_REPLY_CHARS, replyTokens } from "./reply.ts";
-import { compactRequest, type RequestInput, transcriptSuffix } from "./request-text.ts";
-import type { Conversation, TranscriptCapture } from "./transcript/transcript.ts";
+import type { SnapshotFrom } from "xstate";
+import { type AskEvent, type AskFacts, type AskMachine, askChart } from "../../machines/ask.ts";
+import { reasonToWait } from "../../machines/suggestion-rules.ts";
+import type { Candidate } from "../../machines/suggestion-types.ts";
+import type { Settings } from "../config/settings.ts";
+import type { Journal } from "../journal/journal.ts";
+import { type Runner, startRunner } from "../journal/runner.ts";
+import { redact } from "../safety/secrets.ts";
+import { digestOf } from "./digest.ts";
+import type { ExplainedCall, Explanations } from "./explanation.ts";
+import { predict, type Question, type Sources } from "./predict.ts";
+import { briefly } from "./skip-reasons.ts";
+import type { SuggestionService } from "./turn.ts";
 
-const LIMITS = { timeoutMs: 30_000, maxReplyChars: MAX_REPLY_CHARS };
-const COURSE_CHECK_TEMPERATURE = 0.1;
+const COMMAND_OR_SHELL = /^\s*[/!]/;
+/** A longer draft is a paste or a document, which nobody wants sent at a pause. */
+const MAX_UNASKED_DRAFT_CHARS = 400;
 
-export type Answer = Extract<SuggestionEvent, { type: "REPLIED" | "FAILED" }>;
-
-export interface Question {
-  input: RequestInput;
-  messages: readonly BranchMessage[];
-  callModel: CallModel;
-  signal: AbortSignal;
+export interface AskDeps extends Sources {
+  host: Sources["host"] & { draft(): string; repaint(): void };
+  history: Sources["history"] & { lastSession(): Promise<Question["lastSession"]> };
+  journal: Journal;
+  settings: Pick<Settings, "current">;
+  suggestions: Pick<SuggestionService, "snapshot">;
+  explanations: Explanations;
 }
 
-function compactModelRequest(
-  text: { system: string; user: string },
-  role: RoleModel,
-  signal: AbortSignal,
-): ModelRequest {
-  return {
-    ...LIMITS,
-    model: role.model,
-    thinking: role.thinking,
-    signal,
-    context: { systemPrompt: text.system, messages: [{ role: "user", content: text.user, timestamp: Date.now() }] },
-    maxTokens: replyTokens(role.model),
-    oneOff: true,
-  };
+/** What the editor shows of an ask. A request that nobody asked for is silent until it has a ghost. */
+export interface AskView {
+  status: "idle" | "waiting" | "ready" | "empty" | "failed";
+  note?: string;
+  /** The draft that was asked about. */
+  draft: string;
+  /** Whole prompts, each of which begins with `draft`. */
+  candidates: readonly Candidate[];
 }
 
-export async function askCompact(question: Question, role: RoleModel): Promise<Answer> {
-  const { input, callModel, signal } = question;
-  // Many reasoning models reject a temperature, even with thinking off.
-  const temperature = input.checkCourse && !role.model.reasoning ? COURSE_CHECK_TEMPERATURE : undefined;
-  return answerOf(
-    await callModel({ ...compactModelRequest(compactRequest(input), role, signal), temperature }),
-    question,
-  );
-}
+/** Runs the ask chart. The draft and the candidates stay here, in memory: the chart knows them only by position. */
+export class AskService {
+  private readonly deps: AskDeps;
+  private readonly runner: Runner<AskMachine>;
+  private draft = "";
+  private reply: { candidates: Candidate[]; call: ExplainedCall | undefined } = { candidates: [], call: undefined };
+  /** What earlier asks offered for this draft, so that asking again gives other ideas. */
+  private seen: string[] = [];
 
-export async function askTranscript(
-  question: Question,
-  capture: TranscriptCapture,
-  conversation: Conversation | undefined,
-): Promise<Answer> {
-  const request = conversation && capture.request(conversation, transcriptSuffix(question.input));
-  if (!request) return { type: "FAILED", failure: "reconstruction" };
-  const result = await question.callModel({ ...request, ...LIMITS, signal: question.signal });
-  if (!result.ok) return answerOf(result, question);
-  const { cacheRead } = result.usage;
-  const calledTool = result.message.content.some(({ type }) => type === "toolCall");
-  if (calledTool) return { type: "FAILED", failure: "tool_call", cacheRead };
-  return { ...answerOf(result, question, conversation?.systemPrompt), cacheRead };
-}
-
-function answerOf(result: ModelResult, { input, messages }: Question, systemPrompt?: string): Answer {
-  if (!result.ok) {
-    const failure = (["rate_limit", "auth", "timeout"] as const).find((each) => each === result.failure) ?? "provider";
-    return { type: "FAILED", failure, detail: excerpt(result.detail, 160) };
+  constructor(deps: AskDeps) {
+    this.deps = deps;
+    this.runner = startRunner({
+      chart: askChart,
+      recorder: deps.journal,
+      perform: (_job, signal) => this.perform(signal),
+      onChange: (snapshot, event) => this.changed(snapshot, event),
+    });
   }
-  const reply = { text: textOf(result.message), truncated: result.message.stopReason === "length" };
-  return { type: "REPLIED", ...candidatesFrom(reply, input, messages, systemPrompt) };
+
+  get view(): AskView {
+    const { value, context } = this.snapshot();
+    const { draft } = this;
+    if (typeof value === "object") {
+      return { status: "ready", draft, candidates: context.offered.flatMap((at) => this.reply.candidates[at] ?? []) };
+    }
+    const status = context.trigger === "key" ? value : "idle";
+    const failure = value === "failed" && context.skipReason ? briefly(context.skipReason) : undefined;
+    return { status, note: value === "empty" ? "no suggestion" : failure, draft, candidates: [] };
+  }
+
+  /** The session has opened. */
+  start(): void {
+    const { host, settings } = this.deps;
+    const isWanted = settings.current().suggestion.onSessionStart && host.branch().promptIds.length === 0;
+    this.send({ type: "STARTED", isWanted, ...this.facts() });
+  }
+
+  /** The user pressed the ask key. */
+  request(draft: string): void {
+    this.offerDraft(draft, { type: "KEY_PRESSED", isRepeat: draft === this.draft, ...this.facts() });
+  }
+
+  /** The user has stopped typing for a moment. */
+  paused(draft: string): void {
+    const { settings, suggestions } = this.deps;
+    if (!settings.current().suggestion.askWhileTyping || draft.length > MAX_UNASKED_DRAFT_CHARS) return;
+    const offered = [...(suggestions.snapshot().context.offer?.candidates ?? []), ...this.view.candidates];
+    const isWanted =
+      !COMMAND_OR_SHELL.test(draft) && !offered.some(({ text }) => text.startsWith(draft)) && redact(draft) === draft;
+    const segments = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(draft)];
+    const words = segments.filter(({ isWordLike }) => isWordLike).length;
+    this.offerDraft(draft, { type: "TYPING_PAUSED", isWanted, words, ...this.facts() });
+  }
+
+  shown(): void {
+    this.send({ type: "SHOWN" });
+  }
+
+  accepted(): void {
+    this.send({ type: "ACCEPTED" });
+  }
+
+  dismiss(): void {
+    this.send({ type: "DISMISSED" });
+  }
+
+  snapshot(): SnapshotFrom<AskMachine> {
+    return this.runner.snapshot();
+  }
+
+  send(event: AskEvent): void {
+    this.runner.send(event);
+  }
+
+  stop(): void {
+    this.runner.stop();
+  }
+
+  /** The draft is kept only if the chart takes the event. */
+  private offerDraft(draft: string, event: AskEvent): void {
+    if (!this.snapshot().can(event)) return;
+    const offered = draft === this.draft ? [...this.seen, ...this.view.candidates.map(({ text }) => text)] : [];
+    this.seen = offered;
+    this.draft = draft;
+    this.send(event);
+  }
+
+  private facts(): AskFacts {
+    const { pacing } = this.deps.suggestions.snapshot().context;
+    return {
+      at: Date.now(),
+      blockedBy: this.deps.gateway.access("suggester").blockedBy,
+      waitReason: reasonToWait(pacing),
+      lastFailure: pacing.lastFailure ?? undefined,
+    };
+  }
+
+  private async perform(signal: AbortSignal): Promise<AskEvent | undefined> {
+    try {
+      return await this.ask(signal);
+    } catch (error) {
+      if (signal.aborted) return undefined;
+      this.deps.journal.defect(error);
+      return { type: "FAILED", at: Date.now(), failure: "internal" };
+    }
+  }
+
+  private async ask(signal: AbortSignal): Promise<AskEvent> {
+    const { host, gateway, history, journal, seed, settings, suggestions } = this.deps;
+    const { draft } = this;
+    this.reply = { candidates: [], call: undefined };
+    // This may be the session's first spend, and spend must be on record.
+    journal.keep();
+    const branch = host.branch();
+    const [lastSession] = await Promise.all([
+      branch.promptIds.length === 0 ? history.lastSession() : undefined,
+      seed.loaded,
+    ]);
+    signal.throwIfAborted();
+    const config = settings.current();
+    const turnOffer = draft === "" ? (suggestions.snapshot().context.offer?.candidates ?? []) : [];
+    const { event, call } = await predict(this.deps, {
+      config,
+      branch,
+      reply: digestOf(branch.messages).reply,
+      draft,
+      alreadyOffered: [...turnOffer.map(({ text }) => text), ...this.seen],
+      lastSession,
+      callModel: gateway.callFor("ask"),
+      signal,
+    });
+    signal.throwIfAborted();
+    this.reply = {
+      candidates: event.type === "REPLIED" ? event.candidates.filter(({ kind }) => kind !== "correction") : [],
+      call,
+    };
+    if (event.type === "FAILED") {
+      const { failure } = event;
+      return {
+        type: "FAILED",
+        at: Date.now(),
+        failure: failure === "tool_call" || failure === "reconstruction" ? "internal" : failure,
+      };
+    }
+    const now = host.draft();
+    const replies = this.reply.candidates.map(({ text, risk, p, precedent }) => ({
+      risk,
+      p,
+      precedent,
+      fits: text.length > now.length && text.startsWith(now),
+    }));
+    return { type: "REPLIED", replies, minConfidence: config.suggestion.minConfidence };
+  }
+
+  private changed({ value, context }: SnapshotFrom<AskMachine>, event: AskEvent): void {
+    const isResult = event.type === "REPLIED" || event.type === "FAILED";
+    if (isResult || (event.type === "KEY_PRESSED" && value === "failed")) {
+      const skipReason = value === "idle" ? "typed_on" : value === "empty" ? "filtered" : context.skipReason;
+      this.deps.explanations.add({
+        at: Date.now(),
+        trigger: context.trigger,
+        draft: this.draft,
+        calls: isResult && this.reply.call ? [this.reply.call] : [],
+        offered: this.view.candidates,
+        heldBack: [],
+        skipReason,
+        fallback: null,
+        minConfidence: event.type === "REPLIED" && context.trigger !== "key" ? event.minConfidence : 0,
+      });
+    }
+    if (value === "idle") this.seen = [];
+    if (event.type !== "SHOWN" && event.type !== "PROMPTED") this.deps.host.repaint();
+  }
 }

@@ -1,19 +1,19 @@
 import { createHash } from "node:crypto";
-import type { Api, AssistantMessage, Message, Model } from "@mariozechner/pi-ai";
-import type { Obstacle, TranscriptFacts, TurnFacts } from "../../machines/suggestion-types.ts";
+import type { Api, AssistantMessage, Model } from "@mariozechner/pi-ai";
+import type { TranscriptFacts, TurnFacts } from "../../machines/suggestion-types.ts";
 import { type ModelAccess, modelName } from "../config/model-call.ts";
 import type { Config } from "../config/schema.ts";
-import { totalTokens } from "../journal/usage.ts";
-import type { Branch } from "./branch.ts";
-import { resumeCandidates } from "./candidates.ts";
-import { type Digest, digestOf, editsOf, wasCutShort } from "./digest.ts";
+import { charsOf, costOf, totalTokens } from "../journal/usage.ts";
+import { type Branch, type Digest, digestOf, editsOf, wasCutShort } from "./digest.ts";
+import type { Sources } from "./predict.ts";
+import { resumeCandidates } from "./reply.ts";
 import type { Conversation } from "./transcript/transcript.ts";
 
 const SUFFIX_TOKENS = 900;
 const REPLY_TOKENS = 100;
 
 /** A finished turn, gathered once for the facts and for the requests that follow. */
-export interface Turn {
+export interface FinishedTurn {
   config: Config;
   access: ModelAccess;
   branch: Branch;
@@ -22,26 +22,25 @@ export interface Turn {
   conversation: Conversation | undefined;
 }
 
-export function turnOf(
-  config: Config,
-  access: ModelAccess,
-  branch: Branch,
-  conversation: () => Conversation | undefined,
-): Turn {
+export function gatherTurn({ host, gateway }: Sources, config: Config): FinishedTurn {
+  const access = gateway.access("suggester", config);
+  const branch = host.branch();
   const wantsTranscript = config.suggestion.strategy === "transcript-cache" && !access.blockedBy;
   return {
     config,
     access,
     branch,
     digest: digestOf(branch.messages),
-    conversation: wantsTranscript ? conversation() : undefined,
+    conversation: wantsTranscript ? host.conversation() : undefined,
   };
 }
 
 /** Measures only: the chart draws the conclusions. */
-export function factsOf(turn: Turn, obstacle?: Obstacle): TurnFacts {
+export function factsOf(turn: FinishedTurn, hostObstacle?: TurnFacts["obstacle"]): TurnFacts {
   const { config, access, branch, digest } = turn;
   const { suggestion } = config;
+  // With no leaf, a queued prompt has already followed the reply.
+  const obstacle = branch.leaf ? hostObstacle : "busy";
   const model = access.blockedBy ? undefined : access.model;
   const tokens = digest.last?.usage ? totalTokens(digest.last.usage) : 0;
   const measuresContext = suggestion.compactAtTokens > 0 && tokens > 0 && !branch.compactedSinceLeaf;
@@ -64,7 +63,7 @@ export function promptTokensOf(reply: AssistantMessage | undefined): number {
 }
 
 function transcriptFacts(
-  { config: { suggestion }, branch, digest, conversation }: Turn,
+  { config: { suggestion }, branch, digest, conversation }: FinishedTurn,
   model: Model<Api>,
 ): TranscriptFacts {
   const { last } = digest;
@@ -73,11 +72,12 @@ function transcriptFacts(
   const replyTokens = last?.usage?.output ?? 0;
   const isCached = last !== undefined && last.model === model.id && !branch.compactedSinceLeaf && !wasCutShort(digest);
   const bucket = createHash("sha256").update(`${conversation?.sessionId}:${branch.leaf}`).digest().readUInt32BE() % 100;
-  const { input, output, cacheRead, cacheWrite } = model.cost;
-  const microUsd =
-    promptTokens * (cacheRead || input) +
-    (replyTokens + SUFFIX_TOKENS) * Math.max(input, cacheWrite) +
-    REPLY_TOKENS * output;
+  // The reply and our suffix are new to the cache. A model with no cache prices reads all at its input price.
+  const fresh = replyTokens + SUFFIX_TOKENS;
+  const cacheRead = model.cost.cacheRead > 0 ? promptTokens : 0;
+  const cacheWrite = model.cost.cacheWrite > model.cost.input ? fresh : 0;
+  const input = promptTokens + fresh - cacheRead - cacheWrite;
+  const usd = costOf(model, { input, cacheRead, cacheWrite, output: REPLY_TOKENS });
   return {
     rollout: [bucket, suggestion.transcriptRolloutPercent],
     sameModel: conversation !== undefined && modelName(conversation.model) === modelName(model),
@@ -87,19 +87,8 @@ function transcriptFacts(
     ],
     messages: [messages.length, suggestion.transcriptMaxMessages],
     chars: [messages.reduce((sum, message) => sum + charsOf(message), 0), suggestion.transcriptMaxChars],
-    usd: [Math.round(microUsd) / 1e6, suggestion.transcriptMaxUsd],
+    usd: [Math.round(usd * 1e6) / 1e6, suggestion.transcriptMaxUsd],
     cacheAgeMs: isCached ? Date.now() - last.timestamp : undefined,
     promptTokens,
   };
-}
-
-function charsOf({ content }: Message): number {
-  if (!Array.isArray(content)) return typeof content === "string" ? content.length : 0;
-  let chars = 0;
-  for (const block of content) {
-    if (block.type === "text") chars += block.text.length;
-    if (block.type === "thinking") chars += block.thinking.length;
-    if (block.type === "toolCall") chars += JSON.stringify(block.arguments ?? {}).length;
-  }
-  return chars;
 }

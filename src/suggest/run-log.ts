@@ -5,7 +5,7 @@ import { RUNS, type Run, type RunRecord } from "../journal/runs.ts";
 import { addUsage, NO_USAGE, type Usage } from "../journal/usage.ts";
 import { openRotatingFile } from "../store/rotating-file.ts";
 import type { StateFolder } from "../store/state-folder.ts";
-import { promptTokensOf, type Turn } from "./facts.ts";
+import { type FinishedTurn, promptTokensOf } from "./facts.ts";
 import type { Verdict } from "./steering.ts";
 
 type Tokens = Pick<Usage, "input" | "output" | "cacheRead" | "cacheWrite">;
@@ -31,7 +31,7 @@ export class RunLog {
     this.file = openRotatingFile(folder, RUNS);
   }
 
-  begin(id: string, variant: string, { digest }: Turn): void {
+  begin(id: string, variant: string, { digest }: FinishedTurn): void {
     const turn = { promptTokens: promptTokensOf(digest.last), cost: rounded(digest.cost) };
     this.open = { id, at: Date.now(), variant, turn, calls: [] };
   }
@@ -54,15 +54,16 @@ export class RunLog {
     if (!run || (run.calls.length === 0 && !lead)) return;
     const { id, at, variant, turn, calls } = run;
     // A turn that the rollout leaves out is the control arm's, and no fallback.
-    const fallback = context.fallback === "rollout" ? undefined : (context.fallback ?? undefined);
-    const asked = context.turn?.transcript && context.fallback !== "rollout" ? "transcript-cache" : "compact";
+    const { attempt } = context;
+    const fallback = attempt.fallback === "rollout" ? undefined : (attempt.fallback ?? undefined);
+    const asked = attempt.turn?.transcript && attempt.fallback !== "rollout" ? "transcript-cache" : "compact";
     const used = calls.length === 0 ? "none" : fallback ? "compact" : asked;
     const record: Omit<Run, "usage"> = {
       v: 1,
       kind: "run",
       id,
       at,
-      model: context.turn?.model ?? "",
+      model: attempt.turn?.model ?? "",
       variant,
       asked,
       used,

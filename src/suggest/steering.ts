@@ -1,6 +1,8 @@
-import type { AcceptedVia, Candidate } from "../../machines/suggestion-types.ts";
+import type { AcceptedVia, Candidate, Offer } from "../../machines/suggestion-types.ts";
 import type { Steering } from "../journal/ledger.ts";
+import { excerpt, redact } from "../safety/secrets.ts";
 import { closeness, editSimilarity, normalise } from "./closeness.ts";
+import { type Branch, digestOf } from "./digest.ts";
 
 export interface Verdict {
   outcome: Steering["outcome"];
@@ -10,7 +12,28 @@ export interface Verdict {
   closeness: number;
 }
 
-/** Compares the prompt that was sent with what had been offered. `via` is how a ghost was accepted, if one was. */
+/** Compares the prompt that was sent with what had been offered. Later requests quote `steering`. */
+export function compareWithOffer(
+  prompt: string,
+  { offer, via }: { offer: Offer; via: AcceptedVia | null },
+  branch: Branch,
+  { acceptedThreshold }: { acceptedThreshold: number },
+): { verdict: Verdict; steering: Steering } {
+  const candidates = offer.candidates as [Candidate, ...Candidate[]];
+  const [lead] = candidates;
+  const verdict = classify(prompt, candidates, via, acceptedThreshold);
+  const { outcome } = verdict;
+  const steering = { anchor: branch.promptIds.at(-1) ?? offer.leaf, outcome, seen: offer.seen, via: verdict.via };
+  const wasPassedOver =
+    offer.seen && outcome === "changed_course" && lead.kind !== "continue" && lead.kind !== "compaction";
+  if (!wasPassedOver) return { verdict, steering };
+  // Another extension may have taken the prompt, which then answered `reply` and is not on the branch.
+  const { reply, cues, secrets } = digestOf(branch.messages);
+  const typed = excerpt(redact(prompt.slice(0, 2000), { asked: cues[0] }), 80, { asked: reply, known: secrets });
+  return { verdict, steering: { ...steering, suggested: excerpt(lead.text, 60), typed } };
+}
+
+/** `via` is how a ghost was accepted, if one was. */
 export function classify(
   prompt: string,
   candidates: readonly [Candidate, ...Candidate[]],

@@ -2,50 +2,119 @@ import { randomBytes } from "node:crypto";
 import type { AssistantMessage } from "@mariozechner/pi-ai";
 import type { SnapshotFrom } from "xstate";
 import { type SuggestionJob, type SuggestionMachine, suggestionChart } from "../../machines/suggestion.ts";
-import type { AcceptedVia, Obstacle, Offer, SuggestionEvent } from "../../machines/suggestion-types.ts";
-import type { CallModel } from "../config/model-call.ts";
+import type { StoredOffer, SuggestionContext, SuggestionEvent, TurnFacts } from "../../machines/suggestion-types.ts";
 import type { Settings } from "../config/settings.ts";
-import { type Recorder, type Runner, startRunner } from "../journal/runner.ts";
+import type { Journal } from "../journal/journal.ts";
+import { type Runner, startRunner } from "../journal/runner.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
 import type { StateFolder } from "../store/state-folder.ts";
-import { Asker, type Sources } from "./asker.ts";
-import { factsOf, type Turn } from "./facts.ts";
+import type { ExplainedCall, Explanations } from "./explanation.ts";
+import { type FinishedTurn, factsOf, gatherTurn } from "./facts.ts";
+import { predict, type Sources } from "./predict.ts";
 import { RunLog } from "./run-log.ts";
-import { classify } from "./steering.ts";
+import { compareWithOffer } from "./steering.ts";
 
 export type SuggestionSnapshot = SnapshotFrom<SuggestionMachine>;
 
-export interface SuggestingDeps extends Sources {
+export interface SuggestionDeps extends Sources {
+  host: Sources["host"] & {
+    /** Resolves once pi will neither retry nor compact, with what stands in a ghost's way, if anything. */
+    settle(signal: AbortSignal): Promise<TurnFacts["obstacle"]>;
+    repaint(): void;
+  };
+  journal: Journal;
   folder: StateFolder;
-  recorder: Recorder;
   settings: Pick<Settings, "current" | "variantName">;
-  callModel: CallModel;
-  /** Resolves once pi will neither retry nor compact, with what stands in a ghost's way, if anything. */
-  settle(signal: AbortSignal): Promise<Obstacle | undefined>;
-  onChange(snapshot: SuggestionSnapshot, event: SuggestionEvent): void;
+  explanations: Explanations;
+  /** Told of each result, once its ghost is on its way to the screen. */
+  onResult(context: SuggestionContext, event: SuggestionEvent): void;
 }
 
-/** Runs the suggestion chart for one session: performs its jobs, and writes down offers and steering. */
+/** Runs the suggestion chart for one session. The numbered steps are one turn, from its end to the painted ghost. */
 export class SuggestionService {
-  readonly asker: Asker;
   readonly runs: RunLog;
-  private readonly deps: SuggestingDeps;
+  private readonly deps: SuggestionDeps;
   private readonly runner: Runner<SuggestionMachine>;
-  private turn: Turn | undefined;
-  /** A prompt that is on its way to the agent. It is classified later, off the Enter key's path. */
-  private sent: { text: string; offer: Offer; via: AcceptedVia | null } | undefined;
+  private turn: FinishedTurn | undefined;
+  private calls: ExplainedCall[] = [];
+  /** As typed: the session holds it only after templates and skills have been expanded. */
+  private lastPrompt: string | undefined;
 
-  constructor(deps: SuggestingDeps) {
+  constructor(deps: SuggestionDeps) {
     this.deps = deps;
-    this.asker = new Asker(deps);
     this.runs = new RunLog(deps.folder);
     this.runner = startRunner({
       chart: suggestionChart,
-      recorder: deps.recorder,
+      recorder: deps.journal,
       perform: (job, signal) => this.perform(job, signal),
       onChange: (snapshot, event) => this.changed(snapshot, event),
     });
+  }
+
+  /** 1. The agent has stopped. The chart goes to `eligible`, whose job is `settle`. */
+  turnEnded(): void {
+    this.steer();
+    this.send({ type: "TURN_ENDED", run: randomBytes(6).toString("base64url") });
+  }
+
+  /** 2. Waits until pi will neither retry nor compact, and measures the turn. The chart skips it or picks a request. */
+  private async settle(signal: AbortSignal): Promise<SuggestionEvent> {
+    const { host, seed, settings } = this.deps;
+    await seed.loaded;
+    const obstacle = await host.settle(signal);
+    signal.throwIfAborted();
+    this.calls = [];
+    this.turn = gatherTurn(this.deps, settings.current());
+    this.runs.begin(this.snapshot().context.attempt.run, settings.variantName(), this.turn);
+    return { type: "SETTLED", turn: factsOf(this.turn, obstacle) };
+  }
+
+  /** 3. Asks the model, through the gateway. The chart chooses what is offered, or falls back to `compact`. */
+  private async request({ kind, checkCourse }: SuggestionJob, signal: AbortSignal): Promise<SuggestionEvent> {
+    if (!this.turn) throw new Error("a request was started before its turn had settled");
+    const { config, branch, digest, conversation } = this.turn;
+    if (kind === "transcript" && !conversation) return { type: "FAILED", failure: "reconstruction" };
+    const { calls } = this;
+    const purpose = kind === "transcript" ? kind : calls.length > 0 ? "fallback" : "compact";
+    const callModel = this.runs.charged(this.deps.gateway.callFor(purpose));
+    const { event, call } = await predict(this.deps, {
+      config,
+      branch,
+      reply: digest.reply,
+      conversation: kind === "transcript" ? conversation : undefined,
+      checkCourse,
+      callModel,
+      signal,
+    });
+    if (call) calls.push(call);
+    return event;
+  }
+
+  /** 4. Stores the offer, so that it comes back with its branch, and has the editor draw it. */
+  private finish(context: SuggestionContext, event: SuggestionEvent): void {
+    const { offer, heldBack, skipReason, attempt } = context;
+    this.storeOffer(context);
+    this.deps.host.repaint();
+    this.runs.end(context, event.type === "FAILED" ? "failed" : "answered");
+    this.deps.explanations.add({
+      at: Date.now(),
+      trigger: attempt.run.endsWith("+") ? "compaction" : "turn",
+      calls: this.calls.splice(0),
+      offered: offer?.candidates ?? [],
+      heldBack,
+      skipReason,
+      fallback: attempt.fallback,
+      minConfidence: attempt.turn?.minConfidence ?? 0,
+    });
+  }
+
+  /** 5. The editor has drawn a frame: ghost/ghosts.ts chose its ghost, and pi/editor/paint.ts drew it. */
+  painted(hasSuggestion: boolean): void {
+    const snapshot = this.snapshot();
+    const { offer } = snapshot.context;
+    if (!offer || hasSuggestion === snapshot.matches({ offered: "rendered" })) return;
+    this.send(hasSuggestion ? { type: "SHOWN", leaf: offer.leaf } : { type: "HIDDEN" });
   }
 
   snapshot(): SuggestionSnapshot {
@@ -56,37 +125,27 @@ export class SuggestionService {
     this.runner.send(event);
   }
 
-  /** Brings back the current branch's offer, with no request. */
-  openBranch(restarted = false): void {
-    const { leaf, compactedSinceLeaf } = this.deps.branch();
-    const kept = this.deps.ledger().offers.find((offer) => offer.leaf === leaf);
-    const candidates = kept?.candidates.filter(({ kind }) => kind !== "compaction" || !compactedSinceLeaf) ?? [];
-    const offer =
-      kept && candidates.length > 0 ? { run: kept.run, leaf: kept.leaf, seen: kept.seen, candidates } : undefined;
-    this.send({ type: "BRANCH_OPENED", offer, dismissed: kept?.dismissed, restarted });
+  /** What was offered at this point of the conversation before. It costs no request. */
+  storedOffer(): StoredOffer {
+    const { leaf, compactedSinceLeaf } = this.deps.host.branch();
+    const kept = this.deps.journal.ledger().offers.find((offer) => offer.leaf === leaf);
+    if (!kept) return {};
+    const { dismissed, ...offer } = kept;
+    const candidates = kept.candidates.filter(({ kind }) => kind !== "compaction" || !compactedSinceLeaf);
+    return { offer: candidates.length > 0 ? { ...offer, candidates } : undefined, dismissed };
   }
 
-  turnEnded(): void {
-    this.steer();
-    this.send({ type: "TURN_ENDED", run: randomBytes(6).toString("base64url") });
-  }
-
-  compacted(): void {
-    if (this.snapshot().can({ type: "COMPACTED" })) this.send({ type: "COMPACTED" });
-    else if (this.snapshot().context.silence === "compacting") this.openBranch();
-  }
-
-  /** The conversation's cached prefix has ended: compaction, another branch, another model. */
-  prefixChanged(): void {
-    this.asker.capture.drop();
-    this.runs.prefixChanged();
-  }
-
+  /** The prompt is compared with the offer later, off the Enter key's path. */
   prompted(text: string): void {
     this.steer();
-    const { offer, via } = this.snapshot().context;
-    if (offer) this.sent = { text, offer, via };
+    this.lastPrompt = text;
     this.send({ type: "PROMPTED" });
+  }
+
+  commandSent(text: string): void {
+    this.lastPrompt = text;
+    this.send({ type: "COMMAND_SENT" });
+    this.steer();
   }
 
   responded({ usage, timestamp }: AssistantMessage): void {
@@ -94,71 +153,54 @@ export class SuggestionService {
     this.runs.responded(usage, timestamp);
   }
 
-  /** Classifies the prompt that was sent, which by now has an entry id to anchor to. */
-  steer(): void {
-    if (!this.sent) return;
-    const { text, offer, via } = this.sent;
-    this.sent = undefined;
-    const [lead, ...others] = offer.candidates;
-    if (!lead) return;
-    const verdict = classify(text, [lead, ...others], via, this.deps.settings.current().steering.acceptedThreshold);
-    const { seen } = offer;
-    const accepted = verdict.outcome !== "changed_course";
-    const passedOver = seen && !accepted && lead.kind !== "continue" && lead.kind !== "compaction";
-    this.deps.recorder.note("suggestion", "steering", {
-      anchor: this.deps.branch().promptIds.at(-1) ?? offer.leaf,
-      outcome: verdict.outcome,
-      seen,
-      via: verdict.via,
-      ...(passedOver && { suggested: excerpt(lead.text, 60), typed: excerpt(text, 80) }),
-    });
-    this.runs.steered(offer.run, seen, verdict);
-    this.send({ type: "STEERED", accepted, seen });
-  }
-
   async stop(): Promise<void> {
+    this.steer();
     this.runner.stop();
     this.runs.end(this.snapshot().context, "cancelled");
     await this.runs.flush();
   }
 
-  private async perform(
-    { kind, checkCourse }: SuggestionJob,
-    signal: AbortSignal,
-  ): Promise<SuggestionEvent | undefined> {
+  private async perform(job: SuggestionJob, signal: AbortSignal): Promise<SuggestionEvent | undefined> {
     try {
-      if (kind === "settle") return await this.settle(signal);
-      const callModel = this.runs.charged(this.deps.callModel);
-      return this.turn && (await this.asker.ask(this.turn, { kind, checkCourse, callModel, signal }));
+      return await (job.kind === "settle" ? this.settle(signal) : this.request(job, signal));
     } catch (error) {
       if (signal.aborted) return undefined;
-      this.deps.recorder.defect(error);
-      if (kind === "settle") return { type: "BRANCH_OPENED" };
-      return { type: "FAILED", failure: "reconstruction", detail: excerpt(messageOf(error), 160) };
+      this.deps.journal.defect(error);
+      return { type: "FAILED", failure: "internal", detail: excerpt(messageOf(error), 160) };
     }
-  }
-
-  private async settle(signal: AbortSignal): Promise<SuggestionEvent> {
-    const obstacle = await this.deps.settle(signal);
-    signal.throwIfAborted();
-    const { settings } = this.deps;
-    this.turn = this.asker.turn(settings.current());
-    const facts = factsOf(this.turn, this.turn.branch.leaf ? obstacle : "busy");
-    this.runs.begin(this.snapshot().context.run, settings.variantName(), this.turn);
-    return { type: "SETTLED", turn: facts };
   }
 
   private changed(snapshot: SuggestionSnapshot, event: SuggestionEvent): void {
     const { context } = snapshot;
-    const isResult = event.type === "SETTLED" || event.type === "REPLIED" || event.type === "FAILED";
-    if (isResult && context.offer) {
-      const candidates = context.offer.candidates.map(({ text, kind, risk }) => ({ text, kind, risk }));
-      this.deps.recorder.note("suggestion", "offer", { ...context.offer, candidates });
-    }
+    const { type } = event;
+    const isResult = type === "SETTLED" || type === "REPLIED" || type === "FAILED";
     if (!snapshot.matches("generating")) {
-      this.runs.end(context, event.type === "FAILED" ? "failed" : isResult ? "answered" : "cancelled");
+      if (isResult) this.finish(context, event);
+      else this.runs.end(context, "cancelled");
       this.turn = undefined;
     }
-    this.deps.onChange(snapshot, event);
+    if (type === "REVEALED") this.storeOffer(context);
+    if (isResult) this.deps.onResult(context, event);
+    else if (type !== "SHOWN" && type !== "HIDDEN" && type !== "PROMPTED") this.deps.host.repaint();
+  }
+
+  private storeOffer({ offer }: SuggestionContext): void {
+    if (!offer) return;
+    const candidates = offer.candidates.map(({ text, kind, risk }) => ({ text, kind, risk }));
+    this.deps.journal.note("suggestion", "offer", { ...offer, candidates });
+  }
+
+  /** By now the prompt has an entry id, which keeps its steering on its own branch. */
+  private steer(): void {
+    const { uncompared } = this.snapshot().context;
+    const prompt = this.lastPrompt;
+    this.lastPrompt = undefined;
+    if (!uncompared || prompt === undefined) return;
+    const { host, journal, settings } = this.deps;
+    const { offer } = uncompared;
+    const { verdict, steering } = compareWithOffer(prompt, uncompared, host.branch(), settings.current().steering);
+    journal.note("suggestion", "steering", steering);
+    this.runs.steered(offer.run, offer.seen, verdict);
+    this.send({ type: "STEERED", accepted: verdict.outcome !== "changed_course", seen: offer.seen });
   }
 }

@@ -4,7 +4,7 @@ import { Editor } from "@mariozechner/pi-tui";
 import { createGhostLayer } from "../../src/pi/editor/ghost-layer.ts";
 import { plainText } from "../../src/safety/text.ts";
 import { openSession } from "../../src/session/session.ts";
-import { branchOf } from "../../src/suggest/branch.ts";
+import { branchOf } from "../../src/suggest/digest.ts";
 
 const COST = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
 const MODEL = {
@@ -41,9 +41,10 @@ export class Simulator {
       cwd: join(root, "project"),
       home: join(root, "home"),
       sessionId: "simulated",
-      sessionFile: undefined,
+      sessionFile: join(root, "home", "sessions", "simulated.jsonl"),
       sessionsDir: join(root, "home", "sessions"),
       parentId: async () => undefined,
+      hasEntry: (id) => this.entries.has(id),
       branch: () => this.branch(),
       conversation: () => ({
         model: MODEL,
@@ -54,6 +55,7 @@ export class Simulator {
       }),
       models: () => ({ current: MODEL, thinking: "off", available: () => [MODEL], all: () => [MODEL] }),
       commands: () => [],
+      draft: () => this.editor.getText(),
       toolNames: () => [],
       hasRival: () => false,
       editorProblem: () => undefined,
@@ -111,7 +113,7 @@ export class Simulator {
       usage,
       timestamp: Date.now(),
     };
-    this.session.suggestions.responded(message);
+    this.session.agentReplied(message);
     this.#append(message);
     this.session.turnEnded();
   }

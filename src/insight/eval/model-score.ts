@@ -90,7 +90,7 @@ export async function scoreTurn(turn: AskedTurn, attempts: Attempt[], pace: Pace
   const { prompt, input } = turn;
   const unaided = attempts.filter(({ request }) => !request.draft);
   const guesses = unaided
-    .flatMap((attempt) => choiceAt(0, attempt).safe)
+    .flatMap((attempt) => choiceAt(0, attempt).shown)
     .flatMap(({ kind, text }) => (kind === "prediction" ? text : []));
   const local = await typeWith(turn, [], [], pace);
   const tallies = new Map<string, Tally>();

@@ -5,7 +5,8 @@ import type { Config } from "../../config/schema.ts";
 import { textOf } from "../../history/messages.ts";
 import { redact } from "../../safety/secrets.ts";
 import type { Pace } from "../../store/async.ts";
-import { factsOf, turnOf } from "../../suggest/facts.ts";
+import { digestOf } from "../../suggest/digest.ts";
+import { factsOf } from "../../suggest/facts.ts";
 import { buildRequest, type RequestInput, type SuggestionRequest } from "../../suggest/request.ts";
 import { type Person, type ReplayedTurn, replayTurns, type TurnRef } from "./replay.ts";
 
@@ -102,7 +103,13 @@ function inputFor({ messages, predictor }: ReplayedTurn, config: Config): Reques
   );
   if (!isWellFormed) return undefined;
   const branch = { messages, leaf: undefined, promptIds: [], compactedSinceLeaf: false };
-  const turn = turnOf(config, { blockedBy: "no_model" }, branch, () => undefined);
+  const turn = {
+    config,
+    access: { blockedBy: "no_model" } as const,
+    branch,
+    digest: digestOf(branch.messages),
+    conversation: undefined,
+  };
   const { digest } = turn;
   const facts = factsOf(turn);
   // A prompt that follows a tool call was typed while the agent worked.

@@ -1,11 +1,14 @@
 import { randomInt } from "node:crypto";
-import type { Fallback } from "../../../machines/suggestion-types.ts";
+import { choose, isBlockReason, strategyFor } from "../../../machines/suggestion-rules.ts";
+import type { BlockReason, Fallback } from "../../../machines/suggestion-types.ts";
 import type { Config } from "../../config/schema.ts";
 import { type Rating, readRatings, storeRating } from "../../insight/ratings.ts";
 import { problemLines, ratingLines } from "../../insight/report/view.ts";
 import { clip, messageOf, oneLine } from "../../safety/text.ts";
 import type { Session } from "../../session/session.ts";
-import { FALLBACKS, SKIP_REASONS } from "../../suggest/skip-reasons.ts";
+import { factsOf, gatherTurn } from "../../suggest/facts.ts";
+import { predict } from "../../suggest/predict.ts";
+import { explainSkip, FALLBACKS } from "../../suggest/skip-reasons.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { misuse, takeWord } from "./config-words.ts";
 import { unlessCancelled } from "./waiting.ts";
@@ -17,7 +20,7 @@ interface Contender {
   name: string;
   config: Config;
   text?: string;
-  fallback?: string;
+  fallback?: Fallback;
 }
 
 export const abCommand: Command = {
@@ -64,18 +67,19 @@ async function compare(call: CommandCall, a: Contender, b: Contender): Promise<v
   // The transcript goes first: a compact request can cost a one-slot server its cache.
   const order = b.config.suggestion.strategy === "compact" ? [a, b] : [b, a];
   const isAnswered = await unlessCancelled(ctx, "Asking both variants…", async (signal) => {
-    for (const each of order) Object.assign(each, await ask(each, session, signal));
+    for (const each of order) Object.assign(each, await preview(each, session, signal));
     return true;
   });
   const winner = isAnswered ? await rate(call, a, b) : undefined;
   if (!winner) return notify("A/B test cancelled. No rating was stored.");
 
+  const stored = ({ text = "" }: Contender): string => (session.host.sessionFile ? text : "");
   const row: Rating = {
     turnId,
     variantA: a.name,
     variantB: b.name,
-    suggestionA: a.text ?? "",
-    suggestionB: b.text ?? "",
+    suggestionA: stored(a),
+    suggestionB: stored(b),
     winner,
     fallbackA: a.fallback,
     fallbackB: b.fallback,
@@ -89,25 +93,37 @@ async function compare(call: CommandCall, a: Contender, b: Contender): Promise<v
 
 function checkAccess({ name, config }: Contender, session: Session): void {
   const { blockedBy } = session.gateway.access("suggester", config);
-  if (blockedBy) throw new Error(`Variant ${name} may make no request: ${SKIP_REASONS[blockedBy]}.`);
+  if (blockedBy) throw mayMakeNoRequest(name, blockedBy);
 }
 
-async function ask(
-  each: Contender,
-  session: Session,
+/** What a variant would show for the present turn, by the chart's own rules, with nothing offered. */
+async function preview(
+  { name, config }: Contender,
+  { sources, gateway, suggestions }: Session,
   signal: AbortSignal,
 ): Promise<Pick<Contender, "text" | "fallback">> {
-  const { suggestions, settings } = session;
   signal.throwIfAborted();
-  // The first request may have spent the budget, and another pi may have switched the suggester off.
-  const config = settings.withVariant(each.name) ?? each.config;
-  checkAccess({ ...each, config }, session);
-  const { lead, fallback } = await suggestions.asker
-    .preview(config, suggestions.snapshot().context, { callModel: session.gateway.callFor("ab", config), signal })
-    .catch((error: unknown) => {
-      throw new Error(`Variant ${each.name} gave nothing to rate. ${messageOf(error)}`);
-    });
-  return { text: lead?.text, fallback };
+  // A comparison of variants is no place for the rollout's coin.
+  const turn = gatherTurn(sources, { ...config, suggestion: { ...config.suggestion, transcriptRolloutPercent: 100 } });
+  const { kind, fallback } = strategyFor(suggestions.snapshot().context.pacing, factsOf(turn));
+  const { event } = await predict(sources, {
+    config,
+    branch: turn.branch,
+    reply: turn.digest.reply,
+    conversation: kind === "transcript" ? turn.conversation : undefined,
+    callModel: gateway.callFor("ab", config),
+    signal,
+  });
+  if (event.type === "FAILED") {
+    if (isBlockReason(event.failure)) throw mayMakeNoRequest(name, event.failure);
+    throw new Error(`Variant ${name} gave nothing to rate. The request failed: ${event.detail ?? event.failure}`);
+  }
+  const { shown } = choose({ checkCourse: false, minConfidence: config.suggestion.minConfidence }, event.candidates);
+  return { text: shown[0]?.text, fallback: fallback ?? undefined };
+}
+
+function mayMakeNoRequest(variant: string, reason: BlockReason): Error {
+  return new Error(`Variant ${variant} may make no request: ${explainSkip(reason)}.`);
 }
 
 async function rate({ ctx }: CommandCall, a: Contender, b: Contender): Promise<Rating["winner"] | undefined> {
@@ -123,5 +139,5 @@ async function rate({ ctx }: CommandCall, a: Contender, b: Contender): Promise<R
 function reveal({ name, text, fallback }: Contender): string {
   const said = text === undefined ? `${name} had no suggestion` : `${name} said "${clip(text, 60)}"`;
   if (!fallback) return `${said}.`;
-  return `${said}, after it fell back to compact (${FALLBACKS[fallback as Fallback]}), so this rating is counted apart.`;
+  return `${said}, after it fell back to compact (${FALLBACKS[fallback]}), so this rating is counted apart.`;
 }

@@ -22,7 +22,7 @@ export const COMMANDS: readonly Command[] = [
     ...onCommand,
     async run(call) {
       await onCommand.run(call);
-      call.session.suggestions.send({ type: "SWITCHED_ON" });
+      call.session.retryRequested();
     },
   },
   offCommand,

@@ -10,9 +10,9 @@ import { redact } from "../../safety/secrets.ts";
 import { messageOf } from "../../safety/text.ts";
 import type { Session } from "../../session/session.ts";
 import type { StateFolder } from "../../store/state-folder.ts";
-import { SKIP_REASONS } from "../../suggest/skip-reasons.ts";
+import { explainSkip } from "../../suggest/skip-reasons.ts";
 import type { Command } from "./command.ts";
-import { describeModel } from "./status.ts";
+import { checkRole, HOOKS_ROW } from "./status-spend.ts";
 
 const verdict = (problem: string | undefined, fine = ""): string =>
   problem ? `PROBLEM: ${problem}` : `ok${fine && `: ${fine}`}`;
@@ -37,22 +37,26 @@ export const doctorCommand: Command = {
       [
         "Editor",
         verdict(
-          host.hasRival() ? SKIP_REASONS.rival : host.editorProblem(),
+          host.hasRival() ? explainSkip("rival") : host.editorProblem(),
           `accepts with ${session.ghosts.acceptKeys().join(", ")}`,
         ),
       ],
-      ["Suggester", checkRole("suggester", session, ctx)],
-      ["Seeder", checkRole("seeder", session, ctx)],
+      ["Suggester", roleVerdict("suggester", session, ctx)],
+      ["Seeder", roleVerdict("seeder", session, ctx)],
       [
         "Project folder",
         verdict(
-          (await folderProblem(project.folder)) ?? session.core.storageFault(),
+          (await folderProblem(project.folder)) ?? session.core.storageProblem(),
           project.isRepository ? "in a git repository" : "not in a repository",
         ),
       ],
       ["User folder", verdict(await folderProblem(project.userFolder))],
       ["Config", verdict(settings.problems().join(" "), `strategy ${settings.current().suggestion.strategy}`)],
-      ["Chart", `${statePath(value)}, silence ${context.silence ?? "none"}, fallback ${context.fallback ?? "none"}`],
+      [
+        "Chart",
+        `${statePath(value)}, skip reason ${context.skipReason ?? "none"}, fallback ${context.attempt.fallback ?? "none"}`,
+      ],
+      HOOKS_ROW,
       ["Guidance", session.gate.status()],
       ["Own errors", verdict(journal.defects().join("; "), "none")],
     ];
@@ -63,16 +67,10 @@ export const doctorCommand: Command = {
   },
 };
 
-function checkRole(role: Role, session: Session, ctx: ExtensionContext): string {
-  const access = session.gateway.access(role);
-  if (access.blockedBy) return verdict(SKIP_REASONS[access.blockedBy].replace("set suggester", `set ${role}`));
-  if (!ctx.modelRegistry.hasConfiguredAuth(access.model))
-    return verdict(`no credentials for ${access.model.provider}. /login adds them`);
-  const isRefused = role === "suggester" && session.suggestions.snapshot().context.authPaused;
-  return verdict(
-    isRefused ? SKIP_REASONS.auth : undefined,
-    `${describeModel(access)}, ${access.model.api}, credentials set`,
-  );
+function roleVerdict(role: Role, session: Session, ctx: ExtensionContext): string {
+  const { problem, fine } = checkRole(role, session, ctx);
+  const isRefused = role === "suggester" && session.suggestions.snapshot().context.pacing.lastFailure === "auth";
+  return verdict(problem ?? (isRefused ? explainSkip("auth") : undefined), fine);
 }
 
 /** Writes nothing: a folder that is not there yet is judged by the one that would hold it. */

@@ -1,0 +1,212 @@
+import { assign, setup } from "xstate";
+import type { Chart } from "./chart.ts";
+import { isAllowed, isBlockReason, isLikely } from "./suggestion-rules.ts";
+import type { BlockReason, Candidate, RequestFailure, SkipReason } from "./suggestion-types.ts";
+
+// No event or context here holds a draft, or a candidate that begins with one: an unsent draft is never stored.
+
+export type AskTrigger = "key" | "pause" | "session_start";
+
+/** What may stand in the way of a request. */
+export interface AskFacts {
+  at: number;
+  blockedBy?: BlockReason;
+  /** Why the suggestion chart would make no request now, and the failure that it last met. */
+  waitReason?: SkipReason;
+  lastFailure?: RequestFailure;
+}
+
+/** A candidate without its text. `fits`: it still continues the draft. */
+export type Reply = Pick<Candidate, "risk" | "p" | "precedent"> & { fits: boolean };
+
+export type AskEvent =
+  /** `isWanted`: `suggestion.onSessionStart` is on, and the conversation is empty. */
+  | ({ type: "STARTED"; isWanted: boolean } & AskFacts)
+  /** `isRepeat`: the draft is the one that the last request had. */
+  | ({ type: "KEY_PRESSED"; isRepeat: boolean } & AskFacts)
+  /** `isWanted`: `suggestion.askWhileTyping` is on, and the draft is plain prose that no suggestion continues. */
+  | ({ type: "TYPING_PAUSED"; isWanted: boolean; words: number } & AskFacts)
+  | { type: "REPLIED"; replies: Reply[]; minConfidence: number }
+  | { type: "FAILED"; at: number; failure: BlockReason | RequestFailure }
+  | { type: "SHOWN" }
+  | { type: "ACCEPTED" }
+  | { type: "DISMISSED" }
+  | { type: "PROMPTED" }
+  /** A turn ended, or the user moved to another branch. */
+  | { type: "CONVERSATION_CHANGED" }
+  | { type: "SWITCHED_OFF" }
+  | { type: "RETRY_REQUESTED" };
+
+export interface AskContext {
+  /** Counts requests, and keys their jobs. */
+  request: number;
+  trigger: AskTrigger;
+  /** Which of the reply's candidates are offered, by position. */
+  offered: number[];
+  /** Why the last ask gave nothing. */
+  skipReason: SkipReason | null;
+  /** A request has been made for the prompt that is being typed, so a pause makes no other. */
+  hasAskedForDraft: boolean;
+  failureStreak: number;
+  /** No request starts before this time. */
+  retryAt: number;
+  totals: { shown: number; accepted: number };
+}
+
+export interface AskJob {
+  key: string;
+  trigger: AskTrigger;
+}
+
+const WORDS_BEFORE_ASKING = 3;
+const FIRST_BACK_OFF_MS = 2000;
+const LONGEST_BACK_OFF_MS = 5 * 60_000;
+const HEALTHY = { failureStreak: 0, retryAt: 0 };
+
+/** A user who presses the key may try again after most failures, but not where the provider said to stop. */
+function reasonToRefuse({ retryAt }: AskContext, facts: AskFacts): SkipReason | null {
+  const { at, blockedBy, waitReason, lastFailure } = facts;
+  if (blockedBy) return blockedBy;
+  if (waitReason === "auth") return "auth";
+  if (waitReason === "backoff" && lastFailure === "rate_limit") return "rate_limit";
+  return at < retryAt ? "backoff" : null;
+}
+
+function mayAskByItself(context: AskContext, event: AskFacts & { isWanted: boolean }): boolean {
+  return event.isWanted && !event.waitReason && !reasonToRefuse(context, event);
+}
+
+function begin(context: AskContext, trigger: AskTrigger): Partial<AskContext> {
+  const hasAskedForDraft = trigger !== "session_start";
+  return { request: context.request + 1, trigger, offered: [], skipReason: null, hasAskedForDraft };
+}
+
+/** What the user asked for is offered whatever its confidence. */
+function offeredOf({ trigger }: AskContext, event: Extract<AskEvent, { type: "REPLIED" }>): number[] {
+  const bar = trigger === "key" ? 0 : event.minConfidence;
+  return event.replies.flatMap((reply, index) => (reply.fits && isAllowed(reply) && isLikely(reply, bar) ? index : []));
+}
+
+function fail(context: AskContext, { at, failure }: Extract<AskEvent, { type: "FAILED" }>): Partial<AskContext> {
+  if (isBlockReason(failure)) return { skipReason: failure };
+  const wait = Math.min(FIRST_BACK_OFF_MS * 4 ** context.failureStreak, LONGEST_BACK_OFF_MS);
+  return { skipReason: failure, failureStreak: context.failureStreak + 1, retryAt: at + wait };
+}
+
+/** When the model is asked to finish a draft, or for other suggestions, and what becomes of its reply. */
+const machine = setup({ types: { context: {} as AskContext, events: {} as AskEvent } }).createMachine({
+  id: "ask",
+  context: {
+    request: 0,
+    trigger: "key",
+    offered: [],
+    skipReason: null,
+    hasAskedForDraft: false,
+    ...HEALTHY,
+    totals: { shown: 0, accepted: 0 },
+  },
+  initial: "idle",
+  on: {
+    STARTED: [
+      {
+        guard: ({ context, event }) => mayAskByItself(context, event),
+        target: ".waiting",
+        actions: assign(({ context }) => begin(context, "session_start")),
+      },
+      { target: ".idle", actions: assign({ hasAskedForDraft: false }) },
+    ],
+    KEY_PRESSED: [
+      {
+        guard: ({ context, event }) => reasonToRefuse(context, event) !== null,
+        target: ".failed",
+        actions: assign(({ context, event }) => ({ trigger: "key", skipReason: reasonToRefuse(context, event) })),
+      },
+      { target: ".waiting", actions: assign(({ context }) => begin(context, "key")) },
+    ],
+    TYPING_PAUSED: {
+      guard: ({ context, event }) =>
+        event.words >= WORDS_BEFORE_ASKING && !context.hasAskedForDraft && mayAskByItself(context, event),
+      target: ".waiting",
+      actions: assign(({ context }) => begin(context, "pause")),
+    },
+    PROMPTED: { target: ".idle", actions: assign({ hasAskedForDraft: false }) },
+    DISMISSED: ".idle",
+    CONVERSATION_CHANGED: ".idle",
+    SWITCHED_OFF: ".idle",
+    RETRY_REQUESTED: { guard: ({ context }) => context.failureStreak > 0, actions: assign(HEALTHY) },
+  },
+  states: {
+    // Events that would change nothing are refused, so that they cost no journal record.
+    idle: {
+      on: {
+        PROMPTED: [
+          { guard: ({ context }) => context.hasAskedForDraft, actions: assign({ hasAskedForDraft: false }) },
+          {},
+        ],
+        DISMISSED: undefined,
+        CONVERSATION_CHANGED: undefined,
+        SWITCHED_OFF: undefined,
+      },
+    },
+    /** A request is on its way. Leaving this state cancels it. */
+    waiting: {
+      on: {
+        // The request that is on its way already answers this press.
+        KEY_PRESSED: {
+          guard: ({ event }) => event.isRepeat,
+          actions: assign({ trigger: "key", hasAskedForDraft: true }),
+        },
+        REPLIED: [
+          {
+            guard: ({ context, event }) => offeredOf(context, event).length > 0,
+            target: "ready",
+            actions: assign(({ context, event }) => ({ ...HEALTHY, offered: offeredOf(context, event) })),
+          },
+          // The user has typed on, past every candidate.
+          {
+            guard: ({ event }) => event.replies.length > 0 && !event.replies.some(({ fits }) => fits),
+            target: "idle",
+            actions: assign(HEALTHY),
+          },
+          { target: "empty", actions: assign(HEALTHY) },
+        ],
+        FAILED: { target: "failed", actions: assign(({ context, event }) => fail(context, event)) },
+      },
+    },
+    ready: {
+      initial: "unseen",
+      states: {
+        unseen: {
+          on: {
+            SHOWN: {
+              target: "seen",
+              actions: assign(({ context: { totals } }) => ({ totals: { ...totals, shown: totals.shown + 1 } })),
+            },
+          },
+        },
+        seen: {
+          on: {
+            ACCEPTED: {
+              target: "accepted",
+              actions: assign(({ context: { totals } }) => ({ totals: { ...totals, accepted: totals.accepted + 1 } })),
+            },
+          },
+        },
+        accepted: {},
+      },
+    },
+    empty: {},
+    /** The request failed, or was refused. `skipReason` says why. */
+    failed: {},
+  },
+});
+
+export type AskMachine = typeof machine;
+
+export const askChart: Chart<AskMachine, AskJob> = {
+  name: "ask",
+  version: 1,
+  machine,
+  jobOf: ({ value, context }) =>
+    value === "waiting" ? { key: `ask:${context.request}`, trigger: context.trigger } : undefined,
+};

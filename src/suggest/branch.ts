@@ -1,1 +1,0 @@
-export { type Branch, branchOf } from "./digest.ts";

@@ -1,1 +1,0 @@
-export { candidatesFrom, resumeCandidates } from "./reply.ts";

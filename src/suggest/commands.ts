@@ -1,1 +1,0 @@
-export { commandName, describeCommands, type SlashCommand, suggestable } from "./request-blocks.ts";
