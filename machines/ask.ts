@@ -1,5 +1,5 @@
 import { assign, setup } from "xstate";
-import type { Chart } from "./chart.ts";
+import { type Chart, forEvent } from "./chart.ts";
 import { isAllowed, isBlockReason, isLikely } from "./suggestion-rules.ts";
 import type { BlockReason, Candidate, RequestFailure, SkipReason } from "./suggestion-types.ts";
 
@@ -93,8 +93,38 @@ function fail(context: AskContext, { at, failure }: Extract<AskEvent, { type: "F
   return { skipReason: failure, failureStreak: context.failureStreak + 1, retryAt: at + wait };
 }
 
+const on = forEvent<AskContext, AskEvent>();
+
 /** When the model is asked to finish a draft, or for other suggestions, and what becomes of its reply. */
-const machine = setup({ types: { context: {} as AskContext, events: {} as AskEvent } }).createMachine({
+const machine = setup({
+  types: { context: {} as AskContext, events: {} as AskEvent },
+  guards: {
+    wantsFirstPrompt: on("STARTED", mayAskByItself),
+    isRefused: on("KEY_PRESSED", (context, event) => reasonToRefuse(context, event) !== null),
+    isRepeat: on("KEY_PRESSED", (_, { isRepeat }) => isRepeat),
+    wantsCompletion: on(
+      "TYPING_PAUSED",
+      (context, event) =>
+        event.words >= WORDS_BEFORE_ASKING && !context.hasAskedForDraft && mayAskByItself(context, event),
+    ),
+    isWorthShowing: on("REPLIED", (context, event) => offeredOf(context, event).length > 0),
+    wasTypedPast: on("REPLIED", (_, { replies }) => replies.length > 0 && !replies.some(({ fits }) => fits)),
+    hasAskedForDraft: ({ context }) => context.hasAskedForDraft,
+    hasFailed: ({ context }) => context.failureStreak > 0,
+  },
+  actions: {
+    begin: assign(({ context }, trigger: AskTrigger) => begin(context, trigger)),
+    refuse: assign(
+      on("KEY_PRESSED", (context, event) => ({ trigger: "key" as const, skipReason: reasonToRefuse(context, event) })),
+    ),
+    takeReply: assign(on("REPLIED", (context, event) => ({ ...HEALTHY, offered: offeredOf(context, event) }))),
+    takeFailure: assign(on("FAILED", fail)),
+    newDraft: assign({ hasAskedForDraft: false }),
+    count: assign(({ context: { totals } }, total: "shown" | "accepted") => ({
+      totals: { ...totals, [total]: totals[total] + 1 },
+    })),
+  },
+}).createMachine({
   id: "ask",
   context: {
     request: 0,
@@ -108,41 +138,25 @@ const machine = setup({ types: { context: {} as AskContext, events: {} as AskEve
   initial: "idle",
   on: {
     STARTED: [
-      {
-        guard: ({ context, event }) => mayAskByItself(context, event),
-        target: ".waiting",
-        actions: assign(({ context }) => begin(context, "session_start")),
-      },
-      { target: ".idle", actions: assign({ hasAskedForDraft: false }) },
+      { guard: "wantsFirstPrompt", target: ".waiting", actions: { type: "begin", params: "session_start" } },
+      { target: ".idle", actions: "newDraft" },
     ],
     KEY_PRESSED: [
-      {
-        guard: ({ context, event }) => reasonToRefuse(context, event) !== null,
-        target: ".failed",
-        actions: assign(({ context, event }) => ({ trigger: "key", skipReason: reasonToRefuse(context, event) })),
-      },
-      { target: ".waiting", actions: assign(({ context }) => begin(context, "key")) },
+      { guard: "isRefused", target: ".failed", actions: "refuse" },
+      { target: ".waiting", actions: { type: "begin", params: "key" } },
     ],
-    TYPING_PAUSED: {
-      guard: ({ context, event }) =>
-        event.words >= WORDS_BEFORE_ASKING && !context.hasAskedForDraft && mayAskByItself(context, event),
-      target: ".waiting",
-      actions: assign(({ context }) => begin(context, "pause")),
-    },
-    PROMPTED: { target: ".idle", actions: assign({ hasAskedForDraft: false }) },
+    TYPING_PAUSED: { guard: "wantsCompletion", target: ".waiting", actions: { type: "begin", params: "pause" } },
+    PROMPTED: { target: ".idle", actions: "newDraft" },
     DISMISSED: ".idle",
     CONVERSATION_CHANGED: ".idle",
     SWITCHED_OFF: ".idle",
-    RETRY_REQUESTED: { guard: ({ context }) => context.failureStreak > 0, actions: assign(HEALTHY) },
+    RETRY_REQUESTED: { guard: "hasFailed", actions: assign(HEALTHY) },
   },
   states: {
     // Events that would change nothing are refused, so that they cost no journal record.
     idle: {
       on: {
-        PROMPTED: [
-          { guard: ({ context }) => context.hasAskedForDraft, actions: assign({ hasAskedForDraft: false }) },
-          {},
-        ],
+        PROMPTED: [{ guard: "hasAskedForDraft", actions: "newDraft" }, {}],
         DISMISSED: undefined,
         CONVERSATION_CHANGED: undefined,
         SWITCHED_OFF: undefined,
@@ -152,46 +166,20 @@ const machine = setup({ types: { context: {} as AskContext, events: {} as AskEve
     waiting: {
       on: {
         // The request that is on its way already answers this press.
-        KEY_PRESSED: {
-          guard: ({ event }) => event.isRepeat,
-          actions: assign({ trigger: "key", hasAskedForDraft: true }),
-        },
+        KEY_PRESSED: { guard: "isRepeat", actions: assign({ trigger: "key", hasAskedForDraft: true }) },
         REPLIED: [
-          {
-            guard: ({ context, event }) => offeredOf(context, event).length > 0,
-            target: "ready",
-            actions: assign(({ context, event }) => ({ ...HEALTHY, offered: offeredOf(context, event) })),
-          },
-          // The user has typed on, past every candidate.
-          {
-            guard: ({ event }) => event.replies.length > 0 && !event.replies.some(({ fits }) => fits),
-            target: "idle",
-            actions: assign(HEALTHY),
-          },
-          { target: "empty", actions: assign(HEALTHY) },
+          { guard: "isWorthShowing", target: "ready", actions: "takeReply" },
+          { guard: "wasTypedPast", target: "idle", actions: "takeReply" },
+          { target: "empty", actions: "takeReply" },
         ],
-        FAILED: { target: "failed", actions: assign(({ context, event }) => fail(context, event)) },
+        FAILED: { target: "failed", actions: "takeFailure" },
       },
     },
     ready: {
       initial: "unseen",
       states: {
-        unseen: {
-          on: {
-            SHOWN: {
-              target: "seen",
-              actions: assign(({ context: { totals } }) => ({ totals: { ...totals, shown: totals.shown + 1 } })),
-            },
-          },
-        },
-        seen: {
-          on: {
-            ACCEPTED: {
-              target: "accepted",
-              actions: assign(({ context: { totals } }) => ({ totals: { ...totals, accepted: totals.accepted + 1 } })),
-            },
-          },
-        },
+        unseen: { on: { SHOWN: { target: "seen", actions: { type: "count", params: "shown" } } } },
+        seen: { on: { ACCEPTED: { target: "accepted", actions: { type: "count", params: "accepted" } } } },
         accepted: {},
       },
     },

@@ -35,3 +35,13 @@ export interface Upgrade {
   /** What the old version called a state, so that a replay can be checked against the old records. */
   oldName(state: string): string;
 }
+
+/** Types a guard or action that a chart uses for one event only. */
+export function forEvent<Context, Event extends { type: string }>() {
+  return <Type extends Event["type"], Result>(
+    _type: Type,
+    rule: (context: Context, event: Extract<Event, { type: Type }>) => Result,
+  ) =>
+    ({ context, event }: { context: Context; event: Event }): Result =>
+      rule(context, event as Extract<Event, { type: Type }>);
+}

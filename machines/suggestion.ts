@@ -1,17 +1,11 @@
 import { assign, setup } from "xstate";
-import type { Chart } from "./chart.ts";
+import { type Chart, forEvent } from "./chart.ts";
 import { compactionAdvice, isWorthAFallback, strategyFor } from "./suggestion-rules.ts";
 import * as step from "./suggestion-steps.ts";
-import type { EventOf, StoredOffer, SuggestionContext, SuggestionEvent } from "./suggestion-types.ts";
+import type { StoredOffer, SuggestionContext, SuggestionEvent } from "./suggestion-types.ts";
 import { fromVersion1 } from "./suggestion-v1.ts";
 
-/** A guard or action that the chart uses for one event only. */
-function on<Type extends SuggestionEvent["type"], Result>(
-  _type: Type,
-  rule: (context: SuggestionContext, event: EventOf<Type>) => Result,
-): (args: { context: SuggestionContext; event: SuggestionEvent }) => Result {
-  return ({ context, event }) => rule(context, event as EventOf<Type>);
-}
+const on = forEvent<SuggestionContext, SuggestionEvent>();
 
 /** Whether a finished turn gets a suggestion, by which request, and what becomes of it. */
 const machine = setup({
