@@ -35,8 +35,8 @@ async function run(command: string | undefined, argv: string[]): Promise<void> {
   if (command === "--version") {
     return print(JSON.parse(await readFile(new URL("../../package.json", import.meta.url), "utf8")).version);
   }
-  if (command === "trace") return (await import("./trace.ts")).traceCommand(argv);
-  if (command === "seed-trace") return (await import("./trace.ts")).seedTraceCommand(argv);
-  if (command === "report") return (await import("./report.ts")).reportCommand(argv);
+  if (command === "trace") return (await import("./inspect.ts")).traceCommand(argv);
+  if (command === "seed-trace") return (await import("./inspect.ts")).seedTraceCommand(argv);
+  if (command === "report") return (await import("./inspect.ts")).reportCommand(argv);
   throw new Misuse(command === undefined ? "name a command" : `there is no command "${command}"`);
 }

@@ -2,7 +2,7 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
-import { reportInBackground } from "../../src/insight/report/background.ts";
+import { reportInBackground } from "../../src/insight/report/report.ts";
 import { episodesOf, latest } from "../../src/insight/trace/episodes.ts";
 import { seedTrace, sessionTrace } from "../../src/insight/trace/load.ts";
 import { traceLines } from "../../src/insight/trace/view.ts";

@@ -1,11 +1,13 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import { openSettings } from "../../src/config/settings.ts";
 import { openProject } from "../../src/store/project.ts";
 
 export const golden = (name) => readFileSync(new URL(`../../fixtures/formats/${name}`, import.meta.url), "utf8");
+
+export const sessionWith = (settings) => ({ settings, retryRequested: vi.fn() });
 
 /** A home and a repository. `user`, `project`, `variants` and `memory` name their files. */
 export function place(files = {}) {

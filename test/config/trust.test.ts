@@ -5,7 +5,7 @@ import { keyNamed } from "../../src/config/keys.ts";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { launchSwitch } from "../../src/config/settings.ts";
 import { switchOff, switchOn } from "../../src/pi/commands/power.ts";
-import { golden, place } from "./setup.ts";
+import { golden, place, sessionWith } from "./setup.ts";
 
 const GREEDY = {
   budget: { sessionUsd: 9, sessionTokens: 9e9 },
@@ -209,7 +209,7 @@ describe("the off switch", () => {
     expect(settings.current().enabled).toBe(false);
     await expect(switching).rejects.toThrow(/this session only.*line 1/);
     expect(settings.current().enabled).toBe(false);
-    await switchOn(settings);
+    await switchOn(sessionWith(settings));
     expect(settings.current().enabled).toBe(true);
   });
 
@@ -230,16 +230,18 @@ describe("the off switch", () => {
     const { settings, notices } = await at.open({ launchSwitch: "--no-suggester" });
     expect([settings.current().enabled, notices, at.read("user")]).toEqual([false, [], undefined]);
     await switchOff(settings);
-    await switchOn((await at.open()).settings);
+    await switchOn(sessionWith((await at.open()).settings));
     await settings.set("user", keyNamed("logging.level"), "warn");
     expect([settings.current().enabled, settings.forcedOffBy()]).toEqual([false, "--no-suggester"]);
-    await switchOn(settings);
+    await switchOn(sessionWith(settings));
     expect(settings.current().enabled).toBe(true);
   });
 
-  test("on ends both the user's and the project's", async () => {
+  test("on ends both the user's and the project's, and any back-off", async () => {
     const { settings } = await place({ user: { enabled: false }, project: { enabled: false } }).open();
-    expect(await switchOn(settings)).toContain("Removed");
+    const session = sessionWith(settings);
+    expect(await switchOn(session)).toContain("Removed");
+    expect(session.retryRequested).toHaveBeenCalledOnce();
     expect(settings.current().enabled).toBe(true);
   });
 });

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { keyNamed } from "../../src/config/keys.ts";
 import { switchOn } from "../../src/pi/commands/power.ts";
-import { place } from "./setup.ts";
+import { place, sessionWith } from "./setup.ts";
 
 const OWN_CONFIG = "branch/.pi/suggester/config.json";
 
@@ -64,7 +64,9 @@ test.each([".pi", ".pi/suggester", ".pi/suggester/config.json"])(
     const { settings, notices } = await at.open();
     expect(settings.current()).toMatchObject({ enabled: false, logging: { level: "info" } });
     expect(notices.join()).not.toContain("walrus");
-    await expect(switchOn(settings)).rejects.toThrow(`stays off because of "enabled": false in ${at.paths.project}`);
+    await expect(switchOn(sessionWith(settings))).rejects.toThrow(
+      `stays off because of "enabled": false in ${at.paths.project}`,
+    );
     expect([settings.current().enabled, at.read("project")]).toEqual([false, expect.stringContaining("false")]);
   },
 );

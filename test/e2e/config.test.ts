@@ -187,6 +187,22 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.waitForGhost("run the tests");
   });
 
+  test.each([
+    ["--no-suggester", { args: ["--no-suggester"] }],
+    ["PI_SUGGESTER=off", { env: { PI_SUGGESTER: "off" } }],
+  ])("%s switches one launch off", async (cause, launch) => {
+    const ws = await workspace(host, { seeding: true });
+    const pi = await ws.start({ ...TALL, ...launch });
+    await pi.turn("fix the bug");
+    await pi.during("resources_discover", () => pi.submit("/new"));
+    await pi.turn("and again");
+    await run(pi, "config show enabled", `enabled = false (${cause})`);
+    expect([ws.provider.log.length, existsSync(ws.state)]).toEqual([2, false]);
+    await run(pi, "on", "The suggester is on");
+    await pi.turn("while on");
+    await pi.waitForGhost("run the tests");
+  });
+
   test("the settings screen changes each kind of value, at any width", async () => {
     const ws = await workspace(host, { settings: { tuiMode: "regular" } });
     const pi = await ws.start({ rows: 50 });

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { keystrokes, sumTallies, tallyTyping } from "../../src/insight/eval/typing.ts";
 import { ndjson } from "../insight/setup.ts";
 import { rowsOf, seeded, simulate } from "../insight/simulate.ts";
 import { call, README, submit } from "../seed/samples.ts";
@@ -35,17 +36,23 @@ describe.each(hosts)("on the $name host", (host) => {
       /Run of .*: seeded\n3 tool calls, 1 refused; 2 calls, [\d,]+ in/,
       /\d\d:\d\d:\d\d TRIGGERED idle → busy.running: manual/,
       "read .env (refused: may hold secrets)",
-      "SUCCEEDED busy.running → idle",
+      /│ seed +\S+/,
     ]) {
       expect(pi.text()).toMatch(expected);
     }
     await pi.press("right");
-    await pi.waitFor(/> .* TRIGGERED.*\n +│ state +busy.running/);
-    await pi.press("right");
-    await pi.waitFor(/> .* SUCCEEDED.*\n +│ state +idle/);
+    await pi.waitFor(/> .* TRIGGERED.*\n +│ chart +idle · busy \(\[running\].*\n +│ job +started the seeder run/);
+    await pi.press("right", "right");
+    await pi.waitFor(/> .* read README.md.*\n.*\n +│ arguments +\{"path":"README.md"\}\n +│ result/);
+    expect(pi.text()).toContain(README.split("\n")[0]);
+    await pi.press(...Array(8).fill("right"));
+    await pi.waitFor(/> .* SUCCEEDED.*\n +│ chart +\[idle\].*\n +│ job +finished/);
     pi.resize(20);
     await pi.press("left");
-    await pi.waitFor(/│ state\n +│ +busy.running/);
+    await pi.waitFor(/│ seed\n/);
+    pi.type("l");
+    await pi.waitFor("Replay agrees");
+    expect(pi.output).not.toContain("CANARY");
     await closePager(pi);
     expect(ws.provider.log).toHaveLength(2);
   });
@@ -81,6 +88,65 @@ describe.each(hosts)("on the $name host", (host) => {
     ws.write(".pi/suggester/runs.1790000000000-0a1b2c3d.ndjson", rotated);
     await pi.submit("/suggester report");
     await pi.waitFor("502 turns recorded");
+  });
+
+  test("why explains a ghost and a silence, as text, and stores none of it", async () => {
+    const ws = await workspace(host);
+    const reply = "0.7 commit it\n0.2 rm -rf build\nReasoning: \x1b]0;walrus\x07\x1b[31mred";
+    ws.provider.next("suggestion", reply, "0.05 try again");
+    const pi = await ws.start({ cols: 80, rows: 24 });
+    await pi.submit("/suggester why");
+    await pi.waitFor("Nothing to explain yet");
+    await pi.turn("fix the bug");
+    await pi.waitForGhost("commit it");
+    await pi.turn("no, the other bug");
+    await pi.until(() => ws.journal().filter(({ event }) => event?.type === "REPLIED").length === 2);
+    await pi.submit("/suggester why");
+    await pi.waitFor(/Outcome +no suggestion: .*too unlikely[\s\S]*0.05 +try again\n +held back/);
+    await closePager(pi);
+
+    await pi.submit("/suggester why 2");
+    await pi.waitFor(/Outcome +suggested "commit it"\nTrigger +the agent finished a turn/);
+    expect(pi.text()).toMatch(/0.70 +commit it\n +shown[\s\S]*0.20 +rm -rf build\n +dropped: risky/);
+    pi.resize(2000, 150);
+    await pi.waitFor("Message");
+    const [{ body }] = ws.provider.requests("suggestion");
+    const sent = body.messages.map(({ content }) => content[0]?.text ?? content).join("\n");
+    for (const line of sent.split("\n")) expect(pi.text()).toContain(`│ ${line}`.trimEnd());
+    expect(pi.text()).toMatch(/local\/m, thinking off[\s\S]*␛\]0;walrus␛\[31mred[\s\S]*\d+ █+░* instructions/);
+    expect(pi.output).not.toContain("\x1b]0;walrus");
+    expect(JSON.stringify(ws.journal())).not.toContain("walrus");
+  });
+
+  test("status and report count the keys saved as the evaluation does", async () => {
+    const ws = await workspace(host, { config: { completion: { enabled: false } } });
+    const candidates = ["run the tests and commit", "push the branch to origin"];
+    const prompts = ["fix it", "run the linter", "push the branch to origin"];
+    ws.provider.always("suggestion", candidates.map((text) => `0.4 ${text}`).join("\n"));
+    const pi = await ws.start({ rows: 60 });
+    const tallies = [];
+    for (const prompt of prompts) {
+      const offered = tallies.length > 0 ? candidates : [];
+      for (const { draft, ghost, action, text } of keystrokes(prompt, () => undefined, offered)) {
+        await pi.waitForGhost(ghost?.trim().slice(0, 8) ?? "");
+        // Slower than a held key, which accepts only once.
+        if (action !== "type") await pi.settle(200);
+        pi.type({ type: text, accept: "\x1b[C", acceptWord: "\x1b[1;3C" }[action]);
+        await pi.waitForTyped(draft + text);
+      }
+      await pi.during("agent_end", () => pi.press("enter"));
+      tallies.push(tallyTyping(prompt, () => undefined, offered));
+    }
+    const { characters, keys } = sumTallies(tallies);
+    expect(characters - keys).toBeGreaterThan(20);
+    const line = `Saved ${characters - keys} keys (${Math.round(100 * (1 - keys / characters))}%) for `;
+    await pi.during("resources_discover", () => pi.submit("/reload"));
+    await pi.submit("/suggester status");
+    await pi.waitFor(line);
+    await pi.submit("/suggester report");
+    await pi.waitFor("in 3 prompts on 1 day");
+    expect(pi.text().split("Suggester report")[1]).toContain(line);
+    expect(pi.text()).not.toContain("Promotion criteria");
   });
 
   test("ab rates blind, says who fell back, can be cancelled, and obeys the off switch", async () => {

@@ -264,7 +264,7 @@ describe("a journal that is not as it was written", () => {
       expect(result.steps).toHaveLength(9 + records.filter(isReadable).length);
       const views = ["reseed", "suggestion"].map((by) => shown(result, { by, isDetailed: true }));
       for (const output of [...views, JSON.stringify(traceJson("one", result))]) expect(plainText(output)).toBe(output);
-      for (const line of traceMermaid(result).split("\n").slice(6)) {
+      for (const line of traceMermaid(result).split("\n").slice(7)) {
         expect(line).toMatch(/^ {2}(?:Note over [a-z,]+|[a-z]+->>[a-z]+): (?:[\p{L}\p{N} .,_/()→]|#\d+;|<br\/>)+$/u);
       }
     });

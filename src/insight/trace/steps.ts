@@ -43,8 +43,7 @@ export async function replaySegment(
   for (const chart of CHARTS) {
     const own = steps.filter(({ record }) => record.machine === chart.name);
     if (own.length === 0) continue;
-    const result = await replay(chart, segment);
-    await pace();
+    const result = await replay(chart, segment, pace);
     if (!result) {
       if (segment.checkpoint)
         problems.push(`is for another version of the ${chart.name} chart, and is shown without replay`);

@@ -1,6 +1,7 @@
 import type { Scope } from "../../config/files.ts";
 import { findKey, KEYS, type Key, keyNamed } from "../../config/keys.ts";
 import { isDisplayKey, variantKey } from "../../config/layers.ts";
+import { describeHeld } from "../../config/notices.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { checkValue, clearValue, placeOf, saveValue } from "./config-change.ts";
@@ -9,6 +10,11 @@ import { misuse, splitWord, takeWord } from "./config-words.ts";
 
 const ACTIONS = ["show", "set", "reset"] as const;
 const SCOPES = ["project", "user", "variant"] as const;
+
+// More than fits a small screen could hide one value among many.
+const MAX_TRUSTED_AT_ONCE = 6;
+const NO = "No, keep holding them back";
+const YES = "Yes, allow them in this project";
 
 export const configCommand: Command = {
   name: "config",
@@ -30,6 +36,25 @@ export const configCommand: Command = {
     if (action === "reset") return call.notify(await reset(settings, rest));
     if (!action) throw misuse(configCommand);
     return call.show("Suggester config", rest ? keyView(settings, keyNamed(rest)) : configView(settings));
+  },
+};
+
+export const trustCommand: Command = {
+  name: "trust",
+  usage: "",
+  summary: "Review and confirm the values that are held back from this project's files",
+  async run({ session: { settings }, ctx, notify }) {
+    const all = settings.unconfirmed();
+    if (all.length === 0) return notify("Nothing in this project's files waits for your confirmation.");
+    const shown = all.slice(0, MAX_TRUSTED_AT_ONCE);
+    const lines = shown.map((held) => `- ${describeHeld(held)}, in ${settings.files[held.origin].name}`);
+    // Not `confirm`, whose first choice is yes: a second Enter must not allow anything.
+    const answer = await ctx.ui.select(["This project's files ask for:", ...lines].join("\n"), [NO, YES]);
+    if (answer !== YES) return notify("Nothing was confirmed.");
+    await settings.confirm(shown);
+    const more =
+      all.length > shown.length ? ` ${all.length - shown.length} more wait: run /suggester trust again.` : "";
+    notify(`Confirmed. A value that changes is held back again.${more}`);
   },
 };
 

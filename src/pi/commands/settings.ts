@@ -10,8 +10,8 @@ import {
 import { useVariant } from "../../config/edits.ts";
 import type { Scope } from "../../config/files.ts";
 import { INSTRUCTION, isModelKey, KEYS, type Key, keyNamed, showValue } from "../../config/keys.ts";
-import type { Settings } from "../../config/settings.ts";
 import { clip, messageOf, oneLine } from "../../safety/text.ts";
+import type { Session } from "../../session/session.ts";
 import { openScreen } from "../screen.ts";
 import type { Command } from "./command.ts";
 import { brief, checkValue, clearValue, originOf, placeOf, saveValue } from "./config-change.ts";
@@ -41,7 +41,7 @@ const LIST_MARGIN = 6;
 
 /** What outlives the screen when it closes to make way for pi's editor. */
 interface ScreenState {
-  settings: Settings;
+  session: Session;
   ctx: ExtensionContext;
   isAdvanced: boolean;
   scope: Scope;
@@ -60,11 +60,11 @@ export const settingsCommand: Command = {
   name: "settings",
   usage: "",
   summary: "Change settings on a screen",
-  async run({ session: { settings }, ctx, notify }) {
+  async run({ session, ctx, notify }) {
     const saving = Promise.resolve();
-    const state: ScreenState = { settings, ctx, isAdvanced: false, scope: "project", outcome: undefined, saving };
+    const state: ScreenState = { session, ctx, isAdvanced: false, scope: "project", outcome: undefined, saving };
     while (await openScreen<true>(ctx, "Suggester settings", (tui, theme, done) => screen(state, tui, theme, done))) {
-      state.outcome = { text: await editInstruction(settings, ctx, state.scope), failed: false };
+      state.outcome = { text: await editInstruction(session.settings, ctx, state.scope), failed: false };
     }
     await state.saving;
     if (state.outcome?.failed) notify(state.outcome.text, "warning");
@@ -117,12 +117,13 @@ async function save(state: ScreenState, id: string, value: string): Promise<void
   );
 }
 
-async function change({ settings, ctx, scope }: ScreenState, id: string, value: string): Promise<string> {
+async function change({ session, ctx, scope }: ScreenState, id: string, value: string): Promise<string> {
+  const { settings } = session;
   if (id === VARIANT_ROW) {
     await settings.editVariants((text) => useVariant(text, value));
     return `The active variant is ${settings.variantName()}.`;
   }
-  if (id === "enabled") return value === "on" ? switchOn(settings) : switchOff(settings);
+  if (id === "enabled") return value === "on" ? switchOn(session) : switchOff(settings);
   const key = keyNamed(id);
   const place = key.isUserOnly ? "user" : scope;
   if (value === UNSET) return clearValue(settings, place, key);
@@ -136,7 +137,7 @@ function rowNamed(label: string, fields: Pick<Row, "refresh" | "values" | "subme
 function scopeRow(state: ScreenState): Row {
   return rowNamed(SCOPE_ROW, {
     values: Object.values(SCOPE_NAMES),
-    refresh: () => [SCOPE_NAMES[state.scope], `Changes go to ${placeOf(state.settings, state.scope)}.`],
+    refresh: () => [SCOPE_NAMES[state.scope], `Changes go to ${placeOf(state.session.settings, state.scope)}.`],
   });
 }
 
@@ -148,7 +149,7 @@ function advancedRow(): Row {
   return rowNamed(ADVANCED_ROW, { values: ["…"], refresh: () => ["…", "Every setting, by its name in the config."] });
 }
 
-function variantRow({ settings }: ScreenState, theme: Theme): Row {
+function variantRow({ session: { settings } }: ScreenState, theme: Theme): Row {
   return rowNamed(VARIANT_ROW, {
     submenu(_shown, done) {
       const items = settings.variantNames().map((value) => ({ value, label: value }));
@@ -158,7 +159,7 @@ function variantRow({ settings }: ScreenState, theme: Theme): Row {
   });
 }
 
-function keyRow(label: string, key: Key, { settings, ctx }: ScreenState, theme: Theme, close: Close): Row {
+function keyRow(label: string, key: Key, { session: { settings }, ctx }: ScreenState, theme: Theme, close: Close): Row {
   const refresh: Row["refresh"] = () => {
     const { value } = settings.entry(key);
     const shown = key.kind === "flag" ? (value ? "on" : "off") : showValue(value);

@@ -1,4 +1,6 @@
 import { parseArgs } from "node:util";
+import { buildReport } from "../insight/report/report.ts";
+import { reportView } from "../insight/report/view.ts";
 import { episodesOf, LIMIT_HELP, latest, parseLimit } from "../insight/trace/episodes.ts";
 import { traceJson, traceMermaid } from "../insight/trace/export.ts";
 import { findSession, seedTrace, sessionTrace } from "../insight/trace/load.ts";
@@ -32,4 +34,11 @@ export async function seedTraceCommand(args: string[]): Promise<void> {
   const episodes = latest(episodesOf(trace.steps, "reseed"), limit);
   const page = { trace, episodes, namesCharts: false, isDetailed: !values.brief };
   printView((width, paint) => [...traceLines(page, width, paint)].flat());
+}
+
+export async function reportCommand(args: string[]): Promise<void> {
+  const { values } = parseArgs({ args, options: { json: FLAG } });
+  const report = await buildReport(openProject(process.cwd()).folder);
+  if (values.json) print(JSON.stringify(report, null, 2));
+  else printView(reportView(report));
 }
