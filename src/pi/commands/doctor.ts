@@ -34,13 +34,7 @@ export const doctorCommand: Command = {
         `pi ${VERSION}, pi-suggester ${version}, Node ${process.versions.node}, ${process.platform} ${process.arch}`,
       ],
       ["Terminal", `${process.env.TERM ?? "TERM unset"}, ${columns}×${rows}`],
-      [
-        "Editor",
-        verdict(
-          host.hasRival() ? explainSkip("rival") : host.editorProblem(),
-          `accepts with ${session.ghosts.acceptKeys().join(", ")}`,
-        ),
-      ],
+      ["Editor", verdict(host.hasRival() ? explainSkip("rival") : host.editorProblem())],
       ["Suggester", roleVerdict("suggester", session, ctx)],
       ["Seeder", roleVerdict("seeder", session, ctx)],
       [
