@@ -1,5 +1,5 @@
 import { assertEvent, assign, setup } from "xstate";
-import type { Chart } from "./chart.ts";
+import type { Chart, Upgrade } from "./chart.ts";
 
 export type Reason = "no_seed" | "manual" | "key_file_changed" | "new_document" | "new_format";
 
@@ -302,9 +302,30 @@ function fail(context: ReseedContext, { at, auth, detail }: EventOf<"FAILED">): 
   return { ...putBack(context), lastRun, authPaused: auth };
 }
 
+/** Version 1 had no cool-down, and was only sent a trigger when nothing blocked seeding. */
+const VERSION_1_FACTS: SeedingFacts = {
+  hasModelAccess: true,
+  canReplaceSeed: true,
+  isHome: false,
+  isRepository: true,
+  isEnabled: true,
+  cooldownMs: 0,
+  lastRun: NEVER_RAN,
+};
+
+const fromVersion1: Upgrade = {
+  checkpoint({ state, context: { failures, lastFailure, retryAt, ...context } }) {
+    const at = retryAt ? Number(retryAt) - backOffMs(Number(failures)) : 0;
+    return { state, context: { ...context, held: null, lastRun: { at, failures, error: lastFailure } } };
+  },
+  events: (old) => [{ at: 0, facts: VERSION_1_FACTS, ...old }],
+  oldName: (state) => state,
+};
+
 export const reseedChart: Chart<typeof machine, ReseedJob> = {
   name: "reseed",
   version: 2,
+  upgrades: { 1: fromVersion1 },
   machine,
   jobOf(snapshot) {
     const { run, current, lastRun } = snapshot.context;

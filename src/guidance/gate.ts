@@ -135,10 +135,6 @@ export class Gate {
   }
 }
 
-export function startGate(deps: GateDeps): Gate {
-  return new Gate(deps);
-}
-
 /** The gate's state and the reason for it. `state` is the chart's dotted path. */
 function describeGate(state: string, context: ReadinessContext, hasRoute: boolean): string {
   if (context.cgc === "missing") return "waiting: cgc is not on PATH";

@@ -179,15 +179,11 @@ export class Seeding {
   }
 }
 
-export function startSeeding(deps: SeedingDeps): Seeding {
-  return new Seeding(deps);
-}
-
 /**
  * A worktree with no seed of its own shares the main checkout's, which is then drawn from and compared with the main
  * checkout's files: two branches would otherwise keep making it stale for each other. A bare repository has none.
  */
-export function seededProject(project: Project): Project {
+function seededProject(project: Project): Project {
   const folder = folderFor(project, SEED_FILE);
   const usesMainFiles = folder === project.mainFolder && existsSync(join(project.mainRoot, ".git", "HEAD"));
   return { ...project, folder, root: usesMainFiles ? project.mainRoot : project.root };

@@ -180,6 +180,14 @@ describe("redaction", () => {
     expect(await tool("grep", { pattern: 'key(?= = "sk-a1)' })).toBe("Nothing found.");
   });
 
+  it.each([0, 9000])("masks a value whose label is on another line, after %i lines of padding", async (lines) => {
+    const start = `${"# padding\n".repeat(lines)}env:\n  - name: DB_PASSWORD\n`;
+    const tool = await toolsOf(repository({ "pod.yaml": `${start}    value: harbourcanary\n` }));
+    expect(await tool("read", { path: "pod.yaml", offset: start.length })).toBe("    value: [redacted]\n");
+    expect(await tool("grep", { pattern: "value" })).toBe(`pod.yaml:${lines + 3}: value: [redacted]`);
+    expect(await tool("grep", { pattern: "harbourc" })).toBe("Nothing found.");
+  });
+
   it("hides keys wherever a page begins or ends", async () => {
     const tool = await toolsOf(repository({ "a.ts": text }));
     const page = fc.asyncProperty(fc.nat(text.length), fc.integer({ min: 1, max: 600 }), async (offset, limit) => {
