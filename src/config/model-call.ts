@@ -31,9 +31,6 @@ export interface ModelRequest extends RoleModel {
   sessionId?: string;
   /** Returns the body to send in place of the one that pi built. */
   onPayload?: (payload: unknown) => unknown;
-  maxTokens?: number;
-  maxReplyChars?: number;
-  oneOff?: boolean;
 }
 
 /** Why a call gave no answer. With a `BlockReason`, nothing was sent. `internal` is an exception in our own code. */
@@ -94,7 +91,7 @@ export type ProviderResult = { usage: Usage } & (
 );
 
 /** For the gateway alone. It resolves at once when aborted, and rejects only if `onPayload` throws. */
-export type CallProvider = CallModel;
+export type CallProvider = (request: ProviderRequest) => Promise<ProviderResult>;
 
 export function modelName(model: Pick<Model<Api>, "provider" | "id">): string {
   return `${model.provider}/${model.id}`;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { type Fields, parseObject, readNdjson } from "../store/ndjson.ts";
 import { partsOf, type Rotation } from "../store/rotating-file.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import { type Spend, spendSchema } from "./ledger.ts";
@@ -43,9 +44,14 @@ export async function earlierSpend(folder: StateFolder, sessionId: string): Prom
 
 async function prunedSpend(folder: StateFolder, sessionId: string): Promise<Spend | undefined> {
   for (const part of (await partsOf(folder, PRUNED_SPEND.name)).reverse()) {
-    const text = (await folder.read(part, 2 * PRUNED_SPEND.fileBytes))?.toString("utf8") ?? "";
-    const start = text.lastIndexOf(`{"v":1,"session":${JSON.stringify(sessionId)},`);
-    if (start >= 0) return parse(prunedLine, text.slice(start, text.indexOf("\n", start)), folder.path(part)).spend;
+    const bytes = await folder.read(part, 2 * PRUNED_SPEND.fileBytes);
+    // Nearly every session is new, so most files need not be parsed.
+    if (!bytes?.includes(`"session":${JSON.stringify(sessionId)}`)) continue;
+    let last: Fields | undefined;
+    await readNdjson(bytes, (row) => {
+      if (row.session === sessionId) last = row;
+    });
+    return parse(prunedLine, last, folder.path(part)).spend;
   }
   return undefined;
 }
@@ -54,14 +60,12 @@ async function legacySpend(folder: StateFolder, sessionId: string): Promise<Spen
   const name = `${sessionFolder(sessionId)}/usage.json`;
   const bytes = await folder.read(name, MAX_LEGACY_BYTES);
   if (!bytes) return undefined;
-  const { suggestionUsage, seederUsage } = parse(legacyFile, bytes.toString("utf8").trim(), folder.path(name));
+  const { suggestionUsage, seederUsage } = parse(legacyFile, parseObject(bytes), folder.path(name));
   return { suggester: suggestionUsage, seeder: seederUsage, unpricedTokens: 0 };
 }
 
-function parse<T>(schema: z.ZodType<T>, text: string, path: string): T {
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    throw new Error(`the usage totals in ${path} are damaged, so this session's count starts from zero`);
-  }
+function parse<T>(schema: z.ZodType<T>, fields: Fields | undefined, path: string): T {
+  const { data } = schema.safeParse(fields);
+  if (!data) throw new Error(`the usage totals in ${path} are damaged, so this session's count starts from zero`);
+  return data;
 }

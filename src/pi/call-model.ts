@@ -7,14 +7,7 @@ import {
   streamSimple,
 } from "@mariozechner/pi-ai";
 import type { ModelRegistry } from "@mariozechner/pi-coding-agent";
-import type {
-  CallFailure,
-  CallProvider,
-  Failure,
-  ProviderRequest,
-  ProviderResult,
-  RequestHeaders,
-} from "../config/model-call.ts";
+import type { CallFailure, Failure, ProviderRequest, ProviderResult, RequestHeaders } from "../config/model-call.ts";
 import { totalTokens, type Usage } from "../journal/usage.ts";
 import { messageOf } from "../safety/text.ts";
 
@@ -64,7 +57,7 @@ const TRANSIENT =
   /overloaded|unavailable|(?:server|internal|api|network|connection)_error|(?:server|network|connection) error|fetch failed|terminated|socket|ECONN|timed? ?out|stream ended/i;
 
 /** One try at a model through pi's own providers. Resolves at once when aborted, and rejects only if `onPayload` throws. */
-export function callProvider(registry: ModelRegistry, request: ProviderRequest): Promise<ProviderResult> {
+export function callModel(registry: ModelRegistry, request: ProviderRequest): Promise<ProviderResult> {
   return new Promise((resolve, reject) => {
     const controller = new AbortController();
     const isOldHost = !("streamSimple" in registry);
@@ -129,11 +122,6 @@ export function callProvider(registry: ModelRegistry, request: ProviderRequest):
       .finally(() => request.signal.removeEventListener("abort", cancel));
   });
 }
-
-export const callModel = callProvider as unknown as (
-  registry: ModelRegistry,
-  request: Parameters<CallProvider>[0],
-) => ReturnType<CallProvider>;
 
 async function open(
   registry: ModelRegistry,

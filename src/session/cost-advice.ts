@@ -1,6 +1,6 @@
 import type { Api, Model } from "@mariozechner/pi-ai";
 import { type CallSummary, modelName } from "../config/model-call.ts";
-import { costOf, dollars } from "../journal/usage.ts";
+import { costOf, dollars, totalTokens } from "../journal/usage.ts";
 import { duration } from "../safety/format.ts";
 
 const MAX_AVERAGE_USD = 0.01;
@@ -18,25 +18,29 @@ export class CostAdvice {
   private readonly totals = new Map<string, { calls: number; usd: number; ms: number }>();
 
   add({ model, usage, latencyMs }: CallSummary): void {
+    // A refused request is quick and free, and would hide the others.
+    if (totalTokens(usage) === 0) return;
     const { calls, usd, ms } = this.totals.get(model) ?? { calls: 0, usd: 0, ms: 0 };
     this.totals.set(model, { calls: calls + 1, usd: usd + usage.cost, ms: ms + latencyMs });
   }
 
-  /** Undefined while the model is cheap and fast enough. */
-  about(model: Model<Api>, available: () => Model<Api>[]): string | undefined {
+  /** The averages that are too high, in words. Undefined while the model is cheap and fast enough. */
+  excessOf(model: Model<Api>): string | undefined {
     const total = this.totals.get(modelName(model));
     if (!total || total.calls < MIN_CALLS) return undefined;
     const [usd, ms] = [total.usd / total.calls, total.ms / total.calls];
-    const excess = [
-      ...(usd > MAX_AVERAGE_USD ? [`${dollars(usd)} at list prices`] : []),
-      ...(ms > MAX_AVERAGE_MS ? [duration(ms)] : []),
-    ];
-    if (excess.length === 0) return undefined;
-    const cheaper = cheaperModel(model, available());
+    const excess = [usd > MAX_AVERAGE_USD && `${dollars(usd)} at list prices`, ms > MAX_AVERAGE_MS && duration(ms)];
+    return excess.filter(Boolean).join(" and ") || undefined;
+  }
+
+  about(model: Model<Api>, available: Model<Api>[]): string | undefined {
+    const excess = this.excessOf(model);
+    if (!excess) return undefined;
+    const cheaper = cheaperModel(model, available);
     const remedy = cheaper
       ? `For a cheaper model: /suggester model set suggester ${modelName(cheaper)}`
       : "To pick another model: /suggester model set suggester";
-    return `suggestions from ${modelName(model)} average ${excess.join(" and ")}. ${remedy}`;
+    return `suggestions from ${modelName(model)} average ${excess}. ${remedy}`;
   }
 }
 

@@ -1,9 +1,18 @@
+import type { Api, Model } from "@mariozechner/pi-ai";
 import type { CallProvider } from "../config/model-call.ts";
 import type { Notify } from "../config/notices.ts";
 import type { Branch } from "../suggest/digest.ts";
 import type { SlashCommand } from "../suggest/request-blocks.ts";
 import type { Conversation } from "../suggest/transcript/transcript.ts";
-import type { Models } from "./model-access.ts";
+
+/** What pi knows of models now. */
+export interface Models {
+  current: Model<Api> | undefined;
+  thinking: string;
+  /** Those with credentials. */
+  available(): Model<Api>[];
+  all(): Model<Api>[];
+}
 
 /** All that a session needs of pi. After shutdown these may throw, so a session stops first. */
 export interface Host {

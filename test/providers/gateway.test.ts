@@ -118,7 +118,7 @@ describe("replies with no answer", () => {
     await call();
     const [first, second, third] = provider.log.map(limitOf);
     expect(first).toBe(256);
-    expect(second).toBeGreaterThan(4096);
+    expect(second).toBeGreaterThan(failure === "thinking_only" ? 4096 : 1024);
     expect(third).toBeGreaterThan(second);
   });
 

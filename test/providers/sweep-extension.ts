@@ -9,7 +9,7 @@ import { EMPTY_LEDGER } from "../../src/journal/ledger.ts";
 import { callModel } from "../../src/pi/call-model.ts";
 import { cheaperModel } from "../../src/session/cost-advice.ts";
 import { Gateway } from "../../src/session/gateway.ts";
-import { supportedThinking } from "../../src/session/model-access.ts";
+import { supportedThinking } from "../../src/session/thinking.ts";
 
 /** Their SDKs may look for cloud credentials or choose their own address, so they are stopped before they send. */
 const NEVER_SENT = ["bedrock-converse-stream", "google-vertex"];

@@ -1,13 +1,15 @@
 // Drives real pi, on each host, against a real llama.cpp server. See docs/providers.md.
+import { parseArgs } from "node:util";
 import { CHECKOUT, type Host, hosts } from "../support/hosts.ts";
 import installNewHost from "../support/install-new-host.ts";
 import type { Pi } from "../support/terminal.ts";
 import { Workspace } from "../support/workspace.ts";
 import { CONTEXT_TOKENS, type Served, startServer } from "./server.ts";
 
-const [model, program = process.env.LLAMA_SERVER ?? "llama-server"] = process.argv.slice(2);
+const { values, positionals } = parseArgs({ options: { "ghost-only": { type: "boolean" } }, allowPositionals: true });
+const [model, program = process.env.LLAMA_SERVER ?? "llama-server"] = positionals;
 if (!model) {
-  console.error("Usage: npx jiti test/real-model/run.ts <model.gguf> [path of llama-server]");
+  console.error("Usage: npx jiti test/real-model/run.ts <model.gguf> [path of llama-server] [--ghost-only]");
   process.exit(2);
 }
 
@@ -89,6 +91,7 @@ function acceptGhost(host: Host) {
     for (const prompt of [...PROMPTS, ...PROMPTS, ...PROMPTS]) {
       await turn(pi, served, prompt, true);
       const { ghost } = pi.editor();
+      if (served.length === 2) console.log(`\nThe first side request was ${served[1].body}`);
       console.log(`\nThe model said ${JSON.stringify(served.at(-1).reply)}\nThe ghost is ${JSON.stringify(ghost)}`);
       // A slash command would not go to the model.
       if (!ghost || ghost.startsWith("/")) continue;
@@ -107,5 +110,5 @@ function acceptGhost(host: Host) {
 installNewHost();
 for (const host of hosts) {
   await acceptGhost(host);
-  await measureCache(host);
+  if (!values["ghost-only"]) await measureCache(host);
 }

@@ -10,6 +10,7 @@ export const CONTEXT_TOKENS = 8192;
 export interface Served {
   side: boolean;
   withTools: boolean;
+  body: string;
   prompt: string;
   reply: string;
   cached: number;
@@ -89,6 +90,7 @@ function record(sent: string, received: string): Served[] {
     {
       side: prompt.includes("[next-prompt request]"),
       withTools: tools?.length > 0,
+      body: sent,
       prompt,
       reply: chunks.map((chunk) => chunk.choices[0]?.delta.content ?? "").join(""),
       cached: timings.cache_n,

@@ -4,8 +4,8 @@ import { explainFailure, type ModelAccess, modelName, type Role } from "../../co
 import { totalSpend } from "../../journal/ledger.ts";
 import { dollars, type Usage } from "../../journal/usage.ts";
 import { count, counted } from "../../safety/format.ts";
-import { supportedThinking } from "../../session/model-access.ts";
 import type { Session } from "../../session/session.ts";
+import { supportedThinking } from "../../session/thinking.ts";
 
 type Row = [label: string, value: string];
 type Parts = Pick<Session, "gateway" | "journal" | "settings">;

@@ -1,7 +1,6 @@
 // Edits to request bodies, in the shapes of every API that pi ships. No function here changes its arguments.
 import { isDeepStrictEqual } from "node:util";
-
-type Fields = Record<string, unknown>;
+import { type Fields, isObject } from "../../store/ndjson.ts";
 
 /** A request body, and the list in it that holds the conversation. */
 export interface Payload {
@@ -27,13 +26,13 @@ const WARM_UP_TOKENS = 16;
 
 /** Undefined for a body that cannot be extended. */
 export function readPayload(body: unknown): Payload | undefined {
-  if (!isFields(body) || SERVER_STATE_KEYS.some((key) => body[key])) return undefined;
+  if (!isObject(body) || SERVER_STATE_KEYS.some((key) => body[key])) return undefined;
   const listKey = LIST_KEYS.find((key) => Array.isArray(body[key]));
   return listKey ? { body, listKey, items: body[listKey] as Fields[] } : undefined;
 }
 
 export function isWarmUp(body: unknown): boolean {
-  return isFields(body) && outputLimit(body) <= WARM_UP_TOKENS;
+  return isObject(body) && outputLimit(body) <= WARM_UP_TOKENS;
 }
 
 /** The kept body, extended by what pi serialised after the marker in `built`. Throws if there is no such thing. */
@@ -47,7 +46,7 @@ export function splice(kept: Payload, built: unknown): Fields {
 
   const spliced = { ...kept.body, [kept.listKey]: [...kept.items, ...added] };
   // Gemini's body carries the signal that cancels the request.
-  if (isFields(spliced.config) && isFields(body.config)) {
+  if (isObject(spliced.config) && isObject(body.config)) {
     spliced.config = { ...spliced.config, abortSignal: body.config.abortSignal };
   }
   // The output limit is no part of the cached prefix.
@@ -56,7 +55,7 @@ export function splice(kept: Payload, built: unknown): Fields {
 
 /** Raises an output limit that leaves no room after the body's thinking budget. Several providers refuse that. */
 export function withRoomAfterThinking(body: unknown, modelLimit: number): unknown {
-  if (!isFields(body)) return body;
+  if (!isObject(body)) return body;
   const budget = thinkingBudget(body);
   const needed = Math.min(budget + MIN_ANSWER_TOKENS, modelLimit);
   return budget > 0 && outputLimit(body) < needed ? withOutputLimit(body, needed) : body;
@@ -64,14 +63,14 @@ export function withRoomAfterThinking(body: unknown, modelLimit: number): unknow
 
 /** Infinity for a body that has none. */
 function outputLimit(body: Fields): number {
-  const groups = [body, ...LIMIT_GROUPS.map((group) => body[group])].filter(isFields);
+  const groups = [body, ...LIMIT_GROUPS.map((group) => body[group])].filter(isObject);
   return Math.min(...groups.flatMap((group) => LIMIT_KEYS.map((key) => group[key])).filter(isNumber));
 }
 
 function withOutputLimit(body: Fields, limit: number): Fields {
   const entries = Object.entries(body).map(([key, value]) => {
     if (LIMIT_KEYS.includes(key) && isNumber(value)) return [key, limit];
-    return [key, LIMIT_GROUPS.includes(key) && isFields(value) ? withOutputLimit(value, limit) : value];
+    return [key, LIMIT_GROUPS.includes(key) && isObject(value) ? withOutputLimit(value, limit) : value];
   });
   return Object.fromEntries(entries);
 }
@@ -79,7 +78,7 @@ function withOutputLimit(body: Fields, limit: number): Fields {
 /** Each API has its own name and place for it. The lists, which hold the conversation and tools, are not searched. */
 function thinkingBudget(fields: Fields): number {
   const budgets = Object.entries(fields).map(([key, value]) => {
-    if (isFields(value)) return thinkingBudget(value);
+    if (isObject(value)) return thinkingBudget(value);
     return isNumber(value) && THINKING_BUDGET_KEY.test(key) ? value : 0;
   });
   return Math.max(0, ...budgets);
@@ -120,7 +119,7 @@ export function cacheBeforeSuffix(body: unknown): unknown {
 
 function blocksOf(item: Fields | undefined): Fields[] {
   const content = item?.content;
-  if (Array.isArray(content)) return content.filter(isFields);
+  if (Array.isArray(content)) return content.filter(isObject);
   return typeof content === "string" && content ? [{ type: "text", text: content }] : [];
 }
 
@@ -134,10 +133,6 @@ function canBeMarked(block: Fields): boolean {
 
 function unmark(blocks: Fields[]): Fields[] {
   return blocks.filter((block) => !block.cachePoint).map(({ cache_control: _marker, ...block }) => block);
-}
-
-function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function isNumber(value: unknown): value is number {

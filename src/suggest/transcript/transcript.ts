@@ -93,12 +93,6 @@ export class TranscriptCapture {
       onPayload: (built) => cacheBeforeSuffix(splice(kept, built)),
     };
   }
-
-  observe(body: unknown, _at: number): void {
-    this.sawPayload(body);
-  }
-  thaw(): void {}
-  freeze(): void {}
 }
 
 function rebuild({ systemPrompt, tools, messages }: Conversation, suffix: string): Context {
