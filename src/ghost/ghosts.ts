@@ -1,10 +1,11 @@
-import type { AcceptedVia } from "../../machines/suggestion-types.ts";
+import type { AcceptedVia, Candidate } from "../../machines/suggestion-types.ts";
 import type { Config } from "../config/schema.ts";
+import { UNSPACED } from "../history/tokens.ts";
 import { riskOf } from "../safety/risk.ts";
 import { plainText } from "../safety/text.ts";
 import type { SuggestionService } from "../suggest/turn.ts";
 import type { Completer } from "./completer.ts";
-import { type Completion, finishCandidate, type GhostSource, localSource, type SourceName } from "./sources.ts";
+import { CandidateSource, type Completion, type GhostSource, localSource, type SourceName } from "./sources.ts";
 
 /** A longer draft is a document, and reading it on every frame would be felt. */
 const MAX_DRAFT_CHARS = 4000;
@@ -15,7 +16,6 @@ export interface Ghost extends Completion {
   draft: string;
   source: SourceName;
   isRisky: boolean;
-  wantsHint: boolean;
 }
 
 /** What happens in the editor. Listeners run on the key's path, so they must be quick. */
@@ -28,33 +28,65 @@ export type TypingEvent =
   /** The draft was submitted, as a prompt or a command. No `changed` event reports the emptied editor. */
   | { type: "sent"; draft: string };
 
+interface AskService {
+  view: {
+    status: "idle" | "waiting" | "ready" | "empty" | "failed";
+    note?: string;
+    draft: string;
+    candidates: readonly Candidate[];
+  };
+  request(draft: string): void;
+  paused(draft: string): void;
+  dismiss(): void;
+  shown(index: number): void;
+  accepted(index: number): void;
+}
+const NO_ASKS: AskService = {
+  view: { status: "idle", draft: "", candidates: [] },
+  request() {},
+  paused() {},
+  dismiss() {},
+  shown() {},
+  accepted() {},
+};
+
 export interface GhostDeps {
   suggestions: SuggestionService;
+  asks?: AskService;
   completer: Completer;
-  /** Asked before the completer. */
-  localModel?: { complete(draft: string): string | undefined };
   config(): Config;
-  hasRival: boolean;
+  /** The agent's last message: a "yes" is as risky as what it answers. */
   lastReply?(): string;
+  hasRival: boolean;
 }
 
 /** Chooses the ghost after a draft from a list of sources, and tells them what became of it. */
 export class Ghosts {
   private readonly deps: GhostDeps;
+  private readonly asks: AskService;
   /** The first that answers wins. */
   private readonly sources: GhostSource[];
   private readonly listeners: ((event: TypingEvent) => void)[] = [];
-  private onScreen: Ghost | undefined;
-  private cycled = { run: "", index: 0 };
+  /** The last frame's ghost. */
+  private lastPainted: Ghost | undefined;
+  /** What a key may accept: that ghost, or what is left of it after a word. */
+  private seen: Ghost | undefined;
+  /** The draft at the last Esc, while its word is still being typed. */
+  private dismissedAt: string | undefined;
+  /** The draft at the ask key, until it changes. */
+  private askedAt: string | undefined;
+  /** The draft after which an empty or failed answer is reported. */
+  private noteAt: string | undefined;
+  /** The offer when a prompt was sent. Until pi tells of the prompt, it must not flash up and count as seen. */
+  private passedOver: { run: string | undefined } | undefined;
 
   constructor(deps: GhostDeps) {
-    const { completer, localModel, config } = deps;
-    const completes = (): boolean => config().completion.enabled;
     this.deps = deps;
+    this.asks = deps.asks ?? NO_ASKS;
     this.sources = [
-      this.suggestionSource(),
-      localSource("localModel", (draft) => (completes() ? localModel?.complete(draft) : undefined)),
-      localSource("local", (draft) => (completes() ? completer.complete(draft) : undefined)),
+      askedSource(this.asks),
+      suggestionSource(deps.suggestions),
+      localSource("local", (draft) => (this.completesLocally() ? deps.completer.complete(draft) : undefined)),
     ];
   }
 
@@ -62,81 +94,155 @@ export class Ghosts {
     this.listeners.push(listener);
   }
 
-  report(event: TypingEvent): void {
-    for (const listener of this.listeners) listener(event);
-  }
-
   acceptKeys(): readonly string[] {
     return this.deps.config().suggestion.ghostAcceptKeys;
   }
 
-  offerId(): string | undefined {
-    return this.deps.suggestions.snapshot().context.offer?.run;
-  }
-
+  /** The ghost to draw. */
   after(draft: string): Ghost | undefined {
-    const { context } = this.deps.suggestions.snapshot();
-    const { enabled, completion } = this.deps.config();
-    if (!enabled || this.deps.hasRival || context.dismissed || draft.length > MAX_DRAFT_CHARS) return undefined;
-    // A late answer may fill an empty place, but never replaces a ghost that a finger is about to accept.
-    if (this.onScreen?.draft === draft && !this.onScreen.candidate && completion.enabled) return this.onScreen;
+    if (!this.isOpen(draft)) return undefined;
+    // The answer will take this place, so nothing is put there that a finger could be on its way to accept.
+    if (this.askedAt === draft && this.asks.view.status === "waiting") return undefined;
+    const showing = this.seenAfter(draft);
     for (const source of this.sources) {
+      // A late answer may fill an empty place, but replaces a ghost only if it was asked for.
+      if (showing?.source === "local" && source.name !== "asked" && this.completesLocally()) return showing;
       const found = source.after(draft);
       // What comes back from a journal or a session file is no more trusted than what comes from a model.
       if (!found || plainText(found.text) !== found.text || /[\n\t]/.test(found.text)) continue;
-      const risk = found.candidate?.risk ?? riskOf(draft.slice(-RISK_CONTEXT_CHARS) + found.text);
-      return { ...found, draft, source: source.name, isRisky: risk === "destructive", wantsHint: true };
+      const risk =
+        found.candidate?.risk ?? riskOf(draft.slice(-RISK_CONTEXT_CHARS) + found.text, this.deps.lastReply?.());
+      return { ...found, draft, source: source.name, isRisky: risk === "destructive" };
     }
     return undefined;
   }
 
-  /** Called for every frame. */
+  /** A few words on a request that is awaited, or came to nothing. The latter last until the draft changes. */
+  note(draft: string): string | undefined {
+    const { status, note, draft: sent } = this.asks.view;
+    const isOver = status === "empty" || status === "failed";
+    this.noteAt = isOver ? (this.noteAt ?? draft) : undefined;
+    if (!this.isOpen(draft) || !draft.startsWith(sent)) return undefined;
+    if (status === "waiting") return "asking…";
+    return this.noteAt === draft ? note : undefined;
+  }
+
+  /** Called for every frame, with as much of the ghost as was drawn. */
   painted(ghost: Ghost | undefined): void {
-    const before = this.onScreen;
-    this.onScreen = ghost;
+    const before = this.lastPainted;
+    [this.lastPainted, this.seen] = [ghost, ghost];
     for (const source of this.sources) source.painted?.(source.name === ghost?.source ? ghost : undefined);
     if (ghost && (ghost.draft !== before?.draft || ghost.text !== before.text)) {
       this.report({ type: "painted", source: ghost.source, draft: ghost.draft, text: ghost.text });
     }
   }
 
-  accepted(ghost: Ghost, text: string, via: AcceptedVia): void {
+  /** The ghost that is on screen for this very draft. No key accepts any other. */
+  seenAfter(draft: string): Ghost | undefined {
+    return this.seen?.draft === draft ? this.seen : undefined;
+  }
+
+  /** `text` is all or the start of the ghost, and `draft` the result. */
+  accepted(ghost: Ghost, { text, via, draft }: { text: string; via: AcceptedVia; draft: string }): void {
+    const rest = ghost.text.slice(text.length);
+    this.seen = rest.trim() ? { ...ghost, draft, text: rest, cycles: false } : undefined;
     this.sources.find(({ name }) => name === ghost.source)?.accepted?.(ghost, via);
     this.report({ type: "accepted", source: ghost.source, at: ghost.draft.length, text });
   }
 
-  cycle(): void {
-    const { offer } = this.deps.suggestions.snapshot().context;
-    if (offer) this.cycled = { run: offer.run, index: (this.selected() + 1) % offer.candidates.length };
+  /** How the last word of the text is usually written. */
+  spelling(text: string): string | undefined {
+    return this.deps.completer.spelling(text);
   }
 
-  dismiss(): void {
-    const { suggestions } = this.deps;
+  /** False when the draft has no other candidate. */
+  cycle(draft: string): boolean {
+    const showing = this.seenAfter(draft)?.source;
+    const sources = this.sources.filter(({ name }) => name === (showing ?? name));
+    if (!this.isOpen(draft) || !sources.some((source) => source.cycle?.(draft))) return false;
+    this.seen = undefined;
+    return true;
+  }
+
+  dismiss(draft: string): void {
+    const { suggestions, completer } = this.deps;
+    const showing = this.seenAfter(draft);
+    if (showing || this.note(draft)) this.asks.dismiss();
+    if (!showing) return;
+    [this.seen, this.dismissedAt] = [undefined, draft];
     suggestions.send({ type: "DISMISSED", leaf: suggestions.snapshot().context.offer?.leaf });
+    // Or the suggestion would come back as a local completion.
+    completer.setCandidates([]);
   }
 
-  private selected(): number {
-    return this.offerId() === this.cycled.run ? this.cycled.index : 0;
+  ask(draft: string): void {
+    [this.askedAt, this.seen, this.noteAt, this.passedOver] = [draft, undefined, undefined, undefined];
+    this.asks.request(draft);
   }
 
-  private suggestionSource(): GhostSource {
-    const { suggestions } = this.deps;
-    return {
-      name: "suggestion",
-      after: (draft) => {
-        const candidates = suggestions.snapshot().context.offer?.candidates ?? [];
-        const texts = candidates.map(({ text }) => text);
-        const found = finishCandidate(draft, texts, this.selected());
-        const candidate = found && candidates[found.index];
-        return candidate && { text: found.text, candidate: { ...candidate, index: found.index, of: texts.length } };
-      },
-      painted(completion) {
-        const snapshot = suggestions.snapshot();
-        const { offer } = snapshot.context;
-        if (!offer || (completion !== undefined) === snapshot.matches({ offered: "rendered" })) return;
-        suggestions.send(completion ? { type: "SHOWN", leaf: offer.leaf } : { type: "HIDDEN" });
-      },
-      accepted: (_completion, via) => suggestions.send({ type: "ACCEPTED", via }),
-    };
+  paused(draft: string): void {
+    this.asks.paused(draft);
   }
+
+  changed(draft: string): void {
+    [this.askedAt, this.passedOver] = [undefined, undefined];
+    if (this.dismissedAt !== undefined && !isSameWord(this.dismissedAt, draft)) this.dismissedAt = undefined;
+    this.report({ type: "changed", draft });
+  }
+
+  sent(draft: string): void {
+    [this.askedAt, this.seen, this.dismissedAt] = [undefined, undefined, undefined];
+    if (/^\s*[^\s!/]/.test(draft)) this.passedOver = { run: this.offerRun() };
+    this.report({ type: "sent", draft });
+  }
+
+  private isOpen(draft: string): boolean {
+    if (this.passedOver && this.passedOver.run === this.offerRun()) return false;
+    return this.deps.config().enabled && !this.deps.hasRival && draft.length <= MAX_DRAFT_CHARS;
+  }
+
+  private completesLocally(): boolean {
+    return this.deps.config().completion.enabled && this.dismissedAt === undefined;
+  }
+
+  private offerRun(): string | undefined {
+    return this.deps.suggestions.snapshot().context.offer?.run;
+  }
+
+  private report(event: TypingEvent): void {
+    for (const listener of this.listeners) listener(event);
+  }
+}
+
+function suggestionSource(suggestions: SuggestionService): GhostSource {
+  return new CandidateSource("suggestion", {
+    reply() {
+      const { offer, dismissed } = suggestions.snapshot().context;
+      return offer && !dismissed ? { ...offer, id: offer.run, draft: "" } : undefined;
+    },
+    painted(index) {
+      const snapshot = suggestions.snapshot();
+      const { offer } = snapshot.context;
+      if (!offer || (index !== undefined) === snapshot.matches({ offered: "rendered" })) return;
+      suggestions.send(index !== undefined ? { type: "SHOWN", leaf: offer.leaf } : { type: "HIDDEN" });
+    },
+    accepted: (_index, via) => suggestions.send({ type: "ACCEPTED", via }),
+  });
+}
+
+function askedSource(asks: AskService): GhostSource {
+  return new CandidateSource("asked", {
+    reply() {
+      const { status, draft, candidates } = asks.view;
+      return status === "ready" ? { id: candidates.map(({ text }) => text).join("\n"), draft, candidates } : undefined;
+    },
+    painted: (index) => index !== undefined && asks.shown(index),
+    accepted: (index) => asks.accepted(index),
+  });
+}
+
+/** Whether both drafts end inside one word. In a script without spaces, each character counts as a word. */
+function isSameWord(one: string, other: string): boolean {
+  const [start, otherStart] = [one, other].map((draft) => draft.search(/(?<!\S)\S+$/));
+  return start !== -1 && start === otherStart && !UNSPACED.test(other.slice(-2));
 }

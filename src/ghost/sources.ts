@@ -4,13 +4,15 @@ import { UNSPACED } from "../history/tokens.ts";
 /** A command or shell line, or an `@` mention that is still being typed: pi completes these itself. */
 const OWNED_BY_PI = /^\s*[/!]|(?:^|[\s"'=])@(?:"[^"]*|\S*)$/;
 
-export type SourceName = "asked" | "suggestion" | "localModel" | "local";
+export type SourceName = "asked" | "suggestion" | "local";
 
 export interface Completion {
   /** What follows the draft. */
   text: string;
   /** The model's candidate that the text finishes, and its place among the others. */
-  candidate?: Pick<Candidate, "kind" | "risk"> & { index: number; of: number };
+  candidate?: Pick<Candidate, "kind" | "risk"> & { offer: string; index: number; of: number; isHeldBack: boolean };
+  /** Whether Down goes on to the next candidate. */
+  cycles?: boolean;
 }
 
 /** Somewhere that ghosts come from. A source that answers late returns nothing now, and asks for a repaint later. */
@@ -21,6 +23,75 @@ export interface GhostSource {
   /** Called on every frame, with this source's completion if that is the one on screen. */
   painted?(completion: Completion | undefined): void;
   accepted?(completion: Completion, via: AcceptedVia): void;
+  /** Goes on to the next completion of this draft. False when there is no other. */
+  cycle?(draft: string): boolean;
+}
+
+/** One reply of the model: whole prompts, the likeliest first. */
+interface Reply {
+  id: string;
+  /** The draft that was sent with the request. */
+  draft: string;
+  candidates: readonly Candidate[];
+  /** Too unlikely to show until Down reaches them. */
+  heldBack?: readonly Candidate[];
+}
+
+interface ReplyFeed {
+  reply(): Reply | undefined;
+  /** An index runs through the candidates and on into those held back. */
+  painted(index: number | undefined): void;
+  accepted(index: number, via: AcceptedVia): void;
+}
+
+/** Finishes a draft with one of the model's candidates. */
+export class CandidateSource implements GhostSource {
+  readonly name: SourceName;
+  private readonly feed: ReplyFeed;
+  private cycled: { id: string; index: number; showsHeldBack: boolean } | undefined;
+
+  constructor(name: SourceName, feed: ReplyFeed) {
+    this.name = name;
+    this.feed = feed;
+  }
+
+  after(draft: string): Completion | undefined {
+    const reply = this.feed.reply();
+    if (!reply) return undefined;
+    const cycled = this.cycled?.id === reply.id ? this.cycled : undefined;
+    const list = cycled?.showsHeldBack ? withHeldBack(reply) : reply.candidates;
+    const prompts = list.map(({ text }) => text);
+    const found = finishCandidate(draft, prompts, cycled?.index);
+    if (!found) return undefined;
+    const { text, index } = found;
+    const { kind, risk } = list[index] as Candidate;
+    const place = { offer: reply.id, index, of: list.length, isHeldBack: index >= reply.candidates.length };
+    return { text, candidate: { kind, risk, ...place }, cycles: draft === reply.draft };
+  }
+
+  painted(completion: Completion | undefined): void {
+    this.feed.painted(completion?.candidate?.index);
+  }
+
+  accepted({ candidate }: Completion, via: AcceptedVia): void {
+    if (candidate) this.feed.accepted(candidate.index, via);
+  }
+
+  cycle(draft: string): boolean {
+    const reply = this.feed.reply();
+    if (reply?.draft !== draft) return false;
+    const current = this.after(draft)?.candidate;
+    const count = withHeldBack(reply).length;
+    if (count < (current ? 2 : 1)) return false;
+    const index = current ? (current.index + 1) % count : 0;
+    const showsHeldBack = index >= reply.candidates.length || current?.of === count;
+    this.cycled = { id: reply.id, index, showsHeldBack };
+    return true;
+  }
+}
+
+function withHeldBack({ candidates, heldBack = [] }: Reply): Candidate[] {
+  return [...candidates, ...heldBack];
 }
 
 /** The first of the model's whole prompts that the draft begins, trying the selected one first. */

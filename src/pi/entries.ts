@@ -2,7 +2,6 @@ import { AgentSession, type ExtensionContext, type SessionEntry } from "@marioze
 
 /** Whether pi fires `agent_settled`. Events cannot be listed, but the wait for a settled run came with that one. */
 export const HAS_AGENT_SETTLED = "waitForIdle" in AgentSession.prototype;
-export const IS_NEW_HOST = HAS_AGENT_SETTLED;
 
 /** The current branch, root first. pi 0.73's own `getBranch` takes quadratic time. */
 export function branchEntries({ sessionManager }: ExtensionContext): SessionEntry[] {

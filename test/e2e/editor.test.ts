@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { hosts, workspace } from "../support/index.ts";
 
 const quiet = (suggestion = {}) => ({ completion: { enabled: false }, suggestion });
 
@@ -9,6 +9,13 @@ async function expectDraft(pi, draft) {
   await pi.waitForTyped(`${draft}§`);
   await pi.press("backspace");
   await pi.waitForTyped(draft);
+}
+
+async function showGhost(pi, draft, ghost) {
+  await pi.press("ctrl+u");
+  pi.type(draft);
+  await pi.waitForTyped(draft);
+  await pi.waitForGhost(ghost);
 }
 
 describe.each(hosts)("the editor on the $name host", (host) => {
@@ -31,14 +38,16 @@ describe.each(hosts)("the editor on the $name host", (host) => {
     await pi.press("right", "end", "alt+right");
     await expectDraft(pi, "fix the parser");
 
-    for (const key of ["\x1b[C", "\x1b[1;1:1C\x1b[1;1:3C", "\x1b[F", "\t", "\x1b[9u"]) {
+    for (const key of ["\x1b[C", "\x1b[1;1:1C\x1b[1;1:3C", "\x1b[F", "\t", "\x1b[9u", "\x05", "\x06"]) {
       await pi.press("ctrl+u");
       await pi.waitForGhost("run the tests");
       await pi.type(key);
       await expectDraft(pi, "run the tests");
     }
 
-    await pi.press("ctrl+u", "alt+right", "alt+right");
+    await pi.press("ctrl+u");
+    await pi.waitForGhost("run the tests");
+    await pi.press("alt+right", "alt+right");
     await pi.waitForTyped("run the");
     await pi.waitForGhost(" tests");
 
@@ -98,10 +107,12 @@ describe.each(hosts)("the editor on the $name host", (host) => {
     const pi = await ws.start();
     await pi.turn("fix it and push");
     await pi.waitFor("Space accepts");
-    await pi.press("right");
+    await pi.press("right", "ctrl+e");
     await pi.type("run ");
     await pi.waitForGhost("the tests");
-    await pi.press("ctrl+u", "space");
+    await pi.press("ctrl+u");
+    await pi.waitForGhost("run the tests");
+    await pi.press("space");
     await expectDraft(pi, "run the tests");
 
     ws.provider.next("suggestion", "0.7 push");
@@ -146,36 +157,65 @@ describe.each(hosts)("the editor on the $name host", (host) => {
     await pi.resize(30, 30);
     await pi.waitFor(/parser end/);
     await pi.resize(100, 30);
+    await pi.settle();
     await pi.press("right");
     await pi.until(() => pi.editor().typed.endsWith("end"));
   });
 
-  test("another extension's editor is wrapped whichever loads first, and history survives /reload and /new", async () => {
-    const ws = await workspace(host, { config: quiet() });
-    const theirs = ws.extension(`
-      import { CustomEditor } from "@mariozechner/pi-coding-agent";
-      class Shouting extends CustomEditor {
-        handleInput(data) { super.handleInput(data === "q" ? "Q" : data); }
-      }
-      export default (pi) => pi.on("session_start", (_, ctx) => ctx.ui.setEditorComponent((...args) => new Shouting(...args)));
-    `);
-    const wrapped = await ws.start({ extensions: [CHECKOUT, theirs] });
-    await wrapped.turn("hello");
-    await wrapped.waitForGhost("run the tests");
-    await wrapped.press("right");
-    await wrapped.type("q");
-    await wrapped.waitForTyped("run the testsQ");
-    await wrapped.kill();
-
+  test("no key takes a ghost that was not seen, and a held key stops", async () => {
+    const ws = await workspace(host);
+    ws.provider.always("suggestion", "none");
+    const habit = ["fix the login bug and then commit", "Fixed."];
+    ws.writeSession([habit, habit, habit]);
     const pi = await ws.start();
-    await pi.turn("remember me");
-    for (const command of ["/reload", "/new"]) {
-      await pi.during("resources_discover", () => pi.submit(command));
-      await pi.waitFor(command === "/new" ? "New session" : "Reloaded");
-      await pi.press("up");
-      await pi.waitForTyped("remember me");
-      await pi.press("down");
-      await pi.waitForTyped("");
-    }
+    ws.provider.always("agent", "The race is in atomicWriteJson, which calls lcsLength and then returns.");
+    await pi.turn("fix the login bug and then commit");
+    await ws.provider.waitFor("suggestion");
+
+    await pi.during("agent_end", () => pi.type("fix the login bug\x1b[F\r"));
+    expect(ws.provider.requests("agent").at(-1).prompt).toBe("fix the login bug");
+
+    await showGhost(pi, "fix the login bug and", " then");
+    await pi.press("home");
+    await pi.hold("right", 40);
+    await expectDraft(pi, "fix the login bug and");
+
+    await pi.waitForGhost(" then commit");
+    await pi.during("agent_end", () => pi.type("\x1b[C\r"));
+    expect(ws.provider.requests("agent").at(-1).prompt).toBe("fix the login bug and then commit");
+
+    await showGhost(pi, "look at atomicw", "riteJson");
+    await pi.press("ctrl+right");
+    await pi.waitForTyped("look at atomicWriteJson");
+    await pi.press("undo");
+    await pi.waitForTyped("look at atomicw");
+
+    await showGhost(pi, "fix the lo", "gin");
+    await pi.press("escape");
+    pi.type("g");
+    await pi.waitForTyped("fix the log");
+    expect(pi.editor().ghost).toBe("");
+    pi.type("in b");
+    await pi.waitForGhost("ug");
+    expect(pi.editor().rows.join()).not.toContain("‹");
+  });
+
+  test("our notices leave a command's output, and a paste into one of our screens is kept", async () => {
+    const ws = await workspace(host, { config: quiet(), settings: { quietStartup: false } });
+    const pi = await ws.start({ rows: 90, cols: 120 });
+    expect(pi.text()).toMatch(/\[Extensions\]\s+.*\bpi-suggester\b/);
+    await pi.submit("/suggester help");
+    await pi.waitFor("/suggester <command>");
+    await pi.submit("/suggester off");
+    await pi.waitFor(/is off|are off/);
+    expect(pi.text()).toContain("/suggester <command>");
+
+    pi.resize(120, 16);
+    await pi.submit("/suggester help");
+    await pi.waitFor("q closes");
+    pi.paste("quit this\nand that");
+    await pi.waitFor("Your paste is kept");
+    pi.type("q");
+    await pi.waitForTyped("quit this\nand that");
   });
 });

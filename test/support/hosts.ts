@@ -4,13 +4,12 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export interface Host {
-  name: "old" | "new";
+  name: "old" | "mid" | "new";
   node: string;
   cli: string;
 }
 
 export const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url)).replace(/[\\/]$/, "");
-export const NEW_HOST_FOLDER = join(CHECKOUT, "test", "hosts", "new");
 
 function runsNewHost(node: string) {
   if (!existsSync(node)) return false;
@@ -31,12 +30,19 @@ export const oldHost: Host = {
   cli: join(CHECKOUT, "node_modules", "@mariozechner", "pi-coding-agent", "dist", "cli.js"),
 };
 
-/** Undefined when there is no Node that can run it. */
-const newHost: Host | undefined = newNode && {
-  name: "new",
-  node: newNode,
-  cli: join(NEW_HOST_FOLDER, "node_modules", "@earendil-works", "pi-coding-agent", "dist", "bundle", "cli.js"),
-};
+/** A host that is pinned in test/hosts. Undefined when there is no Node that can run it. */
+function pinned(name: "mid" | "new"): Host | undefined {
+  const cli = join(modulesOf(name), "@earendil-works", "pi-coding-agent", "dist", "bundle", "cli.js");
+  return newNode && { name, node: newNode, cli };
+}
+
+export function modulesOf(name: "mid" | "new") {
+  return join(CHECKOUT, "test", "hosts", name, "node_modules");
+}
+
+const newHost = pinned("new");
+/** A release between the two, for one smoke test, which installs it. */
+export const midHost = pinned("mid");
 
 /** For `describe.each(hosts)("on the $name host", …)`. `PI_HOST=old` or `new` picks one. */
 export const hosts = [oldHost, newHost].filter((host) => host && host.name === (process.env.PI_HOST || host.name));

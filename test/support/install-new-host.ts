@@ -1,9 +1,9 @@
 import { execSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { hosts, NEW_HOST_FOLDER, newNode } from "./hosts.ts";
+import { hosts, modulesOf, newNode } from "./hosts.ts";
 
-/** vitest's global set-up. Installs the new host when its lock file has changed, or says what is skipped. */
+/** vitest's global set-up. Installs the new host, or says what is skipped. */
 export default function installNewHost() {
   if (hosts.length < 2) {
     const problem = newNode
@@ -12,14 +12,18 @@ export default function installNewHost() {
     if (process.env.CI && process.env.CI !== "false") throw new Error(`${problem} In CI a skip is a failure.`);
     console.warn(problem);
   }
-  if (!newNode) return;
+  if (newNode) installHost("new");
+}
 
-  const lock = readFileSync(join(NEW_HOST_FOLDER, "package-lock.json"), "utf8");
-  const installed = join(NEW_HOST_FOLDER, "node_modules", ".installed-lock.json");
+/** Does nothing unless the lock file has changed. */
+export function installHost(name: "mid" | "new") {
+  const folder = dirname(modulesOf(name));
+  const lock = readFileSync(join(folder, "package-lock.json"), "utf8");
+  const installed = join(folder, "node_modules", ".installed-lock.json");
   if (existsSync(installed) && readFileSync(installed, "utf8") === lock) return;
-  console.log("Installing the new host in test/hosts/new");
+  console.log(`Installing the ${name} host in test/hosts/${name}`);
   execSync("npm ci --ignore-scripts --no-audit --no-fund", {
-    cwd: NEW_HOST_FOLDER,
+    cwd: folder,
     env: { ...process.env, PATH: dirname(newNode) + delimiter + process.env.PATH },
     stdio: "inherit",
   });

@@ -12,7 +12,7 @@ export interface Editor {
 /** pi brackets each frame with the codes for synchronized output. */
 const [FRAME_START, FRAME_END] = ["\x1b[?2026h", "\x1b[?2026l"];
 
-const isBorder = (row: string) => row.startsWith("──");
+const isBorder = (row: string) => /^─.*──/.test(row);
 
 /** What a user would see of a program's output. */
 export class Screen {
@@ -41,6 +41,11 @@ export class Screen {
     return this.#lines(scrollback).map((line) => line.translateToString().trimEnd());
   }
 
+  /** The visible rows as they would be with no ghost and no label. */
+  rowsWithoutFaint() {
+    return this.#lines(false).map((line) => this.#text(line, (cell) => !cell.isDim()));
+  }
+
   /** The editor is what lies between the last two rules on the screen. */
   editor(): Editor | undefined {
     const rows = this.rows();
@@ -49,18 +54,20 @@ export class Screen {
     if (top < 0) return undefined;
     const lines = this.#lines(false).slice(top + 1, bottom);
     const cells = (ghost: boolean) =>
-      lines.map((line) =>
-        Array.from({ length: this.terminal.cols }, (_, x) => line.getCell(x))
-          .filter((cell) => cell && cell.getWidth() > 0 && (ghost ? cell.isDim() && cell.isItalic() : !cell.isDim()))
-          .map((cell) => cell.getChars() || " ")
-          .join("")
-          .trimEnd(),
-      );
+      lines.map((line) => this.#text(line, (cell) => (ghost ? cell.isDim() && cell.isItalic() : !cell.isDim())));
     return {
       rows: rows.slice(top + 1, bottom),
       typed: cells(false).join("\n").trimEnd(),
       ghost: cells(true).filter(Boolean).join(" "),
     };
+  }
+
+  #text(line: xterm.IBufferLine, isWanted: (cell: xterm.IBufferCell) => unknown) {
+    return Array.from({ length: this.terminal.cols }, (_, x) => line.getCell(x))
+      .filter((cell) => cell && cell.getWidth() > 0 && isWanted(cell))
+      .map((cell) => cell.getChars() || " ")
+      .join("")
+      .trimEnd();
   }
 
   #lines(scrollback: boolean) {

@@ -5,6 +5,8 @@ import { Screen } from "./screen.ts";
 import { until } from "./wait.ts";
 
 const ECHO_WAIT_MS = 3000;
+/** Two presses of one key that are closer than this look like a held key. */
+const TAP_GAP_MS = 160;
 const KEYS = {
   enter: "\r",
   tab: "\t",
@@ -19,6 +21,9 @@ const KEYS = {
   home: "\x1b[H",
   end: "\x1b[F",
   "alt+right": "\x1b[1;3C",
+  "ctrl+right": "\x1b[1;5C",
+  "ctrl+space": "\x00",
+  undo: "\x1f",
   "alt+left": "\x1b[1;3D",
   "alt+enter": "\x1b\r",
   "shift+enter": "\x1b[13;2u",
@@ -35,6 +40,13 @@ export interface Launch {
   env: Record<string, string>;
 }
 
+function bytesOf(key: Key): string {
+  const control = /^ctrl\+([a-z])$/.exec(key);
+  const bytes = control ? String.fromCharCode(control[1].charCodeAt(0) - 96) : KEYS[key];
+  if (!bytes) throw new Error(`No key is named ${key}`);
+  return bytes;
+}
+
 /** pi in a pseudo-terminal. Every wait that fails shows the screen. */
 export class Pi {
   readonly screen: Screen;
@@ -43,6 +55,7 @@ export class Pi {
   output = "";
   exit: { exitCode: number; signal?: number } | undefined;
   readonly #eventsFile: string;
+  #lastInput = "";
 
   constructor({ program, args, cwd, env }: Launch, cols = 100, rows = 40) {
     this.#eventsFile = env.PI_TEST_EVENTS;
@@ -68,6 +81,7 @@ export class Pi {
   }
 
   type(text: string) {
+    this.#lastInput = text;
     if (!this.exit) this.pty.write(text);
   }
 
@@ -77,12 +91,21 @@ export class Pi {
 
   async press(...keys: Key[]) {
     for (const key of keys) {
-      const control = /^ctrl\+([a-z])$/.exec(key);
-      const bytes = control ? String.fromCharCode(control[1].charCodeAt(0) - 96) : KEYS[key];
-      if (!bytes) throw new Error(`No key is named ${key}`);
+      const bytes = bytesOf(key);
+      if (bytes === this.#lastInput && key !== "backspace") await sleep(TAP_GAP_MS);
       this.type(bytes);
       // Bytes that follow an Esc at once would be read as one sequence with it.
       await sleep(key === "escape" ? 150 : 10);
+    }
+  }
+
+  /** Holds a key down as a keyboard does: one press, a pause, then quick repeats. */
+  async hold(key: Key, repeats: number, firstRepeatMs = 400) {
+    await this.press(key);
+    await sleep(firstRepeatMs);
+    for (let sent = 0; sent < repeats; sent++) {
+      this.type(bytesOf(key));
+      await sleep(30);
     }
   }
 

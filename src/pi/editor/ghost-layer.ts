@@ -1,127 +1,202 @@
-import { type EditorComponent, getKeybindings, matchesKey } from "@mariozechner/pi-tui";
-import type { Ghost, Ghosts } from "../../ghost/ghosts.ts";
-import { nextWord } from "../../ghost/sources.ts";
-import { acceptKeyName, actionFor, mayAct } from "./keys.ts";
-import { labelsFor, paintGhost } from "./paint.ts";
+import { isKeyRelease } from "@mariozechner/pi-tui";
+import { keyNamed } from "../../config/keys.ts";
+import type { Config } from "../../config/schema.ts";
+import type { Settings } from "../../config/settings.ts";
+import type { Ghosts } from "../../ghost/ghosts.ts";
+import { Acceptor } from "./accept.ts";
+import { type AnyEditor, amend, isAtEnd } from "./draft.ts";
+import { override } from "./install.ts";
+import { acceptKeyName, acceptsWith, hasOtherJob, isBound, isKey, isUsedByPi, KeyRepeat } from "./keys.ts";
+import { Hints, labelsFor } from "./labels.ts";
+import { type Frame, paintGhost } from "./paint.ts";
 
-/** Marks that start no word, unlike the dot of `.env`. */
-const CLOSING_MARK = /^[,;?)]$/;
-const BACKSPACE = "\x7f";
-
-/** pi's editor has these. Another extension's may not. */
-export type AnyEditor = EditorComponent & {
-  getCursor?(): { line: number; col: number };
-  isShowingAutocomplete?(): boolean;
-};
-
-/** Sits between pi and an editor. Neither method throws. */
-export interface GhostLayer {
-  render(editor: AnyEditor, rows: string[], width: number): string[];
-  /** `passOn` gives the key to the editor. It is called at most once. */
-  handleInput(editor: AnyEditor, data: string, passOn: () => void): void;
-}
+const PAUSE_MS = 700;
 
 export interface GhostLayerDeps {
-  ghosts: Pick<Ghosts, "acceptKeys" | "offerId" | "after" | "painted" | "accepted" | "cycle" | "dismiss" | "report">;
-  settings?: unknown;
-  openHistory?(): void;
+  ghosts: Ghosts;
+  settings: Settings;
   cwd: string;
   warningTint(text: string): string;
   commandSent(text: string): void;
+  openHistory(): void;
   defect(error: unknown): void;
 }
 
-export function createGhostLayer({ ghosts, cwd, warningTint, commandSent, defect }: GhostLayerDeps): GhostLayer {
-  /** The draft whose ghost could not be drawn. What cannot be seen is never accepted. */
-  let unpaintable: string | undefined;
-  /** The draft just after a ghost that ended in a space was accepted. What is typed next may make that space unwanted. */
-  let justSpaced: string | undefined;
-  /** The offer at the Enter that emptied the editor. Until pi tells of the prompt, it must not flash up and count as seen. */
-  let passedOver: string | undefined;
+/** Sits between pi and an editor: draws the ghost into its rows, and sees its keys first. No error of ours gets out. */
+export class GhostLayer {
+  private readonly deps: GhostLayerDeps;
+  private readonly ghosts: Ghosts;
+  private readonly repeat = new KeyRepeat();
+  private readonly acceptor: Acceptor;
+  private readonly hints: Hints;
+  private readonly hasStyles =
+    process.stdout.hasColors?.() === true && !/^vt\d|-m(?:ono)?$/.test(process.env.TERM ?? "");
+  private chosen: { config: Config; keys: readonly string[] | undefined } | undefined;
+  private pause: NodeJS.Timeout | undefined;
 
-  function ghostIn(editor: AnyEditor, draft: string): Ghost | undefined {
-    const cursor = editor.getCursor?.();
-    if (!cursor || editor.isShowingAutocomplete?.()) return undefined;
-    if (passedOver !== undefined && passedOver === ghosts.offerId()) return undefined;
-    const lines = draft.split("\n");
-    return cursor.line === lines.length - 1 && cursor.col === lines.at(-1)?.length ? ghosts.after(draft) : undefined;
+  constructor(deps: GhostLayerDeps) {
+    this.deps = deps;
+    this.ghosts = deps.ghosts;
+    this.acceptor = new Acceptor(deps.ghosts, this.repeat);
+    this.hints = new Hints(deps.settings.memory);
   }
 
-  function paint(editor: AnyEditor, rows: string[], width: number): string[] {
-    const draft = editor.getText();
-    const ghost = ghostIn(editor, draft);
-    const painted =
-      ghost &&
-      paintGhost(rows, width, {
-        text: ghost.text,
-        labels: labelsFor(ghost, draft, acceptKeyName(ghosts.acceptKeys(), draft, ghost)),
-        tint: ghost.isRisky ? warningTint : (text) => text,
-      });
-    unpaintable = ghost && !painted ? draft : undefined;
-    ghosts.painted(painted && ghost);
-    return painted ?? rows;
+  render(editor: AnyEditor, rows: string[], size: Omit<Frame, "paddingX">): string[] {
+    return this.guarded(() => this.paint(editor, rows, { ...size, paddingX: editor.getPaddingX?.() ?? 0 })) ?? rows;
   }
 
-  /** True when the key is used up. */
-  function act(editor: AnyEditor, data: string, draft: string): boolean {
-    const followsOurSpace = justSpaced === draft;
-    justSpaced = undefined;
-    if (followsOurSpace && matchesKey(data, "space")) return true;
-    if (followsOurSpace && CLOSING_MARK.test(data) && backspaceDeletes()) editor.handleInput(BACKSPACE);
-    const press = { data, draft, acceptKeys: ghosts.acceptKeys(), cwd };
-    const ghost = mayAct(press) && draft !== unpaintable ? ghostIn(editor, draft) : undefined;
-    const action = ghost && actionFor(press, ghost);
-    if (!ghost || !action) return false;
-    if (action === "dismiss") ghosts.dismiss();
-    else if (action === "cycle") ghosts.cycle();
-    else {
-      const text = action === "word" ? nextWord(ghost.text) : ghost.text;
-      ghosts.accepted(ghost, text, action === "word" ? "word" : "key");
-      if (editor.insertTextAtCursor) editor.insertTextAtCursor(text);
-      else editor.setText(draft + text);
-      if (text.endsWith(" ")) justSpaced = draft + text;
+  /** `passOn` gives the key to the editor. It is called at most once. */
+  handleInput(editor: AnyEditor, data: string, passOn: () => void): void {
+    if (isKeyRelease(data)) {
+      passOn();
+      return;
     }
-    // Esc goes on to pi, which may have a run to abort.
-    return action !== "dismiss";
-  }
-
-  function guarded<T>(work: () => T, fallback: T): T {
-    try {
-      return work();
-    } catch (error) {
-      defect(error);
-      return fallback;
-    }
-  }
-
-  return {
-    render: (editor, rows, width) => guarded(() => paint(editor, rows, width), rows),
-    handleInput(editor, data, passOn) {
-      const draft = editor.getText();
-      if (guarded(() => act(editor, data, draft), false)) return;
-      passedOver = undefined;
-      if (!draft.startsWith("/")) {
-        passOn();
-        const isSent = /^\s*[^\s!/]/.test(draft) && matchesKey(data, "enter") && editor.getText() === "";
-        if (isSent) passedOver = ghosts.offerId();
-        return;
-      }
-      // Told before pi runs the command, since `/compact` withdraws the offer that it came from.
-      const submit = editor.onSubmit;
-      editor.onSubmit = (text) => {
-        guarded(() => commandSent(text), undefined);
-        return submit?.(text);
-      };
+    const before = editor.getText();
+    const isUsed = this.guarded(() => this.actOnGhost(editor, data, before));
+    if (!isUsed) {
+      const restores = this.guarded(() => this.listen(editor, data, before)) ?? [];
       try {
         passOn();
       } finally {
-        editor.onSubmit = submit;
+        for (const restore of restores) restore();
       }
-    },
-  };
+    }
+    this.guarded(() => this.afterKey(editor, data, before));
+  }
+
+  stop(): void {
+    clearTimeout(this.pause);
+  }
+
+  guarded<T>(work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      this.deps.defect(error);
+      return undefined;
+    }
+  }
+
+  private paint(editor: AnyEditor, rows: string[], frame: Frame): string[] | undefined {
+    const draft = editor.getText();
+    const isOpen = isAtEnd(editor, draft);
+    const ghost = isOpen ? this.ghosts.after(draft) : undefined;
+    const note = isOpen ? this.ghosts.note(draft) : undefined;
+    const isHinted = ghost && this.hints.isDue(ghost);
+    const hintKey = isHinted ? acceptKeyName(ghost, this.chosenKeys()) : undefined;
+    const setting = this.deps.settings.current().suggestion.ghostLabels;
+    const labels = ghost ? labelsFor(ghost, { setting, hasStyles: this.hasStyles, hintKey }) : [""];
+    const painted =
+      ghost || note
+        ? paintGhost(rows, frame, {
+            draft,
+            text: ghost?.text ?? "",
+            labels: note ? labels.map((label) => `${label} ‹${note}›`.trimStart()) : labels,
+            mark: ghost?.isRisky ? "‹!›" : labels.at(-1) || `‹${note}›`,
+            tint: ghost?.isRisky ? this.deps.warningTint : (text) => text,
+          })
+        : undefined;
+    this.ghosts.painted(ghost && painted && { ...ghost, text: painted.text });
+    if (isHinted && painted) this.hints.shown(ghost);
+    return painted?.rows;
+  }
+
+  /** Accepts or cycles. True when the key is used up. */
+  private actOnGhost(editor: AnyEditor, data: string, draft: string): boolean {
+    this.repeat.press(data, performance.now());
+    const via = acceptsWith(data, editor, this.chosenKeys());
+    if (this.acceptor.takesRepeat(editor, via)) return true;
+    if (!isAtEnd(editor, draft)) return false;
+    if (isSubmit(data)) this.acceptor.tidySpace(editor, true);
+    if (isBound(data, "tui.editor.cursorDown")) return this.ghosts.cycle(draft);
+    const ghost = via && this.repeat.count === 0 ? this.ghosts.seenAfter(draft) : undefined;
+    if (!via || !ghost || hasOtherJob(data, ghost, this.deps.cwd)) return false;
+    // Another extension's shortcut comes before pi's bindings, and so before ours that follow them.
+    if (!this.chosenKeys() && editor.onExtensionShortcut?.(data)) return true;
+    this.acceptor.accept(editor, ghost, via);
+    this.hints.accepted();
+    return true;
+  }
+
+  /** Hooks the editor's callbacks for the length of one key. Returns the functions that unhook them. */
+  private listen(editor: AnyEditor, data: string, draft: string): (() => void)[] {
+    const { onSubmit, onExtensionShortcut } = editor;
+    const restores: (() => void)[] = [];
+    if (draft.startsWith("/")) {
+      // Told before pi runs the command, since `/compact` withdraws the offer that it came from.
+      const submit = (text: string): void => {
+        this.guarded(() => this.deps.commandSent(text));
+        onSubmit?.(text);
+      };
+      restores.push(override(editor, "onSubmit", submit));
+    }
+    const shortcut = this.shortcutFor(editor, data, draft);
+    if (shortcut && editor.actionHandlers) {
+      // pi's editor asks this first. A key that never gets here was used by another editor, as Esc is by a modal one.
+      const ask = (key: string): boolean => onExtensionShortcut?.(key) || (key === data && !!this.guarded(shortcut));
+      restores.push(override(editor, "onExtensionShortcut", ask));
+    } else if (!isKey(data, this.deps.settings.current().completion.historyKey)) shortcut?.();
+    return restores;
+  }
+
+  /** What a key does if nothing else uses it. The function returns whether the key is used up. */
+  private shortcutFor(editor: AnyEditor, data: string, draft: string): (() => boolean) | undefined {
+    const { enabled, suggestion, completion } = this.deps.settings.current();
+    if (isKey(data, "escape")) {
+      return () => {
+        if (isAtEnd(editor, draft)) this.ghosts.dismiss(draft);
+        // pi may have a run to abort.
+        return false;
+      };
+    }
+    const isAsk = isKey(data, suggestion.askKey);
+    if (!enabled || !(isAsk || isKey(data, completion.historyKey))) return undefined;
+    if (this.repeat.count > 0 || editor.isShowingAutocomplete?.() || isUsedByPi(data, editor)) return undefined;
+    return () => {
+      if (!isAsk) this.deps.openHistory();
+      else {
+        // The reply is drawn at the end of the draft.
+        if (!isAtEnd(editor, draft)) amend(editor, draft);
+        this.ghosts.ask(draft);
+      }
+      return true;
+    };
+  }
+
+  private afterKey(editor: AnyEditor, data: string, before: string): void {
+    if (editor.getText() === before) return;
+    clearTimeout(this.pause);
+    if (editor.getText() === "" && isSubmit(data)) {
+      this.ghosts.sent(before);
+      return;
+    }
+    if (isAtEnd(editor, editor.getText())) this.acceptor.tidySpace(editor);
+    const draft = editor.getText();
+    this.ghosts.changed(draft);
+    // A prompt recalled from the history is not being typed.
+    if (
+      this.deps.settings.current().suggestion.askWhileTyping &&
+      !isBound(data, "tui.editor.cursorUp", "tui.editor.cursorDown")
+    ) {
+      const isStill = (): boolean => editor.focused !== false && editor.getText() === draft && isAtEnd(editor, draft);
+      this.pause = setTimeout(() => this.guarded(() => isStill() && this.ghosts.paused(draft)), PAUSE_MS).unref();
+    }
+  }
+
+  /** The accept keys, if the user has set them. */
+  private chosenKeys(): readonly string[] | undefined {
+    const { settings } = this.deps;
+    const config = settings.current();
+    if (this.chosen?.config !== config) {
+      const isSet = settings.entry(keyNamed("suggestion.ghostAcceptKeys")).origin !== "default";
+      this.chosen = { config, keys: isSet ? config.suggestion.ghostAcceptKeys : undefined };
+    }
+    return this.chosen.keys;
+  }
 }
 
-/** Unbound, the key would enter the draft as text. */
-function backspaceDeletes(): boolean {
-  return getKeybindings().matches(BACKSPACE, "tui.editor.deleteCharBackward");
+function isSubmit(data: string): boolean {
+  return isBound(data, "tui.input.submit", "app.message.followUp");
 }
+
+export const createGhostLayer = (deps: GhostLayerDeps): GhostLayer => new GhostLayer(deps);

@@ -1,90 +1,132 @@
-import { CustomEditor, type ExtensionContext } from "@mariozechner/pi-coding-agent";
-import type { EditorOptions, TUI } from "@mariozechner/pi-tui";
-import { branchEntries, IS_NEW_HOST } from "../entries.ts";
-import type { AnyEditor, GhostLayer } from "./ghost-layer.ts";
+import type { ExtensionUIContext } from "@mariozechner/pi-coding-agent";
+import { type Component, Container, CURSOR_MARKER, Spacer, Text, type TUI } from "@mariozechner/pi-tui";
+import type { AnyEditor } from "./draft.ts";
+import type { GhostLayer } from "./ghost-layer.ts";
 
-const HISTORY = Symbol.for("pi-suggester.history");
-const MAX_HISTORY = 100;
+const ADVICE = "Turn that extension off with `pi config` to see ghosts";
 
-export interface InstalledEditor {
-  /** Until there is a layer, and after it is taken away, the editor is as it would be without us. */
-  setLayer(layer: GhostLayer | undefined): void;
-  repaint(): void;
-  keepLastNotice(): void;
-  /** Why no ghost can be drawn, if that is so. */
-  problem(): string | undefined;
-  /** Starts afresh the watch for a later extension having replaced our editor. */
-  expectFrames(): void;
-}
-
-/** Wraps whichever editor pi would use. Undefined outside the terminal UI, where pi never builds one. */
-export function installEditor(ctx: ExtensionContext, startReason = "startup"): InstalledEditor | undefined {
-  const previous = ctx.ui.getEditorComponent?.();
-  let built: { editor: AnyEditor; tui: TUI } | undefined;
-  let layer: GhostLayer | undefined;
-  let wasRendered = true;
-
-  const factory: NonNullable<typeof previous> = (tui, theme, keybindings) => {
-    const options = { embedWorkingStatus: true } as EditorOptions;
-    const editor: AnyEditor = previous?.(tui, theme, keybindings) ?? new CustomEditor(tui, theme, keybindings, options);
-    if (!previous) carryHistory(editor, tui, ctx, startReason);
-    const [render, handleInput] = [editor.render.bind(editor), editor.handleInput.bind(editor)];
-    editor.render = (width) => {
-      wasRendered = true;
-      const rows = render(width);
-      return layer ? layer.render(editor, rows, width) : rows;
+/** Undefined outside the terminal UI, where pi never builds a widget. */
+export function installEditor({ ui }: { ui: ExtensionUIContext }): InstalledEditor | undefined {
+  let installed: InstalledEditor | undefined;
+  // A widget with no rows: pi renders it just before the editor, in every frame.
+  ui.setWidget("pi-suggester", (tui) => {
+    installed = new InstalledEditor(ui, tui);
+    return {
+      invalidate() {},
+      render() {
+        installed?.followFocus();
+        return [];
+      },
     };
-    editor.handleInput = (data) =>
-      layer ? layer.handleInput(editor, data, () => handleInput(data)) : handleInput(data);
-    built = { editor, tui };
-    return editor;
-  };
-
-  const draft = ctx.ui.getEditorText();
-  ctx.ui.setEditorComponent(factory);
-  if (!built) return undefined;
-  // pi 0.73 copies a large paste's marker into the new editor, without its text.
-  if (ctx.ui.getEditorText() !== draft) ctx.ui.setEditorText(draft);
-  return {
-    setLayer(next) {
-      layer = next;
-      built?.tui.requestRender();
-    },
-    repaint: () => built?.tui.requestRender(),
-    keepLastNotice() {},
-    problem() {
-      if (!built?.editor.getCursor) return "another extension's editor does not say where its cursor is";
-      const isReplaced = !wasRendered && ctx.ui.getEditorComponent() !== factory;
-      return isReplaced ? "another extension replaced the editor; load it before pi-suggester" : undefined;
-    },
-    expectFrames() {
-      wasRendered = false;
-    },
-  };
+  });
+  return installed;
 }
 
-/** pi's own editor keeps its Up-arrow history for the whole process. Ours is rebuilt, so the terminal object holds it. */
-function carryHistory(
-  editor: AnyEditor,
-  tui: TUI & { [HISTORY]?: string[] },
-  ctx: ExtensionContext,
-  reason: string,
-): void {
-  const piFilledItsOwn = reason === "reload" ? !tui[HISTORY] : IS_NEW_HOST && reason !== "startup";
-  tui[HISTORY] ??= [];
-  const history = tui[HISTORY];
-  const add = editor.addToHistory?.bind(editor);
-  for (const text of history) add?.(text);
-  editor.addToHistory = (text) => {
-    if (history.at(-1) !== text && history.push(text) > MAX_HISTORY) history.shift();
-    add?.(text);
-  };
-  if (!piFilledItsOwn) return;
-  for (const entry of branchEntries(ctx)) {
-    if (entry.type !== "message" || entry.message.role !== "user") continue;
-    const { content } = entry.message;
-    editor.addToHistory(
-      typeof content === "string" ? content : content.map((part) => (part.type === "text" ? part.text : "")).join(""),
-    );
+/**
+ * Puts the ghost layer on whichever editor pi is using, its own or another extension's. We set no editor
+ * ourselves, so pi's keeps its settings and history, and any extension may swap it at any time.
+ */
+export class InstalledEditor {
+  private readonly ui: ExtensionUIContext;
+  private readonly tui: TUI;
+  private layer: GhostLayer | undefined;
+  private focused: unknown;
+  private attached: { editor: AnyEditor; marksCursor?: boolean; detach(): void } | undefined;
+
+  constructor(ui: ExtensionUIContext, tui: TUI) {
+    this.ui = ui;
+    this.tui = tui;
   }
+
+  /** Until there is a layer, and after it is taken away, the editor is untouched. */
+  setLayer(layer: GhostLayer | undefined): void {
+    this.attached?.detach();
+    this.layer?.stop();
+    [this.layer, this.attached, this.focused] = [layer, undefined, undefined];
+    this.repaint();
+  }
+
+  repaint(): void {
+    this.followFocus();
+    this.tui.requestRender();
+  }
+
+  /** Why no ghost can be drawn, if that is so. */
+  problem(): string | undefined {
+    const { editor, marksCursor } = this.attached ?? {};
+    if (!editor || (editor.getCursor && marksCursor !== false)) return undefined;
+    return `another extension's editor does not say where its cursor is. ${ADVICE}`;
+  }
+
+  /** pi writes an info notice over the one before if nothing has come between them. This puts an empty row between. */
+  keepLastNotice(parent: Container = this.tui, depth = 2): void {
+    const [spacer, text] = parent.children.slice(-2);
+    if (spacer instanceof Spacer && text instanceof Text) parent.addChild(new Container());
+    else if (depth > 0) {
+      for (const child of parent.children) if (child instanceof Container) this.keepLastNotice(child, depth - 1);
+    }
+  }
+
+  followFocus(): void {
+    const { layer } = this;
+    // pi 0.73 has no getter for this.
+    const { focusedComponent: focused } = this.tui as unknown as { focusedComponent: Component | null };
+    if (!layer || focused === this.focused) return;
+    this.focused = focused;
+    if (focused === this.attached?.editor) return;
+    layer.guarded(() => this.isPromptEditor(focused) && this.attach(focused, layer));
+  }
+
+  /** A dialog can be an editor too. The prompt's is the one that pi reads the draft from. */
+  private isPromptEditor(component: Component | null): component is AnyEditor {
+    if (!component || !("getText" in component)) return false;
+    let wasRead = false;
+    const restore = override(component as AnyEditor, "getExpandedText", () => {
+      wasRead = true;
+      return "";
+    });
+    try {
+      this.ui.getEditorText();
+    } finally {
+      restore();
+    }
+    return wasRead;
+  }
+
+  private attach(editor: AnyEditor, layer: GhostLayer): void {
+    this.attached?.detach();
+    const [render, handleInput] = [editor.render.bind(editor), editor.handleInput.bind(editor)];
+    const restores = [
+      override(editor, "render", (width) => {
+        const rows = render(width);
+        if (this.attached !== attached) return rows;
+        if (editor === this.focused && !editor.isShowingAutocomplete?.()) {
+          attached.marksCursor ||= rows.some((row) => row.includes(CURSOR_MARKER));
+        }
+        return layer.render(editor, rows, { width, height: this.tui.terminal.rows });
+      }),
+      override(editor, "handleInput", (data) =>
+        this.attached === attached ? layer.handleInput(editor, data, () => handleInput(data)) : handleInput(data),
+      ),
+    ];
+    const attached: NonNullable<InstalledEditor["attached"]> = {
+      editor,
+      detach() {
+        for (const restore of restores) restore();
+      },
+    };
+    this.attached = attached;
+  }
+}
+
+/** Replaces a member of one object. The function returned puts it back, unless someone else has replaced it since. */
+export function override<T extends object, K extends keyof T>(target: T, key: K, value: T[K]): () => void {
+  const [wasOwn, before] = [Object.hasOwn(target, key), target[key]];
+  target[key] = value;
+  return () => {
+    if (target[key] !== value) return;
+    // A setter or a proxy has passed the value on, and must pass the old one on too.
+    if (wasOwn || !Object.hasOwn(target, key)) target[key] = before;
+    else delete target[key];
+  };
 }

@@ -1,45 +1,85 @@
 import { opendirSync } from "node:fs";
-import { isKeyRelease, type KeyId, matchesKey } from "@mariozechner/pi-tui";
+import {
+  getKeybindings,
+  isKeyRepeat,
+  isKittyProtocolActive,
+  type Keybinding,
+  type KeyId,
+  matchesKey,
+} from "@mariozechner/pi-tui";
 import type { Ghost } from "../../ghost/ghosts.ts";
+import type { AnyEditor } from "./draft.ts";
 
 /** Bounds the look at the working folder that Tab takes. */
 const MAX_NAMES = 2000;
+/** Keyboards repeat every 25 to 90 ms, and fingers tap more slowly. */
+const REPEAT_MS = 100;
+/** Once a key is known to be held, a slow link may open gaps this long. */
+const HELD_GAP_MS = 250;
+/** The longest that a keyboard waits before its first repeat. */
+const REPEAT_DELAY_MS = 1200;
+const ACCEPTING: Keybinding[] = ["tui.editor.cursorRight", "tui.editor.cursorLineEnd", "tui.input.tab"];
 
-export type GhostAction = "accept" | "word" | "cycle" | "dismiss";
-
-export interface KeyPress {
-  data: string;
-  draft: string;
-  acceptKeys: readonly string[];
-  cwd: string;
+export function isBound(data: string, ...actions: Keybinding[]): boolean {
+  return actions.some((action) => getKeybindings().matches(data, action));
 }
 
-/** A cheap test that spares ordinary typing the search for a ghost. */
-export function mayAct({ data, acceptKeys }: Pick<KeyPress, "data" | "acceptKeys">): boolean {
-  return (
-    !isKeyRelease(data) && [...acceptKeys, "alt+right", "down", "escape"].some((key) => matchesKey(data, key as KeyId))
-  );
+export function isKey(data: string, name: string): boolean {
+  return name !== "off" && matchesKey(data, name as KeyId);
 }
 
-/** What a key does to a ghost. Undefined: it does its usual job. */
-export function actionFor(press: KeyPress, ghost: Ghost): GhostAction | undefined {
-  const { data, draft, acceptKeys, cwd } = press;
-  const key = acceptKeys.find((each) => matchesKey(data, each as KeyId));
-  if (key === "tab") return piWouldComplete(draft, cwd) ? undefined : "accept";
-  if (key) return accepts(key, draft, ghost) ? "accept" : undefined;
-  if (matchesKey(data, "alt+right")) return "word";
-  if (matchesKey(data, "escape")) return "dismiss";
-  return matchesKey(data, "down") && draft === "" && (ghost.candidate?.of ?? 0) > 1 ? "cycle" : undefined;
+/** Whether one of pi's own actions in the editor has this key. */
+export function isUsedByPi(data: string, editor: AnyEditor): boolean {
+  const editing = Object.keys(getKeybindings().getResolvedBindings()).filter((id) => /^tui\.(editor|input)\./.test(id));
+  return isBound(data, ...(editing as Keybinding[]), "app.clipboard.pasteImage") || isAppAction(data, editor);
+}
+
+/** pi tries these before it moves the cursor. */
+function isAppAction(data: string, editor: AnyEditor): boolean {
+  return isBound(data, ...([...(editor.actionHandlers?.keys() ?? [])] as Keybinding[]));
+}
+
+/** How much of a ghost a key takes. `chosen` is the user's own list of accept keys, if there is one. */
+export function acceptsWith(
+  data: string,
+  editor: AnyEditor,
+  chosen: readonly string[] | undefined,
+): "key" | "word" | undefined {
+  if (chosen?.some((key) => isKey(data, key))) return "key";
+  const via = !chosen && isBound(data, ...ACCEPTING) ? "key" : isBound(data, "tui.editor.cursorWordRight") && "word";
+  return via && !isAppAction(data, editor) ? via : undefined;
+}
+
+/** Space and Tab have other work to do, which comes first. */
+export function hasOtherJob(data: string, ghost: Ghost, cwd: string): boolean {
+  if (isKey(data, "space")) return !spaceAccepts(ghost);
+  return isBound(data, "tui.input.tab") && piWouldComplete(ghost.draft, cwd);
 }
 
 /** The name of a key that accepts this ghost, for the hint. */
-export function acceptKeyName(acceptKeys: readonly string[], draft: string, ghost: Ghost): string | undefined {
-  const key = acceptKeys.find((each) => accepts(each, draft, ghost));
-  return key?.replace(/\b[a-z]/g, (letter) => letter.toUpperCase());
+export function acceptKeyName(ghost: Ghost, chosen: readonly string[] | undefined): string | undefined {
+  const keys = chosen ?? ACCEPTING.flatMap((action) => getKeybindings().getKeys(action));
+  return keys.find((key) => key !== "space" || spaceAccepts(ghost))?.replace(/\b[a-z]/g, (c) => c.toUpperCase());
 }
 
-function accepts(key: string, draft: string, ghost: Ghost): boolean {
-  return key !== "space" || (draft === "" && !ghost.isRisky);
+/** Tells a held key from a tapped one. Only the Kitty protocol says which it is, so elsewhere the gaps do. */
+export class KeyRepeat {
+  /** How many times in a row the latest key has repeated. 0 for a press that looks deliberate. */
+  count = 0;
+  /** A held key's first repeat comes after a pause, and looks like a second tap until more repeats follow. */
+  mayBeFirstRepeat = false;
+  private last = { data: "", at: 0 };
+
+  press(data: string, at: number): void {
+    const gap = data === this.last.data && !isKittyProtocolActive() ? at - this.last.at : Number.POSITIVE_INFINITY;
+    this.count = isKeyRepeat(data) || gap < (this.count > 1 ? HELD_GAP_MS : REPEAT_MS) ? this.count + 1 : 0;
+    this.mayBeFirstRepeat = this.count === 0 && gap < REPEAT_DELAY_MS;
+    this.last = { data, at };
+  }
+}
+
+function spaceAccepts(ghost: Ghost): boolean {
+  return ghost.draft === "" && !ghost.isRisky;
 }
 
 function piWouldComplete(draft: string, cwd: string): boolean {

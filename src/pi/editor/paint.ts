@@ -1,88 +1,102 @@
 import { CURSOR_MARKER, truncateToWidth, visibleWidth } from "@mariozechner/pi-tui";
-import type { Ghost } from "../../ghost/ghosts.ts";
-import { graphemes } from "../../safety/text.ts";
+import { graphemes, plainText } from "../../safety/text.ts";
 
 const ESCAPES = String.raw`(?:\x1b\[[\d;]*m|\x1b_[^\x07]*\x07)*`;
 /** After the marker: the blank cell under the cursor in whatever codes draw it, then the row's padding. */
 const CURSOR_CELL = new RegExp(`^(${ESCAPES}) (${ESCAPES})( *)`);
-const MAX_EXTRA_ROWS = 12;
+/** A row's codes, padding, side border and prompt sign, before the text. */
+const LEFT_EDGE = new RegExp(`^(?:${ESCAPES}[ \\u2500-\\u259f>❯›])*${ESCAPES}`);
 const MIN_WRAP_COLUMNS = 8;
+const LABEL_GAP = "  ";
 const PLAIN = "\x1b[22;23m";
 const FAINT_ITALIC = "\x1b[2;3m";
 const FAINT = "\x1b[2m";
 
 export interface GhostLook {
+  draft: string;
+  /** Empty to draw a label alone. */
   text: string;
-  /** Words after the ghost, longest first. The first that fits is used. */
+  /** Longest first. The first that fits is used. */
   labels: string[];
+  /** Stands for the label where none fits. */
+  mark: string;
   tint(text: string): string;
 }
 
-/** Faint text is lost on some terminals and in a captured pane, so a ghost always has a label in plain characters. */
-export function labelsFor(ghost: Ghost, draft: string, keyName: string | undefined): string[] {
-  const { candidate: place, isRisky, wantsHint } = ghost;
-  const hint = wantsHint && keyName ? `${keyName} accepts` : undefined;
-  const counter = place && place.of > 1 ? ` ${place.index + 1}/${place.of}` : "";
-  const name = draft === "" ? `suggested${counter}` : undefined;
-  const caution = isRisky ? "careful" : undefined;
-  const more = draft === "" && counter && hint ? "Down for more" : undefined;
-  const long = [
-    [name, caution, hint, more],
-    [name, caution, hint],
-    [caution, hint],
-    [name, caution],
-  ]
-    .map((parts) => parts.filter((part) => part).join(" · "))
-    .filter((label) => label !== "");
-  return [...long.map((label) => `  ‹${label}›`), isRisky ? " ‹!›" : " ‹?›"];
+export interface Frame {
+  width: number;
+  /** The terminal's. */
+  height: number;
+  paddingX: number;
 }
 
 /**
- * The editor's rows with the ghost drawn from the cursor on, wrapping where it must, so that all that a key
- * would accept can be read. Undefined when the rows show no cursor at the end of a line.
+ * The editor's rows with the ghost drawn from the cursor on, wrapped inside the editor's padding and side borders,
+ * and as much of its text as there was room for. Undefined when the rows show no cursor at the end of a line.
  */
-export function paintGhost(rows: string[], width: number, look: GhostLook): string[] | undefined {
+export function paintGhost(
+  rows: string[],
+  frame: Frame,
+  look: GhostLook,
+): { rows: string[]; text: string } | undefined {
   const index = rows.findIndex((row) => row.includes(CURSOR_MARKER));
   const row = rows[index];
   if (row === undefined) return undefined;
   const split = row.indexOf(CURSOR_MARKER) + CURSOR_MARKER.length;
-  const [cell, open, close, padding = ""] = CURSOR_CELL.exec(row.slice(split)) ?? [];
+  const [cell, open, close, blanks = ""] = CURSOR_CELL.exec(row.slice(split)) ?? [];
   if (cell === undefined) return undefined;
 
-  const [before, after] = [row.slice(0, split), row.slice(split + cell.length)];
-  const room = Math.min(1 + padding.length, width - visibleWidth(before) - visibleWidth(after));
-  const [first = [], ...others] = wrap(graphemes(look.text), room, width);
-  if (room < 1 || (first.length === 0 && others.length === 0)) return undefined;
-  const ghostly = (text: string): string => text && `${FAINT_ITALIC}${look.tint(text)}${PLAIN}`;
+  const [before, border] = [row.slice(0, split), row.slice(split + cell.length)];
+  const left = leftEdge(before.slice(0, -CURSOR_MARKER.length), look.draft, frame.paddingX);
+  const end = Math.min(visibleWidth(before) + 1 + blanks.length, frame.width - visibleWidth(border));
+  // Text that keeps clear of a left border keeps clear of the right one.
+  const margin = Math.max(frame.paddingX, border && plainText(left).endsWith(" ") ? 1 : 0);
+  const [room, columns] = [end - margin - visibleWidth(before), end - margin - visibleWidth(left)];
+  // As tall as pi lets a draft grow.
+  const maxLines = columns < MIN_WRAP_COLUMNS ? 1 : Math.max(5, Math.floor(frame.height * 0.3));
+  const [first = [], ...others] = wrap(graphemes(look.text), room, columns, maxLines);
+  const text = [first, ...others].flat().join("");
+  if (look.text && !text) return undefined;
+
+  const ghostly = (part: string): string => part && `${FAINT_ITALIC}${look.tint(part)}${PLAIN}`;
   const lines = [
-    `${open}${ghostly(first[0] ?? " ")}${close}${ghostly(first.slice(1).join(""))}`,
-    ...others.map((line) => ghostly(line.join(""))),
+    `${before}${open}${first[0] ? ghostly(first[0]) : " "}${close}${ghostly(first.slice(1).join(""))}`,
+    ...others.map((line) => left + ghostly(line.join(""))),
   ];
+  const free = end - margin - visibleWidth(lines.at(-1) as string) - LABEL_GAP.length;
+  const label = look.labels.find((each) => each === "" || visibleWidth(each) <= free);
+  if (label) lines[lines.length - 1] += `${FAINT}${LABEL_GAP}${label}${PLAIN}`;
+  else if (label === undefined) {
+    const onOwnRow = look.labels.find((each) => visibleWidth(each) <= columns) ?? look.mark;
+    lines.push(`${left}${FAINT}${truncateToWidth(onOwnRow, Math.max(1, columns), "")}${PLAIN}`);
+  }
 
-  const left = (lines.length === 1 ? room : width) - visibleWidth(lines.at(-1) as string);
-  const label = look.labels.find((each) => visibleWidth(each) <= left);
-  const ownRow = look.labels.at(-1)?.trim();
-  if (label) lines[lines.length - 1] += `${FAINT}${label}${PLAIN}`;
-  else if (ownRow) lines.push(`${FAINT}${ownRow}${PLAIN}`);
-
-  const [head = "", ...tail] = lines;
-  const cursorRow = `${before}${head}${" ".repeat(Math.max(0, room - visibleWidth(head)))}${after}`;
+  const painted = lines.map((line) => line + " ".repeat(Math.max(0, end - visibleWidth(line))) + border);
   // Graphemes can merge with the draft's last one and change width, and one row too wide crashes pi.
-  if (visibleWidth(cursorRow) > width) return undefined;
-  return rows.toSpliced(index, 1, cursorRow, ...tail.map((line) => truncateToWidth(line, width, "", true)));
+  if (painted.some((line) => visibleWidth(line) > frame.width)) return undefined;
+  return { rows: rows.toSpliced(index, 1, ...painted), text };
 }
 
-/** Breaks between words where it can. The first line has `room` columns, the others `width`. */
-function wrap(cells: string[], room: number, width: number): string[][] {
+/** What the editor draws left of the draft on the cursor's row, with a prompt sign blanked. */
+function leftEdge(beforeCursor: string, draft: string, paddingX: number): string {
+  const edge = LEFT_EDGE.exec(beforeCursor)?.[0] ?? "";
+  const shown = plainText(beforeCursor);
+  // The draft may itself begin with spaces or such signs.
+  let columns = Math.min(paddingX, shown.length);
+  while (columns < visibleWidth(edge) && !draft.endsWith(shown.slice(columns))) columns++;
+  return truncateToWidth(edge, columns, "").replace(/[>❯›]/g, " ");
+}
+
+/** Breaks between words where it can. The first line has `room` columns, the others `columns`. */
+function wrap(cells: string[], room: number, columns: number, maxLines: number): string[][] {
   const lines: string[][] = [];
-  const maxLines = width < MIN_WRAP_COLUMNS ? 1 : 1 + MAX_EXTRA_ROWS;
   for (let start = 0; start < cells.length && lines.length < maxLines; ) {
     let end = start;
-    for (let free = lines.length === 0 ? room : width; end < cells.length; end++) {
+    for (let free = lines.length === 0 ? room : columns; end < cells.length; end++) {
       free -= visibleWidth(cells[end] as string);
       if (free < 0) break;
     }
-    const space = end < cells.length && cells[end] !== " " ? cells.lastIndexOf(" ", end) : -1;
+    const space = end < cells.length && end > start ? cells.lastIndexOf(" ", end - 1) : -1;
     if (space > start) end = space + 1;
     lines.push(cells.slice(start, end));
     start = end;

@@ -1,0 +1,70 @@
+import type { Memory } from "../../config/memory.ts";
+import type { Config } from "../../config/schema.ts";
+import type { Ghost } from "../../ghost/ghosts.ts";
+
+const HINTS = { perSession: 3, ever: 9, untilAccepted: 3 };
+
+export interface LabelOptions {
+  setting: Config["suggestion"]["ghostLabels"];
+  /** Whether the terminal can draw a ghost differently from typed text. */
+  hasStyles: boolean;
+  /** The accept key's name, when this ghost is to carry the hint. */
+  hintKey?: string;
+}
+
+/** What may follow a ghost, longest first. The last is "" for a ghost that needs no label. */
+export function labelsFor(ghost: Ghost, { setting, hasStyles, hintKey }: LabelOptions): string[] {
+  const { candidate } = ghost;
+  // A captured pane loses the faint text too, and there the model's words must not pass for the user's.
+  const isNamed = setting === "always" || (setting === "auto" && (candidate !== undefined || !hasStyles));
+  const name = candidate?.kind === "correction" ? "course correction" : isNamed && nameOf(ghost);
+  const hasOthers = ghost.cycles && candidate !== undefined && candidate.of > 1;
+  const counted = name && hasOthers ? `${name} ${candidate.index + 1}/${candidate.of}` : name;
+  const caution = ghost.isRisky && "careful";
+  const hint = setting !== "never" && hintKey && `${hintKey} accepts`;
+  const labels = [
+    [counted, caution, hint, hint && hasOthers && "Down for more"],
+    [counted, caution, hint],
+    [counted, caution],
+    [name, caution],
+  ].map((parts) => parts.filter((part) => part).join(" · "));
+  return labels.map((label) => label && `‹${label}›`);
+}
+
+function nameOf({ candidate }: Ghost): string {
+  if (!candidate) return "completion";
+  return candidate.isHeldBack ? "unlikely" : "suggested";
+}
+
+/** Which ghosts name the accept key. The model's and local ones are counted apart, since local ones come so fast. */
+export class Hints {
+  private readonly memory: Memory;
+  private readonly hinted = { suggestionHints: new Set<string>(), completionHints: new Set<string>() };
+
+  constructor(memory: Memory) {
+    this.memory = memory;
+  }
+
+  isDue(ghost: Ghost): boolean {
+    const [kind, id] = identify(ghost);
+    if (this.memory.count("ghostsAccepted") >= HINTS.untilAccepted) return false;
+    return (
+      this.hinted[kind].has(id) || (this.hinted[kind].size < HINTS.perSession && this.memory.count(kind) < HINTS.ever)
+    );
+  }
+
+  shown(ghost: Ghost): void {
+    const [kind, id] = identify(ghost);
+    if (!this.hinted[kind].has(id)) this.memory.increment(kind, HINTS.ever);
+    this.hinted[kind].add(id);
+  }
+
+  accepted(): void {
+    this.memory.increment("ghostsAccepted", HINTS.untilAccepted);
+  }
+}
+
+/** A ghost stays the same one while it is typed along or cycled. */
+function identify({ candidate, draft, text }: Ghost): [kind: "suggestionHints" | "completionHints", id: string] {
+  return candidate ? ["suggestionHints", candidate.offer] : ["completionHints", draft + text];
+}
