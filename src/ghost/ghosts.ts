@@ -1,8 +1,9 @@
-import type { AcceptedVia, Candidate } from "../../machines/suggestion-types.ts";
+import type { AcceptedVia } from "../../machines/suggestion-types.ts";
 import type { Config } from "../config/schema.ts";
 import { UNSPACED } from "../history/tokens.ts";
 import { riskOf } from "../safety/risk.ts";
 import { plainText } from "../safety/text.ts";
+import type { AskService } from "../suggest/ask.ts";
 import type { SuggestionService } from "../suggest/turn.ts";
 import type { Completer } from "./completer.ts";
 import { CandidateSource, type Completion, type GhostSource, localSource, type SourceName } from "./sources.ts";
@@ -10,6 +11,8 @@ import { CandidateSource, type Completion, type GhostSource, localSource, type S
 /** A longer draft is a document, and reading it on every frame would be felt. */
 const MAX_DRAFT_CHARS = 4000;
 const RISK_CONTEXT_CHARS = 200;
+/** About the time from deciding on a key to pressing it. */
+const GAP_MS = 300;
 
 export interface Ghost extends Completion {
   /** The draft that it follows. */
@@ -28,42 +31,18 @@ export type TypingEvent =
   /** The draft was submitted, as a prompt or a command. No `changed` event reports the emptied editor. */
   | { type: "sent"; draft: string };
 
-interface AskService {
-  view: {
-    status: "idle" | "waiting" | "ready" | "empty" | "failed";
-    note?: string;
-    draft: string;
-    candidates: readonly Candidate[];
-  };
-  request(draft: string): void;
-  paused(draft: string): void;
-  dismiss(): void;
-  shown(index: number): void;
-  accepted(index: number): void;
-}
-const NO_ASKS: AskService = {
-  view: { status: "idle", draft: "", candidates: [] },
-  request() {},
-  paused() {},
-  dismiss() {},
-  shown() {},
-  accepted() {},
-};
-
 export interface GhostDeps {
   suggestions: SuggestionService;
-  asks?: AskService;
+  asks: AskService;
   completer: Completer;
   config(): Config;
-  /** The agent's last message: a "yes" is as risky as what it answers. */
-  lastReply?(): string;
+  repaint(): void;
   hasRival: boolean;
 }
 
 /** Chooses the ghost after a draft from a list of sources, and tells them what became of it. */
 export class Ghosts {
   private readonly deps: GhostDeps;
-  private readonly asks: AskService;
   /** The first that answers wins. */
   private readonly sources: GhostSource[];
   private readonly listeners: ((event: TypingEvent) => void)[] = [];
@@ -73,18 +52,15 @@ export class Ghosts {
   private seen: Ghost | undefined;
   /** The draft at the last Esc, while its word is still being typed. */
   private dismissedAt: string | undefined;
-  /** The draft at the ask key, until it changes. */
-  private askedAt: string | undefined;
-  /** The draft after which an empty or failed answer is reported. */
-  private noteAt: string | undefined;
+  /** Runs while the place of a ghost is kept empty, before an asked-for one takes it. */
+  private gap: NodeJS.Timeout | undefined;
   /** The offer when a prompt was sent. Until pi tells of the prompt, it must not flash up and count as seen. */
   private passedOver: { run: string | undefined } | undefined;
 
   constructor(deps: GhostDeps) {
     this.deps = deps;
-    this.asks = deps.asks ?? NO_ASKS;
     this.sources = [
-      askedSource(this.asks),
+      askedSource(deps.asks),
       suggestionSource(deps.suggestions),
       localSource("local", (draft) => (this.completesLocally() ? deps.completer.complete(draft) : undefined)),
     ];
@@ -100,9 +76,10 @@ export class Ghosts {
 
   /** The ghost to draw. */
   after(draft: string): Ghost | undefined {
-    if (!this.isOpen(draft)) return undefined;
+    const { view } = this.deps.asks;
     // The answer will take this place, so nothing is put there that a finger could be on its way to accept.
-    if (this.askedAt === draft && this.asks.view.status === "waiting") return undefined;
+    const isReserved = this.gap !== undefined || (view.status === "waiting" && view.draft === draft);
+    if (isReserved || !this.isOpen(draft)) return undefined;
     const showing = this.seenAfter(draft);
     for (const source of this.sources) {
       // A late answer may fill an empty place, but replaces a ghost only if it was asked for.
@@ -110,28 +87,26 @@ export class Ghosts {
       const found = source.after(draft);
       // What comes back from a journal or a session file is no more trusted than what comes from a model.
       if (!found || plainText(found.text) !== found.text || /[\n\t]/.test(found.text)) continue;
+      if (source.name === "asked" && showing && showing.source !== "asked") return this.leaveGap();
       const risk =
-        found.candidate?.risk ?? riskOf(draft.slice(-RISK_CONTEXT_CHARS) + found.text, this.deps.lastReply?.());
+        found.candidate?.risk ?? riskOf(draft.slice(-RISK_CONTEXT_CHARS) + found.text, this.deps.completer["lastReply"]);
       return { ...found, draft, source: source.name, isRisky: risk === "destructive" };
     }
     return undefined;
   }
 
-  /** A few words on a request that is awaited, or came to nothing. The latter last until the draft changes. */
+  /** A few words on a request that is awaited, or came to nothing. */
   note(draft: string): string | undefined {
-    const { status, note, draft: sent } = this.asks.view;
-    const isOver = status === "empty" || status === "failed";
-    this.noteAt = isOver ? (this.noteAt ?? draft) : undefined;
+    const { status, note, draft: sent } = this.deps.asks.view;
     if (!this.isOpen(draft) || !draft.startsWith(sent)) return undefined;
-    if (status === "waiting") return "asking…";
-    return this.noteAt === draft ? note : undefined;
+    return status === "waiting" ? "asking…" : note;
   }
 
   /** Called for every frame, with as much of the ghost as was drawn. */
   painted(ghost: Ghost | undefined): void {
     const before = this.lastPainted;
     [this.lastPainted, this.seen] = [ghost, ghost];
-    for (const source of this.sources) source.painted?.(source.name === ghost?.source ? ghost : undefined);
+    for (const source of this.sources) source.painted?.(source.name === ghost?.source);
     if (ghost && (ghost.draft !== before?.draft || ghost.text !== before.text)) {
       this.report({ type: "painted", source: ghost.source, draft: ghost.draft, text: ghost.text });
     }
@@ -146,7 +121,7 @@ export class Ghosts {
   accepted(ghost: Ghost, { text, via, draft }: { text: string; via: AcceptedVia; draft: string }): void {
     const rest = ghost.text.slice(text.length);
     this.seen = rest.trim() ? { ...ghost, draft, text: rest, cycles: false } : undefined;
-    this.sources.find(({ name }) => name === ghost.source)?.accepted?.(ghost, via);
+    this.sources.find(({ name }) => name === ghost.source)?.accepted?.(via);
     this.report({ type: "accepted", source: ghost.source, at: ghost.draft.length, text });
   }
 
@@ -167,7 +142,7 @@ export class Ghosts {
   dismiss(draft: string): void {
     const { suggestions, completer } = this.deps;
     const showing = this.seenAfter(draft);
-    if (showing || this.note(draft)) this.asks.dismiss();
+    if (showing || this.note(draft)) this.deps.asks.dismiss();
     if (!showing) return;
     [this.seen, this.dismissedAt] = [undefined, draft];
     suggestions.send({ type: "DISMISSED", leaf: suggestions.snapshot().context.offer?.leaf });
@@ -176,24 +151,33 @@ export class Ghosts {
   }
 
   ask(draft: string): void {
-    [this.askedAt, this.seen, this.noteAt, this.passedOver] = [draft, undefined, undefined, undefined];
-    this.asks.request(draft);
+    [this.seen, this.passedOver] = [undefined, undefined];
+    this.deps.asks.request(draft);
   }
 
   paused(draft: string): void {
-    this.asks.paused(draft);
+    this.deps.asks.paused(draft);
   }
 
   changed(draft: string): void {
-    [this.askedAt, this.passedOver] = [undefined, undefined];
+    this.passedOver = undefined;
+    if (this.deps.asks.view.note) this.deps.asks.dismiss();
     if (this.dismissedAt !== undefined && !isSameWord(this.dismissedAt, draft)) this.dismissedAt = undefined;
     this.report({ type: "changed", draft });
   }
 
   sent(draft: string): void {
-    [this.askedAt, this.seen, this.dismissedAt] = [undefined, undefined, undefined];
+    [this.seen, this.dismissedAt] = [undefined, undefined];
     if (/^\s*[^\s!/]/.test(draft)) this.passedOver = { run: this.offerRun() };
     this.report({ type: "sent", draft });
+  }
+
+  /** A key that was meant for the old ghost then finds none, and not one that nobody has read. */
+  private leaveGap(): undefined {
+    this.gap = setTimeout(() => {
+      this.gap = undefined;
+      this.deps.repaint();
+    }, GAP_MS).unref();
   }
 
   private isOpen(draft: string): boolean {
@@ -220,13 +204,9 @@ function suggestionSource(suggestions: SuggestionService): GhostSource {
       const { offer, dismissed } = suggestions.snapshot().context;
       return offer && !dismissed ? { ...offer, id: offer.run, draft: "" } : undefined;
     },
-    painted(index) {
-      const snapshot = suggestions.snapshot();
-      const { offer } = snapshot.context;
-      if (!offer || (index !== undefined) === snapshot.matches({ offered: "rendered" })) return;
-      suggestions.send(index !== undefined ? { type: "SHOWN", leaf: offer.leaf } : { type: "HIDDEN" });
-    },
-    accepted: (_index, via) => suggestions.send({ type: "ACCEPTED", via }),
+    reveal: () => !suggestions.snapshot().context.dismissed && suggestions.send({ type: "REVEALED" }),
+    painted: (isShown) => suggestions.painted(isShown),
+    accepted: (via) => suggestions.send({ type: "ACCEPTED", via }),
   });
 }
 
@@ -236,8 +216,8 @@ function askedSource(asks: AskService): GhostSource {
       const { status, draft, candidates } = asks.view;
       return status === "ready" ? { id: candidates.map(({ text }) => text).join("\n"), draft, candidates } : undefined;
     },
-    painted: (index) => index !== undefined && asks.shown(index),
-    accepted: (index) => asks.accepted(index),
+    painted: (isShown) => isShown && asks.shown(),
+    accepted: () => asks.accepted(),
   });
 }
 

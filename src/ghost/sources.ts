@@ -20,9 +20,9 @@ export interface GhostSource {
   readonly name: SourceName;
   /** Called on every frame, so it must not wait. */
   after(draft: string): Completion | undefined;
-  /** Called on every frame, with this source's completion if that is the one on screen. */
-  painted?(completion: Completion | undefined): void;
-  accepted?(completion: Completion, via: AcceptedVia): void;
+  /** Called on every frame, with whether the ghost on screen is this source's. */
+  painted?(isShown: boolean): void;
+  accepted?(via: AcceptedVia): void;
   /** Goes on to the next completion of this draft. False when there is no other. */
   cycle?(draft: string): boolean;
 }
@@ -33,22 +33,21 @@ interface Reply {
   /** The draft that was sent with the request. */
   draft: string;
   candidates: readonly Candidate[];
-  /** Too unlikely to show until Down reaches them. */
-  heldBack?: readonly Candidate[];
 }
 
 interface ReplyFeed {
   reply(): Reply | undefined;
-  /** An index runs through the candidates and on into those held back. */
-  painted(index: number | undefined): void;
-  accepted(index: number, via: AcceptedVia): void;
+  /** Adds to the reply the candidates that were held back as unlikely, if there are any. */
+  reveal?(): void;
+  painted(isShown: boolean): void;
+  accepted(via: AcceptedVia): void;
 }
 
 /** Finishes a draft with one of the model's candidates. */
 export class CandidateSource implements GhostSource {
   readonly name: SourceName;
   private readonly feed: ReplyFeed;
-  private cycled: { id: string; index: number; showsHeldBack: boolean } | undefined;
+  private cycled: { id: string; index: number; heldBackFrom: number } | undefined;
 
   constructor(name: SourceName, feed: ReplyFeed) {
     this.name = name;
@@ -59,39 +58,41 @@ export class CandidateSource implements GhostSource {
     const reply = this.feed.reply();
     if (!reply) return undefined;
     const cycled = this.cycled?.id === reply.id ? this.cycled : undefined;
-    const list = cycled?.showsHeldBack ? withHeldBack(reply) : reply.candidates;
+    const list = reply.candidates;
     const prompts = list.map(({ text }) => text);
     const found = finishCandidate(draft, prompts, cycled?.index);
     if (!found) return undefined;
     const { text, index } = found;
     const { kind, risk } = list[index] as Candidate;
-    const place = { offer: reply.id, index, of: list.length, isHeldBack: index >= reply.candidates.length };
+    const place = {
+      offer: reply.id,
+      index,
+      of: list.length,
+      isHeldBack: index >= (cycled?.heldBackFrom ?? list.length),
+    };
     return { text, candidate: { kind, risk, ...place }, cycles: draft === reply.draft };
   }
 
-  painted(completion: Completion | undefined): void {
-    this.feed.painted(completion?.candidate?.index);
+  painted(isShown: boolean): void {
+    this.feed.painted(isShown);
   }
 
-  accepted({ candidate }: Completion, via: AcceptedVia): void {
-    if (candidate) this.feed.accepted(candidate.index, via);
+  accepted(via: AcceptedVia): void {
+    this.feed.accepted(via);
   }
 
   cycle(draft: string): boolean {
+    const before = this.feed.reply();
+    if (draft !== (before?.draft ?? "")) return false;
+    const next = (this.after(draft)?.candidate?.index ?? -1) + 1;
+    const shown = before?.candidates.length ?? 0;
+    if (next === shown) this.feed.reveal?.();
     const reply = this.feed.reply();
-    if (reply?.draft !== draft) return false;
-    const current = this.after(draft)?.candidate;
-    const count = withHeldBack(reply).length;
-    if (count < (current ? 2 : 1)) return false;
-    const index = current ? (current.index + 1) % count : 0;
-    const showsHeldBack = index >= reply.candidates.length || current?.of === count;
-    this.cycled = { id: reply.id, index, showsHeldBack };
+    if (!reply || (next === 1 && reply.candidates.length === 1)) return false;
+    const heldBackFrom = this.cycled?.id === reply.id ? this.cycled.heldBackFrom : shown;
+    this.cycled = { id: reply.id, index: next % reply.candidates.length, heldBackFrom };
     return true;
   }
-}
-
-function withHeldBack({ candidates, heldBack = [] }: Reply): Candidate[] {
-  return [...candidates, ...heldBack];
 }
 
 /** The first of the model's whole prompts that the draft begins, trying the selected one first. */

@@ -14,10 +14,10 @@ export async function startRuntime(attachment: Attachment): Promise<Runtime> {
   const { ctx, editor } = attachment;
   const host = createHost(attachment);
   if (!editor) return openCore(host);
-  const { createGhostLayer } = await import("./editor/ghost-layer.ts");
+  const { GhostLayer } = await import("./editor/ghost-layer.ts");
   const session = await (await import("../session/session.ts")).openSession(host);
   editor.setLayer(
-    createGhostLayer({
+    new GhostLayer({
       ghosts: session.ghosts,
       settings: session.settings,
       openHistory: () => attachment.runCommand("history"),

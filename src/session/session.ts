@@ -113,7 +113,14 @@ export class Session {
       onResult: (context, event) => this.turnAnswered(context, event),
     });
     this.asks = new AskService({ ...shared, suggestions: this.suggestions });
-    this.ghosts = new Ghosts({ suggestions: this.suggestions, completer: this.completer, config, hasRival });
+    this.ghosts = new Ghosts({
+      suggestions: this.suggestions,
+      asks: this.asks,
+      completer: this.completer,
+      config,
+      repaint: host.repaint,
+      hasRival,
+    });
     this.savings = new Savings({
       folder: project.folder,
       sessionId: host.sessionId,

@@ -14,7 +14,7 @@ describe("the ask key", () => {
     expect(pi.answer("ready", ["fix the parser", "fix the test"])).toBe("fix the parser  ‹suggested 1/2›");
     pi.tap(DOWN, RIGHT);
     expect(pi.draft()).toBe("fix the test");
-    expect(pi.asks.accepted.mock.calls).toEqual([[1]]);
+    expect(pi.asks.accepted).toHaveBeenCalledOnce();
   });
 
   it.each([
@@ -55,6 +55,16 @@ it.each([true, false])("a pause in typing is reported only if askWhileTyping is 
     vi.advanceTimersByTime(1000);
   }
   expect(pi.asks.paused.mock.calls).toEqual(askWhileTyping ? [["now fix the"]] : []);
+});
+
+it("an answer that replaces a ghost leaves its place empty for a moment", () => {
+  const pi = rig({ complete: (draft) => draft === "fix the" && " bug", counts });
+  pi.type("fix the");
+  expect(pi.answer("ready", ["fix the parser"])).toBe("fix the");
+  pi.tap(RIGHT);
+  expect(pi.draft()).toBe("fix the");
+  vi.advanceTimersByTime(500);
+  expect(pi.frame()).toBe("fix the parser  ‹suggested›");
 });
 
 it("Down goes on to the candidates that were held back, also when none was shown", () => {

@@ -47,3 +47,9 @@ it("the hint gives up on a user who accepts nothing, after three sessions", () =
 it("the hint names the user's own key", () => {
   expect(rig({ bindings: { "tui.editor.cursorRight": "alt+l" } }).offer(["go"])).toContain("Alt+L accepts");
 });
+
+it("a local yes is as risky as what the agent has asked", () => {
+  const pi = rig({ complete: () => "es", lastReply: "Shall I run `git reset --hard`?", counts: { ghostsAccepted: 3 } });
+  pi.type("y");
+  expect(pi.frame()).toBe("yes  ‹careful›");
+});

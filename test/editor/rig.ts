@@ -20,7 +20,14 @@ export const [RIGHT, END, HOME, WORD, DOWN, ESC, UNDO] = [
  * pi's editor under the real ghost layer, on a fake clock. `complete` stands for local completion, and `words` are
  * the spellings that it knows. `counts` is what sessions remember.
  */
-export function rig({ complete = (_draft) => undefined, words = [], config = {}, bindings = {}, counts = {} } = {}) {
+export function rig({
+  complete = (_draft) => undefined,
+  words = [],
+  config = {},
+  bindings = {},
+  counts = {},
+  lastReply = "",
+} = {}) {
   process.stdout.hasColors = () => true;
   vi.stubEnv("TERM", "xterm-256color");
   vi.useFakeTimers();
@@ -33,10 +40,14 @@ export function rig({ complete = (_draft) => undefined, words = [], config = {},
   Object.assign(editor, { focused: true, onSubmit: (text) => sent.push(text) });
 
   const current = configSchema.parse(config);
-  const context = { offer: null, dismissed: false };
+  const context = { offer: null, heldBack: [], dismissed: false };
   const suggestions = {
-    snapshot: () => ({ context, matches: () => false }),
-    send: ({ type }) => (context.dismissed ||= type === "DISMISSED"),
+    snapshot: () => ({ context }),
+    painted() {},
+    send({ type }) {
+      context.dismissed ||= type === "DISMISSED";
+      if (type === "REVEALED") context.offer?.candidates.push(...context.heldBack.splice(0));
+    },
   };
   const asks = {
     view: { status: "idle", draft: "", candidates: [] },
@@ -50,8 +61,9 @@ export function rig({ complete = (_draft) => undefined, words = [], config = {},
     complete,
     spelling: (text) => words.find((word) => text.toLowerCase().endsWith(word.toLowerCase())),
     setCandidates() {},
+    lastReply,
   };
-  const ghosts = new Ghosts({ suggestions, asks, completer, config: () => current, lastReply: () => "" });
+  const ghosts = new Ghosts({ suggestions, asks, completer, config: () => current, repaint() {} });
   ghosts.observe((event) => events.push(event));
   const layer = new GhostLayer({
     ghosts,
@@ -93,8 +105,8 @@ export function rig({ complete = (_draft) => undefined, words = [], config = {},
       every(repeatMs, Array(60).fill(key));
     },
     offer(texts, heldBack = []) {
-      const offer = { run: texts.join(), candidates: candidatesOf(texts), heldBack: candidatesOf(heldBack) };
-      Object.assign(context, { offer, dismissed: false });
+      const offer = { run: texts.join(), candidates: candidatesOf(texts) };
+      Object.assign(context, { offer, heldBack: candidatesOf(heldBack), dismissed: false });
       return frame();
     },
     answer(status, texts = [], note = undefined) {

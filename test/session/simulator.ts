@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Editor } from "@mariozechner/pi-tui";
-import { createGhostLayer } from "../../src/pi/editor/ghost-layer.ts";
+import { GhostLayer } from "../../src/pi/editor/ghost-layer.ts";
 import { plainText } from "../../src/safety/text.ts";
 import { openSession } from "../../src/session/session.ts";
 import { branchOf } from "../../src/suggest/digest.ts";
@@ -75,7 +75,9 @@ export class Simulator {
   async open() {
     const session = await openSession(this.#host);
     this.session = session;
-    this.#layer = createGhostLayer({
+    this.#layer = new GhostLayer({
+      settings: session.settings,
+      openHistory() {},
       ghosts: session.ghosts,
       cwd: this.#host.cwd,
       warningTint: (text) => text,
@@ -130,7 +132,7 @@ export class Simulator {
 
   /** Paints a frame, and returns the editor's rows as plain text. */
   frame(width = 80) {
-    return this.#layer.render(this.editor, this.editor.render(width), width).map(plainText);
+    return this.#layer.render(this.editor, this.editor.render(width), { width, height: 40 }).map(plainText);
   }
 
   #append(message) {

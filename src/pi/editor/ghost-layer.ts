@@ -198,5 +198,3 @@ export class GhostLayer {
 function isSubmit(data: string): boolean {
   return isBound(data, "tui.input.submit", "app.message.followUp");
 }
-
-export const createGhostLayer = (deps: GhostLayerDeps): GhostLayer => new GhostLayer(deps);
