@@ -44,7 +44,6 @@ export interface Digest {
   /** Files that tools touched in recent turns, newest first. */
   paths: string[];
   cost: number;
-  messages: readonly BranchMessage[];
 }
 
 export function branchOf(entries: readonly SessionEntry[]): Branch {
@@ -79,7 +78,6 @@ export function digestOf(messages: readonly BranchMessage[]): Digest {
     tools: [],
     paths: [],
     cost: 0,
-    messages,
     // Only a request needs these, and they are slow to find.
     get secrets() {
       secrets ??= this.prompts.flatMap((prompt, age) =>

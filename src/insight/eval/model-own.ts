@@ -1,20 +1,18 @@
 import { dirname, isAbsolute, resolve } from "node:path";
+import type { EventOf } from "../../../machines/suggestion-types.ts";
 import {
-  type CallFailure,
   type CallModel,
   explainFailure,
   type ModelAccess,
-  type ModelResult,
   modelName,
   type RoleModel,
 } from "../../config/model-call.ts";
 import { textOf } from "../../history/messages.ts";
 import { listSessionFiles, readSessionHeader } from "../../history/session-file.ts";
 import { costOf, tokensOfChars } from "../../journal/usage.ts";
-import { excerpt } from "../../safety/secrets.ts";
 import type { Pace } from "../../store/async.ts";
 import { openProject, type Project } from "../../store/project.ts";
-import { candidatesFrom } from "../../suggest/reply.ts";
+import { sendCompact } from "../../suggest/predict.ts";
 import { buildRequest } from "../../suggest/request.ts";
 import { type Pair, type ScoredTurn, scoreTurn } from "./model-score.ts";
 import { type AskedTurn, askedTurns, type ExportedRequest, type Replay } from "./model-turns.ts";
@@ -110,7 +108,7 @@ export async function askAndScore(replay: Replay, run: EvalRun): Promise<EvalRes
       } else {
         result.failed++;
         if (++failuresInARow === MAX_FAILURES_IN_A_ROW || ["auth", "no_credit"].includes(answers.failure)) {
-          const cause = excerpt(answers.detail, 160) || answers.failure;
+          const cause = answers.detail || answers.failure;
           return { ...result, stopped: `the provider's requests fail (${cause})` };
         }
       }
@@ -128,14 +126,14 @@ async function askAbout(
   turn: AskedTurn,
   run: EvalRun,
   pace: Pace,
-): Promise<{ scored: ScoredTurn; usable?: boolean }[] | CallFailure> {
+): Promise<{ scored: ScoredTurn; usable?: boolean }[] | EventOf<"FAILED">> {
   const answers: { scored: ScoredTurn; usable?: boolean }[] = [];
   for (const seed of run.seeds) {
     const request = buildRequest({ ...turn.input, seed });
-    const result = await call(request, run);
-    if (!result.ok) return result;
-    const reply = { text: textOf(result.message), truncated: result.message.stopReason === "length" };
-    const { candidates } = candidatesFrom(reply, request, turn.messages);
+    const { event } = await sendCompact(request, run.role, run.callModel, run.signal);
+    run.signal.throwIfAborted();
+    if (event.type === "FAILED") return event;
+    const { candidates } = event;
     const scored = await scoreTurn(turn, [{ id: turn.id, request, candidates }], pace);
     const [pair] = scored.pairs;
     answers.push({ scored, usable: run.judge && pair ? await judgePair(pair, run) : undefined });
@@ -146,18 +144,15 @@ async function askAbout(
 /** The judge sees neither the probability nor the seed. Undefined when it gives no verdict. */
 async function judgePair({ context, actual, suggestion }: Pair, run: EvalRun): Promise<boolean | undefined> {
   if (actual === suggestion) return true;
-  const result = await call({ system: JUDGE, user: JSON.stringify({ context, actual, suggestion }) }, run);
+  const { role, callModel, signal } = run;
+  const content = JSON.stringify({ context, actual, suggestion });
+  const result = await callModel({
+    model: role.model,
+    thinking: role.thinking,
+    signal,
+    context: { systemPrompt: JUDGE, messages: [{ role: "user", content, timestamp: Date.now() }] },
+  });
+  signal.throwIfAborted();
   const verdict = result.ok ? /^\W*(yes|no)\b/i.exec(textOf(result.message))?.[1] : undefined;
   return verdict === undefined ? undefined : verdict.toLowerCase() === "yes";
-}
-
-async function call(
-  text: { system: string; user: string },
-  { role, callModel, signal }: EvalRun,
-): Promise<ModelResult> {
-  const messages = [{ role: "user" as const, content: text.user, timestamp: Date.now() }];
-  const { model, thinking } = role;
-  const result = await callModel({ model, thinking, signal, context: { systemPrompt: text.system, messages } });
-  signal.throwIfAborted();
-  return result;
 }
