@@ -41,9 +41,14 @@ interface Hit {
   from: string;
 }
 
-/** The masked text from byte `offset`, in at most `maxBytes` with the line that says how to go on. */
-export async function readPage(file: TextFile, offset: number, maxBytes: number, signal: AbortSignal): Promise<string> {
-  const text = await mask(await readWhole(file), signal);
+export async function readMasked(file: TextFile, signal: AbortSignal): Promise<{ text: Buffer; snapshot: Snapshot }> {
+  const bytes = await readWhole(file);
+  const text = await mask(bytes, signal);
+  return { text, snapshot: { hash: hashOf(bytes), text: startOf(text) } };
+}
+
+/** The text from byte `offset`, in at most `maxBytes` with the line that says how to go on. */
+export function pageOf(text: Buffer, offset: number, maxBytes: number): string {
   if (offset >= text.length) return `[The file has ${text.length} bytes.]`;
   const start = characterStart(text, offset);
   if (text.length - start <= maxBytes) return text.toString("utf8", start);
@@ -51,13 +56,10 @@ export async function readPage(file: TextFile, offset: number, maxBytes: number,
   return `${text.toString("utf8", start, end)}\n[${text.length} bytes in all. Continue with offset ${end}.]`;
 }
 
-export async function takeSnapshot(file: TextFile, signal: AbortSignal): Promise<Snapshot> {
-  return snapshotOf(await readWhole(file), signal);
-}
-
-export async function snapshotOf(bytes: Buffer, signal: AbortSignal): Promise<Snapshot> {
-  const text = await mask(bytes, signal);
-  return { hash: hashOf(bytes), text: text.toString("utf8", 0, characterStart(text, SNAPSHOT_BYTES)) };
+/** `known` has the texts of earlier snapshots by hash, which spares masking an unchanged file. */
+export async function snapshotOf(bytes: Buffer, signal: AbortSignal, known?: Map<string, string>): Promise<Snapshot> {
+  const hash = hashOf(bytes);
+  return { hash, text: known?.get(hash) ?? startOf(await mask(bytes, signal)) };
 }
 
 export function hashOf(content: Buffer | string): string {
@@ -79,7 +81,7 @@ export async function search(
   return { hits: results, timedOut };
 }
 
-function readWhole(file: TextFile): Promise<Buffer> {
+export function readWhole(file: TextFile): Promise<Buffer> {
   return readBytes(file, 0, Math.min(file.size, MAX_FILE_BYTES));
 }
 
@@ -118,6 +120,10 @@ async function runWorker<T>(
       resolve({ results, timedOut });
     });
   });
+}
+
+function startOf(text: Buffer): string {
+  return text.toString("utf8", 0, characterStart(text, SNAPSHOT_BYTES));
 }
 
 function characterStart(bytes: Buffer, position: number): number {

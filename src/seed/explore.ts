@@ -2,7 +2,7 @@ import type { AssistantMessage, Context, Message, Tool, ToolCall, ToolResultMess
 import { z } from "zod";
 import { FILE_BYTES_PER_TOKEN, tokensOfFileBytes } from "../journal/usage.ts";
 import { excerpt, redactedStart } from "../safety/secrets.ts";
-import { type Snapshot, takeSnapshot } from "./contents.ts";
+import { readMasked, type Snapshot } from "./contents.ts";
 import { type Bounds, systemPrompt } from "./prompt.ts";
 import { admit, Denial, type Repository, type TextFile } from "./repository.ts";
 import {
@@ -138,7 +138,7 @@ export async function acceptSubmission(
   for (const keyFile of keyFiles) {
     const file = files.get(keyFile.path);
     if (!file || accepted.fields.keyFiles.some(({ path }) => path === file.path)) continue;
-    const snapshot = seen.get(file.path) ?? (await takeSnapshot(file, signal));
+    const snapshot = seen.get(file.path) ?? (await readMasked(file, signal)).snapshot;
     accepted.fields.keyFiles.push({ ...keyFile, path: file.path, hash: snapshot.hash });
     accepted.basis.push(snapshot);
   }

@@ -5,7 +5,7 @@ import { excerpt } from "../safety/secrets.ts";
 import { createQueue } from "../store/async.ts";
 import type { Project } from "../store/project.ts";
 import { type Change, isMaterial } from "./changes.ts";
-import { hashOf, type Snapshot, snapshotOf, takeSnapshot } from "./contents.ts";
+import { hashOf, readWhole, type Snapshot, snapshotOf } from "./contents.ts";
 import { findDocuments, GUIDE, isBlank } from "./documents.ts";
 import { gitBytes } from "./git.ts";
 import { admit, admitAll, Denial, locate, openRepository, type Repository } from "./repository.ts";
@@ -97,7 +97,7 @@ export class StalenessCheck {
     const material: Change[] = [];
 
     for (const { path, hash } of seed.keyFiles) {
-      const now = await look(repository, path, signal);
+      const now = await snapshotAt(repository, path, texts, signal);
       if (now === "refused") continue;
       if (now !== "missing") snapshots.set(path, now);
       if (now !== "missing" && now.hash === hash) {
@@ -114,7 +114,7 @@ export class StalenessCheck {
     }
 
     for (const path of documents.filter((document) => !known.has(document)).slice(0, MAX_NEW_DOCUMENTS)) {
-      const now = await look(repository, path, signal);
+      const now = await snapshotAt(repository, path, texts, signal);
       if (typeof now === "string") continue;
       snapshots.set(path, now);
       const change: Change = { path, kind: "new", after: now.text };
@@ -139,9 +139,14 @@ async function stampOf(root: string, spelling: string): Promise<unknown> {
 }
 
 /** A cloned seed may name any path, so its key files are checked like the tools' paths. */
-async function look(repository: Repository, path: string, signal: AbortSignal): Promise<Snapshot | Denial["outcome"]> {
+async function snapshotAt(
+  repository: Repository,
+  path: string,
+  known: Map<string, string>,
+  signal: AbortSignal,
+): Promise<Snapshot | Denial["outcome"]> {
   try {
-    return await takeSnapshot(await admit(repository, path), signal);
+    return await snapshotOf(await readWhole(await admit(repository, path)), signal, known);
   } catch (error) {
     if (error instanceof Denial) return error.outcome;
     throw error;

@@ -6,7 +6,7 @@ import { z } from "zod";
 import { tokensOfFileBytes } from "../journal/usage.ts";
 import { redact } from "../safety/secrets.ts";
 import { clip, clipStart } from "../safety/text.ts";
-import { readPage, type Snapshot, search, takeSnapshot } from "./contents.ts";
+import { pageOf, readMasked, type Snapshot, search } from "./contents.ts";
 import { admit, admitAll, Denial, locate, type Repository, resolveInside, type TextFile } from "./repository.ts";
 import { describeIssues } from "./schema.ts";
 
@@ -126,9 +126,10 @@ async function grep(args: { pattern: string; path: string }, context: ToolContex
 
 async function read(args: { path: string; offset: number; limit: number }, context: ToolContext): Promise<string> {
   const file = await admit(context.repository, args.path);
-  if (!context.seen.has(file.path)) context.seen.set(file.path, await takeSnapshot(file, context.signal));
+  const { text, snapshot } = await readMasked(file, context.signal);
+  if (!context.seen.has(file.path)) context.seen.set(file.path, snapshot);
   const limit = Math.min(Math.max(args.limit, MIN_READ_BYTES), MAX_READ_BYTES, context.maxBytes);
-  return readPage(file, args.offset, limit, context.signal);
+  return pageOf(text, args.offset, limit);
 }
 
 /** The files under a folder, or the one file that the path names. */
