@@ -14,12 +14,18 @@ export interface RepositoryState {
 
 /** Reads git in the background, so that no request waits for it. */
 export class RepositoryReader {
+  /** Resolves when the first read ends, with or without a state. */
+  readonly loaded: Promise<void>;
+  private markLoaded = (): void => undefined;
   private readonly root: string;
   private reading: AbortController | undefined;
   private state: RepositoryState | undefined;
 
   constructor(root: string) {
     this.root = root;
+    this.loaded = new Promise((resolve) => {
+      this.markLoaded = resolve;
+    });
   }
 
   /** Undefined outside a repository, and while git is being read: an outdated state would mislead the model. */
@@ -33,7 +39,9 @@ export class RepositoryReader {
     this.reading = new AbortController();
     const { signal } = this.reading;
     const state = await readState(this.root, signal);
-    if (!signal.aborted) this.state = state;
+    if (signal.aborted) return;
+    this.state = state;
+    this.markLoaded();
   }
 
   stop(): void {

@@ -43,9 +43,12 @@ it("follows work from an empty folder to a pushed branch", async () => {
 });
 
 it("gives no state while git is being read, or after a stop", async () => {
-  const { git, reader, state } = folder();
+  const { git, reader } = folder();
   git("init", "-b", "main");
-  expect(await state()).toBeDefined();
+  reader.refresh();
+  reader.refresh();
+  await reader.loaded;
+  expect(reader.current()).toBeDefined();
   const reading = reader.refresh();
   expect(reader.current()).toBeUndefined();
   reader.stop();
