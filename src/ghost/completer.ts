@@ -132,7 +132,7 @@ export class Completer {
   async stop(): Promise<void> {
     this.isStopped = true;
     this.loading?.controller.abort();
-    await waitAtMost(STOP_WAIT_MS, this.loading?.done);
+    await waitAtMost(STOP_WAIT_MS, this.history.stop());
   }
 
   private reload(): Promise<void> | undefined {

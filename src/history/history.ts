@@ -58,6 +58,7 @@ export class History {
   private readonly profile: Profile;
   private readonly projects = new Map<string, string>();
   private readonly enqueue = createQueue();
+  private readonly lifetime = new AbortController();
   private lastSessionFile: IndexedFile | undefined;
 
   constructor(deps: HistoryDeps) {
@@ -129,9 +130,10 @@ export class History {
     await blankText(stateFolderAt(project.root, project), holds, createPace());
   }
 
-  /** Erases what deleted sessions and earlier releases have left. It is due even when completion is off. */
-  cleanUp(pace: Pace = createPace()): Promise<void> {
+  /** Erases what deleted sessions and earlier releases have left. It is due even when completion is off. Never rejects. */
+  cleanUp(): Promise<void> {
     const { project } = this.deps;
+    const pace = createPace(this.lifetime.signal);
     const work = async (): Promise<void> => {
       await removeStaleIndexes(project.userFolder);
       const deleted = new Set((await eraseDeletedSessions(project, pace)).map(canonicalPath));
@@ -142,7 +144,13 @@ export class History {
         return index.files.length < length;
       });
     };
-    return this.enqueue(() => this.orReport(work(), pace));
+    return this.enqueue(() => this.orReport(work(), pace)).catch(() => undefined);
+  }
+
+  /** Aborts a clean-up, which the next start does again. Resolves when all else has ended, forgetting included. */
+  stop(): Promise<void> {
+    this.lifetime.abort();
+    return this.enqueue(() => undefined);
   }
 
   private async currentIndex(
