@@ -3,6 +3,7 @@ import type { RequestHeaders } from "./config/model-call.ts";
 import { HAS_AGENT_SETTLED } from "./pi/entries.ts";
 import { hookGuidance } from "./pi/guidance.ts";
 import { Loader } from "./pi/loader.ts";
+import { hookUntyped } from "./pi/untyped.ts";
 
 /** pi's hooks become events. Everything imported here is on pi's start-up path; the rest loads after it. */
 export default function suggester(pi: ExtensionAPI): void {
@@ -41,6 +42,10 @@ export default function suggester(pi: ExtensionAPI): void {
   pi.on("session_tree", () => loader.tell((session) => session.branchChanged()));
   pi.on("model_select", () => loader.tell((session) => session.modelChanged()));
 
+  hookUntyped(pi, {
+    isTerminal: () => loader.editor !== undefined,
+    onUntyped: (timestamp) => loader.tell(({ completer }) => completer.history.untyped.timestamps.add(timestamp)),
+  });
   hookGuidance(pi, { gate: () => loader.runtime?.gate, restored: async () => (await loader.loaded())?.gate });
 
   pi.registerCommand("suggester", {

@@ -38,5 +38,6 @@ async function run(command: string | undefined, argv: string[]): Promise<void> {
   if (command === "trace") return (await import("./inspect.ts")).traceCommand(argv);
   if (command === "seed-trace") return (await import("./inspect.ts")).seedTraceCommand(argv);
   if (command === "report") return (await import("./inspect.ts")).reportCommand(argv);
+  if (command === "forget") return (await import("./forget.ts")).forgetCommand(argv);
   throw new Misuse(command === undefined ? "name a command" : `there is no command "${command}"`);
 }

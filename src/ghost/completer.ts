@@ -8,7 +8,7 @@ import { type BranchMessage, typedText } from "../history/messages.ts";
 import type { TypedTest } from "../history/untyped.ts";
 import { redactedEnd } from "../safety/secrets.ts";
 import { createPace, type Pace, waitAtMost } from "../store/async.ts";
-import { turnContextOf as contextOf, digestOf } from "../suggest/digest.ts";
+import { digestOf, turnContextOf } from "../suggest/digest.ts";
 
 const STOP_WAIT_MS = 500;
 const LAST_SESSION_WAIT_MS = 2000;
@@ -25,6 +25,8 @@ export interface CompleterDeps extends HistoryDeps {
  */
 export class Completer {
   readonly history: History;
+  /** The agent's last message, unfiltered. */
+  lastReply = "";
   private readonly deps: CompleterDeps;
   private readonly filter = new ConversationFilter();
   private predictor: Predictor;
@@ -33,7 +35,6 @@ export class Completer {
   private messages: readonly BranchMessage[] = [];
   /** Each user message is filtered once. */
   private filtered = new Map<string, string>();
-  private lastReply = "";
   private candidates: string[] = [];
   private wasTyped: TypedTest = ({ timestamp }) => !this.history.untyped.timestamps.has(timestamp);
   private loading: { config: string; controller: AbortController; done: Promise<void> } | undefined;
@@ -190,7 +191,7 @@ export class Completer {
   private turnContext(): TurnContext {
     const { forgotten } = this.history;
     const digest = digestOf(this.messages);
-    const { files, prompts } = contextOf(this.messages);
+    const { files, prompts } = turnContextOf(this.messages);
     const userMessages = this.messages.filter((message) => message.role === "user").slice(-prompts.length);
     const before = this.filtered;
     this.filtered = new Map();
@@ -232,8 +233,6 @@ export class Completer {
     }
   }
 }
-
-export const turnContextOf = (messages: readonly BranchMessage[]): readonly BranchMessage[] => messages;
 
 export function createCompleter(
   deps: Pick<CompleterDeps, "project" | "sessionsDir" | "defect"> & {

@@ -5,12 +5,12 @@ import { type Fields, parseObject, readNdjson } from "../store/ndjson.ts";
 import { openProject, type Project } from "../store/project.ts";
 import { partsOf } from "../store/rotating-file.ts";
 import { codeOf, type StateFolder } from "../store/state-folder.ts";
+import { EVENT_LOG } from "./event-log.ts";
 import { keepSpend } from "./prune.ts";
 import { SESSIONS, sessionFolder } from "./segments.ts";
 
 /** In the user's folder, so that a start in any project or profile notices a deletion, and a clone cannot fake one. */
 const TRACKED = "journaled-sessions.ndjson";
-const EVENT_LOG = "logs/events.ndjson";
 const RATINGS = "ab-results.ndjson";
 const MAX_BYTES = 32 * 1024 * 1024;
 /** Segments, and those that were set aside as damaged. */
@@ -32,18 +32,21 @@ interface TrackedSession {
 
 /**
  * Notes where the sessions that have a journal here are kept, so that their deletion can be noticed. It looks beside
- * the present session, which finds the journals of earlier releases too. Call it once pi has written that session.
+ * the present session, which finds the journals of earlier releases too. True once the present one is noted.
  */
-export async function trackSessions(project: Project, sessionId: string, sessionFile: string): Promise<void> {
+export async function trackSessions(project: Project, sessionId: string, sessionFile: string): Promise<boolean> {
   const folder = dirname(resolve(sessionFile));
-  const journals = new Set((await project.folder.list(SESSIONS)).map(({ name }) => name)).add(sessionId);
+  const journals = new Set((await project.folder.list(SESSIONS)).map(({ name }) => name));
+  if (journals.size === 0) return false;
   const tracked = new Set((await readTracked(project)).filter(({ root }) => root === project.root).map(({ id }) => id));
-  const lines = (await readdir(folder).catch(() => [])).flatMap((name) => {
+  const names: string[] = await readdir(folder).catch(() => []);
+  const lines = names.flatMap((name) => {
     const id = name === basename(sessionFile) ? sessionId : /_(.+)\.jsonl$/.exec(name)?.[1];
     const isNew = id !== undefined && journals.has(id) && !tracked.has(id);
     return isNew ? trackedLine({ id, file: join(folder, name), root: project.root }) : [];
   });
   if (lines.length > 0) await project.userFolder.append(TRACKED, lines.join(""));
+  return journals.has(sessionId) && names.includes(basename(sessionFile));
 }
 
 /** The roots of the projects that are known to have journals. */
@@ -90,7 +93,7 @@ export function stateFolderAt(root: string, { home }: Project): StateFolder {
  * place, because checkpoints count them and another pi may be appending.
  */
 export async function blankText(folder: StateFolder, holds: (text: string) => boolean, pace: Pace): Promise<void> {
-  const names = [...(await partsOf(folder, EVENT_LOG)), RATINGS];
+  const names = [...(await partsOf(folder, EVENT_LOG.name)), RATINGS];
   for (const entry of await folder.list(SESSIONS)) {
     if (entry.isDirectory()) names.push(...(await journalFiles(folder, entry.name)));
   }
@@ -119,7 +122,7 @@ async function eraseSessions(folder: StateFolder, ids: string[], pace: Pace): Pr
       for (const [, leaf] of String(await folder.read(name, MAX_BYTES)).matchAll(/"leaf":"([^"]+)"/g)) turns.add(leaf);
     }
   }
-  for (const part of await partsOf(folder, EVENT_LOG))
+  for (const part of await partsOf(folder, EVENT_LOG.name))
     await dropRows(folder, part, (row) => sessions.has(row.session), pace);
   await dropRows(folder, RATINGS, (row) => (row.session ? sessions.has(row.session) : turns.has(row.turnId)), pace);
   for (const id of ids) {

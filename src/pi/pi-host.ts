@@ -34,6 +34,7 @@ export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Atta
     sessionId: sessionManager.getSessionId(),
     sessionFile: sessionManager.getSessionFile(),
     sessionsDir: join(getAgentDir(), "sessions"),
+    launch: { argv: process.argv, env: process.env },
     launchSwitch: launchSwitch(pi.getFlag("no-suggester") === true, process.env),
     async parentId() {
       const file = sessionManager.getHeader()?.parentSession;

@@ -1,6 +1,7 @@
 import type { Api, Model } from "@mariozechner/pi-ai";
 import type { CallProvider } from "../config/model-call.ts";
 import type { Notify } from "../config/notices.ts";
+import type { Launch } from "../history/sources.ts";
 import type { Branch } from "../suggest/digest.ts";
 import type { SlashCommand } from "../suggest/request-blocks.ts";
 import type { Conversation } from "../suggest/transcript/transcript.ts";
@@ -23,6 +24,7 @@ export interface Host {
   /** Undefined under `--no-session`, when no text of the conversation may reach our files. */
   sessionFile: string | undefined;
   sessionsDir: string;
+  launch: Launch;
   /** The flag or variable that switches this launch off. */
   launchSwitch?: string;
   /** The id of the session that this one was forked from. Never rejects. */

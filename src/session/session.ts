@@ -3,10 +3,12 @@ import type { SkipReason, SuggestionContext, SuggestionEvent } from "../../machi
 import type { Notify } from "../config/notices.ts";
 import type { Config } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
-import { type Completer, createCompleter, turnContextOf } from "../ghost/completer.ts";
+import { Completer } from "../ghost/completer.ts";
 import { Ghosts } from "../ghost/ghosts.ts";
 import type { Gate } from "../guidance/gate.ts";
+import { importOffer } from "../history/sources.ts";
 import { Savings } from "../insight/savings/savings.ts";
+import { trackSessions } from "../journal/erase.ts";
 import type { Journal } from "../journal/journal.ts";
 import { Seeding } from "../seed/seeding.ts";
 import type { Project } from "../store/project.ts";
@@ -61,7 +63,7 @@ export class Session {
   private readonly repository: RepositoryReader;
   private readonly tasks: DeferredTasks;
   private readonly noticed = new Set<SkipReason>();
-  private history: Promise<void> | undefined;
+  private isTracked = false;
 
   constructor(host: Host, core: SessionCore) {
     const { project, settings, journal } = core;
@@ -78,11 +80,13 @@ export class Session {
     this.tasks = new DeferredTasks(defect);
     this.gateway = new Gateway(host, settings, journal);
     this.repository = new RepositoryReader(project.root);
-    this.completer = createCompleter({
+    this.completer = new Completer({
       project,
       sessionsDir: host.sessionsDir,
-      currentSessionFile: host.sessionFile,
-      scope: () => config().completion.scope,
+      sessionFile: host.sessionFile,
+      launch: host.launch,
+      config: () => config().completion,
+      onForgotten: (holds) => this.forget(holds),
       defect,
     });
     this.seeding = new Seeding({
@@ -103,7 +107,8 @@ export class Session {
       seed: { background: () => this.seeding.background(SEED_CHARS), loaded: this.seeding.loaded },
       history: {
         habits: (reply: string) => (config().completion.enabled ? this.completer.habits(reply) : NO_HABITS),
-        lastSession: async () => undefined,
+        quotable: (text: string) => this.completer.quotable(text),
+        lastSession: async () => (config().completion.enabled ? this.completer.lastSession() : undefined),
       },
     };
     this.sources = shared;
@@ -135,7 +140,10 @@ export class Session {
     this.followSwitch();
     this.suggestions.send({ type: "BRANCH_OPENED", ...this.suggestions.storedOffer(), restarted: true });
     this.tasks.add(() => this.readBranch());
+    this.tasks.add(() => this.completer.history.cleanUp());
     this.tasks.add(() => this.loadHistory());
+    this.tasks.add(() => this.track());
+    this.tasks.add(() => this.offerImport());
     this.asks.start();
     for (const step of warmUpSteps()) this.tasks.add(step);
     this.readRepository();
@@ -164,6 +172,7 @@ export class Session {
   agentReplied(message: AssistantMessage): void {
     this.gateway.capture.sawReply(message);
     this.suggestions.responded(message);
+    this.tasks.add(() => this.track());
   }
 
   toolEnded(name: string): void {
@@ -208,7 +217,7 @@ export class Session {
   }
 
   /** Drops text from memory, so that no later checkpoint writes it back. */
-  async forget(holds: (text: string) => boolean): Promise<void> {
+  private async forget(holds: (text: string) => boolean): Promise<void> {
     this.suggestions.send({ type: "FORGOTTEN" });
     this.asks.dismiss();
     this.explanations.clear();
@@ -221,6 +230,7 @@ export class Session {
     this.asks.stop();
     await Promise.allSettled([this.suggestions.stop(), this.seeding.stop(), this.completer.stop()]);
     await this.savings.flush();
+    await this.track();
     await this.core.stop();
   }
 
@@ -261,7 +271,7 @@ export class Session {
   }
 
   private readBranch(): void {
-    this.completer.setTurn(turnContextOf(this.host.branch().messages));
+    this.completer.setTurn(this.host.branch().messages);
   }
 
   /** Starting a process takes milliseconds, so it waits until the key or the request is on its way. */
@@ -276,6 +286,22 @@ export class Session {
   }
 
   private loadHistory(): void {
-    if (this.isCompleting()) this.history ??= this.completer.load();
+    if (this.isCompleting()) void this.completer.load();
+  }
+
+  private async offerImport(): Promise<void> {
+    const offer = this.isCompleting() && (await importOffer(this.settings, this.project.home, this.host.launch.env));
+    if (offer) this.notify(offer);
+  }
+
+  /** Notes where pi keeps this session, so that its journal can go when it is deleted. */
+  private async track(): Promise<void> {
+    const { sessionId, sessionFile } = this.host;
+    if (this.isTracked || sessionFile === undefined) return;
+    await this.journal.flush();
+    this.isTracked = await trackSessions(this.project, sessionId, sessionFile).catch((error: unknown) => {
+      this.project.userFolder.report(error);
+      return false;
+    });
   }
 }

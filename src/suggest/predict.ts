@@ -22,7 +22,7 @@ export interface Sources {
   };
   journal: { ledger(): Ledger };
   seed: { background(): string; loaded: Promise<unknown> };
-  history: { habits(reply: string): RequestInput["habits"] };
+  history: { habits(reply: string): RequestInput["habits"]; quotable(text: string): string };
   repository: { current(): RequestInput["repository"] };
 }
 
@@ -48,13 +48,20 @@ export async function predict(sources: Sources, question: Question): Promise<Pre
   const access = sources.gateway.access("suggester", config);
   if (access.blockedBy) return { event: { type: "FAILED", failure: access.blockedBy } };
 
+  const { quotable } = sources.history;
   const onBranch = new Set(branch.promptIds);
   const request = buildRequest({
     ...question,
     strategy: conversation ? "transcript" : "compact",
     seed: sources.seed.background(),
     habits: sources.history.habits(question.reply),
-    steering: sources.journal.ledger().steering.filter(({ anchor }) => onBranch.has(anchor)),
+    steering: sources.journal
+      .ledger()
+      .steering.filter(({ anchor }) => onBranch.has(anchor))
+      // Forgetting leaves empty strings.
+      .map(({ typed, suggested, ...rest }) =>
+        typed && suggested ? { ...rest, typed: quotable(typed), suggested: quotable(suggested) } : rest,
+      ),
     commands: sources.host.commands(),
     repository: sources.repository.current(),
   });

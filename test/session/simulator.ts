@@ -43,6 +43,7 @@ export class Simulator {
       sessionId: "simulated",
       sessionFile: join(root, "home", "sessions", "simulated.jsonl"),
       sessionsDir: join(root, "home", "sessions"),
+      launch: { argv: [], env: {} },
       parentId: async () => undefined,
       hasEntry: (id) => this.entries.has(id),
       branch: () => this.branch(),

@@ -3,7 +3,9 @@ import type { Command } from "./command.ts";
 import { configCommand, trustCommand } from "./config.ts";
 import { doctorCommand } from "./doctor.ts";
 import { evalCommand } from "./eval.ts";
+import { forgetCommand } from "./forget.ts";
 import { guidance } from "./guidance.ts";
+import { historyCommand } from "./history.ts";
 import { reportCommand, whyCommand } from "./inspect.ts";
 import { instructionCommand } from "./instruction.ts";
 import { modelCommand, thinkingCommand } from "./model.ts";
@@ -20,6 +22,8 @@ export const COMMANDS: readonly Command[] = [
   whyCommand,
   onCommand,
   offCommand,
+  historyCommand,
+  forgetCommand,
   settingsCommand,
   configCommand,
   modelCommand,
