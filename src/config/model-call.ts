@@ -111,7 +111,7 @@ export function explainFailure(failure: Failure, role: Role = "suggester"): stri
       "this session's budget is spent; local completion goes on. /suggester config set budget.sessionUsd (budget.sessionTokens for a model with no price) raises it",
     rate_limit: "the provider's rate limit was hit, so requests back off. /suggester on ends the wait",
     auth: "the provider refused the credentials, so requests are paused. Change the model or the config, or /login and then /suggester on",
-    no_credit: `the account has no credit or quota left. Add some and then /suggester on, or pick another model with ${pick}`,
+    no_credit: `the account has no credit left, or its plan has reached a usage limit. /suggester on tries again, and ${pick} picks another model`,
     moderation: `the provider's content filter refused the request. If that keeps happening, ${pick} picks another model`,
     overflow: `the request did not fit the model's context window. ${pick} picks a model with a larger one`,
     cut_off: `the reply was cut off at the output limit, so the next request allows more. If that keeps happening, ${pick} picks another model`,

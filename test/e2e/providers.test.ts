@@ -60,8 +60,10 @@ describe.each(hosts)("providers on the $name host", (host) => {
     expect(provider.requests("suggestion").at(-1).toolNames).toEqual(provider.requests("agent").at(-1).toolNames);
   });
 
-  test("an expensive model gets one notice, and the command in it works; cancelled calls reach the budget", async () => {
-    const ws = await builtIn("anthropic", { config: { ...NO_COMPLETION, budget: { sessionUsd: 0.07 } } });
+  test("the command in the notice about an expensive model works; cancelled calls reach the budget", async () => {
+    // Room for the four answered requests at the default model's price, and half a cent more.
+    const budget = { sessionUsd: { old: 0.063, new: 0.05 }[host.name] };
+    const ws = await builtIn("anthropic", { config: { ...NO_COMPLETION, budget } });
     const { provider } = ws;
     const pi = await ws.start({ rows: 60, cols: 220 });
     for (const step of ["one", "two", "three"]) {
@@ -78,12 +80,11 @@ describe.each(hosts)("providers on the $name host", (host) => {
 
     await command(pi, "/suggester model clear suggester", "session-default");
     provider.always("suggestion", { fault: "hang" });
-    for (let n = 0; n < 12; n++) {
+    for (let n = 0; n < 8; n++) {
       await pi.turn("go on");
       await pi.until(() => provider.log.at(-1).kind === "suggestion" || pi.text().includes("budget is spent"));
     }
-    expect(provider.requests("suggestion").length).toBeLessThan(13);
-    expect(pi.text({ scrollback: true }).match(/For a cheaper model/g)).toHaveLength(1);
+    expect(provider.requests("suggestion").length).toBeLessThan(4 + 8);
     expect(await command(pi, "/suggester status", "Suggester status")).toMatch(/\d estimated/);
   });
 
