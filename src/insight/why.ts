@@ -25,7 +25,7 @@ const RISKS: Record<Risk, string> = {
   read_only: "read-only",
   build_test: "build or test",
   ordinary: "ordinary",
-  destructive: "risky",
+  destructive: "destructive",
 };
 /** Where a candidate that is in no reply came from. */
 const OWN_CANDIDATES: Partial<Record<Candidate["kind"], string>> = {

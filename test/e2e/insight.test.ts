@@ -128,7 +128,7 @@ describe.each(hosts)("on the $name host", (host) => {
     for (const prompt of prompts) {
       const offered = tallies.length > 0 ? candidates : [];
       for (const { draft, ghost, action, text } of keystrokes(prompt, () => undefined, offered)) {
-        await pi.waitForGhost(ghost?.trim().slice(0, 8) ?? "");
+        await pi.waitForGhost(ghost ? new RegExp(`^ ?${ghost.trim()}`) : "");
         // Slower than a held key, which accepts only once.
         if (action !== "type") await pi.settle(200);
         pi.type({ type: text, accept: "\x1b[C", acceptWord: "\x1b[1;3C" }[action]);

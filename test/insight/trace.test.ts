@@ -175,6 +175,14 @@ test("a step tells a job that finished from one that was cancelled, in any chart
   });
 });
 
+test("a new process cancels no job of the one before it", async () => {
+  const { trace } = await recorded(({ reseed }) => {
+    reseed(reseedEvent("TRIGGERED", { reasons: ["manual"], files: [] }));
+    reseed({ type: "STARTED" });
+  });
+  expect(stepped(await trace(), "reseed")[1]).toContain("job none started or cancelled");
+});
+
 describe("a journal that is not as it was written", () => {
   test("shows where replay and record disagree", async () => {
     const { trace, edit } = await recorded(seederRun);

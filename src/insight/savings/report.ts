@@ -1,3 +1,4 @@
+import type { SourceName } from "../../ghost/sources.ts";
 import { dollars, totalTokens, type Usage } from "../../journal/usage.ts";
 import { count, counted } from "../../safety/format.ts";
 import type { StateFolder } from "../../store/state-folder.ts";
@@ -15,13 +16,12 @@ import {
 } from "./tally.ts";
 
 const SHOWN_DAYS = 10;
-const SOURCES = {
+const SOURCES: Record<SourceName, string[]> = {
   suggestion: ["model", "suggestion"],
   asked: ["asked-for", "completion"],
   local: ["local", "completion"],
 };
 
-type Source = keyof typeof SOURCES;
 type Summed = Tally & { keysSaved: number };
 
 export interface SavingsReport {
@@ -105,11 +105,11 @@ function dayLines(days: SavingsReport["days"], width: number, paint: Paint): str
 }
 
 function sourceLines({ ghosts, spend }: Tally, width: number, paint: Paint): string[] {
-  const spent: Partial<Record<Source, Usage>> = {
+  const spent: Partial<Record<SourceName, Usage>> = {
     suggestion: totalUsage(spend.compact, spend.transcript, spend.fallback),
     asked: totalUsage(spend.ask),
   };
-  const used = (Object.keys(SOURCES) as Source[]).filter((source) => ghosts[source] || spent[source]?.calls);
+  const used = (Object.keys(SOURCES) as SourceName[]).filter((source) => ghosts[source] || spent[source]?.calls);
   const columns = used.map((source) => {
     const counts = ghosts[source] ?? NO_GHOSTS;
     const usage = spent[source];

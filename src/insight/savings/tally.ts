@@ -23,7 +23,7 @@ const tally = z.object({
   prompts: amount,
   /** Of the prompts, those that were typed or accepted: not pasted or recalled. */
   characters: amount,
-  ghosts: z.partialRecord(z.enum(["suggestion", "asked", "local", "localModel"]), ghostCounts),
+  ghosts: z.partialRecord(z.enum(["suggestion", "asked", "local"]), ghostCounts),
   spend: z.partialRecord(z.enum(["compact", "transcript", "fallback", "ask", "seeder", "ab", "eval"]), usageSchema),
 });
 const row = tally.extend({ v: z.literal(1), at: z.number().min(0).max(1e14), session: z.string() });

@@ -18,15 +18,13 @@ export function effectsOf({ record, replayed }: Step): Effects {
   if (!replayed || record.kind === "note") return { changes: [], jobs: {} };
   const { before, after } = replayed;
   const changes = differences(before.context, after.context, []).slice(0, MAX_CHANGES);
-  if (before.job === after.job) return { changes, jobs: {} };
-  const ended = JOB_RESULTS.includes(record.event.type) ? "finished" : "cancelled";
-  return {
-    changes,
-    jobs: {
-      ...(before.job && { [ended]: showField(before.job) }),
-      ...(after.job && { started: showField(after.job) }),
-    },
-  };
+  // No job outlives its process, and none starts before a new process's first event.
+  const running = record.event.type === "STARTED" || record.event.restarted ? undefined : before.job;
+  const jobs: Effects["jobs"] = {};
+  if (running === after.job) return { changes, jobs };
+  if (running) jobs[JOB_RESULTS.includes(record.event.type) ? "finished" : "cancelled"] = showField(running);
+  if (after.job) jobs.started = showField(after.job);
+  return { changes, jobs };
 }
 
 /** Goes into the context's groups, and no deeper. */

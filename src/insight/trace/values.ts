@@ -17,7 +17,7 @@ export function plainValue(value: unknown, depth = 0): unknown {
   return Object.fromEntries(fields.map(([key, field]) => [excerpt(key, 40), plainValue(field, depth + 1)]));
 }
 
-/** One line. Empty lists, nulls and false flags are left out. */
+/** One line. Empty lists, nulls and false flags are left out, and a candidate is only its text. */
 export function showField(value: unknown): string {
   return clip(joinFields(plainValue(value), false), 2 * MAX_CHARS);
 }
@@ -33,6 +33,8 @@ export function numberOf(value: unknown): number {
 function joinFields(value: unknown, isNested: boolean): string {
   if (value === undefined || value === null || value === false) return "";
   if (typeof value !== "object") return String(value);
+  const { text } = fieldsOf(value);
+  if (typeof text === "string") return `"${text}"`;
   const parts = Object.entries(value).flatMap(([key, field]) => {
     const words = joinFields(field, true);
     if (words === "" || Array.isArray(value)) return words || [];

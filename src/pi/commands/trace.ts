@@ -9,6 +9,7 @@ import type { Command, CommandCall } from "./command.ts";
 import { misuse, takeWord } from "./config-words.ts";
 import { unlessCancelled } from "./waiting.ts";
 
+const NO_JOURNAL = "With --no-session no journal is stored.";
 const CHART_NAMES: ChartName[] = CHARTS.map(({ name }) => name);
 
 export const seedTraceCommand: Command = {
@@ -18,9 +19,10 @@ export const seedTraceCommand: Command = {
   async run(call) {
     const limit = parseLimit(call.args);
     if (limit === undefined) throw new Error(`${misuse(seedTraceCommand).message}, where limit is ${LIMIT_HELP}`);
+    const isPrivate = !call.session.host.sessionFile;
     await showTrace(call, {
-      title: "Seeder trace, latest run first",
-      ifEmpty: "No seeder run is recorded in this project. /suggester reseed starts one.",
+      title: `Seeder trace, latest run first${isPrivate ? " (this session's are not stored)" : ""}`,
+      ifEmpty: `No seeder run is recorded in this project. ${isPrivate ? NO_JOURNAL : "/suggester reseed starts one."}`,
       async load(signal) {
         const trace = await seedTrace(call.session.project.folder, { enough: limit, signal });
         return { trace, episodes: latest(episodesOf(trace.steps, "reseed"), limit), namesCharts: false };
@@ -44,7 +46,7 @@ export const traceCommand: Command = {
       title: `Trace of ${chart ?? "all charts"}, latest first`,
       ifEmpty: host.sessionFile
         ? `Nothing is recorded${chart ? ` for the ${chart} chart` : ""} in this session. ${hint}.`
-        : "With --no-session no journal is stored. /suggester why explains the latest suggestion.",
+        : `${NO_JOURNAL} /suggester why explains the latest suggestion.`,
       async load(signal) {
         const trace = await sessionTrace(project.folder, host.sessionId, { chart, enough: DEFAULT_LIMIT, signal });
         const episodes = latest(episodesOf(trace.steps, chart === "reseed" ? chart : "suggestion"), DEFAULT_LIMIT);
