@@ -1,5 +1,7 @@
+const ONE_DECIMAL = { minimumFractionDigits: 1, maximumFractionDigits: 1 };
+
 export function count(amount: number): string {
-  return Math.round(amount).toLocaleString("en-US");
+  return amount.toLocaleString("en-US", { maximumFractionDigits: 0 });
 }
 
 export function counted(amount: number, noun: string): string {
@@ -7,5 +9,5 @@ export function counted(amount: number, noun: string): string {
 }
 
 export function duration(ms: number): string {
-  return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
+  return ms < 1000 ? `${count(ms)} ms` : `${(ms / 1000).toLocaleString("en-US", ONE_DECIMAL)} s`;
 }

@@ -8,6 +8,7 @@ import {
   isStated,
   looksLikeKey,
   looksLikePassword,
+  matches,
   PASSWORD_WORDS,
   type Value,
   valueAt,
@@ -26,77 +27,89 @@ type Form = [link: RegExp, accepts: (value: Value, label: Label) => boolean];
 const { raw } = String;
 const form = (link: string, accepts: Form[1]): Form => [new RegExp(link, "dimy"), accepts];
 
-const NAME = raw`(?:${PASSWORD_WORDS}|pass|pw|psk|secret|token|key|auth|cred|sig|sess|pin|login)[\w.-]{0,40}`;
-const PASSWORD = raw`(?<![a-z_.-])(?:\w{0,10}passwort|${PASSWORD_WORDS}|pwd?|mdp|clave|psk|(?<=\b(?:the|my|and|with|db|root|admin|sudo|ssh|wifi) |, )pass)(?![a-z_-])`;
-const KEY = raw`\b(?<!(?:cache|primary|foreign|sort|partition|idempotency|public|gpg|host|page|object|dedup\w{0,8})[ -])(?:token|secret|(?:api)?key|pat|chave|schlüssel|jeton)\b|clé|токен|ключ|密钥|令牌|トークン|キー|토큰`;
+const NAME = raw`(?:${PASSWORD_WORDS}|pass|pw|psk|secret|token|key|auth|cred|sig|sess|salt|pin|login)[\w.-]{0,40}`;
+const PASSWORD = raw`(?:${PASSWORD_WORDS}|\b(?:pwd?|mdp|clave|psk)|(?<=\b(?:the|my|and|with|db|root|admin|sudo|ssh|wifi) |, )pass)(?![a-z_-])|密码`;
+const KEY = raw`\b(?<!(?:cache|primary|foreign|sort|partition|idempotency|public|gpg|host|page|object|dedup\w{0,8})[ -])(?:token|secrets?|(?:api)?key|pat|chave|schlüssel|jeton)\b|clé|токен|ключ|密钥|令牌|トークン|キー|토큰`;
 const PIN = raw`\b(?:pin|otp|totp|2fa|mfa|cv[vc]2?|(?:verification|security|recovery|backup|one-time|auth\w{0,12}) code)\b(?: code)?|验证码`;
-const LOGIN = raw`\b(?:creds?|credentials?|log(?:ged|ging|s)? ?in|sign(?:ed)? ?in|user(?:name)?|account|auth(?:enticate)?|zugang\w{0,8}|credenciales|identifiants)\b|логин|账号`;
-const IS = raw`(?:[ \t](?:is|was|are|to|be|as|ist|lautet|es|est|c'est|é|è|är|er|on|jest|je|adalah|là|это|[-–—→]|->)[ \t:]|['’]s |[ \t]?[:=：]|[是为為は는은])(?: ?(?:now|still|just|actually|set to|jetzt|ahora)\b)?[ \t]{0,4}`;
+const LOGIN = raw`\b(?:creds?|credentials?|log(?:ged|ging|s)? ?in|sign(?:ed)? ?in|user(?:name)?|account|auth(?:enticate)?|unlock|decrypt|zugang\w{0,8}|credenciales|identifiants)\b|логин|账号`;
+const IS = raw`(?:[ \t](?:is|was|are|to|be|as|ist|lautet|es|est|c'est|é|è|är|er|on|jest|je|adalah|là|это|[-–—→]|->)[ \t:]|['’]s |[ \t]?[:=：]|[是为為は는은])(?: ?(?:now|still|just|actually|jetzt|ahora)\b)?[ \t]{0,4}`;
 /** "for the staging box", between a word and its value. */
 const WHOSE = raw`(?:[^\n.,;!?。]|\.(?=\w)){0,60}?`;
-
-const NEAR_PASSWORD = new RegExp(`(?:${PASSWORD})(?:[^.]|\\.\\w){0,60}$`, "i");
-const NEAR_LOGIN = new RegExp(`${PASSWORD}|${LOGIN}`, "i");
-const ACCOUNT = /^(?:admin\w*|root|user\w*|guest|deploy\w*|test\w*|demo|sa|svc[\w-]*|ubuntu|elastic|\S+@\S+\.\w+)$/i;
+const PHRASE = "(?<value>[a-z]{3,12}(?: [a-z]{3,12}){3,23})";
+const QUOTE = "[\"'`]";
 
 /** After a name in code or configuration. */
 const AFTER_NAME = [
-  // NAME=value, "name": "value", name: str = "value", ${NAME:-value}
+  // NAME=value, "name": "value", name: str = b"value", ${NAME:-value}
   form(
-    raw`(?:\\?["'\x60]|\*\*)?\]?[ \t]{0,40}(?:(?::[ \t]?&?| )(?:str|string|SecretStr|text)\??[ \t]?=|=>|:=|:-|\?=|<-|={1,3}|:(?!:)(?:\*\*(?= ))?)[ \t]{0,40}(?:[b@](?=["'])|(?:\[\]byte|String::from|SecretStr|new String|Buffer\.from)\((?=["']))?`,
+    raw`(?:\\?${QUOTE}|\*\*)?\]?[ \t]{0,40}` +
+      raw`(?:(?::[ \t]?&?| )(?:str|string|SecretStr|text)\??[ \t]?=|=>|:=|:-|\?=|<-|={1,3}|:(?!:)(?:\*\*(?= ))?)` +
+      raw`[ \t]{0,40}(?:(?:b|@|(?:\[\]byte|String::from|SecretStr|new String|Buffer\.from)\()(?=["']))?`,
     isAssigned,
   ),
-  form(
-    raw` ?[:=] ?(?<value>[a-z]{3,12}(?: [a-z]{3,12}){3,23})$`,
-    (value, label) => isNamed(value, label) && isPassphrase(value.text),
-  ),
-  // Kubernetes' name and value, XML's attributes and tags, YAML's block scalars, a table's cells.
+  form(` ?[:=] ?${PHRASE}$`, (value, label) => isNamed(value, label) && isPassphrase(value.text)),
+  // Kubernetes' name and value, in either order, and XML's attributes.
   form(raw`["']?,?\s{1,60}["']?(?:value|default)["']? {0,10}[:=] ?`, isNamed),
   form(raw`(?<=- value: ["']?(?<value>[^\s"']{1,200})["']?\s{1,60}name: ["']?[\w.-]{1,60})`, isNamed),
+  // Terraform's variables, XML's tags and YAML's block scalars.
   form(raw`["']? \{[^{}]{0,200}?\bdefault {0,10}= `, isNamed),
   form(raw`(?:"?>|</key>\s{0,40}<string>)(?<value>[^\s<]{1,500})</`, isNamed),
   form(raw`: [|>]-?\r?\n[ \t]{1,60}`, isNamed),
-  form(raw` {0,40}\| {1,40}`, (value, label) => isNamed(value, label) && looksLikePassword(value)),
+  // A table's next cell, and "set NAME to value".
+  form(raw` {0,40}\| {1,40}|${QUOTE}?${IS}`, (value, label) => isNamed(value, label) && isComplex(value)),
   // define("NAME", "value"), setPassword("value"), env.NAME ?? "value", login("user", "value")
-  form(
-    raw`(?:["']\)?, ?|(?<=(?:set|with)\w{1,30}|\.password)\(|["']?[)\]]?(?: \|\| | \?\? | or |\)?\.(?:fill|type|send_keys)\())(?=["'])`,
-    (value, label) =>
-      isNamed(value, label) && (looksLikePassword(value) || (/^[);]/.test(value.after) && !isIdentifier(value.text))),
-  ),
+  form(raw`(?:["']\)?, ?|(?<=(?:set|with)\w{1,30}|\.password)\()(?=["'])`, isArgument),
+  form(raw`["']?[)\]]?(?: \|\| | \?\? | or |\)?\.(?:fill|type|send_keys)\()(?=["'])`, isArgument),
   form(raw`(?<=auth\w{0,12}|login|credentials?)(?: ?= ?)?\(["'][^"'\n]{1,80}["'], ?(?=["'])`, isPlausible),
-  // --name value, and files with no equals sign: Dockerfile, .netrc, redis.conf.
-  form(
-    " +(?!-)",
-    (value, label) =>
-      isNamed(value, label) && (takesNextWord(label) || (label.name.includes("_") && looksLikeKey(value))),
-  ),
+  form(" +(?!-)", followsName),
 ];
 
 /** After a word for a password in a sentence. */
 const AFTER_PASSWORD = [
-  form(IS, isStated),
-  form(raw` (?:for|of|on|to|für|de|del|du|da|do|di|от|для) ${WHOSE}(?: (?:is|ist|es|est|é|è) |: )`, isStated),
-  form(`${WHOSE}${IS}`, looksLikePassword),
   form(
-    raw`[ \t]+|(?<=[^ -~])`,
-    (value, { before }) =>
-      looksLikePassword(value) ||
-      (/\b(?:with|and|using) $|, $/.test(before) && isStated(value) && (value.quoted || NEAR_LOGIN.test(before))),
+    IS,
+    (value, label) => isStated(value) && (label.link !== " to " || /\b(?:(?:re)?set|chang|updat)/i.test(label.before)),
   ),
+  form(
+    raw` (?:for|of|on|to|für|voor|de|del|du|da|do|di|от|для) ${WHOSE}(?: (?:is|ist|lautet|es|est|é|è) |: )`,
+    isStated,
+  ),
+  form(`${WHOSE} (?:(?:re)?set|changed) to `, isStated),
+  form(`(?! hash)${WHOSE}${IS}|(?<=[^ -~])`, looksLikePassword),
+  form(" +", (value, { before }) => looksLikePassword(value) || (isStated(value) && isLoginOrder(before))),
+  // On the next line, and before the word: "use value as the password".
   form(
     raw`(?:${WHOSE}(?::| is))?[ \t]?\r?\n\s{0,10}(?:\x60{3}\w*\n)?`,
     (value) => value.after === "" && looksLikePassword(value),
   ),
   form(
-    raw`(?<=(?<!\S)["'\x60]?(?<value>[^\s"'\x60]{6,100})["'\x60]? (?:is|as|for|als|como|comme) (?:(?:the|my|our|your) (?:\w+ ){0,2})?\S{2,12})`,
+    raw`(?<=(?<!\S)${QUOTE}?(?<value>[^\s"'\x60]{6,100})${QUOTE}? (?:is|as|for|als|como|comme) (?:(?:the|my|our|your) (?:\w+ ){0,2})?\S{2,12})`,
     looksLikePassword,
   ),
-  form(raw`(?: for ${WHOSE})?${IS}(?<value>[a-z]{3,12}(?: [a-z]{3,12}){3,23})`, ({ text }) => isPassphrase(text)),
+  form(`(?: for ${WHOSE})?${IS}${PHRASE}`, ({ text }) => isPassphrase(text)),
 ];
+
 const AFTER_PIN = form(
-  raw`(?:(?: (?:for|of|on) ${WHOSE})?${IS}| )(?<value>\d{3,4}(?:[ -]?\d{1,6}){0,3})(?![\w-]|\.\d| (?:char|bit|byte|time))`,
+  raw`(?:(?: (?:for|of|on) ${WHOSE})?${IS}| )(?<value>\d{3,4}(?:[ -]?\d{1,6}){0,3})(?![\w-]|\.\d| (?:char|bit|byte|time|page))`,
   ({ text }, { name }) => text.length > 3 || /cv|sec/i.test(name),
 );
+
+const AFTER_KEY = [
+  form(`${IS}|[ \t]+`, isKeyInSentence),
+  form(
+    raw`(?::?[ \t]?\r?\n\s{0,10}(?:\w{1,30}: )?|[^\n.]{0,60}?${IS})\s{0,4}`,
+    (value, { link }) => looksLikeKey(value) && !NAMES_A_HASH.test(link),
+  ),
+];
+
+/** scheme://user:value@host, and scheme://value@host. A port is no password. */
+const AFTER_SCHEME = [
+  form(
+    raw`(?!(?<=https?://)[^\s/]{1,100}:\d{1,5}[/?])[^\s:/"']{0,100}:(?<value>[^\s"'<>]{1,200})@(?=[\w[$])`,
+    isLiteral,
+  ),
+  form(raw`(?=[\w-]{0,200}\d|\w{16})(?<value>[^\s:/@"']{12,200})(?::(?:x-oauth-basic)?)?@`, isLiteral),
+];
 
 /** Programs and statements that take a password with no word for it, up to where the password begins. */
 const COMMANDS = [
@@ -107,90 +120,67 @@ const COMMANDS = [
   raw`openssl\b.{0,200}?\s(?:pass:|-k )|htpasswd -\w{0,4}b\w{0,4} (?:-\w )?\S{1,200} \S{1,60} |net user \S{1,60} (?!/)|(?:rabbitmqctl (?:add_user|change_password)|wpa_passphrase) \S{1,60} `,
   raw`secret set\b.{0,80}?\s(?:-b|--body) |ConvertTo-SecureString (?:-String )?|(?:sudo -S|--password-stdin)\b.{0,80}?<<< ?`,
   raw`(?:echo|printf) (?:-n )?(?=.{1,100}\|.{0,100}(?:sudo -k?S|--password-stdin|chpasswd|passwd --stdin|--with-token))`,
-  raw`(?:IDENTIFIED (?:WITH \w{1,40} )?BY|identified by|(?:WITH|ENCRYPTED|LOGIN) PASSWORD|(?:with|encrypted) password) (?=['"])`,
+  raw`(?:IDENTIFIED (?:WITH \w{1,40} )?BY|identified by) (?=['"])`,
 ];
+
+/** Go's user:value@tcp(host), Oracle's user/value@host, and a line of .pgpass. */
+const BARE_LOGIN =
+  /\w:(?=[^\s:]{1,100}@(?:tcp|unix)\()|\b(?:sqlplus |thin:)\w{1,40}\/|^[\w.*-]{1,100}:(?:\d{4,5}|\*):[a-z*][\w-]{0,60}:[a-z][\w-]{0,60}:/gm;
 
 /** Each kind of label, and the forms that are tried where one ends. */
 const LABELS: [label: RegExp, forms: Form[]][] = [
   [new RegExp(NAME, "gi"), AFTER_NAME],
   [new RegExp(PASSWORD, "gi"), [...AFTER_PASSWORD, AFTER_PIN]],
   [new RegExp(PIN, "gi"), [AFTER_PIN]],
+  [new RegExp(KEY, "gi"), AFTER_KEY],
+  [/:\/\//g, AFTER_SCHEME],
+  [new RegExp(raw`\b(?:${COMMANDS.join("|")})`, "g"), [form("", isCommandArgument)]],
+  [BARE_LOGIN, [form(raw`(?<value>[^\s"']{1,100}(?=@)|[^\s"']{1,100}$)`, isLiteral)]],
+  [/\b(?:bearer|basic|authorization["']?: ["']?\w{1,12}) /gi, [form("", isAuthorization)]],
   [
     /\b(?:mnemonic|(?:seed|recovery) (?:phrase|words))/gi,
-    [form(raw`${WHOSE}${IS}\s?["']?(?<value>[a-z]{3,8}(?: [a-z]{3,8}){11,23})`, isLiteral)],
+    [form(raw`${WHOSE}${IS}\s?["']?(?=(?:\w+ ){11})${PHRASE}`, isLiteral)],
   ],
-  [
-    new RegExp(KEY, "gi"),
-    [
-      form(
-        raw`${IS}|[ \t]+`,
-        (value) => looksLikeKey(value) || isComplex(value) || (value.text.length >= 20 && isStated(value)),
-      ),
-      form(raw`(?: (?:for|of|on|from|i) ${WHOSE})?${IS}\s{0,4}`, looksLikeKey),
-    ],
-  ],
-  [
-    new RegExp(raw`\b(?:${COMMANDS.join("|")})`, "g"),
-    [
-      form("", (value) =>
-        value.quoted ? isLiteral(value) : isPlausible(value) || (isLiteral(value) && /\d/.test(value.text)),
-      ),
-    ],
-  ],
-  [
-    /\b(?:bearer|basic|authorization["']?: ["']?\w{1,12}) /gi,
-    [
-      form(
-        "",
-        (value) =>
-          value.text.length >= 12 &&
-          isLiteral(value) &&
-          (looksLikeKey(value) || /^\w+=+$|\..*\d|^(?:[^A-Z]*[A-Z]){5}/.test(value.text)),
-      ),
-    ],
-  ],
-  // scheme://user:value@host, and scheme://value@host
-  [
-    /:\/\//g,
-    [
-      form(raw`[^\s:/"']{0,100}:(?!\d{1,5}[/?,])(?<value>[^\s"'<>]{1,200})@(?=[\w[$])`, isLiteral),
-      form(
-        raw`(?<value>[^\s:/@"']{12,200})(?::(?:x-oauth-basic)?)?@`,
-        (value) => isLiteral(value) && /\d|^[A-Za-z_]{16,}$/.test(value.text),
-      ),
-    ],
-  ],
-  // Go's user:value@tcp(host), Oracle's user/value@host, and a line of .pgpass.
-  [
-    /\w:(?=[^\s:]{1,100}@(?:tcp|unix)\()|\b(?:sqlplus |thin:)\w{1,40}\/|^[\w.*-]{1,100}:(?:\d{4,5}|\*):[a-z*][\w-]{0,60}:[a-z][\w-]{0,60}:/gm,
-    [form(raw`(?<value>[^\s"']{1,100}(?=@)|[^\s"']{1,100}$)`, isLiteral)],
-  ],
+  // After these words a card number needs no valid check digit.
+  [/\b(?:card|visa|amex)\b/gi, [form(raw`\D{1,12}(?<value>[2-6]\d{3}(?:[ -]?\d{4}){3})\b`, () => true)]],
+  // Here a plain word counts too: "credentials: user:value", "admin / value".
+  [/\b(?:creds|credentials)(?: are|:)? [\w.@-]{2,60}(?::| \/ )|\b(?:admin|root) \/ /gi, [form("", isStated)]],
 ];
-/** The start of any word that holds a digit. */
+
+/** The start of an ASCII word, with no quotes, of six or more characters with a digit. */
 const WORD_WITH_DIGIT = /(?<![!#-&*-_a-~])(?=[!#-&*-_a-~]{6})(?=[!#-&*-/:-_a-~]{0,60}\d)/g;
+const NEAR_PASSWORD = new RegExp(raw`(?:${PASSWORD})(?:[^.]|\.\w){0,60}$|\s-p $`, "i");
+const NEAR_LOGIN = new RegExp(`${PASSWORD}|${LOGIN}`, "i");
+const ACCOUNT = /^(?:admin\w*|root|user\w*|guest|deploy\w*|test\w*|demo|sa|svc[\w-]*|ubuntu|elastic|\S+@\S+\.\w+)$/i;
+/** `Repo#904`, `pkg@v2`, `Class#method2`, `Outer$1`, `a1*b`, `Windows11!` */
+const REFERENCE = /^[\w-]+(?:[#@!]v?\d+|#[a-z]\w+)$|^[a-z]+\d+[a-z]*!$|^[@#]|[$%*]|&&/i;
+const NAMES_A_HASH = /commit(?! it| this)|hash|sha\d*\b|digest|checksum|\b(?:uu)?id\b|name|\brev|fingerprint/i;
 const MANIFEST_DATA = /^(?:data|stringData):[ \t]*\r?\n(?:(?:[ \t].*)?\r?\n)*(?:[ \t].*)?/gm;
 
 /** Secrets that show by what stands beside them. */
 export function* labelledSecrets(text: string): Generator<Value> {
   for (const [pattern, forms] of LABELS) {
-    for (const { index, 0: word } of text.matchAll(pattern)) {
+    for (const { index, 0: word } of matches(text, pattern)) {
       const line = lineBefore(text, index);
       const start = line.search(/(?<![\w.-])[\w.-]*$/);
+      const label = { name: line.slice(start) + word, before: line.slice(0, start) };
       for (const [link, accepts] of forms) {
         link.lastIndex = index + word.length;
         const match = link.exec(text);
-        if (!match) continue;
-        const span = match.indices?.groups?.value;
-        const value = span
-          ? { text: text.slice(...span), start: span[0], quoted: false, after: "" }
-          : valueAt(text, link.lastIndex);
-        if (value && accepts(value, { name: line.slice(start) + word, before: line.slice(0, start), link: match[0] }))
-          yield value;
+        const value = match && valueAfter(match);
+        if (value && accepts(value, { ...label, link: match[0] })) yield value;
       }
     }
   }
-  yield* loosePasswords(text);
+  for (const { index } of matches(text, WORD_WITH_DIGIT)) yield* loosePassword(text, index);
   yield* manifestSecrets(text);
+}
+
+function valueAfter({ input, index, indices, 0: link }: RegExpExecArray): Value | undefined {
+  const span = indices?.groups?.value;
+  return span
+    ? { text: input.slice(...span), start: span[0], quoted: false, after: "" }
+    : valueAt(input, index + link.length);
 }
 
 function isNamed(value: Value, { name }: Label): boolean {
@@ -203,49 +193,77 @@ function isAssigned(value: Value, { name, before, link }: Label): boolean {
   if (/cookie/i.test(before) && /sess|sid|auth/i.test(name)) return looksLikePassword(value);
   if (!isSecretOf(name, value)) return false;
   if (value.quoted || looksLikePassword(value)) return true;
-  if (link === "=" || link === ":-") return !/^[,)]/.test(value.after);
+  if (link === "=" || link === ":-") return !/^(?:\)|,\s|,$)/.test(value.after);
   const isInCode =
     /[({]|\b(?:const|let|var|val|self|this|return)\b/.test(before + name) || /^[;,]\s*$/.test(value.after);
   return !isInCode && !isIdentifier(value.text) && /^\s*(?:$|#|[.,;])/.test(value.after);
 }
 
-function takesNextWord({ name, before }: Label): boolean {
-  return (
+/** In `["password", "email"]` the second string is only another name. */
+function isArgument(value: Value, { name }: Label): boolean {
+  const isLast = /^[);]/.test(value.after) && !isIdentifier(value.text);
+  return isSecretOf(name, value) && (isLast || looksLikePassword(value));
+}
+
+/** With only a space between: a flag, SQL, `#define`, a Dockerfile, .netrc or redis.conf. */
+function followsName(value: Value, { name, before }: Label): boolean {
+  const takesValue =
     /^-|^(?:requirepass|masterauth|rootpw)$/.test(name) ||
-    /(?:^ENV|\b(?:config\w* set|setx|set -\w+)|^machine \S+ login \S+) $/.test(before) ||
-    (name === "password" && /^\s+$|wifi connect/.test(before))
+    /(?:^ENV|\b(?:config\w* set|setx|set -\w+)|^machine \S+ login \S+|wifi connect .*) $/.test(before) ||
+    (name === "password" && /^\s+$/.test(before) && value.after === "");
+  return (takesValue || value.quoted || (name.includes("_") && looksLikeKey(value))) && isSecretOf(name, value);
+}
+
+/** "log in as bo with password", where a plain word is the value and not a noun such as "reset". */
+function isLoginOrder(before: string): boolean {
+  return /\b(?:with|and|using) $|, $/.test(before) && NEAR_LOGIN.test(before);
+}
+
+/** "the license key is" asks less of its value than "the key is". */
+function isKeyInSentence(value: Value, { name, before }: Label): boolean {
+  const qualified = `${/\w* ?$/.exec(before.slice(-20))?.[0]}${name}`;
+  const isLong = value.text.length >= 20 && isStated(value);
+  return (
+    isLong ||
+    looksLikeKey(value) ||
+    isComplex(value) ||
+    (looksLikePassword(value) && qualified.includes(" key") && isSecretOf(qualified, value))
   );
 }
 
-/** Passwords after `user:` or `user /`, somewhere after a word for one, or that could be nothing else. */
-function* loosePasswords(text: string): Generator<Value> {
-  for (const { index } of text.matchAll(WORD_WITH_DIGIT)) {
-    const word = valueAt(text, index);
-    if (!word || word.text.length > 120) continue;
-    const before = lineBefore(text, index);
-    const [, user = "", mark = ""] = /^([a-z][\w.@+-]+)([:/])(?![/:])/i.exec(word.text) ?? [];
-    const value = user ? valueAt(text, index + user.length + 1) : word;
-    if (!value || !looksLikePassword(value) || /^[\d.]+(?:-|$)|^[a-f\d]+$|[/:=]/.test(value.text)) continue;
-    const hasSymbol = /^[\w!@#$%^&*-]+$/.test(value.text) && /[!@#$%^&*]/.test(value.text);
-    // `Repo#904`, `pkg@v2`, `Class#method2`, `Outer$1`, `a1*b`
-    const isReference = /^[\w-]+(?:[#@!]v?\d+|#[a-z]\w+|!)$|^[@#]|[$%*]|&&/i.test(value.text);
-    const isStrange =
-      hasSymbol && !isReference && (mark === ":" || (/[A-Z]/.test(value.text) && /[a-z]/.test(value.text)));
-    const isPair = mark === ":" || /\w \/ $/.test(before);
-    const isAnnounced = NEAR_LOGIN.test(before);
-    if (isPair && (isAnnounced || ACCOUNT.test(user || (before.split(" ").at(-3) ?? "")))) yield value;
-    else if (!isComplex(value)) continue;
-    else if (isStrange || ACCOUNT.test(user) || (isAnnounced && (hasSymbol || user !== ""))) yield value;
-    else if (
-      /\d\d|\d.*[a-z]\d|^\w\d/.test(value.text) &&
-      (NEAR_PASSWORD.test(before) || (isAnnounced && /\b(?:with|using|try) $/.test(before)))
-    )
-      yield value;
-  }
+function isCommandArgument(value: Value): boolean {
+  return value.quoted || /\d/.test(value.text) ? isLiteral(value) : isPlausible(value);
+}
+
+function isAuthorization(value: Value): boolean {
+  const isEncoded = /^\w+=+$|\..*\d|^(?:[^A-Z]*[A-Z]){5}/.test(value.text);
+  return value.text.length >= 12 && isLiteral(value) && (isEncoded || looksLikeKey(value));
+}
+
+/** A password with no label of its own: after `user:`, near a word for logging in, or unlike anything else. */
+function loosePassword(text: string, index: number): Value[] {
+  const [lead = "", user = "", mark] = /^([a-z][\w.@+-]+)([:/])(?![/:])/i.exec(text.slice(index, index + 80)) ?? [];
+  const value = valueAt(text, index + lead.length);
+  if (!value || !looksLikePassword(value) || /^[\d.]+(?:-|$)|^[a-f\d]+$|[/:=]/.test(value.text)) return [];
+  const before = lineBefore(text, index);
+  const isLogin = NEAR_LOGIN.test(before);
+  const isAccount = ACCOUNT.test(user || (/(\S+) \/ $/.exec(before)?.[1] ?? ""));
+  const isPair = mark === ":" || before.endsWith(" / ");
+  if (isPair && (isLogin || isAccount)) return [value];
+
+  const hasSymbol = /^[\w!@#$%^&*-]+$/.test(value.text) && /[!@#$%^&*]/.test(value.text);
+  const hasBothCases = /[A-Z]/.test(value.text) && /[a-z]/.test(value.text);
+  const isStrange = hasSymbol && !REFERENCE.test(value.text) && (isPair || hasBothCases);
+  const isAnnounced = NEAR_PASSWORD.test(before) || (isLogin && /\b(?:with|using|try) $/.test(before));
+  // One digit at the end is how things are numbered.
+  const isScrambled = /\d[a-z]+\d/i.test(value.text) || (hasBothCases && /\d./.test(value.text));
+  if (isAnnounced && isScrambled) return [value];
+  return isComplex(value) && (isStrange || isAccount || (isLogin && (hasSymbol || user !== ""))) ? [value] : [];
 }
 
 /** Every value of a Kubernetes Secret, whatever its name. */
 function* manifestSecrets(text: string): Generator<Value> {
+  if (!text.includes("Secret")) return;
   let offset = 0;
   for (const document of text.split(/^(?=---)/m)) {
     for (const data of /^kind: *["']?Secret\b/m.test(document) ? document.matchAll(MANIFEST_DATA) : []) {
@@ -273,6 +291,8 @@ const ASKS_FOR_SECRET = [
   /(?:wie lautet|welches|bitte|brauche|benötige|cuál|necesito|dame|proporcion|quel|besoin|qual|preciso|wat is|podaj|как|введи|нуж|пришли|请|需要)[^\n.?]{0,50}§/i,
   /§[^\n]{0,12}(?:是什么|是多少|教えて|入力して|は何|알려|입력|무엇|nedir)/,
 ];
+/** The message ends with a question for a yes or a no, about something else. */
+const ASKS_SOMETHING_ELSE = /(?:^|[.!\n]\s*)(?:do you )?(?:shall i|should i|want me to) [^§.\n]{0,100}\?\W{0,5}$/i;
 const QUESTION_CHARS = 600;
 const ANSWER_CHARS = 2000;
 const ANSWER_LEAD_IN =
@@ -284,21 +304,25 @@ export function* answeredSecrets(text: string, agentMessage: string): Generator<
   const question = ending.replace(MENTIONS_SECRET, "§");
   if (!question.includes("§")) return;
   const isAsked = ASKS_FOR_SECRET.some((pattern) => pattern.test(question));
-  // "Which key?" may be about sorting, so only a password or a code can be a plain word or number.
-  const takesWords = isAsked && MENTIONS_PASSWORD.test(ending);
+  // "Which key?" may be about sorting, so only a password or a code can be a short plain word.
+  const takesWords = isAsked && MENTIONS_PASSWORD.test(ending) && !ASKS_SOMETHING_ELSE.test(question);
   const answer = text.slice(0, ANSWER_CHARS).trimEnd();
   const start = ANSWER_LEAD_IN.exec(answer)?.[0].length ?? 0;
-  for (const { index } of answer.matchAll(/(?<![!-~]|\p{sc=Latin})[!-~]/gu)) {
+  // Where words begin, also straight after Chinese or Japanese.
+  for (const { index } of answer.matchAll(/(?<!\S)\S|(?<=[\u3000-\u9fff\uff00-\uffef])[!-~]/g)) {
     const value = valueAt(answer, index);
-    if (!value) continue;
-    const isAlone = index === start && /^(?:\W*$|, | [-–—(])/.test(value.after) && !/^[/!][a-z]+$/.test(value.text);
-    if (looksLikePassword(value) && (isAsked || (isAlone && value.text.length >= 8 && !/^[a-f\d-]+$/.test(value.text))))
-      yield value;
-    else if (takesWords && isAlone && isPlausible(value)) yield value;
+    const before = lineBefore(answer, index);
+    if (!value || /^[/!][a-z]+$/.test(value.text) || NAMES_A_HASH.test(before.slice(-8))) continue;
+    const isAlone = (index === start || /^\S+ \/ $/.test(before)) && /^(?:\W*$|, | [-–—(]| thanks)/.test(value.after);
+    if (looksLikePassword(value)) {
+      if (isAsked || (isAlone && value.text.length >= 8 && !/^[a-f\d-]+$/.test(value.text))) yield value;
+    } else if (isAlone && isPlausible(value)) {
+      if (takesWords || (isAsked && value.text.length >= 16 && !isIdentifier(value.text))) yield value;
+    }
   }
   // A passphrase, a code in groups, or a password so full of symbols that it looks like code.
   const whole = answer.slice(start);
+  const isPhrase = isPassphrase(/phrase/i.test(ending) ? whole.toLowerCase() : whole);
   const isOdd = /^(?=.*\d)(?=.*[!#%^&*([])(?!.*\[redacted)\S{8,}$/.test(whole);
-  if (takesWords && (isPassphrase(whole) || isOdd || /^\d{3,4}(?:[ -]\d{3,4})*$/.test(whole)))
-    yield { text: whole, start };
+  if (takesWords && (isPhrase || isOdd || /^\d{3,4}(?:[ -]\d{3,4})*$/.test(whole))) yield { text: whole, start };
 }

@@ -21,29 +21,44 @@ const BARE = new RegExp(
   "y",
 );
 
-const PLACEHOLDER = new RegExp(
-  [
-    String.raw`\[redacted|^\$(?:[{(]|[A-Z_][A-Z\d_]*$|[a-z_][a-zA-Z_]*(?:$|[-[:.])|\d$)|^%(?:\w+%|\(?\w*\)?s)$|^#?[{<[(]+[\w\s.,:/|$-]*(?:[)\]}>]|$)|^\^[([]|^(?:required|nullable)\||^!(?:Ref|Sub|vault|secret|env)\b`,
-    String.raw`^\W*$|\*{3}|\.{3}|…|[xX]{4}|^(.)\1+$|^-{1,2}[a-zA-Z][a-z-]*$`,
-    String.raw`^(?:[~.]{0,2}/[\w.-]+/|[~.]{1,2}/|[A-Z]:\\|[a-z]+://|(?:arn|env|file|vault|ssm):|ENC[[(])`,
-    "^[A-Z][A-Z\\d]*(?:_[A-Z\\d]+)+$",
-  ].join("|"),
+const anyOf = (flags: string, ...patterns: RegExp[]): RegExp =>
+  new RegExp(patterns.map(({ source }) => source).join("|"), flags);
+
+const PLACEHOLDER = anyOf(
+  "",
+  // Variables: $NAME, ${name}, %NAME%, %s, :name, NAME_OF_ONE, !Ref
+  /^\$(?:[{(]|[A-Z_][A-Z\d_]*$|[a-z_][a-zA-Z_]*(?:$|[-[:.])|\d$)|^%(?:\w+%|\(?\w*\)?s)$|^:[a-z_]+$/,
+  /^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|^!(?:Ref|Sub|vault|secret|env)\b/,
+  // Gaps: <name>, {{ name }}, ****, xxxx, sk-...
+  /\[redacted|^#?[{<[(]+[\w\s.,:/|$-]*(?:[)\]}>]|$)|^\W*$|\*{3}|\.{3}|…|[xX]{4}/,
+  // Where the secret is kept: a path, an address, an encrypted value.
+  /^(?:[~.]{0,2}\/[\w.-]+\/|[~.]{1,2}\/|[A-Z]:\\|[a-z]+:\/\/|(?:arn|env|file|vault|ssm):|ENC[[(])/,
+  // The next flag, and rules for a password.
+  /^--?[a-zA-Z][a-z-]*$|^\^[([]|^(?:required|nullable)\|/,
 );
-const STAND_IN = new RegExp(
-  `^(?:your|<?insert|enter|replace|put)[-_ ]|^your[a-z]*$|[-_ ]here$|^(?:my|the|new|old|current)?[-_ ]?(?:${PASSWORD_WORDS}|pass|pwd|secret|token|api[-_]?key|key)$|^(?:change[-_]?me|placeholder|example|redacted|dummy|todo|tbd)$`,
+const STAND_IN = anyOf(
   "i",
+  /^(?:your|insert|enter|replace|put)[-_ ]|^your[a-z]*$|[-_ ]here$/,
+  /^(?:change[-_]?me|placeholder|example|redacted|dummy|todo|tbd)$/,
+  new RegExp(`^(?:my|the|new|old|current)?[-_ ]?(?:${PASSWORD_WORDS}|pass|pwd|secret|token|api[-_]?key|key)$`),
 );
 /** A member, a call or an index: `req.body.password`, `getenv("X")`, `Option<String>`. */
 const EXPRESSION =
   /^[&*!@]?[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)*(?:(?:!|\?\.)?[([<]|(?:\??\.|->|::)[A-Za-z_$][A-Za-z_$]*!?$)/;
-/** Technical words that hold a digit or a symbol: files, addresses, versions, sizes, algorithms, tickets. */
-const TECHNICAL = new RegExp(
-  [
-    String.raw`^[\w@./-]+\.(?:[a-z]|[cm]?[jt]sx?|py|go|r[bs]|md|kt|cs|sh|json|ya?ml|toml|ini|conf|env|txt|log|pem|key|java|php|[ch]pp|sql|html|css|vue|xml|com|org|net|dev|local|test|internal)(?::\d+)*$|^[\w.+-]+@[\w.-]+\.[a-z]{2,3}$|^(?:ctrl|cmd|alt|shift)\+|^[\w.-]+(?:/[a-z]{2}[a-z_.-]*\d{0,4})+/?$|^/[a-z]|^[\w/@-]*?[-@:v]?\d+(?:\.[\dx]+)+[\w.-]*$`,
-    String.raw`^\d+[-+]?(?:[a-z]{1,3}|(?:bit|byte|char|character|digit|sec|second|min|minute|hour|day|week)s?)$|^\d{4}-\d\d-\d\d`,
-    String.raw`^(?:sha|md|aes|rsa|[hrep]s|argon|pbkdf|base|utf|oauth|ed|x|chacha|u?int|float|ipv|http|tls|ssl|pkcs|fido|rfc|cve|iso|scram-sha|hmac-?sha|auth|python|win|log|ec|i|k|e|a|socks|iphone|ipados|ios|macos|android|windows|ubuntu|debian|node|java|es|postgres|chrome|safari|firefox|pixel)-?\d+(?:[a-z]{0,3}|-[\w-]+|with\w+)$|^(?:1password|zxcvbn)$`,
-  ].join("|"),
+/** Other words that hold a digit or a symbol. */
+const TECHNICAL = anyOf(
   "i",
+  // Files, hosts, addresses and paths.
+  /^[\w@./-]+\.(?:[a-z]|[cm]?[jt]sx?|py|go|r[bs]|md|kt|cs|sh|java|php|[ch]pp|sql|html|css|vue)(?::\d+)*$/,
+  /^[\w@./-]+\.(?:json|ya?ml|toml|ini|conf|env|txt|log|pem|key|xml|com|org|net|dev|local|test|internal)(?::\d+)*$/,
+  /^[\w.+-]+@[\w.-]+\.[a-z]{2,3}$|^[\w.-]+(?:\/[a-z]{2}[a-z_.-]*\d{0,4})+\/?$|^\/[a-z]/,
+  // Versions, dates, sizes and shortcuts.
+  /^[\w/@-]*?\d\.[\dx][\w.-]*$|^\d{4}-\d\d-\d\d|^(?:ctrl|cmd|alt|shift)\+/,
+  /^\d+[-+]?(?:[a-z]{1,3}|(?:bit|byte|char|character|digit|sec|second|min|minute|hour|day|week)s?)$/,
+  // Algorithms, standards and products.
+  /^(?:sha|md|aes|rsa|[hrep]s|argon|pbkdf|base|utf|ed|x|chacha|pkcs|scram-sha|hmac-?sha)-?\d+(?:[a-z]{0,3}|-[\w-]+|with\w+)$/,
+  /^(?:o?auth|u?int|float|ipv|http|tls|ssl|socks|fido|rfc|cve|iso|nist|log|ec|i|k|e|a)-?\d+(?:[a-z]{0,3}|-[\w-]+)$/,
+  /^(?:python|node|java|react|postgres|win(?:dows)?|ubuntu|debian|(?:i|mac)os|android|iphone|chrome|safari|firefox)-?\d{1,2}$|^1password$/,
 );
 /** `snake_case_2`, `camelCase2Name`, `TestName2`, `TICKET-123`. */
 const IDENTIFIER =
@@ -61,7 +76,9 @@ const ORDINARY_WORDS = new Set(
   please thanks help commit push test tests run check ask read look see have has need know idea dunno sorry mind
   nevermind forget leave move work works first field input form flag option argument parameter prompt manager policy
   length hash value variable env file vault keychain keyring bitwarden lastpass keepass bcrypt scrypt argon bearer basic
-  instead missing pending expired invalid hashed encrypted masked disabled enabled optional
+  instead because before after between through within without either neither almost rather pretty
+  lowercase uppercase readonly nullable numeric complex common temporary static dynamic generic specific
+  enough higher longer shorter stdout forgot validate zxcvbn missing pending expired invalid hashed encrypted masked disabled enabled optional
   write include omit auto off required ignore generate rotate error failure mismatch match change login auth stdin
   falsch richtig korrekt abgelaufen ungültig gespeichert erforderlich geändert nicht weiter nein danke sicher unsicher
   incorrecta correcta obligatoria inválida segura demasiado errada incorreta correta obrigatória sbagliata errata
@@ -74,7 +91,7 @@ const NAME_SUFFIX = /(?: (?:\d+|prod|production|staging|dev|test|live|old|new|ad
 const PASSWORD_NAME = new RegExp(
   `(?:${PASSWORD_WORDS}|(?:. |ssh|store|key|require|db)pass|pwd|(?:^| |root|bind)pw|psk|secret|masterauth|(?:api|auth|access|refresh|bot|admin) ?token|(?:api|access|secret|private|signing|encryption|master|account|shared|license|app) ?key)$`,
 );
-const KEY_NAME = /(?:token|key|(?:^| )(?:pass|auth|creds?|credentials?|sig))$/;
+const KEY_NAME = /(?:token|key|(?:^| )(?:pass|auth|creds?|credentials?|sig|salt))$/;
 const PUBLIC_NAME =
   /(?:^| )(?:max|min|num|is|has|show|use|allow|existing|pull|page|next|continuation|cancel\w*|pad|eos|bos|public|pub|publishable|cache|primary|foreign|sort|partition|idempotency|dedup\w*|object|s 3|row|hashed|forgot|first|second) (?:\w+ )?\w+$/;
 const ABOUT_A_SECRET =
@@ -108,16 +125,16 @@ export function isSecretOf(name: string, value: Value): boolean {
   if (PASSWORD_NAME.test(words) || (words === "pass" && value.quoted)) return isPlausible(value);
   if (!KEY_NAME.test(words)) return /passw|secret/.test(words) && !ABOUT_A_SECRET.test(words) && isComplex(value);
   if (/^[A-Z\d_]+_(?:KEY|TOKEN)$/.test(name) && /^[A-Za-z\d]{11,}$/.test(value.text)) return isPlausible(value);
+  if (words.endsWith("token") && /^[a-z]{12,}$/.test(value.text)) return isStated(value);
   if (words === "key" && /^[a-f\d]{8}-/.test(value.text)) return false;
   return looksLikeKey(value) || (words.endsWith("key") ? isComplex(value) : looksLikePassword(value));
 }
 
-/** After "the password is": one unusual word must be quoted, or end the clause. */
+/** After "the password is": a plain word counts if it is quoted, or is nothing that people say of a password. */
 export function isStated(value: Value): boolean {
   const { text, quoted, after } = value;
-  const endsClause = /^(?:[.,;)]?\s*$|[.,;] | (?:and|but|for|if|so|now|btw|und|y|et)\b| [-(])/.test(after);
-  const isWord = endsClause && /^[\w!-]{6,}$/.test(text) && !isIdentifier(text) && !isOrdinaryWord(text);
-  return looksLikePassword(value) || (isPlausible(value) && (quoted || isWord));
+  const isWord = /^[\w!-]{6,}$/.test(text) && !isIdentifier(text) && !isOrdinaryWord(text);
+  return looksLikePassword(value) || (isPlausible(value) && (quoted || (isWord && !/^ than\b|^[([:]/.test(after))));
 }
 
 /** Three or more words that make no sentence. */
@@ -175,4 +192,9 @@ function isOrdinaryWord(text: string): boolean {
 
 export function isIdentifier(text: string): boolean {
   return IDENTIFIER.test(text);
+}
+
+/** As `matchAll`, which copies its pattern first. That costs more than searching a short text. */
+export function matches(text: string, pattern: RegExp): Iterable<RegExpExecArray> {
+  return text.search(pattern) < 0 ? [] : text.matchAll(pattern);
 }

@@ -1,5 +1,6 @@
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import { answeredSecrets, labelledSecrets } from "./secret-labels.ts";
+import { matches } from "./secret-values.ts";
 import { clip, clipStart, oneLine, plainText } from "./text.ts";
 
 export const MASK = "[redacted]";
@@ -35,6 +36,7 @@ const FORMATS = [
   /\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt)-|xox[abeprs]-|xai-|pplx-|whsec_|do[opr]_v1_|sbp_|sq0[a-z]{3}-|xkeysib-|PMAK-|NRAK-|dp\.(?:st|pt|ct)\.|pul-|rubygems_|sntry[su]_|GOCSPX-|npm_|hf_|key-)(?=[\w-]{0,40}?(?:[a-z][A-Z]|[A-Za-z]\d+[A-Za-z]|\d{6}))(?=[\w-]{0,40}?[A-Za-z\d]{14})[\w-]{16,}/g,
   /\b(?:pypi-Ag|AIza|ya29\.|AGE-SECRET-KEY-1|hv[sbr]\.(?=\w{20})|SG\.[\w-]{16,40}\.)[\w-]{16,}/g,
   /\b(?:(?:AKIA|ASIA)[A-Z\d]{16}|SK[a-f\d]{32}|dapi[a-f\d]{32}|[a-f\d]{32}-us\d{1,2}|\d{8,10}:AA[\w-]{30,40})\b/g,
+  /\b(?:pat[A-Za-z\d]{14}\.[a-f\d]{64}|[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,40})\b/g,
   /(?<![\w-])eyJ[\w-]{8,2000}\.[\w-]{8,}(?:\.[\w-]+)?/g,
   /(?<=hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]{20,}/g,
 ];
@@ -45,12 +47,12 @@ const PUBLIC = [
   String.raw`\b(?:sha\d{1,3}[-:=]|h1:|base64,|(?:ssh-|ecdsa-sha2-)\w{1,20} |nonce-|Qm(?=\w{44}\b)|pk_(?:live|test)_)[\w+/=-]+`,
   String.raw`\$(?:2[aby]|argon2\w{1,2}|apr1|[156y])\$\S+`,
   String.raw`\b(?:req|msg|toolu|call|resp|run|asst|thread|chatcmpl|file|org|user|cus|pi|ch|cs|sub|evt|price|prod|acct|in|pm|txn|dpl|prj)[-_][\w-]+`,
-  String.raw`(?:(?:\b|_)(?:id|sid|cid|hash|digest|checksum|etag|nonce|cursor|fingerprint|address|public[ _]?key))["']?(?: is|[:=])? ?["']?[\w+/=:-]+`,
+  String.raw`(?:(?:\b|_)(?:[a-z]{0,3}uid|id|sid|cid|tx|hash|digest|checksum|etag|nonce|cursor|fingerprint|address|public[ _]?key))["']?(?: is|[:=])? ?["']?[\w+/=:-]+`,
   String.raw`\bhttps?://(?![^\s?]{0,200}hook)[^\s?#"']+`,
 ];
 const LONG_RUN = new RegExp(String.raw`${PUBLIC.join("|")}|(?<![\w+/-])(?<run>[\w+/-]{24,}={0,2})`, "gi");
 const CARD = /(?<![\w.-])[2-6]\d{3}(?:\d{9,15}|([ -])\d{4,6}\1\d{4,5}(?:\1\d{4})?)(?!\w|[.-]\d)/g;
-const CARD_ISSUER = /^(?:4\d{15}|(?:5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[068]\d{12})$/;
+const CARD_ISSUER = /^(?:4\d{15}|(?:5[1-5]|2[2-7]|35|6[02-7])\d{14}|3[47]\d{13}|3[068]\d{12})$/;
 
 /** What the conversation says about a text. */
 export interface SecretContext {
@@ -65,9 +67,7 @@ export function redact(text: string, { asked = "", known = [] }: SecretContext =
   const found = spansIn(text, asked);
   // `password: postgres` must not take every "postgres" with it.
   const repeatable = valuesOf(text, found).filter((value) => /[^A-Za-z]/.test(value));
-  const repeats = [...known.slice(-MAX_REPEATED), ...repeatable.slice(0, MAX_REPEATED)].flatMap((value) =>
-    occurrences(text, value),
-  );
+  const repeats = [...known, ...repeatable.slice(0, MAX_REPEATED)].flatMap((value) => occurrences(text, value));
   let masked = "";
   let done = 0;
   for (const [start, end] of merged([...found, ...repeats])) {
@@ -130,10 +130,10 @@ function merged(spans: Span[]): Span[] {
 
 /** Secrets that show by their own form, with no label: providers' tokens, private keys, random strings, cards. */
 function* selfEvidentSecrets(text: string): Generator<Span> {
-  for (const match of text.matchAll(LONG_WORD)) yield* providerTokens(match);
-  for (const format of FORMATS) for (const match of text.matchAll(format)) yield spanOf(match);
-  for (const match of text.matchAll(LONG_RUN)) if (looksRandom(match.groups?.run ?? "")) yield spanOf(match);
-  for (const match of text.matchAll(CARD)) if (isCardNumber(match[0].replace(/\D/g, ""))) yield spanOf(match);
+  for (const match of matches(text, LONG_WORD)) yield* providerTokens(match);
+  for (const format of FORMATS) for (const match of matches(text, format)) yield spanOf(match);
+  for (const match of matches(text, LONG_RUN)) if (looksRandom(match.groups?.run ?? "")) yield spanOf(match);
+  for (const match of matches(text, CARD)) if (isCardNumber(match[0].replace(/\D/g, ""))) yield spanOf(match);
 }
 
 function spanOf({ index, 0: found }: RegExpExecArray): Span {
