@@ -32,7 +32,7 @@ const PASSWORD = raw`(?:${PASSWORD_WORDS}|\b(?:pwd?|mdp|clave|psk)|(?<=\b(?:the|
 const KEY = raw`\b(?<!(?:cache|primary|foreign|sort|partition|idempotency|public|gpg|host|page|object|dedup\w{0,8})[ -])(?:token|secrets?|(?:api)?key|pat|chave|schlüssel|jeton)\b|clé|токен|ключ|密钥|令牌|トークン|キー|토큰`;
 const PIN = raw`\b(?:pin|otp|totp|2fa|mfa|cv[vc]2?|(?:verification|security|recovery|backup|one-time|auth\w{0,12}) code)\b(?: code)?|验证码`;
 const LOGIN = raw`\b(?:creds?|credentials?|log(?:ged|ging|s)? ?in|sign(?:ed)? ?in|user(?:name)?|account|auth(?:enticate)?|unlock|decrypt|zugang\w{0,8}|credenciales|identifiants)\b|логин|账号`;
-const IS = raw`(?:[ \t](?:is|was|are|to|be|as|ist|lautet|es|est|c'est|é|è|är|er|on|jest|je|adalah|là|это|[-–—→]|->)[ \t:]|['’]s |[ \t]?[:=：]|[是为為は는은])(?: ?(?:now|still|just|actually|jetzt|ahora)\b)?[ \t]{0,4}`;
+const IS = raw`(?:[ \t](?:is|was|are|to|be|as|ist|lautet|es|est|c'est|é|è|är|er|on|jest|je|adalah|là|это|[-–—→]|->)[ \t:]|['’]s |[ \t]?[:=：](?!:)|[是为為は는은])(?: ?(?:now|still|just|actually|jetzt|ahora)\b)?[ \t]{0,4}`;
 /** "for the staging box", between a word and its value. */
 const WHOSE = raw`(?:[^\n.,;!?。]|\.(?=\w)){0,60}?`;
 const PHRASE = "(?<value>[a-z]{3,12}(?: [a-z]{3,12}){3,23})";
@@ -188,10 +188,11 @@ function isNamed(value: Value, { name }: Label): boolean {
 }
 
 /** As `isNamed`, but a bare word may also be a variable in code, or the start of a sentence. */
-function isAssigned(value: Value, { name, before, link }: Label): boolean {
+function isAssigned(value: Value, label: Label): boolean {
+  const { name, before, link } = label;
   // An id names a session as often as it opens one. In a cookie it opens one.
   if (/cookie/i.test(before) && /sess|sid|auth/i.test(name)) return looksLikePassword(value);
-  if (!isSecretOf(name, value)) return false;
+  if (!isSecretOf(qualifiedName(label), value)) return false;
   if (value.quoted || looksLikePassword(value)) return true;
   if (link === "=" || link === ":-") return !/^(?:\)|,\s|,$)/.test(value.after);
   const isInCode =
@@ -211,7 +212,10 @@ function followsName(value: Value, { name, before }: Label): boolean {
     /^-|^(?:requirepass|masterauth|rootpw)$/.test(name) ||
     /(?:^ENV|\b(?:config\w* set|setx|set -\w+)|^machine \S+ login \S+|wifi connect .*) $/.test(before) ||
     (name === "password" && /^\s+$/.test(before) && value.after === "");
-  return (takesValue || value.quoted || (name.includes("_") && looksLikeKey(value))) && isSecretOf(name, value);
+  return (
+    (takesValue || (value.quoted && !/^(?:pass|key)$/i.test(name)) || (name.includes("_") && looksLikeKey(value))) &&
+    isSecretOf(name, value)
+  );
 }
 
 /** "log in as bo with password", where a plain word is the value and not a noun such as "reset". */
@@ -219,16 +223,15 @@ function isLoginOrder(before: string): boolean {
   return /\b(?:with|and|using) $|, $/.test(before) && NEAR_LOGIN.test(before);
 }
 
-/** "the license key is" asks less of its value than "the key is". */
-function isKeyInSentence(value: Value, { name, before }: Label): boolean {
-  const qualified = `${/\w* ?$/.exec(before.slice(-20))?.[0]}${name}`;
-  const isLong = value.text.length >= 20 && isStated(value);
-  return (
-    isLong ||
-    looksLikeKey(value) ||
-    isComplex(value) ||
-    (looksLikePassword(value) && qualified.includes(" key") && isSecretOf(qualified, value))
-  );
+function isKeyInSentence(value: Value, label: Label): boolean {
+  if (looksLikeKey(value) || isComplex(value)) return true;
+  const isUnusual = looksLikePassword(value) || (value.text.length >= 20 && isStated(value));
+  return isUnusual && isSecretOf(qualifiedName(label), value);
+}
+
+/** A bare "key" is named by the word before it: "license key", "GPG key". */
+function qualifiedName({ name, before }: Label): string {
+  return /^key$/i.test(name) ? (/\w{1,20} $/.exec(before)?.[0] ?? "") + name : name;
 }
 
 function isCommandArgument(value: Value): boolean {
@@ -237,7 +240,7 @@ function isCommandArgument(value: Value): boolean {
 
 function isAuthorization(value: Value): boolean {
   const isEncoded = /^\w+=+$|\..*\d|^(?:[^A-Z]*[A-Z]){5}/.test(value.text);
-  return value.text.length >= 12 && isLiteral(value) && (isEncoded || looksLikeKey(value));
+  return /^\S{12,}$/.test(value.text) && isLiteral(value) && (isEncoded || looksLikeKey(value));
 }
 
 /** A password with no label of its own: after `user:`, near a word for logging in, or unlike anything else. */

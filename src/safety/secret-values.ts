@@ -32,7 +32,7 @@ const PLACEHOLDER = anyOf(
   // Gaps: <name>, {{ name }}, ****, xxxx, sk-...
   /\[redacted|^#?[{<[(]+[\w\s.,:/|$-]*(?:[)\]}>]|$)|^\W*$|\*{3}|\.{3}|…|[xX]{4}/,
   // Where the secret is kept: a path, an address, an encrypted value.
-  /^(?:[~.]{0,2}\/[\w.-]+\/|[~.]{1,2}\/|[A-Z]:\\|[a-z]+:\/\/|(?:arn|env|file|vault|ssm):|ENC[[(])/,
+  /^(?:[~.]{0,2}\/[\w.-]+\/|[~.]{1,2}\/|[A-Z]:\\|<?(?:[a-z]+:)?\/\/|(?:arn|env|file|vault|ssm):|ENC[[(])/,
   // The next flag, and rules for a password.
   /^--?[a-zA-Z][a-z-]*$|^\^[([]|^(?:required|nullable)\|/,
 );
@@ -44,7 +44,7 @@ const STAND_IN = anyOf(
 );
 /** A member, a call or an index: `req.body.password`, `getenv("X")`, `Option<String>`. */
 const EXPRESSION =
-  /^[&*!@]?[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)*(?:(?:!|\?\.)?[([<]|(?:\??\.|->|::)[A-Za-z_$][A-Za-z_$]*!?$)/;
+  /^[&*!@]?[A-Za-z_$][\w$]*(?:(?:\??\.#?|->|::)[A-Za-z_$][\w$]*)*(?:(?:!|\?\.)?[([<]|(?:\??\.#?|->|::)[A-Za-z_$][A-Za-z_$]*!?$)/;
 /** Other words that hold a digit or a symbol. */
 const TECHNICAL = anyOf(
   "i",
@@ -67,7 +67,7 @@ const IDENTIFIER =
 const ORDINARY_WORDS = new Set(
   `the a an it its is are was be not no yes yep yeah nope ok okay sure and or but if in on at to of for from with by as
   that this these those there here what which where when why how i me my we our you your they now still just also too
-  same one none null nil true false undefined string str text number int bool boolean bytes any unknown object varchar
+  same one none null nil true false undefined string str text number int bool boolean bytes any unknown object function varchar
   secret hidden wrong right correct incorrect empty blank fine good bad weak strong short long old new set unset reset
   sent kept gone lost shown given taken known written broken stolen forgotten stale unique random public private plain
   plaintext cleartext clear secure insecure safe unsafe default mandatory necessary unnecessary ready okay simple never
@@ -93,7 +93,7 @@ const PASSWORD_NAME = new RegExp(
 );
 const KEY_NAME = /(?:token|key|(?:^| )(?:pass|auth|creds?|credentials?|sig|salt))$/;
 const PUBLIC_NAME =
-  /(?:^| )(?:max|min|num|is|has|show|use|allow|existing|pull|page|next|continuation|cancel\w*|pad|eos|bos|public|pub|publishable|cache|primary|foreign|sort|partition|idempotency|dedup\w*|object|s 3|row|hashed|forgot|first|second) (?:\w+ )?\w+$/;
+  /(?:^| )(?:max|min|num|is|has|show|use|allow|existing|pull|page|next|continuation|cancel\w*|pad|eos|bos|public|pub|publishable|cache|primary|foreign|sort|partition|idempotency|gpg|dedup\w*|object|s 3|row|hashed|forgot|first|second) (?:\w+ )?\w+$/;
 const ABOUT_A_SECRET =
   /(?:id|name|url|uri|path|file|hash|digest|type|ref|arn|pattern|regex|rules?|policy|version|chars|algorithm)$/;
 /** `db_password`, `newPassword`, `api-secret`: the name of a secret that is kept elsewhere. */

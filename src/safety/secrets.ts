@@ -33,7 +33,7 @@ const LONG_WORD = /(?<![\w.:/+=-])[\w.:/+=-]{24,2000}/g;
 /** Formats that secretlint lacks, and the commonest again at any length, since a pasted key is often cut short. */
 const FORMATS = [
   /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?=(?:\s|\\[rn]|["'+]){0,40}(?:[A-Za-z\d+/]{4}|$))[\s\S]*?(?:-----END [A-Z\d ]{1,50}-----|$)/g,
-  /\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt)-|xox[abeprs]-|xai-|pplx-|whsec_|do[opr]_v1_|sbp_|sq0[a-z]{3}-|xkeysib-|PMAK-|NRAK-|dp\.(?:st|pt|ct)\.|pul-|rubygems_|sntry[su]_|GOCSPX-|npm_|hf_|key-)(?=[\w-]{0,40}?(?:[a-z][A-Z]|[A-Za-z]\d+[A-Za-z]|\d{6}))(?=[\w-]{0,40}?[A-Za-z\d]{14})[\w-]{16,}/g,
+  /\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt)-|xox[abeprs]-|xai-|pplx-|whsec_|do[opr]_v1_|sbp_|sq0[a-z]{3}-|xkeysib-|PMAK-|NRAK-|dp\.(?:st|pt|ct)\.|pul-|rubygems_|sntry[su]_|GOCSPX-|npm_|hf_|key-|secret_)(?=[\w-]{0,40}?(?:[a-z][A-Z]|[A-Za-z]\d+[A-Za-z]|\d{6}))(?=[\w-]{0,40}?[A-Za-z\d]{14})[\w-]{16,}/g,
   /\b(?:pypi-Ag|AIza|ya29\.|AGE-SECRET-KEY-1|hv[sbr]\.(?=\w{20})|SG\.[\w-]{16,40}\.)[\w-]{16,}/g,
   /\b(?:(?:AKIA|ASIA)[A-Z\d]{16}|SK[a-f\d]{32}|dapi[a-f\d]{32}|[a-f\d]{32}-us\d{1,2}|\d{8,10}:AA[\w-]{30,40})\b/g,
   /\b(?:pat[A-Za-z\d]{14}\.[a-f\d]{64}|[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,40})\b/g,
@@ -158,7 +158,7 @@ function looksRandom(run: string): boolean {
   if (!/[A-Za-z\d]{12}/.test(run) || /^(?:0x)?[a-f\d-]+$/i.test(run)) return false;
   if (share(/[A-Z]/g) < 0.15 || share(/[a-z]/g) < 0.15 || share(/[a-z][A-Z\d]/g) < 0.15) return false;
   const words = (run.match(/[A-Z]?[a-z]{2,}|(?<=_)[A-Z]{3,}/g) ?? []).filter(
-    (word) => word.length > 2 && /[aeiouy]/i.test(word) && !/[^aeiouy]{4}|q[^ul]/i.test(word),
+    (word) => word.length > 2 && /[aeiouy]/i.test(word) && (word.length > 6 || !/[^aeiouy]{4}|q[^ul]/i.test(word)),
   );
   return words.join("").length < run.length * 0.45 && !isEncodedProse(run);
 }

@@ -8,7 +8,7 @@ import { CORRECTION_LABEL, REQUEST_MARK, type SuggestionRequest } from "./reques
 import { commandName, describeCommands } from "./request-blocks.ts";
 
 /** Far above three short lines with some reasoning before them. */
-export const MAX_REPLY_CHARS = 40_000;
+const MAX_REPLY_CHARS = 40_000;
 const MAX_LINE_CHARS = 4000;
 const MAX_ROWS = 40;
 const MAX_CANDIDATES = 3;
@@ -63,11 +63,6 @@ export interface Reply {
   abstained: boolean;
   /** Every line that the model wrote, in its order. */
   lines: ReplyLine[];
-}
-
-/** Thinking counts as output. Some models think when told not to, and a transcript request cannot turn it down. */
-export function replyTokens(model: { reasoning: boolean }): number {
-  return model.reasoning ? 4096 : 256;
 }
 
 /** Reads a model's untrusted reply. With `input.draft`, each candidate begins with that draft, exactly as typed. */
