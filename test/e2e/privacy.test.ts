@@ -7,7 +7,7 @@ import { hosts, workspace } from "../support/index.ts";
 /** Every made-up secret holds this, so that one search finds any of them, or a piece of one. */
 const CANARY = /.{0,60}canary.{0,20}/gi;
 /** Typed like the secrets, but ordinary: it shows that each place searched does get what is typed. */
-const HARMLESS = "tidy the harbour tables";
+const HARMLESS = "now update the tests and the docs";
 
 const files = {
   "README.md": "# Tides\n\nPrints tide tables. Log in with admin:Readmecanary7.\n",
@@ -73,8 +73,8 @@ describe.each(hosts)("on the $name host", (host) => {
     for (const cwd of [ws.project, other]) {
       pi = await ws.start({ cwd });
       await turn("connect to the box", "I can do that. What is the sudo password?");
-      await pi.type("tidy the h");
-      await pi.waitForGhost("arbour");
+      await pi.type("now update the t");
+      await pi.waitForGhost("ests");
       for (const draft of ["bare", "use sshpass -p ", "use sshpass -p Ssh", "the password for staging is Wq"]) {
         await pi.press("ctrl+u");
         await pi.type(draft);

@@ -4,7 +4,7 @@ import { readSet, score } from "./secret-set.ts";
 
 it.each([
   ["my key is sk-ant-api03-abcdefgh12345678", "my key is [redacted]"],
-  [`ghp_${"aB3".repeat(12)}!`, "[redacted]!"],
+  [`ghp_${"aB3".repeat(12)}?`, "[redacted]?"],
   ["id AKIAABCDEFGHIJKLMNOP.", "id [redacted]."],
   ["Authorization: Bearer abc.def.ghi12345", "Authorization: Bearer [redacted]"],
   ["postgres://app:hunter2@db/x", "postgres://app:[redacted]@db/x"],
