@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmdirSync } from "node:fs";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { repository, seeder } from "./harness.ts";
 import { call, FIELDS, NEW_PARAGRAPH, README, submit } from "./samples.ts";
@@ -235,6 +235,20 @@ describe("spending", () => {
     expect(s.seeding.status()).toMatch(/update is due \(.*README.md\); the cool-down ends in 16 min/);
     await s.request();
     expect(s.outcomes()).toEqual(["updated", "seeded"]);
+  });
+
+  it("does not repeat a run that failed in another session while this one waited for the lock", async () => {
+    const repo = repository();
+    const lock = repo.path(".pi/suggester/seed.lock");
+    mkdirSync(lock, { recursive: true });
+    const both = [seeder(repo), seeder(repo)];
+    for (const s of both) s.script.push({ failure: "provider" });
+    await Promise.all(both.map((s) => s.check()));
+    rmdirSync(lock);
+    for (const s of both) await s.idle();
+    for (const s of both) await s.turn();
+    expect(both.flatMap((s) => s.outcomes()).sort()).toEqual(["failed", "overtaken"]);
+    expect(both.map((s) => s.notes("held")[0].reason)).toEqual(["backoff", "backoff"]);
   });
 
   it("reads the golden record of the last run, and ignores a damaged one", async () => {
