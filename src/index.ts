@@ -26,6 +26,10 @@ export default function suggester(pi: ExtensionAPI): void {
     loader.tell(({ gateway }) => gateway.capture.sawHeaders(headers));
   });
   pi.on("after_provider_response", () => loader.promptAnswered());
+  pi.on("message_update", ({ message }) => {
+    // Not through `tell`, which would queue every piece while the session loads.
+    if (message.role === "assistant") loader.runtime?.session?.runningTurn.streamed(message);
+  });
   pi.on("message_end", ({ message }) => {
     if (message.role === "assistant") loader.tell((session) => session.agentReplied(message));
   });

@@ -1,15 +1,22 @@
-import { homedir } from "node:os";
-import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { ModelProcess } from "../ghost/local-model/process.ts";
+import { sessionFoldersIn } from "../history/sources.ts";
 import { type Person, surveyPerson } from "../insight/eval/replay.ts";
-import { evaluateTyping, formatTypingReport } from "../insight/eval/typing-report.ts";
+import {
+  evaluateTyping,
+  formatTypingReport,
+  type ModelSample,
+  type TypingReport,
+} from "../insight/eval/typing-report.ts";
 import { messageOf } from "../safety/text.ts";
-import { MODEL_OPTIONS, MODEL_USAGE, modelJobOf } from "./eval-model.ts";
+import { MODEL_OPTIONS, MODEL_USAGE, modelJobOf, sampleOf } from "./eval-model.ts";
+import { userModelFolder } from "./local-model.ts";
 
-const USAGE = `Usage: pi-suggester eval [--json] [DIR...]
+const USAGE = `Usage: pi-suggester eval [--json] [--local-model [--sample N] [--seed S]] [DIR...]
 
 Replays prompts in time order and scores completion while typing.
 Each DIR holds one person's pi session files. The default is your own.
+--local-model scores a sample with and without the local model, at a few seconds a prompt.
 
 ${MODEL_USAGE}`;
 
@@ -34,7 +41,9 @@ export async function evalCommand(argv: string[]): Promise<number> {
       process.stdout.write(`${await modelJob({ people, onProgress: showProgress })}\n`);
       return 0;
     }
-    const report = await evaluateTyping(people, showProgress);
+    const report = args.values["local-model"]
+      ? await evaluateWithModel(people, sampleOf(args.values))
+      : await evaluateTyping(people, showProgress);
     process.stdout.write(`${args.values.json ? JSON.stringify(report, null, 2) : formatTypingReport(report)}\n`);
     return 0;
   } catch (error) {
@@ -43,11 +52,27 @@ export async function evalCommand(argv: string[]): Promise<number> {
   }
 }
 
+async function evaluateWithModel(people: Person[], sample: Omit<ModelSample, "model">): Promise<TypingReport> {
+  const { paths, problem = "it is not installed" } = await (await userModelFolder()).find();
+  if (!paths) throw new Error(`Cannot use the local model: ${problem}. Run pi-suggester local-model install.`);
+  const model = new ModelProcess(paths);
+  const score = (text: string) =>
+    model.score(text).catch((error: unknown) => {
+      throw new Error(`The local model failed: ${messageOf(error)}`);
+    });
+  return evaluateTyping(people, showProgress, { ...sample, model: { score } }).finally(() => model.stop());
+}
+
 function parse(args: string[]) {
   return parseArgs({
     args,
     allowPositionals: true,
-    options: { json: { type: "boolean" }, help: { type: "boolean", short: "h" }, ...MODEL_OPTIONS },
+    options: {
+      json: { type: "boolean" },
+      "local-model": { type: "boolean" },
+      help: { type: "boolean", short: "h" },
+      ...MODEL_OPTIONS,
+    },
   });
 }
 
@@ -66,8 +91,8 @@ async function survey(folders: string[]): Promise<Person[]> {
 }
 
 function ownSessionsDir(): string {
-  const { PI_CODING_AGENT_SESSION_DIR: sessions, PI_CODING_AGENT_DIR: agent } = process.env;
-  return (sessions || join(agent || join("~", ".pi", "agent"), "sessions")).replace(/^~(?=$|[\\/])/, homedir);
+  const { standard, chosen } = sessionFoldersIn(process.env);
+  return chosen ?? standard;
 }
 
 /** A counter on a terminal; a line for each tenth in a log. */

@@ -11,6 +11,8 @@ const USAGE = `Usage: pi-suggester <command>
   seed-trace [limit] [--brief]  Replay the project's seeder runs
   forget [--yes] <text>         Forget every learned prompt that holds the text
   eval [--json] [DIR...]        Score completion while typing on pi's session files
+  local-model install [--yes] | status | remove
+                                A small language model on this machine, for better completion
   --help, --version
 
 report and the traces read the project that the current folder is in.
@@ -39,5 +41,6 @@ async function run(command: string | undefined, argv: string[]): Promise<void> {
   if (command === "seed-trace") return (await import("./inspect.ts")).seedTraceCommand(argv);
   if (command === "report") return (await import("./inspect.ts")).reportCommand(argv);
   if (command === "forget") return (await import("./forget.ts")).forgetCommand(argv);
+  if (command === "local-model") return (await import("./local-model.ts")).localModelCommand(argv);
   throw new Misuse(command === undefined ? "name a command" : `there is no command "${command}"`);
 }

@@ -145,9 +145,13 @@ function split(text: string, typed: string): { before: string; lead: string } {
 function extend(path: Path, { pieces, probabilities }: Pieces, lead: string): Path[] {
   const rest = lead.slice(path.text.length);
   const lower = rest.toLowerCase();
+  const skip = rest[0] === " " ? 1 : 0;
+  const letter = lower.length > skip ? lower.charCodeAt(skip) | 32 : Number.POSITIVE_INFINITY;
   const paths: Path[] = [];
   for (let at = 0; at < pieces.length && paths.length < MAX_MATCHES; at++) {
     const piece = pieces[at] ?? "";
+    // Most pieces differ in their first letter, and comparing that alone is many times quicker.
+    if (letter < 128 && piece.length > skip && (piece.charCodeAt(skip) | 32) !== letter) continue;
     const start = piece.slice(0, rest.length);
     if (piece === " " || !lower.startsWith(start.toLowerCase())) continue;
     const probability = path.probability * (probabilities[at] ?? 0) * (rest.startsWith(start) ? 1 : OTHER_CASE);

@@ -82,7 +82,7 @@ export class Predictor {
     };
     const book = this.habitBooks.get(project) ?? new HabitBook();
     this.habitBooks.set(project, book);
-    if (!isImported) book.add(text, reply);
+    if (!isImported) book.add(text, reply, session);
     this.clearCaches();
   }
 

@@ -1,10 +1,14 @@
 import type { AssistantMessage } from "@mariozechner/pi-ai";
 import type { SkipReason, SuggestionContext, SuggestionEvent } from "../../machines/suggestion-types.ts";
+import { WRONG_GHOST_COSTS } from "../complete/predictor.ts";
 import type { Notify } from "../config/notices.ts";
 import type { Config } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
 import { Completer } from "../ghost/completer.ts";
 import { Ghosts } from "../ghost/ghosts.ts";
+import { LocalModel } from "../ghost/local-model/local-model.ts";
+import { NamesLoader } from "../ghost/names-loader.ts";
+import { RunningTurn } from "../ghost/running-turn.ts";
 import type { Gate } from "../guidance/gate.ts";
 import { importOffer } from "../history/sources.ts";
 import { Savings } from "../insight/savings/savings.ts";
@@ -53,6 +57,8 @@ export class Session {
   readonly notify: Notify;
   readonly gateway: Gateway;
   readonly completer: Completer;
+  readonly localModel: LocalModel;
+  readonly runningTurn: RunningTurn;
   readonly seeding: Seeding;
   readonly sources: Sources;
   readonly suggestions: SuggestionService;
@@ -61,6 +67,7 @@ export class Session {
   readonly ghosts: Ghosts;
   readonly savings: Savings;
   private readonly repository: RepositoryReader;
+  private readonly names: NamesLoader;
   private readonly tasks: DeferredTasks;
   private readonly noticed = new Set<SkipReason>();
   private isTracked = false;
@@ -80,6 +87,15 @@ export class Session {
     this.tasks = new DeferredTasks(defect);
     this.gateway = new Gateway(host, settings, journal);
     this.repository = new RepositoryReader(project.root);
+    const { repaint, notify } = host;
+    this.localModel = new LocalModel({
+      userFolder: project.userFolder,
+      config,
+      memory: settings.memory,
+      notify,
+      repaint,
+    });
+    this.names = new NamesLoader(project, repaint);
     this.completer = new Completer({
       project,
       sessionsDir: host.sessionsDir,
@@ -87,6 +103,17 @@ export class Session {
       launch: host.launch,
       config: () => config().completion,
       onForgotten: (holds) => this.forget(holds),
+      predictor: {
+        wrongGhostCost: () => WRONG_GHOST_COSTS[config().completion.eagerness],
+        names: this.names.names,
+        scores: this.localModel.scores,
+      },
+      defect,
+    });
+    this.runningTurn = new RunningTurn({
+      completer: this.completer,
+      messages: () => host.branch().messages,
+      repaint,
       defect,
     });
     this.seeding = new Seeding({
@@ -133,7 +160,7 @@ export class Session {
       isOn: () => config().enabled,
       defect,
     });
-    this.ghosts.observe(this.savings.observe);
+    for (const { observe } of [this.savings, this.localModel, this.runningTurn]) this.ghosts.observe(observe);
     // The user may have committed in another terminal, and may be about to ask.
     this.ghosts.observe((event) => event.type === "changed" && event.draft.length === 1 && this.readRepository());
 
@@ -142,6 +169,7 @@ export class Session {
     this.tasks.add(() => this.readBranch());
     this.tasks.add(() => this.completer.history.cleanUp());
     this.tasks.add(() => this.loadHistory());
+    this.tasks.add(() => this.loadNames());
     this.tasks.add(() => this.track());
     this.tasks.add(() => this.offerImport());
     this.asks.start();
@@ -182,7 +210,10 @@ export class Session {
   turnEnded(): void {
     this.suggestions.turnEnded();
     this.asks.send({ type: "CONVERSATION_CHANGED" });
+    this.runningTurn.end();
     this.tasks.add(() => this.readBranch());
+    this.tasks.add(() => this.loadNames());
+    this.tasks.add(() => this.localModel.mentionOnce());
   }
 
   branchChanged(): void {
@@ -206,6 +237,8 @@ export class Session {
     this.followSwitch();
     this.suggestions.send({ type: "SETTINGS_CHANGED" });
     this.seeding.settingsChanged();
+    this.localModel.settingsChanged();
+    this.loadNames();
     this.loadHistory();
     this.host.repaint();
   }
@@ -226,6 +259,9 @@ export class Session {
 
   async stop(): Promise<void> {
     this.tasks.stop();
+    this.localModel.stop();
+    this.names.stop();
+    this.runningTurn.end();
     this.repository.stop();
     this.asks.stop();
     await Promise.allSettled([this.suggestions.stop(), this.seeding.stop(), this.completer.stop()]);
@@ -283,6 +319,10 @@ export class Session {
   private isCompleting(): boolean {
     const { enabled, completion } = this.settings.current();
     return enabled && completion.enabled;
+  }
+
+  private loadNames(): void {
+    if (this.isCompleting()) void this.names.refresh();
   }
 
   private loadHistory(): void {

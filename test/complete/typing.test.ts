@@ -5,8 +5,8 @@ import { evalCommand } from "../../src/cli/eval.ts";
 import { textOf } from "../../src/history/messages.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
 import { tallyTyping } from "../../src/insight/eval/typing.ts";
-import { turnContextOf } from "../../src/suggest/digest.ts";
-import { ghostsAlong, sandbox } from "./helpers.ts";
+import { sandbox } from "../history/sandbox.ts";
+import { ghostsAlong } from "./helpers.ts";
 
 async function run(...argv) {
   const output = { stdout: "", stderr: "" };
@@ -82,7 +82,7 @@ describe("the replay", () => {
     let replayed;
     for await (const turn of replayTurns(await surveyPerson(box.sessionsDir))) {
       if (turn.prompt !== prompt) continue;
-      live.setTurn(turnContextOf(turn.messages));
+      live.setTurn(turn.messages);
       replayed = ghostsAlong(turn.predictor, prompt);
     }
     expect(replayed.filter(Boolean).length).toBeGreaterThan(5);

@@ -1,10 +1,16 @@
+import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
+import { ModelScores } from "../../complete/model-scores.ts";
+import { Predictor } from "../../complete/predictor.ts";
+import type { ModelProcess } from "../../ghost/local-model/process.ts";
 import { oneLine } from "../../safety/text.ts";
-import { type Person, replayTurns } from "./replay.ts";
-import { scoreOf, sumTallies, type Tally, type TypingScore, tallyTyping } from "./typing.ts";
+import { turnContextOf } from "../../suggest/digest.ts";
+import { type Person, replayTurns, type TurnRef } from "./replay.ts";
+import { isScored, scoreOf, sumTallies, type Tally, type TypingScore, tallyTyping, tallyWithModel } from "./typing.ts";
 
 interface Figures {
   typing: TypingScore;
+  localModel?: TypingScore;
   /** The fish shell's method: the newest prompt with the draft as its prefix. */
   fish: TypingScore;
   sessions: number;
@@ -15,36 +21,80 @@ export interface TypingReport extends Figures {
   folders: (Figures & { folder: string })[];
 }
 
+/** The language model is slow, so with it every figure is of a sample of the prompts. */
+export interface ModelSample {
+  model: Pick<ModelProcess, "score">;
+  size: number;
+  seed: string;
+}
+
 /** Scores each person with a predictor of their own, and pools the keystrokes. */
 export async function evaluateTyping(
   people: Person[],
   onProgress: (done: number, total: number) => void,
+  sample?: ModelSample,
 ): Promise<TypingReport> {
-  const total = people.reduce((sum, person) => sum + person.turns.length, 0);
+  const drawn = sample && (await drawTurns(people, sample));
+  const total = drawn?.size ?? people.reduce((sum, person) => sum + person.turns.length, 0);
   let done = 0;
-  const results: { person: Person; typing: Tally; fish: Tally }[] = [];
+  const results: { person: Person; typing: Tally[]; localModel: Tally[]; fish: Tally[] }[] = [];
   for (const person of people) {
-    const result = { person, typing: sumTallies([]), fish: sumTallies([]) };
+    const result: (typeof results)[number] = { person, typing: [], localModel: [], fish: [] };
     const earlier: string[] = [];
-    for await (const { prompt, predictor } of replayTurns(person)) {
-      result.typing = sumTallies([result.typing, tallyTyping(prompt, (draft) => predictor.complete(draft))]);
-      result.fish = sumTallies([result.fish, tallyTyping(prompt, fishOver(earlier))]);
+    const scores = new ModelScores();
+    for await (const turn of replayTurns(person, new Predictor(sample && { scores }))) {
+      const { prompt, predictor } = turn;
+      const complete = (draft: string): string | undefined => predictor.complete(draft);
+      if (!drawn || drawn.has(idOf(turn))) {
+        result.typing.push(tallyTyping(prompt, complete));
+        result.fish.push(tallyTyping(prompt, fishOver(earlier)));
+        if (sample) {
+          // Drops the ghosts that were just chosen without the model.
+          predictor.setTurn(turnContextOf(turn.messages));
+          const score = (text: string) => sample.model.score(scores.context + text);
+          result.localModel.push(await tallyWithModel(prompt, complete, scores, score));
+          scores.clear();
+        }
+        onProgress(++done, total);
+      }
       earlier.push(prompt);
-      onProgress(++done, total);
       await setImmediate();
     }
     results.push(result);
   }
-  const figuresOf = (some: typeof results): Figures => ({
-    typing: scoreOf(sumTallies(some.map((result) => result.typing))),
-    fish: scoreOf(sumTallies(some.map((result) => result.fish))),
-    sessions: some.reduce((sum, { person }) => sum + person.sessions, 0),
-    damagedLines: some.reduce((sum, { person }) => sum + person.damagedLines, 0),
-  });
+  const figuresOf = (some: typeof results): Figures => {
+    const pooled = (key: "typing" | "localModel" | "fish") =>
+      scoreOf(sumTallies(some.flatMap((result) => result[key])));
+    return {
+      typing: pooled("typing"),
+      ...(sample && { localModel: pooled("localModel") }),
+      fish: pooled("fish"),
+      sessions: some.reduce((sum, { person }) => sum + person.sessions, 0),
+      damagedLines: some.reduce((sum, { person }) => sum + person.damagedLines, 0),
+    };
+  };
   return {
     ...figuresOf(results),
     folders: results.map((result) => ({ folder: result.person.folder, ...figuresOf([result]) })),
   };
+}
+
+/** The ids of a seeded sample of the prompts that are short enough to score. */
+async function drawTurns(people: Person[], { size, seed }: ModelSample): Promise<Set<string>> {
+  const lots: { id: string; lot: string }[] = [];
+  for (const person of people) {
+    for await (const turn of replayTurns(person)) {
+      // Not by the file's path, so that a moved folder gives the same sample.
+      const lot = createHash("sha256").update(`${seed} ${turn.entryId} ${turn.time}`).digest("hex");
+      if (isScored(turn.prompt)) lots.push({ id: idOf(turn), lot });
+    }
+  }
+  lots.sort((a, b) => (a.lot < b.lot ? -1 : 1));
+  return new Set(lots.slice(0, size).map(({ id }) => id));
+}
+
+function idOf({ file, entryId }: TurnRef): string {
+  return `${file} ${entryId}`;
 }
 
 /** For one prompt, whose draft only grows. */
@@ -58,12 +108,16 @@ function fishOver(earlier: string[]): (draft: string) => string | undefined {
 }
 
 export function formatTypingReport(report: TypingReport): string {
-  const headings = ["Prompts", "Keys saved", "Wrong ghosts", "fish: saved", "fish: wrong"];
+  const model = report.localModel ? ["model: saved", "model: wrong"] : [];
+  const headings = ["Prompts", "Keys saved", "Wrong ghosts", ...model, "fish: saved", "fish: wrong"];
   const row = (cells: string[], name: string): string =>
     [...cells.map((cell, column) => cell.padStart(headings[column]?.length ?? 0)), oneLine(name)].join("  ");
-  const cellsOf = ({ typing, fish }: Figures): string[] => [
+  const cellsOf = ({ typing, localModel, fish }: Figures): string[] => [
     String(typing.prompts),
-    ...[typing, fish].flatMap((score) => [`${(score.saved * 100).toFixed(1)}%`, score.wrongGhostsPerPrompt.toFixed(2)]),
+    ...[typing, ...(localModel ? [localModel] : []), fish].flatMap((score) => [
+      `${(score.saved * 100).toFixed(1)}%`,
+      score.wrongGhostsPerPrompt.toFixed(2),
+    ]),
   ];
   return [
     row(headings, "Folder"),
@@ -71,6 +125,7 @@ export function formatTypingReport(report: TypingReport): string {
     ...(report.folders.length > 1 ? [row(cellsOf(report), "all")] : []),
     "",
     "Wrong ghosts are per prompt. fish is the fish shell's method: the newest prompt with that prefix.",
+    ...(report.localModel ? ["model is completion with the local model, on the same prompts."] : []),
     `Session files: ${report.sessions}. Damaged lines skipped: ${report.damagedLines}.`,
   ].join("\n");
 }

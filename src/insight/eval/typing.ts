@@ -1,3 +1,4 @@
+import type { ModelScores, Pieces } from "../../complete/model-scores.ts";
 import { finishCandidate, localSource, nextWord } from "../../ghost/sources.ts";
 
 const MAX_SCORED_CODE_POINTS = 300;
@@ -51,12 +52,45 @@ export function* keystrokes(prompt: string, complete: Complete, candidates: stri
   }
 }
 
-/** Types one prompt. A prompt too long to have been typed tallies nothing. */
+/** A longer prompt is taken to be pasted, and is not scored. */
+export function isScored(prompt: string): boolean {
+  return prompt.length <= MAX_SCORED_CODE_POINTS * 2 && [...prompt].length <= MAX_SCORED_CODE_POINTS;
+}
+
 export function tallyTyping(prompt: string, complete: Complete, candidates: string[] = []): Tally {
-  const characters = prompt.length > MAX_SCORED_CODE_POINTS * 2 ? Number.POSITIVE_INFINITY : [...prompt].length;
-  if (characters > MAX_SCORED_CODE_POINTS) return sumTallies([]);
-  const keys = [...keystrokes(prompt, complete, candidates)];
-  return { prompts: 1, characters, keys: keys.length, wrongGhosts: keys.filter((key) => key.isWrong).length };
+  return isScored(prompt) ? tallyOf(prompt, [...keystrokes(prompt, complete, candidates)]) : sumTallies([]);
+}
+
+/**
+ * Types one prompt as the editor would with the language model. A key's ghost comes from the scores that earlier keys
+ * asked for; later ones only fill an empty place. The typist waits for the model before the next key.
+ */
+export async function tallyWithModel(
+  prompt: string,
+  complete: Complete,
+  scores: ModelScores,
+  score: (text: string) => Promise<Pieces>,
+): Promise<Tally> {
+  const local = localSource("local", complete);
+  const paintUntilScored = async (draft: string): Promise<void> => {
+    local.after(draft);
+    for (let text = scores.next(); text !== undefined; text = scores.next()) {
+      scores.add(text, await score(text));
+      local.after(draft);
+    }
+  };
+  const keys: Keystroke[] = [];
+  await paintUntilScored("");
+  for (const key of keystrokes(prompt, complete)) {
+    keys.push(key);
+    if (key.draft + key.text !== prompt) await paintUntilScored(key.draft + key.text);
+  }
+  return tallyOf(prompt, keys);
+}
+
+function tallyOf(prompt: string, keys: Keystroke[]): Tally {
+  const wrongGhosts = keys.filter((key) => key.isWrong).length;
+  return { prompts: 1, characters: [...prompt].length, keys: keys.length, wrongGhosts };
 }
 
 export function sumTallies(tallies: Tally[]): Tally {

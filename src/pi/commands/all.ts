@@ -8,6 +8,7 @@ import { guidance } from "./guidance.ts";
 import { historyCommand } from "./history.ts";
 import { reportCommand, whyCommand } from "./inspect.ts";
 import { instructionCommand } from "./instruction.ts";
+import { localModelCommand } from "./local-model.ts";
 import { modelCommand, thinkingCommand } from "./model.ts";
 import { offCommand, onCommand } from "./power.ts";
 import { reseedCommand, seedCommand } from "./seed.ts";
@@ -28,6 +29,7 @@ export const COMMANDS: readonly Command[] = [
   configCommand,
   modelCommand,
   thinkingCommand,
+  localModelCommand,
   instructionCommand,
   trustCommand,
   seedCommand,

@@ -1,2 +1,0 @@
-export { turnContextOf } from "../suggest/digest.ts";
-export type { TurnContext } from "./sources.ts";
