@@ -1,6 +1,5 @@
 import { CACHE_WINDOW_MS } from "../../machines/suggestion-rules.ts";
 import type { SuggestionContext } from "../../machines/suggestion-types.ts";
-import type { CallModel } from "../config/model-call.ts";
 import { RUNS, type Run, type RunRecord } from "../journal/runs.ts";
 import { addUsage, NO_USAGE, type Usage } from "../journal/usage.ts";
 import { openRotatingFile } from "../store/rotating-file.ts";
@@ -36,14 +35,9 @@ export class RunLog {
     this.open = { id, at: Date.now(), variant, turn, calls: [] };
   }
 
-  /** Charges a function's calls to the open run. */
-  charged(callModel: CallModel): CallModel {
-    const run = this.open;
-    return (request) => {
-      const result = callModel(request);
-      run?.calls.push(result.then(({ usage }) => usage));
-      return result;
-    };
+  /** Charges a request to the open run. `usage` must not reject. */
+  charge(usage: Promise<Usage>): void {
+    this.open?.calls.push(usage);
   }
 
   /** Closes the open run. `context` is the chart's at its end. A cancelled call's usage arrives a moment later. */

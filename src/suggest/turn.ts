@@ -6,6 +6,7 @@ import type { StoredOffer, SuggestionContext, SuggestionEvent, TurnFacts } from 
 import type { Settings } from "../config/settings.ts";
 import type { Journal } from "../journal/journal.ts";
 import { type Runner, startRunner } from "../journal/runner.ts";
+import { NO_USAGE } from "../journal/usage.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
 import type { StateFolder } from "../store/state-folder.ts";
@@ -77,16 +78,17 @@ export class SuggestionService {
     if (kind === "transcript" && !conversation) return { type: "FAILED", failure: "reconstruction" };
     const { calls } = this;
     const purpose = kind === "transcript" ? kind : calls.length > 0 ? "fallback" : "compact";
-    const callModel = this.runs.charged(this.deps.gateway.callFor(purpose));
-    const { event, call } = await predict(this.deps, {
+    const prediction = predict(this.deps, {
       config,
       branch,
       reply: digest.reply,
       conversation: kind === "transcript" ? conversation : undefined,
       checkCourse,
-      callModel,
+      callModel: this.deps.gateway.callFor(purpose),
       signal,
     });
+    this.runs.charge(prediction.then(({ call }) => call?.usage ?? NO_USAGE, () => NO_USAGE));
+    const { event, call } = await prediction;
     if (call) calls.push(call);
     return event;
   }

@@ -2,11 +2,15 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "
 import { join } from "node:path";
 import { expect, it, vi } from "vitest";
 import { openEventLog } from "../../src/journal/event-log.ts";
-import { parseLines } from "../../src/store/ndjson.ts";
+import { readNdjson } from "../../src/store/ndjson.ts";
 import { openRotatingFile, partsOf } from "../../src/store/rotating-file.ts";
 import { scratch } from "./scratch.ts";
 
-const linesOf = async (folder, name) => (await parseLines(await folder.read(name, 1e7))).objects;
+async function linesOf(folder, name) {
+  const lines = [];
+  await readNdjson(await folder.read(name, 1e7), (line) => lines.push(line));
+  return lines;
+}
 
 it("appends to the golden log, clipped, redacted and by level", async () => {
   const { folder, state } = scratch();

@@ -14,6 +14,7 @@ import {
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { CHARTS } from "../../machines/charts.ts";
 import { suggestionChart } from "../../machines/suggestion.ts";
 import { pruneJournals, storedSegments } from "../../src/journal/prune.ts";
 import { replay } from "../../src/journal/replay.ts";
@@ -53,7 +54,7 @@ it("replays to the live state, across segments and restarts, and starts no job",
       for (const name of await listSegments(folder, id)) {
         const segment = await readSegment(folder, id, name);
         expect(segment.records.length).toBeLessThanOrEqual(500);
-        expect(replay(suggestionChart, segment).steps.filter(({ agrees }) => !agrees)).toEqual([]);
+        expect((await replay(suggestionChart, segment)).steps.filter(({ agrees }) => !agrees)).toEqual([]);
       }
     }),
     { seed: 3, numRuns: 10 },
@@ -96,7 +97,7 @@ it("restarts a chart of another version, and the ledger lives on", async () => {
   await spend(journal, 3);
   const file = join(state, "sessions/s/000001.ndjson");
   expect((await open("s", { keep: false })).saved("suggestion").state).toBe("eligible");
-  writeFileSync(file, readFileSync(file, "utf8").replace('"suggestion":{"version":1', '"suggestion":{"version":0'));
+  writeFileSync(file, readFileSync(file, "utf8").replace('"suggestion":{"version":2', '"suggestion":{"version":0'));
   const reopened = await open("s");
   expect([reopened.saved("suggestion").state, calls(reopened)]).toEqual(["idle", 3]);
 });
@@ -105,9 +106,9 @@ it("survives a saved context that makes a guard throw", async () => {
   const { open } = scratch();
   const journal = await open("s");
   journal.transition("suggestion", { type: "X" }, "idle", {
-    version: 1,
+    version: 2,
     state: "generating.compact",
-    context: { turn: { contextTokens: 7 } },
+    context: { attempt: { turn: { contextTokens: 7 } } },
   });
   const runner = startRunner({ chart: suggestionChart, recorder: journal, perform: async () => undefined });
   runner.send({ type: "FAILED", failure: "provider" });
@@ -243,7 +244,7 @@ it("opens the golden journal and pruned totals of format 1", async () => {
   expect(spent.suggester).toMatchObject({ calls: 2, input: 1800, output: 40 });
   expect(offers.map(({ candidates }) => candidates[0].text)).toEqual(["run the tests", "commit it"]);
   expect(outcomes.accepted_exact).toBe(1);
-  const { steps } = replay(suggestionChart, await readSegment(folder, "golden", "000001.ndjson"));
+  const { steps } = await replay(suggestionChart, await readSegment(folder, "golden", "000001.ndjson"));
   expect([steps.every(({ agrees }) => agrees), steps.at(-1).record.to]).toEqual([true, "offered.rendered"]);
   expect((await open("pruned")).ledger().spend.seeder).toEqual({
     ...NO_USAGE,
@@ -253,4 +254,31 @@ it("opens the golden journal and pruned totals of format 1", async () => {
     cost: 0.0375,
   });
   expect(faults).toEqual([]);
+});
+
+it.each(["journal.v1.ndjson", "journal-seeding.v1.ndjson", "journal-off-compacting.v1.ndjson"])(
+  "replays every transition of %s through today's charts",
+  async (sample) => {
+    const { state, folder } = scratch();
+    cpSync(new URL(`../../fixtures/formats/${sample}`, import.meta.url), join(state, "sessions/golden/000001.ndjson"));
+    const segment = await readSegment(folder, "golden", "000001.ndjson");
+    const replays = await Promise.all(CHARTS.map((chart) => replay(chart, segment)));
+    const agreed = replays.flatMap((each) => each?.steps ?? []).filter(({ agrees }) => agrees);
+    expect(agreed).toHaveLength(segment.records.filter(({ kind }) => kind === "transition").length);
+  },
+);
+
+it("writes nothing for a private session, and gives a fork only what is on its branch", async () => {
+  const { open, state } = scratch();
+  const offer = (leaf) => ({ run: "r", leaf, seen: true, candidates: [{ text: leaf, kind: "prediction", risk: "ordinary" }] });
+  const hidden = await open("private", { isPrivate: true });
+  hidden.note("suggestion", "offer", offer("a"));
+  await hidden.close();
+  expect([hidden.ledger().offers.length, existsSync(state)]).toEqual([1, false]);
+
+  const parent = await open("parent");
+  for (const leaf of ["shared", "later"]) parent.note("suggestion", "offer", offer(leaf));
+  await parent.close();
+  const fork = await open("fork", { parentId: "parent", hasEntry: (id) => id === "shared" });
+  expect(fork.ledger().offers.map(({ leaf }) => leaf)).toEqual(["shared"]);
 });

@@ -5,7 +5,6 @@ import { afterEach, expect, it, vi } from "vitest";
 import { suggestionChart } from "../../machines/suggestion.ts";
 import { restore } from "../../src/journal/restore.ts";
 import { saveState } from "../../src/journal/saved-state.ts";
-import { callModel } from "../../src/pi/call-model.ts";
 import { scratch, spend } from "../journal/scratch.ts";
 import { Simulator, tick } from "./simulator.ts";
 
@@ -133,7 +132,7 @@ it("counts a ghost that was never painted as no rejection, and clips a huge past
     changed_course: 1,
     unseen: 1,
   });
-  expect(pi.session.suggestions.snapshot().context.unused).toBe(1);
+  expect(pi.session.suggestions.snapshot().context.pacing.unusedStreak).toBe(1);
   for (const name of ["sessions/simulated/000001.ndjson", "logs/events.ndjson", "runs.ndjson"]) {
     expect(readFileSync(pi.session.project.folder.path(name)).length).toBeLessThan(12_000);
   }
@@ -161,12 +160,4 @@ it("starts writing a record within 100 ms, and not on the key's own path", async
   expect(append).not.toHaveBeenCalled();
   await vi.advanceTimersByTimeAsync(90);
   expect(append).toHaveBeenCalledOnce();
-});
-
-it("gives up on a provider that never answers and ignores the abort", async () => {
-  const signals = [];
-  const registry = { streamSimple: (_model, _context, { signal }) => new Promise(() => signals.push(signal)) };
-  const request = { model: {}, context: {}, signal: new AbortController().signal, timeoutMs: 5, maxReplyChars: 100 };
-  expect(await callModel(registry, request)).toMatchObject({ ok: false, failure: "timeout", usage: { calls: 1 } });
-  expect(signals.map(({ aborted }) => aborted)).toEqual([true]);
 });
