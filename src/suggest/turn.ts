@@ -87,7 +87,12 @@ export class SuggestionService {
       callModel: this.deps.gateway.callFor(purpose),
       signal,
     });
-    this.runs.charge(prediction.then(({ call }) => call?.usage ?? NO_USAGE, () => NO_USAGE));
+    this.runs.charge(
+      prediction.then(
+        ({ call }) => call?.usage ?? NO_USAGE,
+        () => NO_USAGE,
+      ),
+    );
     const { event, call } = await prediction;
     if (call) calls.push(call);
     return event;
@@ -133,7 +138,9 @@ export class SuggestionService {
     const kept = this.deps.journal.ledger().offers.find((offer) => offer.leaf === leaf);
     if (!kept) return {};
     const { dismissed, ...offer } = kept;
-    const candidates = kept.candidates.filter(({ kind }) => kind !== "compaction" || !compactedSinceLeaf);
+    const candidates = kept.candidates.filter(
+      ({ text, kind }) => text && (kind !== "compaction" || !compactedSinceLeaf),
+    );
     return { offer: candidates.length > 0 ? { ...offer, candidates } : undefined, dismissed };
   }
 

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -8,6 +9,7 @@ import { command, TALL } from "./helpers.ts";
 
 /** Written by commit a8bd124 in real pi: five turns, one of them while off, a seed, a rating and a trusted budget. */
 const SAMPLE = fileURLToPath(new URL("../../fixtures/formats/a8bd124/", import.meta.url));
+const PROGRAM = fileURLToPath(new URL("../../src/cli/bin.mjs", import.meta.url));
 const SAMPLE_PROJECT = "/projects/tides";
 
 describe.each(hosts)("on the $name host", (host) => {
@@ -40,7 +42,8 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.quit();
     expect(ws.provider.requests("seeder")).toEqual([]);
 
-    const trace = JSON.parse(ws.cli("trace", "--json"));
+    const options = { cwd: ws.project, env: { HOME: ws.home }, encoding: "utf8" };
+    const trace = JSON.parse(execFileSync(process.execPath, [PROGRAM, "trace", "--json"], options));
     const transitions = trace.records.filter(({ kind }) => kind === "transition");
     expect([trace.problems, transitions.filter(({ replay }) => !replay?.agrees)]).toEqual([[], []]);
     expect(transitions.map(({ event }) => event.type)).toContain("SWITCHED_OFF");

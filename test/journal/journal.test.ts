@@ -270,7 +270,12 @@ it.each(["journal.v1.ndjson", "journal-seeding.v1.ndjson", "journal-off-compacti
 
 it("writes nothing for a private session, and gives a fork only what is on its branch", async () => {
   const { open, state } = scratch();
-  const offer = (leaf) => ({ run: "r", leaf, seen: true, candidates: [{ text: leaf, kind: "prediction", risk: "ordinary" }] });
+  const offer = (leaf) => ({
+    run: "r",
+    leaf,
+    seen: true,
+    candidates: [{ text: leaf, kind: "prediction", risk: "ordinary" }],
+  });
   const hidden = await open("private", { isPrivate: true });
   hidden.note("suggestion", "offer", offer("a"));
   await hidden.close();

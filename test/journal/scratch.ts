@@ -16,8 +16,8 @@ export function scratch() {
     await Promise.all(journals.map((journal) => journal.flush()));
     rmSync(root, { recursive: true, force: true });
   });
-  async function open(sessionId, { keep = true } = {}) {
-    const journal = await openJournal({ folder, sessionId, logLevel: () => "info" });
+  async function open(sessionId, { keep = true, ...options } = {}) {
+    const journal = await openJournal({ folder, sessionId, logLevel: () => "info", ...options });
     journals.push(journal);
     if (keep) journal.keep();
     return journal;

@@ -75,6 +75,7 @@ async function compare(call: CommandCall, a: Contender, b: Contender): Promise<v
 
   const stored = ({ text = "" }: Contender): string => (session.host.sessionFile ? text : "");
   const row: Rating = {
+    session: session.host.sessionId,
     turnId,
     variantA: a.name,
     variantB: b.name,
