@@ -4,12 +4,14 @@ import type { Steering } from "../journal/ledger.ts";
 import { counted } from "../safety/format.ts";
 import { excerpt, redactedEnd, redactedStart, type SecretContext } from "../safety/secrets.ts";
 import { clip, clipStart, oneLine } from "../safety/text.ts";
-import { type Branch, type Digest, questionsOf, subjectOf, touchedFiles, wasCutShort } from "./digest.ts";
+import { type Branch, type Digest, questionsOf, subjectOf, type ToolUse, touchedFiles, wasCutShort } from "./digest.ts";
 import type { RepositoryState } from "./repository-state.ts";
-import { failureOf, nextStepsOf, type Plan, plansOf, splitByOutcome } from "./request-work.ts";
+import { mainFailure, nextStepsOf, type Plan, plansOf, splitByOutcome } from "./request-work.ts";
 
 export const SEED_CHARS = 700;
 const REPLY_CHARS = { opening: 200, end: 1400 };
+const MAX_TOOLS = 10;
+const REPLIES_SINCE_PLAN = 8;
 const PLAN_CHARS = 800;
 /** The newest prompts come with the words that they answered, which show how this user takes an offer. */
 const CUED_PROMPTS = 5;
@@ -104,14 +106,14 @@ export function conversationBlocks({ config: { suggestion: sizes }, branch }: Bl
   const reply = quoteReply(digest.reply, sizes.maxAssistantTurnChars, context);
   const plans = plansOf(branch.messages, context).filter(({ items }) => !items.every((item) => reply.includes(item)));
   const since = digest.cues
-    .slice(0, Math.max(0, ...plans.map(({ turnsAgo }) => turnsAgo - 1)))
+    .slice(0, Math.min(REPLIES_SINCE_PLAN, Math.max(0, ...plans.map(({ turnsAgo }) => turnsAgo - 1))))
     .map((cue) => excerpt(cue, 90, context));
   const recent = digest.prompts.slice(0, sizes.maxRecentUserPrompts);
   const prompts = recent.map((_, age) => quoteExchange(digest, age, sizes.maxRecentUserPromptChars));
   const brief = recent.filter((prompt) => prompt.length <= BRIEF_PROMPT_CHARS).length;
   const files = touchedFiles(digest).slice(0, sizes.maxTouchedFiles);
   const { failure, tools } = describeTools(digest, sizes, context);
-  const questions = questionsOf(redactedEnd(digest.reply, 8000, context))
+  const questions = questionsOf(reply.length < digest.reply.length ? redactedEnd(digest.reply, 8000, context) : "")
     .filter((question) => !reply.includes(question) && !question.startsWith("|"))
     .reverse()
     .slice(0, sizes.maxUnresolvedQuestions)
@@ -213,18 +215,24 @@ function describeTools(
   context: SecretContext,
 ): { failure: string[]; tools: string[] } {
   const { failed, passed } = splitByOutcome(digest.tools);
-  const described = [...failed, ...passed].slice(0, maxToolSignals).map((tool, index) => {
-    const hasFailed = index < failed.length;
-    const title = `${hasFailed ? "FAILED" : "ok"} ${excerpt(tool.call.name, 40)} ${excerpt(subjectOf(tool.call), 80, context)}`;
-    const details = hasFailed ? failureOf(tool, context) : [];
-    const output = details.length > 0 ? clip(details.join(" | "), 140) : tail(tool.output, 140, context);
-    return { title, details, line: output ? `${title} -> ${output}` : title };
-  });
-  const main = described.find(({ details }) => details.length > 0);
+  const tools = [...failed, ...passed].slice(0, Math.min(maxToolSignals, MAX_TOOLS));
+  const titleOf = (tool: ToolUse): string =>
+    `${failed.includes(tool) ? "FAILED" : "ok"} ${excerpt(tool.call.name, 40)} ${excerpt(subjectOf(tool.call), 80, context)}`;
+  const lineOf = (tool: ToolUse): string => {
+    const output = tail(tool.output, 140, context);
+    return output ? `${titleOf(tool)} -> ${output}` : titleOf(tool);
+  };
+  const main = mainFailure(
+    tools.filter((tool) => failed.includes(tool)),
+    context,
+  );
   const limit = (line: string): string => clip(line, maxToolSignalChars);
   return {
-    failure: main ? [main.title, ...main.details].map(limit) : [],
-    tools: described.filter((each) => each !== main).map(({ line }) => limit(line)),
+    failure: main ? [titleOf(main.tool), ...main.lines].map(limit) : [],
+    tools: tools
+      .filter((tool) => tool !== main?.tool)
+      .map(lineOf)
+      .map(limit),
   };
 }
 

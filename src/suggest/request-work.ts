@@ -4,10 +4,10 @@ import { clip, oneLine } from "../safety/text.ts";
 import { type Branch, subjectOf, type ToolUse } from "./digest.ts";
 
 /** How far back a plan is looked for. */
-const REACH = { turns: 15, texts: 150, textChars: 20_000, allChars: 200_000 };
+const REACH = { turns: 15, messages: 2000, textChars: 16_000, allChars: 200_000 };
 const GO_AHEAD_CHARS = 100;
 const MAX_ITEMS = 15;
-const OUTPUT_CHARS = 60_000;
+const OUTPUT_CHARS = 50_000;
 
 /** `1.`, `**2)**`, `### 3.`, `Step 4:`, `Option B`, `| 5 |`. The first group is the label, the second its number. */
 const NUMBERED =
@@ -34,30 +34,37 @@ type List = Pick<Plan, "heading" | "items" | "isNamed">;
 
 /** The latest list of open work, and then the bigger plan that it may be a detour from. */
 export function plansOf(messages: readonly BranchMessage[], context: SecretContext): Plan[] {
-  const plans: Plan[] = [];
-  let [turnsAgo, texts, chars] = [0, 0, 0];
-  let wasTakenUp = true;
-  for (let index = messages.length - 1; index >= 0; index--) {
-    if (turnsAgo > REACH.turns || texts > REACH.texts || chars > REACH.allChars) break;
-    const message = messages[index];
-    if (message?.role !== "user" && message?.role !== "assistant") continue;
-    const isUser = message.role === "user";
-    const text = (isUser ? typedText(message) : textOf(message)).slice(0, REACH.textChars * 2);
-    // Redacting is the slow part, so it waits until the raw text shows a list.
-    const list = bestList(text) && bestList(redactedStart(text, REACH.textChars, context));
-    if (list && (list.isNamed || isUser || wasTakenUp))
-      plans.push({ ...list, author: isUser ? "user" : "agent", turnsAgo });
-    // Any numbered list is a plan, in any language, once it gets a short answer that is no question.
-    if (isUser) wasTakenUp = text.length <= GO_AHEAD_CHARS && !/[?？]/.test(text);
-    if (text) texts++;
-    chars += text.length;
-    if (isUser) turnsAgo++;
-  }
-  const [latest, ...earlier] = plans;
+  const [latest, ...earlier] = recentPlans(messages);
   if (!latest) return [];
-  const size = (plan: Plan): number => plan.items.length;
-  const bigger = earlier.find((plan) => (plan.isNamed === latest.isNamed ? size(plan) > size(latest) : plan.isNamed));
-  return bigger ? [latest, bigger] : [latest];
+  const bigger = earlier.find(({ isNamed, items }) =>
+    isNamed === latest.isNamed ? items.length > latest.items.length : isNamed,
+  );
+  // Redacting is slow, so the plans are chosen from raw text, and only those are read again.
+  return [latest, ...(bigger ? [bigger] : [])].flatMap(({ author, turnsAgo, source }) => {
+    const list = bestList(redactedStart(source, REACH.textChars, context));
+    return list ? { ...list, author, turnsAgo } : [];
+  });
+}
+
+/** Newest first, and not redacted. */
+function* recentPlans(messages: readonly BranchMessage[]): Generator<Plan & { source: string }> {
+  let turnsAgo = 0;
+  let chars = 0;
+  let wasTakenUp = true;
+  for (const message of messages.slice(-REACH.messages).reverse()) {
+    if (turnsAgo > REACH.turns || chars > REACH.allChars) return;
+    if (message.role !== "user" && message.role !== "assistant") continue;
+    const isUser = message.role === "user";
+    const source = isUser ? typedText(message) : textOf(message);
+    const list = bestList(source.slice(0, REACH.textChars));
+    if (list && (list.isNamed || isUser || wasTakenUp))
+      yield { ...list, author: isUser ? "user" : "agent", turnsAgo, source };
+    chars += Math.min(source.length, REACH.textChars);
+    if (!isUser) continue;
+    turnsAgo++;
+    // Any numbered list is a plan, in any language, once it gets a short answer that is no question.
+    wasTakenUp = source.length <= GO_AHEAD_CHARS && !/[?？]/.test(source);
+  }
 }
 
 /** The "In Progress" and "Next Steps" of pi's latest compaction summary, or the end of a summary in another form. */
@@ -127,7 +134,7 @@ const FAILED_COUNT =
 const TEST_NAME =
   /^(?:--- FAIL:|FAIL(?:ED)?:? |ERROR: \w+ \(|not ok |[✗✕✖×✘●] (?!failing tests)|\(fail\) |Failed \S|\d+\) \S|rspec \.\/|\[ {2}FAILED {2}\] \D)|\S (?:FAILED|<<< (?:FAILURE|ERROR)!)$/;
 const ERROR =
-  /^(?:E |panic:|fatal:|Failure\/Error:|assertion\b|\S+_test\.go:\d+: |\S+\.go:\d+:\d+: |(?:expected|received|actual|got|left|right):)|\w*(?:Error|Exception)(?: \[\w+\])?:|\berror(?:\[\w+\]| [A-Z]+\d+)?: |^\d+:\d+ error /i;
+  /^(?:E |panic:|fatal:|Failure\/Error:|assertion\b|\S+_test\.go:\d+: |\S+\.go:\d+:\d+: |(?:expected|received|actual|got|left|right):)|(?:Error|Exception)(?: \[\w+\])?:|\berror(?:\[\w+\]| [A-Z]+\d+)?: |^\d+:\d+ error /i;
 /** Passing tests, stack frames, quoted source and the complaints of npm and make. */
 const NOISE = /^(?:[✓✔√]|ok |PASS\b|at |File "|npm (?:error|ERR!)|make(?:\[\d+\])?: |[>\d ]+\| )/;
 const PRINTS_FILES = /(?:^|&& )(?:cat|head|tail|sed|grep|rg|git)\b/;
@@ -143,23 +150,29 @@ export function splitByOutcome(tools: readonly ToolUse[]): { failed: ToolUse[]; 
     if (seen.has(key)) continue;
     seen.add(key);
     // `npm test | tail` exits with 0 whatever the tests did.
-    const hidesFailure =
-      isCommand(tool) &&
-      RUNS_CHECKS.test(subject) &&
-      !PRINTS_FILES.test(subject) &&
-      FAILED_COUNT.test(tool.output.slice(-600));
+    const hidesFailure = isCheck(tool) && FAILED_COUNT.test(tool.output.slice(-600));
     if (tool.isError || hidesFailure) outcomes.failed.push(tool);
     else if (isCommand(tool)) outcomes.passed.push(tool);
   }
   return outcomes;
 }
 
+/** The newest failed command, and what it says failed. A check comes before, say, a `grep` that found nothing. */
+export function mainFailure(
+  failed: readonly ToolUse[],
+  context: SecretContext,
+): { tool: ToolUse; lines: string[] } | undefined {
+  const commands = failed.filter(isCommand);
+  const tool = commands.find(isCheck) ?? commands[0];
+  const lines = tool ? failureOf(tool, context) : [];
+  return tool && lines.length > 0 ? { tool, lines } : undefined;
+}
+
 /** The lines of a command's output that name the failing tests, the errors and the counts, the most telling first. */
-export function failureOf(tool: ToolUse, context: SecretContext): string[] {
-  if (!isCommand(tool)) return [];
+function failureOf(tool: ToolUse, context: SecretContext): string[] {
   const lines = redactedEnd(tool.output, OUTPUT_CHARS, context)
     .split("\n")
-    .map((line) => oneLine(line.slice(0, 400)))
+    .map((line) => line.slice(0, 300).replace(/\s+/g, " ").trim())
     .filter((line) => !NOISE.test(line));
   const [name, ...names] = lines.filter((line) => TEST_NAME.test(line));
   const [error, ...errors] = lines.filter((line) => ERROR.test(line) && !TEST_NAME.test(line));
@@ -170,4 +183,9 @@ export function failureOf(tool: ToolUse, context: SecretContext): string[] {
 
 function isCommand({ call }: ToolUse): boolean {
   return typeof call.arguments?.command === "string";
+}
+
+function isCheck(tool: ToolUse): boolean {
+  const command = subjectOf(tool.call);
+  return isCommand(tool) && RUNS_CHECKS.test(command) && !PRINTS_FILES.test(command);
 }

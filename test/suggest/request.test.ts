@@ -298,6 +298,13 @@ describe("the failure", () => {
     expect(block(sentAfter(tool("bash", { command: "cat test.log" }, output)), "failure")).toBeUndefined();
   });
 
+  it("is the test's, though a search failed after it", () => {
+    const search = tool("bash", { command: "grep -r tax test" }, "Command exited with code 1", true);
+    expect(block(sentAfter(tool("bash", { command: "npm test" }, "FAIL adds tax", true), search), "failure")).toContain(
+      "adds tax",
+    );
+  });
+
   it("is forgotten once the same command passes", () => {
     const text = sentAfter(
       tool("bash", { command: "npm test" }, "2 failed", true),
