@@ -1,8 +1,10 @@
+import { execFile } from "node:child_process";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { call, submit } from "../seed/samples.ts";
-import { hosts, workspace } from "../support/index.ts";
+import { CHECKOUT, hosts, workspace } from "../support/index.ts";
 
 /** Every made-up secret holds this, so that one search finds any of them, or a piece of one. */
 const CANARY = /.{0,60}canary.{0,20}/gi;
@@ -25,6 +27,22 @@ function ourFiles(...roots) {
     .map((root) => join(root, ".pi", "suggester"))
     .flatMap((folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name)))
     .filter((path) => statSync(path).isFile());
+}
+
+/** What `pi-suggester eval` writes for another model to read: whole conversations, and pairs for a judge. */
+async function evalExports(ws) {
+  const [requests, answers, pairs] = ["requests", "answers", "pairs"].map((name) => join(ws.root, `${name}.ndjson`));
+  const run = (...args) =>
+    promisify(execFile)(process.execPath, [join(CHECKOUT, "src/cli/bin.mjs"), "eval", ...args], { env: ws.env() });
+  await run("--requests", requests, "--strategy", "transcript-cache");
+  const ids = ws
+    .read(requests)
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line).id);
+  ws.write(answers, ids.map((id) => JSON.stringify({ id, answer: "0.9 go on" })).join("\n"));
+  await run("--answers", answers, "--pairs", pairs);
+  return [requests, pairs].map((path) => [path, ws.read(path)]);
 }
 
 const leaksIn = (name, text) => [...text.matchAll(CANARY)].map(([found]) => `${name}: ${found}`);
@@ -70,7 +88,11 @@ describe.each(hosts)("on the $name host", (host) => {
     const other = join(ws.root, "other");
     ws.write(join(other, "README.md"), "# Another project\n");
     ws.git("init", other);
-    for (const cwd of [ws.project, other]) {
+    for (const [cwd, strategy] of [
+      [ws.project, "transcript-cache"],
+      [other, "compact"],
+    ]) {
+      ws.writeHome(".pi/suggester/config.json", { suggestion: { strategy }, reseed: { enabled: false } });
       pi = await ws.start({ cwd });
       await turn("connect to the box", "I can do that. What is the sudo password?");
       await pi.type("now update the t");
@@ -87,7 +109,8 @@ describe.each(hosts)("on the $name host", (host) => {
 
     const sent = [...provider.requests("suggestion"), ...provider.requests("seeder")];
     const stored = ourFiles(ws.home, ws.project, other).map((path) => [path, readFileSync(path, "utf8")]);
-    const everything = [...sent.map(({ kind, raw }) => [`a ${kind} request`, raw]), ...stored];
+    const exported = await evalExports(ws);
+    const everything = [...sent.map(({ kind, raw }) => [`a ${kind} request`, raw]), ...stored, ...exported];
     expect(everything.flatMap(([name, text]) => leaksIn(name, text))).toEqual([]);
     expect(everything.filter(([, text]) => text.includes("0343 6467")).map(([name]) => name)).toEqual([]);
 
@@ -102,9 +125,11 @@ describe.each(hosts)("on the $name host", (host) => {
       "password [redacted]",
       "host: tides-db",
       "value: [redacted]",
+      "This message is from a program",
     ]) {
       expect(requests).toContain(words);
     }
+    for (const [, text] of exported) expect(text).toContain("sshpass -p [redacted]");
     const holding = stored.filter(([, text]) => text.includes(HARMLESS)).map(([path]) => path.startsWith(ws.home));
     expect(new Set(holding)).toEqual(new Set([true, false]));
   }, 240_000);
