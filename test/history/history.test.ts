@@ -7,11 +7,10 @@ import { textOf } from "../../src/history/messages.ts";
 import { scanSession } from "../../src/history/session-file.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
 import { until } from "../support/wait.ts";
-import { knows, learned, sandbox } from "./sandbox.ts";
+import { golden, knows, learned, sandbox } from "./sandbox.ts";
 
 const WALRUS = "feed the walrus";
 const QUOKKA = "brush the quokka";
-const golden = (name) => readFileSync(new URL(`../../fixtures/formats/${name}`, import.meta.url), "utf8");
 const noPause = () => undefined;
 const indexFiles = ({ project }) =>
   readdirSync(project.userFolder.path("completion")).map((name) => project.userFolder.path(`completion/${name}`));

@@ -17,6 +17,8 @@ import { sessionFile } from "../support/session-file.ts";
 
 const MODEL = { api: "openai-completions", provider: "local", id: "m" };
 
+export const golden = (name) => readFileSync(new URL(`../../fixtures/formats/${name}`, import.meta.url), "utf8");
+
 /** Whether the completer finishes a prompt from its last three letters. */
 export const knows = (completer, prompt) =>
   completer.complete(prompt.slice(0, -3))?.startsWith(prompt.slice(-3)) ?? false;

@@ -1,0 +1,109 @@
+import { execFile } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { describe, expect, test } from "vitest";
+import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { command, settledTurn, TALL } from "./helpers.ts";
+
+const SENDER = `export default (pi) => pi.registerCommand("nudge", { handler: async () => pi.sendUserMessage("sent by an extension") });`;
+
+/** The names of our files that hold a text. */
+const holders = (ws, text) =>
+  [join(ws.home, ".pi", "suggester"), ws.state]
+    .flatMap((folder) => (existsSync(folder) ? readdirSync(folder, { recursive: true, withFileTypes: true }) : []))
+    .filter((entry) => entry.isFile() && readFileSync(join(entry.parentPath, entry.name), "utf8").includes(text))
+    .map(({ name }) => name);
+
+/** The prompts that the history screen lists. */
+const listed = (pi) => [...pi.text().matchAll(/^[→ ] (.*?) +\d{4}-\d\d-\d\d *$/gm)].map(([, text]) => text);
+
+const cli = (ws, ...args) =>
+  promisify(execFile)(process.execPath, [join(CHECKOUT, "src/cli/bin.mjs"), ...args], {
+    cwd: ws.home,
+    env: ws.env({}),
+  });
+
+describe.each(hosts)("on the $name host", (host) => {
+  test("the history holds only what a person typed, and can be searched, imported into and forgotten", async () => {
+    const ws = await workspace(host, {
+      files: { "prompts/tpl.md": "expanded from a template" },
+      config: { logging: { level: "debug" } },
+    });
+    ws.writeHome(
+      ".codex/history.jsonl",
+      `${JSON.stringify({ session_id: "s", ts: 1767225600, text: "typed to codex" })}\n`,
+    );
+    await ws.run({ args: ["-p", "sent by a script"] });
+    const first = await ws.start({
+      ...TALL,
+      extensions: [CHECKOUT, ws.extension(SENDER)],
+      args: ["--prompt-template", "prompts"],
+    });
+    await first.waitFor(/learn from your prompts to Codex/);
+    await first.during("agent_end", () => first.submit("/nudge"));
+    await first.turn("/tpl now");
+    for (const prompt of ["feed the walrus", "brush the quokka", "wash the wombat", "pet the walrus"]) {
+      await first.waitForGhost("run the tests");
+      await settledTurn(ws, first, prompt);
+    }
+    await first.quit();
+    expect(
+      ws.provider
+        .requests("agent")
+        .slice(0, 3)
+        .map(({ prompt }) => prompt),
+    ).toEqual(["sent by a script", "sent by an extension", "expanded from a template"]);
+
+    const pi = await ws.start({ ...TALL, args: ["--continue"] });
+    await command(pi, "/suggester history", "1 of 4");
+    expect(listed(pi)).toEqual(["pet the walrus", "wash the wombat", "brush the quokka", "feed the walrus"]);
+    expect(pi.text()).not.toContain("Codex");
+    expect(holders(ws, "brush the quokka")).toEqual(expect.arrayContaining(["000001.ndjson", "events.ndjson"]));
+    await pi.type("QUOK the");
+    await pi.waitFor("1 of 1");
+    await pi.press("ctrl+x");
+    await pi.waitFor("No match in 3 prompts");
+    await pi.press("ctrl+u");
+    await pi.press("down");
+    await pi.waitFor("2 of 3");
+    await pi.press("enter");
+    await pi.waitForTyped("wash the wombat");
+    await pi.press("ctrl+u");
+
+    await command(pi, "/suggester forget walrus", "2 learned prompts hold that text.");
+    await pi.press("enter");
+    await pi.waitFor(/Forgot 2 prompts.*pi's own session/s);
+    await command(pi, "/suggester config set completion.importFrom codex", "completion.importFrom");
+    await command(pi, "/suggester history", "1 of 2");
+    expect(listed(pi)).toEqual(["wash the wombat", "typed to codex"]);
+    await pi.press("escape");
+    await pi.until(() => !pi.text().includes("Prompt history"));
+    await settledTurn(ws, pi, "one more turn");
+    await pi.waitForGhost("run the tests");
+    await settledTurn(ws, pi, "carry on");
+    await pi.quit();
+    expect([...holders(ws, "walrus"), ...holders(ws, "quokka")]).toEqual([]);
+
+    expect(holders(ws, "wombat")).not.toEqual([]);
+    expect((await cli(ws, "forget", "the wombat")).stdout).toMatch(
+      /^1 learned prompt holds.*\nForgot 1 prompt.*session files/,
+    );
+    expect(holders(ws, "wombat")).toEqual([]);
+    const trace = await promisify(execFile)(process.execPath, [join(CHECKOUT, "src/cli/bin.mjs"), "trace", "--json"], {
+      cwd: ws.project,
+      env: ws.env({}),
+    });
+    expect(JSON.parse(trace.stdout).problems).toEqual([]);
+
+    // A start that is switched off still erases what a deleted session has left.
+    expect(holders(ws, "carry on")).toContain("events.ndjson");
+    for (const file of ws.sessionFiles()) rmSync(file);
+    const last = await ws.start({ args: ["--no-suggester"] });
+    await last.until(
+      () => [...holders(ws, "carry on"), ...holders(ws, "run the tests")].length === 0,
+      "the text to go",
+    );
+    expect(JSON.parse(ws.read(".pi/suggester/pruned-usage.ndjson")).spend.suggester.calls).toBeGreaterThan(3);
+  });
+});

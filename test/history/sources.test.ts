@@ -1,0 +1,184 @@
+import { execFileSync } from "node:child_process";
+import { appendFileSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { HabitBook } from "../../src/history/habits.ts";
+import { LIMITS } from "../../src/history/limits.ts";
+import { openProject } from "../../src/store/project.ts";
+import { knows, learned, sandbox } from "./sandbox.ts";
+
+const rows = (...objects) => objects.map((row) => `${JSON.stringify(row)}\n`).join("");
+const importing = (importFrom, scope = "all") => ({ config: () => ({ scope, importFrom }) });
+
+describe("other agents' histories", () => {
+  function histories() {
+    const box = sandbox();
+    let timestamp = Date.UTC(2025, 0, 1);
+    const claude = (display, project = box.root) => ({
+      display,
+      pastedContents: { 1: { content: "pasted words" } },
+      timestamp: timestamp++,
+      project,
+    });
+    const prompts = [
+      "feed the walrus",
+      "/compact",
+      "!ls",
+      "[Pasted text #1 +15 lines]",
+      "the password is Wq7!canary42",
+    ];
+    const text = `\ufeff${rows(...prompts.map((prompt) => claude(prompt)))}null\n{"display":7}\r\n${rows(claude("fix the site", "/elsewhere"))}`;
+    const file = box.write(join(box.home, ".claude/history.jsonl"), text);
+    box.write(
+      join(box.home, ".codex/history.jsonl"),
+      rows({ session_id: "s", ts: Date.UTC(2025, 5, 1) / 1000, text: "brush the quokka" }),
+    );
+    return { ...box, claude, file, text };
+  }
+
+  test("are learned only while they are listed, through the same filters, and never changed", async () => {
+    const box = histories();
+    expect(await learned(box.completer())).toEqual([]);
+    const completer = box.completer(importing(["codex", "claude-code"]));
+    expect(await learned(completer)).toEqual([
+      "feed the walrus",
+      "the password is …",
+      "fix the site",
+      "brush the quokka",
+    ]);
+    expect(knows(completer, "feed the walrus")).toBe(true);
+    expect(box.stored()).not.toMatch(/canary|pasted words/);
+    expect(await learned(box.completer(importing(["codex"])))).toEqual(["brush the quokka"]);
+    expect(box.stored()).not.toContain("walrus");
+    expect(readFileSync(box.file, "utf8")).toBe(box.text);
+  });
+
+  test("follow the scope, and the variables that move them", async () => {
+    const box = histories();
+    const all = ["claude-code", "codex"];
+    expect(await learned(box.completer(importing(all, "project")))).toEqual(["feed the walrus", "the password is …"]);
+    expect(box.stored()).not.toMatch(/the site|quokka/);
+    expect(await learned(box.completer(importing(all)))).toHaveLength(4);
+    box.write(join(box.home, "c/history.jsonl"), rows(box.claude("moved one")));
+    box.write(join(box.home, "x/history.jsonl"), rows({ session_id: "s", ts: 1767225600, text: "moved two" }));
+    const env = { CLAUDE_CONFIG_DIR: join(box.home, "c"), CODEX_HOME: join(box.home, "x") };
+    expect(await learned(box.completer({ ...importing(all), launch: { argv: [], env } }))).toEqual([
+      "moved one",
+      "moved two",
+    ]);
+  });
+
+  test("are read on from where they were left, and stay forgotten", async () => {
+    const box = histories();
+    const padding = rows(...Array.from({ length: 9 }, () => box.claude("/status")));
+    const line = rows(box.claude("wash the wombat"));
+    box.write(box.file, padding + box.text + padding + line.slice(0, 30));
+    const { history } = box.completer(importing(["claude-code"]));
+    await history.read(() => undefined);
+    await history.forget("text", "walrus", []);
+    // Only a reader that went over the old bytes again would see this change.
+    box.write(box.file, readFileSync(box.file, "utf8").replace("the site", "the sign"));
+    appendFileSync(box.file, line.slice(30));
+    expect(await learned(box.completer(importing(["claude-code"])))).toEqual([
+      "the password is …",
+      "fix the site",
+      "wash the wombat",
+    ]);
+    rmSync(box.project.userFolder.path("completion"), { recursive: true });
+    expect(await learned(box.completer(importing(["claude-code"])))).not.toContain("feed the walrus");
+  });
+
+  test("are never quoted to a provider", async () => {
+    const box = histories();
+    box.write(box.file, rows(...["a", "b", "c"].map((sessionId) => ({ ...box.claude("run the tests"), sessionId }))));
+    const completer = await box.loaded(importing(["claude-code"]));
+    expect(await learned(completer)).toHaveLength(3);
+    expect([completer.habits("Done."), await completer.lastSession()]).toEqual([
+      { repeated: [], afterSimilar: [] },
+      undefined,
+    ]);
+  });
+});
+
+test("the last session is this project's latest but the present one, with its final reply", async () => {
+  const box = sandbox();
+  box.session("p/z.jsonl", ["start the work"]);
+  box.session("p/a.jsonl", ["first this", ["now fix the tests", "Two tests still fail.\n\n- one\n- two"]]);
+  box.session("other/b.jsonl", ["something else"], "/elsewhere");
+  const completer = await box.loaded({ sessionFile: box.session("p/now.jsonl", ["hello"]) });
+  expect(await completer.lastSession()).toEqual({
+    prompt: "now fix the tests",
+    reply: "Two tests still fail.\n\n- one\n- two",
+  });
+});
+
+test("a worktree is the same project, also after it is removed", async () => {
+  const box = sandbox();
+  const tree = join(box.home, "tree");
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], {
+      cwd: box.root,
+      env: { PATH: process.env.PATH, HOME: box.home },
+      stdio: "pipe",
+    });
+  git("init");
+  git("commit", "--allow-empty", "-m", "start");
+  git("worktree", "add", tree);
+  box.session("p/a.jsonl", ["feed the walrus"]);
+  box.session("t/b.jsonl", ["brush the quokka"], tree);
+  const both = ["feed the walrus", "brush the quokka"];
+  const project = openProject(tree, { home: box.home });
+  expect(await learned(box.completer({ project, ...importing([], "project") }))).toEqual(both);
+  git("worktree", "remove", tree);
+  expect(await learned(box.completer(importing([], "project")))).toEqual(both);
+});
+
+test("past the limits the newest prompts are kept, at the first start and at later ones", async () => {
+  const box = sandbox();
+  let serial = 0;
+  const prompt = () => Array.from({ length: 100 }, () => `w${serial++}`).join(" ");
+  const sessions = [0, 1, 2].map((n) =>
+    box.session(`p/${n}.jsonl`, Array.from({ length: LIMITS.vocabulary / 200 }, prompt)),
+  );
+  const first = await learned(box.completer());
+  expect([first.length, first[0].split(" ")[0]]).toEqual([LIMITS.vocabulary / 100, `w${LIMITS.vocabulary / 2}`]);
+  expect(box.stored()).not.toContain("w7 w8");
+  box.session("p/3.jsonl", ["one more"]);
+  rmSync(sessions[0]);
+  expect(await learned(box.completer())).toEqual([...first.slice(1), "one more"]);
+});
+
+describe("habits", () => {
+  const habitsOf = (prompt, sessions) => {
+    const book = new HabitBook();
+    for (const session of sessions) book.add(prompt, "The build is done.", session);
+    return book.habits("The build is done.");
+  };
+
+  test.each([
+    "TypeError: Cannot read properties of undefined (reading 'map')",
+    "src/app.ts(12,5): error TS2304: Cannot find name 'x'.",
+    "error[E0382]: borrow of moved value: `name`",
+    "npm ERR! code ELIFECYCLE",
+    "fatal: not a git repository (or any of the parent directories)",
+    "zsh: command not found: pnpm",
+    "still broken: connect ECONNREFUSED 127.0.0.1:5432",
+    "GET /api/users 500 (Internal Server Error)",
+    "Cannot find module './parser'",
+    "FAIL test/app.test.ts > adds",
+  ])("do not take in the pasted %s", (prompt) => {
+    expect(habitsOf(prompt, ["a", "b", "c"])).toEqual({ repeated: [], afterSimilar: [] });
+  });
+
+  test.each(["fix the error", "run the tests and fix what fails", "no warnings, then commit"])(
+    "take in %s",
+    (prompt) => {
+      expect(habitsOf(prompt, ["a", "b"]).repeated).toEqual([prompt]);
+    },
+  );
+
+  test("take a long prompt that one session sent twice for a retry", () => {
+    const prompt = "the page is still blank when I open the second tab";
+    expect([habitsOf(prompt, ["a", "a"]).repeated, habitsOf(prompt, ["a", "b"]).repeated]).toEqual([[], [prompt]]);
+  });
+});
