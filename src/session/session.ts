@@ -135,7 +135,11 @@ export class Session {
       history: {
         habits: (reply: string) => (config().completion.enabled ? this.completer.habits(reply) : NO_HABITS),
         quotable: (text: string) => this.completer.quotable(text),
-        lastSession: async () => (config().completion.enabled ? this.completer.lastSession() : undefined),
+        lastSession: async () => {
+          // A first prompt may be asked for before the deferred load has begun.
+          this.loadHistory();
+          return config().completion.enabled ? this.completer.lastSession() : undefined;
+        },
       },
     };
     this.sources = shared;

@@ -6,18 +6,21 @@ import type { Settings } from "../config/settings.ts";
 import type { Journal } from "../journal/journal.ts";
 import { type Runner, startRunner } from "../journal/runner.ts";
 import { redact } from "../safety/secrets.ts";
+import { waitAtMost } from "../store/async.ts";
 import { digestOf } from "./digest.ts";
 import type { ExplainedCall, Explanations } from "./explanation.ts";
 import { predict, type Question, type Sources } from "./predict.ts";
 import { briefly } from "./skip-reasons.ts";
 import type { SuggestionService } from "./turn.ts";
 
+const GIT_WAIT_MS = 2000;
 const COMMAND_OR_SHELL = /^\s*[/!]/;
 /** A longer draft is a paste or a document, which nobody wants sent at a pause. */
 const MAX_UNASKED_DRAFT_CHARS = 400;
 
 export interface AskDeps extends Sources {
   host: Sources["host"] & { draft(): string; repaint(): void };
+  repository: Sources["repository"] & { loaded: Promise<void> };
   history: Sources["history"] & { lastSession(): Promise<Question["lastSession"]> };
   journal: Journal;
   settings: Pick<Settings, "current">;
@@ -152,6 +155,8 @@ export class AskService {
     const [lastSession] = await Promise.all([
       branch.promptIds.length === 0 ? history.lastSession() : undefined,
       seed.loaded,
+      // Nobody is waiting for this request, and at start-up git is still being read.
+      this.snapshot().context.trigger === "session_start" && waitAtMost(GIT_WAIT_MS, this.deps.repository.loaded),
     ]);
     signal.throwIfAborted();
     const config = settings.current();

@@ -15,7 +15,9 @@ export function briefly(reason: SkipReason): string {
     model_missing: "model not available",
     copilot: "Copilot not allowed yet",
     budget: "budget spent",
+    auth: "credentials refused",
     no_credit: "no credit",
+    rate_limit: "rate limit",
     backoff: "wait a moment",
     timeout: "timed out",
   };

@@ -70,16 +70,16 @@ describe.each(hosts)("on the $name host", (host) => {
     cloned.type("now add a test for");
     await cloned.waitForTyped("now add a test for");
     await cloned.press("ctrl+u");
-    await cloned.turn("fix the tide table");
+    await cloned.turn("fix the failing test");
     await cloned.waitForGhost("run the tests");
     expect(provider.requests("suggestion")).toHaveLength(1);
     await cloned.quit();
 
     ws.writeHome(".pi/suggester/config.json", { suggestion, reseed: { enabled: false } });
-    provider.next("suggestion", "0.7 carry on with the tide table", "0.7 now add a test for neap tides");
+    provider.next("suggestion", "0.7 carry on with the failing test", "0.7 now add a test for neap tides");
     const pi = await ws.start();
-    await pi.waitForGhost("carry on with the tide table");
-    expect(provider.requests("suggestion")[1].prompt).toMatch(/<last_session[\s\S]*fix the tide table/);
+    await pi.waitForGhost("carry on with the failing test");
+    expect(provider.requests("suggestion")[1].prompt).toMatch(/<last_session[\s\S]*fix the failing test/);
     pi.type("now add a");
     await pi.waitForGhost("test for neap tides");
     pi.type(" benchmark for the whole thing");
