@@ -4,7 +4,8 @@ import { clip, messageOf, oneLine } from "../../safety/text.ts";
 import { type Fields, parseObject } from "../../store/ndjson.ts";
 import { codeOf } from "../../store/state-folder.ts";
 import { candidatesFrom } from "../../suggest/reply.ts";
-import { formatModelScore, type ModelScore, type Pair, type ScoredTurn, scoreTurn, sumScores } from "./model-score.ts";
+import { type ModelScore, type Pair, type ScoredTurn, scoreTurn, sumScores } from "./model-score.ts";
+import { formatModelScore } from "./model-table.ts";
 import { askedTurns, parseRequestId, type Replay, requestFor } from "./model-turns.ts";
 
 const MAX_FILE_MIB = 256;

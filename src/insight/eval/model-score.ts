@@ -64,7 +64,7 @@ interface JudgedFigures {
   unlabelled: number;
 }
 
-interface ModelFigures {
+export interface ModelFigures {
   minConfidence: number;
   shown: number;
   coverage: number;
@@ -149,41 +149,6 @@ export function formatServedDifference(a: JudgedTurns, b: JudgedTurns, { suggest
   return `${points(estimate.value)} points (95% interval ${points(estimate.low)} to ${points(estimate.high)})`;
 }
 
-export function formatModelScore({ turns, model, local, thresholds }: ModelScore): string[] {
-  const { judged } = model;
-  const headings = ["Confidence", "Coverage", "Exact", "Closeness", "Keys saved", "Wrong ghosts"];
-  if (judged) headings.push("Served", "Usable");
-  const row = (cells: string[]): string =>
-    cells.map((cell, column) => cell.padStart(headings[column]?.length ?? 0)).join("  ");
-  const typingCells = (score: TypingScore): string[] =>
-    score.prompts === 0 ? ["-", "-"] : [percent(score.saved), score.wrongGhostsPerPrompt.toFixed(2)];
-  const cellsOf = (figures: ModelFigures): string[] => [
-    `${figures.minConfidence === model.minConfidence ? "* " : ""}${figures.minConfidence.toFixed(2)}`,
-    percent(figures.coverage),
-    String(figures.exactMatches),
-    figures.shown === 0 ? "-" : figures.closeness.toFixed(2),
-    ...typingCells(figures.typing),
-    ...(figures.judged ? [percent(figures.judged.servedShare), percent(figures.judged.precision)] : []),
-  ];
-  return [
-    `Turns answered: ${turns}. With a suggestion: ${model.shown}. Exact matches: ${model.exactMatches}.`,
-    ...(judged
-      ? [
-          `Turns served: ${judged.served} (${percent(judged.servedShare)}), holding ${percent(judged.characterShare)} of the characters typed.`,
-        ]
-      : []),
-    ...(judged?.unlabelled ? [`Suggestions with no label, counted as not usable: ${judged.unlabelled}.`] : []),
-    "",
-    row(headings),
-    ...thresholds.map((figures) => row(cellsOf(figures))),
-    row(["no model", "-", "-", "-", ...typingCells(local)]),
-    "",
-    "* is suggestion.minConfidence. Closeness is word overlap, from 0 to 1.",
-    `Keys saved and wrong ghosts (a prompt) include local completion. Prompts short enough to score: ${local.prompts}.`,
-    ...(judged ? ["Served is a share of all turns, and Usable a share of the suggestions shown."] : []),
-  ];
-}
-
 function choiceAt(minConfidence: number, { request, candidates }: Attempt): ReturnType<typeof choose> {
   return choose({ checkCourse: request.checkCourse ?? false, minConfidence }, candidates);
 }
@@ -258,10 +223,6 @@ async function typeWith(
     ghosts.set(typed, finish(typed) ?? predictor.complete(typed)).get(typed);
   for (const _ of keystrokes(prompt, complete, shown)) await pace();
   return tallyTyping(prompt, (typed) => ghosts.get(typed), shown);
-}
-
-function percent(fraction: number): string {
-  return `${(fraction * 100).toFixed(1)}%`;
 }
 
 function sum(numbers: number[]): number {

@@ -7,7 +7,8 @@ import {
   estimateCost,
   surveyProject,
 } from "../../insight/eval/model-own.ts";
-import { formatModelScore, formatServedDifference, sumScores } from "../../insight/eval/model-score.ts";
+import { formatServedDifference, sumScores } from "../../insight/eval/model-score.ts";
+import { formatModelScore } from "../../insight/eval/model-table.ts";
 import { type ExportedRequest, sampleRequests } from "../../insight/eval/model-turns.ts";
 import { dollars } from "../../journal/usage.ts";
 import { counted } from "../../safety/format.ts";
