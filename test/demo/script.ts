@@ -3,6 +3,22 @@ import type { Provider, Reply, Request } from "../support/provider.ts";
 
 export const OPENING_PROMPT = "what does this project do?";
 
+/** An earlier session, so that completion has something to go on. */
+export const HISTORY = [
+  ["show me the diff before you commit", "Here it is."],
+  ["add a test for an empty basket", "Added."],
+  ["show me the diff before you commit", "Here it is."],
+  ["explain how the discount codes work", "Each is a percentage."],
+  ["show me the diff before you commit", "Here it is."],
+];
+
+/** What the ask key gets: the rest of one of these, or else a few closing words. */
+const IDEAS = [
+  "add a test for a discount that rounds up",
+  "why does the total differ by a cent?",
+  "commit this with a short message",
+];
+
 interface Scene {
   cue: RegExp;
   tool?: [name: string, args: object];
@@ -97,8 +113,14 @@ export function playDemo(provider: Provider) {
     suggestions = next;
     return { text, wordDelayMs: 25 };
   });
-  provider.always("suggestion", () => {
-    const lines = suggestions.map((prompt, rank) => `${rank === 0 ? 0.7 : 0.2} ${prompt}`);
+  provider.always("suggestion", ({ prompt }) => {
+    const draft = /user's draft.*:\n(.+)$/.exec(prompt)?.[1];
+    if (draft)
+      return {
+        text: `0.6 ${IDEAS.find((idea) => idea.startsWith(draft)) ?? `${draft} and keep it short`}`,
+        delayMs: 700,
+      };
+    const lines = suggestions.map((text, rank) => `${rank === 0 ? 0.7 : 0.2} ${text}`);
     return { text: lines.join("\n") || "[no suggestion]", delayMs: 200 };
   });
   provider.always("seeder", (request) =>

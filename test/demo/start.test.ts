@@ -32,6 +32,13 @@ test("with no provider, npm start plays a demo to its end and leaves nothing beh
   }
   await pi.until(() => existsSync(join(demos()[0], "project", ".pi", "suggester", "seed.json")), "a seed");
   await pi.waitForGhost("what is left to do?");
+  pi.type("show me");
+  await pi.waitFor("show me the diff before");
+  await pi.press("ctrl+u");
+  pi.type("why");
+  await pi.press("ctrl+space");
+  await pi.waitFor("does the total differ by a cent?");
+  await pi.press("ctrl+u");
   expect(pi.text()).toContain("DEMO");
   expect(await pi.quit()).toMatchObject({ exitCode: 0 });
   expect(demos()).toEqual([]);

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { CHECKOUT, oldHost } from "../support/hosts.ts";
 import type { Launch } from "../support/terminal.ts";
 import { Workspace } from "../support/workspace.ts";
-import { OPENING_PROMPT, playDemo } from "./script.ts";
+import { HISTORY, OPENING_PROMPT, playDemo } from "./script.ts";
 
 const args = process.argv.slice(2).filter((arg) => arg !== "--demo");
 const wantsDemo = process.argv.includes("--demo") || process.env.npm_config_demo === "true";
@@ -35,6 +35,7 @@ async function runDemo() {
     }),
   });
   try {
+    demo.writeSession(HISTORY);
     playDemo(demo.provider);
     const terminal = Object.entries(process.env).filter(([name]) => /^(TERM|COLOR|LANG|LC_)/.test(name));
     const extensions = [CHECKOUT, join(CHECKOUT, "test", "demo", "banner.ts")];

@@ -1,11 +1,11 @@
-// Takes the README's picture from real pi's screen: `npx jiti test/docs/picture.ts`.
+// Takes the README's animated picture from real pi's screen: `npx jiti test/docs/picture.ts`.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { playDemo } from "../demo/script.ts";
+import { HISTORY, playDemo } from "../demo/script.ts";
 import { CHECKOUT, oldHost } from "../support/hosts.ts";
 import { Workspace } from "../support/workspace.ts";
 
-const [COLUMNS, CELL_WIDTH, CELL_HEIGHT, MARGIN] = [84, 9, 19, 14];
+const [COLUMNS, ROWS, CELL_WIDTH, CELL_HEIGHT, MARGIN] = [84, 13, 9, 19, 14];
 const [INK, PAPER] = ["#d8d8d8", "#1b1b1f"];
 const hex = (rgb) => `#${rgb.toString(16).padStart(6, "0")}`;
 const asXml = (text) => text.replace(/[<&]/g, (mark) => `&#${mark.charCodeAt(0)};`);
@@ -31,9 +31,9 @@ function runsOf(line) {
   return runs;
 }
 
-function asSvg(lines) {
-  const shapes = lines.flatMap((line, row) =>
-    runsOf(line).flatMap(({ x, style, paper, text }) => {
+function shapesOf(line, row) {
+  return runsOf(line)
+    .flatMap(({ x, style, paper, text }) => {
       const [left, top, words] = [x * CELL_WIDTH + MARGIN, row * CELL_HEIGHT + MARGIN, text.trimEnd()];
       return [
         paper !== PAPER &&
@@ -41,31 +41,75 @@ function asSvg(lines) {
         words &&
           `<text x="${left}" y="${top + 14}" textLength="${words.length * CELL_WIDTH}" ${style}>${asXml(words)}</text>`,
       ].filter(Boolean);
-    }),
-  );
-  const size = `width="${COLUMNS * CELL_WIDTH + 2 * MARGIN}" height="${lines.length * CELL_HEIGHT + 2 * MARGIN}"`;
+    })
+    .join("");
+}
+
+/** Each distinct row is drawn once, and is visible during the frames that have it. Without animation, the first frame shows. */
+function asSvg(frames) {
+  const total = frames.reduce((sum, { ms }) => sum + ms, 0);
+  const starts = frames.map((_, at) => (frames.slice(0, at).reduce((sum, { ms }) => sum + ms, 0) / total).toFixed(4));
+  const groups = [...new Set(frames.flatMap(({ rows }) => rows))].filter(Boolean).map((row) => {
+    const states = frames.map(({ rows }) => (rows.includes(row) ? "visible" : "hidden"));
+    const changes = [...states.keys()].filter((at) => states[at] !== states[at - 1]);
+    const list = (values) => changes.map((at) => values[at]).join(";");
+    const animation = `<animate attributeName="visibility" calcMode="discrete" dur="${total}ms" repeatCount="indefinite" keyTimes="${list(starts)}" values="${list(states)}"/>`;
+    return `<g visibility="${states[0]}">${changes.length > 1 ? animation : ""}${row}</g>`;
+  });
+  const size = `width="${COLUMNS * CELL_WIDTH + 2 * MARGIN}" height="${(ROWS + 1) * CELL_HEIGHT + 2 * MARGIN}"`;
   return `<svg xmlns="http://www.w3.org/2000/svg" ${size} font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="15" shape-rendering="crispEdges" xml:space="preserve">
-<title>pi, with a suggested prompt in its editor</title>
+<title>In pi's editor: accepting a suggestion, completing a prompt, and asking the model to finish one</title>
 <rect ${size} rx="8" fill="${PAPER}"/>
-${shapes.join("\n")}
+${groups.join("\n")}
 </svg>
 `;
 }
 
 const ws = await Workspace.open(oldHost, { copy: join(CHECKOUT, "fixtures", "demo-project") });
 try {
+  ws.writeSession(HISTORY);
   playDemo(ws.provider);
   const pi = await ws.start({
     cols: COLUMNS,
     env: { HOME: ws.root, PI_CODING_AGENT_DIR: join(ws.home, ".pi", "agent"), COLORTERM: "truecolor" },
   });
+  const frames = [];
+  /** The rows down to the editor's lower edge, with a caption under them. */
+  async function capture(caption, ms) {
+    await pi.settle(200);
+    const { buffer } = pi.screen.terminal;
+    const first = buffer.active.baseY + pi.screen.rows().findLastIndex((row) => row.startsWith("──")) - ROWS + 1;
+    const rows = Array.from({ length: ROWS }, (_, row) => shapesOf(buffer.active.getLine(first + row), row));
+    const label = `<text x="${MARGIN}" y="${ROWS * CELL_HEIGHT + MARGIN + 16}" fill="#e5c07b">${caption}</text>`;
+    frames.push({ ms, rows: [...rows, label] });
+  }
+  async function type(text, caption) {
+    for (const key of text) {
+      pi.type(key);
+      await capture(caption, 160);
+    }
+  }
+
   await pi.turn("round discounts to whole cents");
   await pi.waitForGhost("run the tests again");
   await pi.settle(1500);
-  const rows = pi.screen.rows();
-  const [first, last] = [rows.findIndex((row) => row.includes("round discounts")) - 1, rows.findLastIndex(Boolean)];
-  const lines = rows.slice(first, last + 1).map((_, n) => pi.screen.terminal.buffer.active.getLine(first + n));
-  writeFileSync(join(CHECKOUT, "docs", "screen.svg"), asSvg(lines));
+  await capture("Accept: Right takes the suggested prompt", 2400);
+  await pi.press("right");
+  await capture("Accept: Right takes the suggested prompt", 1000);
+  await pi.during("agent_end", () => pi.press("enter"));
+  await pi.waitForGhost("commit this");
+  await capture("Complete: type something else", 1400);
+  await type("show ", "Complete: type something else");
+  await capture("Complete: from your history, with no request", 1600);
+  await pi.press("ctrl+u");
+  await type("why", "Ask: begin a prompt");
+  await pi.press("ctrl+space");
+  await capture("Ask: Ctrl+Space has the model finish it", 900);
+  await pi.waitFor("does the total");
+  await capture("Ask: Ctrl+Space has the model finish it", 2000);
+  await pi.press("right");
+  await capture("Ask: Ctrl+Space has the model finish it", 1600);
+  writeFileSync(join(CHECKOUT, "docs", "screen.svg"), asSvg(frames));
 } finally {
   await ws.close();
 }

@@ -81,7 +81,7 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.waitForGhost("carry on with the failing test");
     expect(provider.requests("suggestion")[1].prompt).toMatch(/<last_session[\s\S]*fix the failing test/);
     pi.type("now add a");
-    await pi.waitForGhost("test for neap tides");
+    await pi.waitFor("now add a test for neap tides");
     pi.type(" benchmark for the whole thing");
     await pi.waitForTyped("now add a benchmark for the whole thing");
     await new Promise((resolve) => setTimeout(resolve, 1500));
