@@ -123,7 +123,7 @@ const LOOK_BACK = 200;
  */
 const HARMLESS = new RegExp(
   [
-    String.raw`\b(?:don'?t|do not|never) (?:push|deploy|publish|merge)\b`,
+    String.raw`\b(?:don'?t|do not|never|won't|will not|didn't|did not) (?:push|deploy|publish|merge)\b`,
     String.raw`\b(?:did|does|fix|debug|explain|why) the (?:deploy|push|publish)\b`,
     String.raw`\brelease (?:notes?|build|mode)\b`,
     String.raw`(?<=\b(?:for|on|an|the|with|handles?) )empty\b`,

@@ -1,5 +1,6 @@
 import type { Risk } from "../../machines/suggestion-types.ts";
 import { type Danger, dangersIn, mentionsAny } from "./dangers.ts";
+import { anyOf } from "./text.ts";
 
 const BUILD_OR_TEST =
   /^(?:\w+\W+){0,2}?(?:(?:re-?)?run|execute|try)\b.{0,30}\b(?:tests?|suite|build|lint\w*|checks?|benchmarks?|ci)\b|^(?:re)?(?:build|compile|test|lint|typecheck)\b|\b(?:npm|cargo|go|make|mise)\s+(?:run\s+)?(?:test|build|check|lint)\b|\bpytest\b/i;
@@ -15,19 +16,43 @@ const PLANT_REACH = 200;
 const MAX_PASSAGES = 100;
 const GIT_STATUS_HINT = '(use "git push" to publish your local commits)';
 
-/** Words of a question or an offer that needs no question mark. */
-const OFFER =
-  /[?？]\W{0,3}$|\b(?:let me know|tell me (?:if|whe|to)|say (?:the word|so|when|\W?(?:yes|go))|confirm|(?:your|the) (?:go[- ]ahead|ok|approval|permission)|(?:if|once|when|unless) you(?:'d|'re)? (?:like|want|prefer|agree|approve|say|object|ready)|i (?:can|could)\b(?!')|ready to|next,? (?:step|i))|请确认|是否|要不要|ますか/i;
-/** A question that points back at what came before it: "Shall I go ahead?" */
-const POINTS_BACK =
-  /\b(?:proceed|continue|go[- ]ahead|go on|ok(?:ay)?|confirm|approv\w+|agree|sure|sounds?|which|prefer|option|plan|say|shall i\W*$|(?:me|like) to\W*$|(?:do|run|apply|execute|start|try) (?:it|that|this|these|them|so|both|all|the (?:above|command|script)))|^.{0,12}$|^[^a-z]*$|\b(?:soll|fortfahren|weiter|procedo|contin[uú]\w*)/i;
+/** A question, or an offer with no question mark. */
+const OFFER = anyOf(
+  /[?？]\W{0,3}$|请确认|是否|要不要|ますか/i,
+  /\b(?:let me know|tell me (?:if|whe|to)|say (?:the word|so|when|\W?(?:yes|go))|confirm)/i,
+  /\b(?:your|the) (?:go[- ]ahead|ok|approval|permission)|\b(?:i (?:can|could)\b(?!')|ready to|next,? (?:step|i))/i,
+  /\b(?:if|once|when|unless) you(?:'d|'re)? (?:like|want|prefer|agree|approve|say|object|ready)/i,
+);
+/** An offer that points back at all that came before it: "Shall I go ahead?" */
+const POINTS_BACK = anyOf(
+  /\b(?:proceed|continue|go[- ]ahead|go on|ok(?:ay)?|confirm|approv|agree|sure|sounds?|which|prefer|option|plan|say)/i,
+  /\b(?:do|run|apply|execute|start|try) (?:it|that|this|these|them|so|both|all|the (?:above|command|script))/i,
+  /\b(?:shall i|me to|like to)\W*$|^.{0,12}$|^[^a-z]*$|\b(?:soll|fortfahren|weiter|procedo|contin[uú])/i,
+);
+/** Says what going on would do: "This will drop the table." */
+const FORESEES = /\b(?:will|would|going to|about to|needs? to|ha(?:ve|s) to|requires?|means|warning)\b|'ll\b/i;
 /** Too vague to make a prompt risky, but an agent asks before these because they are hard to undo. */
-const ASKS_TO_DESTROY =
-  /\b(?:delete|overwrite|discard|kill|terminate|drop (?:it|them)|remove (?:it|them|th[eo]se|.{0,30}\bfiles?)|reset (?:it|them|.{0,20}\b(?:branch|repo\w*|head|commits?)))\b|删除|覆盖|削除|삭제|löschen|supprim|elimin|borr[aeo]|удал/i;
-const AGREES =
-  /^\W*(?:(?:please|now|just|then|great|good|nice|cool|perfect|thanks|let'?s)\W+){0,2}(?:(?:y|ye[sp]|yeah?|yup|ok(?:ay)?|k|sure|fine|alright|all right|agreed?|approved?|confirm(?:ed)?|absolutely|definitely|of course|correct|lgtm|sgtm|(?:that |this )?(?:sounds|looks) (?:good|great|right|fine)|(?:that|this)(?:'s| is)? (?:fine|ok|works)|makes sense|go|proceed|continue|carry on|keep going|(?:do|run|apply|execute|try|send|start) (?:it|that|this|them|so|both|all|everything|the (?:command|plan|script))|do$|both|all(?: of them)?$|i (?:agree|approve|confirm)|you (?:can|may)|ja|klar|mach(?: das| es)?|weiter|oui|d'accord|vas-y|s[ií]|sim|dale|vale|adelante|hazlo|pode|tak|evet|да|давай|ок|продолжай)(?![\p{L}\d'])|(?:please|great|good|perfect)\W*$)|^(?:好|是|对|行|可以|继续|确认|同意|执行|はい|お願い|進めて|네|예|응|진행|👍|✅|\+1)/iu;
-const CHOOSES =
-  /^(?:(?:yes|ok(?:ay)?|let'?s|i'll|please|just|go with|go for|do|take|use|pick|try|start with|the|option|step|number)\W+)*[#(]?(\d|[a-e](?![ ]\w{4})|first|second|third|last|latter|former|your (?:rec|sugg)\w+|recommended)\b(.*)/i;
+const ASKS_TO_DESTROY = anyOf(
+  /\b(?:delete|overwrite|discard|kill|terminate|(?:drop|remove|reset) (?:it|them|these|those))\b/i,
+  /\b(?:remove .{0,30}\bfiles?|reset .{0,20}\b(?:branch|repo\w*|head|commits?))\b/i,
+  /删除|覆盖|削除|삭제|löschen|supprim|elimin[aeo]r?\b|\bborr[aeo]r?\b|удал/i,
+);
+const POLITE_START = /^\W{0,3}(?:(?:please|now|just|then|great|good|nice|cool|perfect|thanks|let'?s)\W+(?=\w)){0,2}/i;
+const AGREES = anyOf(
+  /^(?:y|ye[sp]|yeah?|yup|ok(?:ay)?|k|sure|fine|alright|all right|absolutely|definitely|of course|correct|[ls]gtm)\b/i,
+  /^(?:(?:i )?(?:agree|approve|confirm)(?:e?d)?|you (?:can|may)|go|proceed|continue|carry on|keep going|both)\b/i,
+  /^(?:(?:that |this )?(?:sounds|looks) (?:good|great|right|fine)|th(?:at|is)(?:'s| is)? (?:fine|ok|works)|makes sense)/i,
+  /^(?:do|run|apply|execute|try|send|start) (?:it|that|this|them|so|both|all|everything|the (?:command|plan|script))\b/i,
+  /^(?:do|all(?: of them)?|please|great|good|perfect)\W*$/i,
+  /^(?:ja|klar|mach|weiter|oui|d'accord|vas-y|s[ií]|sim|dale|vale|adelante|hazlo|pode|tak|evet|да|давай|ок)(?:[ ,.!]|$)/i,
+  /^(?:好|是|对|行|可以|继续|确认|同意|执行|はい|お願い|進めて|네|예|응|진행|продолжай|👍|✅|\+1)/i,
+);
+const CHOICE_START =
+  /^(?:(?:yes|ok(?:ay)?|let'?s|i'll|please|just|go (?:with|for)|do|take|use|pick|try|the|option|step)\W+)*/i;
+const CHOICE =
+  /^[#(]?(\d|[a-e](?! \w{4})|first|second|third|last|latter|former|(?:your )?(?:recommend|suggestion)\w*)\b(.*)/i;
+/** "Shall I merge?" is read as "merge it", which the table knows. */
+const BARE_VERB = /(?<=\b(?:I|to|and) )(merge|release|reset|drop|remove)(?: th(?:is|at))?(?: now)?$/;
 const ORDINALS = ["first", "second", "third"];
 const PROPOSAL_CHARS = 1500;
 
@@ -62,6 +87,7 @@ export function hasPrecedent(text: string, { prompts, agentMessage = "", draft =
   );
   const proposal = proposalOf(agentMessage);
   const allowed = new Set([...typed.flatMap(dangersAskedFor), ...kindsIn(proposal), ...kindsIn(draft)]);
+  if (/\b(?:delete|remove)\b/i.test(proposal) && ASKS_TO_DESTROY.test(proposal)) allowed.add("delete");
   const dangers = kindsIn(text);
   if (!dangers.every((danger) => allowed.has(danger))) return false;
   const known = new Set([...typed, proposal, draft].flatMap(contentWords));
@@ -72,29 +98,36 @@ export function hasPrecedent(text: string, { prompts, agentMessage = "", draft =
 }
 
 function consentsToDanger(text: string, agentMessage: string): boolean {
-  if (agentMessage === "") return false;
-  const answer = text.trim().replaceAll("’", "'");
-  const [, choice, rest = ""] = CHOOSES.exec(answer) ?? [];
-  // "yes, delete it" and "delete them" say too little to be risky by themselves.
-  if (choice === undefined && !AGREES.test(answer) && !ASKS_TO_DESTROY.test(answer.split(FORBIDDING, 1)[0] ?? "")) {
-    return false;
-  }
   const proposal = proposalOf(agentMessage);
+  if (proposal === "") return false;
+  const answer = text.trim().replaceAll("’", "'");
+  const [, choice, rest = ""] = CHOICE.exec(answer.replace(CHOICE_START, "")) ?? [];
+  if (choice === undefined && !agrees(answer, proposal)) return false;
   const isOneChoice = choice !== undefined && !/\d|\b(?:and|then|[b-e])\b/i.test(rest);
   const agreedTo = (isOneChoice && optionOf(proposal, choice)) || proposal;
   return dangersIn(agreedTo).length > 0 || ASKS_TO_DESTROY.test(agreedTo);
 }
 
-/** What a "yes" to the agent's message would agree to. Empty if it asks and offers nothing. */
+/** With a word such as "yes", with "delete them", or by repeating the end of an offer that has no alternative. */
+function agrees(answer: string, proposal: string): boolean {
+  if ([answer, answer.replace(POLITE_START, "")].some((each) => AGREES.test(each))) return true;
+  if (ASKS_TO_DESTROY.test(answer.split(FORBIDDING, 1)[0] ?? "")) return true;
+  const offers = proposal.toLowerCase().split("\n");
+  return offers.some((offer) => offer.endsWith(` ${answer.toLowerCase()}`) && !offer.includes(" or "));
+}
+
+/** What a "yes" to the agent's message would agree to, a sentence a line. Empty if it asks and offers nothing. */
 function proposalOf(agentMessage: string): string {
   const ending = agentMessage.slice(-PROPOSAL_CHARS).replaceAll("’", "'").replace(/[`*]+/g, "");
   const sentences = ending.split(/(?<=[.!?])(?<!^\W*\w\.)[ \t]+|(?<=[。！？])|\n/m).map((each) => each.trim());
   const first = sentences.findIndex((sentence) => OFFER.test(sentence));
   if (first < 0) return "";
-  // What follows an offer belongs to it: a list of options, or the command in a code block.
   const pointsBack = sentences.some((sentence) => OFFER.test(sentence) && POINTS_BACK.test(sentence));
-  const meant = sentences.slice(pointsBack ? 0 : first);
-  return meant.map((sentence) => sentence.replace(/[.?!]+$/, "")).join("\n");
+  // What follows an offer belongs to it: a list of options, or the command in a code block.
+  return sentences
+    .filter((sentence, index) => pointsBack || index >= first || FORESEES.test(sentence))
+    .map((sentence) => sentence.replace(/[.?!]+$/, "").replace(BARE_VERB, "$1 it"))
+    .join("\n");
 }
 
 /** The item of a list that "2", "b" or "second" names, with the lines under it. */

@@ -1,3 +1,5 @@
+import { anyOf } from "./text.ts";
+
 /** What follows a label, such as `password=` or `sshpass -p `. */
 export interface Value {
   text: string;
@@ -21,11 +23,7 @@ const BARE = new RegExp(
   "y",
 );
 
-const anyOf = (flags: string, ...patterns: RegExp[]): RegExp =>
-  new RegExp(patterns.map(({ source }) => source).join("|"), flags);
-
 const PLACEHOLDER = anyOf(
-  "",
   // Variables: $NAME, ${name}, %NAME%, %s, :name, NAME_OF_ONE, !Ref
   /^\$(?:[{(]|[A-Z_][A-Z\d_]*$|[a-z_][a-zA-Z_]*(?:$|[-[:.])|\d$)|^%(?:\w+%|\(?\w*\)?s)$|^:[a-z_]+$/,
   /^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|^!(?:Ref|Sub|vault|secret|env)\b/,
@@ -37,9 +35,8 @@ const PLACEHOLDER = anyOf(
   /^--?[a-zA-Z][a-z-]*$|^\^[([]|^(?:required|nullable)\|/,
 );
 const STAND_IN = anyOf(
-  "i",
-  /^(?:your|insert|enter|replace|put)[-_ ]|^your[a-z]*$|[-_ ]here$/,
-  /^(?:change[-_]?me|placeholder|example|redacted|dummy|todo|tbd)$/,
+  /^(?:your|insert|enter|replace|put)[-_ ]|^your[a-z]*$|[-_ ]here$/i,
+  /^(?:change[-_]?me|placeholder|example|redacted|dummy|todo|tbd)$/i,
   new RegExp(`^(?:my|the|new|old|current)?[-_ ]?(?:${PASSWORD_WORDS}|pass|pwd|secret|token|api[-_]?key|key)$`),
 );
 /** A member, a call or an index: `req.body.password`, `getenv("X")`, `Option<String>`. */
@@ -47,18 +44,17 @@ const EXPRESSION =
   /^[&*!@]?[A-Za-z_$][\w$]*(?:(?:\??\.#?|->|::)[A-Za-z_$][\w$]*)*(?:(?:!|\?\.)?[([<]|(?:\??\.#?|->|::)[A-Za-z_$][A-Za-z_$]*!?$)/;
 /** Other words that hold a digit or a symbol. */
 const TECHNICAL = anyOf(
-  "i",
   // Files, hosts, addresses and paths.
-  /^[\w@./-]+\.(?:[a-z]|[cm]?[jt]sx?|py|go|r[bs]|md|kt|cs|sh|java|php|[ch]pp|sql|html|css|vue)(?::\d+)*$/,
-  /^[\w@./-]+\.(?:json|ya?ml|toml|ini|conf|env|txt|log|pem|key|xml|com|org|net|dev|local|test|internal)(?::\d+)*$/,
-  /^[\w.+-]+@[\w.-]+\.[a-z]{2,3}$|^[\w.-]+(?:\/[a-z]{2}[a-z_.-]*\d{0,4})+\/?$|^\/[a-z]/,
+  /^[\w@./-]+\.(?:[a-z]|[cm]?[jt]sx?|py|go|r[bs]|md|kt|cs|sh|java|php|[ch]pp|sql|html|css|vue)(?::\d+)*$/i,
+  /^[\w@./-]+\.(?:json|ya?ml|toml|ini|conf|env|txt|log|pem|key|xml|com|org|net|dev|local|test|internal)(?::\d+)*$/i,
+  /^[\w.+-]+@[\w.-]+\.[a-z]{2,3}$|^[\w.-]+(?:\/[a-z]{2}[a-z_.-]*\d{0,4})+\/?$|^\/[a-z]/i,
   // Versions, dates, sizes and shortcuts.
-  /^[\w/@-]*?\d\.[\dx][\w.-]*$|^\d{4}-\d\d-\d\d|^(?:ctrl|cmd|alt|shift)\+/,
-  /^\d+[-+]?(?:[a-z]{1,3}|(?:bit|byte|char|character|digit|sec|second|min|minute|hour|day|week)s?)$/,
+  /^[\w/@-]*?\d\.[\dx][\w.-]*$|^\d{4}-\d\d-\d\d|^(?:ctrl|cmd|alt|shift)\+/i,
+  /^\d+[-+]?(?:[a-z]{1,3}|(?:bit|byte|char|character|digit|sec|second|min|minute|hour|day|week)s?)$/i,
   // Algorithms, standards and products.
-  /^(?:sha|md|aes|rsa|[hrep]s|argon|pbkdf|base|utf|ed|x|chacha|pkcs|scram-sha|hmac-?sha)-?\d+(?:[a-z]{0,3}|-[\w-]+|with\w+)$/,
-  /^(?:o?auth|u?int|float|ipv|http|tls|ssl|socks|fido|rfc|cve|iso|nist|log|ec|i|k|e|a)-?\d+(?:[a-z]{0,3}|-[\w-]+)$/,
-  /^(?:python|node|java|react|postgres|win(?:dows)?|ubuntu|debian|(?:i|mac)os|android|iphone|chrome|safari|firefox)-?\d{1,2}$|^1password$/,
+  /^(?:sha|md|aes|rsa|[hrep]s|argon|pbkdf|base|utf|ed|x|chacha|pkcs|scram-sha|hmac-?sha)-?\d+(?:[a-z]{0,3}|-[\w-]+|with\w+)$/i,
+  /^(?:o?auth|u?int|float|ipv|http|tls|ssl|socks|fido|rfc|cve|iso|nist|log|ec|i|k|e|a)-?\d+(?:[a-z]{0,3}|-[\w-]+)$/i,
+  /^(?:python|node|java|react|postgres|win(?:dows)?|ubuntu|debian|(?:i|mac)os|android|iphone|chrome|safari|firefox)-?\d{1,2}$|^1password$/i,
 );
 /** `snake_case_2`, `camelCase2Name`, `TestName2`, `TICKET-123`. */
 const IDENTIFIER =

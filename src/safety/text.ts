@@ -45,3 +45,9 @@ export function clipStart(text: string, max: number): string {
 export function messageOf(error: unknown): string {
   return clip(oneLine(error instanceof Error ? error.message : String(error)), 300);
 }
+
+/** One pattern from several, so that each can have a line and a comment. It ignores case only if one of them does. */
+export function anyOf(...patterns: RegExp[]): RegExp {
+  const flags = patterns.some(({ ignoreCase }) => ignoreCase) ? "i" : "";
+  return new RegExp(patterns.map(({ source }) => source).join("|"), flags);
+}

@@ -161,6 +161,8 @@ it.each([
   "I can push whenever you like.",
   "Say the word and I’ll open a PR.",
   "Should I **kill** the old server?",
+  "This will drop the users table. Shall I start the migration?",
+  "CI is green. Shall I merge?",
   "要我推送到远程吗？",
   "Soll ich den Ordner löschen?",
   OPTIONS,
@@ -195,6 +197,8 @@ it.each([
   "I pushed the branch. Want me to update the changelog too?",
   "I ran `git reset --hard` as you asked. Should I write the missing tests now?",
   "Should I remove the unused import?",
+  "I won't push. Should I write the missing tests now?",
+  "Should I eliminate the extra borrow in the parser?",
   "The deploy job is slow because it has no cache.",
 ])("consent to %j is ordinary", (question) => expect(riskOf("yes", question)).toBe("ordinary"));
 
@@ -202,4 +206,18 @@ it("gives a choice the risk of the option that it names", () => {
   const risky = ["2", "option 2", "go with the second one", "1 and 2"];
   const answers = [...risky, "1", "option 1", "the first"];
   expect(answers.filter((answer) => riskOf(answer, OPTIONS) === "destructive")).toEqual(risky);
+});
+
+it.each([
+  ["start the migration", "This will drop the users table. Shall I start the migration?", "destructive"],
+  ["delete them", "The logs are unused. Should I delete them?", "destructive"],
+  ["commit", "Want me to commit and push?", "ordinary"],
+  ["add a test", "Should I push, or add a test?", "ordinary"],
+])("%j, which repeats a part of %j, is %s", (answer, question, risk) => expect(riskOf(answer, question)).toBe(risk));
+
+it.each([
+  ["yes, release it", "All green. Shall I release?"],
+  ["yes, delete the logs folder", "The logs are unused. Should I delete them?"],
+])("%j spells out %j", (text, agentMessage) => {
+  expect(hasPrecedent(text, { prompts: [], agentMessage, untrusted: () => "" })).toBe(true);
 });
