@@ -13,7 +13,23 @@ export interface Guess {
 /** The tokens that could come at a position, likeliest first. `text` is all that stands before the cursor there. */
 type Predict = (position: Position, text: string) => Guess[];
 
-export const P = { mode: 0, maxGain: 8, tail: 0.6, attached: 0.85, space: 0.5, rho: 0.3, bonus: 0, pow: 1 };
+/** How a ghost's first word is judged. */
+export interface Policy {
+  /** What a wrong ghost costs, in keys. */
+  wrongGhostCost: number;
+  /** Also hold a ghost back when a letter or two more would make it a better bet. */
+  mayWait: boolean;
+}
+
+/** A long word gains less than its length, because a ghost held back now can still be shown a key later. */
+const MAX_GAIN = 8;
+/** A word that no source knows has the ghost's next letter about this often. */
+const SAME_LETTER = 0.3;
+/** Later words join while they are together this likely: a bad one forces the rest to be taken word by word. */
+const MIN_TAIL = 0.6;
+/** Punctuation cannot be accepted apart from its word, so a wrong mark spoils the word. */
+const MIN_ATTACHED = 0.85;
+const MIN_SPACE = 0.5;
 const MAX_TOKENS = 12;
 const STOPS = new Set([EDGE, GAP, "\n", "@"]);
 
@@ -26,7 +42,7 @@ interface Step {
 }
 
 /** The ghost after a draft: the likeliest tokens, as many as are worth showing. Empty when none is. */
-export function phraseAfter(draft: string, predict: Predict, wrongGhostCost: number): string {
+export function phraseAfter(draft: string, predict: Predict, policy: Policy): string {
   // On an empty editor a ghost reads as advice, which is the model's job.
   if (!/\S/.test(draft)) return "";
   let ghost = "";
@@ -36,8 +52,8 @@ export function phraseAfter(draft: string, predict: Predict, wrongGhostCost: num
     if (ghost) {
       tail *= best.probability;
       const isAttached = !best.isSpaced && !UNSPACED.test(best.key);
-      if (piece === undefined || tail < P.tail || (isAttached && best.probability < P.attached)) {
-        const spaceFollows = 1 - sumOf(guesses, (guess) => !guess.isSpaced) >= P.space;
+      if (piece === undefined || tail < MIN_TAIL || (isAttached && best.probability < MIN_ATTACHED)) {
+        const spaceFollows = 1 - sumOf(guesses, (guess) => !guess.isSpaced) >= MIN_SPACE;
         return spaceFollows && isWord(last) && !UNSPACED.test(draft.slice(-40) + ghost) ? `${ghost} ` : ghost;
       }
     } else if (piece === undefined) {
@@ -46,15 +62,8 @@ export function phraseAfter(draft: string, predict: Predict, wrongGhostCost: num
       // The word is finished already, so the ghost starts with the next.
       chance = best.probability;
     } else {
-      // "test" is also right for someone who goes on to "tests".
-      const share = sumOf(guesses, (guess) => guess.key.startsWith(best.key));
-      if (
-        P.mode === 0
-          ? chance * share * keysGained(piece) ** P.pow < (1 - chance * share) * wrongGhostCost
-          : !isWorthShowing(piece, best, guesses, chance, wrongGhostCost)
-      )
-        return "";
-      tail = best.probability / share;
+      if (!isWorthShowing(piece, best, guesses, chance, policy)) return "";
+      tail = best.probability / shareOf(guesses, best.key);
     }
     ghost += piece;
     last = best.key;
@@ -63,19 +72,20 @@ export function phraseAfter(draft: string, predict: Predict, wrongGhostCost: num
   return ghost;
 }
 
-function isWorthShowing(piece: string, best: Guess, guesses: Guess[], chance: number, cost: number): boolean {
-  const right = chance * sumOf(guesses, (guess) => guess.key.startsWith(best.key));
-  const unknown = 1 - sumOf(guesses, () => true);
-  const length = Math.min(piece.length, P.maxGain);
-  const value = (wait: number): number => {
-    const start = best.key.slice(0, Math.max(0, best.key.length - piece.length + wait));
-    const shown =
-      wait === 0 ? 1 : chance * (sumOf(guesses, (guess) => guess.key.startsWith(start)) + unknown * P.rho ** wait);
-    return right * (length - wait * P.pow + P.bonus) - cost * (shown - right);
-  };
-  const now = value(0);
-  for (let wait = 1; wait < length; wait++) if (value(wait) > now) return false;
-  return now > 0;
+/** By the keys that the word is expected to save, less the expected cost of its being wrong. */
+function isWorthShowing(piece: string, { key }: Guess, guesses: Guess[], chance: number, policy: Policy): boolean {
+  // A character of a script without spaces takes several keys to enter.
+  const gain = UNSPACED.test(piece) ? MAX_GAIN : Math.min(piece.length, MAX_GAIN);
+  const right = chance * shareOf(guesses, key);
+  const now = right * gain - (1 - right) * policy.wrongGhostCost;
+  const unknown = 1 - shareOf(guesses, "");
+  for (let letters = 1; policy.mayWait && letters < gain; letters++) {
+    // By then it is shown only to those whose word still agrees with it.
+    const start = key.slice(0, Math.max(0, key.length - piece.length + letters));
+    const shown = chance * (shareOf(guesses, start) + unknown * SAME_LETTER ** letters);
+    if (right * (gain - letters) - (shown - right) * policy.wrongGhostCost > now) return false;
+  }
+  return now >= 0;
 }
 
 function* likeliestPath(draft: string, predict: Predict): Generator<Step> {
@@ -97,11 +107,6 @@ function* likeliestPath(draft: string, predict: Predict): Generator<Step> {
   }
 }
 
-/** A character of a script without spaces takes several keys to enter. */
-function keysGained(piece: string): number {
-  return UNSPACED.test(piece) ? P.maxGain : Math.min(piece.length + P.bonus, P.maxGain);
-}
-
 /** What the guess adds to the text, in the case that the user began it in. */
 function pieceOf({ spelling, isSpaced }: Guess, { typed, isSpaced: hasSpace }: Position): string | undefined {
   if (!typed) return isSpaced && !hasSpace ? ` ${spelling}` : spelling;
@@ -110,6 +115,11 @@ function pieceOf({ spelling, isSpaced }: Guess, { typed, isSpaced: hasSpace }: P
   if (start.toLowerCase() !== typed.toLowerCase()) return undefined;
   if (typed.length > 1 && typed === typed.toUpperCase()) return rest.toUpperCase();
   return start === start.toUpperCase() && /^\p{Lu}{2}/u.test(spelling) ? rest.toLowerCase() : rest;
+}
+
+/** The probability of the words that begin so: "test" is also right for someone who goes on to "tests". */
+function shareOf(guesses: Guess[], start: string): number {
+  return sumOf(guesses, ({ key }) => key.startsWith(start));
 }
 
 function sumOf(guesses: Guess[], matches: (guess: Guess) => boolean): number {

@@ -22,9 +22,9 @@ const SECRET_LOOK_BACK = 200;
 
 /** What a wrong ghost costs, in keys, by `completion.eagerness`: without the language model, and with it. */
 export const WRONG_GHOST_COSTS = {
-  quiet: { counts: 15, model: 15 },
-  normal: { counts: 5, model: 5 },
-  eager: { counts: 2.5, model: 2.5 },
+  quiet: { counts: 15, model: 8 },
+  normal: { counts: 5, model: 3 },
+  eager: { counts: 2.5, model: 1.5 },
 };
 
 export interface PredictorOptions {
@@ -171,13 +171,17 @@ export class Predictor {
     const { scores, wrongGhostCost } = this.options;
     const before = draft.slice(-SECRET_LOOK_BACK);
     // The model could repeat a secret from the draft, and its blend is not fitted for scripts without spaces.
-    const usesModel = scores?.covers(draft) && !UNSPACED.test(before) && redact(draft) === draft;
+    const usesModel = scores?.covers(draft) === true && !UNSPACED.test(before) && redact(draft) === draft;
     const cost = (wrongGhostCost?.() ?? WRONG_GHOST_COSTS.normal)[usesModel ? "model" : "counts"];
     const predict = (position: Position, text: string): Guess[] =>
       this.predict(position, usesModel ? scores?.forecast(text, position.typed) : undefined);
     const ghost = withoutDestructive(
       draft,
-      this.rareWords.cut(draft, phraseAfter(draft, predict, cost), this.audience()),
+      this.rareWords.cut(
+        draft,
+        phraseAfter(draft, predict, { wrongGhostCost: cost, mayWait: usesModel }),
+        this.audience(),
+      ),
     );
     // Accepting one character saves nothing.
     return [...ghost].length > 1 && withoutKeys(before + ghost).endsWith(ghost) ? ghost : "";

@@ -1,18 +1,21 @@
-import { appendFileSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { dirname, join } from "node:path";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
+import { userModelFolder } from "../../src/cli/local-model.ts";
+import { ModelScores } from "../../src/complete/model-scores.ts";
+import { Predictor } from "../../src/complete/predictor.ts";
 import { COMMON_PHRASES } from "../../src/complete/prior-phrases.ts";
-import { createCompleter } from "../../src/ghost/completer.ts";
+import { ModelProcess } from "../../src/ghost/local-model/process.ts";
+import { NamesLoader } from "../../src/ghost/names-loader.ts";
 import { openProject } from "../../src/store/project.ts";
-import { sessionFile } from "../support/session-file.ts";
 
-const [SESSIONS, PROMPTS_A_SESSION, PROJECTS] = [600, 50, 6];
+const [PROMPTS, FILES, FILES_ON_DISK] = [30_000, 100_000, 3000];
 const SCHEDSTAT = "/proc/thread-self/schedstat";
 const HAS_SCHEDSTAT = existsSync(SCHEDSTAT);
-const MODEL = { api: "openai-completions", provider: "local", id: "m" };
 
 /** Seeded text: everyday phrases, with a long tail of made-up names. */
 function writer() {
@@ -28,22 +31,25 @@ function writer() {
     Array.from({ length: clauses }, () => `${phrases[Math.floor(random() * phrases.length)]} ${name()}`).join(", ");
 }
 
-function writeHistory(sessionsDir, home, text) {
-  const output = (bytes) => ({ role: "toolResult", content: [{ type: "text", text: "x".repeat(bytes) }] });
-  let [bytes, path] = [0, ""];
-  for (let n = 0; n < SESSIONS; n++) {
-    const exchanges = Array.from({ length: PROMPTS_A_SESSION }, (_, turn) => [
-      { role: "user", content: [{ type: "text", text: text(1 + (turn % 5)) }] },
-      output(n % 100 === 0 && turn === 0 ? 20_000_000 : 30_000),
-      { role: "assistant", content: [{ type: "text", text: text(30) }] },
-    ]).flat();
-    const file = sessionFile(exchanges, { cwd: join(home, `p${n % PROJECTS}`), model: MODEL, at: 1e12 + n * 1e6 });
-    mkdirSync(join(sessionsDir, `p${n % PROJECTS}`), { recursive: true });
-    path = join(sessionsDir, `p${n % PROJECTS}`, `${n}.jsonl`);
-    writeFileSync(path, file);
-    bytes += file.length;
+/** Git's index lists them all. Only as many as are read for identifiers are on disk. */
+function writeRepository(root) {
+  const git = (args, input) => execFileSync("git", ["-C", root, ...args], { input, encoding: "utf8" }).trim();
+  const pathOf = (n) =>
+    `packages/area-${String(Math.floor(n / 500)).padStart(3, "0")}/src/feature-${n % 23}/some-module-${n}.ts`;
+  for (let n = 0; n < FILES_ON_DISK; n++) {
+    const code = Array.from(
+      { length: 25 },
+      (_, at) => `export function handleCase${n}Part${at}() {\n${"  step();\n".repeat(6)}}\n`,
+    );
+    mkdirSync(dirname(join(root, pathOf(n))), { recursive: true });
+    writeFileSync(join(root, pathOf(n)), code.join(""));
   }
-  return { bytes, path };
+  git(["init", "--quiet"]);
+  const blob = git(["hash-object", "-w", "--stdin"], "");
+  git(
+    ["update-index", "--index-info"],
+    Array.from({ length: FILES }, (_, n) => `100644 ${blob}\t${pathOf(n)}\n`).join(""),
+  );
 }
 
 /** How long this thread has waited for a core, where the system tells. */
@@ -95,43 +101,92 @@ async function heldBytes() {
   return heapUsed + arrayBuffers;
 }
 
-export async function run() {
-  const home = mkdtempSync(join(tmpdir(), "bench-completion-"));
+async function measureNames() {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "bench-completion-")));
   try {
-    const [sessionsDir, text] = [join(home, "sessions"), writer()];
-    const { bytes, path } = writeHistory(sessionsDir, home, text);
-    const project = openProject(join(home, "p0"), { home, onFault: console.error });
-    const start = () => createCompleter({ project, sessionsDir, scope: () => "all", defect: console.error });
+    writeRepository(root);
+    const loader = new NamesLoader(openProject(root));
     const before = await heldBytes();
-    const first = await watch(() => start().load());
-    appendFileSync(path, `${JSON.stringify({ type: "message", message: { role: "user", content: text(2) } })}\n`);
-    const completer = start();
-    const later = await watch(() => completer.load());
+    const load = await watch(() => loader.refresh());
     const heap = (await heldBytes()) - before;
-
-    const [keys, turns, habits] = [[], [], []];
-    for (let turn = 0; turn < 200; turn++) {
-      const context = {
-        reply: text(150),
-        files: Array.from({ length: 40 }, (_, n) => `src/area${turn}/file-${n}.ts`),
-        prompts: Array.from({ length: 20 }, () => text(3)),
-      };
-      timed(turns, () => completer.setTurn(context));
-      timed(habits, () => completer.habits(context.reply));
-      const prompt = text(3);
-      for (let end = 1; end <= prompt.length; end++) timed(keys, () => completer.complete(prompt.slice(0, end)));
-      completer.learn(prompt);
-    }
-    console.log(`Completion: ${SESSIONS * PROMPTS_A_SESSION} prompts in ${(bytes / 1e9).toFixed(2)} GB of sessions`);
-    console.table({
-      keystroke: { measured: spread(keys), target: "2 ms" },
-      "heap and buffers": { measured: `${(heap / 1e6).toFixed(1)} MB`, target: "50 MB" },
-      "first load": { measured: first, target: "stall 20 ms" },
-      "later load": { measured: later, target: "stall 20 ms" },
-      "new turn": { measured: spread(turns), target: "20 ms" },
-      habits: { measured: spread(habits), target: "5 ms" },
-    });
+    if (!loader.names.has("handlecase7part3")) throw new Error("The repository's names were not read");
+    const rows = {
+      "names of 100,000 files: load": { measured: load, target: "stall 20 ms" },
+      "names: heap": { measured: `${(heap / 1e6).toFixed(1)} MB`, target: "30 MB" },
+    };
+    return { names: loader.names, rows };
   } finally {
-    rmSync(home, { recursive: true, force: true });
+    rmSync(root, { recursive: true, force: true });
   }
+}
+
+/** Each draft is completed with and without the scores. The child's figures are from Linux's /proc. */
+async function measureModel(predictor, scores, turnOf, text) {
+  const { paths } = await (await userModelFolder()).find();
+  if (!paths) return { "local model": { measured: "not installed" } };
+  const model = new ModelProcess(paths);
+  const added = [];
+  for (let turn = 0; turn < 12; turn++) {
+    const [context, prompt, plain] = [turnOf(turn), text(3), []];
+    predictor.setTurn(context);
+    for (let end = 1; end <= prompt.length; end++) timed(plain, () => predictor.complete(prompt.slice(0, end)));
+    predictor.setTurn(context);
+    for (let end = 1; end <= prompt.length; end++) {
+      for (let next = scores.next(); next !== undefined; next = scores.next())
+        scores.add(next, await model.score(scores.context + next));
+      timed(added, () => predictor.complete(prompt.slice(0, end)));
+      added.push(added.pop() - plain[end - 1]);
+    }
+  }
+  const proc = (file) => (HAS_SCHEDSTAT ? readFileSync(`/proc/${model.child.pid}/${file}`, "utf8") : "");
+  const cpuMs = () =>
+    proc("stat")
+      .split(" ")
+      .slice(13, 15)
+      .reduce((sum, ticks) => sum + ticks * 10, 0);
+  const before = cpuMs();
+  await sleep(10_000);
+  const rows = {
+    "model: added to a key": { measured: spread(added), target: "2 ms" },
+    "model: peak memory": {
+      measured: `${Math.round((/VmHWM:\s+(\d+)/.exec(proc("status"))?.[1] * 1024) / 1e6)} MB`,
+      target: "450 MB",
+    },
+    "model: CPU in 10 idle seconds": { measured: `${cpuMs() - before} ms`, target: "none" },
+  };
+  model.stop();
+  return rows;
+}
+
+export async function run() {
+  const text = writer();
+  const { names, rows } = await measureNames();
+  const scores = new ModelScores();
+  const predictor = new Predictor({ names, scores });
+  for (let n = 0; n < PROMPTS; n++) {
+    const reply = n < PROMPTS - 400 ? "" : text(30);
+    predictor.learn({ time: n, text: text(1 + (n % 5)), reply, session: `${Math.floor(n / 50)}` }, "");
+  }
+  const turnOf = (turn) => ({
+    reply: text(150),
+    files: Array.from({ length: 40 }, (_, n) => `src/area${turn}/file-${n}.ts`),
+    prompts: Array.from({ length: 20 }, () => text(3)),
+  });
+  const [keys, turns, habits] = [[], [], []];
+  for (let turn = 0; turn < 200; turn++) {
+    const context = turnOf(turn);
+    timed(turns, () => predictor.setTurn(context));
+    timed(habits, () => predictor.habits(context.reply));
+    const prompt = `${text(3)} in packages/area-${turn}`;
+    for (let end = 1; end <= prompt.length; end++) timed(keys, () => predictor.complete(prompt.slice(0, end)));
+    predictor.learn({ time: PROMPTS + turn, text: prompt, reply: "" }, "");
+  }
+  console.log(`Completion, with ${PROMPTS} prompts learned`);
+  console.table({
+    keystroke: { measured: spread(keys), target: "2 ms" },
+    "new turn": { measured: spread(turns), target: "20 ms" },
+    habits: { measured: spread(habits), target: "5 ms" },
+    ...rows,
+    ...(await measureModel(predictor, scores, turnOf, text)),
+  });
 }

@@ -1,22 +1,52 @@
-// Prints keys saved against wrong ghosts as the price of a wrong ghost varies: npx jiti test/complete/curve.ts DIR...
-const WRONG_GHOST_COST = 5;
-import { Predictor } from "../../src/complete/predictor.ts";
+// Prints keys saved against wrong ghosts at each eagerness:
+//   npx jiti test/complete/curve.ts [--scores FOLDER [--sample N]] DIR...
+// With --scores it takes the sample of `eval --local-model`, and scores it with the installed model too.
+import { parseArgs } from "node:util";
+import { Predictor, WRONG_GHOST_COSTS } from "../../src/complete/predictor.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
-import { scoreOf, sumTallies, tallyTyping } from "../../src/insight/eval/typing.ts";
+import { scoreOf, sumTallies, tallyTyping, tallyWithModel } from "../../src/insight/eval/typing.ts";
+import { turnContextOf } from "../../src/suggest/digest.ts";
+import { scoredTurns } from "./kept-scores.ts";
 
-const people = await Promise.all(process.argv.slice(2).map(surveyPerson));
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { scores: { type: "string" }, sample: { type: "string", default: "300" } },
+});
+const people = await Promise.all(positionals.map(surveyPerson));
+const rows = Object.entries(WRONG_GHOST_COSTS).map(([name, costs]) => ({ name, costs, counts: [], model: [] }));
+let current = rows[0];
+const options = { wrongGhostCost: () => current.costs };
 
-async function printRow(label, cost, adjust = (ghost) => ghost) {
-  const tallies = [];
-  for (const person of people) {
-    for await (const { prompt, predictor } of replayTurns(person, new Predictor({ wrongGhostCost: () => ({ counts: cost, model: cost }) }))) {
-      tallies.push(tallyTyping(prompt, (draft) => adjust(predictor.complete(draft))));
-    }
-  }
-  const { saved, wrongGhostsPerPrompt } = scoreOf(sumTallies(tallies));
-  console.log(`| ${label} | ${(saved * 100).toFixed(1)}% | ${wrongGhostsPerPrompt.toFixed(2)} |`);
+async function* turns() {
+  if (values.scores) yield* scoredTurns(people, { size: Number(values.sample), seed: "1" }, values.scores, options);
+  else for (const person of people) yield* replayTurns(person, new Predictor(options));
 }
 
-console.log("| Cost of a wrong ghost | Keys saved | Wrong ghosts a prompt |\n|---|---|---|");
-await printRow(`${WRONG_GHOST_COST}, without closing spaces`, WRONG_GHOST_COST, (ghost) => ghost?.trimEnd());
-for (const factor of [8, 4, 2, 1, 0.5, 0.25]) await printRow(factor * WRONG_GHOST_COST, factor * WRONG_GHOST_COST);
+for await (const { prompt, messages, predictor, scores, score } of turns()) {
+  const complete = (draft) => predictor.complete(draft);
+  const startOver = () => {
+    predictor.setTurn(turnContextOf(messages));
+    scores?.clear();
+  };
+  for (current of rows) {
+    startOver();
+    current.counts.push(tallyTyping(prompt, complete));
+    if (!scores) continue;
+    startOver();
+    current.model.push(await tallyWithModel(prompt, complete, scores, score));
+  }
+  if (scores && current.counts.length % 25 === 0) console.error(table());
+}
+console.log(table());
+
+function table() {
+  const cells = (tallies) => {
+    const { saved, wrongGhostsPerPrompt } = scoreOf(sumTallies(tallies));
+    return tallies.length > 0 ? `${(saved * 100).toFixed(1)}% | ${wrongGhostsPerPrompt.toFixed(2)}` : " | ";
+  };
+  return [
+    `| ${sumTallies(current.counts).prompts} prompts | Saved | Wrong ghosts | Saved, with the model | Wrong ghosts |`,
+    "|---|---|---|---|---|",
+    ...rows.map(({ name, counts, model }) => `| ${name} | ${cells(counts)} | ${cells(model)} |`),
+  ].join("\n");
+}

@@ -80,12 +80,12 @@ export async function evaluateTyping(
 }
 
 /** The ids of a seeded sample of the prompts that are short enough to score. */
-async function drawTurns(people: Person[], { size, seed }: ModelSample): Promise<Set<string>> {
+export async function drawTurns(people: Person[], { size, seed }: Omit<ModelSample, "model">): Promise<Set<string>> {
   const lots: { id: string; lot: string }[] = [];
   for (const person of people) {
     for await (const turn of replayTurns(person)) {
       // Not by the file's path, so that a moved folder gives the same sample.
-      const lot = createHash("sha256").update(`${seed} ${turn.entryId} ${turn.time}`).digest("hex");
+      const lot = createHash("sha256").update(`${seed}${turn.entryId} ${turn.time}`).digest("hex");
       if (isScored(turn.prompt)) lots.push({ id: idOf(turn), lot });
     }
   }
@@ -93,7 +93,7 @@ async function drawTurns(people: Person[], { size, seed }: ModelSample): Promise
   return new Set(lots.slice(0, size).map(({ id }) => id));
 }
 
-function idOf({ file, entryId }: TurnRef): string {
+export function idOf({ file, entryId }: TurnRef): string {
   return `${file} ${entryId}`;
 }
 

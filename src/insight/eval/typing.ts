@@ -88,7 +88,7 @@ export async function tallyWithModel(
   return tallyOf(prompt, keys);
 }
 
-function tallyOf(prompt: string, keys: Keystroke[]): Tally {
+export function tallyOf(prompt: string, keys: Keystroke[]): Tally {
   const wrongGhosts = keys.filter((key) => key.isWrong).length;
   return { prompts: 1, characters: [...prompt].length, keys: keys.length, wrongGhosts };
 }
