@@ -54,8 +54,8 @@ export class Ghosts {
   private dismissedAt: string | undefined;
   /** Runs while the place of a ghost is kept empty, before an asked-for one takes it. */
   private gap: NodeJS.Timeout | undefined;
-  /** The offer when a prompt was sent. Until pi tells of the prompt, it must not flash up and count as seen. */
-  private passedOver: { run: string | undefined } | undefined;
+  /** The turn that a prompt was sent in. Until pi tells of the prompt, its offer must not flash up and count as seen. */
+  private passedOver: string | undefined;
 
   constructor(deps: GhostDeps) {
     this.deps = deps;
@@ -68,10 +68,6 @@ export class Ghosts {
 
   observe(listener: (event: TypingEvent) => void): void {
     this.listeners.push(listener);
-  }
-
-  acceptKeys(): readonly string[] {
-    return this.deps.config().suggestion.ghostAcceptKeys;
   }
 
   /** The ghost to draw. */
@@ -89,7 +85,7 @@ export class Ghosts {
       if (!found || plainText(found.text) !== found.text || /[\n\t]/.test(found.text)) continue;
       if (source.name === "asked" && showing && showing.source !== "asked") return this.leaveGap();
       const risk =
-        found.candidate?.risk ?? riskOf(draft.slice(-RISK_CONTEXT_CHARS) + found.text, this.deps.completer["lastReply"]);
+        found.candidate?.risk ?? riskOf(draft.slice(-RISK_CONTEXT_CHARS) + found.text, this.deps.completer.lastReply);
       return { ...found, draft, source: source.name, isRisky: risk === "destructive" };
     }
     return undefined;
@@ -168,7 +164,7 @@ export class Ghosts {
 
   sent(draft: string): void {
     [this.seen, this.dismissedAt] = [undefined, undefined];
-    if (/^\s*[^\s!/]/.test(draft)) this.passedOver = { run: this.offerRun() };
+    if (/^\s*[^\s!/]/.test(draft)) this.passedOver = this.turnId();
     this.report({ type: "sent", draft });
   }
 
@@ -181,7 +177,7 @@ export class Ghosts {
   }
 
   private isOpen(draft: string): boolean {
-    if (this.passedOver && this.passedOver.run === this.offerRun()) return false;
+    if (this.passedOver === this.turnId()) return false;
     return this.deps.config().enabled && !this.deps.hasRival && draft.length <= MAX_DRAFT_CHARS;
   }
 
@@ -189,8 +185,8 @@ export class Ghosts {
     return this.deps.config().completion.enabled && this.dismissedAt === undefined;
   }
 
-  private offerRun(): string | undefined {
-    return this.deps.suggestions.snapshot().context.offer?.run;
+  private turnId(): string {
+    return this.deps.suggestions.snapshot().context.attempt.run;
   }
 
   private report(event: TypingEvent): void {

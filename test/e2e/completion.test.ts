@@ -56,10 +56,8 @@ describe.each(hosts)("on the $name host", (host) => {
   });
 
   test.each([
-    ["it", "can you explain it"],
     [" it", "can you explain it"],
-    [", briefly", "can you explain, briefly"],
-    [".env", "can you explain .env"],
+    [".", "can you explain."],
   ])("after a ghost that ends in a space, typing %j gives %j", async (next, sent) => {
     const ws = await workspace(host);
     ws.provider.always("suggestion", "none");

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { hosts, workspace } from "../support/index.ts";
+import { events } from "./helpers.ts";
 
 const quiet = (suggestion = {}) => ({ completion: { enabled: false }, suggestion });
 
@@ -195,9 +196,47 @@ describe.each(hosts)("the editor on the $name host", (host) => {
     pi.type("g");
     await pi.waitForTyped("fix the log");
     expect(pi.editor().ghost).toBe("");
-    pi.type("in b");
-    await pi.waitForGhost("ug");
+    pi.type("in lcsL");
+    await pi.waitForGhost("ength");
     expect(pi.editor().rows.join()).not.toContain("‹");
+  });
+
+  test("the ask key finishes a draft, Down reveals more, Ctrl+R opens the history, and hints end for good", async () => {
+    const ws = await workspace(host);
+    ws.provider.next("suggestion", "0.05 explain the cache", { text: "0.1 now fix the parser", hold: true }, "none");
+    const pi = await ws.start();
+    await pi.turn("look at the quokka");
+    await pi.until(() => events(ws, "REPLIED").length > 0);
+    expect(pi.editor().ghost).toBe("");
+    await pi.press("down");
+    await pi.waitFor("explain the cache  ‹unlikely · Right accepts›");
+    await pi.press("alt+right", "alt+right", "alt+right");
+    await pi.waitForTyped("explain the cache");
+
+    await pi.press("ctrl+u");
+    pi.type("now fix");
+    await pi.press("ctrl+space");
+    await pi.waitFor("‹asking…›");
+    pi.type(" the p");
+    await pi.waitForTyped("now fix the p");
+    (await ws.provider.waitFor("suggestion", 2)).release();
+    await pi.waitFor("now fix the parser  ‹suggested›");
+    await pi.press("right", "ctrl+space");
+    await pi.waitFor("‹no suggestion›");
+    await pi.press("ctrl+u");
+    await pi.waitForTyped("");
+    expect(pi.text()).not.toContain("‹no suggestion›");
+
+    await pi.press("ctrl+r");
+    await pi.until(() => pi.editor().rows.join().includes("look at the quokka"));
+    await pi.press("escape");
+    await pi.quit();
+
+    const next = await ws.start({ env: { NO_COLOR: "1" } });
+    await next.turn("again");
+    await next.waitFor("run the tests  ‹suggested›");
+    next.type("can you expl");
+    await next.waitFor(/can you explain.* ‹completion›/);
   });
 
   test("our notices leave a command's output, and a paste into one of our screens is kept", async () => {

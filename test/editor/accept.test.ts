@@ -96,6 +96,7 @@ describe("keys", () => {
     ["the user's right", "\x1bl", { bindings }, "fix the bug"],
     ["the user's line end", "\x1be", { bindings }, "fix the bug"],
     ["the user's word right", "\x1bw", { bindings }, "fix the"],
+    ["Ctrl+F, when it also deletes", "\x06", { bindings: { "tui.editor.deleteCharBackward": "ctrl+f" } }, "fi"],
     ["an unbound Right", RIGHT, { bindings }, "fix"],
     ["a chosen Right that is unbound", RIGHT, { bindings, config: chosen }, "fix the bug"],
     ["a chosen Ctrl+Right", "\x1b[1;5C", { config: chosen }, "fix the bug"],

@@ -74,6 +74,8 @@ it("Down goes on to the candidates that were held back, also when none was shown
   expect(pi.frame()).toBe("add a test  ‹unlikely 2/2›");
   pi.tap(DOWN);
   expect(pi.frame()).toBe("commit  ‹suggested 1/2›");
+  pi.offer([]);
+  pi.tap(..."go\r");
   expect(pi.offer([], ["explain"])).toBe("");
   pi.tap(DOWN, RIGHT);
   expect(pi.draft()).toBe("explain");

@@ -40,13 +40,15 @@ export function rig({
   Object.assign(editor, { focused: true, onSubmit: (text) => sent.push(text) });
 
   const current = configSchema.parse(config);
-  const context = { offer: null, heldBack: [], dismissed: false };
+  const context = { attempt: { run: "" }, offer: null, heldBack: [], dismissed: false };
   const suggestions = {
     snapshot: () => ({ context }),
     painted() {},
     send({ type }) {
       context.dismissed ||= type === "DISMISSED";
-      if (type === "REVEALED") context.offer?.candidates.push(...context.heldBack.splice(0));
+      if (type !== "REVEALED" || context.heldBack.length === 0) return;
+      context.offer ??= { run: context.attempt.run, candidates: [] };
+      context.offer.candidates.push(...context.heldBack.splice(0));
     },
   };
   const asks = {
@@ -105,8 +107,9 @@ export function rig({
       every(repeatMs, Array(60).fill(key));
     },
     offer(texts, heldBack = []) {
-      const offer = { run: texts.join(), candidates: candidatesOf(texts) };
-      Object.assign(context, { offer, heldBack: candidatesOf(heldBack), dismissed: false });
+      const run = [...texts, ...heldBack].join();
+      const offer = texts.length > 0 ? { run, candidates: candidatesOf(texts) } : null;
+      Object.assign(context, { attempt: { run }, offer, heldBack: candidatesOf(heldBack), dismissed: false });
       return frame();
     },
     answer(status, texts = [], note = undefined) {

@@ -19,24 +19,21 @@ const HELD_GAP_MS = 250;
 /** The longest that a keyboard waits before its first repeat. */
 const REPEAT_DELAY_MS = 1200;
 const ACCEPTING: Keybinding[] = ["tui.editor.cursorRight", "tui.editor.cursorLineEnd", "tui.input.tab"];
+const WORD_RIGHT = "tui.editor.cursorWordRight";
 
 export function isBound(data: string, ...actions: Keybinding[]): boolean {
-  return actions.some((action) => getKeybindings().matches(data, action));
+  return !isTyped(data) && actions.some((action) => getKeybindings().matches(data, action));
 }
 
 export function isKey(data: string, name: string): boolean {
-  return name !== "off" && matchesKey(data, name as KeyId);
+  return !isTyped(data) && name !== "off" && matchesKey(data, name as KeyId);
 }
 
-/** Whether one of pi's own actions in the editor has this key. */
-export function isUsedByPi(data: string, editor: AnyEditor): boolean {
+/** Whether pi has a use for this key in the editor, other than the given actions. */
+export function isUsedByPi(data: string, editor: AnyEditor, except: Keybinding[] = []): boolean {
   const editing = Object.keys(getKeybindings().getResolvedBindings()).filter((id) => /^tui\.(editor|input)\./.test(id));
-  return isBound(data, ...(editing as Keybinding[]), "app.clipboard.pasteImage") || isAppAction(data, editor);
-}
-
-/** pi tries these before it moves the cursor. */
-function isAppAction(data: string, editor: AnyEditor): boolean {
-  return isBound(data, ...([...(editor.actionHandlers?.keys() ?? [])] as Keybinding[]));
+  const actions = [...editing, ...(editor.actionHandlers?.keys() ?? []), "app.clipboard.pasteImage"] as Keybinding[];
+  return isBound(data, ...actions.filter((action) => !except.includes(action)));
 }
 
 /** How much of a ghost a key takes. `chosen` is the user's own list of accept keys, if there is one. */
@@ -46,8 +43,8 @@ export function acceptsWith(
   chosen: readonly string[] | undefined,
 ): "key" | "word" | undefined {
   if (chosen?.some((key) => isKey(data, key))) return "key";
-  const via = !chosen && isBound(data, ...ACCEPTING) ? "key" : isBound(data, "tui.editor.cursorWordRight") && "word";
-  return via && !isAppAction(data, editor) ? via : undefined;
+  const via = !chosen && isBound(data, ...ACCEPTING) ? "key" : isBound(data, WORD_RIGHT) && "word";
+  return via && !isUsedByPi(data, editor, [...ACCEPTING, WORD_RIGHT]) ? via : undefined;
 }
 
 /** Space and Tab have other work to do, which comes first. */
@@ -76,6 +73,11 @@ export class KeyRepeat {
     this.mayBeFirstRepeat = this.count === 0 && gap < REPEAT_DELAY_MS;
     this.last = { data, at };
   }
+}
+
+/** A character other than a space is text and never a key of ours. Saying so at once keeps typing cheap. */
+function isTyped(data: string): boolean {
+  return data.length === 1 && data > " " && data !== "\x7f";
 }
 
 function spaceAccepts(ghost: Ghost): boolean {

@@ -39,24 +39,24 @@ function nameOf({ candidate }: Ghost): string {
 /** Which ghosts name the accept key. The model's and local ones are counted apart, since local ones come so fast. */
 export class Hints {
   private readonly memory: Memory;
-  private readonly hinted = { suggestionHints: new Set<string>(), completionHints: new Set<string>() };
+  private readonly session = { suggestionHints: { count: 0, last: "" }, completionHints: { count: 0, last: "" } };
 
   constructor(memory: Memory) {
     this.memory = memory;
   }
 
   isDue(ghost: Ghost): boolean {
-    const [kind, id] = identify(ghost);
     if (this.memory.count("ghostsAccepted") >= HINTS.untilAccepted) return false;
-    return (
-      this.hinted[kind].has(id) || (this.hinted[kind].size < HINTS.perSession && this.memory.count(kind) < HINTS.ever)
-    );
+    const [kind, id] = identify(ghost);
+    const { count, last } = this.session[kind];
+    return id === last || (count < HINTS.perSession && this.memory.count(kind) < HINTS.ever);
   }
 
   shown(ghost: Ghost): void {
     const [kind, id] = identify(ghost);
-    if (!this.hinted[kind].has(id)) this.memory.increment(kind, HINTS.ever);
-    this.hinted[kind].add(id);
+    if (id === this.session[kind].last) return;
+    this.session[kind] = { count: this.session[kind].count + 1, last: id };
+    this.memory.increment(kind, HINTS.ever);
   }
 
   accepted(): void {

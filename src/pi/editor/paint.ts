@@ -63,7 +63,10 @@ export function paintGhost(
     `${before}${open}${first[0] ? ghostly(first[0]) : " "}${close}${ghostly(first.slice(1).join(""))}`,
     ...others.map((line) => left + ghostly(line.join(""))),
   ];
-  const free = end - margin - visibleWidth(lines.at(-1) as string) - LABEL_GAP.length;
+  const free =
+    (others.length > 0 ? columns : room) -
+    Math.max(1, visibleWidth((others.at(-1) ?? first).join(""))) -
+    LABEL_GAP.length;
   const label = look.labels.find((each) => each === "" || visibleWidth(each) <= free);
   if (label) lines[lines.length - 1] += `${FAINT}${LABEL_GAP}${label}${PLAIN}`;
   else if (label === undefined) {
@@ -71,15 +74,17 @@ export function paintGhost(
     lines.push(`${left}${FAINT}${truncateToWidth(onOwnRow, Math.max(1, columns), "")}${PLAIN}`);
   }
 
-  const painted = lines.map((line) => line + " ".repeat(Math.max(0, end - visibleWidth(line))) + border);
+  const gaps = lines.map((line) => end - visibleWidth(line));
   // Graphemes can merge with the draft's last one and change width, and one row too wide crashes pi.
-  if (painted.some((line) => visibleWidth(line) > frame.width)) return undefined;
+  if (gaps.some((gap) => gap < 0)) return undefined;
+  const painted = lines.map((line, at) => line + " ".repeat(gaps[at] as number) + border);
   return { rows: rows.toSpliced(index, 1, ...painted), text };
 }
 
 /** What the editor draws left of the draft on the cursor's row, with a prompt sign blanked. */
 function leftEdge(beforeCursor: string, draft: string, paddingX: number): string {
   const edge = LEFT_EDGE.exec(beforeCursor)?.[0] ?? "";
+  if (edge === "") return "";
   const shown = plainText(beforeCursor);
   // The draft may itself begin with spaces or such signs.
   let columns = Math.min(paddingX, shown.length);
