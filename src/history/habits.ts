@@ -39,18 +39,14 @@ interface ReplyWord {
 
 /** One project's recent prompts, and the replies that they answered. */
 export class HabitBook {
-  private readonly prompts: { key: string; text: string; session: string }[] = [];
+  private readonly prompts: { text: string; session: string }[] = [];
   private readonly exchanges: { reply: string; prompt: string; words: ReplyWord[] }[] = [];
   private readonly words = new Map<string, ReplyWord>();
 
   add(prompt: string, reply: string, session = ""): void {
-    if (PASTED_OUTPUT.some((pattern) => pattern.test(prompt))) return;
-    if (prompt.length <= MAX.repeatedLength && !prompt.includes(GAP) && !prompt.includes("\n")) {
-      const text = oneLine(prompt);
-      this.prompts.push({ key: keyOf(text), text, session });
-      if (this.prompts.length > WINDOW.prompts) this.prompts.shift();
-    }
-    if (!reply) return;
+    const isShort = prompt.length <= MAX.repeatedLength && !prompt.includes(GAP) && !prompt.includes("\n");
+    if (isShort && this.prompts.push({ text: prompt, session }) > WINDOW.prompts) this.prompts.shift();
+    if (!reply || isPasted(prompt)) return;
     const words = distinctWords(reply).map((text) => this.words.get(text) ?? { text, count: 0, weight: 0 });
     for (const word of words) if (word.count++ === 0) this.words.set(word.text, word);
     if (this.exchanges.push({ reply, prompt, words }) <= WINDOW.exchanges) return;
@@ -64,14 +60,15 @@ export class HabitBook {
 
   private repeated(mask: Mask): string[] {
     const groups = new Map<string, { text: string; count: number; sessions: Set<string> }>();
-    for (const { key, text, session } of this.prompts.toReversed()) {
+    for (const { text, session } of this.prompts.toReversed()) {
+      const key = keyOf(text);
       const group = groups.get(key) ?? { text, count: 0, sessions: new Set() };
       group.count++;
       group.sessions.add(session);
       groups.set(key, group);
     }
     return [...groups.values()]
-      .filter(({ text, count }) => count > 1 && mask(text) === text)
+      .filter(({ text, count }) => count > 1 && !isPasted(text) && mask(text) === text)
       .filter(
         ({ text, count, sessions }) =>
           sessions.size > 1 || count > 2 || text.split(" ").length <= MAX_STOCK_PHRASE_WORDS,
@@ -106,6 +103,10 @@ export class HabitBook {
     }
     return [...precedents.values()];
   }
+}
+
+function isPasted(prompt: string): boolean {
+  return PASTED_OUTPUT.some((pattern) => pattern.test(prompt));
 }
 
 /** The same for one-line prompts that differ only in case or a closing mark. */

@@ -4,6 +4,8 @@ import { UNSPACED_SCRIPTS } from "./tokens.ts";
 /** What stands between spaces. In scripts without spaces, only the stretches of other characters count. */
 const WORD = new RegExp(String.raw`[^\s${GAP}${UNSPACED_SCRIPTS}]+`, "gu");
 const PART = /[\p{L}\p{N}\p{M}]+/gu;
+/** The usual case, which needs none of the slow Unicode patterns. */
+const PLAIN_WORD = /^([a-zA-Z]+)[,.?!:]?$/;
 const ENDING = /(?:['’]s|s|es|d|ed|ing|ly|er)$/;
 const MIN_LENGTH = 3;
 
@@ -24,7 +26,7 @@ export interface Audience extends Origin {
  */
 export class RareWords {
   private readonly common: ReadonlySet<string>;
-  /** Null once a second session has typed it. */
+  /** Null for a common word, and once a second session has typed it. */
   private readonly origins = new Map<string, Origin | null>();
 
   /** `common` is the everyday vocabulary, in lower case. */
@@ -33,12 +35,13 @@ export class RareWords {
   }
 
   add(prompt: string, origin: Origin): void {
-    for (const word of prompt.match(WORD) ?? []) {
-      if (this.common.has(word)) continue;
-      for (const { key } of keysOf(word)) {
+    for (const piece of prompt.split(" ")) {
+      // Most words have been settled long ago.
+      if (this.origins.get(piece) === null) continue;
+      for (const key of keysIn(piece)) {
         const known = this.origins.get(key);
-        if (known && known.session !== origin.session) this.origins.set(key, null);
-        else if (known === undefined && !this.isCommon(key)) this.origins.set(key, origin);
+        if (known === undefined) this.origins.set(key, this.isCommon(key) ? null : origin);
+        else if (known && known.session !== origin.session) this.origins.set(key, null);
       }
     }
   }
@@ -73,6 +76,8 @@ export class RareWords {
 
 /** All that `RareWords` could store of a text. */
 export function keysIn(text: string): string[] {
+  const plain = PLAIN_WORD.exec(text)?.[1];
+  if (plain) return [plain.toLowerCase()];
   return (text.match(WORD) ?? []).flatMap(keysOf).map(({ key }) => key);
 }
 

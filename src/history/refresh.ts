@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import { open, stat } from "node:fs/promises";
+import { type Stats, statSync } from "node:fs";
+import { open } from "node:fs/promises";
 import type { Pace } from "../store/async.ts";
 import { codeOf } from "../store/state-folder.ts";
 import { afterForgetting, type Forgetting } from "./forgotten.ts";
@@ -8,7 +9,6 @@ import { type Cutoffs, LIMITS, replyLengthAt, trim } from "./limits.ts";
 import type { Collector, HistorySource } from "./sources.ts";
 
 const MARK_BYTES = 512;
-const STATS_AT_ONCE = 64;
 /** How much may be read beyond the limits before the next trim. */
 const SLACK_CHARS = 2_000_000;
 const CHARS_PER_RECORD = 100;
@@ -97,17 +97,22 @@ export async function refreshIndex(index: Index, request: RefreshRequest): Promi
 async function findFiles({ sources, pace }: RefreshRequest): Promise<FoundFile[]> {
   const found: FoundFile[] = [];
   for (const source of sources) {
-    const files = await source.files(pace);
-    for (let at = 0; at < files.length; at += STATS_AT_ONCE) {
-      const batch = files.slice(at, at + STATS_AT_ONCE).map(async (file) => {
-        const stats = await stat(file).catch(() => undefined);
-        if (stats?.isFile()) found.push({ file, source, size: stats.size, modified: stats.mtimeMs });
-      });
-      await Promise.all(batch);
+    for (const file of await source.files(pace)) {
+      const stats = statOf(file);
+      if (stats?.isFile()) found.push({ file, source, size: stats.size, modified: stats.mtimeMs });
       await pace();
     }
   }
   return found.sort((a, b) => b.modified - a.modified || (a.file < b.file ? -1 : 1)).slice(0, LIMITS.files);
+}
+
+/** Synchronous, because a trip through the thread pool costs several times the call itself, for each of thousands. */
+function statOf(file: string): Stats | undefined {
+  try {
+    return statSync(file);
+  } catch {
+    return undefined;
+  }
 }
 
 /** A record of the file as it is now, with what was read before if it has only grown. */

@@ -6,6 +6,9 @@ const TOKEN = new RegExp(
   String.raw`${LETTER}+(?:${JOINER}${LETTER}+)*|\n\s*|\p{RI}{2}|\S(?:\p{M}|\p{Emoji_Modifier}|\u200d\S)*`,
   "gu",
 );
+/** The same for ASCII text, and several times as fast. */
+const ASCII_TOKEN = /\w+(?:[-./']\w+)*|\n\s*|\S/g;
+const NOT_ASCII = /[^\s -~]/;
 const WORD = new RegExp(`^${LETTER}`, "u");
 const ONLY_JOINER = new RegExp(`^${JOINER}$`);
 
@@ -23,7 +26,8 @@ export interface Token {
 export function tokenize(text: string): Token[] {
   const tokens: Token[] = [];
   let end = 0;
-  for (const { 0: token, index } of text.matchAll(TOKEN)) {
+  for (const token of text.match(NOT_ASCII.test(text) ? TOKEN : ASCII_TOKEN) ?? []) {
+    const index = text.indexOf(token, end);
     tokens.push({ text: token[0] === "\n" ? "\n" : token, isSpaced: index > end });
     end = index + token.length;
   }

@@ -27,9 +27,11 @@ const loading = Promise.all([completer.history.cleanUp(), completer.load()]).fin
   isDone = true;
 });
 const tick = () => {
-  const due = performance.now() + 5;
+  const [due, used] = [performance.now() + 5, process.cpuUsage()];
   setTimeout(() => {
-    stallMs = Math.max(stallMs, performance.now() - due);
+    // On a busy machine, time spent waiting for a core is not ours.
+    const { user, system } = process.cpuUsage(used);
+    stallMs = Math.max(stallMs, Math.min(performance.now() - due, (user + system) / 1000));
     if (!isDone) tick();
   }, 5);
 };

@@ -1,9 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { appendFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { HabitBook } from "../../src/history/habits.ts";
 import { LIMITS } from "../../src/history/limits.ts";
+import { tokenize } from "../../src/history/tokens.ts";
 import { openProject } from "../../src/store/project.ts";
 import { knows, learned, sandbox } from "./sandbox.ts";
 
@@ -13,6 +15,7 @@ const importing = (importFrom, scope = "all") => ({ config: () => ({ scope, impo
 describe("other agents' histories", () => {
   function histories() {
     const box = sandbox();
+    box.session("p/empty.jsonl", []);
     let timestamp = Date.UTC(2025, 0, 1);
     const claude = (display, project = box.root) => ({
       display,
@@ -146,6 +149,13 @@ test("past the limits the newest prompts are kept, at the first start and at lat
   box.session("p/3.jsonl", ["one more"]);
   rmSync(sessions[0]);
   expect(await learned(box.completer())).toEqual([...first.slice(1), "one more"]);
+});
+
+test("ASCII text is cut into the same tokens by the fast pattern as by the full one", () => {
+  const property = fc.property(fc.string({ unit: fc.constantFrom(..."ab_1-./' \n\t!") }), (text) => {
+    expect(tokenize(`${text}!`)).toEqual(tokenize(`${text}!é`).slice(0, -1));
+  });
+  fc.assert(property, { seed: 7, numRuns: 500 });
 });
 
 describe("habits", () => {
