@@ -175,14 +175,8 @@ export class Predictor {
     const cost = (wrongGhostCost?.() ?? WRONG_GHOST_COSTS.normal)[usesModel ? "model" : "counts"];
     const predict = (position: Position, text: string): Guess[] =>
       this.predict(position, usesModel ? scores?.forecast(text, position.typed) : undefined);
-    const ghost = withoutDestructive(
-      draft,
-      this.rareWords.cut(
-        draft,
-        phraseAfter(draft, predict, { wrongGhostCost: cost, mayWait: usesModel }),
-        this.audience(),
-      ),
-    );
+    const phrase = phraseAfter(draft, predict, { wrongGhostCost: cost, mayWait: usesModel });
+    const ghost = withoutDestructive(draft, this.rareWords.cut(draft, phrase, this.audience()));
     // Accepting one character saves nothing.
     return [...ghost].length > 1 && withoutKeys(before + ghost).endsWith(ghost) ? ghost : "";
   }
@@ -190,8 +184,10 @@ export class Predictor {
   private predict(position: Position, forecast: Forecast | undefined): Guess[] {
     const evidence = this.evidenceAt(position);
     const counted = guessesOf(evidence, WEIGHTS);
-    const guesses = forecast ? blend(proposalsOf(counted, evidence, forecast, position), BLEND) : counted;
     const name = this.options.names?.complete(position.typed, counted.length > 0);
+    // The model would make up a likely name, where the repository has the real one.
+    const guesses =
+      forecast && !name?.isCode ? blend(proposalsOf(counted, evidence, forecast, position), BLEND) : counted;
     return (name ? withName(guesses, name) : guesses).sort((a, b) => b.probability - a.probability);
   }
 

@@ -40,7 +40,7 @@ export class RepositoryNames {
   }
 
   /** The name that `typed` begins, as far as it is clear. `probability` is its share of the otherwise unknown words. */
-  complete(typed: string, isKnownWord: boolean): Guess | undefined {
+  complete(typed: string, isKnownWord: boolean): (Guess & { isCode: boolean }) | undefined {
     if (typed.length < MIN_TYPED.code) return undefined;
     const [from, to] = this.range(typed.toLowerCase());
     if (from === to) return undefined;
@@ -57,7 +57,8 @@ export class RepositoryNames {
       const key = spelling.toLowerCase();
       const share = this.weightOf(key) / total;
       if (share < MIN_AGREEMENT) continue;
-      return { key, spelling, isSpaced: true, probability: share * TRUST[kind], isPartial: end < name.length };
+      const probability = share * TRUST[kind];
+      return { key, spelling, isSpaced: true, probability, isPartial: end < name.length, isCode: kind === "code" };
     }
     return undefined;
   }

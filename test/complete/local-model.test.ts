@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ModelScores } from "../../src/complete/model-scores.ts";
 import { Predictor } from "../../src/complete/predictor.ts";
+import { RepositoryNames } from "../../src/complete/repository-names.ts";
 import { Memory } from "../../src/config/memory.ts";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { download } from "../../src/ghost/local-model/download.ts";
@@ -19,9 +20,9 @@ const NO_TURN = { reply: "", files: [], prompts: [] };
 
 describe("the predictor with a model's scores", () => {
   /** `table` gives the next pieces by how a text ends. Any other text ends the prompt. */
-  function withModel(table, turn = {}) {
+  function withModel(table, turn = {}, names = undefined) {
     const scores = new ModelScores();
-    const predictor = new Predictor({ scores });
+    const predictor = new Predictor({ scores, names });
     predictor.setTurn({ ...NO_TURN, ...turn });
     const asked = [];
     const settle = () => {
@@ -52,6 +53,14 @@ describe("the predictor with a model's scores", () => {
     const { settled } = withModel({ " the": sure(" Golden"), Golden: sure(" Gate"), Gate: sure(" Bridge") });
     settled("cross the Golden Gate ");
     expect(settled("cross the Go")).toMatch(/^lden Gate Bridge/);
+  });
+
+  test("the repository's real name wins over one that the model makes up", () => {
+    const table = { " call": sure(" parse"), parse: sure("Header") };
+    const names = new RepositoryNames();
+    Array.from(names.replace([{ name: "parseHangar", weight: 1 }]));
+    expect(withModel(table).settled("call parseH")).toBe("eader");
+    expect(withModel(table, {}, names).settled("call parseH")).toMatch(/^angar/);
   });
 
   test("a model in doubt shows nothing", () => {

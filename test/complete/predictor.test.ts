@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { probabilities } from "../../src/complete/mixture.ts";
-import { Predictor, REPLY_WINDOW } from "../../src/complete/predictor.ts";
+import { Predictor, REPLY_WINDOW, WRONG_GHOST_COSTS } from "../../src/complete/predictor.ts";
 import { WEIGHTS } from "../../src/complete/weights.ts";
 import { pastPrompt } from "../../src/history/learnable.ts";
 import { positionAfter } from "../../src/history/tokens.ts";
@@ -99,6 +99,15 @@ describe("completing", () => {
     expect(predictor.complete("see zebra")).toMatch(/^fish/);
     expect(predictor.complete("then YODEL")).toMatch(/^LING/);
     expect(predictor.complete("Yodel")).toMatch(/^ling/);
+  });
+
+  test("the more eager, the more ghosts", () => {
+    const [quiet, normal, eager] = ["quiet", "normal", "eager"].map((eagerness) => {
+      const predictor = new Predictor({ wrongGhostCost: () => WRONG_GHOST_COSTS[eagerness] });
+      return ghostsAlong(predictor, "please review the migration, and explain what changed").filter(Boolean).length;
+    });
+    expect(quiet).toBeLessThan(normal);
+    expect(normal).toBeLessThan(eager);
   });
 
   test("an empty editor is left to the model, however firm the habit", () => {
