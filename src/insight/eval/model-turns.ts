@@ -52,7 +52,7 @@ export async function* askedTurns(replay: Replay, isWanted: (id: string) => bool
 }
 
 /** A turn's place in a sample. It depends on no other turn, so a smaller sample is the start of a larger one. */
-export function lotOf(seed: string, id: string): string {
+function lotOf(seed: string, id: string): string {
   return hash(`${seed}\n${id}`);
 }
 
