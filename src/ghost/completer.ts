@@ -12,6 +12,8 @@ import { digestOf, turnContextOf } from "../suggest/digest.ts";
 
 const STOP_WAIT_MS = 500;
 const LAST_SESSION_WAIT_MS = 2000;
+/** More than any prompt that is learned. */
+const KEY_CHARS = 2000;
 const REPLY_CHARS = 20_000;
 
 export interface CompleterDeps extends HistoryDeps {
@@ -196,7 +198,7 @@ export class Completer {
     const before = this.filtered;
     this.filtered = new Map();
     const typed = userMessages.flatMap((message, at) => {
-      const key = `${message.timestamp} ${typedText(message)}`;
+      const key = `${message.timestamp} ${typedText(message).slice(0, KEY_CHARS)}`;
       const text =
         before.get(key) ?? this.filter.prompt(typedText(message), digest.cues[userMessages.length - 1 - at] ?? "");
       this.filtered.set(key, text);
@@ -232,14 +234,4 @@ export class Completer {
       return this.report(error);
     }
   }
-}
-
-export function createCompleter(
-  deps: Pick<CompleterDeps, "project" | "sessionsDir" | "defect"> & {
-    currentSessionFile: string | undefined;
-    scope(): "all" | "project";
-  },
-): Completer {
-  const config = () => ({ scope: deps.scope(), importFrom: [] });
-  return new Completer({ ...deps, sessionFile: deps.currentSessionFile, config, launch: process });
 }

@@ -5,14 +5,7 @@ import { blankText, eraseDeletedSessions, stateFolderAt } from "../journal/erase
 import { createPace, createQueue, type Pace } from "../store/async.ts";
 import { openProject, type Project } from "../store/project.ts";
 import { eraseForgotten, promptsHolding, textTest } from "./forget.ts";
-import {
-  afterForgetting,
-  type Forgetting,
-  forgettingOf,
-  readForgotten,
-  storeForgetting,
-  withoutForgotten,
-} from "./forgotten.ts";
+import { type Forgetting, forgettingOf, readForgotten, storeForgetting, withoutForgotten } from "./forgotten.ts";
 import {
   applyForgotten,
   editIndexes,
@@ -82,8 +75,8 @@ export class History {
   /** The last prompt and the last reply of this project's latest other session, as of the last `read`. */
   async lastSession(): Promise<{ prompt: string; reply: string } | undefined> {
     const last = this.lastSessionFile;
-    const prompt = last?.prompts[0] && afterForgetting(this.forgotten, last.prompts[0]);
-    if (!last || !prompt) return undefined;
+    const prompt = last?.prompts[0];
+    if (!last || !prompt || last.hasForgotten) return undefined;
     const filter = new ConversationFilter();
     const learnSecrets = ({ message, reply }: Exchange): string => filter.prompt(typedText(message), reply);
     // The session may have been deleted since.
@@ -121,7 +114,7 @@ export class History {
   async noticeForgotten(): Promise<void> {
     const { project, onForgotten } = this.deps;
     const forgotten = await readForgotten(project.userFolder);
-    const added = forgotten.slice(this.forgotten.length);
+    const added = forgotten.filter(({ at, hash }) => !this.forgotten.some((old) => old.at === at && old.hash === hash));
     if (added.length === 0) return;
     this.forgotten = forgotten;
     const holds = textTest(added, []);
@@ -161,10 +154,10 @@ export class History {
     const { scope, importFrom } = this.deps.config();
     const release = await releaseVersion();
     const stored = await this.orReport(readIndex(project.userFolder, indexNameOf(this.profile.folder), pace), pace);
-    const isUsable = typeof stored === "object" && stored.release === release && stored.forgotten <= forgotten.length;
-    const index = isUsable
-      ? stored
-      : { release, sessions: this.profile.folder, since: 0, forgotten: forgotten.length, files: [] };
+    const times = [0, ...forgotten.map(({ at }) => at)];
+    // A user who deletes the list of what is forgotten gets it all back.
+    const isUsable = typeof stored === "object" && stored.release === release && times.includes(stored.forgotten);
+    const index = isUsable ? stored : { release, sessions: this.profile.folder, since: 0, forgotten: 0, files: [] };
     const hasForgotten = await applyForgotten(index, forgotten, pace);
     const hasChanged = await refreshIndex(index, {
       sources: [piSource(this.profile, this.untyped), ...importSources(importFrom, project.home, launch.env)],
@@ -238,7 +231,8 @@ async function withoutCopies(newest: LearnedPrompt[], pace: Pace): Promise<Learn
       newer.text === prompt.text &&
       newer.session !== prompt.session
     ) {
-      if (prompt.session === undefined) newer.session = undefined;
+      // It counts for the present session, or else for the original, whose file name has the earlier time.
+      if ((prompt.session ?? "") < (newer.session ?? "")) newer.session = prompt.session;
       continue;
     }
     const isForHabits = prompt.isOwn && prompt.reply !== "" && ownReplies++ < REPLIES.whole;

@@ -27,6 +27,8 @@ export interface IndexedFile {
   project?: string;
   /** The projects whose prompts were left out, under `completion.scope: "project"`. */
   skipped?: string[];
+  /** One of its prompts was forgotten. No later reply is kept, since it may repeat that prompt's words. */
+  hasForgotten?: boolean;
   size: number;
   modified: number;
   /** A hash of the bytes at both ends, which tells a file that grew from one that was rewritten. */
@@ -44,7 +46,7 @@ export interface Index {
   sessions: string;
   /** Earlier prompts did not fit. */
   since: number;
-  /** How many of the user's forgettings have been applied. */
+  /** The time of the last forgetting that has been applied, or 0. */
   forgotten: number;
   files: IndexedFile[];
 }
@@ -115,20 +117,24 @@ export async function editIndexes(
   }
 }
 
+/** Adds a prompt to its file, less what is forgotten. */
+export function addPrompt(file: IndexedFile, prompt: IndexedPrompt, forgotten: readonly Forgetting[]): void {
+  const rest = afterForgetting(forgotten, file.hasForgotten ? { ...prompt, reply: "" } : prompt);
+  if (rest) file.prompts.push(rest);
+  else file.hasForgotten = true;
+}
+
 /** Takes out what has been forgotten since the index was written. True when anything had been. */
 export async function applyForgotten(index: Index, forgotten: readonly Forgetting[], pace: Pace): Promise<boolean> {
-  const unapplied = forgotten.slice(index.forgotten);
+  const unapplied = forgotten.slice(forgotten.findIndex(({ at }) => at === index.forgotten) + 1);
   if (unapplied.length === 0) return false;
   for (const file of index.files) {
-    const kept: IndexedPrompt[] = [];
-    for (const prompt of file.prompts) {
-      const rest = afterForgetting(unapplied, prompt);
-      if (rest) kept.push(rest);
+    for (const prompt of file.prompts.splice(0)) {
+      addPrompt(file, prompt, unapplied);
       await pace();
     }
-    file.prompts = kept;
   }
-  index.forgotten = forgotten.length;
+  index.forgotten = forgotten.at(-1)?.at ?? 0;
   return true;
 }
 

@@ -6,6 +6,7 @@ const WORD = new RegExp(String.raw`[^\s${GAP}${UNSPACED_SCRIPTS}]+`, "gu");
 const PART = /[\p{L}\p{N}\p{M}]+/gu;
 /** The usual case, which needs none of the slow Unicode patterns. */
 const PLAIN_WORD = /^([a-zA-Z]+)[,.?!:]?$/;
+const CODE_LIKE = /^(?=.*\d)(?=.*\p{L}).{6}/u;
 const ENDING = /(?:['’]s|s|es|d|ed|ing|ly|er)$/;
 const MIN_LENGTH = 3;
 
@@ -46,9 +47,16 @@ export class RareWords {
     }
   }
 
-  /** Text from an earlier session, fit for a request: each rare word is a gap. */
+  /**
+   * Text from an earlier session, fit for a request: each rare word is a gap. So is a word of letters and digits that
+   * no learned prompt has, which a reply may repeat from a paste or a shell line.
+   */
   mask(text: string, audience: Audience): string {
-    return text.replace(WORD, (word) => (keysOf(word).some(({ key }) => this.rareOrigin(key, audience)) ? GAP : word));
+    const isHidden = (key: string): boolean =>
+      this.origins.has(key)
+        ? this.rareOrigin(key, audience) !== undefined
+        : CODE_LIKE.test(key) && !audience.holds(key);
+    return text.replace(WORD, (word) => (keysIn(word).some(isHidden) ? GAP : word));
   }
 
   /** The ghost, up to the first rare word of another project. */

@@ -3,8 +3,8 @@ import { type Stats, statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import type { Pace } from "../store/async.ts";
 import { codeOf } from "../store/state-folder.ts";
-import { afterForgetting, type Forgetting } from "./forgotten.ts";
-import type { Index, IndexedFile } from "./index-file.ts";
+import type { Forgetting } from "./forgotten.ts";
+import { addPrompt, type Index, type IndexedFile } from "./index-file.ts";
 import { type Cutoffs, LIMITS, replyLengthAt, trim } from "./limits.ts";
 import type { Collector, HistorySource } from "./sources.ts";
 
@@ -46,12 +46,11 @@ export async function refreshIndex(index: Index, request: RefreshRequest): Promi
         if (!into.skipped?.includes(project)) into.skipped = [...(into.skipped ?? []), project];
         return false;
       },
-      async add(found, cwd) {
-        const prompt = found.text && found.time >= cutoffs.prompts && afterForgetting(request.forgotten, found);
-        if (!prompt) return;
+      async add(prompt, cwd) {
+        if (!prompt.text || prompt.time < cutoffs.prompts) return;
         const project = request.projectOf(cwd);
         into.project ??= project;
-        into.prompts.push(project === into.project ? prompt : { ...prompt, project });
+        addPrompt(into, project === into.project ? prompt : { ...prompt, project }, request.forgotten);
         untrimmed += CHARS_PER_RECORD + prompt.text.length + prompt.reply.length;
         if (untrimmed > SLACK_CHARS) await trimFiles();
       },

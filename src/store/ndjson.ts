@@ -50,8 +50,3 @@ export function parseObject(line: string | Buffer): Fields | undefined {
     return undefined;
   }
 }
-
-export async function parseLines(bytes: Buffer): Promise<{ objects: unknown[]; damaged: number }> {
-  const objects: unknown[] = [];
-  return { objects, damaged: await readNdjson(bytes, (row) => objects.push(row)) };
-}

@@ -53,6 +53,15 @@ describe("a word that one session typed", () => {
   });
 });
 
+test("a code that a reply repeats from a shell line is not quoted in a later session", async () => {
+  const box = sandbox();
+  box.session("p/a.jsonl", [["run this\n$ door bluefish77", "The door took bluefish77 at once."]]);
+  expect(await (await box.loaded()).lastSession()).toEqual({
+    prompt: "run this\n…",
+    reply: "The door took … at once.",
+  });
+});
+
 test("the answer to a request for a password is not learned, nor when the agent repeats it later", async () => {
   const box = sandbox();
   const talk = [["log in", "What is the password?"], ["Barecanary#904", "Done."], "go on"];
@@ -151,7 +160,6 @@ describe("forgetting", () => {
 
     rmSync(box.project.userFolder.path("completion"), { recursive: true });
     expect(await learned(box.completer())).toEqual(["brush the quokka"]);
-    expect(box.stored()).toContain("Fine.");
     expect(box.stored()).not.toMatch(/walrus/i);
     expect(statSync(box.project.userFolder.path("forgotten.ndjson")).mode & 0o777).toBe(0o600);
   });
@@ -167,6 +175,35 @@ describe("forgetting", () => {
       readFileSync(join(box.sessionsDir, "p/a.jsonl"), "utf8").replaceAll('"2026-', '"2126-'),
     );
     expect(await learned(box.completer())).toContain("ship it");
+  });
+
+  test("a prompt takes the later replies of its session along, since they may repeat its words", async () => {
+    const box = sandbox();
+    box.session("p/a.jsonl", [
+      ["start", "Ready."],
+      ["try plumbago", "I tried plumbago."],
+      ["go on", "Still plumbago."],
+    ]);
+    box.session("other/b.jsonl", [["start", "Fine.\nI saw a walrus."], "go on"], "/elsewhere");
+    const completer = await box.loaded();
+    await completer.history.forget("prompt", "try plumbago", ["try plumbago"]);
+    await forget(completer, "walrus");
+    expect(await completer.lastSession()).toBeUndefined();
+    expect(box.stored()).not.toMatch(/plumbago|walrus/);
+    expect(box.stored()).toContain("Fine.");
+  });
+
+  test("is undone by deleting its record, and works again afterwards", async () => {
+    const box = sandbox();
+    box.session("p/a.jsonl", ["feed the walrus", "brush the quokka"]);
+    const record = box.project.userFolder.path("forgotten.ndjson");
+    await box.loaded();
+    await forget(box.completer(), "walrus");
+    rmSync(record);
+    await forget(box.completer(), "quokka");
+    expect(box.stored()).not.toContain("quokka");
+    rmSync(record);
+    expect(await learned(box.completer())).toEqual(["feed the walrus", "brush the quokka"]);
   });
 
   test("reaches a pi that is running, at its next turn", async () => {
