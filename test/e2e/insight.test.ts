@@ -120,10 +120,13 @@ describe.each(hosts)("on the $name host", (host) => {
 
   test("status and report count the keys saved as the evaluation does", async () => {
     const ws = await workspace(host, { config: { completion: { enabled: false } } });
-    const candidates = ["run the tests and commit", "push the branch to origin"];
-    const prompts = ["fix it", "run the linter", "push the branch to origin"];
+    const candidates = ["run the tests and commit", "explain the last failure"];
+    const prompts = ["fix it", "run the linter", "explain the last failure"];
     ws.provider.always("suggestion", candidates.map((text) => `0.4 ${text}`).join("\n"));
     const pi = await ws.start({ rows: 60 });
+    // Keys are counted once the extension has loaded.
+    await pi.submit("/suggester status");
+    await pi.waitFor("Saved 0 keys for $0.00");
     const tallies = [];
     for (const prompt of prompts) {
       const offered = tallies.length > 0 ? candidates : [];

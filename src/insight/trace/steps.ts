@@ -10,7 +10,7 @@ import { counted } from "../../safety/format.ts";
 import type { Pace } from "../../store/async.ts";
 
 /** A chart at one moment of a replay, with the key of the job that it wants. */
-export interface ChartState extends SavedState {
+interface ChartState extends SavedState {
   job: string | undefined;
 }
 
