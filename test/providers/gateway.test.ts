@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { totalSpend } from "../../src/journal/ledger.ts";
+import { spendSchema, totalSpend } from "../../src/journal/ledger.ts";
 import { costOf } from "../../src/journal/usage.ts";
 import { APIS, openGateway, PRICES, user } from "./setup.ts";
 
@@ -60,6 +60,7 @@ describe("estimates", () => {
     // 1,000 tokens at $3 a million each time.
     expect(provider.log).toHaveLength(4);
     expect(state.ledger.spend.suggester).toMatchObject({ calls: 4, estimated: 4, input: 4000 });
+    expect(spendSchema.parse(state.ledger.spend), "what a checkpoint keeps").toEqual(state.ledger.spend);
   });
 
   test("a time-out keeps the input that Anthropic reported, and adds the output that arrived", async () => {

@@ -8,6 +8,7 @@ import type { Command, CommandCall } from "./command.ts";
 import { checkValue, clearValue, originOf, saveValue } from "./config-change.ts";
 import { choicesFor, picker, priceOf } from "./config-picker.ts";
 import { misuse, ROLES, takeWord } from "./config-words.ts";
+import { describeModel } from "./status-spend.ts";
 
 const ACTIONS = ["show", "set", "clear"] as const;
 
@@ -61,7 +62,7 @@ function pick(title: string, key: Key, { ctx, session }: CommandCall): Promise<s
 function describe(role: Role, key: Key, { ctx, session }: CommandCall): string[] {
   const { value } = session.settings.entry(key);
   const line = `${role.padEnd(10)}${showValue(value)} (${originOf(session.settings, key)})`;
-  if (!isModelKey(key)) return [line];
+  if (!isModelKey(key)) return [line, `  ${oneLine(describeModel(session.gateway.access(role)))}`];
   const model =
     value === SESSION_DEFAULT ? ctx.model : findModel(String(value), ctx.modelRegistry.getAll(), ctx.model?.provider);
   if (!model) return [line, `  pi has no such model: /suggester model set ${role}`];

@@ -33,7 +33,7 @@ async function expectSuggestionsGoOn(ws, pi, notice) {
   expect(screen).not.toMatch(/\bat \S+ \(|Extension .* error/);
 }
 
-describe.each(hosts)("faults on the $name host", (host) => {
+describe.each(hosts)("storage failures and signals on the $name host", (host) => {
   const open = (options = {}) => workspace(host, { config: NO_COMPLETION, ...options });
 
   test("a file where the state folder should be", async () => {
@@ -74,7 +74,10 @@ describe.each(hosts)("faults on the $name host", (host) => {
     const ws = await open();
     // A limit on file sizes stands in for the disk. It sends a signal too, which a full disk does not.
     const calm = ws.extension('export default () => void process.on("SIGXFSZ", () => {});');
-    const pi = await ws.start({ ...TALL, args: ["--no-session"], extensions: [CHECKOUT, calm] });
+    // The limit does not apply to a device, so pi's own session is not affected.
+    const session = join(ws.root, "session.jsonl");
+    symlinkSync("/dev/null", session);
+    const pi = await ws.start({ ...TALL, args: ["--session", session], extensions: [CHECKOUT, calm] });
     await pi.turn("one");
     await pi.until(() => ws.journal().at(-1)?.to === "offered.rendered");
     const limitFiles = (bytes) => execFileSync("prlimit", ["--pid", `${pi.pty.pid}`, `--fsize=${bytes}:unlimited`]);
