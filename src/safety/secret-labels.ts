@@ -29,10 +29,10 @@ const form = (link: string, accepts: Form[1]): Form => [new RegExp(link, "dimy")
 
 const NAME = raw`(?:${PASSWORD_WORDS}|pass|pw|psk|secret|token|key|auth|cred|sig|sess|salt|pin|login)[\w.-]{0,40}`;
 const PASSWORD = raw`(?:${PASSWORD_WORDS}|\b(?:pwd?|mdp|clave|psk)|(?<=\b(?:the|my|and|with|db|root|admin|sudo|ssh|wifi) |, )pass)(?![a-z_-])|密码`;
-const KEY = raw`\b(?<!(?:cache|primary|foreign|sort|partition|idempotency|public|gpg|host|page|object|dedup\w{0,8})[ -])(?:token|secrets?|(?:api)?key|pat|chave|schlüssel|jeton)\b|clé|токен|ключ|密钥|令牌|トークン|キー|토큰`;
+const KEY = raw`\b(?<!cache\b.{0,20}|checksum/|arn:\S{1,80})(?<!(?:primary|foreign|sort|partition|idempotency|public|gpg|[rd]sa|host|page|object|dedup\w{0,8})[ -])(?:token|secrets?|(?:api)?key|pat|chave|schlüssel|jeton)\b|clé|токен|ключ|密钥|令牌|トークン|キー|토큰`;
 const PIN = raw`\b(?:pin|otp|totp|2fa|mfa|cv[vc]2?|(?:verification|security|recovery|backup|one-time|auth\w{0,12}) code)\b(?: code)?|验证码`;
 const LOGIN = raw`\b(?:creds?|credentials?|log(?:ged|ging|s)? ?in|sign(?:ed)? ?in|user(?:name)?|account|auth(?:enticate)?|unlock|decrypt|zugang\w{0,8}|credenciales|identifiants)\b|логин|账号`;
-const IS = raw`(?:[ \t](?:is|was|are|to|be|as|ist|lautet|es|est|c'est|é|è|är|er|on|jest|je|adalah|là|это|[-–—→]|->)[ \t:]|['’]s |[ \t]?[:=：](?!:)|[是为為は는은])(?: ?(?:now|still|just|actually|jetzt|ahora)\b)?[ \t]{0,4}`;
+const IS = raw`(?:[ \t](?:is|was|are|to|be|as|ist|lautet|es|est|c'est|é|è|är|er|(?<=salasana\w{0,2} )on|jest|je|adalah|là|это|[-–—→]|->)[ \t:]|['’]s |[ \t]?[:=：](?!:)|[是为為は는은])(?: ?(?:now|still|just|actually|jetzt|ahora)\b)?[ \t]{0,4}`;
 /** "for the staging box", between a word and its value. */
 const WHOSE = raw`(?:[^\n.,;!?。]|\.(?=\w)){0,60}?`;
 const PHRASE = "(?<value>[a-z]{3,12}(?: [a-z]{3,12}){3,23})";
@@ -48,12 +48,15 @@ const AFTER_NAME = [
     isAssigned,
   ),
   form(` ?[:=] ?${PHRASE}$`, (value, label) => isNamed(value, label) && isPassphrase(value.text)),
+  form(raw`(?<=\buser\w{0,4}: ?\S{1,60}[\s,]{1,20}pass): ?`, isStated),
   // Kubernetes' name and value, in either order, and XML's attributes.
   form(raw`["']?,?\s{1,60}["']?(?:value|default)["']? {0,10}[:=] ?`, isNamed),
   form(raw`(?<=- value: ["']?(?<value>[^\s"']{1,200})["']?\s{1,60}name: ["']?[\w.-]{1,60})`, isNamed),
   // Terraform's variables, XML's tags and YAML's block scalars.
   form(raw`["']? \{[^{}]{0,200}?\bdefault {0,10}= `, isNamed),
-  form(raw`(?:"?>|</key>\s{0,40}<string>)(?<value>[^\s<]{1,500})</`, isNamed),
+  form(raw`(?:"?>|</key>\s{0,40}<string>)(?<value>[^\s<]{1,500})</`, (value, label) =>
+    isNamed({ ...value, quoted: true }, label),
+  ),
   form(raw`: [|>]-?\r?\n[ \t]{1,60}`, isNamed),
   // A table's next cell, and "set NAME to value".
   form(raw` {0,40}\| {1,40}|${QUOTE}?${IS}`, (value, label) => isNamed(value, label) && isComplex(value)),
@@ -183,8 +186,8 @@ function valueAfter({ input, index, indices, 0: link }: RegExpExecArray): Value 
     : valueAt(input, index + link.length);
 }
 
-function isNamed(value: Value, { name }: Label): boolean {
-  return isSecretOf(name, value);
+function isNamed(value: Value, label: Label): boolean {
+  return !/(?:checksum\/|\barn:\S*)$/.test(label.before) && isSecretOf(qualifiedName(label), value);
 }
 
 /** As `isNamed`, but a bare word may also be a variable in code, or the start of a sentence. */
@@ -192,7 +195,7 @@ function isAssigned(value: Value, label: Label): boolean {
   const { name, before, link } = label;
   // An id names a session as often as it opens one. In a cookie it opens one.
   if (/cookie/i.test(before) && /sess|sid|auth/i.test(name)) return looksLikePassword(value);
-  if (!isSecretOf(qualifiedName(label), value)) return false;
+  if (!isNamed(value, label)) return false;
   if (value.quoted || looksLikePassword(value)) return true;
   if (link === "=" || link === ":-") return !/^(?:\)|,\s|,$)/.test(value.after);
   const isInCode =
@@ -220,18 +223,18 @@ function followsName(value: Value, { name, before }: Label): boolean {
 
 /** "log in as bo with password", where a plain word is the value and not a noun such as "reset". */
 function isLoginOrder(before: string): boolean {
-  return /\b(?:with|and|using) $|, $/.test(before) && NEAR_LOGIN.test(before);
+  return /\b(?:with|and|using) $|, $/.test(before) && (NEAR_LOGIN.test(before) || / as \S+ with $/.test(before));
 }
 
 function isKeyInSentence(value: Value, label: Label): boolean {
   if (looksLikeKey(value) || isComplex(value)) return true;
   const isUnusual = looksLikePassword(value) || (value.text.length >= 20 && isStated(value));
-  return isUnusual && isSecretOf(qualifiedName(label), value);
+  return isUnusual && isNamed(value, label);
 }
 
-/** A bare "key" is named by the word before it: "license key", "GPG key". */
+/** A bare "key" is named by what comes before it: "license key", "GPG key", "cache hit for key". */
 function qualifiedName({ name, before }: Label): string {
-  return /^key$/i.test(name) ? (/\w{1,20} $/.exec(before)?.[0] ?? "") + name : name;
+  return /^key$/i.test(name) ? `${/cache|\w{1,20}(?= $)/i.exec(before)?.[0] ?? ""} ${name}` : name;
 }
 
 function isCommandArgument(value: Value): boolean {

@@ -32,7 +32,7 @@ const PLACEHOLDER = anyOf(
   // Where the secret is kept: a path, an address, an encrypted value.
   /^(?:[~.]{0,2}\/[\w.-]+\/|[~.]{1,2}\/|[A-Z]:\\|<?(?:[a-z]+:)?\/\/|(?:arn|env|file|vault|ssm):|ENC[[(])/,
   // The next flag, and rules for a password.
-  /^--?[a-zA-Z][a-z-]*$|^\^[([]|^(?:required|nullable)\|/,
+  /^--?[a-zA-Z][a-z-]*$|^\^[([]|^(?:required|nullable)[|,]/,
 );
 const STAND_IN = anyOf(
   /^(?:your|insert|enter|replace|put)[-_ ]|^your[a-z]*$|[-_ ]here$/i,
@@ -78,7 +78,9 @@ const ORDINARY_WORDS = new Set(
   write include omit auto off required ignore generate rotate error failure mismatch match change login auth stdin
   falsch richtig korrekt abgelaufen ungültig gespeichert erforderlich geändert nicht weiter nein danke sicher unsicher
   incorrecta correcta obligatoria inválida segura demasiado errada incorreta correta obrigatória sbagliata errata
-  invalide obligatoire expiré requis sigue continua gracias`.split(/\s+/),
+  invalide obligatoire expiré requis sigue continua gracias adelante claro listo vale merci oui non sim obrigado`.split(
+    /\s+/,
+  ),
 );
 const ORDINARY_ENDING = /(?:[^e]ed|ing|ly|[ai]ble|ive|[noc]al|[ae]nt|less|ous|tion|valid)$/;
 
@@ -144,8 +146,9 @@ export function isPassphrase(text: string): boolean {
 }
 
 /** For a place where only a secret can stand: anything but a placeholder or a reference to one. */
-export function isLiteral({ text }: Value): boolean {
-  return text.length >= 3 && !PLACEHOLDER.test(text) && !STAND_IN.test(text);
+export function isLiteral({ text, after }: Value): boolean {
+  const isOnlyAPrefix = text.length < 16 && /[-_]$/.test(text) && after.startsWith("...");
+  return text.length >= 3 && !isOnlyAPrefix && !PLACEHOLDER.test(text) && !STAND_IN.test(text);
 }
 
 /** For a place where a secret is likely: a literal that is neither an ordinary word, code nor a message. */

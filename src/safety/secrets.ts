@@ -37,6 +37,7 @@ const FORMATS = [
   /\b(?:pypi-Ag|AIza|ya29\.|AGE-SECRET-KEY-1|hv[sbr]\.(?=\w{20})|SG\.[\w-]{16,40}\.)[\w-]{16,}/g,
   /\b(?:(?:AKIA|ASIA)[A-Z\d]{16}|SK[a-f\d]{32}|dapi[a-f\d]{32}|[a-f\d]{32}-us\d{1,2}|\d{8,10}:AA[\w-]{30,40})\b/g,
   /\b(?:pat[A-Za-z\d]{14}\.[a-f\d]{64}|[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,40})\b/g,
+  /\bATATT3[\w=-]{20,}/g,
   /(?<![\w-])eyJ[\w-]{8,2000}\.[\w-]{8,}(?:\.[\w-]+)?/g,
   /(?<=hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/)[\w/-]{20,}/g,
 ];
@@ -141,8 +142,8 @@ function spanOf({ index, 0: found }: RegExpExecArray): Span {
 }
 
 function providerTokens({ index, 0: content }: RegExpExecArray): Span[] {
-  // Paths and long names, which are most long words, have neither.
-  if (!/\d|[A-Z]{2}/.test(content)) return [];
+  // Most long words are paths and names, with no digit or run of capitals. A run of x's is a placeholder.
+  if (!/\d|[A-Z]{2}/.test(content) || /x{8}/i.test(content)) return [];
   const spans: Span[] = [];
   const context = {
     createTranslator: () => () => "",

@@ -68,16 +68,18 @@ it("masks a secret where it is repeated with no label", () => {
   expect(redact("image: postgres\npassword: postgres")).toBe("image: postgres\npassword: [redacted]");
 });
 
-const development = readSet(new URL("../../fixtures/secrets/development.ndjson", import.meta.url));
+const rows = ["development", "blind"].flatMap((name) =>
+  readSet(new URL(`../../fixtures/secrets/${name}.ndjson`, import.meta.url)),
+);
 
-it("catches every secret of the development set, and masks none of its look-alikes", () => {
-  const { secrets, lookAlikes, missed, wronglyMasked } = score(development);
+it("catches every secret of both sets, and masks none of their look-alikes", () => {
+  const { secrets, lookAlikes, missed, wronglyMasked } = score(rows);
   expect([missed, wronglyMasked]).toEqual([[], []]);
-  expect([secrets >= 75, lookAlikes >= 150]).toEqual([true, true]);
+  expect([secrets >= 150, lookAlikes >= 300]).toEqual([true, true]);
 });
 
 it("keeps the number of lines, and changes nothing the second time", () => {
-  for (const { text, asked } of development) {
+  for (const { text, asked } of rows) {
     const masked = redact(text, { asked });
     expect(masked.split("\n").length).toBe(text.split("\n").length);
     expect(redact(masked, { asked })).toBe(masked);
