@@ -53,9 +53,9 @@ afterAll(async () => {
 test("the tarball holds only what runs, and the docs", () => {
   const paths = packed.files.map((file) => file.path);
   expect(paths).toEqual(expect.arrayContaining(["src/index.ts", manifest.bin["pi-suggester"], "README.md", "LICENSE"]));
-  expect(paths.filter((path) => !/^(src\/|machines\/|docs\/|README\.md$|LICENSE$|package\.json$)/.test(path))).toEqual(
-    [],
-  );
+  expect(
+    paths.filter((path) => !/^(extensions\/|src\/|machines\/|docs\/|README\.md$|LICENSE$|package\.json$)/.test(path)),
+  ).toEqual([]);
 });
 
 /** Each gives the argument for `pi install`. */

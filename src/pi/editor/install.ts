@@ -58,7 +58,7 @@ export class InstalledEditor {
     return `another extension's editor does not say where its cursor is. ${ADVICE}`;
   }
 
-  /** pi writes an info notice over the one before if nothing has come between them. This puts an empty row between. */
+  /** pi writes an info notice over the one before if nothing has come between them. This puts an empty component between. */
   keepLastNotice(parent: Container = this.tui, depth = 2): void {
     const [spacer, text] = parent.children.slice(-2);
     if (spacer instanceof Spacer && text instanceof Text) parent.addChild(new Container());
