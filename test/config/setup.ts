@@ -30,9 +30,9 @@ export function place(files = {}) {
   };
   for (const [name, content] of Object.entries(files)) write(name, content);
   const open = async ({ cwd = root, watch = false, provider = "local", launchSwitch } = {}) => {
-    const seen = { notices: [], faults: [], changes: 0, provider };
+    const seen = { notices: [], storageErrors: [], changes: 0, provider };
     const settings = await openSettings({
-      project: openProject(cwd, { home, onFault: (fault) => seen.faults.push(fault) }),
+      project: openProject(cwd, { home, onFault: (error) => seen.storageErrors.push(error) }),
       notify: (message) => seen.notices.push(message),
       onChange: () => seen.changes++,
       watch,

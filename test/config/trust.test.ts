@@ -162,8 +162,8 @@ describe("confirmations", () => {
 
   test("in a damaged file count for nothing, and the file is set aside", async () => {
     const at = place({ project: GREEDY, memory: '{"v":1,"conf' });
-    const { settings, faults } = await at.open();
-    expect([settings.current(), faults]).toEqual([DEFAULT_CONFIG, [expect.stringContaining("damaged")]]);
+    const { settings, storageErrors } = await at.open();
+    expect([settings.current(), storageErrors]).toEqual([DEFAULT_CONFIG, [expect.stringContaining("damaged")]]);
     await settings.confirm(settings.unconfirmed());
     expect(settings.current()).toMatchObject(GREEDY);
     expect(readdirSync(dirname(at.paths.memory)).join()).toContain("remembered.json.damaged-");

@@ -51,8 +51,8 @@ test.each([
 test("a worktree whose .pi links to the main checkout's uses it as its own", async () => {
   const at = withWorktree({ project: { enabled: false, logging: { level: "warn" } } });
   symlinkSync(join(at.root, ".pi"), join(at.cwd, ".pi"));
-  const { settings, faults } = await at.open({ cwd: at.cwd });
-  expect([settings.current(), faults]).toMatchObject([{ enabled: false, logging: { level: "warn" } }, []]);
+  const { settings, storageErrors } = await at.open({ cwd: at.cwd });
+  expect([settings.current(), storageErrors]).toMatchObject([{ enabled: false, logging: { level: "warn" } }, []]);
 });
 
 test.each([".pi", ".pi/suggester", ".pi/suggester/config.json"])(

@@ -215,10 +215,10 @@ describe("A/B ratings", () => {
   test("are added after a torn line, with no secret, and leave the old rows as they were", async () => {
     const { folder } = project();
     await folder.append("ab-results.ndjson", `${golden}{"at":`);
-    const texts = { suggestionA: "use sk-abcdefghijklmnop1234", suggestionB: "" };
+    const texts = { suggestionA: "use sk-q7Rv2LmX9tBw4KdZ8hNc3YpF", suggestionB: "" };
     await storeRating(folder, { turnId: "t", variantA: "whole", variantB: "terse", winner: "A", ...texts });
     const stored = readFileSync(folder.path("ab-results.ndjson"), "utf8");
-    expect([stored.startsWith(golden), stored.includes("sk-abc")]).toEqual([true, false]);
+    expect([stored.startsWith(golden), stored.includes("sk-q7R")]).toEqual([true, false]);
     expect(await readRatings(folder)).toMatchObject({
       problems: ["ab-results.ndjson: 1 damaged line skipped"],
       pairings: [{ wins: [2, 2] }],

@@ -102,7 +102,11 @@ describe("the seeder's trace", () => {
   test("says why a trigger was held back, and masks what a tool returned", async () => {
     const { trace } = await recorded((session) => {
       seederRun(session);
-      session.journal.note("reseed", "tool", { tool: "read", outcome: "ok", result: "key sk-abcdefghijklmnop1234" });
+      session.journal.note("reseed", "tool", {
+        tool: "read",
+        outcome: "ok",
+        result: "key sk-q7Rv2LmX9tBw4KdZ8hNc3YpF",
+      });
       session.reseed(reseedEvent("TRIGGERED", { reasons: ["new_document"], files: ["c.md"] }, { cooldownMs: 60_000 }));
       session.journal.note("reseed", "held", { reason: "cooldown", detail: "the last run was a moment ago" });
     });
