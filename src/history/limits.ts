@@ -5,9 +5,9 @@ import { keysIn } from "./rare-words.ts";
 import { tokenize } from "./tokens.ts";
 
 /** The newest prompts are kept until one of these is reached. Together they bound the heap, the index and a start. */
-export const LIMITS = { files: 25_000, prompts: 25_000, characters: 4_000_000, tokens: 900_000, vocabulary: 100_000 };
+export const LIMITS = { files: 25_000, prompts: 20_000, characters: 4_000_000, tokens: 750_000, vocabulary: 60_000 };
 /** Completion learns from the newest replies whole. Habits need only the ends of replies, but from further back. */
-export const REPLIES = { whole: 400, ends: 5000, endLength: 300 };
+export const REPLIES = { whole: 400, ends: 5000, endLength: 300, wholeVocabulary: 20_000 };
 
 /** The times before which less is kept. */
 export interface Cutoffs {
@@ -28,16 +28,18 @@ export async function trim(files: readonly IndexedFile[], pace: Pace): Promise<C
     pace,
   );
   const cutoffs = { prompts: 0, replies: 0, wholeReplies: 0 };
-  const meter = new Meter();
+  const [meter, replyMeter] = [new Meter(), new Meter()];
   let [kept, replies] = [0, 0];
   for (const prompt of prompts) {
     await pace();
     if (meter.add(prompt.text) > 1) break;
     kept++;
     if (!prompt.reply) continue;
-    if (++replies === REPLIES.whole) cutoffs.wholeReplies = prompt.time;
+    const isWhole = ++replies <= REPLIES.whole && replyMeter.vocabulary() < REPLIES.wholeVocabulary;
+    if (isWhole) replyMeter.add(prompt.reply);
+    else cutoffs.wholeReplies ||= prompt.time;
     if (replies === REPLIES.ends) cutoffs.replies = prompt.time;
-    const length = replies > REPLIES.ends ? 0 : replies > REPLIES.whole ? REPLIES.endLength : REPLY_LENGTH;
+    const length = isWhole ? REPLY_LENGTH : replies <= REPLIES.ends ? REPLIES.endLength : 0;
     if (prompt.reply.length > length) prompt.reply = endOf(prompt.reply, length);
   }
   const dropped = new Set<IndexedPrompt>(prompts.slice(kept));
@@ -61,7 +63,7 @@ export async function newestFirst<Prompt extends { time: number }>(lists: Prompt
     .reverse();
 }
 
-/** Counts what prompts will cost the predictor. */
+/** Counts what texts will cost the predictor. */
 class Meter {
   private prompts = 0;
   private characters = 0;
@@ -82,8 +84,12 @@ class Meter {
       this.prompts / LIMITS.prompts,
       this.characters / LIMITS.characters,
       this.tokens / LIMITS.tokens,
-      Math.max(this.tokensByWord.size, this.keys.size) / LIMITS.vocabulary,
+      this.vocabulary() / LIMITS.vocabulary,
     );
+  }
+
+  vocabulary(): number {
+    return Math.max(this.tokensByWord.size, this.keys.size);
   }
 
   private addWord(word: string): number {

@@ -54,7 +54,11 @@ const CASES = {
     sessions: 100,
     folders: 2,
     turns: 200,
-    exchange: () => [times(90, () => letters(random() * 2e9), " "), times(200, () => letters(random() * 2e9), " "), 0],
+    exchange: () => [
+      times(22, () => times(6, () => `Q${letters(random() * 2e8)}`, ""), " "),
+      times(300, () => letters(random() * 4e5), " "),
+      0,
+    ],
   },
   "long Chinese prompts": {
     sessions: 100,
