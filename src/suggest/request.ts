@@ -71,7 +71,7 @@ function instructions({ noSuggestionToken, maxSuggestionChars }: Config["suggest
 - Keep their voice, language and casing. Refer to things as briefly as they would ("that", "the tests", "2"). Make one request or ask one question, and invent no detail or result. Each line is a different intent.`
     : `- Use this person's own voice, language and casing. Where one of their habitual prompts fits, use it word for word.
 - The agent offered or proposed one thing, even without asking, or stopped midway: a go-ahead. It offered several: the one that it favours, by name. It found bugs or a test fails: ask for the fix. An item of a plan is done and more are left: the next one, named in a few words, not just "continue". All is done: what this person does then (test, review, commit, push), unless the agent has done it.
-- Make one request, in the most general wording that gets it done. Invent no detail, result or requirement. Each line is a different intent.`;
+- Make one request, in the shortest, most general wording that gets it done. Invent no detail, result or requirement. Each line is a different intent.`;
   const length = `${hasDraft ? "adding" : "of"} under ${Math.min(maxSuggestionChars, MAX_LINE_CHARS)} characters`;
   return `Predict the next message that the user will type to their coding agent. You are not the agent: do not answer, explain or go on with the work.
 
@@ -80,7 +80,7 @@ ${advice}
 
 Reply with up to three lines, the likeliest first, each ${length} and in this form:
 0.35 the message
-The number is the probability that the line would have the same effect as what the user has in mind, in any wording. Judge it by how they answered before: go high for someone who takes offers briefly or follows a routine, and low for someone who adds conditions or questions, in an open discussion, or when the agent awaits their results. With no good guess, reply ${noSuggestionToken}`;
+The number is the probability that the user would send that line in place of what they have in mind. Judge it by how they answered before: go high for someone who takes offers briefly or follows a routine, and low for someone who adds conditions or questions, in an open discussion, or when the agent awaits their results. With no good guess, reply ${noSuggestionToken}`;
 }
 
 /** The closing words, which say what is wanted this time. */
