@@ -69,10 +69,7 @@ const AFTER_NAME = [
 
 /** After a word for a password in a sentence. */
 const AFTER_PASSWORD = [
-  form(
-    IS,
-    (value, label) => isStated(value) && (label.link !== " to " || /\b(?:(?:re)?set|chang|updat)/i.test(label.before)),
-  ),
+  form(IS, (value, label) => isStated(value) && !isRemark(value, label)),
   form(
     raw` (?:for|of|on|to|für|voor|de|del|du|da|do|di|от|для) ${WHOSE}(?: (?:is|ist|lautet|es|est|é|è) |: )`,
     isStated,
@@ -123,6 +120,7 @@ const COMMANDS = [
   raw`openssl\b.{0,200}?\s(?:pass:|-k )|htpasswd -\w{0,4}b\w{0,4} (?:-\w )?\S{1,200} \S{1,60} |net user \S{1,60} (?!/)|(?:rabbitmqctl (?:add_user|change_password)|wpa_passphrase) \S{1,60} `,
   raw`secret set\b.{0,80}?\s(?:-b|--body) |ConvertTo-SecureString (?:-String )?|(?:sudo -S|--password-stdin)\b.{0,80}?<<< ?`,
   raw`(?:echo|printf) (?:-n )?(?=.{1,100}\|.{0,100}(?:sudo -k?S|--password-stdin|chpasswd|passwd --stdin|--with-token))`,
+  raw`(?:(?:getConnection|mysqli(?:_connect)?|PDO)\([^,\n]{1,200},|WiFi\.begin\()[^,\n]{1,80}, ?(?=["'])`,
   raw`(?:IDENTIFIED (?:WITH \w{1,40} )?BY|identified by) (?=['"])`,
 ];
 
@@ -152,7 +150,10 @@ const LABELS: [label: RegExp, forms: Form[]][] = [
 
 /** The start of an ASCII word, with no quotes, of six or more characters with a digit. */
 const WORD_WITH_DIGIT = /(?<![!#-&*-_a-~])(?=[!#-&*-_a-~]{6})(?=[!#-&*-/:-_a-~]{0,60}\d)/g;
-const NEAR_PASSWORD = new RegExp(raw`(?:${PASSWORD})(?:[^.]|\.\w){0,60}$|\s-p $`, "i");
+const NEAR_PASSWORD = new RegExp(
+  raw`(?:${PASSWORD})(?:[^.]|\.\w){0,60}$|(?<!\b(?:mkdir|rmdir|cp|cargo|tsc|compose|pytest|gradle)\b.*)\s-p $`,
+  "i",
+);
 const NEAR_LOGIN = new RegExp(`${PASSWORD}|${LOGIN}`, "i");
 const ACCOUNT = /^(?:admin\w*|root|user\w*|guest|deploy\w*|test\w*|demo|sa|svc[\w-]*|ubuntu|elastic|\S+@\S+\.\w+)$/i;
 /** `Repo#904`, `pkg@v2`, `Class#method2`, `Outer$1`, `a1*b`, `Windows11!` */
@@ -219,6 +220,13 @@ function followsName(value: Value, { name, before }: Label): boolean {
     (takesValue || (value.quoted && !/^(?:pass|key)$/i.test(name)) || (name.includes("_") && looksLikeKey(value))) &&
     isSecretOf(name, value)
   );
+}
+
+/** "Send the password to support", or a participle, as in "la password è scaduta". */
+function isRemark({ text }: Value, { link, before }: Label): boolean {
+  if (link === " to ") return !/\b(?:(?:re)?set|chang|updat)/i.test(before);
+  if (/^ (?:é|è|est?) /.test(link)) return /^[a-z]{3,}(?:[aiu][dt][ao]|ée?)$/.test(text);
+  return /^ ist /.test(link) && /^(?:ab|an|ein)?(?:ge|ver)[a-z]+(?:t|en)$/.test(text);
 }
 
 /** "log in as bo with password", where a plain word is the value and not a noun such as "reset". */
@@ -313,6 +321,8 @@ export function* answeredSecrets(text: string, agentMessage: string): Generator<
   // "Which key?" may be about sorting, so only a password or a code can be a short plain word.
   const takesWords = isAsked && MENTIONS_PASSWORD.test(ending) && !ASKS_SOMETHING_ELSE.test(question);
   const answer = text.slice(0, ANSWER_CHARS).trimEnd();
+  // A circuit has pins too. A PIN is digits.
+  if (ending.match(MENTIONS_SECRET)?.every((word) => word === "pin") && !/\b\d{4}/.test(answer)) return;
   const start = ANSWER_LEAD_IN.exec(answer)?.[0].length ?? 0;
   // Where words begin, also straight after Chinese or Japanese.
   for (const { index } of answer.matchAll(/(?<!\S)\S|(?<=[\u3000-\u9fff\uff00-\uffef])[!-~]/g)) {

@@ -49,7 +49,7 @@ const TECHNICAL = anyOf(
   /^[\w@./-]+\.(?:json|ya?ml|toml|ini|conf|env|txt|log|pem|key|xml|com|org|net|dev|local|test|internal)(?::\d+)*$/i,
   /^[\w.+-]+@[\w.-]+\.[a-z]{2,3}$|^[\w.-]+(?:\/[a-z]{2}[a-z_.-]*\d{0,4})+\/?$|^\/[a-z]/i,
   // Versions, dates, sizes and shortcuts.
-  /^[\w/@-]*?\d\.[\dx][\w.-]*$|^\d{4}-\d\d-\d\d|^(?:ctrl|cmd|alt|shift)\+/i,
+  /^(?:[\w.-]+:)?[\w/@-]*?\d\.[\dx][\w.-]*$|^\d{4}-\d\d-\d\d|^(?:ctrl|cmd|alt|shift)\+/i,
   /^\d+[-+]?(?:[a-z]{1,3}|(?:bit|byte|char|character|digit|sec|second|min|minute|hour|day|week)s?)$/i,
   // Algorithms, standards and products.
   /^(?:sha|md|aes|rsa|[hrep]s|argon|pbkdf|base|utf|ed|x|chacha|pkcs|scram-sha|hmac-?sha)-?\d+(?:[a-z]{0,3}|-[\w-]+|with\w+)$/i,
@@ -155,7 +155,9 @@ export function isLiteral({ text, after }: Value): boolean {
 export function isPlausible(value: Value): boolean {
   const { text, quoted } = value;
   if (!isLiteral(value) || text.length < 4 || (!quoted && EXPRESSION.test(text))) return false;
-  if (text.includes(" ")) return text.split(" ").every((word) => /^[^A-Z]|\d/.test(word) && !ORDINARY_WORDS.has(word));
+  if (text.includes(" ")) {
+    return isPassphrase(text) || text.split(" ").every((word) => /^[^A-Z]|\d/.test(word) && !ORDINARY_WORDS.has(word));
+  }
   return (
     looksLikePassword(value) ||
     !(ORDINARY_WORDS.has(text.toLowerCase()) || TECHNICAL.test(text) || SECRET_REFERENCE.test(text))

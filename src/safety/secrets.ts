@@ -45,10 +45,10 @@ const FORMATS = [
 /** Random-looking text that is public: it is matched first, and so passed over. */
 const PUBLIC = [
   "-----BEGIN (?:CERTIFICATE|[A-Z ]{0,10}PUBLIC KEY)[A-Z ]{0,10}-----[^-]*",
-  String.raw`\b(?:sha\d{1,3}[-:=]|h1:|base64,|(?:ssh-|ecdsa-sha2-)\w{1,20} |nonce-|Qm(?=\w{44}\b)|pk_(?:live|test)_)[\w+/=-]+`,
+  String.raw`\b(?:sha\d{1,3}[-:=]|h1:|base64,|(?:ssh-|ecdsa-sha2-)\w{1,20} |nonce-|iVBORw0KGgo|R0lGOD|JVBERi0|Qm(?=\w{44}\b)|pk_(?:live|test)_)[\w+/=-]+`,
   String.raw`\$(?:2[aby]|argon2\w{1,2}|apr1|[156y])\$\S+`,
   String.raw`\b(?:req|msg|toolu|call|resp|run|asst|thread|chatcmpl|file|org|user|cus|pi|ch|cs|sub|evt|price|prod|acct|in|pm|txn|dpl|prj)[-_][\w-]+`,
-  String.raw`(?:(?:\b|_)(?:[a-z]{0,3}uid|id|sid|cid|tx|hash|digest|checksum|etag|nonce|cursor|fingerprint|address|public[ _]?key))["']?(?: is|[:=])? ?["']?[\w+/=:-]+`,
+  String.raw`(?:(?:\b|_)(?:[a-z]{0,3}uid|id|sid|cid|tx|hash|digest|checksum|etag|nonce|cursor|fingerprint|address|public[ _]?key))["']?(?: is| ?[:=])? ?["']?[\w+/=:-]+`,
   String.raw`\bhttps?://(?![^\s?]{0,200}hook)[^\s?#"']+`,
 ];
 const LONG_RUN = new RegExp(String.raw`${PUBLIC.join("|")}|(?<![\w+/-])(?<run>[\w+/-]{24,}={0,2})`, "gi");
