@@ -109,9 +109,9 @@ export function takeFailure(context: Context, event: EventOf<"FAILED">): Context
   const failed = offer(context, [], failure);
   // Nothing was sent, so there is nothing to back off from.
   if (isBlockReason(failure)) return failed;
-  // The next request leaves more room, so it is worth making.
+  // The provider did reply, and the next request leaves more room.
   if (failure === "cut_off" || failure === "thinking_only")
-    return pace(failed, { emptyStreak: context.pacing.emptyStreak + 1 });
+    return pace(failed, { failureStreak: 0, lastFailure: null, emptyStreak: context.pacing.emptyStreak + 1 });
   return pace(failed, { failureStreak: context.pacing.failureStreak + 1, lastFailure: failure });
 }
 

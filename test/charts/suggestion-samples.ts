@@ -18,30 +18,45 @@ export const transcript = (more = {}) => ({
   ...more,
 });
 
+export const OVER_THRESHOLD = { contextTokens: [120_000, 100_000] };
+export const RESUME = { resume: [candidate("continue", { kind: "continue" }), candidate("fix the parser")] };
+const STORED = { offer: { run: "old", leaf: "leaf", candidates: [candidate("commit")], seen: true } };
+
+/** Every type of event, in enough variants to take every transition. */
 export const SAMPLE_EVENTS = [
   { type: "BRANCH_OPENED", restarted: true },
-  { type: "BRANCH_OPENED", offer: { run: "old", leaf: "leaf", candidates: [candidate("commit")], seen: true } },
+  { type: "BRANCH_OPENED", ...STORED },
+  { type: "BRANCH_OPENED", ...STORED, dismissed: true },
   { type: "AGENT_STARTED" },
   { type: "PROMPTED" },
-  { type: "STEERED", accepted: false, seen: true },
+  { type: "COMMAND_SENT" },
+  { type: "STEERED", accepted: true, seen: true },
+  { type: "STEERED", accepted: false, seen: false },
   { type: "TURN_ENDED", run: "run" },
   settled(),
-  settled({ obstacle: "off" }),
-  settled({ obstacle: "budget", contextTokens: [120_000, 100_000] }),
-  settled({ contextTokens: [120_000, 100_000] }),
-  settled({ resume: [candidate("continue", { kind: "continue" })] }),
+  settled({ obstacle: "busy" }),
+  settled({ obstacle: "budget" }),
+  settled({ obstacle: "budget", ...OVER_THRESHOLD }),
+  settled(OVER_THRESHOLD),
+  settled(RESUME),
   settled({ transcript: transcript() }),
   { type: "COMPACTING" },
   { type: "COMPACTED" },
+  { type: "COMPACTED", ...STORED },
   replied(candidate("run the tests", { p: 0.6 })),
-  replied(candidate("push it", { risk: "destructive" })),
+  replied(candidate("add a test", { p: 0.1 })),
   failed("provider"),
   failed("auth"),
   { type: "SHOWN", leaf: "leaf" },
+  { type: "SHOWN", leaf: "another" },
   { type: "HIDDEN" },
+  { type: "REVEALED" },
   { type: "ACCEPTED", via: "key" },
   { type: "DISMISSED" },
+  { type: "FORGOTTEN" },
   { type: "SETTINGS_CHANGED" },
+  { type: "RETRY_REQUESTED" },
   { type: "SWITCHED_OFF" },
   { type: "SWITCHED_ON" },
+  { type: "SWITCHED_ON", ...STORED },
 ];

@@ -1,0 +1,93 @@
+// The ask chart, as "When you ask" in docs/suggestions.md describes it.
+import { ANY, all, always, NO_JOB, not, SAME_JOB, STAY, set } from "./table.ts";
+
+const initial = {
+  state: "idle",
+  trigger: "key",
+  offered: [],
+  reason: null,
+  hasAskedForDraft: false,
+  failures: 0,
+  failedAt: 0,
+  shown: 0,
+  accepted: 0,
+};
+
+const SECONDS_AFTER_FAILURES = [0, 2, 8, 32, 128];
+const isTooSoon = ({ failures, failedAt }, { at }) =>
+  failures > 0 && at - failedAt < (SECONDS_AFTER_FAILURES[failures] ?? 5 * 60) * 1000;
+
+/** Why the key is refused. */
+const REFUSALS = [
+  (_, { blockedBy }) => blockedBy,
+  (_, { waitReason }) => waitReason === "auth" && "auth",
+  (_, { waitReason, lastFailure }) => waitReason === "backoff" && lastFailure === "rate_limit" && "rate_limit",
+  (facts, event) => isTooSoon(facts, event) && "backoff",
+];
+
+const isSameDraft = (_, { isRepeat }) => isRepeat;
+const isWanted = (_, event) => event.isWanted;
+const nothingIsPaused = (facts, event) => !event.blockedBy && !event.waitReason && !isTooSoon(facts, event);
+const hasThreeWords = (_, { words }) => words >= 3;
+const hasAskedForDraft = (facts) => facts.hasAskedForDraft;
+const pauseMayAsk = all(isWanted, hasThreeWords, not(hasAskedForDraft), nothingIsPaused);
+const hasFailures = ({ failures }) => failures > 0;
+const wasNotSent = (_, { failure }) =>
+  ["off", "rival", "no_model", "model_missing", "copilot", "budget"].includes(failure);
+
+/** The positions of the candidates that are offered. */
+function usable({ trigger }, { replies, minConfidence }) {
+  const isUsable = ({ fits, risk, precedent, p }) =>
+    fits && (risk !== "destructive" || precedent) && (trigger === "key" || p === undefined || p >= minConfidence);
+  return [...replies.keys()].filter((position) => isUsable(replies[position]));
+}
+const hasUsable = (facts, event) => usable(facts, event).length > 0;
+const noneContinuesDraft = (_, { replies }) => replies.length > 0 && replies.every(({ fits }) => !fits);
+
+const ask = (trigger) => set({ trigger, offered: [], reason: null });
+const forDraft = set({ hasAskedForDraft: true });
+const newDraft = set({ hasAskedForDraft: false });
+const byKey = set({ trigger: "key" });
+const refuse = (why) => (facts, event) => ({ trigger: "key", reason: why(facts, event) });
+const endFailures = set({ failures: 0 });
+const offer = (facts, event) => ({ offered: usable(facts, event) });
+const sayWhy = (_, { failure }) => ({ reason: failure });
+const countFailure = ({ failures }, { at }) => ({ failures: failures + 1, failedAt: at });
+const count = (name) => (facts) => ({ [name]: facts[name] + 1 });
+
+const ASKING = ["waiting", "ready", "empty", "failed"];
+
+const rows = [
+  // The key
+  ["waiting", "KEY_PRESSED", isSameDraft, STAY, SAME_JOB, byKey, forDraft],
+  ...REFUSALS.map((why) => [ANY, "KEY_PRESSED", why, "failed", NO_JOB, refuse(why)]),
+  [ANY, "KEY_PRESSED", always, "waiting", "ask", ask("key"), forDraft],
+
+  // Without the key
+  [ANY, "TYPING_PAUSED", pauseMayAsk, "waiting", "ask", ask("pause"), forDraft],
+  [ANY, "STARTED", all(isWanted, nothingIsPaused), "waiting", "ask", ask("session_start"), newDraft],
+  [ANY, "STARTED", always, "idle", NO_JOB, newDraft],
+
+  // The request's result
+  ["waiting", "REPLIED", hasUsable, "ready.unseen", NO_JOB, offer, endFailures],
+  ["waiting", "REPLIED", noneContinuesDraft, "idle", NO_JOB, endFailures],
+  ["waiting", "REPLIED", always, "empty", NO_JOB, endFailures],
+  ["waiting", "FAILED", wasNotSent, "failed", NO_JOB, sayWhy],
+  ["waiting", "FAILED", always, "failed", NO_JOB, sayWhy, countFailure],
+  [ANY, "RETRY_REQUESTED", hasFailures, STAY, SAME_JOB, endFailures],
+
+  // Each ask counts once as shown, and once as accepted
+  ["ready.unseen", "SHOWN", always, "ready.seen", NO_JOB, count("shown")],
+  ["ready.seen", "ACCEPTED", always, "ready.accepted", NO_JOB, count("accepted")],
+
+  // What ends an ask
+  [ASKING, "PROMPTED", always, "idle", NO_JOB, newDraft],
+  ["idle", "PROMPTED", hasAskedForDraft, STAY, NO_JOB, newDraft],
+  [ASKING, "CONVERSATION_CHANGED", always, "idle", NO_JOB],
+  [ASKING, "DISMISSED", always, "idle", NO_JOB],
+  [ASKING, "SWITCHED_OFF", always, "idle", NO_JOB],
+];
+
+const visible = (facts) => ({ ...facts, jobTrigger: facts.state === "waiting" ? facts.trigger : undefined });
+
+export const table = { initial, rows, visible };
