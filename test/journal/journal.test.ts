@@ -170,7 +170,7 @@ describe("damage", () => {
         );
         const recorder = await open(id);
         const resumed = startRunner({ chart: suggestionChart, recorder, perform: async () => undefined });
-        for (const event of [{ type: "BRANCH_OPENED" }, { type: "TURN_ENDED", run: "r" }]) resumed.send(event);
+        for (const event of [{ type: "SWITCHED_ON" }, { type: "TURN_ENDED", run: "r" }]) resumed.send(event);
         expect(resumed.snapshot().value).toBe("eligible");
         await recorder.flush();
       }),
