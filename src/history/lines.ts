@@ -37,10 +37,10 @@ export async function* readLines(path: string, from: number, maxBytes: number): 
       length = 0;
       return line;
     };
-    const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+    const buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, (await file.stat()).size));
     let offset = from;
     for (;;) {
-      const { bytesRead } = await file.read(buffer, 0, CHUNK_BYTES, offset);
+      const { bytesRead } = await file.read(buffer, 0, buffer.length, offset);
       if (bytesRead === 0) break;
       const chunk = buffer.subarray(0, bytesRead);
       const lines: Line[] = [];

@@ -10,7 +10,7 @@ const PRIVATE_FILE = 0o600;
 export interface StateFolderOptions {
   /** True for the user's own folder. A project's may come from a clone, so its links are refused. */
   followLinks?: boolean;
-  /** Told of each fault that a caller passes to `report`. Must not throw. */
+  /** Told of each error that a caller passes to `report`. Must not throw. */
   onFault?: (problem: string) => void;
 }
 
@@ -128,7 +128,7 @@ export class StateFolder {
     await this.write(`${name}.original`, await fs.readFile(this.path(name)));
   }
 
-  /** A folder that cannot be entered holds nothing. That is one fault, however many files are looked for in it. */
+  /** A folder that cannot be entered holds nothing. That is one error, however many files are looked for in it. */
   private has(folder: string): Promise<boolean> {
     return this.walk(folder, false).catch((error: unknown) => {
       if (!this.options.onFault) throw error;

@@ -172,7 +172,7 @@ describe("the index", () => {
     expect([indexFiles(box).length, indexText(box).includes("walrus")]).toEqual([1, false]);
   });
 
-  test("says nothing when another pi has swept the copy that it is writing", async () => {
+  test("says nothing when another pi has removed the copy that it is writing", async () => {
     const box = sandbox();
     box.session("p/a.jsonl", [WALRUS]);
     vi.spyOn(box.project.userFolder, "write").mockRejectedValue(Object.assign(new Error("gone"), { code: "ENOENT" }));
@@ -188,10 +188,10 @@ describe("the index", () => {
     const box = sandbox();
     box.session("p/a.jsonl", [WALRUS]);
     await box.loaded();
-    const sound = indexText(box);
-    box.write(indexFiles(box)[0], damage(sound));
+    const intact = indexText(box);
+    box.write(indexFiles(box)[0], damage(intact));
     expect(knows(await box.loaded(), WALRUS)).toBe(true);
-    expect(indexText(box)).toBe(sound);
+    expect(indexText(box)).toBe(intact);
   });
 
   test("of a newer release is left as it is", async () => {
@@ -284,7 +284,7 @@ describe("reading a session file", () => {
     await fc.assert(property, { seed: 5, numRuns: 80, examples: lineEnds });
   });
 
-  test("junk between its lines costs no sound prompt, in the editor or the replay", async () => {
+  test("junk between its lines costs no valid prompt, in the editor or the replay", async () => {
     const box = sandbox();
     const path = box.session("a.jsonl", [WALRUS, QUOKKA]);
     const lines = readFileSync(path, "utf8").trimEnd().split("\n");

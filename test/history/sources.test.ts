@@ -103,6 +103,13 @@ describe("other agents' histories", () => {
   });
 });
 
+test("empty files are read without error", async () => {
+  const box = sandbox();
+  box.write(join(box.home, ".codex/history.jsonl"), "");
+  box.write(join(box.sessionsDir, "p/empty.jsonl"), "");
+  expect(await box.completer({ config: () => ({ scope: "all", importFrom: ["codex"] }) }).prompts()).toEqual([]);
+});
+
 test("the last session is this project's latest but the present one, with its final reply", async () => {
   const box = sandbox();
   box.session("p/z.jsonl", ["start the work"]);
