@@ -13,6 +13,8 @@ const TRUST = { code: 0.95, plain: 0.5 };
 const MIN_TYPED = { code: 3, plain: 4 };
 /** Between the words of a name. */
 const BREAK = /(?<=[-./_])|(?<=[a-z\d])(?=[A-Z])/g;
+/** What prose adds to a word: "sessions" and "run." are not the starts of `sessionState` and `run.ts`. */
+const PROSE_ENDING = /^(?:[sdr.-]|e[sdr]?|in?|ly?)?$/;
 const SORT_STEP = 1000;
 
 /** The repository's names in alphabetical order, so that those with one prefix are a range. */
@@ -48,11 +50,13 @@ export class RepositoryNames {
     const middle = ((this.sums[from] ?? 0) + (this.sums[to] ?? 0)) / 2;
     const name = this.names[firstWhere(to, (at) => (this.sums[at + 1] ?? 0) > middle)] ?? "";
     const breaks = [...name.matchAll(BREAK)].map(({ index }) => index);
-    // Until the typing passes the name's first word, it may well be prose.
-    const kind = typed.length > (breaks[0] ?? name.length) || /[-./_]/.test(typed) ? "code" : "plain";
+    const firstWord = name.slice(0, breaks[0]).replace(/[-./_]$/, "").length;
+    // Until the typing passes the name's first word it may well be prose, so only that word is offered.
+    const kind = PROSE_ENDING.test(typed.slice(firstWord)) ? "plain" : "code";
     if (typed.length < MIN_TYPED[kind] || (kind === "plain" && isKnownWord)) return undefined;
+    const ends = kind === "plain" ? [firstWord] : [name.length, ...breaks.reverse()];
     const total = this.weightOf(typed.toLowerCase());
-    for (const end of [name.length, ...breaks.reverse()].filter((end) => end >= typed.length)) {
+    for (const end of ends.filter((end) => end >= typed.length)) {
       const spelling = name.slice(0, end);
       const key = spelling.toLowerCase();
       const share = this.weightOf(key) / total;

@@ -43,7 +43,7 @@ test("paths, file names and folders are completed as far as they are clear", asy
   const known = await predictor();
   expect(known.complete("open lib/b")).toBe("illing/");
   expect(known.complete("look at lib/billing/r")).toBe("efunds.ts");
-  expect(known.complete("fix invoice-")).toBe("totals.ts");
+  expect(known.complete("fix invoice-t")).toBe("otals.ts");
   expect(known.complete("see lib/x")).toBeUndefined();
 });
 
@@ -97,9 +97,20 @@ test("nothing comes from what the seeder may not read, or from a secret", async 
 
 test("prose gets the same ghosts with names that begin like its words", async () => {
   const { commit, predictor } = repository();
-  const names = ["checkAccess", "pleaseWait", "theThing", "testsRunner", "changeLog", "explainQuery", "failingFast"];
+  const names = [
+    "checkAccess",
+    "pleaseWait",
+    "theThing",
+    "testsRunner",
+    "changeLog",
+    "explainQuery",
+    "walrusState",
+    "yodelDown",
+    "spliceMarker",
+    "failingFast",
+  ];
   commit({ "a.ts": names.map((name) => `function ${name}() {}`).join("\n") });
-  const prose = "please check the failing tests, and explain the change";
+  const prose = "please check the failing tests, and explain the change: walrus yodeled splice";
   expect(ghostsAlong(await predictor(), prose)).toEqual(ghostsAlong(new Predictor(), prose));
 });
 
