@@ -208,7 +208,9 @@ export class Session {
   }
 
   toolEnded(name: string): void {
-    if (!READ_ONLY_TOOLS.includes(name)) this.readRepository();
+    if (READ_ONLY_TOOLS.includes(name)) return;
+    this.repository.invalidate();
+    this.readRepository();
   }
 
   turnEnded(): void {
@@ -266,7 +268,7 @@ export class Session {
     this.localModel.stop();
     this.names.stop();
     this.runningTurn.end();
-    this.repository.stop();
+    this.repository.invalidate();
     this.asks.stop();
     await Promise.allSettled([this.suggestions.stop(), this.seeding.stop(), this.completer.stop()]);
     await this.savings.flush();
@@ -316,7 +318,6 @@ export class Session {
 
   /** Starting a process takes milliseconds, so it waits until the key or the request is on its way. */
   private readRepository(): void {
-    this.repository.stop();
     if (this.settings.current().enabled) this.tasks.add(() => this.repository.refresh());
   }
 

@@ -28,14 +28,14 @@ export class RepositoryReader {
     });
   }
 
-  /** Undefined outside a repository, and while git is being read: an outdated state would mislead the model. */
+  /** Undefined outside a repository, and from `invalidate` until the next read has ended. */
   current(): RepositoryState | undefined {
     return this.state;
   }
 
-  /** Call when the repository may have changed. Never rejects. */
+  /** Never rejects. */
   async refresh(): Promise<void> {
-    this.stop();
+    this.reading?.abort();
     this.reading = new AbortController();
     const { signal } = this.reading;
     const state = await readState(this.root, signal);
@@ -44,7 +44,8 @@ export class RepositoryReader {
     this.markLoaded();
   }
 
-  stop(): void {
+  /** The repository has probably changed, and an outdated state would mislead the model. Ends any read. */
+  invalidate(): void {
     this.reading?.abort();
     this.state = undefined;
   }

@@ -60,7 +60,7 @@ it("keeps the draft, the branch and the journal right in any order of events, ke
           },
           compact: (n) => (n % 2 ? pi.session.compacted() : pi.session.suggestions.send({ type: "COMPACTING" })),
           model: () => pi.session.modelChanged(),
-          power: (n) => pi.session.settings.forceOff(n % 3 === 0),
+          power: (n) => (n % 3 === 0 ? pi.session.settings.switchOff() : pi.session.settings.switchOn()),
           async reload() {
             expect(pi.session.journal.defects()).toEqual([]);
             await pi.close();
@@ -142,7 +142,9 @@ it("does not double the space at the end of an accepted completion", async () =>
   const pi = await simulate(scratch().root);
   for (const file of ["parser", "lexer", "printer", "router"])
     pi.session.completer.learn(`kindly refactor ${file} today`);
-  for (const key of [..."kindly ref", "\x1b[C"]) pi.press(key);
+  for (const key of "kindly ref") pi.press(key);
+  pi.frame();
+  pi.press("\x1b[C");
   expect(pi.editor.getText()).toBe("kindly refactor ");
   for (const key of " it") pi.press(key);
   expect(pi.editor.getText()).toBe("kindly refactor it");

@@ -76,6 +76,7 @@ export class Simulator {
   async open() {
     const session = await openSession(this.#host);
     this.session = session;
+    await session.seeding.loaded;
     this.#layer = new GhostLayer({
       settings: session.settings,
       openHistory() {},

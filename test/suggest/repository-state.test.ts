@@ -42,7 +42,7 @@ it("follows work from an empty folder to a pushed branch", async () => {
   expect(await state()).toMatchObject({ branch: undefined, unpushed: 0 });
 });
 
-it("gives no state while git is being read, or after a stop", async () => {
+it("keeps its state while git is read again, and has none once that is outdated", async () => {
   const { git, reader } = folder();
   git("init", "-b", "main");
   reader.refresh();
@@ -50,8 +50,8 @@ it("gives no state while git is being read, or after a stop", async () => {
   await reader.loaded;
   expect(reader.current()).toBeDefined();
   const reading = reader.refresh();
-  expect(reader.current()).toBeUndefined();
-  reader.stop();
+  expect(reader.current()).toBeDefined();
+  reader.invalidate();
   await reading;
   expect(reader.current()).toBeUndefined();
 });
