@@ -8,11 +8,21 @@ import { command, settledTurn, TALL } from "./helpers.ts";
 
 const SENDER = `export default (pi) => pi.registerCommand("nudge", { handler: async () => pi.sendUserMessage("sent by an extension") });`;
 
+/** A running pi may remove a file after it was listed. */
+function contentOf(path) {
+  try {
+    return readFileSync(path, "utf8");
+  } catch (error) {
+    if (error.code === "ENOENT") return "";
+    throw error;
+  }
+}
+
 /** The names of our files that hold a text. */
 const holders = (ws, text) =>
   [join(ws.home, ".pi", "suggester"), ws.state]
     .flatMap((folder) => (existsSync(folder) ? readdirSync(folder, { recursive: true, withFileTypes: true }) : []))
-    .filter((entry) => entry.isFile() && readFileSync(join(entry.parentPath, entry.name), "utf8").includes(text))
+    .filter((entry) => entry.isFile() && contentOf(join(entry.parentPath, entry.name)).includes(text))
     .map(({ name }) => name);
 
 /** The prompts that the history screen lists. */
@@ -54,6 +64,10 @@ describe.each(hosts)("on the $name host", (host) => {
         .slice(0, 3)
         .map(({ prompt }) => prompt),
     ).toEqual(["sent by a script", "sent by an extension", "expanded from a template"]);
+
+    const otherProfile = await ws.start({ args: ["--session-dir", join(ws.home, "work")] });
+    await command(otherProfile, "/suggester history", "No prompts have been learned");
+    await otherProfile.kill();
 
     const pi = await ws.start({ ...TALL, args: ["--continue"] });
     await command(pi, "/suggester history", "1 of 4");
