@@ -85,7 +85,7 @@ export async function eraseDeletedSessions(project: Project, pace: Pace): Promis
 
 /** Another project's files. Where it is gone, or its `.pi` is a link, we have written nothing, and find nothing. */
 export function stateFolderAt(root: string, { home }: Project): StateFolder {
-  return openProject(root, { home, onFault: () => undefined }).folder;
+  return openProject(root, { home, onError: () => undefined }).folder;
 }
 
 /**

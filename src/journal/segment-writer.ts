@@ -1,4 +1,4 @@
-import { createBatch } from "../store/batch.ts";
+import { createBatch } from "../store/async.ts";
 import { codeOf, type StateFolder } from "../store/state-folder.ts";
 import { type Checkpoint, JOURNAL_VERSION, type Note, type Transition } from "./records.ts";
 import type { SessionState } from "./restore.ts";
@@ -58,7 +58,7 @@ export function createSegmentWriter(
     try {
       await writeSegments();
     } catch (error) {
-      // The next checkpoint holds all that the lost records had changed. One more try mends a deleted folder.
+      // The next checkpoint holds all that the lost records had changed. One more try recreates a deleted folder.
       folder.report(codeOf(error) === "ENOENT" ? `${folder.path()} was deleted, and is begun again` : error);
       begin();
       await writeSegments();
@@ -97,7 +97,7 @@ export function createSegmentWriter(
         delete state.folded[name];
         // Another process on this session took the number.
         if (codeOf(error) === "EEXIST") continue;
-        // On a full disk, each try would otherwise leave a stump.
+        // On a full disk, each try would otherwise leave an empty file.
         await folder.remove(`${sessionFolder(sessionId)}/${name}`).catch(() => undefined);
         throw error;
       }

@@ -8,8 +8,8 @@ import type { Runtime } from "./runtime.ts";
 
 /** pi paints its first frame before we load anything heavy. */
 const AFTER_FIRST_FRAME_MS = 60;
-/** How long loading stands back for a prompt that is on its way to the provider. */
-const PROMPT_RIGHT_OF_WAY_MS = 1000;
+/** How long loading pauses for a prompt that is on its way to the provider. */
+const PAUSE_FOR_PROMPT_MS = 1000;
 const COMMAND_GRACE_MS = 1500;
 
 /** The little that exists from the start: the editor, and a queue for events until the session has loaded. */
@@ -27,7 +27,7 @@ export class Loader {
   private queue: ((session: Session) => void)[] = [];
   private isClosed = false;
   private readonly preloaded = new Set<string>();
-  private standBackUntil = 0;
+  private pausedUntil = 0;
   private isWaitedFor = false;
 
   constructor(pi: ExtensionAPI) {
@@ -56,11 +56,11 @@ export class Loader {
   }
 
   promptLeaving(): void {
-    this.standBackUntil = Date.now() + PROMPT_RIGHT_OF_WAY_MS;
+    this.pausedUntil = Date.now() + PAUSE_FOR_PROMPT_MS;
   }
 
   promptAnswered(): void {
-    this.standBackUntil = 0;
+    this.pausedUntil = 0;
   }
 
   /**
@@ -142,7 +142,7 @@ export class Loader {
 
   private async pause(): Promise<void> {
     await nextTurn();
-    while (Date.now() < this.standBackUntil && !this.isWaitedFor && !this.isClosed) await sleep(10);
+    while (Date.now() < this.pausedUntil && !this.isWaitedFor && !this.isClosed) await sleep(10);
     if (this.isClosed) throw new Error("the session has ended");
   }
 }

@@ -20,7 +20,7 @@ export async function openCore(host: Host, onSettingsChange?: () => void): Promi
   let latest: string | undefined;
   const project = openProject(host.cwd, {
     home: host.home,
-    onFault(problem) {
+    onError(problem) {
       if (latest === undefined) host.notify(`suggester: ${problem}. Suggestions go on.`, "warning");
       latest = problem;
     },

@@ -30,3 +30,31 @@ export function createQueue(): <T>(task: () => Promise<T> | T) => Promise<T> {
     return result;
   };
 }
+
+/** Leaves room for the write itself inside the 100 ms that a crash may lose. */
+const BATCH_MS = 80;
+
+export interface Batch {
+  schedule(): void;
+  /** Writes now, after any write that is under way. Never rejects. */
+  flush(): Promise<void>;
+}
+
+/** Runs `write` a moment after it is scheduled, one run at a time. A failed run does not stop the next. */
+export function createBatch(write: () => Promise<void>, onError: (error: unknown) => void): Batch {
+  let timer: NodeJS.Timeout | undefined;
+  const enqueue = createQueue();
+
+  function flush(): Promise<void> {
+    clearTimeout(timer);
+    timer = undefined;
+    return enqueue(write).catch(onError);
+  }
+
+  return {
+    schedule() {
+      timer ??= setTimeout(flush, BATCH_MS).unref();
+    },
+    flush,
+  };
+}

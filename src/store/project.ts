@@ -26,9 +26,9 @@ export interface Project {
 
 export function openProject(
   cwd: string,
-  options: { home?: string; onFault?: (problem: string) => void } = {},
+  options: { home?: string; onError?: (problem: string) => void } = {},
 ): Project {
-  const { onFault } = options;
+  const { onError } = options;
   const home = realPath(options.home ?? homedir());
   const start = realPath(cwd);
   const gitRoot = findGitRoot(start);
@@ -37,8 +37,8 @@ export function openProject(
   const isHome = root === home;
   const mainCheckout = mainCheckoutOf(root);
   const mainRoot = mainCheckout === undefined || mainCheckout === home ? root : mainCheckout;
-  const mainFolder = new StateFolder(mainRoot, { followLinks: isHome, onFault });
-  const ownFolder = new StateFolder(root, { onFault });
+  const mainFolder = new StateFolder(mainRoot, { followLinks: isHome, onError });
+  const ownFolder = new StateFolder(root, { onError });
   // People link a worktree's `.pi` to the main checkout's.
   const isShared = mainRoot === root || realPath(join(root, ".pi")) === join(mainRoot, ".pi");
   return {
@@ -50,7 +50,7 @@ export function openProject(
     folder: isShared ? mainFolder : ownFolder,
     mainRoot,
     mainFolder,
-    userFolder: new StateFolder(home, { followLinks: true, onFault }),
+    userFolder: new StateFolder(home, { followLinks: true, onError }),
   };
 }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
-import { createBatch } from "./batch.ts";
+import { createBatch } from "./async.ts";
 import { codeOf, type StateFolder } from "./state-folder.ts";
 
 export interface Rotation {

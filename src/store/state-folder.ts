@@ -11,7 +11,7 @@ export interface StateFolderOptions {
   /** True for the user's own folder. A project's may come from a clone, so its links are refused. */
   followLinks?: boolean;
   /** Told of each error that a caller passes to `report`. Must not throw. */
-  onFault?: (problem: string) => void;
+  onError?: (problem: string) => void;
 }
 
 /**
@@ -32,7 +32,7 @@ export class StateFolder {
   }
 
   report(error: unknown): void {
-    this.options.onFault?.(messageOf(error));
+    this.options.onError?.(messageOf(error));
   }
 
   /** The file's bytes, or undefined when there is no such file. */
@@ -131,7 +131,7 @@ export class StateFolder {
   /** A folder that cannot be entered holds nothing. That is one error, however many files are looked for in it. */
   private has(folder: string): Promise<boolean> {
     return this.walk(folder, false).catch((error: unknown) => {
-      if (!this.options.onFault) throw error;
+      if (!this.options.onError) throw error;
       this.report(error);
       return false;
     });

@@ -15,7 +15,7 @@ async function heldMb() {
 const before = await heldMb();
 const usage = process.cpuUsage();
 const completer = new Completer({
-  project: openProject(join(home, "p0"), { home, onFault: console.error }),
+  project: openProject(join(home, "p0"), { home, onError: console.error }),
   sessionsDir: join(home, "sessions"),
   sessionFile: join(home, "sessions", "p0", "present.jsonl"),
   config: () => ({ scope: "all", importFrom: [] }),

@@ -1,6 +1,17 @@
 import { cpus } from "node:os";
 
-const NAMES = ["startup", "latency", "storage", "memory", "completion", "seeder", "report", "history", "secrets", "spend"];
+const NAMES = [
+  "startup",
+  "latency",
+  "storage",
+  "memory",
+  "completion",
+  "seeder",
+  "report",
+  "history",
+  "secrets",
+  "spend",
+];
 
 const asked = process.argv.slice(2);
 const unknown = asked.filter((name) => !NAMES.includes(name));

@@ -32,7 +32,7 @@ export function place(files = {}) {
   const open = async ({ cwd = root, watch = false, provider = "local", launchSwitch } = {}) => {
     const seen = { notices: [], storageErrors: [], changes: 0, provider };
     const settings = await openSettings({
-      project: openProject(cwd, { home, onFault: (error) => seen.storageErrors.push(error) }),
+      project: openProject(cwd, { home, onError: (error) => seen.storageErrors.push(error) }),
       notify: (message) => seen.notices.push(message),
       onChange: () => seen.changes++,
       watch,

@@ -56,7 +56,7 @@ test("a deleted session's text goes at the next start in any project, and its us
     walrus: 0,
   });
   expect((await open(box, "session-1")).ledger().spend.suggester.calls).toBe(3);
-  expect(box.faults).toEqual([]);
+  expect(box.errors).toEqual([]);
 });
 
 test("version 1 of the list of sessions is read, and a session that pi has yet to write is not in it", async () => {
@@ -82,7 +82,7 @@ test("forgetting blanks the text in another project's journal, log and ratings, 
   await history.forget("text", "Walrus", []);
   expect([box.stored().includes("walrus"), statSync(segment).size]).toEqual([false, size]);
   const { offers, spend } = (await open(box, "session-1")).ledger();
-  expect([offers[0].candidates.map(({ text }) => text), spend.suggester.calls, box.faults]).toEqual([
+  expect([offers[0].candidates.map(({ text }) => text), spend.suggester.calls, box.errors]).toEqual([
     ["", "commit it"],
     3,
     [],

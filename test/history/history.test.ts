@@ -107,7 +107,7 @@ describe("the history", () => {
     const completer = box.completer();
     await Promise.all([completer.load(), completer.stop()]);
     expect(knows(completer, WALRUS)).toBe(false);
-    expect(box.faults).toEqual([]);
+    expect(box.errors).toEqual([]);
   });
 
   test("stopping does not wait for a disk that never answers", async () => {
@@ -176,7 +176,7 @@ describe("the index", () => {
     const box = sandbox();
     box.session("p/a.jsonl", [WALRUS]);
     vi.spyOn(box.project.userFolder, "write").mockRejectedValue(Object.assign(new Error("gone"), { code: "ENOENT" }));
-    expect([knows(await box.loaded(), WALRUS), box.faults]).toEqual([true, []]);
+    expect([knows(await box.loaded(), WALRUS), box.errors]).toEqual([true, []]);
   });
 
   test.each([
@@ -211,7 +211,7 @@ describe("the index", () => {
     box.session("p/a.jsonl", [WALRUS]);
     box.write(box.project.userFolder.path("completion"), "in the way");
     expect(knows(await box.loaded(), WALRUS)).toBe(true);
-    expect(box.faults[0]).toContain("is not a folder");
+    expect(box.errors[0]).toContain("is not a folder");
   });
 
   test("version 2 is read, and written back the same", async () => {

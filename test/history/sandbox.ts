@@ -30,8 +30,8 @@ export function sandbox() {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "history-")));
   const [root, sessionsDir] = [join(home, "project"), join(home, ".pi", "agent", "sessions")];
   mkdirSync(join(root, ".git"), { recursive: true });
-  const [faults, defects, completers] = [[], [], []];
-  const project = openProject(root, { home, onFault: (problem) => faults.push(problem) });
+  const [errors, defects, completers] = [[], [], []];
+  const project = openProject(root, { home, onError: (problem) => errors.push(problem) });
   onTestFinished(async () => {
     await Promise.all(completers.map((completer) => completer.stop()));
     rmSync(home, { recursive: true, force: true });
@@ -80,5 +80,5 @@ export function sandbox() {
       .flatMap((folder) => (existsSync(folder) ? readdirSync(folder, { recursive: true, withFileTypes: true }) : []))
       .flatMap((entry) => (entry.isFile() ? readFileSync(join(entry.parentPath, entry.name), "utf8") : []))
       .join("");
-  return { stored, home, root, sessionsDir, project, faults, write, session, completer, loaded };
+  return { stored, home, root, sessionsDir, project, errors, write, session, completer, loaded };
 }

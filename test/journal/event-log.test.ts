@@ -26,7 +26,7 @@ it("appends to the golden log, clipped, redacted and by level", async () => {
 });
 
 it("writes again after one failed write", async () => {
-  const { folder, state, faults } = scratch();
+  const { folder, state, errors } = scratch();
   const file = openRotatingFile(folder, { name: "log.ndjson", fileBytes: 1000, keptBytes: 1000 });
   mkdirSync(join(state, "log.ndjson"), { recursive: true });
   file.append({ v: 1, n: 1 });
@@ -34,7 +34,7 @@ it("writes again after one failed write", async () => {
   rmSync(join(state, "log.ndjson"), { recursive: true });
   file.append({ v: 1, n: 2 });
   await file.flush();
-  expect([faults.length, await linesOf(folder, "log.ndjson")]).toEqual([1, [{ v: 1, n: 2 }]]);
+  expect([errors.length, await linesOf(folder, "log.ndjson")]).toEqual([1, [{ v: 1, n: 2 }]]);
 });
 
 it("does not take the file that another writer has just begun for pi-prompt-suggester's", async () => {
@@ -49,7 +49,7 @@ it("does not take the file that another writer has just begun for pi-prompt-sugg
 });
 
 it("loses no line when eight writers rotate one file", async () => {
-  const { folder, faults } = scratch();
+  const { folder, errors } = scratch();
   const writers = Array.from({ length: 8 }, async (_, writer) => {
     const file = openRotatingFile(folder, { name: "log.ndjson", fileBytes: 300, keptBytes: 1e6 });
     for (let n = 0; n < 40; n++) {
@@ -62,7 +62,7 @@ it("loses no line when eight writers rotate one file", async () => {
   const parts = await partsOf(folder, "log.ndjson");
   const lines = (await Promise.all(parts.map((part) => linesOf(folder, part)))).flat();
   expect(parts.length).toBeGreaterThan(5);
-  expect([lines.length, new Set(lines.map(({ id }) => id)).size, faults]).toEqual([320, 320, []]);
+  expect([lines.length, new Set(lines.map(({ id }) => id)).size, errors]).toEqual([320, 320, []]);
 });
 
 it("stays bounded, and keeps the old extension's log whole", async () => {

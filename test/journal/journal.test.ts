@@ -27,7 +27,7 @@ import { scratch, spend } from "./scratch.ts";
 const calls = (journal) => journal.ledger().spend.suggester.calls;
 
 it("replays to the live state, across segments and restarts, and starts no job", async () => {
-  const { open, folder, faults } = scratch();
+  const { open, folder, errors } = scratch();
   let serial = 0;
   const sitting = fc.array(fc.constantFrom(...SAMPLE_EVENTS), { maxLength: 1500, size: "max" });
   await fc.assert(
@@ -59,7 +59,7 @@ it("replays to the live state, across segments and restarts, and starts no job",
     }),
     { seed: 3, numRuns: 10 },
   );
-  expect(faults).toEqual([]);
+  expect(errors).toEqual([]);
 });
 
 it("writes nothing until it is kept, then private files in a folder that ignores itself", async () => {
@@ -128,23 +128,23 @@ describe("damage", () => {
     ["a garbled checkpoint", (file) => writeFileSync(file, `x${readFileSync(file, "utf8")}`), 3, "set aside"],
     ["a newer release", (file) => writeFileSync(file, '{"v":2,"kind":"novel"}\n'), 0, "newer release"],
   ])("%s is reported once, and destroys nothing", async (_, damage, expected, notice) => {
-    const { open, state, faults } = scratch();
+    const { open, state, errors } = scratch();
     await spend(await open("s"), 3);
     const sessions = join(state, "sessions/s");
     damage(join(sessions, "000001.ndjson"));
     const damaged = readFileSync(join(sessions, "000001.ndjson"), "utf8");
     await spend(await open("s"), 1);
     expect(calls(await open("s"))).toBe(expected + 1);
-    expect(faults).toEqual([expect.stringContaining(notice)]);
+    expect(errors).toEqual([expect.stringContaining(notice)]);
     expect(readdirSync(sessions).map((name) => readFileSync(join(sessions, name), "utf8"))).toContain(damaged);
   });
 
   it("reads a journal that an editor saved with a BOM and CRLF", async () => {
-    const { open, state, faults } = scratch();
+    const { open, state, errors } = scratch();
     await spend(await open("s"), 3);
     const file = join(state, "sessions/s/000001.ndjson");
     writeFileSync(file, `\ufeff${readFileSync(file, "utf8").replaceAll("\n", "\r\n")}`);
-    expect([calls(await open("s")), faults]).toEqual([3, []]);
+    expect([calls(await open("s")), errors]).toEqual([3, []]);
   });
 
   it("opens whatever bytes a segment holds, and the chart runs on", async () => {
@@ -179,13 +179,13 @@ describe("damage", () => {
   });
 
   it("writes again after a failed write or a deleted folder, with its totals whole", async () => {
-    const { open, state, faults } = scratch();
+    const { open, state, errors } = scratch();
     const journal = await open("s");
     await spend(journal, 1);
     rmSync(state, { recursive: true });
     writeFileSync(state, "in the way");
     await spend(journal, 1);
-    expect(faults[0]).toContain("is not a folder");
+    expect(errors[0]).toContain("is not a folder");
     rmSync(state);
     await spend(journal, 1);
     rmSync(state, { recursive: true });
@@ -236,7 +236,7 @@ it("prunes the oldest segments to a bound, and keeps usage totals and newer form
 });
 
 it("opens the golden journal and pruned totals of format 1", async () => {
-  const { open, state, folder, faults } = scratch();
+  const { open, state, folder, errors } = scratch();
   const formats = new URL("../../fixtures/formats/", import.meta.url);
   cpSync(new URL("journal.v1.ndjson", formats), join(state, "sessions/golden/000001.ndjson"));
   cpSync(new URL("pruned-usage.v1.ndjson", formats), join(state, "pruned-usage.ndjson"));
@@ -253,7 +253,7 @@ it("opens the golden journal and pruned totals of format 1", async () => {
     output: 700,
     cost: 0.0375,
   });
-  expect(faults).toEqual([]);
+  expect(errors).toEqual([]);
 });
 
 it.each(["journal.v1.ndjson", "journal-seeding.v1.ndjson", "journal-off-compacting.v1.ndjson"])(

@@ -9,9 +9,9 @@ import { StateFolder } from "../../src/store/state-folder.ts";
 /** A real state folder that is removed when the test ends. */
 export function scratch() {
   const root = mkdtempSync(join(tmpdir(), "journal-"));
-  const faults = [];
+  const errors = [];
   const journals = [];
-  const folder = new StateFolder(root, { onFault: (problem) => faults.push(problem) });
+  const folder = new StateFolder(root, { onError: (problem) => errors.push(problem) });
   onTestFinished(async () => {
     await Promise.all(journals.map((journal) => journal.flush()));
     rmSync(root, { recursive: true, force: true });
@@ -22,7 +22,7 @@ export function scratch() {
     if (keep) journal.keep();
     return journal;
   }
-  return { root, state: folder.path(), folder, faults, open };
+  return { root, state: folder.path(), folder, errors, open };
 }
 
 export function spend(journal, calls) {

@@ -111,7 +111,7 @@ export function seeder(repo, { config = {}, cwd = repo.root, home = undefined, s
   };
   s.seeding = new Seeding({
     retryDelaysMs: [1, 2, 3],
-    project: openProject(cwd, { home, onFault: (error) => storageErrors.includes(error) || storageErrors.push(error) }),
+    project: openProject(cwd, { home, onError: (error) => storageErrors.includes(error) || storageErrors.push(error) }),
     recorder,
     config: () => s.config,
     access: () => (s.blockedBy ? { blockedBy: s.blockedBy } : { model: s.model, thinking: undefined }),

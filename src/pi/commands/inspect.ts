@@ -9,7 +9,7 @@ import { unlessCancelled } from "./waiting.ts";
 export const whyCommand: Command = {
   name: "why",
   usage: "[n]",
-  summary: "Explain the latest suggestion or silence, or the nth from last, with its request and reply",
+  summary: "Explain the latest suggestion or its absence, or the nth from last, with its request and reply",
   async run({ args, session, notify, show }) {
     if (!/^([1-9]\d*)?$/.test(args)) throw misuse(whyCommand);
     const kept = session.explanations.list();
