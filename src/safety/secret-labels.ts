@@ -216,17 +216,17 @@ function followsName(value: Value, { name, before }: Label): boolean {
     /^-|^(?:requirepass|masterauth|rootpw)$/.test(name) ||
     /(?:^ENV|\b(?:config\w* set|setx|set -\w+)|^machine \S+ login \S+|wifi connect .*) $/.test(before) ||
     (name === "password" && /^\s+$/.test(before) && value.after === "");
-  return (
-    (takesValue || (value.quoted && !/^(?:pass|key)$/i.test(name)) || (name.includes("_") && looksLikeKey(value))) &&
-    isSecretOf(name, value)
-  );
+  // Messages quote the name of a secret: `secret "orders-db" not found`.
+  const isQuotedValue =
+    value.quoted && !/^(?:pass|key)$/i.test(name) && !(/^secrets?$/.test(name) && /^ [a-z]/.test(value.after));
+  return (takesValue || isQuotedValue || (name.includes("_") && looksLikeKey(value))) && isSecretOf(name, value);
 }
 
 /** "Send the password to support", or a participle, as in "la password è scaduta". */
 function isRemark({ text }: Value, { link, before }: Label): boolean {
   if (link === " to ") return !/\b(?:(?:re)?set|chang|updat)/i.test(before);
   if (/^ (?:é|è|est?) /.test(link)) return /^[a-z]{3,}(?:[aiu][dt][ao]|ée?)$/.test(text);
-  return /^ ist /.test(link) && /^(?:ab|an|ein)?(?:ge|ver)[a-z]+(?:t|en)$/.test(text);
+  return /^ ist? /.test(link) && /^(?:ab|an|ein)?(?:ge|ver)[a-z]+(?:t|en)$/.test(text);
 }
 
 /** "log in as bo with password", where a plain word is the value and not a noun such as "reset". */
@@ -310,7 +310,7 @@ const ASKS_SOMETHING_ELSE = /(?:^|[.!\n]\s*)(?:do you )?(?:shall i|should i|want
 const QUESTION_CHARS = 600;
 const ANSWER_CHARS = 2000;
 const ANSWER_LEAD_IN =
-  /^\s*(?:(?:sure|ok|okay|yes|oh|sorry|i think)\W+)?(?:(?:it['’]?s|it is|that['’]s|should be|make it|set it to|try|use|here(?: you go| it is)?|es(?: ist)?|c['’]est)[ :,]+)?/i;
+  /^\s*(?:(?:sure|ok|okay|yes|oh|sorry|i think)\W+){0,3}(?:(?:it['’]?s|it is|that['’]s|should be|make it|set it to|try|use|here(?: you go| it is)?|es(?: ist)?|c['’]est)[ :,]+)?/i;
 
 /** What a prompt gives to an agent that has just asked for a secret. */
 export function* answeredSecrets(text: string, agentMessage: string): Generator<Pick<Value, "text" | "start">> {

@@ -36,7 +36,7 @@ const PLACEHOLDER = anyOf(
 );
 const STAND_IN = anyOf(
   /^(?:your|insert|enter|replace|put)[-_ ]|^your[a-z]*$|[-_ ]here$/i,
-  /^(?:change[-_]?me|placeholder|example|redacted|dummy|todo|tbd)$/i,
+  /^_*(?:(?:change|replace|fill)[-_]?(?:me|this|in)_*|placeholder|example|redacted|dummy|todo|tbd)$/i,
   new RegExp(`^(?:my|the|new|old|current)?[-_ ]?(?:${PASSWORD_WORDS}|pass|pwd|secret|token|api[-_]?key|key)$`),
 );
 /** A member, a call or an index: `req.body.password`, `getenv("X")`, `Option<String>`. */
@@ -55,6 +55,8 @@ const TECHNICAL = anyOf(
   /^(?:sha|md|aes|rsa|[hrep]s|argon|pbkdf|base|utf|ed|x|chacha|pkcs|scram-sha|hmac-?sha)-?\d+(?:[a-z]{0,3}|-[\w-]+|with\w+)$/i,
   /^(?:o?auth|u?int|float|ipv|http|tls|ssl|socks|fido|rfc|cve|iso|nist|log|ec|i|k|e|a)-?\d+(?:[a-z]{0,3}|-[\w-]+)$/i,
   /^(?:python|node|java|react|postgres|win(?:dows)?|ubuntu|debian|(?:i|mac)os|android|iphone|chrome|safari|firefox)-?\d{1,2}$|^1password$/i,
+  // Typed arrays, Debian's versions, and names such as `orders-db-v2`.
+  /^(?:Big)?(?:Ui|I|Float)(?:nt)?\d{1,2}(?:Clamped)?Array$|^\(?(?:\d:)?\d+\.\d+[\w.+~-]*$|^[a-z]+(?:-[a-z]+)+-v\d{1,2}$/,
 );
 /** `snake_case_2`, `camelCase2Name`, `TestName2`, `TICKET-123`. */
 const IDENTIFIER =
@@ -141,7 +143,7 @@ export function isPassphrase(text: string): boolean {
   return (
     /^[a-z]{3,12}(?: [a-z]{3,12}){2,23}$/.test(text) &&
     words.filter(isOrdinaryWord).length <= (words.length > 3 ? words.length / 4 : 0) &&
-    !/\b(?:the|and|for|with|from|not)\b/.test(text)
+    !/\b(?:the|and|for|with|from|not|und|oder|nicht|muss|werden|niet|wordt|que|para|por|pas|doit|che|non)\b/.test(text)
   );
 }
 

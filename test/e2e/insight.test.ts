@@ -190,6 +190,7 @@ describe.each(hosts)("on the $name host", (host) => {
     expect(JSON.parse(ws.read(RATINGS).split("\n")[0])).toEqual({
       v: 1,
       at: expect.stringMatching(/^\d{4}-.*Z$/),
+      session: expect.any(String),
       turnId: expect.any(String),
       variantA: "default",
       variantB: "terse",

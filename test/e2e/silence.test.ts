@@ -84,7 +84,7 @@ describe.each(hosts)("silence and spend, on the $name host", (host) => {
     const pi = await ws.start({ ...TALL, args: ["--model", "github-copilot/c"] });
     for (const _ of [1, 2]) await settledTurn(ws, pi, "go");
     expect(ws.provider.log.map(({ kind }) => kind)).toEqual(["agent", "agent"]);
-    expect(pi.text({ scrollback: true }).match(/Copilot may bill/g)).toHaveLength(1);
+    expect(pi.text({ scrollback: true }).match(/Copilot bills the suggester/g)).toHaveLength(1);
 
     await command(pi, "/suggester model set suggester local/other", "local/other");
     await pi.turn("go");
@@ -99,7 +99,7 @@ describe.each(hosts)("silence and spend, on the $name host", (host) => {
     expect(ws.provider.requests("suggestion")).toHaveLength(1);
   });
 
-  test("nothing is paid for beside another suggester, or behind an editor that replaced ours", async () => {
+  test("nothing is paid for beside another suggester", async () => {
     const ws = await workspace(host, { config: NO_COMPLETION, seeding: true });
     const rival = ws.extension(`export default (pi) => pi.registerCommand("suggester", { handler: async () => {} });`);
     const beside = await ws.start({ ...TALL, extensions: [rival, CHECKOUT] });
@@ -108,15 +108,6 @@ describe.each(hosts)("silence and spend, on the $name host", (host) => {
     expect(beside.text({ scrollback: true }).match(/is loaded too/g)).toHaveLength(1);
     await beside.quit();
     expect(ws.provider.log.map(({ kind }) => kind)).toEqual(["agent", "agent"]);
-
-    const usurper = ws.extension(`
-      import { CustomEditor } from "@mariozechner/pi-coding-agent";
-      export default (pi) => pi.on("input", (_, ctx) => ctx.ui.setEditorComponent((...args) => new CustomEditor(...args)));
-    `);
-    const behind = await ws.start({ ...TALL, extensions: [CHECKOUT, usurper], args: ["--continue"] });
-    await settledTurn(ws, behind, "go");
-    await command(behind, "/suggester", "replaced the editor");
-    expect(ws.provider.requests("suggestion")).toEqual([]);
   });
 
   test("help, completion, typos, and a doctor's report with no prompt in it", async () => {

@@ -68,7 +68,7 @@ it("masks a secret where it is repeated with no label", () => {
   expect(redact("image: postgres\npassword: postgres")).toBe("image: postgres\npassword: [redacted]");
 });
 
-const rows = ["development", "blind", "blind-2"].flatMap((name) =>
+const rows = ["development", "blind", "blind-2", "blind-3"].flatMap((name) =>
   readSet(new URL(`../../fixtures/secrets/${name}.ndjson`, import.meta.url)),
 );
 
