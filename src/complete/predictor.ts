@@ -23,7 +23,7 @@ const SECRET_LOOK_BACK = 200;
 /** What a wrong ghost costs, in keys, by `completion.eagerness`: without the language model, and with it. */
 export const WRONG_GHOST_COSTS = {
   quiet: { counts: 15, model: 8 },
-  normal: { counts: 5, model: 3 },
+  normal: { counts: 5, model: 3.75 },
   eager: { counts: 2.5, model: 1.5 },
 };
 
