@@ -21,7 +21,10 @@ export interface Offer {
 
 export type AcceptedVia = "key" | "word";
 
-/** Why the gateway sends nothing. */
+/**
+ * Why the gateway sends nothing. `rival`: another suggester is loaded. `model_missing`: the model that the user chose
+ * is gone. `copilot`: the user has not yet allowed requests to GitHub Copilot.
+ */
 export type BlockReason = "off" | "rival" | "no_model" | "model_missing" | "copilot" | "budget";
 
 /** Why a request that was sent gave no answer. `internal` is an exception in our own code. */
@@ -91,7 +94,7 @@ export interface TranscriptFacts {
 /** All that the chart needs to know of a finished turn. */
 export interface TurnFacts {
   leaf: string;
-  /** What stops any request, whatever the chart has counted. */
+  /** What stops any request. `editor`: it can show no ghost. `busy`: pi has more work queued. */
   obstacle?: BlockReason | "editor" | "busy";
   model?: string;
   /** Present after an error or abort, when `continue` is to be offered with no request. */
