@@ -35,7 +35,7 @@ const FORMATS = [
   /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?=(?:\s|\\[rn]|["'+]){0,40}(?:[A-Za-z\d+/]{4}|$))[\s\S]*?(?:-----END [A-Z\d ]{1,50}-----|$)/g,
   /\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|gl(?:pat|rt|dt|ptt)-|xox[abeprs]-|xai-|pplx-|whsec_|do[opr]_v1_|sbp_|sq0[a-z]{3}-|xkeysib-|PMAK-|NRAK-|dp\.(?:st|pt|ct)\.|pul-|rubygems_|sntry[su]_|GOCSPX-|npm_|hf_|key-|secret_)(?=[\w-]{0,40}?(?:[a-z][A-Z]|[A-Za-z]\d+[A-Za-z]|\d{6}))(?=[\w-]{0,40}?[A-Za-z\d]{14})[\w-]{16,}/g,
   /\b(?:pypi-Ag|AIza|ya29\.|AGE-SECRET-KEY-1|hv[sbr]\.(?=\w{20})|SG\.[\w-]{16,40}\.)[\w-]{16,}/g,
-  /\b(?:(?:AKIA|ASIA)[A-Z\d]{16}|SK[a-f\d]{32}|dapi[a-f\d]{32}|[a-f\d]{32}-us\d{1,2}|\d{8,10}:AA[\w-]{30,40})\b/g,
+  /\b(?:(?:AKIA|ASIA)[A-Z\d]{16}|SK[a-f\d]{32}|dapi[a-f\d]{32}|[a-f\d]{32}-us\d{1,2}|(?:bot)?\d{8,10}:AA[\w-]{30,40}|[a-z]{3,12}_(?:live|test)_[a-f\d]{32,64})\b/g,
   /\b(?:pat[A-Za-z\d]{14}\.[a-f\d]{64}|[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,40})\b/g,
   /\bATATT3[\w=-]{20,}/g,
   /(?<![\w-])eyJ[\w-]{8,2000}\.[\w-]{8,}(?:\.[\w-]+)?/g,

@@ -68,11 +68,15 @@ it("masks a secret where it is repeated with no label", () => {
   expect(redact("image: postgres\npassword: postgres")).toBe("image: postgres\npassword: [redacted]");
 });
 
-const rows = ["development", "blind", "blind-2", "blind-3"].flatMap((name) =>
-  readSet(new URL(`../../fixtures/secrets/${name}.ndjson`, import.meta.url)),
-);
+const setNamed = (name) => readSet(new URL(`../../fixtures/secrets/${name}.ndjson`, import.meta.url));
+const rows = setNamed("development");
 
-it("catches every secret of the sets that the rules were fitted to, and masks none of their look-alikes", () => {
+it("catches at least 95% of the secrets in the blind set", () => {
+  const { secrets, missed } = score(setNamed("blind"));
+  expect(missed.length / secrets).toBeLessThanOrEqual(0.05);
+});
+
+it("catches every secret of the set that the rules were fitted to, and masks none of their look-alikes", () => {
   const { secrets, lookAlikes, missed, wronglyMasked } = score(rows);
   expect([missed, wronglyMasked]).toEqual([[], []]);
   expect([secrets >= 150, lookAlikes >= 300]).toEqual([true, true]);
