@@ -113,7 +113,8 @@ export class ModelScores {
     const isNewWord = (path: Path): boolean => lead !== "" || !ENDS_IN_WORD.test(before) || !IN_WORD.test(path.text);
     const open = extend({ text: "", probability: 1 }, first, lead).filter(isNewWord);
     const [whole, unscored]: [Path[], Path[]] = [[], []];
-    const total = (): number => [...open, ...whole, ...unscored].reduce((sum, path) => sum + weight(path), 0);
+    const weightOf = (paths: Path[]): number => paths.reduce((sum, path) => sum + weight(path), 0);
+    const total = (): number => weightOf(open) + weightOf(whole) + weightOf(unscored);
     for (let times = 0; times < LOOK_PAST.times; times++) {
       const [best] = open.sort((a, b) => weight(b) - weight(a));
       if (!best || weight(best) < LOOK_PAST.share * total() || (!typed && !ENDS_IN_WORD.test(best.text))) break;

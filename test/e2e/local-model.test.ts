@@ -82,6 +82,16 @@ describe.runIf(process.env.CI === "true" || process.env.PI_TEST_LOCAL_MODEL)("th
     expect(left).toEqual([]);
   });
 
+  test("a second install needs no npm, and keeps the model", () => {
+    const options = { env: { PATH: home, HOME: home } };
+    const run = spawnSync(
+      process.execPath,
+      [join(CHECKOUT, "src/cli/bin.mjs"), "local-model", "install", "--yes"],
+      options,
+    );
+    expect([run.status, String(run.stderr)]).toEqual([0, ""]);
+  });
+
   test("eval scores the same prompts with and without it", async () => {
     const ws = await workspace(hosts[0]);
     const long = "x ".repeat(200);

@@ -60,22 +60,40 @@ export async function install(
   await mkdir(folder.downloads, { recursive: true, mode: 0o700 });
   const release = await lockInstall(folder);
   try {
-    await folder.setInstalled(false);
-    say(`Installing node-llama-cpp ${RUNTIME_VERSION} with npm`);
-    await installRuntime(folder, signal);
-    if (!folder.ownWeights && !(await isIntact(folder.defaultWeights, CONVERTED, signal))) {
-      await installWeights(folder, signal, say);
-    }
-    say("Trying the model");
-    await tryModel(folder, signal);
+    // A working install is left alone, so that running this again without a network cannot break it.
+    if (!(await isWorking(folder, signal))) await replace(folder, signal, say);
     await rm(folder.downloads, { recursive: true, force: true });
-    await folder.setInstalled(true);
   } catch (error) {
     signal.throwIfAborted();
     throw error;
   } finally {
     await release().catch(() => undefined);
   }
+}
+
+async function isWorking(folder: ModelFolder, signal: AbortSignal): Promise<boolean> {
+  if (!(await folder.find()).paths || !(await hasWeights(folder, signal))) return false;
+  return tryModel(folder, signal).then(
+    () => true,
+    () => false,
+  );
+}
+
+async function hasWeights({ ownWeights, defaultWeights }: ModelFolder, signal: AbortSignal): Promise<boolean> {
+  return ownWeights !== undefined || isIntact(defaultWeights, CONVERTED, signal);
+}
+
+async function replace(folder: ModelFolder, signal: AbortSignal, say: (progress: string) => void): Promise<void> {
+  signal.throwIfAborted();
+  await folder.setInstalled(false);
+  say(`Installing node-llama-cpp ${RUNTIME_VERSION} with npm`);
+  await installRuntime(folder, signal);
+  if (!(await hasWeights(folder, signal))) {
+    await installWeights(folder, signal, say);
+  }
+  say("Trying the model");
+  await tryModel(folder, signal);
+  await folder.setInstalled(true);
 }
 
 /** It waits long enough for the lock of an install that was killed to go stale. */
@@ -139,7 +157,7 @@ async function tryModel({ paths }: ModelFolder, signal: AbortSignal): Promise<vo
   try {
     await model.score("Please run the");
   } catch (error) {
-    throw new Error(`The local model does not run here: ${messageOf(error)}`);
+    throw new Error(`Cannot run ${paths.weights}: ${messageOf(error)}`);
   } finally {
     model.stop();
   }
