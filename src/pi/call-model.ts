@@ -48,7 +48,7 @@ const ERROR_CLASSES: { failure: Failure; statuses: number[]; patterns: RegExp[] 
     statuses: [401, 403],
     patterns: [
       /unauthori[sz]ed|authentication|forbidden|credentials|AccessDenied|not configured/i,
-      /(?:no|invalid|incorrect|missing).{0,12}api.?key|(?:api.?key|\btoken\b).{0,30}(?:invalid|not valid|expired)/i,
+      /(?:no|invalid|incorrect|missing).{0,12}api.?key|(?:api.?key|(?<!unexpected )\btoken\b).{0,30}(?:invalid|not valid|expired)/i,
     ],
   },
 ];
@@ -159,12 +159,15 @@ function withExtraHeaders(own: RequestHeaders, extra: RequestHeaders = {}): Requ
 
 function classifyError(errorMessage: string): CallFailure {
   const status = Number(HTTP_STATUS.exec(errorMessage)?.[1]);
-  const matched = ERROR_CLASSES.find(
-    ({ statuses, patterns }) => statuses.includes(status) || patterns.some((pattern) => pattern.test(errorMessage)),
-  );
   const isOverflow = isContextOverflow({ stopReason: "error", errorMessage } as AssistantMessage);
-  const failure = matched?.failure ?? (isOverflow ? "overflow" : "provider");
   const isTransient = status ? status >= 500 || status === 408 : TRANSIENT.test(errorMessage);
+  const matched = ERROR_CLASSES.find(({ failure, statuses, patterns }) => {
+    if (statuses.includes(status)) return true;
+    // `auth` pauses requests until the user acts, so a mere word does not outweigh another cause.
+    if (failure === "auth" && (isOverflow || isTransient)) return false;
+    return patterns.some((pattern) => pattern.test(errorMessage));
+  });
+  const failure = matched?.failure ?? (isOverflow ? "overflow" : "provider");
   const retryable = failure === "rate_limit" || (failure === "provider" && isTransient);
   return { ok: false, failure, detail: messageOf(errorMessage), retryable };
 }

@@ -154,6 +154,13 @@ test.each([
   ["rate_limit", "Throttling error: Too many tokens, please wait before trying again."],
   ["overflow", "Validation error: Input is too long for requested model."],
   ["moderation", "Provider finish_reason: content_filter"],
+  [
+    "overflow",
+    '400 {"error":{"message":"Your request exceeded model token limit: 262144","type":"invalid_request_error"}}',
+  ],
+  ["provider", `Unexpected token '<', "<!DOCTYPE "... is not valid JSON`],
+  ["provider", "503 The authentication service is unavailable"],
+  ["provider", "no credentials: Failed to refresh the OAuth token: fetch failed"],
 ])("%s: %s", async (failure, errorMessage) => {
   const streamSimple = () =>
     Object.assign([], { result: async () => ({ content: [], stopReason: "error", errorMessage }) });
