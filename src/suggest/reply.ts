@@ -18,6 +18,8 @@ const ROUTINE_PROMPT_CHARS = 40;
 const MAX_UNTRUSTED_CHARS = 1_000_000;
 /** A shorter line may be in a tool's output by chance. */
 const COPIED_CHARS = 24;
+const BARE_PATH = /^[\w./-]+$/;
+const LEAD_IN = /^(?:(?:yes|ok(?:ay)?|sure|please|now|then|also|and|go ahead|let'?s|(?:can|could) you)\b\W*)+/i;
 
 const NUMBER = String.raw`(?:(?:p|prob|probability|confidence) ?[=:] ?)?(0?[.,]\d+|1[.,]0+|\d{1,3}(?:\.\d+)? ?%)`;
 const LEADING_NUMBER = new RegExp(
@@ -207,14 +209,27 @@ function withRisk(row: Row, input: Request, messages: readonly BranchMessage[], 
   const prompts = [...digest.prompts, ...habits.repeated, ...habits.afterSimilar.map(({ prompt }) => prompt)];
   if (risk !== "destructive") {
     // Planted text need not match any pattern of ours, so a copy of it is marked whatever it says.
-    const isIn = (source: string): boolean => source.toLowerCase().includes(row.text.toLowerCase());
-    const isCopied =
-      row.text.length >= COPIED_CHARS && isIn(toolOutput(messages)) && ![digest.reply, ...prompts].some(isIn);
+    const added = row.text.slice(draft?.length);
+    const isCopied = copiesToolOutput([row.text, added], messages, [digest.reply, ...prompts]);
     return isCopied ? { ...row, risk: "destructive", precedent: true } : { ...row, risk };
   }
   const untrusted = (): string => `${seed}\n${systemPrompt}\n${toolOutput(messages)}`;
   const provenance = { prompts, agentMessage: digest.reply, draft, untrusted };
   return { ...row, risk, precedent: prompts.includes(row.text) || hasPrecedent(meaning, provenance) };
+}
+
+/**
+ * Whether a tool's output has the words of one of these texts in a row, and no trusted text does.
+ * A polite start, punctuation and line breaks do not hide a copy.
+ */
+function copiesToolOutput(texts: string[], messages: readonly BranchMessage[], trusted: string[]): boolean {
+  const patterns = [...new Set(texts.flatMap((text) => [text.trim(), text.trim().replace(LEAD_IN, "")]))]
+    .filter((text) => text.length >= COPIED_CHARS && text.length <= MAX_LINE_CHARS && !BARE_PATH.test(text))
+    .map((text) => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [])
+    .map((words) => new RegExp(words.join(String.raw`[^\p{L}\p{N}]{1,20}`), "u"));
+  if (patterns.length === 0) return false;
+  const output = toolOutput(messages).toLowerCase();
+  return patterns.some((words) => words.test(output) && !trusted.some((text) => words.test(text.toLowerCase())));
 }
 
 function toolOutput(messages: readonly BranchMessage[]): string {
