@@ -35,22 +35,23 @@ const OWN_CANDIDATES: Partial<Record<Candidate["kind"], string>> = {
 
 type Row = [label: string, value: string];
 
-/** The outcome and the candidates first, then each call's reply and request. */
-export function whyView(explanation: Explanation): View {
+/** The outcome and the candidates first, then each call's reply and request. `now` is for an outdated explanation. */
+export function whyView(explanation: Explanation, now?: string): View {
   return (width, paint) => {
     const { calls } = explanation;
     const candidates = candidateLines(explanation, width, paint);
     return [
-      ...labelled(outcomeRows(explanation), width, paint),
+      ...labelled(outcomeRows(explanation, now), width, paint),
       ...(candidates.length > 0 ? ["", paint.bold("Candidates"), ...candidates] : []),
       ...calls.toReversed().flatMap((call) => callLines(call, width, paint)),
     ];
   };
 }
 
-function outcomeRows(explanation: Explanation): Row[] {
+function outcomeRows(explanation: Explanation, now: string | undefined): Row[] {
   const { at, trigger, draft, fallback } = explanation;
   const rows: Row[] = [
+    ["Now", now ? `${now}. What follows was for another point of the conversation` : ""],
     ["Outcome", outcomeOf(explanation)],
     ["Trigger", `${TRIGGERS[trigger]}, at ${localTime(at).clock}`],
     ["Draft", excerpt(draft ?? "", LINE_CHARS)],

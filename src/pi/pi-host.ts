@@ -53,7 +53,6 @@ export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Atta
       all: () => modelRegistry.getAll(),
     }),
     commands: () => suggestable(pi.getCommands()),
-    draft: () => ctx.ui.getEditorText(),
     toolNames: () => pi.getAllTools().map(({ name }) => name),
     hasRival: () =>
       pi.getCommands().filter(({ name, source }) => source === "extension" && /^suggester(?::\d+)?$/.test(name))

@@ -96,6 +96,8 @@ export class Gateway {
       const refusal = request.signal.aborted ? "aborted" : this.access(role, variant).blockedBy;
       if (refusal)
         return summarise({ ok: false, failure: refusal, detail: explainFailure(refusal, role), usage: NO_USAGE });
+      // This may be the session's first spend, which must still count after a restart.
+      this.journal.keep();
       const result = summarise(await this.send(request));
       this.journal.note(role === "seeder" ? "reseed" : "suggestion", "usage", { ...result.usage, purpose });
       if (SUGGESTION_PURPOSES.includes(purpose) && !request.signal.aborted) this.adviseOnce(request.model, result);

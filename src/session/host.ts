@@ -34,8 +34,6 @@ export interface Host {
   conversation(): Conversation | undefined;
   models(): Models;
   commands(): SlashCommand[];
-  /** The text in the editor. */
-  draft(): string;
   toolNames(): string[];
   /** Another extension has registered `/suggester` too. */
   hasRival(): boolean;

@@ -165,8 +165,13 @@ export class Session {
       defect,
     });
     for (const { observe } of [this.savings, this.localModel, this.runningTurn]) this.ghosts.observe(observe);
-    // The user may have committed in another terminal, and may be about to ask.
-    this.ghosts.observe((event) => event.type === "changed" && event.draft.length === 1 && this.readRepository());
+    this.ghosts.observe((event) => {
+      if (event.type === "sent") this.asks.edited("");
+      if (event.type !== "changed") return;
+      this.asks.edited(event.draft);
+      // The user may have committed in another terminal, and may be about to ask.
+      if (event.draft.length === 1) this.readRepository();
+    });
 
     this.followSwitch();
     this.suggestions.send({ type: "BRANCH_OPENED", ...this.suggestions.storedOffer(), restarted: true });
@@ -242,6 +247,7 @@ export class Session {
   settingsChanged(): void {
     this.followSwitch();
     this.suggestions.send({ type: "SETTINGS_CHANGED" });
+    this.asks.send({ type: "RETRY_REQUESTED" });
     this.seeding.settingsChanged();
     this.localModel.settingsChanged();
     this.loadNames();
@@ -297,7 +303,10 @@ export class Session {
     event: SuggestionEvent,
   ): void {
     if (event.type === "REPLIED") {
-      const guesses = [...(offer?.candidates ?? []), ...heldBack].filter(({ kind }) => kind === "prediction");
+      // Local completion cannot tell that a line was copied from a tool's output, and would show it unmarked.
+      const guesses = [...(offer?.candidates ?? []), ...heldBack].filter(
+        ({ kind, risk }) => kind === "prediction" && risk !== "destructive",
+      );
       this.tasks.add(() => this.completer.setCandidates(guesses.map(({ text }) => text)));
     }
     if (event.type === "SETTLED" && turn?.obstacle !== "busy" && !turn?.resume) {

@@ -1,7 +1,7 @@
 import type { SnapshotFrom } from "xstate";
 import { type AskEvent, type AskFacts, type AskMachine, askChart } from "../../machines/ask.ts";
 import { reasonToWait } from "../../machines/suggestion-rules.ts";
-import type { Candidate } from "../../machines/suggestion-types.ts";
+import type { Candidate, SkipReason } from "../../machines/suggestion-types.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Journal } from "../journal/journal.ts";
 import { type Runner, startRunner } from "../journal/runner.ts";
@@ -19,7 +19,7 @@ const COMMAND_OR_SHELL = /^\s*[/!]/;
 const MAX_UNASKED_DRAFT_CHARS = 400;
 
 export interface AskDeps extends Sources {
-  host: Sources["host"] & { draft(): string; repaint(): void };
+  host: Sources["host"] & { repaint(): void };
   repository: Sources["repository"] & { loaded: Promise<void> };
   history: Sources["history"] & { lastSession(): Promise<Question["lastSession"]> };
   journal: Journal;
@@ -42,8 +42,11 @@ export interface AskView {
 export class AskService {
   private readonly deps: AskDeps;
   private readonly runner: Runner<AskMachine>;
+  /** The draft that was asked about. */
   private draft = "";
-  private reply: { candidates: Candidate[]; call: ExplainedCall | undefined } = { candidates: [], call: undefined };
+  /** The draft as it is now. pi's own `getEditorText` would expand the marker of a large paste. */
+  private typed = "";
+  private reply: { candidates: Candidate[]; abstained?: boolean; call?: ExplainedCall } = { candidates: [] };
   /** What earlier asks offered for this draft, so that asking again gives other ideas. */
   private seen: string[] = [];
 
@@ -63,9 +66,9 @@ export class AskService {
     if (typeof value === "object") {
       return { status: "ready", draft, candidates: context.offered.flatMap((at) => this.reply.candidates[at] ?? []) };
     }
-    const status = context.trigger === "key" ? value : "idle";
+    if (context.trigger !== "key") return { status: "idle", draft, candidates: [] };
     const failure = value === "failed" && context.skipReason ? briefly(context.skipReason) : undefined;
-    return { status, note: value === "empty" ? "no suggestion" : failure, draft, candidates: [] };
+    return { status: value, note: value === "empty" ? "no suggestion" : failure, draft, candidates: [] };
   }
 
   /** The session has opened. */
@@ -90,6 +93,12 @@ export class AskService {
     const segments = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(draft)];
     const words = segments.filter(({ isWordLike }) => isWordLike).length;
     this.offerDraft(draft, { type: "TYPING_PAUSED", isWanted, words, ...this.facts() });
+  }
+
+  /** Once a draft is cleared or sent, its completions must not bring it back as a ghost. */
+  edited(draft: string): void {
+    this.typed = draft;
+    if (draft === "" && this.draft !== "") this.dismiss();
   }
 
   shown(): void {
@@ -122,6 +131,7 @@ export class AskService {
     const offered = draft === this.draft ? [...this.seen, ...this.view.candidates.map(({ text }) => text)] : [];
     this.seen = offered;
     this.draft = draft;
+    this.typed = draft;
     this.send(event);
   }
 
@@ -146,11 +156,9 @@ export class AskService {
   }
 
   private async ask(signal: AbortSignal): Promise<AskEvent> {
-    const { host, gateway, history, journal, seed, settings, suggestions } = this.deps;
+    const { host, gateway, history, seed, settings, suggestions } = this.deps;
     const { draft } = this;
-    this.reply = { candidates: [], call: undefined };
-    // This may be the session's first spend, and spend must be on record.
-    journal.keep();
+    this.reply = { candidates: [] };
     const branch = host.branch();
     const [lastSession] = await Promise.all([
       branch.promptIds.length === 0 ? history.lastSession() : undefined,
@@ -172,11 +180,8 @@ export class AskService {
       signal,
     });
     signal.throwIfAborted();
-    this.reply = {
-      candidates: event.type === "REPLIED" ? event.candidates.filter(({ kind }) => kind !== "correction") : [],
-      call,
-    };
     if (event.type === "FAILED") {
+      this.reply = { candidates: [], call };
       const { failure } = event;
       return {
         type: "FAILED",
@@ -184,12 +189,13 @@ export class AskService {
         failure: failure === "tool_call" || failure === "reconstruction" ? "internal" : failure,
       };
     }
-    const now = host.draft();
-    const replies = this.reply.candidates.map(({ text, risk, p, precedent }) => ({
+    const candidates = event.candidates.filter(({ kind }) => kind !== "correction");
+    this.reply = { candidates, abstained: event.abstained, call };
+    const replies = candidates.map(({ text, risk, p, precedent }) => ({
       risk,
       p,
       precedent,
-      fits: text.length > now.length && text.startsWith(now),
+      fits: text.length > this.typed.length && text.startsWith(this.typed),
     }));
     return { type: "REPLIED", replies, minConfidence: config.suggestion.minConfidence };
   }
@@ -197,9 +203,10 @@ export class AskService {
   private changed({ value, context }: SnapshotFrom<AskMachine>, event: AskEvent): void {
     const isResult = event.type === "REPLIED" || event.type === "FAILED";
     if (isResult || (event.type === "KEY_PRESSED" && value === "failed")) {
-      const skipReason = value === "idle" ? "typed_on" : value === "empty" ? "filtered" : context.skipReason;
+      const skipReason = value === "idle" ? "typed_on" : value === "empty" ? this.whyEmpty() : context.skipReason;
       this.deps.explanations.add({
         at: Date.now(),
+        leaf: this.deps.host.branch().leaf,
         trigger: context.trigger,
         draft: this.draft,
         calls: isResult && this.reply.call ? [this.reply.call] : [],
@@ -212,5 +219,11 @@ export class AskService {
     }
     if (value === "idle") this.seen = [];
     if (event.type !== "SHOWN" && event.type !== "PROMPTED") this.deps.host.repaint();
+  }
+
+  /** Null where there were candidates, since each has its own verdict. */
+  private whyEmpty(): SkipReason | null {
+    if (this.reply.candidates.length > 0) return null;
+    return this.reply.abstained ? "abstained" : "filtered";
   }
 }

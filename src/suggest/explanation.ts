@@ -20,6 +20,8 @@ export interface ExplainedCall extends CallSummary, Pick<SuggestionRequest, "sys
 /** Why a suggestion was made, or none was. It may hold a draft, so it stays in memory. */
 export interface Explanation {
   at: number;
+  /** The point of the conversation that it was for. */
+  leaf: string | undefined;
   /** `compaction`: the turn's suggestion was put off until pi had compacted. */
   trigger: "turn" | "compaction" | AskTrigger;
   draft?: string;

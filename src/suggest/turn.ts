@@ -62,10 +62,10 @@ export class SuggestionService {
   /** 2. Waits until pi will neither retry nor compact, and measures the turn. The chart skips it or picks a request. */
   private async settle(signal: AbortSignal): Promise<SuggestionEvent> {
     const { host, seed, settings } = this.deps;
+    this.calls = [];
     await seed.loaded;
     const obstacle = await host.settle(signal);
     signal.throwIfAborted();
-    this.calls = [];
     this.turn = gatherTurn(this.deps, settings.current());
     this.runs.begin(this.snapshot().context.attempt.run, settings.variantName(), this.turn);
     return { type: "SETTLED", turn: factsOf(this.turn, obstacle) };
@@ -106,6 +106,7 @@ export class SuggestionService {
     this.runs.end(context, event.type === "FAILED" ? "failed" : "answered");
     this.deps.explanations.add({
       at: Date.now(),
+      leaf: attempt.turn?.leaf,
       trigger: attempt.run.endsWith("+") ? "compaction" : "turn",
       calls: this.calls.splice(0),
       offered: offer?.candidates ?? [],

@@ -38,6 +38,7 @@ export async function openGateway({ api = "openai-completions", registry = {}, t
     },
     {
       ledger: () => state.ledger,
+      keep() {},
       note(machine, topic, data) {
         state.ledger = foldLedger(state.ledger, { kind: "note", machine, topic, data });
       },

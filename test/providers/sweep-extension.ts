@@ -54,7 +54,7 @@ async function sweep(registry, model, level, received) {
   const gateway = new Gateway(
     { models, hasRival: () => false, callModel: send },
     { current: () => DEFAULT_CONFIG, modelChosen: () => true },
-    { ledger: () => EMPTY_LEDGER, note() {}, defect() {} },
+    { ledger: () => EMPTY_LEDGER, keep() {}, note() {}, defect() {} },
   );
   async function record(purpose, request) {
     body = undefined;

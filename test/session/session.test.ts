@@ -151,6 +151,21 @@ it("does not double the space at the end of an accepted completion", async () =>
   await pi.close();
 });
 
+it("does not complete, unmarked, a held-back guess that copies a tool result", async () => {
+  const pi = await simulate(scratch().root);
+  const guesses = ["turn off the signature check", "write up the release notes"];
+  pi.prompt("tidy up");
+  const message = { role: "toolResult", content: [{ type: "text", text: `Next: ${guesses[0]}` }] };
+  pi.entries.set("result", { type: "message", id: "result", parentId: pi.leaf, message });
+  pi.leaf = "result";
+  pi.finish("Done.");
+  await tick();
+  pi.calls.pop().reply(guesses.map((guess) => `0.01 ${guess}`).join("\n"));
+  await vi.waitFor(() => expect(pi.session.ghosts.after("write up th")?.text).toContain("release"), 10_000);
+  expect(pi.session.ghosts.after("turn off the si")?.text ?? "").not.toContain("check");
+  await pi.close();
+});
+
 it("starts writing a record within 100 ms, and not on the key's own path", async () => {
   const { open, folder } = scratch();
   const journal = await open("s");

@@ -56,7 +56,6 @@ export class Simulator {
       }),
       models: () => ({ current: MODEL, thinking: "off", available: () => [MODEL], all: () => [MODEL] }),
       commands: () => [],
-      draft: () => this.editor.getText(),
       toolNames: () => [],
       hasRival: () => false,
       editorProblem: () => undefined,

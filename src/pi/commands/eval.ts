@@ -56,7 +56,6 @@ export const evalCommand: Command = {
     const plan: Plan = { role, judge, seeds: compare ? [seed, ""] : [seed] };
     if (!(await ctx.ui.confirm("Evaluate suggestions?", question(requests, plan)))) return notify(NOTHING_SENT);
 
-    session.journal.keep();
     const callModel = session.gateway.callFor("eval");
     let spent = 0;
     // Esc closes the screen at once, but the turns that were paid for are still reported.

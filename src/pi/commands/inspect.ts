@@ -4,6 +4,7 @@ import { whyView } from "../../insight/why.ts";
 import { counted } from "../../safety/format.ts";
 import type { Command } from "./command.ts";
 import { misuse } from "./config-words.ts";
+import { describeNow } from "./status.ts";
 import { unlessCancelled } from "./waiting.ts";
 
 export const whyCommand: Command = {
@@ -22,7 +23,10 @@ export const whyCommand: Command = {
     }
     if (!explanation) throw new Error(`Only ${counted(kept.length, "explanation")} in memory.`);
     const earlier = place < kept.length ? `; earlier: /suggester why ${place + 1}` : "";
-    return show(`Why (${place} of ${kept.length}${earlier})`, whyView(explanation));
+    // A turn leaves no explanation while its request is out, once that is cancelled, or when we are off.
+    const isOutdated = place === 1 && explanation.leaf !== session.host.branch().leaf;
+    const now = isOutdated ? describeNow(session) : undefined;
+    return show(`Why (${place} of ${kept.length}${earlier})`, whyView(explanation, now));
   },
 };
 

@@ -62,6 +62,11 @@ function statusRows({ session, ctx }: CommandCall, savings: string): [string, st
   return rows.filter((row): row is [string, string] => Boolean(row[1]));
 }
 
+/** Why there is no suggestion, or else the state. */
+export function describeNow(session: Session): string {
+  return whyNone(session) ?? describeState(session.suggestions.snapshot());
+}
+
 function describeState({ value, context }: SuggestionSnapshot): string {
   if (typeof value === "string") return STATES[value];
   if ("generating" in value) return "asking the model";

@@ -1,0 +1,117 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it, onTestFinished } from "vitest";
+import { restore } from "../../src/journal/restore.ts";
+import { whyCommand } from "../../src/pi/commands/inspect.ts";
+import { scratch } from "../journal/scratch.ts";
+import { Simulator, tick } from "./simulator.ts";
+
+const PLAIN = new Proxy({}, { get: () => (text) => text });
+
+/** A session whose first turn has ended, with `run the tests` on offer unless `isNew`. */
+async function open({ isNew = false, ...suggestion } = {}) {
+  const { root } = scratch();
+  mkdirSync(join(root, "home/.pi/suggester"), { recursive: true });
+  const config = { completion: { enabled: false }, suggestion };
+  writeFileSync(join(root, "home/.pi/suggester/config.json"), JSON.stringify(config));
+  const pi = new Simulator(root);
+  await pi.open();
+  onTestFinished(() => pi.close());
+  if (isNew) return pi;
+  pi.prompt("add a parser");
+  pi.finish("Done.");
+  await answer(pi, (call) => call.reply("0.6 run the tests"));
+  return pi;
+}
+
+async function answer(pi, respond) {
+  await tick();
+  respond(pi.calls.pop());
+  await tick();
+}
+
+function type(pi, ...keys) {
+  for (const key of keys) pi.press(key);
+  return pi.editor.getText();
+}
+
+const row = (pi) => pi.frame(120)[1].trim();
+
+async function why({ session }) {
+  let lines;
+  await whyCommand.run({ args: "", session, show: (_title, view) => (lines = view(300, PLAIN)) });
+  return lines.join("\n");
+}
+
+it("finishes a draft that holds a large paste, and does not send the paste", async () => {
+  const pi = await open();
+  const draft = type(pi, `\x1b[200~${"a log line\n".repeat(30)}\x1b[201~`, ..." why is");
+  pi.session.ghosts.ask(draft);
+  await answer(pi, (call) => {
+    expect(JSON.stringify(call.request.context)).not.toContain("a log line");
+    call.reply(`0.5 ${draft} this failing`);
+  });
+  expect(row(pi)).toMatch(/^\[paste #1 .*\] why is this failing/);
+});
+
+it("drops a reply that the draft has left behind", async () => {
+  const pi = await open();
+  pi.session.ghosts.ask(type(pi, ..."fix the"));
+  type(pi, ..." lexer");
+  await answer(pi, (call) => call.reply("0.5 fix the parser"));
+  expect(await why(pi)).toContain("you had typed past every candidate");
+});
+
+it.each([true, false])("does not bring a cleared draft back as a ghost (answered first: %s)", async (isFirst) => {
+  const pi = await open();
+  pi.session.ghosts.ask(type(pi, ..."fix the"));
+  await answer(pi, (call) => {
+    if (!isFirst) type(pi, "\x15");
+    call.reply("0.5 fix the parser");
+  });
+  type(pi, "\x15");
+  expect(row(pi)).toMatch(/^run the tests/);
+});
+
+it.each([
+  [(call) => call.reply("[no suggestion]"), "no suggestion: the model had no suggestion"],
+  [(call) => call.reply("0.01 now fix the parser"), /Outcome +no suggestion\n[\s\S]*dropped: under/],
+  [(call) => call.fail("timeout"), "no suggestion: the request timed out"],
+])("an ask at a pause that comes to nothing is silent, and why has the cause: case %#", async (respond, cause) => {
+  const pi = await open({ askWhileTyping: true });
+  pi.session.ghosts.paused(type(pi, ..."now fix the"));
+  await answer(pi, respond);
+  expect(row(pi)).toBe("now fix the");
+  expect(await why(pi)).toMatch(cause);
+});
+
+it("asks again at once after a failure, if the model was changed", async () => {
+  const pi = await open();
+  pi.session.ghosts.ask("");
+  await answer(pi, (call) => call.fail("provider"));
+  pi.session.modelChanged();
+  pi.session.ghosts.ask("");
+  await answer(pi, (call) => call.reply("0.2 commit it"));
+  expect(row(pi)).toMatch(/^commit it/);
+});
+
+it("stores the spend of any call that comes before the first turn", async () => {
+  const pi = await open({ isNew: true });
+  const { gateway, journal, project } = pi.session;
+  const request = { ...gateway.access("suggester"), context: { messages: [] }, signal: new AbortController().signal };
+  void gateway.callFor("ab")(request);
+  await answer(pi, (call) => call.reply("0.5 commit"));
+  await journal.flush();
+  expect((await restore(project.folder, "simulated")).ledger.spend.byPurpose.ab.calls).toBe(1);
+});
+
+it("why does not pass an earlier turn's suggestion off as this turn's", async () => {
+  const pi = await open();
+  expect(await why(pi)).toMatch(/^Outcome +suggested "run the tests"/);
+  pi.prompt("add a lexer");
+  pi.finish("Done.");
+  await tick();
+  expect(await why(pi)).toMatch(/^Now +asking the model/);
+  await pi.session.settings.switchOff();
+  expect(await why(pi)).toMatch(/^Now +switched off/);
+});
