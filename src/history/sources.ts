@@ -6,7 +6,7 @@ import type { Settings } from "../config/settings.ts";
 import type { Pace } from "../store/async.ts";
 import { type Fields, parseObject } from "../store/ndjson.ts";
 import { realPath } from "../store/project.ts";
-import { ConversationFilter, learnablePrompt, type PastPrompt } from "./learnable.ts";
+import { ConversationFilter, type PastPrompt } from "./learnable.ts";
 import { readLines } from "./lines.ts";
 import { typedText } from "./messages.ts";
 import { readSessionHeader, scanSession } from "./session-file.ts";
@@ -172,6 +172,8 @@ function agentSource(agent: Agent, historyFile: string): HistorySource {
     files: async () => [historyFile],
     async read(file, from, collector) {
       let offset = from;
+      // Those of the sessions that have had a secret, which a later prompt may repeat with no label.
+      const filters = new Map<string, ConversationFilter>();
       for await (const lines of readLines(file, from, MAX_IMPORTED_LINE_BYTES)) {
         for (const line of lines) {
           await collector.pace();
@@ -182,7 +184,9 @@ function agentSource(agent: Agent, historyFile: string): HistorySource {
           if (typeof text !== "string" || !Number.isFinite(time) || !collector.wants(folder)) continue;
           // Where a row names no session, a day stands in for one.
           const id = typeof session === "string" ? session.slice(0, 40) : String(Math.floor(time / DAY_MS));
-          await collector.add({ time, text: learnablePrompt(text), reply: "", session: id }, folder);
+          const filter = filters.get(id) ?? new ConversationFilter();
+          await collector.add({ ...filter.exchange(text, "", time, 0), session: id }, folder);
+          if (filter.known.length > 0) filters.set(id, filter);
         }
       }
       return offset;

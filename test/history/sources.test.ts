@@ -91,6 +91,12 @@ describe("other agents' histories", () => {
     expect(await learned(box.completer(importing(["claude-code"])))).not.toContain("feed the walrus");
   });
 
+  test("lose a secret that their session repeats with no label", async () => {
+    const box = histories();
+    box.write(box.file, rows(box.claude("the password is Wq7!canary42"), box.claude("try Wq7!canary42 again")));
+    expect(await learned(box.completer(importing(["claude-code"])))).toEqual(["the password is …", "try … again"]);
+  });
+
   test("are never quoted to a provider", async () => {
     const box = histories();
     box.write(box.file, rows(...["a", "b", "c"].map((sessionId) => ({ ...box.claude("run the tests"), sessionId }))));
