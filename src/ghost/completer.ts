@@ -67,7 +67,10 @@ export class Completer {
     this.safely(() => {
       [this.messages, this.candidates] = [messages, []];
       this.predictor.setTurn(this.turnContext());
-      void this.loading?.done.then(() => this.history.noticeForgotten()).catch(this.report);
+      // Also when completion is off and nothing is loaded, since the journal holds text too.
+      void Promise.resolve(this.loading?.done)
+        .then(() => this.history.noticeForgotten())
+        .catch(this.report);
     });
   }
 

@@ -1,4 +1,5 @@
-import { blankText, journaledRoots, stateFolderAt } from "../journal/erase.ts";
+import { blankText, stateFolderAt } from "../journal/erase.ts";
+import { journaledRoots } from "../journal/tracked-sessions.ts";
 import { counted } from "../safety/format.ts";
 import { oneLine } from "../safety/text.ts";
 import { createPace, type Pace } from "../store/async.ts";

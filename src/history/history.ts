@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { dirname, sep } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import type { Config } from "../config/schema.ts";
 import { blankText, eraseDeletedSessions, stateFolderAt } from "../journal/erase.ts";
 import { createPace, createQueue, type Pace } from "../store/async.ts";
@@ -52,6 +52,7 @@ export class History {
   private readonly projects = new Map<string, string>();
   private readonly enqueue = createQueue();
   private readonly lifetime = new AbortController();
+  private readonly startedAt = Date.now();
   private lastSessionFile: IndexedFile | undefined;
 
   constructor(deps: HistoryDeps) {
@@ -110,11 +111,13 @@ export class History {
     await this.enqueue(() => eraseForgotten(project, this.forgotten, holds));
   }
 
-  /** Follows what another pi, or the command line, has forgotten meanwhile. */
+  /** Follows what another pi, or the command line, has forgotten since this one started. */
   async noticeForgotten(): Promise<void> {
     const { project, onForgotten } = this.deps;
     const forgotten = await readForgotten(project.userFolder);
-    const added = forgotten.filter(({ at, hash }) => !this.forgotten.some((old) => old.at === at && old.hash === hash));
+    const added = forgotten.filter(
+      ({ at, hash }) => at > this.startedAt && !this.forgotten.some((old) => old.at === at && old.hash === hash),
+    );
     if (added.length === 0) return;
     this.forgotten = forgotten;
     const holds = textTest(added, []);
@@ -125,11 +128,16 @@ export class History {
 
   /** Erases what deleted sessions and earlier releases have left. It is due even when completion is off. Never rejects. */
   cleanUp(): Promise<void> {
-    const { project } = this.deps;
+    const { project, sessionsDir, sessionFile } = this.deps;
     const pace = createPace(this.lifetime.signal);
+    // pi's folder may have been moved whole, or the session put beside the present one.
+    const movedTo = (file: string): string[] =>
+      [join(sessionsDir, basename(dirname(file))), sessionFile && dirname(sessionFile)].flatMap((folder) =>
+        folder ? resolve(folder, basename(file)) : [],
+      );
     const work = async (): Promise<void> => {
       await removeStaleIndexes(project.userFolder);
-      const deleted = new Set((await eraseDeletedSessions(project, pace)).map(canonicalPath));
+      const deleted = new Set((await eraseDeletedSessions(project, movedTo, pace)).map(canonicalPath));
       if (deleted.size === 0) return;
       await editIndexes(project.userFolder, pace, (index) => {
         const { length } = index.files;

@@ -1,8 +1,10 @@
-import { readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
-import { expect, test } from "vitest";
-import { blankText, trackSessions } from "../../src/journal/erase.ts";
+import { mkdirSync, readFileSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test, vi } from "vitest";
+import { blankText } from "../../src/journal/erase.ts";
 import { openJournal } from "../../src/journal/journal.ts";
+import { trackSessions } from "../../src/journal/tracked-sessions.ts";
 import { NO_USAGE } from "../../src/journal/usage.ts";
 import { openProject } from "../../src/store/project.ts";
 import { golden, sandbox } from "./sandbox.ts";
@@ -59,9 +61,47 @@ test("a deleted session's text goes at the next start in any project, and its us
   expect(box.errors).toEqual([]);
 });
 
+test("a session on a drive that is not mounted keeps its journal, and a deleted folder's does not", async () => {
+  const box = sandbox();
+  const drive = join(box.home, "usb");
+  await trackSessions(box.project, "session-1", await journaled(box, "session-1", "walrus", "../../../usb/p"));
+  const list = box.project.userFolder.path("journaled-sessions.ndjson");
+  const row = JSON.parse(readFileSync(list, "utf8"));
+  expect(row.mounts.map((mount) => statSync(mount).dev)).toEqual([statSync(drive).dev, statSync(box.root).dev]);
+
+  box.write(list, `${JSON.stringify({ ...row, mounts: [drive, row.mounts[1]] })}\n`);
+  // Unmounting leaves an empty folder, or none.
+  for (const unmount of [() => rmSync(drive, { recursive: true }), () => mkdirSync(drive)]) {
+    unmount();
+    await box.completer().history.cleanUp();
+    expect(box.stored()).toContain("walrus");
+  }
+  box.write(list, `${JSON.stringify(row)}\n`);
+  await box.completer().history.cleanUp();
+  expect(box.stored()).not.toContain("walrus");
+});
+
+test.each([
+  ["with pi's whole folder", "moved/p", (moved) => ({ sessionsDir: dirname(dirname(moved)) })],
+  ["and resumed there", "archive", (moved) => ({ sessionFile: moved })],
+])("a session that was moved %s keeps its journal until it is deleted", async (_how, folder, deps) => {
+  const box = sandbox();
+  const file = await journaled(box, "session-1", "walrus");
+  await trackSessions(box.project, "session-1", file);
+  const moved = box.write(join(box.home, folder, basename(file)), "");
+  renameSync(file, moved);
+  for (const start of [deps(moved), {}]) {
+    await box.completer(start).history.cleanUp();
+    expect(box.stored()).toContain("walrus");
+  }
+  rmSync(moved);
+  await box.completer().history.cleanUp();
+  expect(box.stored()).not.toMatch(/walrus|session-1\.jsonl/);
+});
+
 test("version 1 of the list of sessions is read, and a session that pi has yet to write is not in it", async () => {
   const box = sandbox();
-  await journaled(box, "019b76da-a800-7000-8000-3c5e1f0a9d42", "walrus");
+  rmSync(await journaled(box, "019b76da-a800-7000-8000-3c5e1f0a9d42", "walrus"));
   const unwritten = await journaled(box, "session-2", "quokka", "q");
   rmSync(unwritten);
   expect(await trackSessions(box.project, "session-2", unwritten)).toBe(false);
@@ -87,6 +127,19 @@ test("forgetting blanks the text in another project's journal, log and ratings, 
     3,
     [],
   ]);
+});
+
+test("a pi whose completion is off follows what another forgets, and not what was forgotten before it started", async () => {
+  const box = sandbox();
+  const { history } = box.completer();
+  await history.forget("text", "quokka", []);
+  const onForgotten = vi.fn();
+  const off = box.completer({ onForgotten });
+  await sleep(5);
+  await history.forget("text", "walrus", []);
+  off.setTurn([]);
+  await vi.waitFor(() => expect(onForgotten).toHaveBeenCalled(), 10_000);
+  expect(["feed the walrus", "brush the quokka"].map(onForgotten.mock.calls[0][0])).toEqual([true, false]);
 });
 
 test("forgetting a word that the journal's own format uses changes only prompts and suggestions", async () => {
