@@ -40,13 +40,18 @@ export async function show(ctx: ExtensionContext, title: string, view: View): Pr
  * component has no use for goes into the draft when the screen closes.
  */
 export async function openScreen<T>(
-  ctx: ExtensionContext,
+  { ui }: ExtensionContext,
   title: string,
   build: (tui: TUI, theme: Theme, done: (result: T | undefined) => void) => Component & { dispose?(): void },
 ): Promise<T | undefined> {
   const pastes: string[] = [];
-  const result = await ctx.ui.custom<T | undefined>((tui, theme, _keybindings, done) => {
-    const body = build(tui, theme, done);
+  const draft = ui.getEditorText();
+  const result = await ui.custom<T | undefined>((tui, theme, _keybindings, done) => {
+    const body = build(tui, theme, (value) => {
+      done(value);
+      // pi 0.87 puts back a large paste's marker without the text behind it.
+      if (ui.getEditorText() !== draft) ui.setEditorText(draft);
+    });
     const takes = (paste: string): boolean => {
       const before = body.render(tui.terminal.columns).join();
       body.handleInput?.(paste);
@@ -69,7 +74,7 @@ export async function openScreen<T>(
       dispose: () => body.dispose?.(),
     };
   });
-  for (const text of pastes) ctx.ui.pasteToEditor(text);
+  for (const text of pastes) ui.pasteToEditor(text);
   return result;
 }
 

@@ -35,6 +35,31 @@ const cli = (ws, ...args) =>
   });
 
 describe.each(hosts)("on the $name host", (host) => {
+  test("the history screen forgets one prompt for a held key, drops its ghost, and sends no search words", async () => {
+    const ws = await workspace(host);
+    const prompts = ["wash the wombat", "brush the quokka", "brush the walrus", "brush the walrus"];
+    const pi = await ws.start({ args: ["--session", ws.writeSession(prompts.map((prompt) => [prompt, "Done."]))] });
+    await pi.type("brush the wal");
+    await pi.waitForGhost("rus");
+    await pi.press("ctrl+r");
+    await pi.waitFor("1 of 1");
+    await pi.press("ctrl+u");
+    await pi.waitFor("1 of 3");
+    await pi.type("\x18".repeat(5));
+    await pi.waitFor("1 of 2");
+    await pi.until(() => holders(ws, '"hash"').length > 0 && holders(ws, "walrus").length === 0);
+    await pi.press("escape");
+    await pi.waitForTyped("brush the wal");
+    expect(pi.editor().ghost).not.toContain("rus");
+
+    await pi.press("ctrl+u");
+    await pi.type("wom");
+    await pi.press("ctrl+r");
+    await pi.waitFor("1 of 1");
+    await pi.during("agent_end", () => pi.type("\r\r"));
+    expect(ws.provider.requests("agent").map(({ prompt }) => prompt)).toEqual(["wash the wombat"]);
+  });
+
   test("the history holds only what a person typed, and can be searched, imported into and forgotten", async () => {
     const ws = await workspace(host, {
       files: { "prompts/tpl.md": "expanded from a template" },

@@ -95,6 +95,18 @@ test.runIf(midHost)("pi 0.87 suggests once a turn, keeps its history, and works 
   await pi.press("up");
   await pi.waitForTyped("remember me");
   expect(ws.provider.requests("suggestion")).toHaveLength(1);
+
+  // This host's dialogs drop the text behind a large paste's marker.
+  await pi.press("ctrl+e", "ctrl+u");
+  await pi.submit("/suggester config set completion.enabled true");
+  await pi.waitFor("completion.enabled");
+  await pi.paste("pasted line\n".repeat(20));
+  await pi.press("ctrl+r");
+  await pi.waitFor("Prompt history");
+  await pi.press("escape");
+  await pi.until(() => !pi.text().includes("Prompt history"));
+  await pi.during("agent_end", () => pi.press("enter"));
+  expect(ws.provider.requests("agent").at(-1).prompt).toBe("pasted line\n".repeat(20).trim());
   await pi.kill();
 
   await acceptAfterEscape(await ws.start({ extensions: [CHECKOUT, join(modulesOf("mid"), "pi-vimmode")] }));

@@ -195,6 +195,13 @@ describe("Esc", () => {
   });
 });
 
+it("observers hear of the prompt as it was sent, without the closing space that Enter took out", () => {
+  const pi = completing("f", "ix ");
+  pi.type("f");
+  pi.tap(RIGHT, ".", "\r");
+  expect(pi.events.at(-1)).toEqual({ type: "sent", draft: "fix." });
+});
+
 it("observers hear of each ghost, accept, change and send once", () => {
   const pi = completing("f", "ix");
   pi.type("f");

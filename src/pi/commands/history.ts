@@ -14,6 +14,7 @@ import type { LearnedPrompt } from "../../history/history.ts";
 import { localTime } from "../../insight/view.ts";
 import { count, counted } from "../../safety/format.ts";
 import { messageOf, oneLine } from "../../safety/text.ts";
+import { KeyRepeat } from "../editor/keys.ts";
 import { openScreen } from "../screen.ts";
 import type { Command } from "./command.ts";
 
@@ -31,14 +32,21 @@ export const historyCommand: Command = {
     const { enabled, completion } = settings.current();
     if (!enabled || !completion.enabled)
       return notify("Completion is off, so no prompts are loaded. /suggester forget <text> still works.");
-    const draft = ctx.ui.getEditorText();
+    // `ctx.ui` throws once pi has moved on to another session, which in a key's handler would end pi.
+    const { ui } = ctx;
+    const draft = ui.getEditorText();
     // As in a shell, what is typed starts the search. A longer draft is work that must not be replaced.
     const isQuery = !args && draft.length <= MAX_QUERY_CHARS && !draft.includes("\n");
     const forget = (text: string): void =>
       void completer.history
         .forget("prompt", text, [text])
         .catch((error: unknown) => notify(`That prompt is not fully forgotten: ${messageOf(error)}`, "warning"));
-    const picked = await openScreen<string>(ctx, "Prompt history", (tui, theme, done) => {
+    await openScreen<void>(ctx, "Prompt history", (tui, theme, close) => {
+      // Not after the `await`: a second Enter in the same burst would send the search words.
+      const done = (picked: string | undefined): void => {
+        close();
+        if (picked !== undefined) ui.setEditorText(isQuery || !draft ? picked : `${draft}\n${picked}`);
+      };
       const height = (): number => Math.max(1, Math.min(MAX_ROWS, tui.terminal.rows - OTHER_ROWS));
       const screen = new HistoryScreen({ query: isQuery ? draft : args, theme, height, forget, done });
       void completer.prompts().then((prompts) => {
@@ -47,9 +55,6 @@ export const historyCommand: Command = {
       });
       return screen;
     });
-    if (picked === undefined) return;
-    const now = ctx.ui.getEditorText();
-    ctx.ui.setEditorText(isQuery ? picked + now.slice(draft.length) : [now, picked].filter(Boolean).join("\n"));
   },
 };
 
@@ -70,6 +75,7 @@ interface Row {
 class HistoryScreen implements Component {
   private readonly options: ScreenOptions;
   private readonly input = new Input();
+  private readonly repeat = new KeyRepeat();
   /** Newest first, each text once. Undefined until the history is read. */
   private rows: Row[] | undefined;
   private matches: Row[] = [];
@@ -107,6 +113,9 @@ class HistoryScreen implements Component {
     const pressed = (...keys: KeyId[]): boolean => keys.some((key) => matchesKey(data, key));
     const row = this.matches[this.selected];
     const page = this.options.height();
+    this.repeat.press(data, performance.now());
+    // A held key must not forget prompt after prompt.
+    if (this.repeat.count > 0 && pressed("ctrl+x")) return;
     this.message = "";
     if (pressed("escape", "ctrl+c")) this.options.done(undefined);
     else if (pressed("enter", "tab")) row && this.options.done(row.text);

@@ -53,15 +53,22 @@ export class GhostLayer {
     }
     const before = editor.getText();
     const isUsed = this.guarded(() => this.actOnGhost(editor, data, before));
+    // Enter may have taken out a ghost's closing space.
+    const passed = isUsed ? before : editor.getText();
     if (!isUsed) {
-      const restores = this.guarded(() => this.listen(editor, data, before)) ?? [];
+      const restores = this.guarded(() => this.listen(editor, data, passed)) ?? [];
       try {
         passOn();
       } finally {
         for (const restore of restores) restore();
       }
     }
-    this.guarded(() => this.afterKey(editor, data, before));
+    this.guarded(() => this.afterKey(editor, data, passed));
+  }
+
+  /** A dialog or another editor has the keys. The ghost that it covers may be out of date when it goes. */
+  lostFocus(): void {
+    this.guarded(() => this.ghosts.painted(undefined));
   }
 
   stop(): void {

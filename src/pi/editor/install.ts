@@ -74,6 +74,7 @@ export class InstalledEditor {
     if (!layer || focused === this.focused) return;
     this.focused = focused;
     if (focused === this.attached?.editor) return;
+    layer.lostFocus();
     layer.guarded(() => this.isPromptEditor(focused) && this.attach(focused, layer));
   }
 
