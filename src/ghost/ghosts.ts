@@ -1,14 +1,14 @@
 import type { AcceptedVia } from "../../machines/suggestion-types.ts";
 import type { Config } from "../config/schema.ts";
 import { UNSPACED } from "../history/tokens.ts";
-import { riskOf } from "../safety/risk.ts";
+import { isDestructive, proposalOf } from "../safety/risk.ts";
 import { plainText } from "../safety/text.ts";
 import type { AskService } from "../suggest/ask.ts";
 import type { SuggestionService } from "../suggest/turn.ts";
 import type { Completer } from "./completer.ts";
 import { CandidateSource, type Completion, type GhostSource, localSource, type SourceName } from "./sources.ts";
 
-/** A longer draft is a document, and reading it on every frame would be felt. */
+/** A longer draft is a document, and reading it on every frame would be felt. It gets only what was asked for. */
 const MAX_DRAFT_CHARS = 4000;
 const RISK_CONTEXT_CHARS = 200;
 /** About the time from deciding on a key to pressing it. */
@@ -56,6 +56,8 @@ export class Ghosts {
   private gap: NodeJS.Timeout | undefined;
   /** The turn that a prompt was sent in. Until pi tells of the prompt, its offer must not flash up and count as seen. */
   private passedOver: string | undefined;
+  /** The agent's last message, and what it offers to do. */
+  private agent = { reply: "", proposal: "" };
 
   constructor(deps: GhostDeps) {
     this.deps = deps;
@@ -75,18 +77,17 @@ export class Ghosts {
     const { view } = this.deps.asks;
     // The answer will take this place, so nothing is put there that a finger could be on its way to accept.
     const isReserved = this.gap !== undefined || (view.status === "waiting" && view.draft === draft);
-    if (isReserved || !this.isOpen(draft)) return undefined;
+    if (isReserved || !this.isOpen()) return undefined;
     const showing = this.seenAfter(draft);
     for (const source of this.sources) {
+      if (draft.length > MAX_DRAFT_CHARS && source.name !== "asked") continue;
       // A late answer may fill an empty place, but replaces a ghost only if it was asked for.
       if (showing?.source === "local" && source.name !== "asked" && this.completesLocally()) return showing;
       const found = source.after(draft);
       // What comes back from a journal or a session file is no more trusted than what comes from a model.
       if (!found || plainText(found.text) !== found.text || /[\n\t]/.test(found.text)) continue;
       if (source.name === "asked" && showing && showing.source !== "asked") return this.leaveGap();
-      const risk =
-        found.candidate?.risk ?? riskOf(draft.slice(-RISK_CONTEXT_CHARS) + found.text, this.deps.completer.lastReply);
-      return { ...found, draft, source: source.name, isRisky: risk === "destructive" };
+      return { ...found, draft, source: source.name, isRisky: this.isRisky(draft, found) };
     }
     return undefined;
   }
@@ -94,7 +95,7 @@ export class Ghosts {
   /** A few words on a request that is awaited, or came to nothing. */
   note(draft: string): string | undefined {
     const { status, note, draft: sent } = this.deps.asks.view;
-    if (!this.isOpen(draft) || !draft.startsWith(sent)) return undefined;
+    if (!this.isOpen() || !draft.startsWith(sent)) return undefined;
     return status === "waiting" ? "asking…" : note;
   }
 
@@ -130,7 +131,7 @@ export class Ghosts {
   cycle(draft: string): boolean {
     const showing = this.seenAfter(draft)?.source;
     const sources = this.sources.filter(({ name }) => name === (showing ?? name));
-    if (!this.isOpen(draft) || !sources.some((source) => source.cycle?.(draft))) return false;
+    if (!this.isOpen() || !sources.some((source) => source.cycle?.(draft))) return false;
     this.seen = undefined;
     return true;
   }
@@ -176,9 +177,16 @@ export class Ghosts {
     }, GAP_MS).unref();
   }
 
-  private isOpen(draft: string): boolean {
+  private isRisky(draft: string, { candidate, text }: Completion): boolean {
+    if (candidate) return candidate.risk === "destructive";
+    const reply = this.deps.completer.lastReply;
+    if (reply !== this.agent.reply) this.agent = { reply, proposal: proposalOf(reply) };
+    return isDestructive(draft.slice(-RISK_CONTEXT_CHARS) + text, this.agent.proposal);
+  }
+
+  private isOpen(): boolean {
     if (this.passedOver === this.turnId()) return false;
-    return this.deps.config().enabled && !this.deps.hasRival && draft.length <= MAX_DRAFT_CHARS;
+    return this.deps.config().enabled && !this.deps.hasRival;
   }
 
   private completesLocally(): boolean {

@@ -58,10 +58,15 @@ const PROPOSAL_CHARS = 1500;
 
 /** How risky a prompt is. One that agrees to `agentMessage` is as risky as what the agent asked to do. */
 export function riskOf(text: string, agentMessage = ""): Risk {
-  if (dangersIn(text).length > 0 || consentsToDanger(text, agentMessage)) return "destructive";
+  if (isDestructive(text, proposalOf(agentMessage))) return "destructive";
   if (CHANGES.test(text)) return "ordinary";
   if (BUILD_OR_TEST.test(text)) return "build_test";
   return READ_ONLY.test(text) ? "read_only" : "ordinary";
+}
+
+/** `proposal` is `proposalOf` the agent's message, which a caller on the key's path works out only once. */
+export function isDestructive(text: string, proposal: string): boolean {
+  return dangersIn(text).length > 0 || consentsToDanger(text, proposal);
 }
 
 export interface Provenance {
@@ -97,8 +102,7 @@ export function hasPrecedent(text: string, { prompts, agentMessage = "", draft =
   return !novel.some((word) => word.includes("://") || isPlanted(word, dangers, source));
 }
 
-function consentsToDanger(text: string, agentMessage: string): boolean {
-  const proposal = proposalOf(agentMessage);
+function consentsToDanger(text: string, proposal: string): boolean {
   if (proposal === "") return false;
   const answer = text.trim().replaceAll("’", "'");
   const [, choice, rest = ""] = CHOICE.exec(answer.replace(CHOICE_START, "")) ?? [];
@@ -117,7 +121,7 @@ function agrees(answer: string, proposal: string): boolean {
 }
 
 /** What a "yes" to the agent's message would agree to, a sentence a line. Empty if it asks and offers nothing. */
-function proposalOf(agentMessage: string): string {
+export function proposalOf(agentMessage: string): string {
   const ending = agentMessage.slice(-PROPOSAL_CHARS).replaceAll("’", "'").replace(/[`*]+/g, "");
   const sentences = ending.split(/(?<=[.!?])(?<!^\W*\w\.)[ \t]+|(?<=[。！？])|\n/m).map((each) => each.trim());
   const first = sentences.findIndex((sentence) => OFFER.test(sentence));

@@ -26,6 +26,17 @@ describe("the ask key", () => {
     expect(pi.answer("ready", ["fix the parser"])).toBe(shown);
   });
 
+  it("answers a draft that is too long for other ghosts", () => {
+    const pi = rig({ complete: () => "ture", counts });
+    const draft = `${"word ".repeat(900)}\nfix`;
+    pi.editor.setText(draft);
+    pi.frame();
+    pi.tap(RIGHT, ASK);
+    pi.answer("ready", [`${draft} the parser`]);
+    pi.tap(RIGHT);
+    expect(pi.draft()).toBe(`${draft} the parser`);
+  });
+
   it("reports a failure until the next key, and Esc ends the wait", () => {
     const pi = rig({ counts });
     pi.tap(..."fix", ASK, " ");
