@@ -7,7 +7,7 @@ export interface Readiness {
   index: "unknown" | "absent" | "creating" | "exists";
 }
 
-export function isReady({ cgc, index }: Readiness): boolean {
+function isReady({ cgc, index }: Readiness): boolean {
   return cgc === "available" && (index === "exists" || index === "creating");
 }
 

@@ -90,4 +90,4 @@ const rows = [
 
 const visible = (facts) => ({ ...facts, jobTrigger: facts.state === "waiting" ? facts.trigger : undefined });
 
-export const table = { initial, rows, visible };
+export const table = { name: "ask", initial, rows, visible };

@@ -49,6 +49,10 @@ describe("the key", () => {
     }
   });
 
+  it("is not refused after a request that the gateway did not send", () => {
+    expect(given(key(), failed("budget"), key()).seen().state).toBe("waiting");
+  });
+
   it.each([replied(), { type: "RETRY_REQUESTED" }])("waits only 2 s again after $type", (event) => {
     const run = given(key(), failed("provider"), key({ at: 2000 }), event, key({ at: 2000 }), failed("timeout", 2000));
     expect(run.when(key({ at: 4000 })).seen().state).toBe("waiting");

@@ -81,7 +81,7 @@ export function drive({ chart, table, observe }, from = { facts: table.initial, 
     await Promise.resolve();
     const live = jobs.filter(({ signal }) => !signal.aborted).map(({ job }) => job.key);
     const wanted = chart.jobOf(runner.snapshot());
-    judge([live, recorder.saved(chart.name).state], [wanted ? [wanted.key] : [], facts.state]);
+    judge([live, recorder.saved(table.name).state], [wanted ? [wanted.key] : [], facts.state]);
   }
 
   if (!from.saved) judgeFacts();
@@ -89,7 +89,7 @@ export function drive({ chart, table, observe }, from = { facts: table.initial, 
     step,
     judgeRunner,
     seen,
-    stored: () => JSON.stringify(recorder.saved(chart.name)),
+    stored: () => JSON.stringify(recorder.saved(table.name)),
     when(...events) {
       for (const event of events.flat(2)) step(event);
       return run;

@@ -101,4 +101,4 @@ const visible = (facts) => ({
   promptsCarryCard: isReady(facts) && [DELIVERING, RETRYING, DELIVERED].includes(facts.state),
 });
 
-export const table = { initial, rows, visible };
+export const table = { name: "readiness", initial, rows, visible };

@@ -110,4 +110,4 @@ function visible(facts) {
   };
 }
 
-export const table = { initial, rows, visible };
+export const table = { name: "reseed", initial, rows, visible };

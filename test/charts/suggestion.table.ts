@@ -232,4 +232,4 @@ const visible = (facts) => ({
   asksForCorrection: facts.state.startsWith("generating") && facts.asksForCorrection,
 });
 
-export const table = { initial, rows, visible };
+export const table = { name: "suggestion", initial, rows, visible };

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { suggestionChart } from "../../machines/suggestion.ts";
-import { reasonToWait } from "../../machines/suggestion-rules.ts";
+import { reasonToWait, strategyFor } from "../../machines/suggestion-rules.ts";
 import { drive, followsItsTable, replayVersion1 } from "./model.ts";
 import { table } from "./suggestion.table.ts";
 import {
@@ -195,6 +195,12 @@ describe("the transcript request", () => {
     expect(given(turn({ transcript: transcript(facts) })).seen()).toMatchObject({ state, fallback });
   });
 
+  it("is chosen for an A/B test by the same rules", () => {
+    const turns = [{}, asked, { transcript: transcript({ sameModel: false }) }].map((facts) => settled(facts).turn);
+    const kinds = turns.map((facts) => strategyFor({ cacheMissStreak: {} }, facts).kind);
+    expect(kinds).toEqual(["compact", "transcript", "compact"]);
+  });
+
   it("gives the first of the reasons that hold", () => {
     const broken = GUARDRAILS.filter(([, reason]) => reason);
     const reasons = broken.map((_, at) => {
@@ -278,7 +284,7 @@ describe("a journal of version 1", () => {
 
   it("reads SWITCHED_ON as the end of the pauses", async () => {
     const paused = checkpoint("idle", { failures: 1, authPaused: true });
-    expect((await replayed(paused, [[{ type: "SWITCHED_ON" }, "idle"]])).pause).toBeUndefined();
+    expect(await replayed(paused, [[{ type: "SWITCHED_ON" }, "idle"]])).toMatchObject({ pause: undefined, run: "run" });
   });
 
   it.each([
