@@ -28,7 +28,7 @@ export default function suggester(pi: ExtensionAPI): void {
   pi.on("after_provider_response", () => loader.promptAnswered());
   pi.on("message_update", ({ message }) => {
     // Not through `tell`, which would queue every piece while the session loads.
-    if (message.role === "assistant") loader.runtime?.session?.runningTurn.streamed(message);
+    if (message.role === "assistant") loader.runtime?.session?.completion.runningTurn.streamed(message);
   });
   pi.on("message_end", ({ message }) => {
     if (message.role === "assistant") loader.tell((session) => session.agentReplied(message));
@@ -48,7 +48,8 @@ export default function suggester(pi: ExtensionAPI): void {
 
   hookUntyped(pi, {
     isTerminal: () => loader.editor !== undefined,
-    onUntyped: (timestamp) => loader.tell(({ completer }) => completer.history.untyped.timestamps.add(timestamp)),
+    onUntyped: (timestamp) =>
+      loader.tell(({ completion }) => completion.completer.history.untyped.timestamps.add(timestamp)),
   });
   hookGuidance(pi, { gate: () => loader.runtime?.gate, restored: async () => (await loader.loaded())?.gate });
 

@@ -1,16 +1,10 @@
 import type { AssistantMessage } from "@mariozechner/pi-ai";
 import type { SkipReason, SuggestionContext, SuggestionEvent } from "../../machines/suggestion-types.ts";
-import { WRONG_GHOST_COSTS } from "../complete/predictor.ts";
 import type { Notify } from "../config/notices.ts";
 import type { Config } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
-import { Completer } from "../ghost/completer.ts";
 import { Ghosts } from "../ghost/ghosts.ts";
-import { LocalModel } from "../ghost/local-model/local-model.ts";
-import { NamesLoader } from "../ghost/names-loader.ts";
-import { RunningTurn } from "../ghost/running-turn.ts";
 import type { Gate } from "../guidance/gate.ts";
-import { importOffer } from "../history/sources.ts";
 import { Savings } from "../insight/savings/savings.ts";
 import type { Journal } from "../journal/journal.ts";
 import { trackSessions } from "../journal/tracked-sessions.ts";
@@ -24,12 +18,12 @@ import { commandName, SEED_CHARS } from "../suggest/request-blocks.ts";
 import { explainSkip } from "../suggest/skip-reasons.ts";
 import { SuggestionService } from "../suggest/turn.ts";
 import { warmUpSteps } from "../suggest/warm-up.ts";
+import { LocalCompletion } from "./completion.ts";
 import { openCore, type SessionCore } from "./core.ts";
 import { DeferredTasks } from "./deferred-tasks.ts";
 import { Gateway } from "./gateway.ts";
 import type { Host } from "./host.ts";
 
-const NO_HABITS = { repeated: [], afterSimilar: [] };
 const READ_ONLY_TOOLS = ["read", "grep", "find", "ls"];
 /** These last until the user acts, so each is said once. */
 const WORTH_A_NOTICE: readonly SkipReason[] = ["rival", "model_missing", "copilot", "budget", "auth", "no_credit"];
@@ -56,9 +50,7 @@ export class Session {
   readonly gate: Gate;
   readonly notify: Notify;
   readonly gateway: Gateway;
-  readonly completer: Completer;
-  readonly localModel: LocalModel;
-  readonly runningTurn: RunningTurn;
+  readonly completion: LocalCompletion;
   readonly seeding: Seeding;
   readonly sources: Sources;
   readonly suggestions: SuggestionService;
@@ -67,7 +59,6 @@ export class Session {
   readonly ghosts: Ghosts;
   readonly savings: Savings;
   private readonly repository: RepositoryReader;
-  private readonly names: NamesLoader;
   private readonly tasks: DeferredTasks;
   private readonly noticed = new Set<SkipReason>();
   private isTracked = false;
@@ -87,35 +78,8 @@ export class Session {
     this.tasks = new DeferredTasks(defect);
     this.gateway = new Gateway(host, settings, journal);
     this.repository = new RepositoryReader(project.root);
-    const { repaint, notify } = host;
-    this.localModel = new LocalModel({
-      userFolder: project.userFolder,
-      config,
-      memory: settings.memory,
-      notify,
-      repaint,
-    });
-    this.names = new NamesLoader(project, repaint);
-    this.completer = new Completer({
-      project,
-      sessionsDir: host.sessionsDir,
-      sessionFile: host.sessionFile,
-      launch: host.launch,
-      config: () => config().completion,
-      onForgotten: (holds) => this.forget(holds),
-      predictor: {
-        wrongGhostCost: () => WRONG_GHOST_COSTS[config().completion.eagerness],
-        names: this.names.names,
-        scores: this.localModel.scores,
-      },
-      defect,
-    });
-    this.runningTurn = new RunningTurn({
-      completer: this.completer,
-      messages: () => host.branch().messages,
-      repaint,
-      defect,
-    });
+    this.completion = new LocalCompletion(host, core, this.tasks, (holds) => this.forget(holds));
+    const { completer, localModel, runningTurn } = this.completion;
     this.seeding = new Seeding({
       project,
       recorder: journal,
@@ -132,15 +96,7 @@ export class Session {
       repository: this.repository,
       explanations: this.explanations,
       seed: { background: () => this.seeding.background(SEED_CHARS), loaded: this.seeding.loaded },
-      history: {
-        habits: (reply: string) => (config().completion.enabled ? this.completer.habits(reply) : NO_HABITS),
-        quotable: (text: string) => this.completer.quotable(text),
-        lastSession: async () => {
-          // A first prompt may be asked for before the deferred load has begun.
-          this.loadHistory();
-          return config().completion.enabled ? this.completer.lastSession() : undefined;
-        },
-      },
+      history: this.completion,
     };
     this.sources = shared;
     this.suggestions = new SuggestionService({
@@ -152,7 +108,7 @@ export class Session {
     this.ghosts = new Ghosts({
       suggestions: this.suggestions,
       asks: this.asks,
-      completer: this.completer,
+      completer,
       config,
       repaint: host.repaint,
       hasRival,
@@ -164,7 +120,7 @@ export class Session {
       isOn: () => config().enabled,
       defect,
     });
-    for (const { observe } of [this.savings, this.localModel, this.runningTurn]) this.ghosts.observe(observe);
+    for (const { observe } of [this.savings, localModel, runningTurn]) this.ghosts.observe(observe);
     this.ghosts.observe((event) => {
       if (event.type === "sent") this.asks.edited("");
       if (event.type !== "changed") return;
@@ -175,12 +131,8 @@ export class Session {
 
     this.followSwitch();
     this.suggestions.send({ type: "BRANCH_OPENED", ...this.suggestions.storedOffer(), restarted: true });
-    this.tasks.add(() => this.readBranch());
-    this.tasks.add(() => this.completer.history.cleanUp());
-    this.tasks.add(() => this.loadHistory());
-    this.tasks.add(() => this.loadNames());
+    this.completion.start();
     this.tasks.add(() => this.track());
-    this.tasks.add(() => this.offerImport());
     this.asks.start();
     for (const step of warmUpSteps()) this.tasks.add(step);
     this.readRepository();
@@ -190,7 +142,7 @@ export class Session {
   prompted(text: string): void {
     this.suggestions.prompted(text);
     this.asks.send({ type: "PROMPTED" });
-    this.tasks.add(() => this.isCompleting() && this.completer.learn(text));
+    this.completion.prompted(text);
   }
 
   /** pi has no event for a built-in or extension command, so the editor tells us of it. */
@@ -221,17 +173,14 @@ export class Session {
   turnEnded(): void {
     this.suggestions.turnEnded();
     this.asks.send({ type: "CONVERSATION_CHANGED" });
-    this.runningTurn.end();
-    this.tasks.add(() => this.readBranch());
-    this.tasks.add(() => this.loadNames());
-    this.tasks.add(() => this.localModel.mentionOnce());
+    this.completion.turnEnded();
   }
 
   branchChanged(): void {
     this.prefixChanged();
     this.suggestions.send({ type: "BRANCH_OPENED", ...this.suggestions.storedOffer() });
     this.asks.send({ type: "CONVERSATION_CHANGED" });
-    this.readBranch();
+    this.completion.readBranch();
   }
 
   compacted(): void {
@@ -249,9 +198,7 @@ export class Session {
     this.suggestions.send({ type: "SETTINGS_CHANGED" });
     this.asks.send({ type: "RETRY_REQUESTED" });
     this.seeding.settingsChanged();
-    this.localModel.settingsChanged();
-    this.loadNames();
-    this.loadHistory();
+    this.completion.settingsChanged();
     this.host.repaint();
   }
 
@@ -271,12 +218,9 @@ export class Session {
 
   async stop(): Promise<void> {
     this.tasks.stop();
-    this.localModel.stop();
-    this.names.stop();
-    this.runningTurn.end();
     this.repository.invalidate();
     this.asks.stop();
-    await Promise.allSettled([this.suggestions.stop(), this.seeding.stop(), this.completer.stop()]);
+    await Promise.allSettled([this.suggestions.stop(), this.seeding.stop(), this.completion.stop()]);
     await this.savings.flush();
     await this.track();
     await this.core.stop();
@@ -307,7 +251,7 @@ export class Session {
       const guesses = [...(offer?.candidates ?? []), ...heldBack].filter(
         ({ kind, risk }) => kind === "prediction" && risk !== "destructive",
       );
-      this.tasks.add(() => this.completer.setCandidates(guesses.map(({ text }) => text)));
+      this.tasks.add(() => this.completion.completer.setCandidates(guesses.map(({ text }) => text)));
     }
     if (event.type === "SETTLED" && turn?.obstacle !== "busy" && !turn?.resume) {
       this.tasks.add(() => this.seeding.turnCompleted());
@@ -321,31 +265,9 @@ export class Session {
     this.notify(`suggester: ${explainSkip(reason)}.`, "warning");
   }
 
-  private readBranch(): void {
-    this.completer.setTurn(this.host.branch().messages);
-  }
-
   /** Starting a process takes milliseconds, so it waits until the key or the request is on its way. */
   private readRepository(): void {
     if (this.settings.current().enabled) this.tasks.add(() => this.repository.refresh());
-  }
-
-  private isCompleting(): boolean {
-    const { enabled, completion } = this.settings.current();
-    return enabled && completion.enabled;
-  }
-
-  private loadNames(): void {
-    if (this.isCompleting()) void this.names.refresh();
-  }
-
-  private loadHistory(): void {
-    if (this.isCompleting()) void this.completer.load();
-  }
-
-  private async offerImport(): Promise<void> {
-    const offer = this.isCompleting() && (await importOffer(this.settings, this.project.home, this.host.launch.env));
-    if (offer) this.notify(offer);
   }
 
   /** Notes where pi keeps this session, so that its journal can go when it is deleted. */

@@ -78,8 +78,9 @@ export class AskService {
     this.send({ type: "STARTED", isWanted, ...this.facts() });
   }
 
-  /** The user pressed the ask key. */
+  /** The user pressed the ask key. No reply could finish a shell line or a blank draft. */
   request(draft: string): void {
+    if (/^\s*!|^\s+$/.test(draft)) return;
     this.offerDraft(draft, { type: "KEY_PRESSED", isRepeat: draft === this.draft, ...this.facts() });
   }
 

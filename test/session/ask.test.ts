@@ -115,3 +115,10 @@ it("why does not pass an earlier turn's suggestion off as this turn's", async ()
   await pi.session.settings.switchOff();
   expect(await why(pi)).toMatch(/^Now +switched off/);
 });
+
+it.each(["!mysql -u root", "  "])("makes no request for the draft %j", async (draft) => {
+  const pi = await open();
+  pi.session.ghosts.ask(type(pi, ...draft));
+  await tick();
+  expect(pi.calls).toEqual([]);
+});

@@ -141,7 +141,7 @@ it("counts a ghost that was never painted as no rejection, and clips a huge past
 it("does not double the space at the end of an accepted completion", async () => {
   const pi = await simulate(scratch().root);
   for (const file of ["parser", "lexer", "printer", "router"])
-    pi.session.completer.learn(`kindly refactor ${file} today`);
+    pi.session.completion.completer.learn(`kindly refactor ${file} today`);
   for (const key of "kindly ref") pi.press(key);
   pi.frame();
   pi.press("\x1b[C");

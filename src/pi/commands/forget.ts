@@ -7,7 +7,8 @@ export const forgetCommand: Command = {
   name: "forget",
   usage: "<text>",
   summary: "Forget every learned prompt that holds the text",
-  async run({ args, session: { completer }, ctx, notify }) {
+  async run({ args, session, ctx, notify }) {
+    const { completer } = session.completion;
     const text = textToForget(args);
     if (!text) throw new Error("Usage: /suggester forget <text>");
     const prompts = await completer.history.holding(text);

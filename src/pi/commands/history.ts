@@ -28,8 +28,9 @@ export const historyCommand: Command = {
   name: "history",
   usage: "[words]",
   summary: "Search the learned prompts, to use one again or to forget it",
-  async run({ args, session: { completer, settings }, ctx, notify }) {
-    const { enabled, completion } = settings.current();
+  async run({ args, session, ctx, notify }) {
+    const { completer } = session.completion;
+    const { enabled, completion } = session.settings.current();
     if (!enabled || !completion.enabled)
       return notify("Completion is off, so no prompts are loaded. /suggester forget <text> still works.");
     // `ctx.ui` throws once pi has moved on to another session, which in a key's handler would end pi.

@@ -6,7 +6,8 @@ import { unlessCancelled } from "./waiting.ts";
 const COMMAND = "/suggester local-model";
 
 const ACTIONS: Record<string, (call: CommandCall) => Promise<void>> = {
-  async install({ session: { localModel }, ctx, notify }) {
+  async install({ session, ctx, notify }) {
+    const { localModel } = session.completion;
     const folder = localModel.folder();
     if (!(await ctx.ui.confirm("Install the local model?", plainText(await installPlan(folder))))) {
       return notify("Nothing was installed.");
@@ -19,13 +20,15 @@ const ACTIONS: Record<string, (call: CommandCall) => Promise<void>> = {
     notify(isDone ? "The local model is installed." : `The install was stopped. Run ${COMMAND} install to carry on.`);
   },
 
-  async status({ session: { localModel }, notify }) {
+  async status({ session, notify }) {
+    const { localModel } = session.completion;
     const folder = localModel.folder();
     const activity = (await folder.find()).paths ? [localModel.activity()] : [];
     notify(plainText([...(await folder.describe(COMMAND)), ...activity].join("\n")));
   },
 
-  async remove({ session: { localModel }, notify }) {
+  async remove({ session, notify }) {
+    const { localModel } = session.completion;
     localModel.unload();
     const outcome = await localModel.folder().remove();
     localModel.restart();
