@@ -17,7 +17,7 @@ export interface AskFacts {
 }
 
 /** A candidate without its text. `fits`: it still continues the draft. */
-export type Reply = Pick<Candidate, "risk" | "p" | "precedent"> & { fits: boolean };
+type Reply = Pick<Candidate, "risk" | "p" | "precedent"> & { fits: boolean };
 
 export type AskEvent =
   /** `isWanted`: `suggestion.onSessionStart` is on, and the conversation is empty. */
@@ -37,7 +37,7 @@ export type AskEvent =
   | { type: "SWITCHED_OFF" }
   | { type: "RETRY_REQUESTED" };
 
-export interface AskContext {
+interface AskContext {
   /** Counts requests, and keys their jobs. */
   request: number;
   trigger: AskTrigger;

@@ -22,7 +22,7 @@ export interface Chart<M extends AnyStateMachine = AnyStateMachine, J extends Jo
 }
 
 /** `state` is a dotted path, such as `offered.rendered`. */
-export interface StoredState {
+interface StoredState {
   state: string;
   context: Record<string, unknown>;
 }

@@ -2,7 +2,7 @@ import { assertEvent, assign, type SnapshotFrom, setup } from "xstate";
 import type { Chart, Upgrade } from "./chart.ts";
 
 /** What is known of CodeGraphContext here. A locked database leaves the index `unknown`. */
-export interface Readiness {
+interface Readiness {
   cgc: "unknown" | "missing" | "broken" | "available";
   index: "unknown" | "absent" | "creating" | "exists";
 }

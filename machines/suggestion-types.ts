@@ -1,4 +1,4 @@
-export type CandidateKind = "prediction" | "continue" | "correction" | "compaction" | "command";
+type CandidateKind = "prediction" | "continue" | "correction" | "compaction" | "command";
 export type Risk = "read_only" | "build_test" | "ordinary" | "destructive";
 
 export interface Candidate {
@@ -58,7 +58,7 @@ export type SkipReason =
   | "risky";
 
 /** Failures that only a transcript request can have. */
-export type TranscriptFailure = "reconstruction" | "tool_call";
+type TranscriptFailure = "reconstruction" | "tool_call";
 
 /** Why a turn that asked for the transcript got the compact request. */
 export type Fallback =
@@ -109,7 +109,7 @@ export interface TurnFacts {
 }
 
 /** The latest try at a suggestion. */
-export interface Attempt {
+interface Attempt {
   /** Jobs are keyed on it, since a leaf id can come round again. */
   number: number;
   /** Its id in runs.ndjson. */

@@ -7,7 +7,7 @@ export interface Pieces {
 }
 
 /** A run of pieces that fits what is typed. */
-export interface ModelWord {
+interface ModelWord {
   spelling: string;
   isSpaced: boolean;
   /** The probability that the word is exactly this. Known only once the model has looked past it. */
