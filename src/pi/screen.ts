@@ -78,6 +78,27 @@ export async function openScreen<T>(
   return result;
 }
 
+export function select({ ui }: ExtensionContext, title: string, options: string[]): Promise<string | undefined> {
+  return keepingPastes(ui, ui.select(title, options));
+}
+
+export function confirm({ ui }: ExtensionContext, title: string, message: string): Promise<boolean> {
+  return keepingPastes(ui, ui.confirm(title, message));
+}
+
+/** pi's own questions drop a paste. This puts it into the draft once they are answered. */
+async function keepingPastes<T>(ui: ExtensionContext["ui"], answer: Promise<T>): Promise<T> {
+  const pastes: string[] = [];
+  const stop = ui.onTerminalInput((data) => {
+    const pasted = PASTE.exec(data)?.[1];
+    if (pasted !== undefined) pastes.push(pasted);
+    return { consume: pasted !== undefined };
+  });
+  const result = await answer.finally(stop);
+  for (const text of pastes) ui.pasteToEditor(text);
+  return result;
+}
+
 export function page(ctx: ExtensionContext, { title, view, keys }: PagerOptions): Promise<void> {
   return openScreen<void>(ctx, title, (tui, theme, close) => {
     const paint = paintOf(theme);

@@ -53,8 +53,7 @@ describe.each(hosts)("on the $name host", (host) => {
     expect(pi.editor().ghost).not.toContain("rus");
 
     await pi.press("ctrl+u");
-    await pi.type("wom");
-    await pi.press("ctrl+r");
+    await pi.type("\x12wom\r");
     await pi.waitFor("1 of 1");
     await pi.during("agent_end", () => pi.type("\r\r"));
     expect(ws.provider.requests("agent").map(({ prompt }) => prompt)).toEqual(["wash the wombat"]);
@@ -111,8 +110,11 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.press("ctrl+u");
 
     await command(pi, "/suggester forget walrus", "2 learned prompts hold that text.");
+    await pi.paste("pasted meanwhile");
     await pi.press("enter");
     await pi.waitFor(/Forgot 2 prompts.*pi's own session/s);
+    await pi.waitForTyped("pasted meanwhile");
+    await pi.press("ctrl+u");
     await command(pi, "/suggester config set completion.importFrom codex", "completion.importFrom");
     await command(pi, "/suggester history", "1 of 2");
     expect(listed(pi)).toEqual(["wash the wombat", "typed to codex"]);

@@ -9,6 +9,7 @@ import type { Session } from "../../session/session.ts";
 import { factsOf, gatherTurn } from "../../suggest/facts.ts";
 import { predict } from "../../suggest/predict.ts";
 import { explainSkip, FALLBACKS } from "../../suggest/skip-reasons.ts";
+import { select } from "../screen.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { misuse, takeWord } from "./config-words.ts";
 import { unlessCancelled } from "./waiting.ts";
@@ -134,7 +135,7 @@ async function rate({ ctx }: CommandCall, a: Contender, b: Contender): Promise<R
     ["Tie", "tie"],
     ["Both are bad", "both_bad"],
   ]);
-  return choices.get((await ctx.ui.select("Which is the better next prompt?", [...choices.keys()])) ?? "");
+  return choices.get((await select(ctx, "Which is the better next prompt?", [...choices.keys()])) ?? "");
 }
 
 function reveal({ name, text, fallback }: Contender): string {

@@ -3,6 +3,7 @@ import { findKey, KEYS, type Key, keyNamed } from "../../config/keys.ts";
 import { isDisplayKey, variantKey } from "../../config/layers.ts";
 import { describeHeld } from "../../config/notices.ts";
 import type { Settings } from "../../config/settings.ts";
+import { select } from "../screen.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { checkValue, clearValue, placeOf, saveValue } from "./config-change.ts";
 import { configView, keyView } from "./config-view.ts";
@@ -49,7 +50,7 @@ export const trustCommand: Command = {
     const shown = all.slice(0, MAX_TRUSTED_AT_ONCE);
     const lines = shown.map((held) => `- ${describeHeld(held)}, in ${settings.files[held.origin].name}`);
     // Not `confirm`, whose first choice is yes: a second Enter must not allow anything.
-    const answer = await ctx.ui.select(["This project's files ask for:", ...lines].join("\n"), [NO, YES]);
+    const answer = await select(ctx, ["This project's files ask for:", ...lines].join("\n"), [NO, YES]);
     if (answer !== YES) return notify("Nothing was confirmed.");
     await settings.confirm(shown);
     const more =

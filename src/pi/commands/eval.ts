@@ -15,6 +15,7 @@ import { counted } from "../../safety/format.ts";
 import { oneLine } from "../../safety/text.ts";
 import { createPace } from "../../store/async.ts";
 import { SEED_CHARS } from "../../suggest/request-blocks.ts";
+import { confirm } from "../screen.ts";
 import type { Command } from "./command.ts";
 import { unlessCancelled } from "./waiting.ts";
 
@@ -54,7 +55,7 @@ export const evalCommand: Command = {
     if (compare && !seed)
       throw new Error("Cannot compare: this project has no seed yet. /suggester reseed writes one.");
     const plan: Plan = { role, judge, seeds: compare ? [seed, ""] : [seed] };
-    if (!(await ctx.ui.confirm("Evaluate suggestions?", question(requests, plan)))) return notify(NOTHING_SENT);
+    if (!(await confirm(ctx, "Evaluate suggestions?", question(requests, plan)))) return notify(NOTHING_SENT);
 
     const callModel = session.gateway.callFor("eval");
     let spent = 0;

@@ -1,4 +1,5 @@
 import { describeForgotten, describeHolding, textToForget } from "../../history/forget.ts";
+import { select } from "../screen.ts";
 import type { Command } from "./command.ts";
 
 const YES = "Forget";
@@ -12,7 +13,7 @@ export const forgetCommand: Command = {
     const text = textToForget(args);
     if (!text) throw new Error("Usage: /suggester forget <text>");
     const prompts = await completer.history.holding(text);
-    if (prompts.length > 0 && (await ctx.ui.select(describeHolding(prompts), [YES, "Cancel"])) !== YES)
+    if (prompts.length > 0 && (await select(ctx, describeHolding(prompts), [YES, "Cancel"])) !== YES)
       return notify("Nothing was forgotten.");
     await completer.history.forget("text", text, prompts);
     notify(`${prompts.length > 0 ? "" : `${describeHolding(prompts)} `}${describeForgotten(prompts)}`);

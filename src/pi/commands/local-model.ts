@@ -1,5 +1,6 @@
 import { install, installPlan } from "../../ghost/local-model/install.ts";
 import { plainText } from "../../safety/text.ts";
+import { confirm } from "../screen.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { unlessCancelled } from "./waiting.ts";
 
@@ -9,7 +10,7 @@ const ACTIONS: Record<string, (call: CommandCall) => Promise<void>> = {
   async install({ session, ctx, notify }) {
     const { localModel } = session.completion;
     const folder = localModel.folder();
-    if (!(await ctx.ui.confirm("Install the local model?", plainText(await installPlan(folder))))) {
+    if (!(await confirm(ctx, "Install the local model?", plainText(await installPlan(folder))))) {
       return notify("Nothing was installed.");
     }
     localModel.unload();

@@ -11,6 +11,8 @@ import { Hints, labelsFor } from "./labels.ts";
 import { type Frame, paintGhost } from "./paint.ts";
 
 const PAUSE_MS = 700;
+/** The longest that Enter is kept from the editor while the history screen loads. */
+const HISTORY_OPENS_MS = 5000;
 
 export interface GhostLayerDeps {
   ghosts: Ghosts;
@@ -33,6 +35,7 @@ export class GhostLayer {
     process.stdout.hasColors?.() === true && !/^vt\d|-m(?:ono)?$/.test(process.env.TERM ?? "");
   private chosen: { config: Config; keys: readonly string[] | undefined } | undefined;
   private pause: NodeJS.Timeout | undefined;
+  private historyDueBy = 0;
 
   constructor(deps: GhostLayerDeps) {
     this.deps = deps;
@@ -68,6 +71,7 @@ export class GhostLayer {
 
   /** A dialog or another editor has the keys. The ghost that it covers may be out of date when it goes. */
   lostFocus(): void {
+    this.historyDueBy = 0;
     this.guarded(() => this.ghosts.painted(undefined));
   }
 
@@ -111,6 +115,8 @@ export class GhostLayer {
   /** Accepts or cycles. True when the key is used up. */
   private actOnGhost(editor: AnyEditor, data: string, draft: string): boolean {
     this.repeat.press(data, performance.now());
+    // What was typed since the history key is a search, not a prompt.
+    if (performance.now() < this.historyDueBy && isSubmit(data)) return true;
     const via = acceptsWith(data, editor, this.chosenKeys());
     if (this.acceptor.takesRepeat(editor, via)) return true;
     if (!isAtEnd(editor, draft)) return false;
@@ -160,11 +166,13 @@ export class GhostLayer {
     if (!enabled || !(isAsk || isKey(data, completion.historyKey))) return undefined;
     if (this.repeat.count > 0 || editor.isShowingAutocomplete?.() || isUsedByPi(data, editor)) return undefined;
     return () => {
-      if (!isAsk) this.deps.openHistory();
-      else {
+      if (isAsk) {
         // The reply is drawn at the end of the draft.
         if (!isAtEnd(editor, draft)) amend(editor, draft);
         this.ghosts.ask(draft);
+      } else if (performance.now() >= this.historyDueBy) {
+        if (completion.enabled) this.historyDueBy = performance.now() + HISTORY_OPENS_MS;
+        this.deps.openHistory();
       }
       return true;
     };
