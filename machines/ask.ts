@@ -35,6 +35,7 @@ export type AskEvent =
   /** A turn ended, or the user moved to another branch. */
   | { type: "CONVERSATION_CHANGED" }
   | { type: "SWITCHED_OFF" }
+  | { type: "SETTINGS_CHANGED" }
   | { type: "RETRY_REQUESTED" };
 
 interface AskContext {
@@ -150,6 +151,7 @@ const machine = setup({
     DISMISSED: ".idle",
     CONVERSATION_CHANGED: ".idle",
     SWITCHED_OFF: ".idle",
+    SETTINGS_CHANGED: { guard: "hasFailed", actions: assign(HEALTHY) },
     RETRY_REQUESTED: { guard: "hasFailed", actions: assign(HEALTHY) },
   },
   states: {

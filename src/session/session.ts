@@ -196,7 +196,7 @@ export class Session {
   settingsChanged(): void {
     this.followSwitch();
     this.suggestions.send({ type: "SETTINGS_CHANGED" });
-    this.asks.send({ type: "RETRY_REQUESTED" });
+    this.asks.send({ type: "SETTINGS_CHANGED" });
     this.seeding.settingsChanged();
     this.completion.settingsChanged();
     this.host.repaint();

@@ -48,19 +48,19 @@ export async function predict(sources: Sources, question: Question): Promise<Pre
   const access = sources.gateway.access("suggester", config);
   if (access.blockedBy) return { event: { type: "FAILED", failure: access.blockedBy } };
 
-  const { quotable } = sources.history;
+  const { history } = sources;
   const onBranch = new Set(branch.promptIds);
   const request = buildRequest({
     ...question,
     strategy: conversation ? "transcript" : "compact",
     seed: sources.seed.background(),
-    habits: sources.history.habits(question.reply),
+    habits: history.habits(question.reply),
     steering: sources.journal
       .ledger()
       .steering.filter(({ anchor }) => onBranch.has(anchor))
       // Forgetting leaves empty strings.
       .map(({ typed, suggested, ...rest }) =>
-        typed && suggested ? { ...rest, typed: quotable(typed), suggested: quotable(suggested) } : rest,
+        typed && suggested ? { ...rest, typed: history.quotable(typed), suggested: history.quotable(suggested) } : rest,
       ),
     commands: sources.host.commands(),
     repository: sources.repository.current(),

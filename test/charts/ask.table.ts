@@ -74,6 +74,7 @@ const rows = [
   ["waiting", "REPLIED", always, "empty", NO_JOB, endFailures],
   ["waiting", "FAILED", wasNotSent, "failed", NO_JOB, sayWhy],
   ["waiting", "FAILED", always, "failed", NO_JOB, sayWhy, countFailure],
+  [ANY, "SETTINGS_CHANGED", hasFailures, STAY, SAME_JOB, endFailures],
   [ANY, "RETRY_REQUESTED", hasFailures, STAY, SAME_JOB, endFailures],
 
   // Each ask counts once as shown, and once as accepted

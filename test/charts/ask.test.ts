@@ -126,9 +126,16 @@ followsItsTable(subject, [
       replied(reply({ fits: false })),
       failed("provider"),
       failed("budget"),
-      ...["SHOWN", "ACCEPTED", "DISMISSED", "PROMPTED", "CONVERSATION_CHANGED", "SWITCHED_OFF", "RETRY_REQUESTED"].map(
-        (type) => ({ type }),
-      ),
+      ...[
+        "SHOWN",
+        "ACCEPTED",
+        "DISMISSED",
+        "PROMPTED",
+        "CONVERSATION_CHANGED",
+        "SWITCHED_OFF",
+        "SETTINGS_CHANGED",
+        "RETRY_REQUESTED",
+      ].map((type) => ({ type })),
     ],
     tell: ({ state, trigger, hasAskedForDraft, failures }) => [
       state === "waiting" && trigger,

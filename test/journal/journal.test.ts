@@ -256,17 +256,19 @@ it("opens the golden journal and pruned totals of format 1", async () => {
   expect(errors).toEqual([]);
 });
 
-it.each(["journal.v1.ndjson", "journal-seeding.v1.ndjson", "journal-off-compacting.v1.ndjson"])(
-  "replays every transition of %s through today's charts",
-  async (sample) => {
-    const { state, folder } = scratch();
-    cpSync(new URL(`../../fixtures/formats/${sample}`, import.meta.url), join(state, "sessions/golden/000001.ndjson"));
-    const segment = await readSegment(folder, "golden", "000001.ndjson");
-    const replays = await Promise.all(CHARTS.map((chart) => replay(chart, segment)));
-    const agreed = replays.flatMap((each) => each?.steps ?? []).filter(({ agrees }) => agrees);
-    expect(agreed).toHaveLength(segment.records.filter(({ kind }) => kind === "transition").length);
-  },
-);
+it.each([
+  "journal.v1.ndjson",
+  "journal-seeding.v1.ndjson",
+  "journal-off-compacting.v1.ndjson",
+  "journal-charts-2.v1.ndjson",
+])("replays every transition of %s through today's charts", async (sample) => {
+  const { state, folder } = scratch();
+  cpSync(new URL(`../../fixtures/formats/${sample}`, import.meta.url), join(state, "sessions/golden/000001.ndjson"));
+  const segment = await readSegment(folder, "golden", "000001.ndjson");
+  const replays = await Promise.all(CHARTS.map((chart) => replay(chart, segment)));
+  const agreed = replays.flatMap((each) => each?.steps ?? []).filter(({ agrees }) => agrees);
+  expect(agreed).toHaveLength(segment.records.filter(({ kind }) => kind === "transition").length);
+});
 
 it("writes nothing for a private session, and gives a fork only what is on its branch", async () => {
   const { open, state } = scratch();
