@@ -1,13 +1,11 @@
 import type { Api, AssistantMessage, Context, Model, ThinkingLevel } from "@mariozechner/pi-ai";
+import type { BlockReason, RequestFailure } from "../../machines/suggestion-types.ts";
 import type { Usage } from "../journal/usage.ts";
 
 export type Role = "suggester" | "seeder";
 
 /** What a call is for. Usage is booked under it. */
 export type Purpose = "compact" | "transcript" | "fallback" | "ask" | "seeder" | "ab" | "eval";
-
-/** Why a role may make no request now. */
-export type BlockReason = "off" | "rival" | "no_model" | "model_missing" | "copilot" | "budget";
 
 export interface RoleModel {
   model: Model<Api>;
@@ -33,20 +31,8 @@ export interface ModelRequest extends RoleModel {
   onPayload?: (payload: unknown) => unknown;
 }
 
-/** Why a call gave no answer. With a `BlockReason`, nothing was sent. `internal` is an exception in our own code. */
-export type Failure =
-  | BlockReason
-  | "rate_limit"
-  | "auth"
-  | "no_credit"
-  | "moderation"
-  | "overflow"
-  | "cut_off"
-  | "thinking_only"
-  | "timeout"
-  | "aborted"
-  | "provider"
-  | "internal";
+/** Why a call gave no answer. With a `BlockReason`, nothing was sent. */
+export type Failure = BlockReason | RequestFailure;
 
 /** What is known of every call, answered or not. */
 export interface CallSummary {

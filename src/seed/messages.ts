@@ -8,7 +8,8 @@ import {
   type SeedingFacts,
   type Trigger,
 } from "../../machines/reseed.ts";
-import { type BlockReason, explainFailure } from "../config/model-call.ts";
+import type { BlockReason } from "../../machines/suggestion-types.ts";
+import { explainFailure } from "../config/model-call.ts";
 import { dollars, totalTokens, type Usage } from "../journal/usage.ts";
 import { counted } from "../safety/format.ts";
 import type { SeedChange } from "./changes.ts";
