@@ -125,19 +125,21 @@ async function measureModel(predictor, scores, turnOf, text) {
   const { paths } = await (await userModelFolder()).find();
   if (!paths) return { "local model": { measured: "not installed" } };
   const model = new ModelProcess(paths);
-  const added = [];
-  for (let turn = 0; turn < 12; turn++) {
-    const [context, prompt, plain] = [turnOf(turn), text(3), []];
-    predictor.setTurn(context);
-    for (let end = 1; end <= prompt.length; end++) timed(plain, () => predictor.complete(prompt.slice(0, end)));
-    predictor.setTurn(context);
-    for (let end = 1; end <= prompt.length; end++) {
-      for (let next = scores.next(); next !== undefined; next = scores.next())
-        scores.add(next, await model.score(scores.context + next));
-      timed(added, () => predictor.complete(prompt.slice(0, end)));
-      added.push(added.pop() - plain[end - 1]);
+  const [without, withModel] = [[], []];
+  for (let turn = 0; turn < 16; turn++) {
+    const [context, prompt] = [turnOf(turn), text(3)];
+    for (const times of [without, withModel]) {
+      predictor.setTurn(context);
+      for (let end = 1; end <= prompt.length; end++) {
+        // Both sleep between keys, as an editor does: code that has just woken runs slower than a tight loop.
+        await sleep(20);
+        for (let next = scores.next(); times === withModel && next !== undefined; next = scores.next())
+          scores.add(next, await model.score(scores.context + next));
+        timed(times, () => predictor.complete(prompt.slice(0, end)));
+      }
     }
   }
+  const added = withModel.map((time, at) => time - without[at]);
   const proc = (file) => (HAS_SCHEDSTAT ? readFileSync(`/proc/${model.child.pid}/${file}`, "utf8") : "");
   const cpuMs = () =>
     proc("stat")
@@ -147,6 +149,8 @@ async function measureModel(predictor, scores, turnOf, text) {
   const before = cpuMs();
   await sleep(10_000);
   const rows = {
+    "a key after a pause": { measured: spread(without) },
+    "the same with the model": { measured: spread(withModel) },
     "model: added to a key": { measured: spread(added), target: "2 ms" },
     "model: peak memory": {
       measured: `${Math.round((/VmHWM:\s+(\d+)/.exec(proc("status"))?.[1] * 1024) / 1e6)} MB`,
