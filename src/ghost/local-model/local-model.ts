@@ -31,6 +31,8 @@ export class LocalModel {
   private idleTimer: NodeJS.Timeout | undefined;
   /** The turn in which the model was missing or failed. It is tried again in the next. */
   private skippedContext: string | undefined;
+  /** The turn in which it was last started. */
+  private startContext: string | undefined;
   private failures: string[] = [];
   private settings: string;
 
@@ -115,10 +117,12 @@ export class LocalModel {
     this.isWorking = true;
     setImmediate(async () => {
       clearTimeout(this.idleTimer);
-      try {
-        while (this.canWork() && (await this.scoreNext()));
-      } catch (error) {
-        this.failed(messageOf(error));
+      while (this.canWork()) {
+        try {
+          if (!(await this.scoreNext())) break;
+        } catch (error) {
+          this.failed(messageOf(error));
+        }
       }
       this.isWorking = false;
       if (this.process) this.idleTimer = setTimeout(() => this.unload(), IDLE_MS).unref();
@@ -144,6 +148,7 @@ export class LocalModel {
   }
 
   private async load(): Promise<boolean> {
+    this.startContext = this.scores.context;
     const { paths, problem } = await this.folder().find();
     if (problem) throw new Error(problem);
     if (!paths) this.skippedContext = this.scores.context;
@@ -153,7 +158,8 @@ export class LocalModel {
 
   private failed(reason: string): void {
     this.unload();
-    this.skippedContext = this.scores.context;
+    // A process that died while idle is only missed in a later turn, which should not lose the model for that.
+    this.skippedContext = this.startContext;
     if (this.failures.push(reason) > 1 || this.isStopped) return;
     this.deps.notify(
       `suggester: completing without the local model: ${reason}. See /suggester local-model status.`,
