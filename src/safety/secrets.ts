@@ -10,6 +10,8 @@ const MARGIN = 4000;
 const MIN_REPEATED_CHARS = 6;
 /** Each is another pass over the text. */
 const MAX_REPEATED = 50;
+const MAX_CACHED_TEXTS = 200;
+const MAX_CACHED_CHARS = 8000;
 
 type Span = [start: number, end: number];
 
@@ -98,7 +100,21 @@ export function redactedEnd(text: string, max: number, context?: SecretContext):
   return clipStart(redact(plainText(text.slice(-max - MARGIN)), context), max);
 }
 
-function spansIn(text: string, asked: string): Span[] {
+/** Each request quotes the last one's prompts and replies again, so what was found in them is kept for a while. */
+const recentSpans = new Map<string, readonly Span[]>();
+
+function spansIn(text: string, asked: string): readonly Span[] {
+  if (text.length + asked.length > MAX_CACHED_CHARS) return findSpans(text, asked);
+  const key = `${text.length}:${text}${asked}`;
+  const spans = recentSpans.get(key) ?? findSpans(text, asked);
+  recentSpans.delete(key);
+  recentSpans.set(key, spans);
+  const [oldest = ""] = recentSpans.keys();
+  if (recentSpans.size > MAX_CACHED_TEXTS) recentSpans.delete(oldest);
+  return spans;
+}
+
+function findSpans(text: string, asked: string): Span[] {
   const values = [...labelledSecrets(text), ...answeredSecrets(text, asked)];
   return merged([
     ...selfEvidentSecrets(text),
@@ -106,7 +122,7 @@ function spansIn(text: string, asked: string): Span[] {
   ]);
 }
 
-function valuesOf(text: string, spans: Span[]): string[] {
+function valuesOf(text: string, spans: readonly Span[]): string[] {
   return [...new Set(spans.map((span) => text.slice(...span)))].filter(({ length }) => length >= MIN_REPEATED_CHARS);
 }
 

@@ -24,6 +24,8 @@ import { DeferredTasks } from "./deferred-tasks.ts";
 import { Gateway } from "./gateway.ts";
 import type { Host } from "./host.ts";
 
+/** Starting git holds up a key for a few milliseconds, so typing does it no more often than this. */
+const REPOSITORY_FRESH_MS = 60_000;
 const READ_ONLY_TOOLS = ["read", "grep", "find", "ls"];
 /** These last until the user acts, so each is said once. */
 const WORTH_A_NOTICE: readonly SkipReason[] = ["rival", "model_missing", "copilot", "budget", "auth", "no_credit"];
@@ -61,6 +63,7 @@ export class Session {
   private readonly repository: RepositoryReader;
   private readonly tasks: DeferredTasks;
   private readonly noticed = new Set<SkipReason>();
+  private repositoryFreshUntil = 0;
   private isTracked = false;
 
   constructor(host: Host, core: SessionCore) {
@@ -122,11 +125,8 @@ export class Session {
     });
     for (const { observe } of [this.savings, localModel, runningTurn]) this.ghosts.observe(observe);
     this.ghosts.observe((event) => {
-      if (event.type === "sent") this.asks.edited("");
-      if (event.type !== "changed") return;
-      this.asks.edited(event.draft);
-      // The user may have committed in another terminal, and may be about to ask.
-      if (event.draft.length === 1) this.readRepository();
+      if (event.type === "sent") this.draftSent(event.draft);
+      if (event.type === "changed") this.draftChanged(event.draft);
     });
 
     this.followSwitch();
@@ -226,6 +226,19 @@ export class Session {
     await this.core.stop();
   }
 
+  private draftChanged(draft: string): void {
+    this.asks.edited(draft);
+    // The user may have committed in another terminal, and may be about to ask.
+    if (draft !== "" && Date.now() > this.repositoryFreshUntil) this.readRepository();
+  }
+
+  private draftSent(draft: string): void {
+    this.asks.edited("");
+    if (!draft.trimStart().startsWith("!")) return;
+    this.repository.invalidate();
+    this.repositoryFreshUntil = 0;
+  }
+
   private followSwitch(): void {
     if (this.settings.current().enabled) {
       if (this.suggestions.snapshot().matches("off"))
@@ -267,6 +280,7 @@ export class Session {
 
   /** Starting a process takes milliseconds, so it waits until the key or the request is on its way. */
   private readRepository(): void {
+    this.repositoryFreshUntil = Date.now() + REPOSITORY_FRESH_MS;
     if (this.settings.current().enabled) this.tasks.add(() => this.repository.refresh());
   }
 
