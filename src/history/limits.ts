@@ -5,7 +5,7 @@ import { keysIn } from "./rare-words.ts";
 import { tokenize } from "./tokens.ts";
 
 /** The newest prompts are kept until one of these is reached. Together they bound the heap, the index and a start. */
-export const LIMITS = { files: 25_000, prompts: 20_000, characters: 4_000_000, tokens: 750_000, vocabulary: 60_000 };
+export const LIMITS = { files: 25_000, prompts: 15_000, characters: 4_000_000, tokens: 600_000, vocabulary: 60_000 };
 /** Completion learns from the newest replies whole. Habits need only the ends of replies, but from further back. */
 export const REPLIES = { whole: 400, ends: 5000, endLength: 300, wholeVocabulary: 20_000 };
 

@@ -61,9 +61,9 @@ async function overTurns(completion) {
   const rows = [];
   for (let turns = 1000; turns <= 5000; turns += 1000) {
     await playTurns(pi, turns - 1000, turns);
-    // Turns this fast outrun the session's background chores.
+    // Turns this fast outrun the session's deferred tasks.
     do await sleep(300);
-    while (pi.session.chores.length > 0);
+    while (pi.session.tasks.tasks.length > 0);
     runInNewContext("gc")();
     rows.push({ completion, turns, "heap MB": round(process.memoryUsage().heapUsed / 1e6) });
   }
