@@ -5,11 +5,11 @@ export const OPENING_PROMPT = "what does this project do?";
 
 /** An earlier session, so that completion has something to go on. */
 export const HISTORY = [
-  ["show me the diff before you commit", "Here it is."],
+  ["update the README to match", "Updated."],
   ["add a test for an empty basket", "Added."],
-  ["show me the diff before you commit", "Here it is."],
+  ["update the README to match", "Updated."],
   ["explain how the discount codes work", "Each is a percentage."],
-  ["show me the diff before you commit", "Here it is."],
+  ["update the README to match", "Updated."],
 ];
 
 /** What the ask key gets: the rest of one of these, or else a few closing words. */
