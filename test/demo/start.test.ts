@@ -32,7 +32,7 @@ test("with no provider, npm start plays a demo to its end and leaves nothing beh
   }
   await pi.until(() => existsSync(join(demos()[0], "project", ".pi", "suggester", "seed.json")), "a seed");
   await pi.waitForGhost("what is left to do?");
-  pi.type("update");
+  pi.type("update the R");
   await pi.waitFor("update the README to match");
   await pi.press("ctrl+u");
   pi.type("why");

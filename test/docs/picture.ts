@@ -99,7 +99,7 @@ try {
   await pi.during("agent_end", () => pi.press("enter"));
   await pi.waitForGhost("commit this");
   await capture("Complete: type something else", 1400);
-  await type("update ", "Complete: type something else");
+  await type("update the R", "Complete: type something else");
   await capture("Complete: from your history, with no request", 1600);
   await pi.press("ctrl+u");
   await type("why", "Ask: begin a prompt");
