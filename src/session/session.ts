@@ -131,11 +131,11 @@ export class Session {
 
     this.followSwitch();
     this.suggestions.send({ type: "BRANCH_OPENED", ...this.suggestions.storedOffer(), restarted: true });
+    this.readRepository();
     this.completion.start();
     this.tasks.add(() => this.track());
     this.asks.start();
     for (const step of warmUpSteps()) this.tasks.add(step);
-    this.readRepository();
     if (hasRival) this.noticeOnce("rival");
   }
 

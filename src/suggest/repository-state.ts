@@ -33,13 +33,14 @@ export class RepositoryReader {
     return this.state;
   }
 
-  /** Never rejects. */
+  /** Does nothing while a read is under way, which quick turns would otherwise keep restarting. Never rejects. */
   async refresh(): Promise<void> {
-    this.reading?.abort();
+    if (this.reading) return;
     this.reading = new AbortController();
     const { signal } = this.reading;
     const state = await readState(this.root, signal);
     if (signal.aborted) return;
+    this.reading = undefined;
     this.state = state;
     this.markLoaded();
   }
@@ -47,6 +48,7 @@ export class RepositoryReader {
   /** The repository has probably changed, and an outdated state would mislead the model. Ends any read. */
   invalidate(): void {
     this.reading?.abort();
+    this.reading = undefined;
     this.state = undefined;
   }
 }
