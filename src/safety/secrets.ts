@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import { answeredSecrets, labelledSecrets } from "./secret-labels.ts";
 import { matches } from "./secret-values.ts";
@@ -105,7 +106,8 @@ const recentSpans = new Map<string, readonly Span[]>();
 
 function spansIn(text: string, asked: string): readonly Span[] {
   if (text.length + asked.length > MAX_CACHED_CHARS) return findSpans(text, asked);
-  const key = `${text.length}:${text}${asked}`;
+  // A hash, since the text may be a secret, or a slice that keeps a huge string alive.
+  const key = createHash("sha256").update(`${text.length}:${text}${asked}`).digest("base64");
   const spans = recentSpans.get(key) ?? findSpans(text, asked);
   recentSpans.delete(key);
   recentSpans.set(key, spans);
