@@ -3,7 +3,7 @@ import type { RequestHeaders } from "./config/model-call.ts";
 import { HAS_AGENT_SETTLED } from "./pi/entries.ts";
 import { hookGuidance } from "./pi/guidance.ts";
 import { Loader } from "./pi/loader.ts";
-import { hookUntyped } from "./pi/untyped.ts";
+import { hookPrompts } from "./pi/prompts.ts";
 
 /** pi's hooks become events. Everything imported here is on pi's start-up path; the rest loads after it. */
 export default function suggester(pi: ExtensionAPI): void {
@@ -19,7 +19,8 @@ export default function suggester(pi: ExtensionAPI): void {
     if (source === "interactive") loader.tell((session) => session.prompted(text));
   });
   pi.on("agent_start", () => loader.tell((session) => session.agentStarted()));
-  pi.on("before_provider_request", ({ payload }) => loader.tell(({ gateway }) => gateway.capture.sawPayload(payload)));
+  // pi runs these hooks only where there is one. What they make of the request comes from `watchRequests`.
+  pi.on("before_provider_request", () => undefined);
   // Only later hosts have this event. Our types are the oldest host's.
   pi.on("before_provider_headers" as "agent_start", (event) => {
     const { headers } = event as unknown as { headers: RequestHeaders };
@@ -46,10 +47,11 @@ export default function suggester(pi: ExtensionAPI): void {
   pi.on("session_tree", () => loader.tell((session) => session.branchChanged()));
   pi.on("model_select", () => loader.tell((session) => session.modelChanged()));
 
-  hookUntyped(pi, {
+  hookPrompts(pi, {
     isTerminal: () => loader.editor !== undefined,
-    onUntyped: (timestamp) =>
-      loader.tell(({ completion }) => completion.completer.history.untyped.timestamps.add(timestamp)),
+    isOn: () => loader.isOn(),
+    onPrompt: (settle) =>
+      loader.tell(({ completion, settings }) => completion.promptSent(settle(settings.current().enabled))),
   });
   hookGuidance(pi, { gate: () => loader.runtime?.gate, restored: async () => (await loader.loaded())?.gate });
 

@@ -4,6 +4,8 @@ import { openSettings } from "../config/settings.ts";
 import { describeForgotten, describeHolding, textToForget } from "../history/forget.ts";
 import { History } from "../history/history.ts";
 import { sessionFoldersIn } from "../history/sources.ts";
+import { forget } from "../session/forget.ts";
+import type { Project } from "../store/project.ts";
 import { openProject } from "../store/project.ts";
 import { Misuse, print } from "./terminal.ts";
 
@@ -13,17 +15,17 @@ export async function forgetCommand(args: string[]): Promise<void> {
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
   const text = textToForget(positionals.join(" "));
   if (!text) throw new Misuse("forget needs the text to forget");
-  const history = await openHistory();
+  const project = openProject(process.cwd());
+  const history = await openHistory(project);
   const prompts = await history.holding(text);
   print(describeHolding(prompts));
   if (prompts.length > 0 && !values.yes && process.stdin.isTTY && !(await confirm()))
     return print("Nothing was forgotten.");
-  await history.forget("text", text, prompts);
+  await forget(project, "text", text, prompts);
   print(describeForgotten(prompts));
 }
 
-async function openHistory(): Promise<History> {
-  const project = openProject(process.cwd());
+async function openHistory(project: Project): Promise<History> {
   const ignore = (): undefined => undefined;
   const settings = await openSettings({
     project,

@@ -16,9 +16,9 @@ export async function traceCommand(args: string[]): Promise<void> {
   const [first, second] = Object.keys(values);
   if (second) throw new Misuse(`choose --${first} or --${second}, not both`);
   if (positionals.length > 1) throw new Misuse("trace takes one session");
-  const { folder } = openProject(process.cwd());
-  const session = await findSession(folder, positionals[0]);
-  const trace = await sessionTrace(folder, session);
+  const project = openProject(process.cwd());
+  const session = await findSession(project.folder, positionals[0]);
+  const trace = await sessionTrace(project, session);
   if (values.json) return print(JSON.stringify(traceJson(session, trace), null, 2));
   if (values.mermaid) return print(traceMermaid(trace));
   const page = { trace, episodes: episodesOf(trace.steps, "suggestion"), namesCharts: true, isDetailed: !values.brief };
@@ -29,7 +29,7 @@ export async function seedTraceCommand(args: string[]): Promise<void> {
   const { values, positionals } = parseArgs({ args, allowPositionals: true, options: { brief: FLAG } });
   const limit = parseLimit(positionals.join(" "));
   if (limit === undefined) throw new Misuse(`seed-trace takes ${LIMIT_HELP}`);
-  const trace = await seedTrace(openProject(process.cwd()).folder, { enough: limit });
+  const trace = await seedTrace(openProject(process.cwd()), { enough: limit });
   if (trace.steps.length + trace.problems.length === 0) return print("No seeder run is recorded in this project.");
   const episodes = latest(episodesOf(trace.steps, "reseed"), limit);
   const page = { trace, episodes, namesCharts: false, isDetailed: !values.brief };

@@ -1,5 +1,5 @@
-import { GAP } from "../history/learnable.ts";
 import { EDGE, isWord, type Position, positionAfter, UNSPACED } from "../history/tokens.ts";
+import { GAP } from "../safety/text.ts";
 
 export interface Guess {
   key: string;

@@ -1,3 +1,4 @@
+import type { Quoting } from "../history/habits.ts";
 import { HabitBook, type Habits } from "../history/habits.ts";
 import { learnableReply, type PastPrompt, REPLY_LENGTH, withoutKeys } from "../history/learnable.ts";
 import { type Audience, RareWords } from "../history/rare-words.ts";
@@ -8,7 +9,6 @@ import { blend, proposalsOf } from "./blend.ts";
 import { type Evidence, gather, guessesOf, type Source } from "./mixture.ts";
 import type { Forecast, ModelScores } from "./model-scores.ts";
 import { type Guess, phraseAfter } from "./phrase.ts";
-import { COMMON_WORDS } from "./prior-words.ts";
 import type { RepositoryNames } from "./repository-names.ts";
 import { addPrior, candidateSource, conversationSources, dialogueOf, type TurnContext } from "./sources.ts";
 import { type Followers, TextIndex } from "./text-index.ts";
@@ -44,7 +44,7 @@ export class Predictor {
   private readonly projects: string[] = [];
   private readonly latestPrompts: string[] = [];
   private readonly habitBooks = new Map<string, HabitBook>();
-  private readonly rareWords = new RareWords(new Set(COMMON_WORDS.toLowerCase().trim().split(/\s+/)));
+  private readonly rareWords = new RareWords();
   /** The second holds the newer half of the first, and takes over from it: old replies go without a rebuild. */
   private replies: [TextIndex, TextIndex] = [new TextIndex(), new TextIndex()];
   private readonly prior: Source[] = [];
@@ -67,13 +67,14 @@ export class Predictor {
   }
 
   /** Call in time order. */
-  learn({ text, reply, session = this.session, isImported }: PastPrompt, project: string): void {
+  learn(prompt: PastPrompt, project: string): void {
+    const { text, reply, session = this.session } = prompt;
     if (!text) return;
     if (this.history.texts % (REPLY_WINDOW / 2) === 0) this.replies = [this.replies[1], new TextIndex()];
     this.history.add(text);
     this.projects.push(project);
     if (this.latestPrompts.push(text) > MAX_REMEMBERED.prompts) this.latestPrompts.shift();
-    this.rareWords.add(text, { session, project });
+    this.rareWords.add(text, reply, { session, project });
     for (const index of this.replies) index.add(reply);
     const [replies] = this.replies;
     replies.weightOf = (number) => {
@@ -82,7 +83,7 @@ export class Predictor {
     };
     const book = this.habitBooks.get(project) ?? new HabitBook();
     this.habitBooks.set(project, book);
-    if (!isImported) book.add(text, reply, session);
+    if (prompt.provider !== undefined) book.add({ ...prompt, session });
     this.clearCaches();
   }
 
@@ -91,7 +92,12 @@ export class Predictor {
     this.updateTurn(context);
     this.candidates = [];
     this.shown = { draft: "", ghost: "" };
-    this.options.scores?.setContext(dialogueOf(context, this.latestPrompts));
+    this.options.scores?.setContext(
+      dialogueOf(
+        context,
+        this.latestPrompts.map((text) => this.quotable(text)),
+      ),
+    );
   }
 
   /** For a turn that goes on while the user types. The ghost stays, and the language model does not read it again. */
@@ -127,9 +133,9 @@ export class Predictor {
     return spellings.find((spelling) => spelling !== key) ?? spellings[0];
   }
 
-  habits(reply: string): Habits {
+  habits(reply: string, allows: Quoting["allows"]): Habits {
     const book = this.habitBooks.get(this.project) ?? new HabitBook();
-    return book.habits(learnableReply(reply, REPLY_LENGTH), (text) => this.quotable(text));
+    return book.habits(learnableReply(reply, REPLY_LENGTH), { allows, mask: (text) => this.quotable(text) });
   }
 
   /** Text from an earlier session, without the words that may not be sent to a provider. */

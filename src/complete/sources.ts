@@ -1,8 +1,8 @@
-import { GAP, learnablePrompt, learnableReply, withoutKeys } from "../history/learnable.ts";
-import { oneLine } from "../safety/text.ts";
+import { learnablePrompt, learnableReply, withoutKeys } from "../history/learnable.ts";
+import { COMMON_WORDS } from "../safety/common-words.ts";
+import { GAP, oneLine } from "../safety/text.ts";
 import type { Source } from "./mixture.ts";
 import { COMMON_PHRASES } from "./prior-phrases.ts";
-import { COMMON_WORDS } from "./prior-words.ts";
 import { TextIndex } from "./text-index.ts";
 
 export interface TurnContext {

@@ -1,8 +1,9 @@
+import type { UserMessage } from "@mariozechner/pi-ai";
 import { Predictor, type PredictorOptions } from "../complete/predictor.ts";
 import type { TurnContext } from "../complete/sources.ts";
-import { afterForgetting, isForgotten, withoutForgotten } from "../history/forgotten.ts";
 import type { Habits } from "../history/habits.ts";
 import { History, type HistoryDeps, type LearnedPrompt } from "../history/history.ts";
+import type { PastPrompt } from "../history/learnable.ts";
 import { ConversationFilter } from "../history/learnable.ts";
 import { type BranchMessage, typedText } from "../history/messages.ts";
 import type { TypedTest } from "../history/untyped.ts";
@@ -46,15 +47,15 @@ export class Completer {
   constructor(deps: CompleterDeps) {
     this.deps = deps;
     this.predictor = this.newPredictor();
-    this.history = new History({
-      ...deps,
-      onForgotten: async (holds) => {
-        this.sent = this.sent.flatMap((prompt) => afterForgetting(this.history.forgotten, prompt) ?? []);
-        this.candidates = this.candidates.filter((text) => !holds(text));
-        if (this.loading) void this.reload();
-        await deps.onForgotten?.(holds);
-      },
-    });
+    this.history = new History(deps);
+  }
+
+  /** Drops from memory what has just been forgotten. */
+  forget(): void {
+    const { forgotten } = this.deps.project;
+    const kept = this.sent.filter(({ text }) => !forgotten.isIn(text));
+    this.sent = kept.map((prompt) => ({ ...prompt, reply: forgotten.mask(prompt.reply) }));
+    this.safely(() => (this.loading ? this.reload() : this.adopt(this.newPredictor(), [])));
   }
 
   /** Reads the history in the background, and again when the settings that choose it have changed. */
@@ -67,10 +68,6 @@ export class Completer {
     this.safely(() => {
       [this.messages, this.candidates] = [messages, []];
       this.predictor.setTurn(this.turnContext());
-      // Also when completion is off and nothing is loaded, since the journal holds text too.
-      void Promise.resolve(this.loading?.done)
-        .then(() => this.history.noticeForgotten())
-        .catch(this.report);
     });
   }
 
@@ -82,16 +79,17 @@ export class Completer {
 
   /** The model's candidates, as evidence. */
   setCandidates(texts: string[]): void {
-    this.candidates = texts.filter((text) => withoutForgotten(this.history.forgotten, text) === text);
+    this.candidates = texts;
     this.safely(() => this.predictor.setCandidates(this.candidates));
   }
 
   /** A prompt that the user has just typed and sent. Under `--no-session` nothing is learned. */
-  learn(text: string): void {
+  learn(text: string, origin: Pick<PastPrompt, "provider" | "sentAt"> = {}): void {
     this.safely(() => {
-      const prompt = { ...this.filter.exchange(text, this.lastReply, Date.now()), isOwn: true };
-      if (!prompt.text || this.deps.sessionFile === undefined) return;
-      prompt.reply = withoutForgotten(this.history.forgotten, prompt.reply);
+      const { project, sessionFile } = this.deps;
+      const prompt = { ...this.filter.exchange(text, this.lastReply, Date.now()), ...origin, isOwn: true };
+      if (!prompt.text || sessionFile === undefined || project.forgotten.isIn(prompt.text)) return;
+      prompt.reply = this.mayQuoteReply(origin.provider) ? project.forgotten.mask(prompt.reply) : "";
       this.sent.push(prompt);
       this.learned.push(prompt);
       this.predictor.learn(prompt, this.predictor.project);
@@ -116,8 +114,9 @@ export class Completer {
   }
 
   /** From this project's pi sessions only, and fit to send to a provider. */
-  habits(reply: string): Habits {
-    return this.safely(() => this.predictor.habits(reply)) ?? { repeated: [], afterSimilar: [] };
+  habits(reply: string, provider: string): Habits {
+    const allows = (prompt: PastPrompt): boolean => this.history.isQuotable(prompt, provider);
+    return this.safely(() => this.predictor.habits(reply, allows)) ?? { repeated: [], afterSimilar: [] };
   }
 
   /** Text that may be from another session, without the words that may not be sent to a provider. */
@@ -126,11 +125,11 @@ export class Completer {
   }
 
   /** How this project's latest other session ended, fit to send to a provider. It waits a little for `load`. */
-  async lastSession(): Promise<{ prompt: string; reply: string } | undefined> {
+  async lastSession(provider: string): Promise<{ prompt: string; reply: string } | undefined> {
     await waitAtMost(LAST_SESSION_WAIT_MS, this.loading?.done);
     const { predictor } = this;
     // Only a predictor that has read the history knows which words are rare.
-    const last = this.hasHistory ? await this.history.lastSession().catch(this.report) : undefined;
+    const last = this.hasHistory ? await this.history.lastSession(provider).catch(this.report) : undefined;
     return last && { prompt: predictor.quotable(last.prompt), reply: predictor.quotable(last.reply) };
   }
 
@@ -192,11 +191,12 @@ export class Completer {
     next.setCandidates(this.candidates);
   }
 
-  /** The conversation without its secrets, what no person typed, and what is forgotten. */
+  /** The conversation without its secrets, what no person typed, what was typed while off, and what is forgotten. */
   private turnContext(): TurnContext {
-    const { forgotten } = this.history;
+    const { forgotten } = this.deps.project;
     const digest = digestOf(this.messages);
     const { files, prompts } = turnContextOf(this.messages);
+    const isOff = (message?: UserMessage): boolean => this.history.withheld.reasonFor(message?.timestamp) === "off";
     const userMessages = this.messages.filter((message) => message.role === "user").slice(-prompts.length);
     const before = this.filtered;
     this.filtered = new Map();
@@ -205,16 +205,28 @@ export class Completer {
       const text =
         before.get(key) ?? this.filter.prompt(typedText(message), digest.cues[userMessages.length - 1 - at] ?? "");
       this.filtered.set(key, text);
-      return text && this.wasTyped(message) && !isForgotten(forgotten, text, message.timestamp || 0) ? text : [];
+      return text && this.wasTyped(message) && !isOff(message) && !forgotten.isIn(text) ? text : [];
     });
     this.lastReply = digest.reply || (digest.cues[0] ?? "");
     const { known } = this.filter;
     const reply = known.length > 0 ? redactedEnd(digest.reply, REPLY_CHARS, { known }) : digest.reply;
     return {
       prompts: typed,
-      reply: withoutForgotten(forgotten, reply),
-      files: files.filter((path) => withoutForgotten(forgotten, path) === path),
+      reply: isOff(userMessages.at(-1)) ? "" : forgotten.mask(reply),
+      files: files.filter((path) => !forgotten.isIn(path)),
     };
+  }
+
+  /** The last reply is quoted along with the prompt that follows it. */
+  private mayQuoteReply(provider: string | undefined): boolean {
+    const at = this.messages.findLastIndex(({ role }) => role === "assistant");
+    const reply = this.messages[at];
+    const answered = this.messages.slice(0, at).findLast((message) => message.role === "user");
+    return (
+      reply?.role === "assistant" &&
+      reply.provider === provider &&
+      !this.history.withheld.reasonFor(answered?.timestamp)
+    );
   }
 
   private newPredictor(): Predictor {

@@ -3,6 +3,7 @@ import type { Config } from "../config/schema.ts";
 import { UNSPACED } from "../history/tokens.ts";
 import { isDestructive, proposalOf } from "../safety/risk.ts";
 import { plainText } from "../safety/text.ts";
+import type { Forgotten } from "../store/forgotten.ts";
 import type { AskService } from "../suggest/ask.ts";
 import type { SuggestionService } from "../suggest/turn.ts";
 import type { Completer } from "./completer.ts";
@@ -37,6 +38,7 @@ export interface GhostDeps {
   completer: Completer;
   config(): Config;
   repaint(): void;
+  forgotten: Pick<Forgotten, "mask">;
   hasRival: boolean;
 }
 
@@ -82,10 +84,12 @@ export class Ghosts {
     for (const source of this.sources) {
       if (draft.length > MAX_DRAFT_CHARS && source.name !== "asked") continue;
       // A late answer may fill an empty place, but replaces a ghost only if it was asked for.
-      if (showing?.source === "local" && source.name !== "asked" && this.completesLocally()) return showing;
+      const stays = showing?.source === "local" && source.name !== "asked" && this.completesLocally();
+      if (stays && !this.isForgotten(draft, showing.text)) return showing;
       const found = source.after(draft);
       // What comes back from a journal or a session file is no more trusted than what comes from a model.
       if (!found || plainText(found.text) !== found.text || /[\n\t]/.test(found.text)) continue;
+      if (this.isForgotten(draft, found.text)) continue;
       if (source.name === "asked" && showing && showing.source !== "asked") return this.leaveGap();
       return { ...found, draft, source: source.name, isRisky: this.isRisky(draft, found) };
     }
@@ -175,6 +179,10 @@ export class Ghosts {
       this.gap = undefined;
       this.deps.repaint();
     }, GAP_MS).unref();
+  }
+
+  private isForgotten(draft: string, ghost: string): boolean {
+    return !this.deps.forgotten.mask(draft.slice(-RISK_CONTEXT_CHARS) + ghost).endsWith(ghost);
   }
 
   private isRisky(draft: string, { candidate, text }: Completion): boolean {

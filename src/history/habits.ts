@@ -1,5 +1,5 @@
-import { clip, clipStart, oneLine } from "../safety/text.ts";
-import { GAP } from "./learnable.ts";
+import { clip, clipStart, GAP, oneLine } from "../safety/text.ts";
+import type { PastPrompt } from "./learnable.ts";
 import { isWord, tokenize, UNSPACED } from "./tokens.ts";
 
 export interface Habits {
@@ -27,7 +27,12 @@ const PASTED_OUTPUT = [
   /^(?:Cannot|Could not|Failed to|Unable to|Unexpected|Module not found)\b/,
 ];
 
-type Mask = (text: string) => string;
+/** What a request may have of the history. */
+export interface Quoting {
+  allows(prompt: PastPrompt): boolean;
+  /** Takes out the words that may not be quoted. */
+  mask(text: string): string;
+}
 
 interface ReplyWord {
   text: string;
@@ -39,28 +44,28 @@ interface ReplyWord {
 
 /** One project's recent prompts, and the replies that they answered. */
 export class HabitBook {
-  private readonly prompts: { text: string; session: string }[] = [];
-  private readonly exchanges: { reply: string; prompt: string; words: ReplyWord[] }[] = [];
+  private readonly prompts: PastPrompt[] = [];
+  private readonly exchanges: { prompt: PastPrompt; words: ReplyWord[] }[] = [];
   private readonly words = new Map<string, ReplyWord>();
 
-  add(prompt: string, reply: string, session = ""): void {
-    const isShort = prompt.length <= MAX.repeatedLength && !prompt.includes(GAP) && !prompt.includes("\n");
-    if (isShort && this.prompts.push({ text: prompt, session }) > WINDOW.prompts) this.prompts.shift();
-    if (!reply || isPasted(prompt)) return;
+  add(prompt: PastPrompt): void {
+    const { text, reply } = prompt;
+    const isShort = text.length <= MAX.repeatedLength && !text.includes(GAP) && !text.includes("\n");
+    if (isShort && this.prompts.push({ ...prompt, reply: "" }) > WINDOW.prompts) this.prompts.shift();
+    if (!reply || isPasted(text)) return;
     const words = distinctWords(reply).map((text) => this.words.get(text) ?? { text, count: 0, weight: 0 });
     for (const word of words) if (word.count++ === 0) this.words.set(word.text, word);
-    if (this.exchanges.push({ reply, prompt, words }) <= WINDOW.exchanges) return;
+    if (this.exchanges.push({ prompt, words }) <= WINDOW.exchanges) return;
     for (const word of this.exchanges.shift()?.words ?? []) if (--word.count === 0) this.words.delete(word.text);
   }
 
-  /** `mask` takes out the words that may not be quoted. */
-  habits(reply: string, mask = (text: string): string => text): Habits {
-    return { repeated: this.repeated(mask), afterSimilar: this.afterSimilar(reply, mask) };
+  habits(reply: string, quoting: Quoting): Habits {
+    return { repeated: this.repeated(quoting), afterSimilar: this.afterSimilar(reply, quoting) };
   }
 
-  private repeated(mask: Mask): string[] {
+  private repeated({ allows, mask }: Quoting): string[] {
     const groups = new Map<string, { text: string; count: number; sessions: Set<string> }>();
-    for (const { text, session } of this.prompts.toReversed()) {
+    for (const { text, session = "" } of this.prompts.filter(allows).reverse()) {
       const key = keyOf(text);
       const group = groups.get(key) ?? { text, count: 0, sessions: new Set() };
       group.count++;
@@ -79,12 +84,13 @@ export class HabitBook {
   }
 
   /** The cosine of the two sets of words, each word weighed by its rarity. */
-  private afterSimilar(reply: string, mask: Mask): Habits["afterSimilar"] {
+  private afterSimilar(reply: string, { allows, mask }: Quoting): Habits["afterSimilar"] {
     const wanted = distinctWords(reply).map((text) => this.words.get(text) ?? { text, count: 1, weight: 0 });
     for (const word of wanted) word.weight = Math.log1p(this.exchanges.length / word.count);
     const weightOf = (words: ReplyWord[]): number => words.reduce((sum, word) => sum + word.weight, 0);
     const mean = weightOf(wanted) / wanted.length;
     const closest = this.exchanges
+      .filter(({ prompt }) => allows(prompt))
       .map((exchange) => {
         const similarity = weightOf(exchange.words) / mean / Math.sqrt(wanted.length * exchange.words.length);
         return { exchange, similarity };
@@ -96,10 +102,10 @@ export class HabitBook {
     const precedents = new Map<string, Habits["afterSimilar"][number]>();
     for (const { exchange } of closest) {
       if (precedents.size === MAX.similar) break;
-      const prompt = clip(oneLine(mask(exchange.prompt)), MAX.promptLength);
+      const prompt = clip(oneLine(mask(exchange.prompt.text)), MAX.promptLength);
       const key = keyOf(prompt);
       if (precedents.has(key) || !/[\p{L}\p{N}]/u.test(prompt)) continue;
-      precedents.set(key, { reply: clipStart(oneLine(mask(exchange.reply)), MAX.replyLength), prompt });
+      precedents.set(key, { reply: clipStart(oneLine(mask(exchange.prompt.reply)), MAX.replyLength), prompt });
     }
     return [...precedents.values()];
   }

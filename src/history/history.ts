@@ -1,11 +1,10 @@
 import { readFile } from "node:fs/promises";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { dirname, sep } from "node:path";
 import type { Config } from "../config/schema.ts";
-import { blankText, eraseDeletedSessions, stateFolderAt } from "../journal/erase.ts";
+import { eraseDeletedSessions } from "../journal/deleted-sessions.ts";
 import { createPace, createQueue, type Pace } from "../store/async.ts";
 import { openProject, type Project } from "../store/project.ts";
-import { eraseForgotten, promptsHolding, textTest } from "./forget.ts";
-import { type Forgetting, forgettingOf, readForgotten, storeForgetting, withoutForgotten } from "./forgotten.ts";
+import { promptsHolding } from "./forget.ts";
 import {
   applyForgotten,
   editIndexes,
@@ -14,7 +13,7 @@ import {
   indexNameOf,
   readIndex,
   removeStaleIndexes,
-  writeIndex,
+  saveIndex,
 } from "./index-file.ts";
 import { ConversationFilter, type PastPrompt } from "./learnable.ts";
 import { newestFirst, REPLIES } from "./limits.ts";
@@ -23,6 +22,7 @@ import { refreshIndex } from "./refresh.ts";
 import { type Exchange, scanSession } from "./session-file.ts";
 import { canonicalPath, importSources, type Launch, type Profile, piSource, profileOf } from "./sources.ts";
 import { Untyped } from "./untyped.ts";
+import { Withheld } from "./withheld.ts";
 
 const LAST_REPLY_LENGTH = 1200;
 
@@ -34,8 +34,6 @@ export interface HistoryDeps {
   sessionFile: string | undefined;
   config(): Pick<Config["completion"], "scope" | "importFrom">;
   launch: Launch;
-  /** Called when text is forgotten, here or by another process, to drop from memory all that `holds` picks. */
-  onForgotten?(holds: (text: string) => boolean): Promise<void>;
 }
 
 export interface LearnedPrompt extends PastPrompt {
@@ -43,103 +41,74 @@ export interface LearnedPrompt extends PastPrompt {
   isOwn: boolean;
 }
 
-/** The user's past prompts: reads them through the profile's index, and forgets them. */
+/** The user's past prompts: reads them through the profile's index. */
 export class History {
   readonly untyped: Untyped;
-  forgotten: readonly Forgetting[] = [];
+  readonly withheld: Withheld;
   private readonly deps: HistoryDeps;
   private readonly profile: Profile;
   private readonly projects = new Map<string, string>();
   private readonly enqueue = createQueue();
   private readonly lifetime = new AbortController();
-  private readonly startedAt = Date.now();
   private lastSessionFile: IndexedFile | undefined;
 
   constructor(deps: HistoryDeps) {
     this.deps = deps;
     this.profile = profileOf(deps.sessionsDir, deps.sessionFile, deps.launch);
+    this.withheld = new Withheld(deps.project.userFolder);
     this.untyped = new Untyped(deps.project.userFolder, dirname(deps.sessionsDir));
   }
 
   /** The prompts in scope, oldest first. Brings the index up to date on the way. */
   read(pace: Pace): Promise<LearnedPrompt[]> {
     return this.enqueue(async () => {
-      const { userFolder } = this.deps.project;
-      // Not `orReport`: without this list, forgotten prompts would come back.
-      this.forgotten = await readForgotten(userFolder);
-      const { index, needsSaving } = await this.currentIndex(this.forgotten, pace);
-      if (needsSaving) await this.orReport(writeIndex(userFolder, indexNameOf(index.sessions), index, pace), pace);
+      const { index, needsSaving } = await this.currentIndex(pace);
+      if (needsSaving)
+        await this.orReport(saveIndex(this.deps.project, indexNameOf(index.sessions), index, pace), pace);
       return this.promptsIn(index, pace);
     });
   }
 
+  /** Whether a request to this provider may quote the prompt, and the reply before it. */
+  isQuotable(prompt: PastPrompt, provider: string): boolean {
+    return prompt.provider === provider && !this.withheld.reasonFor(prompt.sentAt);
+  }
+
   /** The last prompt and the last reply of this project's latest other session, as of the last `read`. */
-  async lastSession(): Promise<{ prompt: string; reply: string } | undefined> {
+  async lastSession(provider: string): Promise<{ prompt: string; reply: string } | undefined> {
     const last = this.lastSessionFile;
     const prompt = last?.prompts[0];
-    if (!last || !prompt || last.hasForgotten) return undefined;
+    if (!last || !prompt || last.hasForgotten || !this.isQuotable(prompt, provider)) return undefined;
     const filter = new ConversationFilter();
-    const learnSecrets = ({ message, reply }: Exchange): string => filter.prompt(typedText(message), reply);
+    let isWithheld = false;
+    const take = ({ message, reply }: Exchange): void => {
+      filter.prompt(typedText(message), reply);
+      isWithheld = this.withheld.reasonFor(message.timestamp) !== undefined;
+    };
     // The session may have been deleted since.
-    const scan = await scanSession(last.file, last.offset, learnSecrets, createPace()).catch(() => undefined);
-    return (
-      scan && {
-        prompt: prompt.text,
-        reply: withoutForgotten(this.forgotten, filter.reply(scan.reply, LAST_REPLY_LENGTH)),
-      }
-    );
+    const scan = await scanSession(last.file, last.offset, take, createPace()).catch(() => undefined);
+    const reply = scan?.replyProvider === provider && !isWithheld ? filter.reply(scan.reply, LAST_REPLY_LENGTH) : "";
+    return scan && { prompt: prompt.text, reply: this.deps.project.forgotten.mask(reply) };
   }
 
   /** The learned prompts that hold a text, in every profile and whatever the scope. Stores nothing. */
   holding(text: string): Promise<string[]> {
     const pace = createPace();
-    return this.enqueue(async () => {
-      const { userFolder } = this.deps.project;
-      const { index } = await this.currentIndex(await readForgotten(userFolder), pace);
-      return promptsHolding(text, index, userFolder, pace);
-    });
-  }
-
-  /** Forgets one prompt, or all that holds a text. `prompts` are those that it applies to. */
-  async forget(kind: Forgetting["kind"], text: string, prompts: readonly string[]): Promise<void> {
-    const { project, onForgotten } = this.deps;
-    const forgetting = forgettingOf(kind, text);
-    await storeForgetting(project.userFolder, forgetting);
-    this.forgotten = await readForgotten(project.userFolder);
-    const holds = textTest([forgetting], prompts);
-    await onForgotten?.(holds);
-    await this.enqueue(() => eraseForgotten(project, this.forgotten, holds));
-  }
-
-  /** Follows what another pi, or the command line, has forgotten since this one started. */
-  async noticeForgotten(): Promise<void> {
-    const { project, onForgotten } = this.deps;
-    const forgotten = await readForgotten(project.userFolder);
-    const added = forgotten.filter(
-      ({ at, hash }) => at > this.startedAt && !this.forgotten.some((old) => old.at === at && old.hash === hash),
+    return this.enqueue(async () =>
+      promptsHolding(text, (await this.currentIndex(pace)).index, this.deps.project, pace),
     );
-    if (added.length === 0) return;
-    this.forgotten = forgotten;
-    const holds = textTest(added, []);
-    await onForgotten?.(holds);
-    // This session's journal may have written the text again since.
-    await blankText(stateFolderAt(project.root, project), holds, createPace());
   }
 
   /** Erases what deleted sessions and earlier releases have left. It is due even when completion is off. Never rejects. */
   cleanUp(): Promise<void> {
     const { project, sessionsDir, sessionFile } = this.deps;
     const pace = createPace(this.lifetime.signal);
-    // pi's folder may have been moved whole, or the session put beside the present one.
-    const movedTo = (file: string): string[] =>
-      [join(sessionsDir, basename(dirname(file))), sessionFile && dirname(sessionFile)].flatMap((folder) =>
-        folder ? resolve(folder, basename(file)) : [],
-      );
+    const folders = { all: sessionsDir, present: sessionFile && dirname(sessionFile) };
     const work = async (): Promise<void> => {
       await removeStaleIndexes(project.userFolder);
-      const deleted = new Set((await eraseDeletedSessions(project, movedTo, pace)).map(canonicalPath));
+      const deleted = new Set((await eraseDeletedSessions(project.userFolder, folders, pace)).map(canonicalPath));
       if (deleted.size === 0) return;
-      await editIndexes(project.userFolder, pace, (index) => {
+      await editIndexes(project, pace, (index) => {
         const { length } = index.files;
         index.files = index.files.filter(({ file }) => !deleted.has(file));
         return index.files.length < length;
@@ -148,27 +117,30 @@ export class History {
     return this.enqueue(() => this.orReport(work(), pace)).catch(() => undefined);
   }
 
-  /** Aborts a clean-up, which the next start does again. Resolves when all else has ended, forgetting included. */
+  /** Aborts a clean-up, which the next start does again. Resolves when all else has ended. */
   stop(): Promise<void> {
     this.lifetime.abort();
     return this.enqueue(() => undefined);
   }
 
-  private async currentIndex(
-    forgotten: readonly Forgetting[],
-    pace: Pace,
-  ): Promise<{ index: Index; needsSaving: boolean }> {
+  private async currentIndex(pace: Pace): Promise<{ index: Index; needsSaving: boolean }> {
     const { project, launch } = this.deps;
+    const { forgotten } = project;
+    // Not `orReport`: without these lists, forgotten and withheld prompts would come back.
+    await Promise.all([forgotten.refresh(), this.withheld.refresh()]);
     const { scope, importFrom } = this.deps.config();
     const release = await releaseVersion();
     const stored = await this.orReport(readIndex(project.userFolder, indexNameOf(this.profile.folder), pace), pace);
-    const times = [0, ...forgotten.map(({ at }) => at)];
     // A user who deletes the list of what is forgotten gets it all back.
-    const isUsable = typeof stored === "object" && stored.release === release && times.includes(stored.forgotten);
-    const index = isUsable ? stored : { release, sessions: this.profile.folder, since: 0, forgotten: 0, files: [] };
+    const isUsable =
+      typeof stored === "object" && stored.release === release && forgotten.revisions.includes(stored.forgotten);
+    const index = isUsable ? stored : { release, sessions: this.profile.folder, since: 0, forgotten: "", files: [] };
     const hasForgotten = await applyForgotten(index, forgotten, pace);
     const hasChanged = await refreshIndex(index, {
-      sources: [piSource(this.profile, this.untyped), ...importSources(importFrom, project.home, launch.env)],
+      sources: [
+        piSource(this.profile, this.untyped, this.withheld),
+        ...importSources(importFrom, project.home, launch.env),
+      ],
       forgotten,
       projectOf: (cwd) => this.projectOf(cwd),
       wants: (root) => scope === "all" || this.isOwn(root),
@@ -182,13 +154,12 @@ export class History {
     const current = sessionFile && canonicalPath(sessionFile);
     const lists: LearnedPrompt[][] = [];
     let last: IndexedFile | undefined;
-    for (const { file, source, project = "", prompts } of files) {
-      const isImported = source !== "pi";
+    for (const { file, project = "", prompts } of files) {
       const list: LearnedPrompt[] = [];
-      for (const { time, text, reply, ...given } of prompts) {
+      for (const { time, text, reply, provider, sentAt, ...given } of prompts) {
         const session = file === current ? undefined : (given.session ?? file);
         const isOwn = this.isOwn(given.project ?? project);
-        if (isOwn || config().scope === "all") list.push({ time, text, reply, session, isImported, isOwn });
+        if (isOwn || config().scope === "all") list.push({ time, text, reply, provider, sentAt, session, isOwn });
         await pace();
       }
       lists.push(list);

@@ -1,13 +1,14 @@
 import { createHash, subtle } from "node:crypto";
 import { existsSync } from "node:fs";
 import type { Pace } from "../store/async.ts";
+import type { Forgotten } from "../store/forgotten.ts";
 import { parseObject, readNdjson } from "../store/ndjson.ts";
+import type { Project } from "../store/project.ts";
 import { codeOf, type StateFolder } from "../store/state-folder.ts";
-import { afterForgetting, type Forgetting } from "./forgotten.ts";
 import type { PastPrompt } from "./learnable.ts";
 import type { HistorySource } from "./sources.ts";
 
-const VERSION = 2;
+const VERSION = 3;
 const FOLDER = "completion";
 const INDEX_NAME = /^[\da-f]{16}\.ndjson$/;
 const TEMPORARY_NAME = /^[\da-f]{16}\.ndjson\.\d+$/;
@@ -46,8 +47,8 @@ export interface Index {
   sessions: string;
   /** Earlier prompts did not fit. */
   since: number;
-  /** The time of the last forgetting that has been applied, or 0. */
-  forgotten: number;
+  /** The revision of the list of forgotten text that has been applied. */
+  forgotten: string;
   files: IndexedFile[];
 }
 
@@ -84,7 +85,21 @@ export async function readIndex(store: StateFolder, name: string, pace: Pace): P
   return index;
 }
 
-export async function writeIndex(store: StateFolder, name: string, index: Index, pace: Pace): Promise<void> {
+/** Stores an index without what is forgotten, even while it is being written. */
+export async function saveIndex(
+  { userFolder, forgotten }: Project,
+  name: string,
+  index: Index,
+  pace: Pace,
+): Promise<void> {
+  do {
+    await applyForgotten(index, forgotten, pace);
+    await writeIndex(userFolder, name, index, pace);
+    await forgotten.refresh();
+  } while (index.forgotten !== forgotten.revision);
+}
+
+async function writeIndex(store: StateFolder, name: string, index: Index, pace: Pace): Promise<void> {
   const { files, ...header } = index;
   if (files.length === 0) return store.remove(name);
   const chunks: Buffer[] = [];
@@ -106,35 +121,37 @@ export async function writeIndex(store: StateFolder, name: string, index: Index,
 
 /** Gives every profile's index to `edit`, and stores those for which it returns true. */
 export async function editIndexes(
-  store: StateFolder,
+  project: Project,
   pace: Pace,
   edit: (index: Index) => Promise<boolean> | boolean,
 ): Promise<void> {
+  const store = project.userFolder;
   for (const name of await indexNames(store)) {
     const index = await readIndex(store, name, pace);
     if (index === undefined) await store.remove(name);
-    else if (index !== "newer" && (await edit(index))) await writeIndex(store, name, index, pace);
+    else if (index !== "newer" && (await edit(index))) await saveIndex(project, name, index, pace);
   }
 }
 
 /** Adds a prompt to its file, less what is forgotten. */
-export function addPrompt(file: IndexedFile, prompt: IndexedPrompt, forgotten: readonly Forgetting[]): void {
-  const rest = afterForgetting(forgotten, file.hasForgotten ? { ...prompt, reply: "" } : prompt);
-  if (rest) file.prompts.push(rest);
-  else file.hasForgotten = true;
+export function addPrompt(file: IndexedFile, prompt: IndexedPrompt, forgotten: Forgotten): void {
+  if (forgotten.isIn(prompt.text)) file.hasForgotten = true;
+  else file.prompts.push({ ...prompt, reply: file.hasForgotten ? "" : forgotten.mask(prompt.reply) });
 }
 
 /** Takes out what has been forgotten since the index was written. True when anything had been. */
-export async function applyForgotten(index: Index, forgotten: readonly Forgetting[], pace: Pace): Promise<boolean> {
-  const unapplied = forgotten.slice(forgotten.findIndex(({ at }) => at === index.forgotten) + 1);
-  if (unapplied.length === 0) return false;
+export async function applyForgotten(index: Index, forgotten: Forgotten, pace: Pace): Promise<boolean> {
+  if (index.forgotten === forgotten.revision) return false;
+  index.forgotten = forgotten.revision;
   for (const file of index.files) {
+    const { hasForgotten } = file;
+    file.hasForgotten = undefined;
     for (const prompt of file.prompts.splice(0)) {
-      addPrompt(file, prompt, unapplied);
+      addPrompt(file, prompt, forgotten);
       await pace();
     }
+    file.hasForgotten ??= hasForgotten;
   }
-  index.forgotten = forgotten.at(-1)?.at ?? 0;
   return true;
 }
 

@@ -1,5 +1,5 @@
 import { MASK, redact, type SecretContext, secretsIn } from "../safety/secrets.ts";
-import { plainText } from "../safety/text.ts";
+import { GAP, plainText } from "../safety/text.ts";
 import { typedText } from "./messages.ts";
 
 /** Above either limit a prompt is taken to be pasted. */
@@ -8,8 +8,6 @@ const MAX_SEARCHED = { reply: 200_000, prompt: 8000 };
 /** How far before the kept end of a reply a secret's label is looked for. */
 const LABEL_REACH = 400;
 const MAX_KNOWN_SECRETS = 50;
-/** Stands where text was taken out. Nothing is predicted across it. */
-export const GAP = "…";
 
 const SKILL_COMMAND = /^\/skill:\S+\s*/;
 const FENCED = /^[ \t]*(```|~~~)[\s\S]*?(?:^[ \t]*\1.*|$(?![\s\S]))/gm;
@@ -28,8 +26,10 @@ export interface PastPrompt {
   reply: string;
   /** Names the session that it was typed in. Absent for the present one. */
   session?: string;
-  /** From another agent's history, and so never quoted to a provider. */
-  isImported?: boolean;
+  /** The one provider that has seen it, and so may have it quoted. Absent for another agent's history. */
+  provider?: string;
+  /** pi's timestamp of the message, by which we mark it. */
+  sentAt?: number;
 }
 
 /** Filters one conversation in order, since the agent may repeat a secret from an earlier prompt with no label. */

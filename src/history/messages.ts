@@ -1,4 +1,4 @@
-import type { Message } from "@mariozechner/pi-ai";
+import type { Message, UserMessage } from "@mariozechner/pi-ai";
 
 /** A message on pi's branch. Besides the model's three roles there are pi's own. */
 export type BranchMessage =
@@ -7,6 +7,23 @@ export type BranchMessage =
 /** In the user's folder: the timestamps of the user messages that no person typed. */
 export const UNTYPED_FILES = { current: "untyped.ndjson", previous: "untyped.old.ndjson" };
 
+/** In the user's folder: the timestamps of the prompts that are not to be quoted, each with its reason. */
+export const WITHHELD_FILE = "withheld.ndjson";
+
+/** `off`: typed while the suggester was off. `masked`: another extension changed it for the provider. */
+export type WithheldReason = "off" | "masked";
+
+/** What pi's session files do not say of a user message. */
+export interface SentPrompt {
+  message: UserMessage;
+  /** A person typed it in the terminal UI, and no template or extension made it. */
+  isTyped: boolean;
+  /** The suggester was off, by any of its switches. */
+  isOff: boolean;
+}
+
+/** The fields of messages, their blocks and their tool calls that a summary draws on. */
+const QUOTED = ["content", "text", "arguments", "command", "path", "file_path", "pattern", "output"];
 const SKILL = /^<skill name="([^"\n]{1,100})"/;
 const ATTACHMENT = '<file name="';
 
@@ -28,6 +45,41 @@ export function typedText(message: { content?: unknown }): string {
   const skill = SKILL.exec(text)?.[1];
   if (skill !== undefined) return `/skill:${skill} ${textAfter("</skill>", text)}`.trim();
   return text.startsWith(ATTACHMENT) ? textAfter("</file>", text) : text.trim();
+}
+
+/** A message with `change` applied to all that a request could quote of it. The same object if that changes nothing. */
+export function mapText(message: BranchMessage, change: (text: string) => string): BranchMessage {
+  const map = (value: unknown): unknown => {
+    if (typeof value === "string") return change(value);
+    if (typeof value !== "object" || value === null) return value;
+    const fields = value as Record<string, unknown>;
+    let copy = fields;
+    for (const key of Array.isArray(value) ? Object.keys(value) : QUOTED) {
+      const mapped = map(fields[key]);
+      if (mapped === fields[key]) continue;
+      if (copy === fields) copy = Object.assign(Array.isArray(value) ? [] : {}, fields);
+      copy[key] = mapped;
+    }
+    return copy;
+  };
+  return map(message) as BranchMessage;
+}
+
+export function allTextOf(message: BranchMessage): string {
+  let all = "";
+  mapText(message, (text) => {
+    all += `${text}\n`;
+    return text;
+  });
+  return all;
+}
+
+/** Every string in a request's body, whatever the provider's format. */
+export function stringsIn(value: unknown, found: string[] = []): string[] {
+  if (typeof value === "string") found.push(value);
+  else if (typeof value === "object" && value !== null && !ArrayBuffer.isView(value))
+    for (const part of Object.values(value)) stringsIn(part, found);
+  return found;
 }
 
 function textAfter(closingTag: string, text: string): string {

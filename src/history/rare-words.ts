@@ -1,14 +1,13 @@
-import { GAP } from "./learnable.ts";
-import { UNSPACED_SCRIPTS } from "./tokens.ts";
+import { isOrdinary } from "../safety/ordinary-words.ts";
+import { GAP } from "../safety/text.ts";
+import { UNSPACED, UNSPACED_SCRIPTS } from "./tokens.ts";
 
-/** What stands between spaces. In scripts without spaces, only the stretches of other characters count. */
-const WORD = new RegExp(String.raw`[^\s${GAP}${UNSPACED_SCRIPTS}]+`, "gu");
+/** What stands between spaces. In scripts without spaces, one character. */
+const WORD = new RegExp(String.raw`[^\s${GAP}${UNSPACED_SCRIPTS}]+|[${UNSPACED_SCRIPTS}]`, "gu");
 const PART = /[\p{L}\p{N}\p{M}]+/gu;
 /** The usual case, which needs none of the slow Unicode patterns. */
 const PLAIN_WORD = /^([a-zA-Z]+)[,.?!:]?$/;
 const CODE_LIKE = /^(?=.*\d)(?=.*\p{L}).{6}/u;
-const ENDING = /(?:['’]s|s|es|d|ed|ing|ly|er)$/;
-const MIN_LENGTH = 3;
 
 interface Origin {
   session: string;
@@ -22,63 +21,54 @@ export interface Audience extends Origin {
 }
 
 /**
- * The second line of defence, for secrets that no pattern knows: an uncommon word that was typed in just one session
- * is not completed in other projects, and not quoted to a provider from other sessions.
+ * The one rule for what may leave its session, which catches the names and passwords that no pattern knows: an
+ * uncommon word is completed or quoted elsewhere only in a project where two sessions have typed it.
  */
 export class RareWords {
-  private readonly common: ReadonlySet<string>;
-  /** Null for a common word, and once a second session has typed it. */
-  private readonly origins = new Map<string, Origin | null>();
+  /** The uncommon words of all projects, each with the last session that had it. */
+  private readonly known = new Map<string, string>();
+  /** By project and word: the one session that has typed it, or null after a second. */
+  private readonly typed = new Map<string, Map<string, string | null>>();
 
-  /** `common` is the everyday vocabulary, in lower case. */
-  constructor(common: ReadonlySet<string>) {
-    this.common = common;
-  }
-
-  add(prompt: string, origin: Origin): void {
+  /** What only the agent has said, in `reply`, never becomes common. */
+  add(prompt: string, reply: string, { project, session }: Origin): void {
+    const sessions = this.typed.get(project) ?? new Map<string, string | null>();
+    this.typed.set(project, sessions);
     for (const piece of prompt.split(" ")) {
       // Most words have been settled long ago.
-      if (this.origins.get(piece) === null) continue;
-      for (const key of keysIn(piece)) {
-        const known = this.origins.get(key);
-        if (known === undefined) this.origins.set(key, this.isCommon(key) ? null : origin);
-        else if (known && known.session !== origin.session) this.origins.set(key, null);
+      if (sessions.get(piece) === null) continue;
+      for (const key of uncommonKeysIn(piece)) {
+        this.known.set(key, session);
+        sessions.set(key, !sessions.has(key) || sessions.get(key) === session ? session : null);
       }
     }
+    for (const key of reply.split(" ").flatMap(uncommonKeysIn)) this.known.set(key, session);
   }
 
-  /**
-   * Text from an earlier session, fit for a request: each rare word is a gap. So is a word of letters and digits that
-   * no learned prompt has, which a reply may repeat from a paste or a shell line.
-   */
+  /** Each rare word becomes a gap. So does one of letters and digits that was never learned, as from a paste. */
   mask(text: string, audience: Audience): string {
     const isHidden = (key: string): boolean =>
-      this.origins.has(key)
-        ? this.rareOrigin(key, audience) !== undefined
-        : CODE_LIKE.test(key) && !audience.holds(key);
-    return text.replace(WORD, (word) => (keysIn(word).some(isHidden) ? GAP : word));
+      this.known.has(key) ? this.isRare(key, audience) : CODE_LIKE.test(key) && !audience.holds(key);
+    return text
+      .replace(WORD, (word, at: number) => (keysAt(text, word, at).some(({ key }) => isHidden(key)) ? GAP : word))
+      .replace(/…+/g, GAP);
   }
 
-  /** The ghost, up to the first rare word of another project. */
+  /** The ghost, up to its first rare word. */
   cut(draft: string, ghost: string, audience: Audience): string {
     const typed = /\S*$/.exec(draft.slice(-100))?.[0] ?? "";
-    for (const { 0: word, index } of (typed + ghost).matchAll(WORD)) {
-      for (const { key, end } of keysOf(word)) {
-        const origin = index + end > typed.length ? this.rareOrigin(key, audience) : undefined;
-        if (origin && origin.project !== audience.project) return ghost.slice(0, Math.max(0, index - typed.length));
-      }
+    const text = typed + ghost;
+    for (const { 0: word, index } of text.matchAll(WORD)) {
+      const isRare = keysAt(text, word, index).some(({ key, end }) => end > typed.length && this.isRare(key, audience));
+      if (isRare) return ghost.slice(0, Math.max(0, index - typed.length)).trimEnd();
     }
     return ghost;
   }
 
-  private rareOrigin(key: string, audience: Audience): Origin | undefined {
-    const origin = this.origins.get(key);
-    return origin && origin.session !== audience.session && !audience.holds(key) ? origin : undefined;
-  }
-
-  private isCommon(key: string): boolean {
-    const stem = key.replace(ENDING, "");
-    return key.length < MIN_LENGTH || [key, stem, `${stem}e`].some((form) => this.common.has(form));
+  private isRare(key: string, audience: Audience): boolean {
+    const typedIn = this.typed.get(audience.project)?.get(key);
+    const isOfThisSession = typedIn === audience.session || this.known.get(key) === audience.session;
+    return this.known.has(key) && typedIn !== null && !isOfThisSession && !audience.holds(key);
   }
 }
 
@@ -86,17 +76,28 @@ export class RareWords {
 export function keysIn(text: string): string[] {
   const plain = PLAIN_WORD.exec(text)?.[1];
   if (plain) return [plain.toLowerCase()];
-  return (text.match(WORD) ?? []).flatMap(keysOf).map(({ key }) => key);
+  return [...text.matchAll(WORD)].flatMap(({ 0: word, index }) => keysAt(text, word, index)).map(({ key }) => key);
 }
 
-/** A word's runs of letters and digits, and each two neighbours joined: `Summer!Time` is rare, though its parts are not. */
-function keysOf(word: string): { key: string; end: number }[] {
+function uncommonKeysIn(text: string): string[] {
+  return keysIn(text).filter((key) => !isOrdinary(key) || (key.length > 1 && UNSPACED.test(key)));
+}
+
+/**
+ * A word's runs of letters and digits, and each two neighbours joined: `Summer!Time` is rare, though its parts are not.
+ * In a script without spaces, the character together with the next.
+ */
+function keysAt(text: string, word: string, at: number): { key: string; end: number }[] {
+  if (UNSPACED.test(word)) {
+    const [, next = ""] = text.slice(at, at + 4);
+    return /^\p{L}{2}$/u.test(word + next) && UNSPACED.test(next) ? [{ key: word + next, end: at + 2 }] : [];
+  }
   const keys: { key: string; end: number }[] = [];
   let previous: number | undefined;
   for (const { 0: part, index } of word.matchAll(PART)) {
     const end = index + part.length;
-    keys.push({ key: part.toLowerCase(), end });
-    if (previous !== undefined) keys.push({ key: word.slice(previous, end).toLowerCase(), end });
+    keys.push({ key: part.toLowerCase(), end: at + end });
+    if (previous !== undefined) keys.push({ key: word.slice(previous, end).toLowerCase(), end: at + end });
     previous = index;
   }
   return keys;

@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { type Stats, statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import type { Pace } from "../store/async.ts";
+import type { Forgotten } from "../store/forgotten.ts";
 import { codeOf } from "../store/state-folder.ts";
-import type { Forgetting } from "./forgotten.ts";
 import { addPrompt, type Index, type IndexedFile } from "./index-file.ts";
 import { type Cutoffs, LIMITS, replyLengthAt, trim } from "./limits.ts";
 import type { Collector, HistorySource } from "./sources.ts";
@@ -15,7 +15,7 @@ const CHARS_PER_RECORD = 100;
 
 export interface RefreshRequest {
   sources: readonly HistorySource[];
-  forgotten: readonly Forgetting[];
+  forgotten: Forgotten;
   projectOf(cwd: string): string;
   wants(project: string): boolean;
   pace: Pace;

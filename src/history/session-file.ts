@@ -15,6 +15,7 @@ const ROLE = /"role"\s*:\s*"(\w+)"/;
 const LEADING_TEXT = /^(.{0,400}?"content":\[\{"type":"text","text":"(?:[^"\\]|\\.){0,4000}"\}),\{"type":"image"/s;
 
 const MAX_TREE_LINE_BYTES = 64 * 1024 * 1024;
+const PROVIDER = /^"provider" ?: ?"([^"\\]+)"/;
 const HEADER_BYTES = 16_384;
 
 export interface SessionEntry {
@@ -105,6 +106,9 @@ export interface Exchange {
   message: Fields;
   time: number;
   reply: string;
+  /** The provider that answered the message, and the one that wrote `reply`. */
+  provider?: string;
+  replyProvider?: string;
 }
 
 /**
@@ -116,9 +120,13 @@ export async function scanSession(
   from: number,
   take: (exchange: Exchange) => unknown,
   pace: Pace,
-): Promise<{ offset: number; reply: string }> {
+): Promise<{ offset: number } & Pick<Exchange, "reply" | "replyProvider">> {
   let reply: Line | undefined;
-  const replyText = (): string => textOf((reply && messageIn(reply)) ?? {});
+  let unanswered: Exchange | undefined;
+  const lastReply = (): Pick<Exchange, "reply" | "replyProvider"> => ({
+    reply: textOf((reply && messageIn(reply)) ?? {}),
+    replyProvider: reply && providerIn(reply),
+  });
   let offset = from;
   for await (const lines of readLines(file, from, MAX_LINE_BYTES)) {
     for (const line of lines) {
@@ -126,18 +134,29 @@ export async function scanSession(
       if (line.isOpen && !parseObject(line.bytes)) break;
       offset = line.end;
       const role = ROLE.exec(line.bytes.toString("latin1", 0, 400))?.[1] ?? messageIn(line)?.role;
+      if (unanswered && (role === "assistant" || role === "user")) {
+        await take({ ...unanswered, provider: role === "assistant" ? providerIn(line) : undefined });
+        unanswered = undefined;
+      }
       if (role === "assistant" && line.bytes.includes('"text"')) {
         reply = { ...line, bytes: Buffer.from(line.bytes) };
       } else if (role === "user") {
         const entry = entryIn(line);
         if (!isObject(entry?.message) || entry.message.role !== "user") continue;
-        await take({ message: entry.message, time: timeOf(entry), reply: replyText() });
+        unanswered = { message: entry.message, time: timeOf(entry), ...lastReply() };
         reply = undefined;
       }
     }
   }
+  if (unanswered) await take(unanswered);
   // A later scan starts at the unanswered reply, so that it has it for the next prompt.
-  return { offset: reply?.start ?? offset, reply: replyText() };
+  return { offset: reply?.start ?? offset, ...lastReply() };
+}
+
+/** pi writes it after the content, where a tool's arguments may have a key of that name. */
+function providerIn({ bytes, isCut }: Line): string | undefined {
+  const at = isCut ? -1 : bytes.lastIndexOf('"provider"');
+  return at < 0 ? undefined : PROVIDER.exec(bytes.toString("utf8", at, at + 200))?.[1];
 }
 
 /** When an entry was written, in milliseconds; 0 when it does not say. */

@@ -1,16 +1,18 @@
 import { readdir, stat } from "node:fs/promises";
-import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Config } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Pace } from "../store/async.ts";
 import { type Fields, parseObject } from "../store/ndjson.ts";
 import { realPath } from "../store/project.ts";
+import { expandHome } from "../store/user-folder.ts";
 import { ConversationFilter, type PastPrompt } from "./learnable.ts";
 import { readLines } from "./lines.ts";
 import { typedText } from "./messages.ts";
+import type { Exchange } from "./session-file.ts";
 import { readSessionHeader, scanSession } from "./session-file.ts";
 import type { Untyped } from "./untyped.ts";
+import type { Withheld } from "./withheld.ts";
 
 const MAX_IMPORTED_LINE_BYTES = 512 * 1024;
 const DAY_MS = 86_400_000;
@@ -50,11 +52,10 @@ export interface Profile {
 
 /** Where pi keeps sessions, as far as its environment says. */
 export function sessionFoldersIn(env: NodeJS.ProcessEnv): { standard: string; chosen: string | undefined } {
-  const expand = (path: string): string => path.replace(/^~(?=$|[\\/])/, homedir);
   const { PI_CODING_AGENT_DIR: agent, PI_CODING_AGENT_SESSION_DIR: chosen } = env;
   return {
-    standard: expand(join(agent || join("~", ".pi", "agent"), "sessions")),
-    chosen: chosen ? expand(chosen) : undefined,
+    standard: expandHome(join(agent || join("~", ".pi", "agent"), "sessions")),
+    chosen: chosen ? expandHome(chosen) : undefined,
   };
 }
 
@@ -76,7 +77,7 @@ export function canonicalPath(sessionFile: string): string {
   return join(realPath(dirname(sessionFile)), basename(sessionFile));
 }
 
-export function piSource({ folder, hasSubfolders }: Profile, untyped: Untyped): HistorySource {
+export function piSource({ folder, hasSubfolders }: Profile, untyped: Untyped, withheld: Withheld): HistorySource {
   return {
     name: "pi",
     async files(pace) {
@@ -96,18 +97,22 @@ export function piSource({ folder, hasSubfolders }: Profile, untyped: Untyped): 
       const cwd = (await readSessionHeader(file))?.cwd;
       if (!cwd || !collector.wants(cwd)) return 0;
       const wasTyped = await untyped.testFor(cwd);
+      await withheld.refresh();
       const filter = new ConversationFilter();
-      const { offset } = await scanSession(
-        file,
-        from,
-        ({ message, time, reply }) => {
-          const prompt = filter.exchange(typedText(message), reply, time, collector.replyLength(time));
-          return wasTyped(message) && collector.add(prompt, cwd);
-        },
-        collector.pace,
-      );
-      // Secrets are not stored, so only a reading from the start can know them again.
-      return filter.known.length > 0 ? 0 : offset;
+      let [answersWithheld, hasWithheld] = [false, false];
+      const take = ({ message, time, reply, provider, replyProvider }: Exchange): unknown => {
+        const reason = withheld.reasonFor(message.timestamp);
+        // A reply may repeat the prompt that it answered, and is quoted along with the next.
+        const keepsReply = !answersWithheld && (provider === undefined || provider === replyProvider);
+        const prompt = filter.exchange(typedText(message), reply, time, keepsReply ? collector.replyLength(time) : 0);
+        answersWithheld = reason !== undefined;
+        hasWithheld ||= answersWithheld;
+        const sentAt = typeof message.timestamp === "number" ? message.timestamp : undefined;
+        return reason !== "off" && wasTyped(message) && collector.add({ ...prompt, provider, sentAt }, cwd);
+      };
+      const { offset } = await scanSession(file, from, take, collector.pace);
+      // Neither secrets nor what was withheld are stored, so only a reading from the start can know them again.
+      return filter.known.length > 0 || hasWithheld ? 0 : offset;
     },
   };
 }

@@ -12,7 +12,7 @@ const PLACEHOLDER_OR_BREAK = /\$(?:\d+|@|ARGUMENTS|\{[^}]*\})|\n/;
 export type TypedTest = (message: { content?: unknown; timestamp?: unknown }) => boolean;
 
 /**
- * pi stores what an extension, a program or a template sent as if it had been typed. src/pi/untyped.ts records the
+ * pi stores what an extension, a program or a template sent as if it had been typed. src/pi/prompts.ts records the
  * timestamps of such messages. In sessions that it did not see, a template is still known by its wording.
  */
 export class Untyped {

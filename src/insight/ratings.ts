@@ -1,11 +1,11 @@
 import { z } from "zod";
+import { RATINGS } from "../journal/runs.ts";
+import type { Journals } from "../journal/segments.ts";
 import { excerpt } from "../safety/secrets.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import { type Estimate, Share } from "./report/statistics.ts";
 import { readRows } from "./rows.ts";
 
-/** Some 50,000 ratings, each made by hand. */
-const RATINGS = { name: "ab-results.ndjson", maxBytes: 16 * 1024 * 1024 };
 const MAX_PAIRINGS = 50;
 
 /** What the sums need. pi-prompt-suggester's rows have neither `v` nor the fallbacks. */
@@ -18,7 +18,7 @@ const rating = z.object({
 });
 
 export type Rating = z.infer<typeof rating> & {
-  session?: string;
+  session: string;
   turnId: string;
   suggestionA: string;
   suggestionB: string;
@@ -36,11 +36,12 @@ export interface Pairing {
   firstPreferred: Estimate | null;
 }
 
-export async function storeRating(folder: StateFolder, row: Rating): Promise<void> {
+export async function storeRating({ folder, texts }: Journals, row: Rating): Promise<void> {
   const stored = await folder.read(RATINGS.name, RATINGS.maxBytes - 4096);
   const isTorn = stored !== undefined && stored.length > 0 && stored.at(-1) !== "\n".charCodeAt(0);
   const suggestions = { suggestionA: excerpt(row.suggestionA, 500), suggestionB: excerpt(row.suggestionB, 500) };
-  const line = JSON.stringify({ v: 1, at: new Date().toISOString(), ...row, ...suggestions });
+  const whole = JSON.stringify({ v: 1, at: new Date().toISOString(), ...row, ...suggestions });
+  const line = await texts.takeOut({ session: row.session, name: RATINGS.name }, whole);
   await folder.append(RATINGS.name, `${isTorn ? "\n" : ""}${line}\n`);
 }
 

@@ -1,6 +1,7 @@
 import { excerpt } from "../safety/secrets.ts";
 import { openRotatingFile, type Rotation } from "../store/rotating-file.ts";
 import type { StateFolder } from "../store/state-folder.ts";
+import { TEXT_FIELDS } from "../store/texts.ts";
 import type { Note, Transition } from "./records.ts";
 
 export const EVENT_LOG: Rotation = { name: "logs/events.ndjson", fileBytes: 1024 * 1024, keptBytes: 4 * 1024 * 1024 };
@@ -16,7 +17,7 @@ export interface EventLog {
   flush(): Promise<void>;
 }
 
-/** The project's log for people to read. The journal, not this, is what state is restored from. */
+/** The project's log for people to read. It holds no text of the conversation: `seq` names the journal's record. */
 export function openEventLog(folder: StateFolder, sessionId: string, threshold: () => LogLevel): EventLog {
   const file = openRotatingFile(folder, EVENT_LOG);
   const session = sessionId.slice(-8);
@@ -30,8 +31,8 @@ export function openEventLog(folder: StateFolder, sessionId: string, threshold: 
     write,
     record(record) {
       const { type, ...fields } = record.kind === "note" ? { ...record.data, type: record.topic } : record.event;
-      const meta = record.kind === "note" ? fields : { ...fields, to: record.to };
-      write(levelOf(record), `${record.machine}.${type.toLowerCase()}`, threshold() === "debug" ? meta : brief(meta));
+      const meta = { seq: record.seq, ...fields, ...(record.kind === "transition" && { to: record.to }) };
+      write(levelOf(record), `${record.machine}.${type.toLowerCase()}`, meta);
     },
     flush: file.flush,
   };
@@ -44,21 +45,11 @@ function levelOf(record: Note | Transition): LogLevel {
   return (machine === "suggestion" ? event.type === "REPLIED" : from !== to) ? "info" : "debug";
 }
 
-/** Above the debug level, the log has the leading suggestion and none of what the user typed. */
-function brief({
-  candidates,
-  anchor: _anchor,
-  typed: _typed,
-  suggested: _suggested,
-  ...rest
-}: Record<string, unknown>): Record<string, unknown> {
-  if (!Array.isArray(candidates)) return rest;
-  return { candidates: candidates.slice(0, 1).map(({ text, p }: Record<string, unknown>) => ({ text, p })), ...rest };
-}
-
 function tidy(value: unknown): unknown {
   if (typeof value === "string") return excerpt(value, MAX_FIELD_CHARS);
   if (Array.isArray(value)) return value.slice(0, MAX_LIST_ITEMS).map(tidy);
   if (typeof value !== "object" || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, tidy(field)]));
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, field]) => (TEXT_FIELDS.includes(key) ? [] : [[key, tidy(field)]])),
+  );
 }

@@ -1,5 +1,4 @@
 import { messageOf } from "../safety/text.ts";
-import type { StateFolder } from "../store/state-folder.ts";
 import { earlierSpend } from "./earlier-spend.ts";
 import { type LogLevel, openEventLog } from "./event-log.ts";
 import { foldLedger, type Ledger } from "./ledger.ts";
@@ -8,22 +7,20 @@ import { JOURNAL_VERSION, type Note, type Transition } from "./records.ts";
 import { freshState, restore, type SessionState } from "./restore.ts";
 import type { Recorder } from "./runner.ts";
 import { createSegmentWriter } from "./segment-writer.ts";
+import type { Journals } from "./segments.ts";
 
 const REMEMBERED_DEFECTS = 5;
 
 export interface Journal extends Recorder {
   ledger(): Ledger;
   defects(): string[];
-  /** Drops the offers and the steering text that `holds` is true of from memory, and flushes. */
-  forget(holds: (text: string) => boolean): Promise<void>;
   /** Resolves once all that was recorded is on disk. Never rejects. */
   flush(): Promise<void>;
   /** Like `flush`, at the end of a session. */
   close(): Promise<void>;
 }
 
-export interface JournalOptions {
-  folder: StateFolder;
+export interface JournalOptions extends Journals {
   sessionId: string;
   /** The session that this one was forked from. */
   parentId?: string;
@@ -38,11 +35,11 @@ export interface JournalOptions {
 export async function openJournal(options: JournalOptions): Promise<Journal> {
   const { folder, sessionId, isPrivate, logLevel } = options;
   const report = (error: unknown): undefined => void folder.report(error);
-  const restored = await restore(folder, sessionId).catch(report);
+  const restored = await restore(options, sessionId).catch(report);
   const state = restored ?? (await firstState(options).catch(report)) ?? freshState();
   let pruning = Promise.resolve();
-  const writer = createSegmentWriter(folder, sessionId, state, () => {
-    pruning = pruning.then(() => pruneJournals(folder)).catch(report);
+  const writer = createSegmentWriter(options, sessionId, state, () => {
+    pruning = pruning.then(() => pruneJournals(options)).catch(report);
   });
   const log = openEventLog(folder, sessionId, logLevel);
   let defects: string[] = [];
@@ -84,17 +81,6 @@ export async function openJournal(options: JournalOptions): Promise<Journal> {
     },
     ledger: () => state.ledger,
     defects: () => defects,
-    forget(holds) {
-      const { offers, steering } = state.ledger;
-      state.ledger = {
-        ...state.ledger,
-        offers: offers.filter(({ candidates }) => !candidates.some(({ text }) => holds(text))),
-        steering: steering.map(({ typed, suggested, ...rest }) =>
-          holds(typed ?? "") || holds(suggested ?? "") ? rest : { ...rest, typed, suggested },
-        ),
-      };
-      return flush();
-    },
     flush,
     async close() {
       await Promise.all([writer.close(), log.flush()]);
@@ -103,14 +89,10 @@ export async function openJournal(options: JournalOptions): Promise<Journal> {
 }
 
 /** A fork shares its parent's entries, and so its offers, its steering and the agent's guidance; not its spend. */
-async function firstState({
-  folder,
-  sessionId,
-  parentId,
-  hasEntry = () => true,
-}: JournalOptions): Promise<SessionState> {
+async function firstState(options: JournalOptions): Promise<SessionState> {
+  const { folder, sessionId, parentId, hasEntry = () => true } = options;
   const fresh = freshState();
-  const parent = parentId === undefined ? undefined : await restore(folder, parentId);
+  const parent = parentId === undefined ? undefined : await restore(options, parentId);
   const inherited = (parent ?? fresh).ledger;
   const offers = inherited.offers.filter(({ leaf }) => hasEntry(leaf));
   const steering = inherited.steering.filter(({ anchor }) => hasEntry(anchor));

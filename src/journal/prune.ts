@@ -4,6 +4,7 @@ import type { StateFolder } from "../store/state-folder.ts";
 import { PRUNED_SPEND } from "./earlier-spend.ts";
 import { JOURNAL_VERSION } from "./records.ts";
 import { restore } from "./restore.ts";
+import type { Journals } from "./segments.ts";
 import { listSegments, SESSIONS, sessionFolder } from "./segments.ts";
 
 const MAX_JOURNAL_BYTES = 32 * 1024 * 1024;
@@ -30,7 +31,8 @@ export async function storedSegments(folder: StateFolder): Promise<StoredSegment
 }
 
 /** Deletes the oldest segments until the project's journals fit. A session's usage totals outlive its last one. */
-export async function pruneJournals(folder: StateFolder, maxBytes = MAX_JOURNAL_BYTES): Promise<void> {
+export async function pruneJournals(journals: Journals, maxBytes = MAX_JOURNAL_BYTES): Promise<void> {
+  const { folder, texts } = journals;
   const segments = await storedSegments(folder);
   let total = segments.reduce((sum, { bytes }) => sum + bytes, 0);
   for (const { session, name, bytes, modified } of segments) {
@@ -41,7 +43,8 @@ export async function pruneJournals(folder: StateFolder, maxBytes = MAX_JOURNAL_
     // The newest segment holds the session's state, so it goes only when it is alone and at rest.
     if (isLast && (siblings.length > 1 || Date.now() - modified < IN_USE_MS)) continue;
     if (!(await folder.start(path, 16)).startsWith(`{"v":${JOURNAL_VERSION},`)) continue;
-    if (isLast) await keepSpend(folder, session);
+    if (isLast) await keepSpend(journals, session);
+    await texts.remove({ session, name });
     await folder.remove(path);
     if (isLast) await rmdir(folder.path(sessionFolder(session))).catch(() => undefined);
     total -= bytes;
@@ -49,10 +52,10 @@ export async function pruneJournals(folder: StateFolder, maxBytes = MAX_JOURNAL_
 }
 
 /** Saves a session's usage totals, before its journal goes. */
-export async function keepSpend(folder: StateFolder, session: string): Promise<void> {
-  const spend = (await restore(folder, session))?.ledger.spend;
+async function keepSpend(journals: Journals, session: string): Promise<void> {
+  const spend = (await restore(journals, session))?.ledger.spend;
   if (!spend || spend.suggester.calls + spend.seeder.calls === 0) return;
-  const file = openRotatingFile(folder, PRUNED_SPEND);
+  const file = openRotatingFile(journals.folder, PRUNED_SPEND);
   file.append({ v: 1, session, spend });
   await file.flush();
 }

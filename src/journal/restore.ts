@@ -5,6 +5,7 @@ import { EMPTY_LEDGER, foldLedger, type Ledger, ledgerSchema } from "./ledger.ts
 import type { SavedState } from "./records.ts";
 import { replay } from "./replay.ts";
 import { resumeState, saveState } from "./saved-state.ts";
+import type { Journals } from "./segments.ts";
 import { listSegments, readSegment, type Segment, sessionFolder } from "./segments.ts";
 
 /** How far back another process on this session may still be writing. */
@@ -29,12 +30,13 @@ export function freshState(): SessionState {
  * A session's state: its newest readable checkpoint, the records after it, and whatever another process
  * wrote that the checkpoint does not count. Undefined when it has no journal. Damage is reported, not thrown.
  */
-export async function restore(folder: StateFolder, sessionId: string): Promise<SessionState | undefined> {
+export async function restore(journals: Journals, sessionId: string): Promise<SessionState | undefined> {
+  const { folder } = journals;
   const names = await listSegments(folder, sessionId);
   if (names.length === 0) return undefined;
   const pathOf = (name: string): string => `${sessionFolder(sessionId)}/${name}`;
   const read = (name: string, offset = 0): Promise<Segment | undefined> =>
-    readSegment(folder, sessionId, name, offset).catch((error: unknown) => void folder.report(error));
+    readSegment(journals, sessionId, name, offset).catch((error: unknown) => void folder.report(error));
 
   const state = await fromNewestCheckpoint(names, read);
   const counted = state.folded;

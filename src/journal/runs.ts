@@ -4,6 +4,9 @@ import type { Rotation } from "../store/rotating-file.ts";
 /** `runs.ndjson`: the experiment's results. It holds no prompt text and outlives pruned journals. */
 export const RUNS: Rotation = { name: "runs.ndjson", fileBytes: 2 * 1024 * 1024, keptBytes: 64 * 1024 * 1024 };
 
+/** Some 50,000 ratings, each made by hand. */
+export const RATINGS = { name: "ab-results.ndjson", maxBytes: 16 * 1024 * 1024 };
+
 const common = { v: z.literal(1), id: z.string(), at: z.number() };
 const strategy = z.enum(["compact", "transcript-cache"]);
 const tokens = { input: z.number(), output: z.number(), cacheRead: z.number(), cacheWrite: z.number() };

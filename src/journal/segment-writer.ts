@@ -1,7 +1,8 @@
 import { createBatch } from "../store/async.ts";
-import { codeOf, type StateFolder } from "../store/state-folder.ts";
+import { codeOf } from "../store/state-folder.ts";
 import { type Checkpoint, JOURNAL_VERSION, type Note, type Transition } from "./records.ts";
 import type { SessionState } from "./restore.ts";
+import type { Journals } from "./segments.ts";
 import { listSegments, segmentName, segmentNumber, sessionFolder } from "./segments.ts";
 
 const RECORDS_PER_SEGMENT = 500;
@@ -29,7 +30,7 @@ export interface SegmentWriter {
 
 /** Writes this process's segments. Each has one writer, and nothing follows a failed write. */
 export function createSegmentWriter(
-  folder: StateFolder,
+  { folder, texts }: Journals,
   sessionId: string,
   state: SessionState,
   onNewSegment: () => void,
@@ -78,7 +79,8 @@ export function createSegmentWriter(
     }
   }
 
-  function extend(name: string, text: string): Promise<void> {
+  async function extend(name: string, records: string): Promise<void> {
+    const text = await texts.takeOut({ session: sessionId, name }, records);
     state.folded[name] = (state.folded[name] ?? 0) + Buffer.byteLength(text);
     return folder.append(`${sessionFolder(sessionId)}/${name}`, text, "existing");
   }
@@ -86,9 +88,10 @@ export function createSegmentWriter(
   async function create(segment: OpenSegment, records: string): Promise<void> {
     const names = await listSegments(folder, sessionId);
     state.folded = Object.fromEntries(Object.entries(state.folded).filter(([name]) => names.includes(name)));
-    const text = `${JSON.stringify({ ...segment.checkpoint, folded: state.folded })}\n${records}`;
+    const lines = `${JSON.stringify({ ...segment.checkpoint, folded: state.folded })}\n${records}`;
     for (let number = segmentNumber(names.at(-1) ?? "0") + 1; !segment.name; number++) {
       const name = segmentName(number);
+      const text = await texts.takeOut({ session: sessionId, name }, lines);
       try {
         state.folded[name] = Buffer.byteLength(text);
         await folder.append(`${sessionFolder(sessionId)}/${name}`, text, "new");

@@ -1,11 +1,17 @@
+import type { Fields } from "../store/ndjson.ts";
 import { readNdjson } from "../store/ndjson.ts";
+import type { Project } from "../store/project.ts";
 import type { StateFolder } from "../store/state-folder.ts";
+import { folderName } from "../store/texts.ts";
 import { type Checkpoint, JOURNAL_VERSION, journalRecord, type Note, type Transition } from "./records.ts";
 
 export const SESSIONS = "sessions";
 /** About forty times a real segment. */
 const MAX_SEGMENT_BYTES = 8 * 1024 * 1024;
 const SEGMENT_NAME = /^\d{6,9}\.ndjson$/;
+
+/** Where a project's journals are, and their texts. */
+export type Journals = Pick<Project, "folder" | "texts">;
 
 export interface Segment {
   name: string;
@@ -19,7 +25,7 @@ export interface Segment {
 }
 
 export function sessionFolder(sessionId: string): string {
-  return `${SESSIONS}/${sessionId.replace(/[^\w.-]|^\./g, "_")}`;
+  return `${SESSIONS}/${folderName(sessionId)}`;
 }
 
 export function segmentName(number: number): string {
@@ -37,17 +43,23 @@ export async function listSegments(folder: StateFolder, sessionId: string): Prom
   return names.sort((a, b) => segmentNumber(a) - segmentNumber(b));
 }
 
-export async function readSegment(folder: StateFolder, sessionId: string, name: string, offset = 0): Promise<Segment> {
+export async function readSegment(
+  { folder, texts }: Journals,
+  sessionId: string,
+  name: string,
+  offset = 0,
+): Promise<Segment> {
   const bytes = (await folder.read(`${sessionFolder(sessionId)}/${name}`, MAX_SEGMENT_BYTES)) ?? Buffer.alloc(0);
-  const objects: unknown[] = [];
+  const objects: Fields[] = [];
   const damaged = await readNdjson(bytes.subarray(offset), (object) => void objects.push(object));
-  const all = objects.flatMap((object) => journalRecord.safeParse(object, { jitless: true }).data ?? []);
+  const whole = await texts.putBack({ session: sessionId, name }, objects);
+  const all = whole.flatMap((object) => journalRecord.safeParse(object, { jitless: true }).data ?? []);
   return {
     name,
     bytes: bytes.length,
     checkpoint: all[0]?.kind === "checkpoint" ? all[0] : undefined,
     records: all.filter((record) => record.kind !== "checkpoint"),
     damagedLines: damaged + objects.length - all.length,
-    isNewer: Number((objects[0] as { v?: unknown } | undefined)?.v) > JOURNAL_VERSION,
+    isNewer: Number(objects[0]?.v) > JOURNAL_VERSION,
   };
 }

@@ -1,10 +1,12 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@mariozechner/pi-coding-agent";
+import { launchSwitch } from "../config/launch-switch.ts";
 import { findCgc } from "../guidance/find-cgc.ts";
 import type { Session } from "../session/session.ts";
 import { waitAtMost } from "../store/async.ts";
 import { type InstalledEditor, installEditor } from "./editor/install.ts";
 import type { Runtime } from "./runtime.ts";
+import { watchRequests } from "./sent-request.ts";
 
 /** pi paints its first frame before we load anything heavy. */
 const AFTER_FIRST_FRAME_MS = 60;
@@ -25,6 +27,7 @@ export class Loader {
   private running = Promise.resolve();
   private pendingCommands = 0;
   private queue: ((session: Session) => void)[] = [];
+  private stopWatching: (() => void) | undefined;
   private isClosed = false;
   private readonly preloaded = new Set<string>();
   private pausedUntil = 0;
@@ -37,6 +40,11 @@ export class Loader {
   open(ctx: ExtensionContext): void {
     if (this.loading) return;
     this.editor = installEditor(ctx);
+    if (this.editor)
+      this.stopWatching = watchRequests(ctx, {
+        onContext: (given, sent) => this.tell(({ gateway }) => gateway.capture.sawContext(given, sent)),
+        onPayload: (given, sent) => this.tell(({ gateway }) => gateway.capture.sawPayload(sent, given)),
+      });
     // Outside the terminal UI only the readiness gate runs, and it has nothing to do without cgc.
     if (!this.editor && !findCgc(process.env)) return;
     this.loading = this.load(ctx)
@@ -53,6 +61,14 @@ export class Loader {
     this.isWaitedFor = true;
     await this.loading;
     return this.runtime;
+  }
+
+  /** Undefined until the config has been read. Outside the terminal UI nothing is typed, so only the launch counts. */
+  isOn(): boolean | undefined {
+    const config = this.runtime?.session?.settings.current();
+    if (config) return config.enabled;
+    if (launchSwitch(this.pi.getFlag("no-suggester") === true, process.env)) return false;
+    return this.editor ? undefined : true;
   }
 
   promptLeaving(): void {
@@ -106,6 +122,7 @@ export class Loader {
     // `/suggester off` followed at once by `/quit` must still be saved.
     await waitAtMost(COMMAND_GRACE_MS, this.running);
     this.isClosed = true;
+    this.stopWatching?.();
     this.editor?.setLayer(undefined);
     // pi 1.x shares our modules with the next session, whose imports must not overlap these.
     await Promise.allSettled([this.loading, this.dispatch]);

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@mariozechner/pi-coding-agent";
-import { launchSwitch } from "../config/settings.ts";
+import { launchSwitch } from "../config/launch-switch.ts";
 import { readSessionHeader } from "../history/session-file.ts";
 import { plainText } from "../safety/text.ts";
 import type { Host } from "../session/host.ts";
@@ -52,6 +52,11 @@ export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Atta
       available: () => modelRegistry.getAvailable(),
       all: () => modelRegistry.getAll(),
     }),
+    provider() {
+      // A virtual model passes each request on, and its replies name the provider that answered.
+      if (model()?.api !== "pi-virtual") return model()?.provider;
+      return branch().messages.findLast((message) => message.role === "assistant")?.provider;
+    },
     commands: () => suggestable(pi.getCommands()),
     toolNames: () => pi.getAllTools().map(({ name }) => name),
     hasRival: () =>

@@ -25,8 +25,8 @@ interface Rule {
   ): { file(source: { content: string }): void };
 }
 
-/** These read files from disk, or know fewer forms than our own rules for the same thing. */
-const UNUSED_RULES = /-(?:aws|gcp|basicauth|privatekey|database-connection-string)$/;
+/** These read files from disk, let a comment hide a secret, or know fewer forms than our own rules for the same thing. */
+const UNUSED_RULES = /-(?:aws|gcp|basicauth|privatekey|database-connection-string|filter-comments)$/;
 const SCANNERS = (rules as unknown as Rule[]).filter(
   ({ meta }) => meta.type === "scanner" && !UNUSED_RULES.test(meta.id),
 );
@@ -116,7 +116,16 @@ function spansIn(text: string, asked: string): readonly Span[] {
   return spans;
 }
 
+/** A text that the detector fails on counts as one secret, so that nothing leaks and the work goes on. */
 function findSpans(text: string, asked: string): Span[] {
+  try {
+    return searchSpans(text, asked);
+  } catch {
+    return [[0, text.length]];
+  }
+}
+
+function searchSpans(text: string, asked: string): Span[] {
   const values = [...labelledSecrets(text), ...answeredSecrets(text, asked)];
   return merged([
     ...selfEvidentSecrets(text),

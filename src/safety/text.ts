@@ -5,6 +5,9 @@ const OTHER_SEQUENCES = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]?|\x1b[ -/]*[0-~]?/g;
 // Joiners (U+200C, U+200D) stay, because emoji and Persian need them. Tag characters can hide a whole sentence.
 const INVISIBLE =
   /[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb\u{e0000}-\u{e007f}\p{Cs}]/gu;
+/** Stands where text was taken out. Nothing is predicted across it. */
+export const GAP = "…";
+
 const graphemeSegmenter = new Intl.Segmenter(undefined, { granularity: "grapheme" });
 
 /** Untrusted text with nothing left that a terminal would obey or hide. Newlines and tabs stay. */

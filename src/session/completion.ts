@@ -5,9 +5,15 @@ import { LocalModel } from "../ghost/local-model/local-model.ts";
 import { NamesLoader } from "../ghost/names-loader.ts";
 import { RunningTurn } from "../ghost/running-turn.ts";
 import type { Habits } from "../history/habits.ts";
+import { learnablePrompt } from "../history/learnable.ts";
+import type { SentPrompt } from "../history/messages.ts";
+import { typedText } from "../history/messages.ts";
 import { importOffer } from "../history/sources.ts";
+import type { Withheld } from "../history/withheld.ts";
+import { createPace } from "../store/async.ts";
 import type { SessionCore } from "./core.ts";
 import type { DeferredTasks } from "./deferred-tasks.ts";
+import { eraseForgotten } from "./forget.ts";
 import type { Host } from "./host.ts";
 
 /** Wires completion while typing, and what it learns from, for one session. */
@@ -16,16 +22,12 @@ export class LocalCompletion {
   readonly localModel: LocalModel;
   readonly runningTurn: RunningTurn;
   private readonly names: NamesLoader;
+  private readonly lifetime = new AbortController();
   private readonly host: Host;
   private readonly core: SessionCore;
   private readonly tasks: DeferredTasks;
 
-  constructor(
-    host: Host,
-    core: SessionCore,
-    tasks: DeferredTasks,
-    onForgotten: (holds: (text: string) => boolean) => Promise<void>,
-  ) {
+  constructor(host: Host, core: SessionCore, tasks: DeferredTasks) {
     const { project, settings } = core;
     const { defect } = core.journal;
     const { repaint, notify, sessionsDir, sessionFile, launch } = host;
@@ -47,7 +49,6 @@ export class LocalCompletion {
       sessionFile,
       launch,
       config: () => config().completion,
-      onForgotten,
       predictor: {
         wrongGhostCost: () => WRONG_GHOST_COSTS[config().completion.eagerness],
         names: this.names.names,
@@ -63,16 +64,29 @@ export class LocalCompletion {
     });
   }
 
+  get withheld(): Withheld {
+    return this.completer.history.withheld;
+  }
+
   start(): void {
     this.tasks.add(() => this.readBranch());
-    this.tasks.add(() => this.completer.history.cleanUp());
     this.tasks.add(() => this.loadHistory());
+    this.tasks.add(() => this.cleanUp());
     this.tasks.add(() => this.loadNames());
     this.tasks.add(() => this.offerImport());
   }
 
-  prompted(text: string): void {
-    this.tasks.add(() => this.isOn() && this.completer.learn(text));
+  promptSent({ message, isTyped, isOff }: SentPrompt): void {
+    const { untyped, withheld } = this.completer.history;
+    const origin = { provider: this.host.provider(), sentAt: message.timestamp };
+    if (!isTyped) untyped.timestamps.add(message.timestamp);
+    withheld.set(message.timestamp, isOff ? "off" : undefined);
+    if (!isTyped || isOff) return;
+    this.tasks.add(async () => {
+      const text = typedText(message);
+      await this.core.project.forgotten.retyped(learnablePrompt(text));
+      if (this.isOn()) this.completer.learn(text, origin);
+    });
   }
 
   turnEnded(): void {
@@ -92,25 +106,36 @@ export class LocalCompletion {
     this.loadHistory();
   }
 
-  habits(reply: string): Habits {
-    return this.isOn() ? this.completer.habits(reply) : { repeated: [], afterSimilar: [] };
+  habits(reply: string, provider: string): Habits {
+    return this.isOn() ? this.completer.habits(reply, provider) : { repeated: [], afterSimilar: [] };
   }
 
   quotable(text: string): string {
     return this.completer.quotable(text);
   }
 
-  async lastSession(): ReturnType<Completer["lastSession"]> {
+  async lastSession(provider: string): ReturnType<Completer["lastSession"]> {
     // A first prompt may be asked for before the deferred load has begun.
     this.loadHistory();
-    return this.isOn() ? this.completer.lastSession() : undefined;
+    return this.isOn() ? this.completer.lastSession(provider) : undefined;
   }
 
   stop(): Promise<void> {
+    this.lifetime.abort();
     this.localModel.stop();
     this.names.stop();
     this.runningTurn.end();
     return this.completer.stop();
+  }
+
+  /** It is due even when completion is off. The next start does again what is aborted. */
+  private async cleanUp(): Promise<void> {
+    const { project } = this.core;
+    const { signal } = this.lifetime;
+    await eraseForgotten(project, createPace(signal)).catch(
+      (error) => signal.aborted || project.userFolder.report(error),
+    );
+    await this.completer.history.cleanUp();
   }
 
   private isOn(): boolean {

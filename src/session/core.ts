@@ -26,6 +26,7 @@ export async function openCore(host: Host, onSettingsChange?: () => void): Promi
     },
   });
   const parentId = await host.parentId();
+  await project.forgotten.refresh().catch((error: unknown) => project.userFolder.report(error));
   const settings = await openSettings({
     project,
     notify: host.notify,
@@ -36,6 +37,7 @@ export async function openCore(host: Host, onSettingsChange?: () => void): Promi
   });
   const journal = await openJournal({
     folder: project.folder,
+    texts: project.texts,
     sessionId: host.sessionId,
     parentId,
     hasEntry: host.hasEntry,

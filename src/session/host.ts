@@ -33,6 +33,8 @@ export interface Host {
   branch(): Branch;
   conversation(): Conversation | undefined;
   models(): Models;
+  /** The provider that the conversation goes to. */
+  provider(): string | undefined;
   commands(): SlashCommand[];
   toolNames(): string[];
   /** Another extension has registered `/suggester` too. */

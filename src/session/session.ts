@@ -1,13 +1,14 @@
+import { existsSync } from "node:fs";
 import type { AssistantMessage } from "@mariozechner/pi-ai";
-import type { SkipReason, SuggestionContext, SuggestionEvent } from "../../machines/suggestion-types.ts";
+import type { Candidate, SkipReason, SuggestionContext, SuggestionEvent } from "../../machines/suggestion-types.ts";
 import type { Notify } from "../config/notices.ts";
 import type { Config } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
 import { Ghosts } from "../ghost/ghosts.ts";
 import type { Gate } from "../guidance/gate.ts";
 import { Savings } from "../insight/savings/savings.ts";
+import { noteSessionFile } from "../journal/deleted-sessions.ts";
 import type { Journal } from "../journal/journal.ts";
-import { trackSessions } from "../journal/tracked-sessions.ts";
 import { Seeding } from "../seed/seeding.ts";
 import type { Project } from "../store/project.ts";
 import { AskService } from "../suggest/ask.ts";
@@ -17,6 +18,7 @@ import { RepositoryReader } from "../suggest/repository-state.ts";
 import { commandName, SEED_CHARS } from "../suggest/request-blocks.ts";
 import { explainSkip } from "../suggest/skip-reasons.ts";
 import { SuggestionService } from "../suggest/turn.ts";
+import { maskedPrompts } from "../suggest/visible-branch.ts";
 import { warmUpSteps } from "../suggest/warm-up.ts";
 import { LocalCompletion } from "./completion.ts";
 import { openCore, type SessionCore } from "./core.ts";
@@ -35,6 +37,7 @@ export async function openSession(host: Host): Promise<Session> {
   const core = await openCore(host, () => session?.settingsChanged());
   try {
     session = new Session(host, core);
+    await session.completion.withheld.refresh().catch((error: unknown) => core.project.userFolder.report(error));
     return session;
   } catch (error) {
     await core.stop();
@@ -61,6 +64,7 @@ export class Session {
   readonly ghosts: Ghosts;
   readonly savings: Savings;
   private readonly repository: RepositoryReader;
+  private readonly stopWatching: () => void;
   private readonly tasks: DeferredTasks;
   private readonly noticed = new Set<SkipReason>();
   private repositoryFreshUntil = 0;
@@ -81,7 +85,8 @@ export class Session {
     this.tasks = new DeferredTasks(defect);
     this.gateway = new Gateway(host, settings, journal);
     this.repository = new RepositoryReader(project.root);
-    this.completion = new LocalCompletion(host, core, this.tasks, (holds) => this.forget(holds));
+    this.completion = new LocalCompletion(host, core, this.tasks);
+    this.stopWatching = project.forgotten.watch(() => this.dropForgotten());
     const { completer, localModel, runningTurn } = this.completion;
     this.seeding = new Seeding({
       project,
@@ -96,6 +101,7 @@ export class Session {
       settings,
       journal,
       gateway: this.gateway,
+      forgotten: project.forgotten,
       repository: this.repository,
       explanations: this.explanations,
       seed: { background: () => this.seeding.background(SEED_CHARS), loaded: this.seeding.loaded },
@@ -114,6 +120,7 @@ export class Session {
       completer,
       config,
       repaint: host.repaint,
+      forgotten: project.forgotten,
       hasRival,
     });
     this.savings = new Savings({
@@ -142,7 +149,6 @@ export class Session {
   prompted(text: string): void {
     this.suggestions.prompted(text);
     this.asks.send({ type: "PROMPTED" });
-    this.completion.prompted(text);
   }
 
   /** pi has no event for a built-in or extension command, so the editor tells us of it. */
@@ -174,6 +180,7 @@ export class Session {
     this.suggestions.turnEnded();
     this.asks.send({ type: "CONVERSATION_CHANGED" });
     this.completion.turnEnded();
+    this.tasks.add(() => this.markMasked());
   }
 
   branchChanged(): void {
@@ -190,6 +197,7 @@ export class Session {
 
   modelChanged(): void {
     this.prefixChanged();
+    this.asks.dismiss();
     this.settingsChanged();
   }
 
@@ -208,19 +216,34 @@ export class Session {
     this.asks.send({ type: "RETRY_REQUESTED" });
   }
 
-  /** Drops text from memory, so that no later checkpoint writes it back. */
-  private async forget(holds: (text: string) => boolean): Promise<void> {
-    this.suggestions.send({ type: "FORGOTTEN" });
-    this.asks.dismiss();
+  /** A request that is on its way goes on, since its reply is checked when it arrives. */
+  private dropForgotten(): void {
+    const { offer, heldBack } = this.suggestions.snapshot().context;
+    const isForgotten = ({ text }: Candidate): boolean => this.project.forgotten.isIn(text);
+    if ([...(offer?.candidates ?? []), ...heldBack].some(isForgotten)) this.suggestions.send({ type: "FORGOTTEN" });
+    if (this.asks.view.candidates.some(isForgotten)) this.asks.dismiss();
     this.explanations.clear();
-    await this.journal.forget(holds);
+    this.completion.completer.forget();
+    this.host.repaint();
+  }
+
+  /** A session's file has what the user typed, so later requests must be told what the provider never saw. */
+  private async markMasked(): Promise<void> {
+    const { withheld } = this.completion;
+    for (const timestamp of maskedPrompts(this.host.branch(), this.gateway.capture.sent)) {
+      if (withheld.reasonFor(timestamp)) continue;
+      if (this.host.sessionFile === undefined) withheld.set(timestamp, "masked");
+      else await withheld.store(timestamp, "masked").catch((error: unknown) => this.project.userFolder.report(error));
+    }
   }
 
   async stop(): Promise<void> {
     this.tasks.stop();
+    this.stopWatching();
     this.repository.invalidate();
     this.asks.stop();
     await Promise.allSettled([this.suggestions.stop(), this.seeding.stop(), this.completion.stop()]);
+    await this.markMasked();
     await this.savings.flush();
     await this.track();
     await this.core.stop();
@@ -284,14 +307,12 @@ export class Session {
     if (this.settings.current().enabled) this.tasks.add(() => this.repository.refresh());
   }
 
-  /** Notes where pi keeps this session, so that its journal can go when it is deleted. */
+  /** Notes where pi keeps this session, once it has written it, so that its text can go when it is deleted. */
   private async track(): Promise<void> {
     const { sessionId, sessionFile } = this.host;
-    if (this.isTracked || sessionFile === undefined) return;
-    await this.journal.flush();
-    this.isTracked = await trackSessions(this.project, sessionId, sessionFile).catch((error: unknown) => {
-      this.project.userFolder.report(error);
-      return false;
-    });
+    const { userFolder } = this.project;
+    if (this.isTracked || !this.settings.current().enabled || !sessionFile || !existsSync(sessionFile)) return;
+    this.isTracked = true;
+    await noteSessionFile(userFolder, sessionId, sessionFile).catch((error: unknown) => userFolder.report(error));
   }
 }

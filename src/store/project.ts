@@ -1,7 +1,10 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
+import { Forgotten } from "./forgotten.ts";
 import { StateFolder } from "./state-folder.ts";
+import { Texts } from "./texts.ts";
+import { userFolderPath } from "./user-folder.ts";
 
 const MAX_POINTER_BYTES = 4096;
 
@@ -22,6 +25,9 @@ export interface Project {
   mainFolder: StateFolder;
   /** `~/.pi/suggester/` */
   userFolder: StateFolder;
+  forgotten: Forgotten;
+  /** What the records in `folder` refer to. */
+  texts: Texts;
 }
 
 export function openProject(
@@ -37,7 +43,11 @@ export function openProject(
   const isHome = root === home;
   const mainCheckout = mainCheckoutOf(root);
   const mainRoot = mainCheckout === undefined || mainCheckout === home ? root : mainCheckout;
-  const mainFolder = new StateFolder(mainRoot, { followLinks: isHome, onError });
+  const userPath = userFolderPath(home);
+  const base = userPath.startsWith(home + sep) ? home : dirname(userPath);
+  const userFolder = new StateFolder(base, { path: relative(base, userPath), followLinks: true, onError });
+  const forgotten = new Forgotten(userFolder);
+  const mainFolder = isHome ? userFolder : new StateFolder(mainRoot, { onError });
   const ownFolder = new StateFolder(root, { onError });
   // People link a worktree's `.pi` to the main checkout's.
   const isShared = mainRoot === root || realPath(join(root, ".pi")) === join(mainRoot, ".pi");
@@ -50,8 +60,15 @@ export function openProject(
     folder: isShared ? mainFolder : ownFolder,
     mainRoot,
     mainFolder,
-    userFolder: new StateFolder(home, { followLinks: true, onError }),
+    userFolder,
+    forgotten,
+    texts: new Texts(userFolder, forgotten),
   };
+}
+
+/** Another project's files. Where it is gone, or its `.pi` is a link, we have written nothing, and find nothing. */
+export function stateFolderAt(root: string, { home }: Project): StateFolder {
+  return openProject(root, { home, onError: () => undefined }).folder;
 }
 
 /** The folder to use for a project's config or seed: a worktree without that file uses the main checkout's. */

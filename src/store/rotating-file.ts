@@ -1,10 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
-import { createBatch, type Pace } from "./async.ts";
-import { type Fields, parseObject } from "./ndjson.ts";
+import { createBatch } from "./async.ts";
 import { codeOf, type StateFolder } from "./state-folder.ts";
-
-const MAX_REWRITTEN_BYTES = 32 * 1024 * 1024;
 
 export interface Rotation {
   name: string;
@@ -69,23 +66,4 @@ async function rotate(folder: StateFolder, { name, keptBytes }: Rotation): Promi
     total += (await folder.size(part)) ?? 0;
     if (total > keptBytes) await folder.remove(part);
   }
-}
-
-/** Rewrites an NDJSON file without some rows. Every other line stays as it is, damaged or not. */
-export async function dropRows(
-  folder: StateFolder,
-  name: string,
-  isDropped: (row: Fields) => boolean,
-  pace: Pace,
-): Promise<void> {
-  const bytes = await folder.read(name, MAX_REWRITTEN_BYTES);
-  const lines = bytes?.toString().split(/(?<=\n)/) ?? [];
-  const kept: string[] = [];
-  for (const line of lines) {
-    if (!isDropped(parseObject(line) ?? {})) kept.push(line);
-    await pace();
-  }
-  if (kept.length === lines.length) return;
-  const appendedMeanwhile = (await folder.read(name, MAX_REWRITTEN_BYTES))?.subarray(bytes?.length) ?? "";
-  await folder.write(name, kept.join("") + appendedMeanwhile);
 }

@@ -1,13 +1,14 @@
 import { constants, type Dirent } from "node:fs";
 import * as fs from "node:fs/promises";
-import { dirname, join, posix } from "node:path";
+import { join, posix } from "node:path";
 import writeAtomically from "write-file-atomic";
 import { messageOf } from "../safety/text.ts";
 
-const SEGMENTS = [".pi", "suggester"];
 const PRIVATE_FILE = 0o600;
 
 export interface StateFolderOptions {
+  /** Where the folder is below `base`, if not at `.pi/suggester`. */
+  path?: string;
   /** True for the user's own folder. A project's may come from a clone, so its links are refused. */
   followLinks?: boolean;
   /** Told of each error that a caller passes to `report`. Must not throw. */
@@ -20,15 +21,17 @@ export interface StateFolderOptions {
  */
 export class StateFolder {
   private readonly base: string;
+  private readonly segments: string[];
   private readonly options: StateFolderOptions;
 
   constructor(base: string, options: StateFolderOptions = {}) {
     this.base = base;
+    this.segments = partsOf(options.path ?? ".pi/suggester");
     this.options = options;
   }
 
   path(name = ""): string {
-    return join(this.base, ...SEGMENTS, ...partsOf(name));
+    return join(this.base, ...this.segments, ...partsOf(name));
   }
 
   report(error: unknown): void {
@@ -111,8 +114,9 @@ export class StateFolder {
     if ((await this.size(name)) !== undefined) await fs.rename(this.path(name), this.path(to));
   }
 
+  /** A file, or a folder with all that it holds. */
   async remove(name: string): Promise<void> {
-    if (await this.has(posix.dirname(name))) await fs.rm(this.path(name), { force: true });
+    if (await this.has(posix.dirname(name))) await fs.rm(this.path(name), { force: true, recursive: true });
   }
 
   /** Moves a damaged file out of the way, whole. Returns its new name. */
@@ -140,13 +144,13 @@ export class StateFolder {
   /** Checks each folder on the way down. False when one is missing and `create` is off. */
   private async walk(folder: string, create: boolean): Promise<boolean> {
     let path = this.base;
-    for (const part of [...SEGMENTS, ...partsOf(folder)]) {
+    for (const part of [...this.segments, ...partsOf(folder)]) {
       path = join(path, part);
       const stats = await this.stat(path);
       if (stats && !stats.isDirectory()) throw new Error(`${path} is not a folder`);
       if (stats) continue;
       if (!create) return false;
-      await fs.mkdir(path, { mode: dirname(path) === this.base ? 0o777 : 0o700 }).catch((error: unknown) => {
+      await fs.mkdir(path, { mode: part === ".pi" ? 0o777 : 0o700 }).catch((error: unknown) => {
         if (codeOf(error) !== "EEXIST") throw error;
       });
     }

@@ -7,7 +7,6 @@ import type { Journal } from "../journal/journal.ts";
 import { type Runner, startRunner } from "../journal/runner.ts";
 import { redact } from "../safety/secrets.ts";
 import { waitAtMost } from "../store/async.ts";
-import { digestOf } from "./digest.ts";
 import type { ExplainedCall, Explanations } from "./explanation.ts";
 import { predict, type Question, type Sources } from "./predict.ts";
 import { briefly } from "./skip-reasons.ts";
@@ -21,7 +20,7 @@ const MAX_UNASKED_DRAFT_CHARS = 400;
 export interface AskDeps extends Sources {
   host: Sources["host"] & { repaint(): void };
   repository: Sources["repository"] & { loaded: Promise<void> };
-  history: Sources["history"] & { lastSession(): Promise<Question["lastSession"]> };
+  history: Sources["history"] & { lastSession(provider: string): Promise<Question["lastSession"]> };
   journal: Journal;
   settings: Pick<Settings, "current">;
   suggestions: Pick<SuggestionService, "snapshot">;
@@ -161,8 +160,9 @@ export class AskService {
     const { draft } = this;
     this.reply = { candidates: [] };
     const branch = host.branch();
+    const access = gateway.access("suggester");
     const [lastSession] = await Promise.all([
-      branch.promptIds.length === 0 ? history.lastSession() : undefined,
+      branch.promptIds.length === 0 && !access.blockedBy ? history.lastSession(access.model.provider) : undefined,
       seed.loaded,
       // Nobody is waiting for this request, and at start-up git is still being read.
       this.snapshot().context.trigger === "session_start" && waitAtMost(GIT_WAIT_MS, this.deps.repository.loaded),
@@ -173,7 +173,6 @@ export class AskService {
     const { event, call } = await predict(this.deps, {
       config,
       branch,
-      reply: digestOf(branch.messages).reply,
       draft,
       alreadyOffered: [...turnOffer.map(({ text }) => text), ...this.seen],
       lastSession,

@@ -18,6 +18,8 @@ export interface Branch {
   compactedSinceLeaf: boolean;
   /** The latest compaction's summary, and how many of the messages came before it. */
   compaction?: { summary: string; after: number };
+  /** On pi 1.x, what an extension has put in a message's place for every later request. */
+  edits?: Map<BranchMessage, BranchMessage>;
 }
 
 export interface ToolUse {
@@ -53,6 +55,7 @@ export function branchOf(entries: readonly SessionEntry[]): Branch {
       branch.compactedSinceLeaf = true;
       branch.compaction = { summary: textOf({ content: entry.summary }), after: branch.messages.length };
     }
+    if ((entry.type as string) === "context_edit") addEdit(branch, entry, entries);
     if (entry.type !== "message") continue;
     branch.messages.push(entry.message);
     if (entry.message.role === "user") {
@@ -66,8 +69,17 @@ export function branchOf(entries: readonly SessionEntry[]): Branch {
   return branch;
 }
 
+function addEdit(branch: Branch, edit: object, entries: readonly SessionEntry[]): void {
+  const { targetId, replacement } = edit as { targetId: string; replacement: { content: string } | null };
+  const target = entries.findLast(({ id }) => id === targetId);
+  if (target?.type !== "message") return;
+  const content = [{ type: "text", text: textOf(replacement ?? {}) }];
+  branch.edits ??= new Map();
+  branch.edits.set(target.message, { ...target.message, content } as BranchMessage);
+}
+
 /** Reads backwards, and stops early, so a long conversation costs no more than a short one. */
-export function digestOf(messages: readonly BranchMessage[]): Digest {
+export function digestOf(messages: readonly BranchMessage[], known: readonly string[] = []): Digest {
   let secrets: string[] | undefined;
   const digest: Digest = {
     last: undefined,
@@ -80,9 +92,9 @@ export function digestOf(messages: readonly BranchMessage[]): Digest {
     cost: 0,
     // Only a request needs these, and they are slow to find.
     get secrets() {
-      secrets ??= this.prompts.flatMap((prompt, age) =>
-        secretsIn(prompt.slice(0, SECRET_SEARCH_CHARS), this.cues[age]),
-      );
+      secrets ??= this.prompts
+        .flatMap((prompt, age) => secretsIn(prompt.slice(0, SECRET_SEARCH_CHARS), this.cues[age]))
+        .concat(known);
       return secrets;
     },
   };

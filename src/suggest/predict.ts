@@ -1,39 +1,57 @@
 import type { EventOf } from "../../machines/suggestion-types.ts";
 import type { CallModel, ModelAccess, ModelResult, Purpose, Role, RoleModel } from "../config/model-call.ts";
 import type { Config } from "../config/schema.ts";
-import { textOf } from "../history/messages.ts";
+import type { BranchMessage } from "../history/messages.ts";
+import { stringsIn, textOf } from "../history/messages.ts";
 import type { Ledger } from "../journal/ledger.ts";
 import { excerpt } from "../safety/secrets.ts";
+import type { Forgotten } from "../store/forgotten.ts";
 import type { Branch } from "./digest.ts";
+import { digestOf } from "./digest.ts";
 import type { ExplainedCall } from "./explanation.ts";
 import { candidatesFrom } from "./reply.ts";
 import { buildRequest, type RequestInput, type SuggestionRequest } from "./request.ts";
 import type { Conversation, TranscriptCapture } from "./transcript/transcript.ts";
+import type { Visibility } from "./visible-branch.ts";
+import { visibleBranch } from "./visible-branch.ts";
 
 const COURSE_CHECK_TEMPERATURE = 0.1;
 
 /** What a suggestion is made from. None of these throws while the session lasts, and none waits. */
 export interface Sources {
-  host: { branch(): Branch; conversation(): Conversation | undefined; commands(): RequestInput["commands"] };
+  host: {
+    provider(): string | undefined;
+    branch(): Branch;
+    conversation(): Conversation | undefined;
+    commands(): RequestInput["commands"];
+  };
   gateway: {
     access(role: Role, config?: Config): ModelAccess;
     callFor(purpose: Purpose, config?: Config): CallModel;
     capture: TranscriptCapture;
   };
+  forgotten: Forgotten;
   journal: { ledger(): Ledger };
   seed: { background(): string; loaded: Promise<unknown> };
-  history: { habits(reply: string): RequestInput["habits"]; quotable(text: string): string };
+  history: {
+    habits(reply: string, provider: string): RequestInput["habits"];
+    quotable(text: string): string;
+    withheld: Visibility["withheld"];
+  };
   repository: { current(): RequestInput["repository"] };
 }
 
 export interface Question
   extends Pick<RequestInput, "config" | "branch" | "checkCourse" | "draft" | "alreadyOffered" | "lastSession"> {
-  /** The agent's last words, which habits are matched against. */
-  reply: string;
   /** With it, the request is the conversation itself and one more message. Without, the compact summary. */
   conversation?: Conversation;
   callModel: CallModel;
   signal: AbortSignal;
+}
+
+interface ReplyCheck {
+  messages: BranchMessage[];
+  isForgotten(text: string): boolean;
 }
 
 export interface Prediction {
@@ -48,27 +66,41 @@ export async function predict(sources: Sources, question: Question): Promise<Pre
   const access = sources.gateway.access("suggester", config);
   if (access.blockedBy) return { event: { type: "FAILED", failure: access.blockedBy } };
 
-  const { history } = sources;
-  const onBranch = new Set(branch.promptIds);
+  const { host, history, forgotten } = sources;
+  const { capture } = sources.gateway;
+  await forgotten.refresh();
+  const { sent } = capture;
+  const visible = visibleBranch(branch, { provider: host.provider(), sent, withheld: history.withheld, forgotten });
+  const digest = digestOf(branch.messages);
+  const quotable = (text: string): string => forgotten.mask(history.quotable(text));
   const request = buildRequest({
     ...question,
+    branch: visible,
+    // Another provider's guesses may quote what only it has seen.
+    alreadyOffered: digest.last && digest.last.provider !== host.provider() ? [] : question.alreadyOffered,
+    known: [...digest.secrets, ...(sent?.hiddenWords() ?? [])],
     strategy: conversation ? "transcript" : "compact",
-    seed: sources.seed.background(),
-    habits: history.habits(question.reply),
+    seed: forgotten.mask(sources.seed.background()),
+    habits: history.habits(digest.reply, access.model.provider),
     steering: sources.journal
       .ledger()
-      .steering.filter(({ anchor }) => onBranch.has(anchor))
+      .steering.filter(({ anchor }) => visible.wholePrompts.has(anchor))
       // Forgetting leaves empty strings.
       .map(({ typed, suggested, ...rest }) =>
-        typed && suggested ? { ...rest, typed: history.quotable(typed), suggested: history.quotable(suggested) } : rest,
+        typed && suggested ? { ...rest, typed: quotable(typed), suggested: quotable(suggested) } : rest,
       ),
-    commands: sources.host.commands(),
+    commands: host.commands(),
     repository: sources.repository.current(),
   });
-  if (!conversation) return sendCompact(request, access, callModel, signal);
-  const body = sources.gateway.capture.request(conversation, request.user);
-  if (!body) return { event: { type: "FAILED", failure: "reconstruction" } };
-  return readResult(request, await callModel({ ...body, signal }), conversation);
+  // A line is checked against all that the tools printed, and against what is forgotten by the time that it arrives.
+  const check = { messages: branch.messages, isForgotten: (text: string) => forgotten.isIn(text) };
+  if (!conversation) return sendCompact(request, access, callModel, signal, check);
+
+  const body = capture.request(conversation, request.user);
+  const isSendable = visible.change === "none" || (visible.change === "masked" && body?.method === "splice");
+  if (!body || !isSendable || (forgotten.revision && stringsIn(conversation.messages).some(check.isForgotten)))
+    return { event: { type: "FAILED", failure: "reconstruction" } };
+  return readResult(request, await callModel({ ...body, signal }), check, conversation);
 }
 
 export async function sendCompact(
@@ -76,6 +108,7 @@ export async function sendCompact(
   { model, thinking }: RoleModel,
   callModel: CallModel,
   signal: AbortSignal,
+  check: ReplyCheck = { messages: request.branch.messages, isForgotten: () => false },
 ): Promise<Prediction> {
   const { system, user, checkCourse } = request;
   const result = await callModel({
@@ -85,10 +118,15 @@ export async function sendCompact(
     context: { systemPrompt: system, messages: [{ role: "user", content: user, timestamp: Date.now() }] },
     temperature: checkCourse ? COURSE_CHECK_TEMPERATURE : undefined,
   });
-  return readResult(request, result);
+  return readResult(request, result, check);
 }
 
-function readResult(request: SuggestionRequest, result: ModelResult, conversation?: Conversation): Prediction {
+function readResult(
+  request: SuggestionRequest,
+  result: ModelResult,
+  check: ReplyCheck,
+  conversation?: Conversation,
+): Prediction {
   const { model, thinking, latencyMs, usage } = result;
   const { strategy = "compact", system, user, parts } = request;
   const call: ExplainedCall = {
@@ -109,17 +147,17 @@ function readResult(request: SuggestionRequest, result: ModelResult, conversatio
   }
 
   const { content, stopReason } = result.message;
-  const text = textOf(result.message);
+  const text = textOf(result.message).replace(/.+/g, (line) => (check.isForgotten(line) ? "" : line));
   const cacheRead = conversation && usage.cacheRead;
   if (conversation && content.some(({ type }) => type === "toolCall")) {
     const failure = "tool_call";
     return { event: { type: "FAILED", failure, cacheRead }, call: { ...call, reply: text, failure } };
   }
-  const { candidates, abstained, lines } = candidatesFrom(
-    { text, truncated: stopReason === "length" },
-    request,
-    request.branch.messages,
-    conversation?.systemPrompt,
-  );
+  const {
+    candidates: all,
+    abstained,
+    lines,
+  } = candidatesFrom({ text, truncated: stopReason === "length" }, request, check.messages, conversation?.systemPrompt);
+  const candidates = all.filter((candidate) => !check.isForgotten(candidate.text));
   return { event: { type: "REPLIED", candidates, abstained, cacheRead }, call: { ...call, reply: text, lines } };
 }

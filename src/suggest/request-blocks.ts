@@ -109,7 +109,7 @@ export function conversationBlocks({ config: { suggestion: sizes }, branch }: Bl
     .slice(0, Math.min(REPLIES_SINCE_PLAN, Math.max(0, ...plans.map(({ turnsAgo }) => turnsAgo - 1))))
     .map((cue) => excerpt(cue, 90, context));
   const recent = digest.prompts.slice(0, sizes.maxRecentUserPrompts);
-  const prompts = recent.map((_, age) => quoteExchange(digest, age, sizes.maxRecentUserPromptChars));
+  const prompts = recent.map((prompt, age) => prompt && quoteExchange(digest, age, sizes.maxRecentUserPromptChars));
   const brief = recent.filter((prompt) => prompt.length <= BRIEF_PROMPT_CHARS).length;
   const files = touchedFiles(digest).slice(0, sizes.maxTouchedFiles);
   const { failure, tools } = describeTools(digest, sizes, context);

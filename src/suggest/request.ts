@@ -20,6 +20,8 @@ export interface RequestInput extends BlockSources {
   /** `transcript` builds only the one message that follows the real conversation. */
   strategy?: "compact" | "transcript";
   checkCourse?: boolean;
+  /** Words to mask wherever they stand, besides the secrets in the branch's prompts. */
+  known?: readonly string[];
   /** Unsent text for the model to finish. */
   draft?: string;
   /** Suggestions that the user has seen, and wants others in place of. */
@@ -39,7 +41,7 @@ export interface SuggestionRequest extends RequestInput {
 
 /** Under about 2,000 tokens, however long the conversation. */
 export function buildRequest(input: RequestInput): SuggestionRequest {
-  const digest = digestOf(input.branch.messages);
+  const digest = digestOf(input.branch.messages, input.known);
   const isCompact = input.strategy !== "transcript";
   const draft = quoteDraft(input.draft ?? "", digest);
   const rules = instructions(input.config.suggestion, draft.end !== "");

@@ -4,6 +4,9 @@ import { excerpt, redact } from "../safety/secrets.ts";
 import { closeness, editSimilarity, normalise } from "./closeness.ts";
 import { type Branch, digestOf } from "./digest.ts";
 
+/** How much is kept of a prompt that was typed in place of a suggestion. */
+export const TYPED_CHARS = 80;
+
 export interface Verdict {
   outcome: Steering["outcome"];
   via: Steering["via"];
@@ -29,7 +32,10 @@ export function compareWithOffer(
   if (!wasPassedOver) return { verdict, steering };
   // Another extension may have taken the prompt, which then answered `reply` and is not on the branch.
   const { reply, cues, secrets } = digestOf(branch.messages);
-  const typed = excerpt(redact(prompt.slice(0, 2000), { asked: cues[0] }), 80, { asked: reply, known: secrets });
+  const typed = excerpt(redact(prompt.slice(0, 2000), { asked: cues[0] }), TYPED_CHARS, {
+    asked: reply,
+    known: secrets,
+  });
   return { verdict, steering: { ...steering, suggested: excerpt(lead.text, 60), typed } };
 }
 

@@ -74,14 +74,13 @@ export class SuggestionService {
   /** 3. Asks the model, through the gateway. The chart chooses what is offered, or falls back to `compact`. */
   private async request({ kind, checkCourse }: SuggestionJob, signal: AbortSignal): Promise<SuggestionEvent> {
     if (!this.turn) throw new Error("a request was started before its turn had settled");
-    const { config, branch, digest, conversation } = this.turn;
+    const { config, branch, conversation } = this.turn;
     if (kind === "transcript" && !conversation) return { type: "FAILED", failure: "reconstruction" };
     const { calls } = this;
     const purpose = kind === "transcript" ? kind : calls.length > 0 ? "fallback" : "compact";
     const prediction = predict(this.deps, {
       config,
       branch,
-      reply: digest.reply,
       conversation: kind === "transcript" ? conversation : undefined,
       checkCourse,
       callModel: this.deps.gateway.callFor(purpose),
@@ -140,7 +139,7 @@ export class SuggestionService {
     if (!kept) return {};
     const { dismissed, ...offer } = kept;
     const candidates = kept.candidates.filter(
-      ({ text, kind }) => text && (kind !== "compaction" || !compactedSinceLeaf),
+      ({ text, kind }) => text && !this.deps.forgotten.isIn(text) && (kind !== "compaction" || !compactedSinceLeaf),
     );
     return { offer: candidates.length > 0 ? { ...offer, candidates } : undefined, dismissed };
   }

@@ -180,7 +180,7 @@ export async function run() {
   for (let turn = 0; turn < 200; turn++) {
     const context = turnOf(turn);
     timed(turns, () => predictor.setTurn(context));
-    timed(habits, () => predictor.habits(context.reply));
+    timed(habits, () => predictor.habits(context.reply, () => true));
     const prompt = `${text(3)} in packages/area-${turn}`;
     for (let end = 1; end <= prompt.length; end++) timed(keys, () => predictor.complete(prompt.slice(0, end)));
     predictor.learn({ time: PROMPTS + turn, text: prompt, reply: "" }, "");

@@ -38,7 +38,7 @@ async function atTheSizeLimits() {
     const project = openProject(root);
     const { folder } = project;
     await fillRuns(folder);
-    await fillJournals(folder);
+    await fillJournals(project);
     const listed = async (trace, by) => {
       const page = { trace, episodes: latest(episodesOf(trace.steps, by), 200), namesCharts: true };
       const pace = createPace();
@@ -48,10 +48,10 @@ async function atTheSizeLimits() {
     console.table({
       "report, 64 MB of runs": await stalls(() => reportInBackground(project, new AbortController().signal)),
       "trace, 32 MB of journals": await stalls(async () =>
-        listed(await sessionTrace(folder, "s1", { enough: 200 }), "suggestion"),
+        listed(await sessionTrace(project, "s1", { enough: 200 }), "suggestion"),
       ),
       "seed-trace, with its one run in the oldest": await stalls(async () =>
-        listed(await seedTrace(folder, { enough: 200 }), "reseed"),
+        listed(await seedTrace(project, { enough: 200 }), "reseed"),
       ),
     });
   } finally {
@@ -84,11 +84,12 @@ async function fillRuns(folder) {
 }
 
 /** The worst case for seed-trace: every segment has a record of the seeder's, so none can be passed over. */
-async function fillJournals(folder) {
-  const oldest = await recording(folder, "oldest");
+async function fillJournals(project) {
+  const { folder } = project;
+  const oldest = await recording(project, "oldest");
   seederRun(oldest);
   await oldest.journal.flush();
-  const { journal, suggestion } = await recording(folder, "s0");
+  const { journal, suggestion } = await recording(project, "s0");
   journal.note("reseed", "held", { reason: "cooldown", detail: "the last run was a moment ago" });
   for (let turn = 0; turn < 99; turn++) {
     const candidates = [{ text: `run the tests of module ${turn}`, kind: "prediction", risk: "ordinary", p: 0.5 }];

@@ -24,10 +24,10 @@ function lastSegmentLines(state) {
 function resumeMs(project) {
   const script = `
     const jiti = require("jiti").createJiti(process.cwd() + "/");
-    const { StateFolder } = await jiti.import("./src/store/state-folder.ts");
+    const { openProject } = await jiti.import("./src/store/project.ts");
     const { openJournal } = await jiti.import("./src/journal/journal.ts");
     const began = performance.now();
-    const journal = await openJournal({ folder: new StateFolder(process.argv[1]), sessionId: "simulated", logLevel: () => "info" });
+    const journal = await openJournal({ ...openProject(process.argv[1], { home: process.argv[1] + "/../home" }), sessionId: "simulated", logLevel: () => "info" });
     console.log(JSON.stringify([performance.now() - began, journal.ledger().spend.suggester.calls]));
     process.exit();`;
   return JSON.parse(

@@ -53,20 +53,20 @@ describe("the replay", () => {
   test("follows time across files and branches within one, and never looks ahead", async () => {
     const box = sandbox();
     const first = box.session("z.jsonl", [["one", "reply one"], "two"]);
-    box.session("a.jsonl", ["feed the walrus", "feed the walrus"]);
+    box.session("a.jsonl", ["feed the monkey", "feed the monkey"]);
     copyFileSync(first, join(box.sessionsDir, "fork.jsonl"));
     const message = { role: "user", content: "sibling" };
     const entry = { type: "message", id: "x", parentId: "00000002", timestamp: "2027-01-01T00:00:00Z", message };
     appendFileSync(first, JSON.stringify(entry));
     const seen = [];
     for await (const { prompt, messages, predictor } of replayTurns(await surveyPerson(box.sessionsDir))) {
-      seen.push([prompt, messages.map(textOf), predictor.complete("feed the wal")?.startsWith("rus") ?? false]);
+      seen.push([prompt, messages.map(textOf), predictor.complete("feed the mon")?.startsWith("key") ?? false]);
     }
     expect(seen).toEqual([
       ["one", [], false],
       ["two", ["one", "reply one"], false],
-      ["feed the walrus", [], false],
-      ["feed the walrus", ["feed the walrus", "Done."], true],
+      ["feed the monkey", [], false],
+      ["feed the monkey", ["feed the monkey", "Done."], true],
       ["sibling", ["one", "reply one"], true],
     ]);
   });

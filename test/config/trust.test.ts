@@ -2,8 +2,8 @@ import { cpSync, mkdirSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { keyNamed } from "../../src/config/keys.ts";
+import { launchSwitch } from "../../src/config/launch-switch.ts";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
-import { launchSwitch } from "../../src/config/settings.ts";
 import { switchOff, switchOn } from "../../src/pi/commands/power.ts";
 import { golden, place, sessionWith } from "./setup.ts";
 

@@ -131,7 +131,7 @@ describe.each(hosts)("on the $name host", (host) => {
     }
     for (const [, text] of exported) expect(text).toContain("sshpass -p [redacted]");
     const holding = stored.filter(([, text]) => text.includes(HARMLESS)).map(([path]) => path.startsWith(ws.home));
-    expect(new Set(holding)).toEqual(new Set([true, false]));
+    expect(new Set(holding)).toEqual(new Set([true]));
   }, 240_000);
 
   test("consent to a dangerous step is shown and marked, and a planted step is not shown", async () => {

@@ -48,7 +48,7 @@ describe.each(hosts)("on the $name host", (host) => {
     expect([trace.problems, transitions.filter(({ replay }) => !replay?.agrees)]).toEqual([[], []]);
     expect(transitions.map(({ event }) => event.type)).toContain("SWITCHED_OFF");
     expect(readdirSync(ws.state, { recursive: true }).filter((name) => name.includes("damaged"))).toEqual([]);
-    for (const name of ["seed.json", "config.json", "variants.json", "ab-results.ndjson"]) {
+    for (const name of ["seed.json", "config.json", "variants.json"]) {
       expect(readFileSync(join(ws.state, name), "utf8")).toBe(moved(`project/${name}`));
     }
     expect(readFileSync(join(ws.state, "runs.ndjson"), "utf8")).toContain(moved("project/runs.ndjson"));

@@ -65,7 +65,14 @@ export function rig({
     setCandidates() {},
     lastReply,
   };
-  const ghosts = new Ghosts({ suggestions, asks, completer, config: () => current, repaint() {} });
+  const ghosts = new Ghosts({
+    suggestions,
+    asks,
+    completer,
+    config: () => current,
+    repaint() {},
+    forgotten: { mask: (text) => text },
+  });
   ghosts.observe((event) => events.push(event));
   const layer = new GhostLayer({
     ghosts,

@@ -2,15 +2,15 @@ import { appendFileSync, copyFileSync, readdirSync, readFileSync, rmSync, statSy
 import { basename, dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { readIndex, writeIndex } from "../../src/history/index-file.ts";
+import { readIndex, saveIndex } from "../../src/history/index-file.ts";
 import { textOf } from "../../src/history/messages.ts";
 import { scanSession } from "../../src/history/session-file.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
 import { until } from "../support/wait.ts";
 import { golden, knows, learned, sandbox } from "./sandbox.ts";
 
-const WALRUS = "feed the walrus";
-const QUOKKA = "brush the quokka";
+const MONKEY = "feed the monkey";
+const DRAGON = "brush the dragon";
 const noPause = () => undefined;
 const indexFiles = ({ project }) =>
   readdirSync(project.userFolder.path("completion")).map((name) => project.userFolder.path(`completion/${name}`));
@@ -28,27 +28,27 @@ async function scan(path, from = 0) {
 describe("the history", () => {
   test("comes from every project", async () => {
     const box = sandbox();
-    for (const name of ["a", "b"]) box.session(`other/${name}.jsonl`, [WALRUS], "/elsewhere");
-    box.session("p/b.jsonl", [QUOKKA]);
+    for (const name of ["a", "b"]) box.session(`other/${name}.jsonl`, [MONKEY], "/elsewhere");
+    box.session("p/b.jsonl", [DRAGON]);
     const completer = box.completer();
-    expect(knows(completer, WALRUS)).toBe(false);
+    expect(knows(completer, MONKEY)).toBe(false);
     await completer.load();
-    expect([knows(completer, WALRUS), knows(completer, QUOKKA)]).toEqual([true, true]);
+    expect([knows(completer, MONKEY), knows(completer, DRAGON)]).toEqual([true, true]);
   });
 
   test("the project scope neither uses nor stores other projects' prompts, and can change at any time", async () => {
     const box = sandbox();
-    for (const name of ["a", "b"]) box.session(`other/${name}.jsonl`, [WALRUS], `${box.root}-two`);
-    box.session("sub/b.jsonl", [QUOKKA], join(box.root, "src"));
+    for (const name of ["a", "b"]) box.session(`other/${name}.jsonl`, [MONKEY], `${box.root}-two`);
+    box.session("sub/b.jsonl", [DRAGON], join(box.root, "src"));
     let scope = "project";
     const completer = await box.loaded({ config: () => ({ scope, importFrom: [] }) });
-    expect([knows(completer, WALRUS), knows(completer, QUOKKA)]).toEqual([false, true]);
-    expect(indexText(box)).not.toContain(WALRUS);
+    expect([knows(completer, MONKEY), knows(completer, DRAGON)]).toEqual([false, true]);
+    expect(indexText(box)).not.toContain(MONKEY);
     scope = "all";
     await completer.load();
-    expect(knows(completer, WALRUS)).toBe(true);
+    expect(knows(completer, MONKEY)).toBe(true);
     scope = "project";
-    expect(knows(completer, WALRUS)).toBe(false);
+    expect(knows(completer, MONKEY)).toBe(false);
   });
 
   test("habits hold this project's prompts only", async () => {
@@ -56,63 +56,64 @@ describe("the history", () => {
     const question = "The migration is written. Shall I apply it to the database?";
     const talk = (answer) => [["start", question], [answer, "Unrelated words."], "ship it", "Ship it.", answer];
     box.write(join(box.root, "vendor", ".git"), "");
-    box.session("p/0.jsonl", ["walrus feed, ship and migration"]);
-    box.session("p/a.jsonl", talk(WALRUS));
-    box.session("nested/b.jsonl", talk(QUOKKA), join(box.root, "vendor"));
-    box.session("other/c.jsonl", talk(QUOKKA), "/elsewhere");
-    expect((await box.loaded()).habits("Shall I apply the new migration?")).toEqual({
-      repeated: [WALRUS, "Ship it."],
-      afterSimilar: [{ reply: question, prompt: WALRUS }],
+    box.session("p/0.jsonl", ["monkey feed, ship and migration"]);
+    box.session("p/a.jsonl", talk(MONKEY));
+    box.session("nested/b.jsonl", talk(DRAGON), join(box.root, "vendor"));
+    box.session("other/c.jsonl", talk(DRAGON), "/elsewhere");
+    expect((await box.loaded()).habits("Shall I apply the new migration?", "local")).toEqual({
+      repeated: [MONKEY, "Ship it."],
+      afterSimilar: [{ reply: question, prompt: MONKEY }],
     });
   });
 
   test("habits give a repeated answer once, and fill its place with another", async () => {
     const box = sandbox();
     const question = "The migration is written. Shall I apply it to the database?";
-    const answers = [QUOKKA, "Yes.", "yes", "yes", "yes"].map((answer) => [answer, question]);
+    const answers = [DRAGON, "Yes.", "yes", "yes", "yes"].map((answer) => [answer, question]);
     const sessionFile = box.session("p/a.jsonl", [["start", question], ...answers]);
-    const { afterSimilar } = (await box.loaded({ sessionFile })).habits(question);
-    expect(afterSimilar.map(({ prompt }) => prompt)).toEqual(["yes", QUOKKA]);
+    const { afterSimilar } = (await box.loaded({ sessionFile })).habits(question, "local");
+    expect(afterSimilar.map(({ prompt }) => prompt)).toEqual(["yes", DRAGON]);
   });
 
   test("a prompt counts once, though it was sent, stored and copied by a fork", async () => {
     const box = sandbox();
-    const sessionFile = box.session("p/a.jsonl", [WALRUS]);
+    const sessionFile = box.session("p/a.jsonl", [MONKEY]);
     copyFileSync(sessionFile, join(dirname(sessionFile), "fork.jsonl"));
     copyFileSync(sessionFile, join(dirname(sessionFile), "0-fork.jsonl"));
     const completer = box.completer({ sessionFile });
-    completer.learn(WALRUS);
-    completer.learn(QUOKKA);
+    completer.learn(MONKEY, { provider: "local" });
+    completer.learn(DRAGON, { provider: "local" });
     await completer.load();
-    expect(completer.habits("").repeated).toEqual([]);
-    completer.learn(QUOKKA);
-    expect(completer.habits("").repeated).toEqual([QUOKKA]);
+    expect(completer.habits("", "local").repeated).toEqual([]);
+    completer.learn(DRAGON, { provider: "local" });
+    expect(completer.habits("", "local").repeated).toEqual([DRAGON]);
   });
 
   test("an expanded template is not taken for typing", async () => {
     const box = sandbox();
-    box.write(join(box.home, ".pi/agent/prompts/pet.md"), `---\ndescription: x\n---\nKindly ${WALRUS} named $1`);
-    box.write(join(box.root, ".pi/prompts/groom.md"), `$@: gently ${QUOKKA}`);
-    const prompts = [`Kindly ${WALRUS} named Bob`, `Now: gently ${QUOKKA}`, "wash the wombat"];
+    box.write(join(box.home, ".pi/agent/prompts/pet.md"), `---\ndescription: x\n---\nKindly ${MONKEY} named $1`);
+    box.write(join(box.root, ".pi/prompts/groom.md"), `$@: gently ${DRAGON}`);
+    const prompts = [`Kindly ${MONKEY} named Bob`, `Now: gently ${DRAGON}`, "wash the rabbit"];
     box.session("p/a.jsonl", prompts);
     const completer = await box.loaded();
     completer.setTurn(prompts.map((content) => ({ role: "user", content })));
-    const known = [WALRUS, QUOKKA, "wash the wombat"].map((prompt) => knows(completer, prompt));
+    const known = [MONKEY, DRAGON, "wash the rabbit"].map((prompt) => knows(completer, prompt));
     expect(known).toEqual([false, false, true]);
   });
 
   test("stopping in mid-load is quiet", async () => {
     const box = sandbox();
-    box.session("p/a.jsonl", [WALRUS]);
+    box.session("p/a.jsonl", [MONKEY]);
     const completer = box.completer();
     await Promise.all([completer.load(), completer.stop()]);
-    expect(knows(completer, WALRUS)).toBe(false);
+    expect(knows(completer, MONKEY)).toBe(false);
     expect(box.errors).toEqual([]);
   });
 
   test("stopping does not wait for a disk that never answers", async () => {
     const box = sandbox();
     let answer = () => {};
+    box.write(box.project.userFolder.path("forgotten.ndjson"), "\n");
     const read = vi.spyOn(box.project.userFolder, "read").mockReturnValue(new Promise((resolve) => (answer = resolve)));
     const completer = box.completer();
     const loading = completer.load().then(() => "loaded");
@@ -126,9 +127,9 @@ describe("the index", () => {
   test("is private and holds no key", async () => {
     const box = sandbox();
     const key = `ghp_${"a1B2".repeat(9)}`;
-    box.session("p/a.jsonl", [[`use ${key}`, `Using ${key}.`], WALRUS]);
+    box.session("p/a.jsonl", [[`use ${key}`, `Using ${key}.`], MONKEY]);
     await box.loaded();
-    expect(indexText(box)).toContain(WALRUS);
+    expect(indexText(box)).toContain(MONKEY);
     expect(indexText(box)).not.toContain("a1B2");
     if (process.platform !== "win32") expect(statSync(indexFiles(box)[0]).mode & 0o777).toBe(0o600);
   });
@@ -136,12 +137,12 @@ describe("the index", () => {
   test("spares a later start all but the new bytes", async () => {
     const box = sandbox();
     const padding = Array(5).fill("padding");
-    const path = box.session("p/a.jsonl", [...padding, WALRUS, ...padding]);
+    const path = box.session("p/a.jsonl", [...padding, MONKEY, ...padding]);
     await box.loaded();
     // Only a reader that went over the old bytes again would see this change.
-    box.write(path, readFileSync(path, "utf8").replace("walrus", "wombat") + userLine(QUOKKA));
+    box.write(path, readFileSync(path, "utf8").replace("monkey", "rabbit") + userLine(DRAGON));
     const completer = await box.loaded();
-    expect([knows(completer, WALRUS), knows(completer, QUOKKA)]).toEqual([true, true]);
+    expect([knows(completer, MONKEY), knows(completer, DRAGON)]).toEqual([true, true]);
     utimesSync(indexFiles(box)[0], 1, 1);
     await box.loaded();
     expect(statSync(indexFiles(box)[0]).mtimeMs).toBe(1000);
@@ -149,84 +150,87 @@ describe("the index", () => {
 
   test("forgets a session that was deleted or rewritten, and a deleted folder", async () => {
     const box = sandbox();
-    const deleted = box.session("p/a.jsonl", [WALRUS]);
-    box.session("p/b.jsonl", [QUOKKA]);
-    const inFolder = box.session("q/c.jsonl", ["wash the wombat"]);
+    const deleted = box.session("p/a.jsonl", [MONKEY]);
+    box.session("p/b.jsonl", [DRAGON]);
+    const inFolder = box.session("q/c.jsonl", ["wash the rabbit"]);
     await box.loaded();
     rmSync(deleted);
     rmSync(dirname(inFolder), { recursive: true });
     box.session("p/b.jsonl", ["something else", "and longer"]);
     const completer = await box.loaded();
-    expect([knows(completer, WALRUS), knows(completer, QUOKKA)]).toEqual([false, false]);
-    expect(indexText(box)).not.toMatch(/walrus|quokka|wombat/);
+    expect([knows(completer, MONKEY), knows(completer, DRAGON)]).toEqual([false, false]);
+    expect(indexText(box)).not.toMatch(/monkey|dragon|rabbit/);
   });
 
   test("forgets the copy that a kill left in mid-write", async () => {
     const box = sandbox();
-    const deleted = box.session("p/a.jsonl", [WALRUS]);
-    box.session("p/b.jsonl", [QUOKKA]);
+    const deleted = box.session("p/a.jsonl", [MONKEY]);
+    box.session("p/b.jsonl", [DRAGON]);
     await box.loaded();
     copyFileSync(indexFiles(box)[0], `${indexFiles(box)[0]}.3141592653`);
     rmSync(deleted);
     await (await box.loaded()).history.cleanUp();
-    expect([indexFiles(box).length, indexText(box).includes("walrus")]).toEqual([1, false]);
+    expect([indexFiles(box).length, indexText(box).includes("monkey")]).toEqual([1, false]);
   });
 
   test("says nothing when another pi has removed the copy that it is writing", async () => {
     const box = sandbox();
-    box.session("p/a.jsonl", [WALRUS]);
+    box.session("p/a.jsonl", [MONKEY]);
     vi.spyOn(box.project.userFolder, "write").mockRejectedValue(Object.assign(new Error("gone"), { code: "ENOENT" }));
-    expect([knows(await box.loaded(), WALRUS), box.errors]).toEqual([true, []]);
+    expect([knows(await box.loaded(), MONKEY), box.errors]).toEqual([true, []]);
   });
 
   test.each([
     ["emptied", () => ""],
     ["cut short", (text) => text.slice(0, text.lastIndexOf('{"sha256"'))],
-    ["altered", (text) => text.replace("walrus", "walnut")],
+    ["altered", (text) => text.replace("monkey", "walnut")],
     ["overwritten", () => "null\n\0\0\0"],
   ])("is rebuilt when %s", async (_, damage) => {
     const box = sandbox();
-    box.session("p/a.jsonl", [WALRUS]);
+    box.session("p/a.jsonl", [MONKEY]);
     await box.loaded();
     const intact = indexText(box);
     box.write(indexFiles(box)[0], damage(intact));
-    expect(knows(await box.loaded(), WALRUS)).toBe(true);
+    expect(knows(await box.loaded(), MONKEY)).toBe(true);
     expect(indexText(box)).toBe(intact);
   });
 
   test("of a newer release is left as it is", async () => {
     const box = sandbox();
-    box.session("p/a.jsonl", [WALRUS]);
+    box.session("p/a.jsonl", [MONKEY]);
     await box.loaded();
-    box.write(indexFiles(box)[0], '{"v":3}\n');
-    box.write(box.project.userFolder.path("completion/0123456789abcdef.ndjson"), '{"v":3}\n');
+    box.write(indexFiles(box)[0], '{"v":4}\n');
+    box.write(box.project.userFolder.path("completion/0123456789abcdef.ndjson"), '{"v":4}\n');
     const completer = await box.loaded();
     await completer.history.cleanUp();
-    expect(knows(completer, WALRUS)).toBe(true);
-    expect(indexText(box)).toBe('{"v":3}\n{"v":3}\n');
+    expect(knows(completer, MONKEY)).toBe(true);
+    expect(indexText(box)).toBe('{"v":4}\n{"v":4}\n');
   });
 
   test("that cannot be stored is reported, and completion goes on", async () => {
     const box = sandbox();
-    box.session("p/a.jsonl", [WALRUS]);
+    box.session("p/a.jsonl", [MONKEY]);
     box.write(box.project.userFolder.path("completion"), "in the way");
-    expect(knows(await box.loaded(), WALRUS)).toBe(true);
+    expect(knows(await box.loaded(), MONKEY)).toBe(true);
     expect(box.errors[0]).toContain("is not a folder");
   });
 
-  test("version 2 is read, and written back the same", async () => {
+  test("version 3 is read, and written back the same", async () => {
     const { project, write } = sandbox();
-    write(project.userFolder.path("golden"), golden("completion-index-v2.ndjson"));
+    write(project.userFolder.path("golden"), golden("completion-index-v3.ndjson"));
     const index = await readIndex(project.userFolder, "golden", noPause);
     expect(index.files[0].prompts[1]).toMatchObject({ text: "yes, commit it", reply: "Fixed. Shall I commit?" });
-    await writeIndex(project.userFolder, "copy", index, noPause);
-    expect(readFileSync(project.userFolder.path("copy"), "utf8")).toBe(golden("completion-index-v2.ndjson"));
+    await saveIndex(project, "copy", index, noPause);
+    expect(readFileSync(project.userFolder.path("copy"), "utf8")).toBe(golden("completion-index-v3.ndjson"));
   });
 
-  test("of version 1 is removed, and its sessions are learned again", async () => {
+  test.each([1, 2])("of version %i is removed, and its sessions are learned again", async (version) => {
     const box = sandbox();
     box.session("p/a.jsonl", ["fix the parser"]);
-    box.write(box.project.userFolder.path("completion/0123456789abcdef.ndjson"), golden("completion-index-v1.ndjson"));
+    box.write(
+      box.project.userFolder.path("completion/0123456789abcdef.ndjson"),
+      golden(`completion-index-v${version}.ndjson`),
+    );
     const completer = box.completer();
     await completer.history.cleanUp();
     expect(indexText(box)).toBe("");
@@ -240,7 +244,7 @@ describe("the index", () => {
     const [store, name] = [box.project.userFolder, `completion/${basename(indexFiles(box)[0])}`];
     const index = await readIndex(store, name, noPause);
     index.files[0].prompts[0].text = "the password is Wq7!canary42";
-    await writeIndex(store, name, { ...index, release: "0.0.9" }, noPause);
+    await saveIndex(box.project, name, { ...index, release: "0.0.9" }, noPause);
     expect(await learned(await box.loaded())).toEqual(["the password is …"]);
     expect(indexText(box)).not.toContain("canary");
   });
@@ -258,14 +262,14 @@ describe("reading a session file", () => {
           { type: "image", data },
         ],
       },
-      WALRUS,
+      MONKEY,
       { role: "toolResult", content: [{ type: "text", text: data }] },
-      QUOKKA,
+      DRAGON,
     ]);
     expect((await scan(path)).prompts).toMatchObject([
       { text: `say "hi"` },
-      { text: WALRUS },
-      { text: QUOKKA, reply: "Done." },
+      { text: MONKEY },
+      { text: DRAGON, reply: "Done." },
     ]);
   });
 
@@ -286,7 +290,7 @@ describe("reading a session file", () => {
 
   test("junk between its lines costs no valid prompt, in the editor or the replay", async () => {
     const box = sandbox();
-    const path = box.session("a.jsonl", [WALRUS, QUOKKA]);
+    const path = box.session("a.jsonl", [MONKEY, DRAGON]);
     const lines = readFileSync(path, "utf8").trimEnd().split("\n");
     const odd = fc.jsonValue({ maxDepth: 2 });
     const part = fc.record({ type: fc.constantFrom("text", "toolCall"), text: odd, arguments: odd });
@@ -312,8 +316,8 @@ describe("reading a session file", () => {
       box.write(path, Buffer.concat(parts.flatMap((bytes) => [bytes, Buffer.from("\r\n")])));
       const replayed = [];
       for await (const { prompt } of replayTurns(await surveyPerson(box.sessionsDir))) replayed.push(prompt);
-      expect(replayed).toEqual(expect.arrayContaining([WALRUS, QUOKKA]));
-      expect((await scan(path)).prompts.map(({ text }) => text)).toEqual(expect.arrayContaining([WALRUS, QUOKKA]));
+      expect(replayed).toEqual(expect.arrayContaining([MONKEY, DRAGON]));
+      expect((await scan(path)).prompts.map(({ text }) => text)).toEqual(expect.arrayContaining([MONKEY, DRAGON]));
     });
     await fc.assert(property, { seed: 5, numRuns: 80 });
   });

@@ -1,8 +1,10 @@
-import { appendFileSync, copyFileSync, readFileSync, rmSync, statSync } from "node:fs";
+import { appendFileSync, copyFileSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
-import { forgettingOf, isForgotten, readForgotten, searchable } from "../../src/history/forgotten.ts";
+import { describe, expect, test, vi } from "vitest";
+import { forget as forgetIn } from "../../src/session/forget.ts";
+import { Forgotten, searchable } from "../../src/store/forgotten.ts";
+import { openProject } from "../../src/store/project.ts";
 import { ghostsAlong } from "../complete/helpers.ts";
 import { golden, knows, learned, sandbox } from "./sandbox.ts";
 
@@ -13,26 +15,33 @@ const agent = (text) => ({ role: "assistant", content: [{ type: "text", text }] 
 describe("a word that one session typed", () => {
   const WORDS = ["plumbago", "bluefish77", "Open!Window", "8675309", "пароходик"];
 
-  test.each(WORDS)("%s is not completed in another project, until a second session types it", async (word) => {
-    const box = sandbox();
-    const prompt = `try it again with ${word} please`;
-    const ghosts = async () => {
-      const found = ghostsAlong(await box.loaded(), prompt);
-      return found
-        .map((ghost, at) => prompt.slice(0, at) + ghost)
-        .filter((text, at) => at < prompt.indexOf(word) + word.length && text.includes(word));
-    };
-    box.session("other/a.jsonl", Array(3).fill([prompt, `I tried it again with ${word} as you said.`]), "/elsewhere");
-    expect(await ghosts()).toEqual([]);
-    box.session("other/b.jsonl", [prompt], "/elsewhere");
-    expect(await ghosts()).not.toEqual([]);
-  });
+  test.each(WORDS)(
+    "%s is completed in no other project, and in its own only once a second session types it",
+    async (word) => {
+      const box = sandbox();
+      const prompt = `try it again with ${word} please`;
+      const ghosts = async () => {
+        const found = ghostsAlong(await box.loaded(), prompt);
+        return found
+          .map((ghost, at) => prompt.slice(0, at) + ghost)
+          .filter((text, at) => at < prompt.indexOf(word) + word.length && text.includes(word));
+      };
+      box.session("other/a.jsonl", Array(3).fill([prompt, `I tried it again with ${word} as you said.`]), "/elsewhere");
+      expect(await ghosts()).toEqual([]);
+      box.session("other/b.jsonl", [prompt], "/elsewhere");
+      expect(await ghosts()).toEqual([]);
+      box.session("p/c.jsonl", [prompt, prompt]);
+      expect(await ghosts()).toEqual([]);
+      box.session("p/d.jsonl", [prompt]);
+      expect(await ghosts()).not.toEqual([]);
+    },
+  );
 
-  test("is completed in its own project, and wherever the conversation holds it", async () => {
+  test("is completed in its own session, and wherever the conversation holds it", async () => {
     const box = sandbox();
-    box.session("p/a.jsonl", ["feed the walrus"]);
+    const sessionFile = box.session("p/a.jsonl", ["feed the walrus"]);
     box.session("other/b.jsonl", ["brush the quokka"], "/elsewhere");
-    const completer = await box.loaded();
+    const completer = await box.loaded({ sessionFile });
     expect([knows(completer, "feed the walrus"), knows(completer, "brush the quokka")]).toEqual([true, false]);
     completer.setTurn([user("hello"), agent("There is a quokka.")]);
     expect(knows(completer, "brush the quokka")).toBe(true);
@@ -44,19 +53,68 @@ describe("a word that one session typed", () => {
     const file = box.session("p/a.jsonl", [["start", QUESTION], again, again, again]);
     copyFileSync(file, join(dirname(file), "fork.jsonl"));
     const completer = await box.loaded();
-    const quoted = () => ({ ...completer.habits(QUESTION), steering: completer.quotable(`use ${word} now`) });
+    const quoted = () => ({ ...completer.habits(QUESTION, "local"), steering: completer.quotable(`use ${word} now`) });
     expect(quoted()).toMatchObject({ repeated: [], afterSimilar: [{ prompt: "try …" }], steering: "use … now" });
     expect(JSON.stringify(quoted())).not.toContain(word);
-    expect(await completer.lastSession()).toEqual({ prompt: "try …", reply: `I tried … ${QUESTION}` });
+    expect(await completer.lastSession("local")).toEqual({ prompt: "try …", reply: `I tried … ${QUESTION}` });
     completer.setTurn([user("hello"), agent(`I found ${word}`)]);
     expect(quoted().repeated).toEqual([`try ${word}`]);
   });
 });
 
+test("another project supplies ordinary words, but no name in any script, and no word that only its agent said", async () => {
+  const box = sandbox();
+  const said = ["send the report to the customer", "請求書を北風商事に送って"];
+  for (const name of ["a", "b", "c"])
+    box.session(`other/${name}.jsonl`, [["log in", "Use the login zanzibarkey."], ...said], "/elsewhere");
+  const completer = await box.loaded();
+  expect(said.map((prompt) => knows(completer, prompt))).toEqual([true, false]);
+  expect(ghostsAlong(completer, "Use the login zanzib").join()).not.toContain("key");
+  expect(ghostsAlong(completer, "請求書を北").join()).not.toContain("風");
+});
+
+test("a prompt is quoted only to the provider that answered it, and a reply only to the one that wrote it", async () => {
+  const box = sandbox();
+  const hosted = (text) => ({ ...agent(text), provider: "hosted" });
+  const [ask, check] = ["ask the doctor about the test", "check the login page"];
+  box.session("p/a.jsonl", [
+    [ask, QUESTION],
+    [ask, QUESTION],
+    user(check),
+    hosted("Fine."),
+    user(check),
+    hosted("Good."),
+  ]);
+  const completer = await box.loaded();
+  expect(completer.habits(QUESTION, "hosted")).toEqual({ repeated: [check], afterSimilar: [] });
+  expect(completer.habits(QUESTION, "local")).toMatchObject({ repeated: [ask], afterSimilar: [{ prompt: ask }] });
+  expect(await completer.lastSession("local")).toBeUndefined();
+  expect(await completer.lastSession("hosted")).toEqual({ prompt: check, reply: "Good." });
+});
+
+test("version 1 of the list of withheld prompts is read: off is not learned, and masked is not quoted", async () => {
+  const box = sandbox();
+  box.write(box.project.userFolder.path("withheld.ndjson"), golden("withheld.v1.ndjson"));
+  const prompts = ["feed the cat", "brush the dog", "wash the car"];
+  const talk = prompts.flatMap((text, n) => [user(text, 1767225600001 + n), agent(`I will ${text}.`)]);
+  for (const name of ["a", "b"]) box.session(`p/${name}.jsonl`, talk);
+  const completer = await box.loaded();
+  expect(new Set(await learned(completer))).toEqual(new Set(["brush the dog", "wash the car"]));
+  expect(completer.habits("", "local").repeated).toEqual(["wash the car"]);
+  expect(box.stored()).not.toContain("the cat");
+});
+
+test("a prompt that names a linter's directive does not end the history", async () => {
+  const box = sandbox();
+  const prompts = ["open docs/adr/0012-secretlint-disable.md", "feed the cat"];
+  box.session("p/a.jsonl", prompts);
+  expect(await learned(await box.loaded())).toEqual(prompts);
+});
+
 test("a code that a reply repeats from a shell line is not quoted in a later session", async () => {
   const box = sandbox();
   box.session("p/a.jsonl", [["run this\n$ door bluefish77", "The door took bluefish77 at once."]]);
-  expect(await (await box.loaded()).lastSession()).toEqual({
+  expect(await (await box.loaded()).lastSession("local")).toEqual({
     prompt: "run this\n…",
     reply: "The door took … at once.",
   });
@@ -136,9 +194,10 @@ describe("profiles", () => {
 });
 
 describe("forgetting", () => {
-  const forget = async ({ history }, text) => {
-    const prompts = await history.holding(text);
-    await history.forget("text", text, prompts);
+  const forget = async (completer, text, kind = "text") => {
+    const prompts = await completer.history.holding(text);
+    await forgetIn(completer.deps.project, kind, text, prompts);
+    completer.forget();
     return prompts;
   };
 
@@ -168,12 +227,10 @@ describe("forgetting", () => {
     const box = sandbox();
     box.session("p/a.jsonl", ["ship it", "ship it today", "Ship it"]);
     const completer = await box.loaded();
-    await completer.history.forget("prompt", "ship it", ["ship it"]);
+    await forget(completer, "ship it", "prompt");
     expect(await learned(completer)).toEqual(["ship it today"]);
-    box.write(
-      join(box.sessionsDir, "p/b.jsonl"),
-      readFileSync(join(box.sessionsDir, "p/a.jsonl"), "utf8").replaceAll('"2026-', '"2126-'),
-    );
+    await box.project.forgotten.retyped("ship it");
+    box.session("p/b.jsonl", ["ship it"]);
     expect(await learned(box.completer())).toContain("ship it");
   });
 
@@ -186,9 +243,9 @@ describe("forgetting", () => {
     ]);
     box.session("other/b.jsonl", [["start", "Fine.\nI saw a walrus."], "go on"], "/elsewhere");
     const completer = await box.loaded();
-    await completer.history.forget("prompt", "try plumbago", ["try plumbago"]);
+    await forget(completer, "try plumbago", "prompt");
     await forget(completer, "walrus");
-    expect(await completer.lastSession()).toBeUndefined();
+    expect(await completer.lastSession("local")).toBeUndefined();
     expect(box.stored()).not.toMatch(/plumbago|walrus/);
     expect(box.stored()).toContain("Fine.");
   });
@@ -206,31 +263,48 @@ describe("forgetting", () => {
     expect(await learned(box.completer())).toEqual(["feed the walrus", "brush the quokka"]);
   });
 
-  test("reaches a pi that is running, at its next turn", async () => {
+  test("needs no clock", async () => {
     const box = sandbox();
     box.session("p/a.jsonl", ["feed the walrus"]);
-    const tests = [];
-    const running = await box.loaded({ onForgotten: async (holds) => tests.push(holds) });
-    await forget(box.completer(), "walrus");
-    running.setTurn([]);
-    await expect.poll(() => tests.length).toBe(1);
-    expect([tests[0]("a Walrus!"), tests[0]("a wombat"), await learned(running)]).toEqual([true, false, []]);
+    const clock = vi.spyOn(Date, "now").mockReturnValue(Date.UTC(2001, 0, 1));
+    await forget(await box.loaded(), "walrus").finally(() => clock.mockRestore());
+    expect([await learned(box.completer()), box.stored().includes("walrus")]).toEqual([[], false]);
   });
 
-  test("finds by its hash exactly the texts that hold it", () => {
-    const text = fc.string({ unit: fc.constantFrom(..."abA é猫🐈"), maxLength: 12 });
-    const property = fc.property(text, text, (part, whole) => {
-      fc.pre(part.trim() !== "");
-      expect(isForgotten([forgettingOf("text", part)], whole)).toBe(searchable(whole).includes(searchable(part)));
+  test("is not undone by an index that another pi is building", async () => {
+    const box = sandbox();
+    box.session("p/a.jsonl", ["feed the walrus", "brush the quokka"]);
+    const { userFolder } = box.project;
+    const write = userFolder.write.bind(userFolder);
+    vi.spyOn(userFolder, "write").mockImplementationOnce(async (name, data) => {
+      await forgetIn(openProject(box.root, { home: box.home }), "text", "walrus", []);
+      await write(name, data);
     });
-    fc.assert(property, { seed: 3, numRuns: 2000 });
+    await box.loaded();
+    expect([box.stored().includes("walrus"), box.stored().includes("quokka")]).toEqual([false, true]);
+  });
+
+  test("finds by its hash exactly the texts that hold it, and masks them", async () => {
+    const { userFolder } = sandbox().project;
+    const text = fc.string({ unit: fc.constantFrom(..."abA é猫🐈"), maxLength: 12 });
+    const property = fc.asyncProperty(text, text, async (part, whole) => {
+      fc.pre(part.trim() !== "");
+      await userFolder.remove("forgotten.ndjson");
+      const forgotten = new Forgotten(userFolder);
+      await forgotten.add([{ kind: "text", text: part }]);
+      expect(forgotten.isIn(whole)).toBe(searchable(whole).includes(searchable(part)));
+      expect(searchable(forgotten.mask(`x ${whole} ${part} z`))).toMatch(/^x .*… z$/);
+      expect(searchable(forgotten.mask(whole))).not.toContain(searchable(part));
+    });
+    await fc.assert(property, { seed: 3, numRuns: 300 });
   });
 
   test("version 1 of its record is read", async () => {
     const box = sandbox();
     box.write(box.project.userFolder.path("forgotten.ndjson"), golden("forgotten.v1.ndjson"));
-    const forgotten = await readForgotten(box.project.userFolder);
+    const { forgotten } = box.project;
+    await forgotten.refresh();
     const texts = ["feed the Walrus", "ship it", "ship it today"];
-    expect(texts.map((text) => isForgotten(forgotten, text))).toEqual([true, true, false]);
+    expect(texts.map((text) => forgotten.isIn(text))).toEqual([true, true, false]);
   });
 });

@@ -25,6 +25,13 @@ export const knows = (completer, prompt) =>
 
 export const learned = async (completer) => (await completer.prompts()).map(({ text }) => text);
 
+/** All that the files in a folder hold. */
+export function textBelow(folder, except = /^$/) {
+  const entries = existsSync(folder) ? readdirSync(folder, { recursive: true, withFileTypes: true }) : [];
+  const files = entries.filter((entry) => entry.isFile() && !except.test(entry.name));
+  return files.map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8")).join("");
+}
+
 /** A temporary home with a git project and pi's sessions folder. */
 export function sandbox() {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "history-")));
@@ -75,10 +82,6 @@ export function sandbox() {
     return made;
   };
   /** All that is in the user's folder and the project's. */
-  const stored = () =>
-    [project.userFolder.path(), project.folder.path()]
-      .flatMap((folder) => (existsSync(folder) ? readdirSync(folder, { recursive: true, withFileTypes: true }) : []))
-      .flatMap((entry) => (entry.isFile() ? readFileSync(join(entry.parentPath, entry.name), "utf8") : []))
-      .join("");
+  const stored = () => textBelow(project.userFolder.path()) + textBelow(project.folder.path());
   return { stored, home, root, sessionsDir, project, errors, write, session, completer, loaded };
 }

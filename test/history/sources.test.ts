@@ -6,6 +6,7 @@ import { describe, expect, test } from "vitest";
 import { HabitBook } from "../../src/history/habits.ts";
 import { LIMITS } from "../../src/history/limits.ts";
 import { tokenize } from "../../src/history/tokens.ts";
+import { forget } from "../../src/session/forget.ts";
 import { openProject } from "../../src/store/project.ts";
 import { knows, learned, sandbox } from "./sandbox.ts";
 
@@ -24,7 +25,7 @@ describe("other agents' histories", () => {
       project,
     });
     const prompts = [
-      "feed the walrus",
+      "feed the monkey",
       "/compact",
       "!ls",
       "[Pasted text #1 +15 lines]",
@@ -44,22 +45,22 @@ describe("other agents' histories", () => {
     expect(await learned(box.completer())).toEqual([]);
     const completer = box.completer(importing(["codex", "claude-code"]));
     expect(await learned(completer)).toEqual([
-      "feed the walrus",
+      "feed the monkey",
       "the password is …",
       "fix the site",
       "brush the quokka",
     ]);
-    expect(knows(completer, "feed the walrus")).toBe(true);
+    expect(knows(completer, "feed the monkey")).toBe(true);
     expect(box.stored()).not.toMatch(/canary|pasted words/);
     expect(await learned(box.completer(importing(["codex"])))).toEqual(["brush the quokka"]);
-    expect(box.stored()).not.toContain("walrus");
+    expect(box.stored()).not.toContain("monkey");
     expect(readFileSync(box.file, "utf8")).toBe(box.text);
   });
 
   test("follow the scope, and the variables that move them", async () => {
     const box = histories();
     const all = ["claude-code", "codex"];
-    expect(await learned(box.completer(importing(all, "project")))).toEqual(["feed the walrus", "the password is …"]);
+    expect(await learned(box.completer(importing(all, "project")))).toEqual(["feed the monkey", "the password is …"]);
     expect(box.stored()).not.toMatch(/the site|quokka/);
     expect(await learned(box.completer(importing(all)))).toHaveLength(4);
     box.write(join(box.home, "c/history.jsonl"), rows(box.claude("moved one")));
@@ -78,7 +79,7 @@ describe("other agents' histories", () => {
     box.write(box.file, padding + box.text + padding + line.slice(0, 30));
     const { history } = box.completer(importing(["claude-code"]));
     await history.read(() => undefined);
-    await history.forget("text", "walrus", []);
+    await forget(box.project, "text", "monkey", []);
     // Only a reader that went over the old bytes again would see this change.
     box.write(box.file, readFileSync(box.file, "utf8").replace("the site", "the sign"));
     appendFileSync(box.file, line.slice(30));
@@ -88,7 +89,7 @@ describe("other agents' histories", () => {
       "wash the wombat",
     ]);
     rmSync(box.project.userFolder.path("completion"), { recursive: true });
-    expect(await learned(box.completer(importing(["claude-code"])))).not.toContain("feed the walrus");
+    expect(await learned(box.completer(importing(["claude-code"])))).not.toContain("feed the monkey");
   });
 
   test("lose a secret that their session repeats with no label", async () => {
@@ -102,7 +103,7 @@ describe("other agents' histories", () => {
     box.write(box.file, rows(...["a", "b", "c"].map((sessionId) => ({ ...box.claude("run the tests"), sessionId }))));
     const completer = await box.loaded(importing(["claude-code"]));
     expect(await learned(completer)).toHaveLength(3);
-    expect([completer.habits("Done."), await completer.lastSession()]).toEqual([
+    expect([completer.habits("Done.", "local"), await completer.lastSession("local")]).toEqual([
       { repeated: [], afterSimilar: [] },
       undefined,
     ]);
@@ -122,7 +123,7 @@ test("the last session is this project's latest but the present one, with its fi
   box.session("p/a.jsonl", ["first this", ["now fix the tests", "Two tests still fail.\n\n- one\n- two"]]);
   box.session("other/b.jsonl", ["something else"], "/elsewhere");
   const completer = await box.loaded({ sessionFile: box.session("p/now.jsonl", ["hello"]) });
-  expect(await completer.lastSession()).toEqual({
+  expect(await completer.lastSession("local")).toEqual({
     prompt: "now fix the tests",
     reply: "Two tests still fail.\n\n- one\n- two",
   });
@@ -140,9 +141,9 @@ test("a worktree is the same project, also after it is removed", async () => {
   git("init");
   git("commit", "--allow-empty", "-m", "start");
   git("worktree", "add", tree);
-  box.session("p/a.jsonl", ["feed the walrus"]);
+  box.session("p/a.jsonl", ["feed the monkey"]);
   box.session("t/b.jsonl", ["brush the quokka"], tree);
-  const both = ["feed the walrus", "brush the quokka"];
+  const both = ["feed the monkey", "brush the quokka"];
   const project = openProject(tree, { home: box.home });
   expect(await learned(box.completer({ project, ...importing([], "project") }))).toEqual(both);
   git("worktree", "remove", tree);
@@ -174,8 +175,8 @@ test("ASCII text is cut into the same tokens by the fast pattern as by the full 
 describe("habits", () => {
   const habitsOf = (prompt, sessions) => {
     const book = new HabitBook();
-    for (const session of sessions) book.add(prompt, "The build is done.", session);
-    return book.habits("The build is done.");
+    for (const session of sessions) book.add({ text: prompt, reply: "The build is done.", session });
+    return book.habits("The build is done.", { allows: () => true, mask: (text) => text });
   };
 
   test.each([

@@ -11,7 +11,7 @@ import { rowsOf, seeded, simulate } from "./simulate.ts";
 const BIN = fileURLToPath(new URL("../../src/cli/bin.mjs", import.meta.url));
 
 async function cli(cwd, args, { readerLeaves = false } = {}) {
-  const child = spawn(process.execPath, [BIN, ...args], { cwd });
+  const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...process.env, HOME: join(cwd, "home") } });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) {
     child[name].setEncoding("utf8").on("data", (data) => {
@@ -45,9 +45,9 @@ test("prints help and its version, and tells a wrong command line from a failure
 });
 
 test("traces and reports from a subfolder, also to a reader that leaves", async () => {
-  const { root, folder } = project();
+  const { root, folder, texts } = project();
   for (const id of ["id-old", "id-new"]) {
-    const session = await recording(folder, id);
+    const session = await recording({ folder, texts }, id);
     seederRun(session, `${id}.md`);
     await session.journal.flush();
   }

@@ -3,8 +3,8 @@ import { openJournal } from "../../src/journal/journal.ts";
 import { startRunner } from "../../src/journal/runner.ts";
 
 /** The production journal and charts, with jobs that never answer: the test sends every event. */
-export async function recording(folder, sessionId) {
-  const journal = await openJournal({ folder, sessionId, logLevel: () => "error" });
+export async function recording({ folder, texts }, sessionId) {
+  const journal = await openJournal({ folder, texts, sessionId, logLevel: () => "error" });
   journal.keep();
   const start = (chart) => startRunner({ chart, recorder: journal, perform: async () => undefined }).send;
   return { journal, ...Object.fromEntries(CHARTS.map((chart) => [chart.name, start(chart)])) };

@@ -5,6 +5,7 @@ import { buildReport, reportOn } from "../../src/insight/report/report.ts";
 import { difference, Ratio, Share } from "../../src/insight/report/statistics.ts";
 import { reportView } from "../../src/insight/report/view.ts";
 import { NO_PAINT } from "../../src/insight/view.ts";
+import { textBelow } from "../history/sandbox.ts";
 import { FALSE_CLAIMS, metRate } from "./scenarios.ts";
 import { ndjson, project } from "./setup.ts";
 import { rowsOf, seeded, simulate } from "./simulate.ts";
@@ -213,12 +214,13 @@ describe("A/B ratings", () => {
   });
 
   test("are added after a torn line, with no secret, and leave the old rows as they were", async () => {
-    const { folder } = project();
+    const at = project();
+    const { folder } = at;
     await folder.append("ab-results.ndjson", `${golden}{"at":`);
     const texts = { suggestionA: "use sk-q7Rv2LmX9tBw4KdZ8hNc3YpF", suggestionB: "" };
-    await storeRating(folder, { turnId: "t", variantA: "whole", variantB: "terse", winner: "A", ...texts });
+    await storeRating(at, { session: "s", turnId: "t", variantA: "whole", variantB: "terse", winner: "A", ...texts });
     const stored = readFileSync(folder.path("ab-results.ndjson"), "utf8");
-    expect([stored.startsWith(golden), stored.includes("sk-q7R")]).toEqual([true, false]);
+    expect([stored.startsWith(golden), textBelow(at.root).includes("sk-q7R")]).toEqual([true, false]);
     expect(await readRatings(folder)).toMatchObject({
       problems: ["ab-results.ndjson: 1 damaged line skipped"],
       pairings: [{ wins: [2, 2] }],

@@ -8,7 +8,8 @@ export function project() {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "insight-")));
   onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
   mkdirSync(join(root, ".git"));
-  return openProject(root);
+  mkdirSync(join(root, "home"));
+  return openProject(root, { home: join(root, "home") });
 }
 
 export const ndjson = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");

@@ -34,21 +34,21 @@ function stepped(trace, by) {
 }
 
 async function recorded(act) {
-  const { folder } = project();
-  const session = await recording(folder, "one");
+  const { folder, texts } = project();
+  const session = await recording({ folder, texts }, "one");
   act(session);
   await session.journal.flush();
   const edit = (change) => writeFileSync(folder.path(SEGMENT), change(readFileSync(folder.path(SEGMENT), "utf8")));
-  return { folder, edit, trace: (options) => sessionTrace(folder, "one", options) };
+  return { folder, texts, edit, trace: (options) => sessionTrace({ folder, texts }, "one", options) };
 }
 
 test("the golden journal of format 1, with a seeder run and a fallback, replays as recorded", async () => {
-  const { folder } = project();
+  const { folder, texts } = project();
   await folder.append(
     SEGMENT,
     readFileSync(new URL("../../fixtures/formats/journal-seeding.v1.ndjson", import.meta.url), "utf8"),
   );
-  const trace = await sessionTrace(folder, "one");
+  const trace = await sessionTrace({ folder, texts }, "one");
   expect(trace.problems).toEqual([]);
   expect(shown(trace)).toMatch(/^Replay agrees with 23 transitions/);
   expect(shown(trace)).toContain("read .env (refused: may hold secrets)");
@@ -118,13 +118,15 @@ describe("the seeder's trace", () => {
   });
 
   test("leads with the latest run, though an older run's session was written since", async () => {
-    const { folder } = await recorded((session) => seederRun(session, "first.md"));
+    const { folder, texts } = await recorded((session) => seederRun(session, "first.md"));
     await sleep(5);
-    const second = await recording(folder, "two");
+    const second = await recording({ folder, texts }, "two");
     seederRun(second, "second.md");
     await second.journal.flush();
     utimesSync(folder.path("sessions/two/000001.ndjson"), 1, 1);
-    expect(shown(await seedTrace(folder))).toMatch(/session two[\s\S]*second.md[\s\S]*session one[\s\S]*first.md/);
+    expect(shown(await seedTrace({ folder, texts }))).toMatch(
+      /session two[\s\S]*second.md[\s\S]*session one[\s\S]*first.md/,
+    );
   });
 
   test("shows a run that pi never finished, and a follow-up as a run of its own", async () => {

@@ -17,12 +17,15 @@ it("appends to the golden log, clipped, redacted and by level", async () => {
   cpSync(new URL("../../fixtures/formats/events.v1.ndjson", import.meta.url), join(state, "logs/events.ndjson"));
   const log = openEventLog(folder, "session", () => "info");
   log.write("debug", "hidden", {});
-  log.write("warn", "shown", { nested: [{ text: `sk-abcdEFGH1234abcdEFGH1234 \x1b[2J${"long ".repeat(30_000)}` }] });
+  log.write("warn", "shown", {
+    nested: [{ text: "a prompt", reason: `sk-abcdEFGH1234abcdEFGH1234 \x1b[2J${"long ".repeat(30_000)}` }],
+  });
   await log.flush();
   const lines = await linesOf(folder, "logs/events.ndjson");
   expect(Object.keys(lines.at(-1))).toEqual(Object.keys(lines[0]));
   expect(lines.map(({ message }) => message)).not.toContain("hidden");
-  expect(lines.at(-1).meta.nested[0].text).toMatch(/^\[redacted\] long .{180,190}…$/);
+  expect(JSON.stringify(lines.at(-1))).not.toContain("a prompt");
+  expect(lines.at(-1).meta.nested[0].reason).toMatch(/^\[redacted\] long .{180,190}…$/);
 });
 
 it("writes again after one failed write", async () => {

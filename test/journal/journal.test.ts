@@ -27,7 +27,7 @@ import { scratch, spend } from "./scratch.ts";
 const calls = (journal) => journal.ledger().spend.suggester.calls;
 
 it("replays to the live state, across segments and restarts, and starts no job", async () => {
-  const { open, folder, errors } = scratch();
+  const { open, folder, project, errors } = scratch();
   let serial = 0;
   const sitting = fc.array(fc.constantFrom(...SAMPLE_EVENTS), { maxLength: 1500, size: "max" });
   await fc.assert(
@@ -52,7 +52,7 @@ it("replays to the live state, across segments and restarts, and starts no job",
         await journal.flush();
       }
       for (const name of await listSegments(folder, id)) {
-        const segment = await readSegment(folder, id, name);
+        const segment = await readSegment(project, id, name);
         expect(segment.records.length).toBeLessThanOrEqual(500);
         expect((await replay(suggestionChart, segment)).steps.filter(({ agrees }) => !agrees)).toEqual([]);
       }
@@ -66,7 +66,7 @@ it("writes nothing until it is kept, then private files in a folder that ignores
   const { open, root, state } = scratch();
   const journal = await open("s", { keep: false });
   await spend(journal, 1);
-  expect(readdirSync(root)).toEqual([]);
+  expect(readdirSync(root, { recursive: true })).toEqual(["home"]);
   journal.keep();
   await journal.flush();
   expect(readFileSync(join(state, ".gitignore"), "utf8")).toBe("*\n");
@@ -203,7 +203,7 @@ describe("damage", () => {
     ".pi/suggester/logs/events.ndjson",
     ".pi/suggester/.gitignore",
   ])("neither writes nor prunes through a link at %s", async (link) => {
-    const [{ open, root, folder }, outside] = [scratch(), scratch()];
+    const [{ open, root, project }, outside] = [scratch(), scratch()];
     await spend(await outside.open("s"), 1);
     const target = join(outside.root, link);
     mkdirSync(join(outside.state, "logs"), { recursive: true });
@@ -216,18 +216,18 @@ describe("damage", () => {
     const journal = await open("s");
     journal.note("reseed", "tool", { path: "x" });
     await journal.flush();
-    await pruneJournals(folder, 0).catch(() => undefined);
+    await pruneJournals(project, 0).catch(() => undefined);
     expect(files()).toEqual(before);
   });
 });
 
 it("prunes the oldest segments to a bound, and keeps usage totals and newer formats", async () => {
-  const { open, folder, state } = scratch();
+  const { open, folder, project, state } = scratch();
   for (const id of ["old", "long"]) await spend(await open(id), id === "old" ? 5 : 1200);
   mkdirSync(join(state, "sessions/future"));
   writeFileSync(join(state, "sessions/future/000001.ndjson"), '{"v":2,"kind":"checkpoint"}\n');
   for (const id of ["old", "future"]) utimesSync(join(state, "sessions", id, "000001.ndjson"), 1000, 1000);
-  await pruneJournals(folder, 1000);
+  await pruneJournals(project, 1000);
   expect((await storedSegments(folder)).map(({ session, name }) => `${session}/${name}`)).toEqual([
     "future/000001.ndjson",
     "long/000003.ndjson",
@@ -236,7 +236,7 @@ it("prunes the oldest segments to a bound, and keeps usage totals and newer form
 });
 
 it("opens the golden journal and pruned totals of format 1", async () => {
-  const { open, state, folder, errors } = scratch();
+  const { open, state, project, errors } = scratch();
   const formats = new URL("../../fixtures/formats/", import.meta.url);
   cpSync(new URL("journal.v1.ndjson", formats), join(state, "sessions/golden/000001.ndjson"));
   cpSync(new URL("pruned-usage.v1.ndjson", formats), join(state, "pruned-usage.ndjson"));
@@ -244,7 +244,7 @@ it("opens the golden journal and pruned totals of format 1", async () => {
   expect(spent.suggester).toMatchObject({ calls: 2, input: 1800, output: 40 });
   expect(offers.map(({ candidates }) => candidates[0].text)).toEqual(["run the tests", "commit it"]);
   expect(outcomes.accepted_exact).toBe(1);
-  const { steps } = await replay(suggestionChart, await readSegment(folder, "golden", "000001.ndjson"));
+  const { steps } = await replay(suggestionChart, await readSegment(project, "golden", "000001.ndjson"));
   expect([steps.every(({ agrees }) => agrees), steps.at(-1).record.to]).toEqual([true, "offered.rendered"]);
   expect((await open("pruned")).ledger().spend.seeder).toEqual({
     ...NO_USAGE,
@@ -262,9 +262,9 @@ it.each([
   "journal-off-compacting.v1.ndjson",
   "journal-charts-2.v1.ndjson",
 ])("replays every transition of %s through today's charts", async (sample) => {
-  const { state, folder } = scratch();
+  const { state, project } = scratch();
   cpSync(new URL(`../../fixtures/formats/${sample}`, import.meta.url), join(state, "sessions/golden/000001.ndjson"));
-  const segment = await readSegment(folder, "golden", "000001.ndjson");
+  const segment = await readSegment(project, "golden", "000001.ndjson");
   const replays = await Promise.all(CHARTS.map((chart) => replay(chart, segment)));
   const agreed = replays.flatMap((each) => each?.steps ?? []).filter(({ agrees }) => agrees);
   expect(agreed).toHaveLength(segment.records.filter(({ kind }) => kind === "transition").length);

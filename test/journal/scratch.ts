@@ -1,28 +1,30 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { openJournal } from "../../src/journal/journal.ts";
 import { NO_USAGE } from "../../src/journal/usage.ts";
-import { StateFolder } from "../../src/store/state-folder.ts";
+import { openProject } from "../../src/store/project.ts";
 
 /** A real state folder that is removed when the test ends. */
 export function scratch() {
   const root = mkdtempSync(join(tmpdir(), "journal-"));
   const errors = [];
   const journals = [];
-  const folder = new StateFolder(root, { onError: (problem) => errors.push(problem) });
+  const project = openProject(root, { home: join(root, "home"), onError: (problem) => errors.push(problem) });
+  const { folder, texts } = project;
+  mkdirSync(project.home);
   onTestFinished(async () => {
     await Promise.all(journals.map((journal) => journal.flush()));
     rmSync(root, { recursive: true, force: true });
   });
   async function open(sessionId, { keep = true, ...options } = {}) {
-    const journal = await openJournal({ folder, sessionId, logLevel: () => "info", ...options });
+    const journal = await openJournal({ folder, texts, sessionId, logLevel: () => "info", ...options });
     journals.push(journal);
     if (keep) journal.keep();
     return journal;
   }
-  return { root, state: folder.path(), folder, errors, open };
+  return { root, state: folder.path(), folder, project, errors, open };
 }
 
 export function spend(journal, calls) {

@@ -102,7 +102,7 @@ it("stores the spend of any call that comes before the first turn", async () => 
   void gateway.callFor("ab")(request);
   await answer(pi, (call) => call.reply("0.5 commit"));
   await journal.flush();
-  expect((await restore(project.folder, "simulated")).ledger.spend.byPurpose.ab.calls).toBe(1);
+  expect((await restore(project, "simulated")).ledger.spend.byPurpose.ab.calls).toBe(1);
 });
 
 it("why does not pass an earlier turn's suggestion off as this turn's", async () => {

@@ -85,7 +85,7 @@ it("keeps the draft, the branch and the journal right in any order of events, ke
         }
         pi.session.journal.keep();
         await pi.close();
-        const stored = await restore(pi.session.project.folder, "simulated");
+        const stored = await restore(pi.session.project, "simulated");
         expect(stored.charts.suggestion).toEqual(saveState(suggestionChart, pi.session.suggestions.snapshot()));
         expect(stored.ledger).toEqual(pi.session.journal.ledger());
         expect(pi.session.journal.defects()).toEqual([]);

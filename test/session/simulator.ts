@@ -1,7 +1,8 @@
-import { mkdirSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Editor } from "@mariozechner/pi-tui";
 import { GhostLayer } from "../../src/pi/editor/ghost-layer.ts";
+import { hookPrompts } from "../../src/pi/prompts.ts";
 import { plainText } from "../../src/safety/text.ts";
 import { openSession } from "../../src/session/session.ts";
 import { branchOf } from "../../src/suggest/digest.ts";
@@ -17,6 +18,8 @@ const MODEL = {
 };
 const USAGE = { calls: 1, input: 1200, output: 20, cacheRead: 0, cacheWrite: 0, cost: 0.0001 };
 
+let clock = Date.UTC(2026, 0, 1);
+
 export const tick = () => new Promise((resolve) => setImmediate(resolve));
 
 /**
@@ -31,19 +34,40 @@ export class Simulator {
   notices = [];
   editor = this.newEditor();
   serial = 0;
+  model = MODEL;
   session;
   #layer;
   #host;
+  #file;
+  #hooks = new Map();
 
-  constructor(root) {
-    for (const name of ["home", "project"]) mkdirSync(join(root, name), { recursive: true });
+  /** With `session`, it keeps a session file as pi does, and marks prompts in the home folder that HOME names. */
+  constructor(root, { project = "project", session = undefined, launchSwitch = undefined } = {}) {
+    for (const name of ["home/sessions", project]) mkdirSync(join(root, name), { recursive: true });
+    const sessionFile = join(root, "home", "sessions", `${session ?? "simulated"}.jsonl`);
+    this.#file = session && sessionFile;
+    if (session && !existsSync(sessionFile))
+      writeFileSync(sessionFile, `${JSON.stringify({ type: "session", id: session, cwd: join(root, project) })}\n`);
+    for (const entry of session ? readFileSync(sessionFile, "utf8").trim().split("\n").slice(1).map(JSON.parse) : []) {
+      this.entries.set(entry.id, entry);
+      [this.leaf, this.serial] = [entry.id, this.serial + 1];
+    }
+    hookPrompts(
+      { on: (name, hook) => this.#hooks.set(name, hook) },
+      {
+        isTerminal: () => true,
+        isOn: () => this.session.settings.current().enabled,
+        onPrompt: (settle) => this.session.completion.promptSent(settle(true)),
+      },
+    );
     this.#host = {
-      cwd: join(root, "project"),
+      cwd: join(root, project),
       home: join(root, "home"),
-      sessionId: "simulated",
-      sessionFile: join(root, "home", "sessions", "simulated.jsonl"),
+      sessionId: session ?? "simulated",
+      sessionFile,
       sessionsDir: join(root, "home", "sessions"),
       launch: { argv: [], env: {} },
+      launchSwitch,
       parentId: async () => undefined,
       hasEntry: (id) => this.entries.has(id),
       branch: () => this.branch(),
@@ -54,7 +78,8 @@ export class Simulator {
         tools: [],
         messages: this.branch().messages,
       }),
-      models: () => ({ current: MODEL, thinking: "off", available: () => [MODEL], all: () => [MODEL] }),
+      models: () => ({ current: this.model, thinking: "off", available: () => [this.model], all: () => [MODEL] }),
+      provider: () => this.model.provider,
       commands: () => [],
       toolNames: () => [],
       hasRival: () => false,
@@ -91,7 +116,7 @@ export class Simulator {
   async close() {
     const stopped = this.session.stop();
     for (const call of this.calls.splice(0)) call.fail("aborted");
-    await stopped;
+    await Promise.all([stopped, this.#hooks.get("session_shutdown")()]);
   }
 
   branch() {
@@ -103,13 +128,17 @@ export class Simulator {
   prompt(text) {
     this.session.prompted(text);
     this.session.agentStarted();
-    this.#append({ role: "user", content: text });
+    const message = { role: "user", content: text, timestamp: ++clock };
+    this.#hooks.get("input")({ text, source: "interactive" });
+    this.#hooks.get("message_start")({ message }, { sessionManager: { getSessionFile: () => this.#file } });
+    this.#append(message);
   }
 
   finish(text, stopReason = "stop") {
     const usage = { ...USAGE, cost: { total: 0.01 } };
     const message = {
       role: "assistant",
+      provider: this.model.provider,
       model: "m",
       content: [{ type: "text", text }],
       stopReason,
@@ -139,6 +168,7 @@ export class Simulator {
   #append(message) {
     const id = (++this.serial).toString(16).padStart(8, "0");
     this.entries.set(id, { type: "message", id, parentId: this.leaf, message });
+    if (this.#file) appendFileSync(this.#file, `${JSON.stringify(this.entries.get(id))}\n`);
     this.leaf = id;
   }
 

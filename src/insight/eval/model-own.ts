@@ -8,7 +8,9 @@ import {
   type RoleModel,
 } from "../../config/model-call.ts";
 import { textOf } from "../../history/messages.ts";
-import { listSessionFiles, readSessionHeader } from "../../history/session-file.ts";
+import type { SessionEntry } from "../../history/session-file.ts";
+import { listSessionFiles, readSessionHeader, readSessionTree } from "../../history/session-file.ts";
+import { Withheld } from "../../history/withheld.ts";
 import { costOf, tokensOfChars } from "../../journal/usage.ts";
 import type { Pace } from "../../store/async.ts";
 import { openProject, type Project } from "../../store/project.ts";
@@ -46,14 +48,24 @@ export interface EvalResult {
   stopped?: string;
 }
 
-/** One project's prompts. A session's header decides, since one of pi's folders can hold several projects. */
-export async function surveyProject(project: Project, roots: [string, ...string[]], pace: Pace): Promise<Person> {
+/** One project's prompts, of the sessions that a provider has seen whole. One of pi's folders can hold several projects. */
+export async function surveyProject(
+  project: Project,
+  roots: [string, ...string[]],
+  provider: string,
+  pace: Pace,
+): Promise<Person> {
+  const withheld = new Withheld(project.userFolder);
+  await withheld.refresh();
+  const wasSeen = ({ message }: SessionEntry): boolean =>
+    message?.role === "assistant" ? message.provider === provider : !withheld.reasonFor(message?.timestamp);
   const own = new Set<string>();
   for (const root of roots) {
     for (const file of await listSessionFiles(root).catch(() => [])) {
       await pace();
       const { cwd = "" } = (await readSessionHeader(file)) ?? {};
-      if (isAbsolute(cwd) && openProject(cwd).mainRoot === project.mainRoot) own.add(resolve(file));
+      const isOwn = isAbsolute(cwd) && openProject(cwd).mainRoot === project.mainRoot;
+      if (isOwn && [...(await readSessionTree(file)).entries.values()].every(wasSeen)) own.add(resolve(file));
     }
   }
   const turns = new Map<string, TurnRef>();

@@ -118,7 +118,7 @@ function inputFor({ messages, predictor }: ReplayedTurn, config: Config): Reques
     config,
     branch,
     checkCourse: shouldCheckCourse({ corrected: false }, facts),
-    habits: config.completion.enabled ? predictor.habits(digest.reply) : { repeated: [], afterSimilar: [] },
+    habits: config.completion.enabled ? predictor.habits(digest.reply, () => true) : { repeated: [], afterSimilar: [] },
     seed: "",
     steering: [],
     commands: [],

@@ -69,7 +69,8 @@ export async function* replayTurns(person: Person, predictor = new Predictor()):
     predictor.session = turn.file;
     predictor.setTurn(context);
     yield { ...turn, cwd: tree.cwd, messages, prompt, predictor };
-    predictor.learn(pastPrompt(prompt, context.reply, turn.time), predictor.project);
+    // Whoever chose the sessions has decided who may see them.
+    predictor.learn({ ...pastPrompt(prompt, context.reply, turn.time), provider: "" }, predictor.project);
   }
 }
 

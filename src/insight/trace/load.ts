@@ -1,5 +1,6 @@
 import type { ChartName } from "../../../machines/chart.ts";
 import { type StoredSegment, storedSegments } from "../../journal/prune.ts";
+import type { Journals } from "../../journal/segments.ts";
 import { listSegments, readSegment, SESSIONS, type Segment, sessionFolder } from "../../journal/segments.ts";
 import { messageOf, oneLine } from "../../safety/text.ts";
 import { createPace } from "../../store/async.ts";
@@ -39,15 +40,15 @@ interface ReadOptions {
 }
 
 /** A session's records, of one chart or all. */
-export async function sessionTrace(folder: StateFolder, session: string, options: ReadOptions = {}): Promise<Trace> {
-  const places = (await listSegments(folder, session)).map((name) => ({ session, name }));
-  return readTrace(folder, places, options, (steps) => steps.length > (options.enough ?? Infinity));
+export async function sessionTrace(journals: Journals, session: string, options: ReadOptions = {}): Promise<Trace> {
+  const places = (await listSegments(journals.folder, session)).map((name) => ({ session, name }));
+  return readTrace(journals, places, options, (steps) => steps.length > (options.enough ?? Infinity));
 }
 
 /** The reseed chart's records in every session, since the seed is the project's. They reach back to the latest run. */
-export async function seedTrace(folder: StateFolder, options: ReadOptions = {}): Promise<Trace> {
-  const places = (await storedSegments(folder)).map((place) => ({ ...place, needs: '"reseed",' }));
-  return readTrace(folder, places, { ...options, chart: "reseed" }, (steps, { modified }) => {
+export async function seedTrace(journals: Journals, options: ReadOptions = {}): Promise<Trace> {
+  const places = (await storedSegments(journals.folder)).map((place) => ({ ...place, needs: '"reseed",' }));
+  return readTrace(journals, places, { ...options, chart: "reseed" }, (steps, { modified }) => {
     const later = steps.filter(({ record }) => record.at > modified);
     return later.length > (options.enough ?? Infinity) && later.some((step) => begins(step, "reseed"));
   });
@@ -58,11 +59,12 @@ type Place = Pick<StoredSegment, "session" | "name"> & { needs?: string };
 
 /** Reads from the last place to the first, and lets the event loop run throughout. */
 async function readTrace<P extends Place>(
-  folder: StateFolder,
+  journals: Journals,
   places: P[],
   { chart, signal }: ReadOptions,
   isEnough: (steps: Step[], next: P) => boolean,
 ): Promise<Trace> {
+  const { folder } = journals;
   const trace: Trace = { steps: [], problems: [] };
   const pace = createPace(signal);
   let bytes = 0;
@@ -79,7 +81,7 @@ async function readTrace<P extends Place>(
     try {
       bytes += (await folder.size(path)) ?? 0;
       if (needs && !(await folder.read(path, MAX_BYTES))?.includes(needs)) continue;
-      const segment = await readSegment(folder, session, name);
+      const segment = await readSegment(journals, session, name);
       await pace();
       const replayed = await replaySegment(session, segment, chart, pace);
       const mismatches = later?.session === session ? checkpointProblems(segment, replayed, later.segment) : [];

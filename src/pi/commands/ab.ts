@@ -86,7 +86,7 @@ async function compare(call: CommandCall, a: Contender, b: Contender): Promise<v
     fallbackA: a.fallback,
     fallbackB: b.fallback,
   };
-  await storeRating(session.project.folder, row).catch((error: unknown) => {
+  await storeRating(session.project, row).catch((error: unknown) => {
     throw new Error(`The rating could not be stored: ${messageOf(error)}`);
   });
   const verdict = { A: `you preferred ${a.name}`, B: `you preferred ${b.name}`, tie: "a tie", both_bad: "both bad" };
@@ -111,7 +111,6 @@ async function preview(
   const { event } = await predict(sources, {
     config,
     branch: turn.branch,
-    reply: turn.digest.reply,
     conversation: kind === "transcript" ? turn.conversation : undefined,
     callModel: gateway.callFor("ab", config),
     signal,

@@ -40,7 +40,8 @@ export const evalCommand: Command = {
     const sample = await unlessCancelled(ctx, "Reading this project's sessions", async (signal, say) => {
       const pace = createPace(signal);
       const here = ctx.sessionManager.getSessionDir();
-      const people = [await surveyProject(session.project, [session.host.sessionsDir, ...(here ? [here] : [])], pace)];
+      const folders: [string, ...string[]] = [session.host.sessionsDir, ...(here ? [here] : [])];
+      const people = [await surveyProject(session.project, folders, role.model.provider, pace)];
       const onProgress = (done: number, total: number): void => say(`Replayed ${done} of ${total} prompts`);
       const requests = await sampleRequests({ people, config, pace, onProgress }, { size, seed: SAMPLE_SEED });
       return { people, requests };
@@ -48,7 +49,9 @@ export const evalCommand: Command = {
     if (!sample) return notify(NOTHING_SENT);
     const { people, requests } = sample;
     if (requests.length === 0) {
-      return notify("Nothing to evaluate yet: no saved session of this project has a prompt after a finished turn.");
+      return notify(
+        `Nothing to evaluate yet: no session of this project that ran on ${role.model.provider} alone has a prompt after a finished turn.`,
+      );
     }
     await session.seeding.loaded;
     const seed = session.seeding.background(SEED_CHARS);

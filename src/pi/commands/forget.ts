@@ -1,4 +1,5 @@
 import { describeForgotten, describeHolding, textToForget } from "../../history/forget.ts";
+import { forget } from "../../session/forget.ts";
 import { select } from "../screen.ts";
 import type { Command } from "./command.ts";
 
@@ -15,7 +16,7 @@ export const forgetCommand: Command = {
     const prompts = await completer.history.holding(text);
     if (prompts.length > 0 && (await select(ctx, describeHolding(prompts), [YES, "Cancel"])) !== YES)
       return notify("Nothing was forgotten.");
-    await completer.history.forget("text", text, prompts);
+    await forget(session.project, "text", text, prompts);
     notify(`${prompts.length > 0 ? "" : `${describeHolding(prompts)} `}${describeForgotten(prompts)}`);
   },
 };

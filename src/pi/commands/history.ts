@@ -9,11 +9,12 @@ import {
   wrapTextWithAnsi,
 } from "@mariozechner/pi-tui";
 import { STILL_IN_SESSION_FILES } from "../../history/forget.ts";
-import { searchable } from "../../history/forgotten.ts";
 import type { LearnedPrompt } from "../../history/history.ts";
 import { localTime } from "../../insight/view.ts";
 import { count, counted } from "../../safety/format.ts";
 import { messageOf, oneLine } from "../../safety/text.ts";
+import { forget } from "../../session/forget.ts";
+import { searchable } from "../../store/forgotten.ts";
 import { KeyRepeat } from "../editor/keys.ts";
 import { openScreen } from "../screen.ts";
 import type { Command } from "./command.ts";
@@ -38,10 +39,10 @@ export const historyCommand: Command = {
     const draft = ui.getEditorText();
     // As in a shell, what is typed starts the search. A longer draft is work that must not be replaced.
     const isQuery = !args && draft.length <= MAX_QUERY_CHARS && !draft.includes("\n");
-    const forget = (text: string): void =>
-      void completer.history
-        .forget("prompt", text, [text])
-        .catch((error: unknown) => notify(`That prompt is not fully forgotten: ${messageOf(error)}`, "warning"));
+    const forgetPrompt = (text: string): void =>
+      void forget(session.project, "prompt", text, [text]).catch((error: unknown) =>
+        notify(`That prompt is not fully forgotten: ${messageOf(error)}`, "warning"),
+      );
     await openScreen<void>(ctx, "Prompt history", (tui, theme, close) => {
       // Not after the `await`: a second Enter in the same burst would send the search words.
       const done = (picked: string | undefined): void => {
@@ -49,7 +50,7 @@ export const historyCommand: Command = {
         if (picked !== undefined) ui.setEditorText(isQuery || !draft ? picked : `${draft}\n${picked}`);
       };
       const height = (): number => Math.max(1, Math.min(MAX_ROWS, tui.terminal.rows - OTHER_ROWS));
-      const screen = new HistoryScreen({ query: isQuery ? draft : args, theme, height, forget, done });
+      const screen = new HistoryScreen({ query: isQuery ? draft : args, theme, height, forget: forgetPrompt, done });
       void completer.prompts().then((prompts) => {
         screen.setPrompts(prompts);
         tui.requestRender();

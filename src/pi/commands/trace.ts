@@ -24,7 +24,7 @@ export const seedTraceCommand: Command = {
       title: `Seeder trace, latest run first${isPrivate ? " (this session's are not stored)" : ""}`,
       ifEmpty: `No seeder run is recorded in this project. ${isPrivate ? NO_JOURNAL : "/suggester reseed starts one."}`,
       async load(signal) {
-        const trace = await seedTrace(call.session.project.folder, { enough: limit, signal });
+        const trace = await seedTrace(call.session.project, { enough: limit, signal });
         return { trace, episodes: latest(episodesOf(trace.steps, "reseed"), limit), namesCharts: false };
       },
     });
@@ -48,7 +48,7 @@ export const traceCommand: Command = {
         ? `Nothing is recorded${chart ? ` for the ${chart} chart` : ""} in this session. ${hint}.`
         : `${NO_JOURNAL} /suggester why explains the latest suggestion.`,
       async load(signal) {
-        const trace = await sessionTrace(project.folder, host.sessionId, { chart, enough: DEFAULT_LIMIT, signal });
+        const trace = await sessionTrace(project, host.sessionId, { chart, enough: DEFAULT_LIMIT, signal });
         const episodes = latest(episodesOf(trace.steps, chart === "reseed" ? chart : "suggestion"), DEFAULT_LIMIT);
         return { trace, episodes, namesCharts: !chart };
       },

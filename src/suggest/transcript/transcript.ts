@@ -9,6 +9,8 @@ import type {
   UserMessage,
 } from "@mariozechner/pi-ai";
 import type { ModelRequest, RequestHeaders } from "../../config/model-call.ts";
+import type { BranchMessage } from "../../history/messages.ts";
+import { SentContext } from "../sent-context.ts";
 import { cacheBeforeSuffix, isWarmUp, type Payload, readPayload, SPLICE_MARKER, splice } from "./payload.ts";
 
 /** What pi sends in place of an image while `images.blockImages` is on. */
@@ -37,12 +39,20 @@ interface SentRequest {
 
 /** Keeps pi's last request with its reply, so that a side request can have the same prefix and headers. */
 export class TranscriptCapture {
+  /** What other extensions made of the conversation in the last request. */
+  sent: SentContext | undefined;
   #pending: SentRequest = {};
   #answered: (SentRequest & { reply: AssistantMessage }) | undefined;
 
-  /** From `before_provider_request`. Takes constant time, and changes nothing. */
-  sawPayload(body: unknown): void {
-    if (!isWarmUp(body)) this.#pending.payload = readPayload(body);
+  sawContext(given: BranchMessage[], sent: BranchMessage[]): void {
+    this.sent = new SentContext(given, sent);
+  }
+
+  /** The body after every hook, and the strings that it had before them. Takes constant time, and changes nothing. */
+  sawPayload(body: unknown, given: string[] = []): void {
+    if (isWarmUp(body)) return;
+    this.#pending.payload = readPayload(body);
+    this.sent?.sawBody(given, body);
   }
 
   /** From `before_provider_headers`. Extensions edit this very object, so the edits of later ones are seen too. */

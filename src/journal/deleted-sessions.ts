@@ -1,0 +1,61 @@
+import { existsSync } from "node:fs";
+import { readdir, readFile, stat } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Pace } from "../store/async.ts";
+import { parseObject } from "../store/ndjson.ts";
+import { codeOf, type StateFolder } from "../store/state-folder.ts";
+import { folderName, TEXTS } from "../store/texts.ts";
+
+/** Beside a session's texts: where pi keeps the session, and that place's mount point. */
+const NOTE = "session.json";
+
+/** Lets a later start, in any project, notice that the session has been deleted. */
+export async function noteSessionFile(
+  userFolder: StateFolder,
+  sessionId: string,
+  file: string,
+  mount?: string,
+): Promise<void> {
+  const note = { v: 1, file: resolve(file), mount: mount ?? (await mountPointOf(dirname(resolve(file)))) };
+  await userFolder.write(`${TEXTS}/${folderName(sessionId)}/${NOTE}`, `${JSON.stringify(note)}\n`);
+}
+
+/**
+ * Removes the texts of each session whose file is gone, and resolves to those files. Its journal and ratings stay.
+ * A missing file is looked for in `folders`: pi's own, and the present session's.
+ */
+export async function eraseDeletedSessions(
+  userFolder: StateFolder,
+  folders: { all: string; present: string | undefined },
+  pace: Pace,
+): Promise<string[]> {
+  const { all, present = all } = folders;
+  const nearby = await readdir(present).catch(() => []);
+  const deleted: string[] = [];
+  for (const { name } of await userFolder.list(TEXTS)) {
+    await pace();
+    const note = await readFile(userFolder.path(`${TEXTS}/${name}/${NOTE}`)).catch(() => "");
+    const { v, file, mount } = parseObject(note) ?? {};
+    // Release 0.1.0 noted no session.
+    const found = note ? undefined : nearby.find((each) => each.endsWith(`_${name}.jsonl`));
+    if (found) await noteSessionFile(userFolder, name, join(present, found));
+    if (v !== 1 || typeof file !== "string" || (await stat(file).catch(codeOf)) !== "ENOENT") continue;
+    const moved = [join(all, basename(dirname(file))), present]
+      .map((folder) => join(folder, basename(file)))
+      .find(existsSync);
+    if (moved) await noteSessionFile(userFolder, name, moved);
+    // What is on a drive that is not mounted only looks deleted.
+    else if ((await mountPointOf(dirname(file))) === mount) {
+      await userFolder.remove(`${TEXTS}/${name}`);
+      deleted.push(file);
+    }
+  }
+  return deleted;
+}
+
+/** Of a folder that is gone, that of the nearest one above it. */
+async function mountPointOf(folder: string): Promise<string> {
+  const parent = dirname(folder);
+  const [own, above] = await Promise.all([folder, parent].map((path) => stat(path).catch(() => undefined)));
+  return parent === folder || (own && own.dev !== above?.dev) ? folder : mountPointOf(parent);
+}

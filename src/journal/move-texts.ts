@@ -1,0 +1,80 @@
+import { isAbsolute, posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Pace } from "../store/async.ts";
+import type { Fields } from "../store/ndjson.ts";
+import { isObject, parseObject, readNdjson } from "../store/ndjson.ts";
+import type { Project } from "../store/project.ts";
+import { stateFolderAt } from "../store/project.ts";
+import { partsOf } from "../store/rotating-file.ts";
+import type { StateFolder } from "../store/state-folder.ts";
+import { blankInPlace, type Texts, withoutTexts } from "../store/texts.ts";
+import { noteSessionFile } from "./deleted-sessions.ts";
+import { EVENT_LOG } from "./event-log.ts";
+import { RATINGS } from "./runs.ts";
+import { SESSIONS, sessionFolder } from "./segments.ts";
+
+/** The size that each file had when it was last found free of text. */
+const CHECKED = "texts-moved.json";
+/** Release 0.2.0 listed here every session with a journal, and its project. */
+const JOURNALED = "journaled-sessions.ndjson";
+const MAX_BYTES = 32 * 1024 * 1024;
+/** Segments, and those that were set aside as damaged. */
+const JOURNAL_FILE = /^\d{6,9}\.ndjson/;
+
+/**
+ * Moves the text that earlier releases wrote in projects to the user's folder: in those at `roots`, and in all that
+ * they listed. Each text is stored before it is blanked, so a kill or a second pi at worst stores it twice.
+ */
+export async function moveTexts(project: Project, roots: Iterable<string>, pace: Pace): Promise<void> {
+  const { userFolder, texts } = project;
+  const listed: Fields[] = [];
+  await readNdjson((await userFolder.read(JOURNALED, MAX_BYTES)) ?? Buffer.alloc(0), (row) => listed.push(row));
+  for (const root of new Set([...roots, ...listed.map((row) => String(row.root)).filter(isAbsolute)])) {
+    await moveTextsOf(stateFolderAt(root, project), texts, pace).catch(async (error: unknown) => {
+      // This throws instead when the work was only aborted.
+      await pace();
+      userFolder.report(error);
+    });
+  }
+  for (const { id, file, mounts } of listed)
+    await noteSessionFile(userFolder, String(id), String(file), Array.isArray(mounts) ? mounts[0] : undefined);
+  await userFolder.remove(JOURNALED);
+}
+
+/** A file is looked at again when it has grown, since a pi with an earlier release may still be writing it. */
+async function moveTextsOf(folder: StateFolder, texts: Texts, pace: Pace): Promise<void> {
+  const sessions = (await folder.list(SESSIONS)).filter((entry) => entry.isDirectory()).map(({ name }) => name);
+  const names = [...(await partsOf(folder, EVENT_LOG.name)), RATINGS.name];
+  for (const session of sessions) {
+    const entries = (await folder.list(sessionFolder(session))).filter(({ name }) => JOURNAL_FILE.test(name));
+    names.push(...entries.map(({ name }) => `${sessionFolder(session)}/${name}`));
+  }
+  const before = parseObject((await folder.read(CHECKED, MAX_BYTES)) ?? "")?.sizes;
+  const sizes: Fields = {};
+  for (const name of names) {
+    await pace();
+    const size = await folder.size(name);
+    if (size === undefined || size > MAX_BYTES) continue;
+    sizes[name] = size;
+    if (isObject(before) && before[name] === size) continue;
+    const bytes = await folder.read(name, MAX_BYTES);
+    for (const [session, lines] of await linesWithText(name, String(bytes ?? ""), sessions, pace))
+      await texts.store({ session, name: posix.basename(name) }, lines);
+    await blankInPlace(folder, name, bytes, () => true, pace);
+  }
+  if (!isDeepStrictEqual(sizes, before ?? {})) await folder.write(CHECKED, JSON.stringify({ v: 1, sizes }));
+}
+
+/** By session. A log line has only the end of its session's id, and a rating by release 0.1.0 has none. */
+async function linesWithText(name: string, file: string, sessions: string[], pace: Pace): Promise<Map<string, string>> {
+  const owner = name.startsWith(`${SESSIONS}/`) ? name.split("/")[1] : undefined;
+  const found = new Map<string, string>();
+  for (const line of file.split("\n")) {
+    await pace();
+    if (withoutTexts(line) === line) continue;
+    const named = owner ?? String(parseObject(line)?.session ?? "unknown");
+    const session = owner ?? sessions.find((id) => id.endsWith(named)) ?? named;
+    found.set(session, `${found.get(session) ?? ""}${line}\n`);
+  }
+  return found;
+}

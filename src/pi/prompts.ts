@@ -1,0 +1,69 @@
+import { appendFile, mkdir, rename, stat } from "node:fs/promises";
+import { join } from "node:path";
+import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
+import type { SentPrompt, WithheldReason } from "../history/messages.ts";
+import { typedText, UNTYPED_FILES, WITHHELD_FILE } from "../history/messages.ts";
+import { createQueue, waitAtMost } from "../store/async.ts";
+import { userFolderPath } from "../store/user-folder.ts";
+
+/** About 40,000 messages. */
+const ROTATE_BYTES = 1024 * 1024;
+const MAX_PENDING = 50;
+const SHUTDOWN_WAIT_MS = 500;
+
+interface PromptListener {
+  isTerminal(): boolean;
+  /** Undefined until the config has been read. */
+  isOn(): boolean | undefined;
+  /** `settle` is called, once it is known, with whether the suggester is on. */
+  onPrompt(settle: (isOn: boolean) => SentPrompt): void;
+}
+
+/**
+ * Marks the user messages that are not to be learned. Only a timestamp is stored. This runs in every mode and on the
+ * start-up path, so it does without `StateFolder`.
+ */
+export function hookPrompts(pi: ExtensionAPI, { isTerminal, isOn, onPrompt }: PromptListener): void {
+  const enqueue = createQueue();
+  let pending: { text: string; wasOn: boolean | undefined }[] = [];
+  let writing: Promise<unknown> | undefined;
+
+  // Print mode calls its input interactive too.
+  pi.on("input", ({ text, source }) => {
+    if (source === "interactive" && isTerminal())
+      pending = [...pending, { text: comparable({ content: text }), wasOn: isOn() }].slice(-MAX_PENDING);
+  });
+  pi.on("message_start", ({ message }, ctx) => {
+    if (message.role !== "user") return;
+    const isStored = ctx.sessionManager.getSessionFile() !== undefined;
+    const mark = (name: string, reason?: WithheldReason): void => {
+      if (isStored)
+        writing = enqueue(() => append(name, { v: 1, at: message.timestamp, reason })).catch(() => undefined);
+    };
+    const text = comparable(message);
+    const typed = pending.find((each) => each.text === text);
+    pending = pending.filter((each) => each !== typed);
+    const wasOn = typed ? typed.wasOn : isOn();
+    if (!typed) mark(UNTYPED_FILES.current);
+    // Until the config says otherwise it counts as off, so that a kill cannot leave it unmarked.
+    if (!wasOn) mark(WITHHELD_FILE, "off");
+    onPrompt((isOnNow) => {
+      if (wasOn === undefined && isOnNow) mark(WITHHELD_FILE);
+      return { message, isTyped: typed !== undefined, isOff: !(wasOn ?? isOnNow) };
+    });
+  });
+  pi.on("session_shutdown", () => waitAtMost(SHUTDOWN_WAIT_MS, writing));
+}
+
+function comparable(message: { content?: unknown }): string {
+  return typedText(message).replace(/\s+/g, " ");
+}
+
+async function append(name: string, row: object): Promise<void> {
+  const folder = userFolderPath();
+  const file = join(folder, name);
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const size = (await stat(file).catch(() => undefined))?.size ?? 0;
+  if (name === UNTYPED_FILES.current && size > ROTATE_BYTES) await rename(file, join(folder, UNTYPED_FILES.previous));
+  await appendFile(file, `\n${JSON.stringify(row)}\n`, { mode: 0o600 });
+}

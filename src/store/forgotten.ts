@@ -1,0 +1,143 @@
+import { existsSync, statSync, unwatchFile, watchFile } from "node:fs";
+import { GAP, oneLine } from "../safety/text.ts";
+import { createQueue } from "./async.ts";
+import { readNdjson } from "./ndjson.ts";
+import type { StateFolder } from "./state-folder.ts";
+
+const FILE = "forgotten.ndjson";
+const MAX_BYTES = 16 * 1024 * 1024;
+const POLL_MS = 200;
+const BASE = 0x01000193;
+
+/** A row keeps a short hash of the text, never the text. */
+interface Row {
+  v: 1;
+  /** Only tells one row from another: the order is the file's. */
+  at: number;
+  /** `text`: all that holds it. `prompt`: what is exactly this. `retyped`: undoes a `prompt`. */
+  kind: "text" | "prompt" | "retyped";
+  length: number;
+  hash: number;
+}
+
+/** Case, spacing and the way an accent is encoded do not count, in searching as in forgetting. */
+export function searchable(text: string): string {
+  return oneLine(text).normalize().toLowerCase();
+}
+
+/** What the user has asked to forget, in any pi. Whatever stores, sends or shows text asks this first. */
+export class Forgotten {
+  /** Names each state that the list has had, oldest first. It only grows, unless the user deletes it. */
+  revisions = [""];
+  private readonly folder: StateFolder;
+  private readonly enqueue = createQueue();
+  private texts: Row[] = [];
+  private prompts = new Set<string>();
+  private readSize = 0;
+  private onChange: (() => void) | undefined;
+
+  constructor(userFolder: StateFolder) {
+    this.folder = userFolder;
+  }
+
+  get revision(): string {
+    return this.revisions.at(-1) ?? "";
+  }
+
+  /** Rejects when the list cannot be read: without it, forgotten text would come back. */
+  refresh(): Promise<void> {
+    const path = this.folder.path(FILE);
+    return this.enqueue(async () => {
+      // Synchronous, since it stands before every request.
+      const size = existsSync(path) ? statSync(path).size : 0;
+      if (size === this.readSize) return;
+      const rows: Row[] = [];
+      await readNdjson((await this.folder.read(FILE, MAX_BYTES)) ?? Buffer.alloc(0), (row) => {
+        if ([row.at, row.length, row.hash].every(Number.isInteger)) rows.push(row as unknown as Row);
+      });
+      const before = this.revision;
+      this.take(rows);
+      this.readSize = size;
+      if (this.revision !== before) this.onChange?.();
+    });
+  }
+
+  /** Follows other processes until the function that it returns is called. */
+  watch(onChange: () => void): () => void {
+    const refresh = (): void => void this.refresh().catch((error: unknown) => this.folder.report(error));
+    this.onChange = onChange;
+    watchFile(this.folder.path(FILE), { interval: POLL_MS, persistent: false }, refresh);
+    return () => {
+      this.onChange = undefined;
+      unwatchFile(this.folder.path(FILE), refresh);
+    };
+  }
+
+  async add(entries: { kind: Row["kind"]; text: string }[]): Promise<void> {
+    const rows = entries.map(({ kind, text }): Row => ({ v: 1, at: Date.now(), kind, ...hashOf(searchable(text)) }));
+    // The leading newline ends a line that a crash left torn.
+    await this.folder.append(FILE, `\n${rows.map((row) => `${JSON.stringify(row)}\n`).join("")}`);
+    await this.refresh();
+  }
+
+  /** As in a shell, a prompt that was taken out of the history comes back when it is sent again. */
+  async retyped(prompt: string): Promise<void> {
+    if (this.prompts.has(keyOf(hashOf(searchable(prompt))))) await this.add([{ kind: "retyped", text: prompt }]);
+  }
+
+  isIn(text: string): boolean {
+    if (this.revision === "") return false;
+    const line = searchable(text);
+    return this.prompts.has(keyOf(hashOf(line))) || this.texts.some((row) => placesOf(row, line).length > 0);
+  }
+
+  /** The text with a gap for each word that has a part in something forgotten. */
+  mask(text: string): string {
+    if (!this.isIn(text)) return text;
+    const words = text.split(/(?<=\s)(?=\S)/).map((word) => ({ word, searched: searchable(word) }));
+    const line = words.flatMap(({ searched }) => searched || []).join(" ");
+    const spans = this.texts.flatMap((row) => placesOf(row, line).map((at) => ({ from: at, to: at + row.length })));
+    let end = -1;
+    const masked = words.map(({ word, searched }) => {
+      const start = end + 1;
+      if (searched) end = start + searched.length;
+      return spans.some(({ from, to }) => from < end && start < to) ? word.replace(/\S+/, GAP) : word;
+    });
+    return this.isIn(masked.join("")) ? "" : masked.join("");
+  }
+
+  private take(rows: Row[]): void {
+    this.texts = rows.filter(({ kind }) => kind === "text");
+    this.prompts = new Set();
+    for (const row of rows) {
+      if (row.kind === "prompt") this.prompts.add(keyOf(row));
+      if (row.kind === "retyped") this.prompts.delete(keyOf(row));
+    }
+    this.revisions = ["", ...rows.map(({ at, hash }) => `${at} ${hash}`)];
+  }
+}
+
+type Hash = Pick<Row, "length" | "hash">;
+
+function keyOf({ length, hash }: Hash): string {
+  return `${length} ${hash}`;
+}
+
+function hashOf(text: string): Hash {
+  let hash = 0;
+  for (let at = 0; at < text.length; at++) hash = (Math.imul(hash, BASE) + text.charCodeAt(at)) | 0;
+  return { length: text.length, hash };
+}
+
+/** Rabin–Karp: the hash of each stretch of that length follows from the one before. */
+function placesOf({ length, hash: wanted }: Hash, line: string): number[] {
+  const places: number[] = [];
+  let [hash, power] = [0, 1];
+  for (let at = 0; at < line.length; at++) {
+    hash = (Math.imul(hash, BASE) + line.charCodeAt(at)) | 0;
+    if (at < length) power = Math.imul(power, BASE);
+    else hash = (hash - Math.imul(power, line.charCodeAt(at - length))) | 0;
+    if (hash === wanted && at + 1 >= length) places.push(at + 1 - length);
+  }
+  return places;
+}

@@ -1,0 +1,153 @@
+import { createHash } from "node:crypto";
+import { messageOf } from "../safety/text.ts";
+import type { Pace } from "./async.ts";
+import type { Forgotten } from "./forgotten.ts";
+import { type Fields, parseObject, readNdjson } from "./ndjson.ts";
+import type { StateFolder } from "./state-folder.ts";
+
+export const TEXTS = "texts";
+const MAX_BYTES = 32 * 1024 * 1024;
+const STRING = /"(?:[^"\\\n]|\\.)*"/g;
+/** The fields that hold text: one string, or a list of them. */
+export const TEXT_FIELDS = [
+  ...["text", "typed", "suggested", "guesses", "suggestionA", "suggestionB"],
+  // A provider's message, and what the seeder read and wrote.
+  ...["detail", "result", "args", "before", "after"],
+];
+const TEXT_FIELD = new RegExp(
+  String.raw`("(?:${TEXT_FIELDS.join("|")})":)(${STRING.source}|\[(?:${STRING.source} *,?)+)`,
+  "g",
+);
+
+/** Whose texts they are, and the name of the project's file that refers to them. */
+export interface TextPlace {
+  session: string;
+  name: string;
+}
+
+/**
+ * The text of a project's records, kept in the user's folder. A stored record has empty strings in its place, and is
+ * its own reference: the hash of the record finds the text. So an old record loses its text without changing its length.
+ */
+export class Texts {
+  private readonly folder: StateFolder;
+  private readonly forgotten: Forgotten;
+
+  constructor(userFolder: StateFolder, forgotten: Forgotten) {
+    this.folder = userFolder;
+    this.forgotten = forgotten;
+  }
+
+  /** Stores the texts of NDJSON lines, less what is forgotten. Rejects unless all are stored. */
+  async store(place: TextPlace, lines: string): Promise<void> {
+    const records = lines.split("\n").filter((line) => withoutTexts(line) !== line);
+    if (records.length === 0) return;
+    await this.forgotten.refresh();
+    const { revision } = this.forgotten;
+    const rows = records.map((line) => {
+      const text: string[] = [];
+      replaceTexts(line, (literal) => String(text.push(this.kept(literal))));
+      return `${JSON.stringify({ v: 1, record: referenceOf(line), text })}\n`;
+    });
+    await this.folder.append(pathOf(place), `\n${rows.join("")}`);
+    // Whoever forgot something meanwhile may have looked before this write.
+    await this.forgotten.refresh();
+    if (this.forgotten.revision !== revision) await this.eraseIn(pathOf(place));
+  }
+
+  /** Stores the texts of new lines, and returns what to write in the project. Never rejects. */
+  async takeOut(place: TextPlace, lines: string): Promise<string> {
+    await this.store(place, lines).catch((error: unknown) => this.folder.report(error));
+    return withoutTexts(lines);
+  }
+
+  /** The records with their texts. One whose text is gone keeps its empty strings. */
+  async putBack(place: TextPlace, records: Fields[]): Promise<Fields[]> {
+    const stored = new Map<unknown, unknown[]>();
+    try {
+      await readNdjson((await this.folder.read(pathOf(place), MAX_BYTES)) ?? Buffer.alloc(0), ({ v, record, text }) => {
+        // A move that was killed is made again, from a record that is partly blank by then.
+        if (v === 1 && Array.isArray(text) && !stored.has(record)) stored.set(record, text);
+      });
+    } catch (error) {
+      this.folder.report(`a journal's text cannot be read: ${messageOf(error)}`);
+    }
+    return records.map((record) => {
+      const line = JSON.stringify(record);
+      const texts = line.includes('""') ? stored.get(referenceOf(line))?.values() : undefined;
+      return (
+        (texts &&
+          parseObject(replaceTexts(line, () => JSON.stringify(this.kept(JSON.stringify(texts.next().value ?? "")))))) ??
+        record
+      );
+    });
+  }
+
+  remove(place: TextPlace): Promise<void> {
+    return this.folder.remove(pathOf(place));
+  }
+
+  /** Empties every stored text that holds something forgotten. */
+  async erase(pace: Pace): Promise<void> {
+    for (const session of await this.folder.list(TEXTS)) {
+      for (const { name } of session.isDirectory() ? await this.folder.list(`${TEXTS}/${session.name}`) : []) {
+        await this.eraseIn(pathOf({ session: session.name, name }), pace);
+      }
+    }
+  }
+
+  private async eraseIn(path: string, pace?: Pace): Promise<void> {
+    const isErased = (literal: string): boolean => this.kept(literal) === "";
+    await blankInPlace(this.folder, path, await this.folder.read(path, MAX_BYTES), isErased, pace);
+  }
+
+  private kept(literal: string): string {
+    const text = String(parseObject(`{"text":${literal}}`)?.text ?? "");
+    return this.forgotten.isIn(text) ? "" : text;
+  }
+}
+
+/** A session's id, made safe as the name of a folder. */
+export function folderName(sessionId: string): string {
+  return sessionId.replace(/[^\w.-]|^\./g, "_");
+}
+
+export function withoutTexts(lines: string): string {
+  return replaceTexts(lines, () => '""');
+}
+
+/**
+ * Empties the texts that `picks` is true of, in a file that began with `bytes`. They are overwritten with as many
+ * spaces, because checkpoints count bytes and another pi may be appending.
+ */
+export async function blankInPlace(
+  folder: StateFolder,
+  name: string,
+  bytes: Buffer | undefined,
+  picks: (literal: string) => boolean,
+  pace?: Pace,
+): Promise<void> {
+  const edits: [offset: number, text: string][] = [];
+  // In Latin-1 an index is a byte offset.
+  for (const { 1: key = "", 2: values = "", index } of bytes?.toString("latin1").matchAll(TEXT_FIELD) ?? []) {
+    for (const { 0: literal, index: at } of values.matchAll(STRING)) {
+      if (literal !== '""' && picks(Buffer.from(literal, "latin1").toString()))
+        edits.push([index + key.length + at, '""'.padEnd(literal.length)]);
+    }
+    await pace?.();
+  }
+  if (edits.length > 0) await folder.overwrite(name, edits);
+}
+
+function replaceTexts(lines: string, replace: (literal: string) => string): string {
+  return lines.replace(TEXT_FIELD, (_field, key: string, values: string) => key + values.replace(STRING, replace));
+}
+
+function referenceOf(line: string): string {
+  const blank = JSON.stringify(parseObject(withoutTexts(line)) ?? {});
+  return createHash("sha256").update(blank).digest("base64url").slice(0, 16);
+}
+
+function pathOf({ session, name }: TextPlace): string {
+  return `${TEXTS}/${folderName(session)}/${name}`;
+}
