@@ -19,6 +19,8 @@ const MIN_REPLY_CHARS = 40_000;
 const HTTP_STATUS = /(?:^|\((?=\d+\))|(?:code|status|HTTP|error)\W{1,4})([45]\d\d)\b/i;
 /** The first match wins, since a 401, a 403 or a 429 can mean several things. */
 const ERROR_CLASSES: { failure: Failure; statuses: number[]; patterns: RegExp[] }[] = [
+  // No model was reached, whatever the words: OpenRouter blames the account's "guardrail restrictions".
+  { failure: "provider", statuses: [404], patterns: [] },
   {
     failure: "no_credit",
     statuses: [402],
@@ -26,6 +28,8 @@ const ERROR_CLASSES: { failure: Failure; statuses: number[]; patterns: RegExp[] 
       /payment required|no payment method|CreditsError|arrearage|good standing/i,
       /insufficient[ _](?:quota|credits?|balance|funds)|credit balance|credits are depleted/i,
       /(?:more|out of|any|available) credits|out of extra usage|(?:spend|spending|billing hard|key) limit|usage.?limit/i,
+      // Z.ai's plans, with a 429.
+      /(?:weekly|monthly) limit exhausted|package has expired/i,
       // Google uses OpenAI's words for an empty account to report a rate limit.
       /exceeded your current (?:token )?quota(?![\s\S]*(?:RESOURCE_EXHAUSTED|rate-limits))/i,
     ],

@@ -46,6 +46,19 @@ const BODIES = [
   ["no_credit", "DeepSeek", 402, chat("Insufficient Balance")],
   ["no_credit", "Z.ai", 429, chat("Insufficient balance or no resource package. Please recharge.", { code: "1113" })],
   [
+    "no_credit",
+    "Z.ai's weekly limit",
+    429,
+    chat("Weekly/Monthly Limit Exhausted. Your limit will reset at 2026-09-23 05:53:09", { code: "1310" }),
+  ],
+  [
+    "no_credit",
+    "Z.ai's weekly limit in Anthropic's form",
+    429,
+    anthropic("rate_limit_error", "[1310][Weekly/Monthly Limit Exhausted. Your limit will reset at 2026-07-14]"),
+  ],
+  ["no_credit", "Z.ai's ended plan", 429, chat("Your GLM Coding Plan package has expired.", { code: "1309" })],
+  [
     "rate_limit",
     "Anthropic",
     429,
@@ -123,6 +136,12 @@ const BODIES = [
     "a wrong parameter",
     400,
     responses("Unsupported parameter: 'temperature' is not supported with this model.", "unsupported_parameter"),
+  ],
+  [
+    "provider",
+    "OpenRouter's privacy settings",
+    404,
+    chat("No endpoints available matching your guardrail restrictions and data policy.", { code: 404 }),
   ],
   ["provider", "Anthropic's overload", 529, anthropic("overloaded_error", "Overloaded")],
   ["provider", "a proxy", 502, chat("Bad Gateway")],
