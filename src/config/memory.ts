@@ -29,6 +29,7 @@ export class Memory {
   private readonly project: Project;
   private readonly enqueue = createQueue();
   private confirmed: string[] = [];
+  private readonly unsaved: string[] = [];
   private readonly told = new Set<string>();
   private readonly counts = new Map<string, number>();
   private saveTimer: NodeJS.Timeout | undefined;
@@ -58,11 +59,16 @@ export class Memory {
   }
 
   isConfirmed(key: Key, value: Value): boolean {
-    return this.confirmed.includes(confirmation(key, value));
+    return [...this.confirmed, ...this.unsaved].includes(confirmation(key, value));
   }
 
-  confirm(values: { key: Key; value: Value }[]): Promise<void> {
-    return this.save(values.map(({ key, value }) => confirmation(key, value)));
+  /** Rejects when it cannot be saved, and then holds for this session only. */
+  async confirm(values: { key: Key; value: Value }[]): Promise<void> {
+    const confirmations = values.map(({ key, value }) => confirmation(key, value));
+    await this.save(confirmations).catch((error: unknown) => {
+      this.unsaved.push(...confirmations);
+      throw error;
+    });
   }
 
   /** Never rejects. A file that cannot be read leaves what is known as it was. */

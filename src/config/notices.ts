@@ -14,21 +14,18 @@ const EFFECTS: Record<HeldValue["reason"], string> = {
   draft: "changes when your unsent draft goes to the model",
   unasked: "makes a request before your first prompt",
   cooldown: "runs the seeder more often",
-  choice: "replaces the model that you chose",
-  provider: "sends data to another provider",
-  bare_id: "may name a model of another provider",
+  model: "chooses the model that gets your text",
 };
 
 export function describeHeld({ key, value, reason }: HeldValue): string {
   return `${key.name} = ${showValue(value)} (${EFFECTS[reason]})`;
 }
 
-/** A bare id is left out, since it applies wherever the session's provider has it. */
 export function heldMessages(held: HeldValue[]): string[] {
   const message = (values: HeldValue[], remedy: string): string[] =>
     values.length > 0 ? [`Held back from this project's files: ${values.map(describeHeld).join("; ")}. ${remedy}`] : [];
   const offSwitch = held.filter(({ reason }) => reason === "off");
-  const confirmable = held.filter(({ reason }) => reason !== "off" && reason !== "bare_id");
+  const confirmable = held.filter(({ reason }) => reason !== "off");
   return [
     ...message(offSwitch, "Only /suggester on does that."),
     ...message(confirmable, "To allow, run /suggester trust"),

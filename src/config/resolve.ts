@@ -1,14 +1,15 @@
 import type { Scope } from "./files.ts";
-import { ENABLED, isModelKey, KEYS, type Key, type Value } from "./keys.ts";
+import { ENABLED, KEYS, type Key, type Value } from "./keys.ts";
 import type { Layer } from "./layers.ts";
-import { isOfProvider } from "./models.ts";
-import { type Config, SESSION_DEFAULT } from "./schema.ts";
+import type { Config } from "./schema.ts";
 
 /** Why a project's value needs confirming, if it does. It is called only for a value that differs from the user's. */
 type Guard = (value: Value, usersValue: Value) => HeldValue["reason"] | false;
 
 const cap: Guard = (value, usersValue) => value > usersValue && "cap";
 const GUARDS: Record<string, Guard> = {
+  "inference.suggesterModel": () => "model",
+  "inference.seederModel": () => "model",
   "budget.sessionUsd": cap,
   "budget.sessionTokens": cap,
   "suggestion.transcriptMaxUsd": cap,
@@ -35,8 +36,8 @@ export interface HeldValue {
   key: Key;
   value: Value;
   origin: Scope;
-  /** `off` cannot be confirmed. A `bare_id` applies, but only at the session's provider. */
-  reason: "off" | "cap" | "switch" | "draft" | "unasked" | "cooldown" | "choice" | "provider" | "bare_id";
+  /** `off` cannot be confirmed. */
+  reason: "off" | "cap" | "switch" | "draft" | "unasked" | "cooldown" | "model";
 }
 
 export interface Resolved {
@@ -47,7 +48,6 @@ export interface Resolved {
 
 export interface Sources extends Record<Scope, Layer> {
   isForcedOff: boolean;
-  sessionProvider: string | undefined;
   isConfirmed(key: Key, value: Value): boolean;
 }
 
@@ -68,12 +68,9 @@ export function resolve(sources: Sources): Resolved {
       if (value === undefined) continue;
       const chosen = entry.isUsersOwn ? entry.value : own;
       const isUsersOwn = value === chosen || sources.isConfirmed(key, value);
-      const reason = holdReason(key, value, chosen, sources.sessionProvider);
+      const reason = holdReason(key, value, chosen ?? key.initial);
       if (!reason || (isUsersOwn && reason !== "off")) entry = { key, value, origin, isUsersOwn };
-      else {
-        held.push({ key, value, origin, reason });
-        if (reason === "bare_id") entry = { key, value: `${sources.sessionProvider}/${value}`, origin, isUsersOwn };
-      }
+      else held.push({ key, value, origin, reason });
     }
     return entry;
   });
@@ -82,25 +79,14 @@ export function resolve(sources: Sources): Resolved {
 
 /** Whether a value of this key could ever need the user's confirmation. */
 export function isGuarded(key: Key): boolean {
-  return isModelKey(key) || key.name in GUARDS;
+  return key.name in GUARDS;
 }
 
-/** `chosen` is what the user has set for the key, in their own file or for this project. */
-function holdReason(
-  key: Key,
-  value: Value,
-  chosen: Value | undefined,
-  provider: string | undefined,
-): HeldValue["reason"] | undefined {
-  const usersValue = chosen ?? key.initial;
+/** `usersValue` is what the user has set for the key, in their own file or for this project, or else the default. */
+function holdReason(key: Key, value: Value, usersValue: Value): HeldValue["reason"] | undefined {
   if (value === usersValue) return undefined;
   if (key === ENABLED) return value ? "off" : undefined;
-  if (!isModelKey(key)) return GUARDS[key.name]?.(value, usersValue) || undefined;
-  const reference = String(value);
-  const isSessionProvider = reference === SESSION_DEFAULT || isOfProvider(reference, provider);
-  if (!isSessionProvider && (provider === undefined || reference.includes("/"))) return "provider";
-  if (chosen !== undefined) return "choice";
-  return isSessionProvider ? undefined : "bare_id";
+  return GUARDS[key.name]?.(value, usersValue) || undefined;
 }
 
 function nest(entries: ResolvedValue[]): Config {

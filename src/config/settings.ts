@@ -19,11 +19,12 @@ const POLL_MS = 200;
 interface SettingsDeps {
   project: Project;
   notify: Notify;
-  /** Must not throw. Not called when only the session's provider has changed. */
+  /** Must not throw. */
   onChange(): void;
   /** True in the terminal UI. Otherwise the files are read once, and one-time notices are kept for later. */
   watch: boolean;
-  sessionProvider(): string | undefined;
+  /** Not read. */
+  sessionProvider?: unknown;
   /** What `launchSwitch` returned. */
   launchSwitch?: string;
 }
@@ -42,7 +43,6 @@ export class Settings {
   private readonly warnings: Warnings;
   private readonly enqueue = createQueue();
   private loaded: LoadedFiles;
-  private provider: string | undefined;
   private launchSwitch: string | undefined;
   private isOffUnsaved = false;
   private resolved: Resolved;
@@ -77,7 +77,7 @@ export class Settings {
 
   /** Defaults, user, project, active variant. The same object until something changes. */
   current(): Config {
-    return this.upToDate().config;
+    return this.resolved.config;
   }
 
   variantName(): string {
@@ -89,7 +89,6 @@ export class Settings {
   }
 
   withVariant(name: string): Config | undefined {
-    this.upToDate();
     return this.loaded.variants.layers.has(name) ? this.resolveWith(name).config : undefined;
   }
 
@@ -100,12 +99,12 @@ export class Settings {
 
   /** Problems in the files and held-back values, each with its remedy. Holds no instruction text. */
   problems(): string[] {
-    return [...this.fileProblems().map(({ message }) => message), ...heldMessages(this.upToDate().held)];
+    return [...this.fileProblems().map(({ message }) => message), ...heldMessages(this.resolved.held)];
   }
 
   /** A key's present value, and where it comes from. */
   entry(key: Key): ResolvedValue {
-    return this.upToDate().entries.find((entry) => entry.key === key) as ResolvedValue;
+    return this.resolved.entries.find((entry) => entry.key === key) as ResolvedValue;
   }
 
   /** What one file says, applied or not. */
@@ -116,7 +115,6 @@ export class Settings {
 
   /** What the project's config and any of its variants may do only once confirmed. */
   unconfirmed(): HeldValue[] {
-    this.upToDate();
     const held = this.variantNames().flatMap((name) => this.resolveWith(name).held);
     const confirmable = held.filter(({ reason }) => reason !== "off");
     return [...new Map(confirmable.map((each) => [describeHeld(each), each])).values()];
@@ -209,29 +207,11 @@ export class Settings {
     if (this.phase === "open" && !isDeepStrictEqual(before, observable())) this.deps.onChange();
   }
 
-  /** What is held back depends on the session's provider, which can change with no event. */
-  private upToDate(): Resolved {
-    if (this.phase === "open" && this.readProvider() !== this.provider) this.update();
-    return this.resolved;
-  }
-
-  private readProvider(): string | undefined {
-    try {
-      return this.deps.sessionProvider();
-    } catch {
-      // pi's context throws once it has moved on to another session.
-      return this.provider;
-    }
-  }
-
   private update(): void {
-    this.provider = this.readProvider();
     const next = this.resolveWith(this.variantName());
     const { config } = isDeepStrictEqual(next.config, this.resolved.config) ? this.resolved : next;
     this.resolved = { ...next, config };
-    // With no provider yet, every model would look like another provider's.
-    const held = next.held.filter(({ reason }) => reason !== "provider" || this.provider !== undefined);
-    this.warnings.showNew(this.fileProblems(), held);
+    this.warnings.showNew(this.fileProblems(), next.held);
   }
 
   private fileProblems(): Problem[] {
@@ -245,7 +225,6 @@ export class Settings {
       project: this.loaded.project.layer,
       variant: this.layer("variant", variant),
       isForcedOff: this.forcedOffBy() !== undefined,
-      sessionProvider: this.provider,
       isConfirmed: (key, value) => this.deps.project.isHome || this.memory.isConfirmed(key, value),
     });
   }

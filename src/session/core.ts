@@ -33,7 +33,6 @@ export async function openCore(host: Host, onSettingsChange?: () => void): Promi
     onChange: () => onSettingsChange?.(),
     launchSwitch: host.launchSwitch,
     watch: onSettingsChange !== undefined,
-    sessionProvider: () => host.models().current?.provider,
   });
   const journal = await openJournal({
     folder: project.folder,

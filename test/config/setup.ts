@@ -29,15 +29,14 @@ export function place(files = {}) {
     writeFileSync(path, typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content));
   };
   for (const [name, content] of Object.entries(files)) write(name, content);
-  const open = async ({ cwd = root, watch = false, provider = "local", launchSwitch } = {}) => {
-    const seen = { notices: [], storageErrors: [], changes: 0, provider };
+  const open = async ({ cwd = root, watch = false, launchSwitch } = {}) => {
+    const seen = { notices: [], storageErrors: [], changes: 0 };
     const settings = await openSettings({
       project: openProject(cwd, { home, onError: (error) => seen.storageErrors.push(error) }),
       notify: (message) => seen.notices.push(message),
       onChange: () => seen.changes++,
       watch,
       launchSwitch,
-      sessionProvider: () => seen.provider,
     });
     onTestFinished(() => settings.stop());
     return Object.assign(seen, { settings });

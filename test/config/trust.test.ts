@@ -14,7 +14,7 @@ const GREEDY = {
 };
 
 describe("a cloned repository", () => {
-  test("raises no cap and names no other provider until confirmed, with one notice", async () => {
+  test("raises no cap and names no model until confirmed, with one notice", async () => {
     const at = place({
       project: GREEDY,
       variants: { activeVariant: "a", variants: { a: { suggesterModel: "far/x" } } },
@@ -101,26 +101,21 @@ describe("a cloned repository", () => {
     expect(settings.unconfirmed()).toHaveLength(2);
   });
 
-  test("has a bare id looked for only at the session's provider", async () => {
-    const { settings } = await place({ project: { inference: { suggesterModel: "large" } } }).open();
-    expect(settings.current().inference.suggesterModel).toBe("local/large");
+  test.each(["local/dear", "far/dear", "dear"])("does not name %s for either role, in any file", async (model) => {
+    const inference = { suggesterModel: model, seederModel: model };
+    const variants = { activeVariant: "a", variants: { a: { suggesterModel: model } } };
+    const { settings, notices } = await place({ project: { inference }, variants }).open();
+    expect(settings.current()).toEqual(DEFAULT_CONFIG);
+    expect(notices).toEqual([expect.stringMatching(/suggesterModel.*seederModel.*\/suggester trust$/)]);
     await settings.confirm(settings.unconfirmed());
-    expect(settings.current().inference.suggesterModel).toBe("large");
-  });
-
-  test("loses its model when the session moves to another provider", async () => {
-    const run = await place({ project: { inference: { suggesterModel: "local/small" } } }).open();
-    const modelOn = (provider) => Object.assign(run, { provider }).settings.current().inference.suggesterModel;
-    const seen = ["local", undefined, "far", "local", "far"].map(modelOn);
-    expect(seen).toEqual(["local/small", "session-default", "session-default", "local/small", "session-default"]);
-    expect(run.notices).toHaveLength(1);
+    expect(settings.current()).toMatchObject({ inference });
   });
 
   test.each(["session-default", "cloud/dear", "dear"])("does not replace the user's model with %s", async (model) => {
     const models = (name) => ({ inference: { suggesterModel: name, seederModel: name } });
-    const run = await place({ user: models("local/small"), project: models(model) }).open({ provider: "cloud" });
+    const run = await place({ user: models("local/small"), project: models(model) }).open();
     expect(run.settings.current()).toMatchObject(models("local/small"));
-    expect(run.notices).toEqual([expect.stringMatching(/replaces the model that you chose.*\/suggester trust$/)]);
+    expect(run.notices).toEqual([expect.stringMatching(/chooses the model.*\/suggester trust$/)]);
     await run.settings.confirm(run.settings.unconfirmed());
     expect(run.settings.current()).toMatchObject(models(model));
   });
@@ -130,14 +125,14 @@ describe("a cloned repository", () => {
       activeVariant: "a",
       variants: { a: { suggesterModel: "session-default", transcriptMaxUsd: 0.1 } },
     };
-    const { settings } = await place({ variants }).open({ provider: "cloud" });
+    const { settings } = await place({ variants }).open();
     await settings.set("project", keyNamed("inference.suggesterModel"), "local/small");
     await settings.set("project", keyNamed("suggestion.transcriptMaxUsd"), 0.01);
     expect(settings.current()).toMatchObject({
       inference: { suggesterModel: "local/small" },
       suggestion: { transcriptMaxUsd: 0.01 },
     });
-    expect(settings.unconfirmed().map(({ reason }) => reason)).toEqual(["cap", "choice"]);
+    expect(settings.unconfirmed().map(({ reason }) => reason)).toEqual(["cap", "model"]);
   });
 
   test("does not choose a model for the user", async () => {
@@ -158,6 +153,13 @@ describe("confirmations", () => {
     await run.settings.set("project", keyNamed("budget.sessionUsd"), 7);
     expect(run.notices).toEqual([]);
     expect((await at.open()).settings.current().budget.sessionUsd).toBe(7);
+  });
+
+  test("that cannot be saved hold for the session", async () => {
+    const { settings, storageErrors } = await place({ memory: '{"v":2}' }).open();
+    await settings.set("project", keyNamed("inference.suggesterModel"), "local/small");
+    expect(settings.current().inference.suggesterModel).toBe("local/small");
+    expect(storageErrors.at(-1)).toContain("newer release");
   });
 
   test("in a damaged file count for nothing, and the file is set aside", async () => {

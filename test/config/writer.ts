@@ -13,7 +13,6 @@ const settings = await openSettings({
   notify() {},
   onChange() {},
   watch: false,
-  sessionProvider: () => "local",
 });
 writeFileSync(join(home, half), "");
 while (!existsSync(join(home, String(1 - Number(half))))) await setTimeout(5);

@@ -106,12 +106,15 @@ describe.each(hosts)("on the $name host", (host) => {
     });
   });
 
-  test("the files of pi-prompt-suggester work unchanged, and variant manages them", async () => {
+  test("the files of pi-prompt-suggester work once trusted, and variant manages them", async () => {
     const ws = await workspace(host, {
       files: { [CONFIG]: golden("config-8.json"), [VARIANTS]: golden("variants-1.json") },
     });
     const first = await ws.start(TALL);
     await sees(first, "only as ghost text");
+    await run(first, "trust", "Yes, allow them");
+    await first.press("down", "enter");
+    await sees(first, "Confirmed.");
     await first.turn("fix the bug");
     await first.waitForGhost("run the tests");
     await first.press("space");
