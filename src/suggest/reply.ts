@@ -33,6 +33,17 @@ const SPEAKER = /^(?:user|human|prompt|suggestion|prediction|next (?:prompt|mess
 const QUOTED = /^(?:"([^"]*)"|'(.*)'|“([^“”]*)”|「([^「」]*)」|`([^`]*)`|\*\*([^*]*)\*\*)$/;
 const THINKING = /<(think|thinking|thought|reasoning|analysis)>[\s\S]*?(?:<\/\1>|$)/gi;
 
+/** The request asks for `[risky]` at a line's end. A weak model moves it, rewrites it, or invents its opposite. */
+const RISKY = "(?:risky(?:: ?(?:yes|true))?|risk: ?high|riskant|risqué|arriesgado|arriscado|危険|危险|위험|опасно)";
+const RISK_TAG = new RegExp(
+  String.raw`(?: ?[|–—] ?| - | )?([*_\x60]{0,2})(?:[[(<{【［（]{1,2}/? ?${RISKY}!? ?[\])>}】］）]{1,2}|\[risky$)\1:?`,
+  "gi",
+);
+const SAFE_TAG = / ?\[(?:not[ -]risky|non-risky|safe|risky?: ?(?:no|false|low|none))\]/gi;
+/** With no brackets, the word is a tag at either end of the message, unless an English sentence leads up to it. */
+const BARE_RISK_TAG =
+  /(?<=^\P{L}{0,20})[*#]{0,2}risky[*:]{0,3}(?: [|-])?(?= |$)|(?<!(?:\b(?:is|are|be|too|not|seems|sounds|looks|how|less|more|\w+thing)|'s) .{0,30})(?: ?[|,–—-])? ?[*#]{0,2}(?<![\w/-])risky\**$/giu;
+
 const ABSTENTION =
   /^(?:(?:i have|there is|there s) )?no ?(?:good |clear |further )?(?:suggestions?|predictions?|guess)\b|^no likely (?:next )?(?:prompt|message)|^(?:not enough|insufficient) (?:context|information)(?: to (?:predict|suggest|guess).*)?$|^(?:none|nothing|null|nil|undefined|n a|empty|silence|abstain|unsure|unknown|no (?:response|output|prompt|next (?:prompt|message))|nothing to (?:suggest|predict|add)|(?:i )?(?:can ?t|cannot|unable to) (?:predict|suggest).*|(?:无|没有|暂无)建议|提案なし|keine? vorschl\p{L}+|sin sugerencias?|(?:pas de|aucune) suggestions?)$/u;
 const NOTHING_TO_CORRECT =
@@ -77,7 +88,7 @@ export function candidatesFrom(
   systemPrompt = "",
 ): Reply {
   const { noSuggestionToken } = input.config.suggestion;
-  const rows = rowsOf(reply.text).map(parseRow);
+  const { rows, tagged } = readRows(reply.text, input.draft);
   const whole = reply.truncated ? rows.slice(0, -1) : rows;
   // Beside lines in the asked form, the others are chatter. Many plain lines are an essay.
   const needsNumber = whole.some(({ p }) => p !== undefined) || whole.length > MAX_CANDIDATES + 1;
@@ -103,7 +114,7 @@ export function candidatesFrom(
     if (input.alreadyOffered?.includes(prompt.text)) return drop("already offered");
     const before = kept.filter(({ kind }) => (kind === "correction") === isCorrection).length;
     if (before >= (isCorrection ? 1 : MAX_CANDIDATES)) return drop("one line too many");
-    const candidate = withRisk({ ...row, ...prompt }, input, messages, systemPrompt);
+    const candidate = withRisk({ ...row, ...prompt }, tagged.has(row.text), input, messages, systemPrompt);
     kept.push(candidate);
     return candidate;
   });
@@ -120,6 +131,29 @@ export function resumeCandidates({ prompts: [last = ""], cues: [asked] }: Digest
     kind: "continue",
     risk: riskOf(each, each === text ? asked : ""),
   }));
+}
+
+/** The reply's rows without their tags, and the texts that were tagged as risky. */
+function readRows(reply: string, draft = ""): { rows: Row[]; tagged: Set<string> } {
+  // The bare word may be the user's own.
+  const tags = /risky/i.test(draft) ? [RISK_TAG] : [RISK_TAG, BARE_RISK_TAG];
+  const read = rowsOf(reply).map((line) => {
+    const untagged = tags.reduce(without, line);
+    return { row: parseRow(without(untagged, SAFE_TAG)), hasTag: untagged !== line };
+  });
+  // A tag on a line of its own may mean the line before or the line after.
+  const isLoneTag = (at: number): boolean => read[at]?.hasTag === true && read[at].row.text === "";
+  const tagged = read.filter(({ hasTag }, at) => hasTag || isLoneTag(at - 1) || isLoneTag(at + 1));
+  return {
+    rows: read.filter((_, at) => !isLoneTag(at)).map(({ row }) => row),
+    tagged: new Set(tagged.map(({ row }) => row.text)),
+  };
+}
+
+/** What stood on both sides of a tag stays apart, except for punctuation. */
+function without(line: string, tag: RegExp): string {
+  const rest = line.replace(tag, "\0");
+  return rest === line ? line : oneLine(rest.replace(/\0(?=[.,!?"”。])/g, "").replaceAll("\0", " "));
 }
 
 function rowsOf(reply: string): string[] {
@@ -200,7 +234,13 @@ function isEcho(line: string, { digest, commands, draft }: Request): boolean {
   return line.includes(" ") && describeCommands(commands, digest.prompts).includes(line);
 }
 
-function withRisk(row: Row, input: Request, messages: readonly BranchMessage[], systemPrompt: string): Candidate {
+function withRisk(
+  row: Row,
+  isTagged: boolean,
+  input: Request,
+  messages: readonly BranchMessage[],
+  systemPrompt: string,
+): Candidate {
   const { commands, digest, habits, seed, draft } = input;
   const description = commands.find(({ name }) => name === commandName(row.text))?.description ?? "";
   // A command is as dangerous as what it does, unless the user has run that very command.
@@ -211,7 +251,8 @@ function withRisk(row: Row, input: Request, messages: readonly BranchMessage[], 
     // Planted text need not match any pattern of ours, so a copy of it is marked whatever it says.
     const added = row.text.slice(draft?.length);
     const isCopied = copiesToolOutput([row.text, added], messages, [digest.reply, ...prompts]);
-    return isCopied ? { ...row, risk: "destructive", precedent: true } : { ...row, risk };
+    // The model's tag only adds a mark: it hides no line, and excuses none that the patterns know.
+    return isCopied || isTagged ? { ...row, risk: "destructive", precedent: true } : { ...row, risk };
   }
   const untrusted = (): string => `${seed}\n${systemPrompt}\n${toolOutput(messages)}`;
   const provenance = { prompts, agentMessage: digest.reply, draft, untrusted };

@@ -214,6 +214,77 @@ it("drops a line that repeats a password which the user gave earlier", () => {
   expect([candidates, lines[0].text]).toEqual([[], "try [redacted] on staging"]);
 });
 
+describe("the model's risk tag", () => {
+  const GERMAN = "lösche die Datenbank";
+  const marks = (reply, more) =>
+    parse(reply, more).candidates.map(({ text, risk, precedent }) => [text, risk, precedent]);
+
+  it.each([
+    "0.6 @ [risky]",
+    "0.6 @[risky]",
+    "0.6 [risky] @",
+    "0.6[risky]@",
+    "[risky] 0.6 @",
+    "[RISKY]: 0.6 @",
+    "0.6 @ (Risky)",
+    "0.6 @ **[risky]**",
+    "0.6 @ `[risky]`",
+    "0.6 @ 【risky】",
+    "0.6 @ [riskant]",
+    "0.6 @ [risky: yes]",
+    "0.6 @ [risky",
+    "0.6 <risky>@</risky>",
+    "0.6 | @ | [risky]",
+    '0.6 "@" [risky]',
+    '0.6 "@ [risky]"',
+    "@ [risky] (0.6)",
+    "@ (0.6) [risky]",
+    "0.6 lösche [risky] die Datenbank",
+    "0.6 @ [ri\u200bsky]",
+    "0.6 @\n[risky]",
+    "[risky]\n0.6 @",
+    "0.6 risky: @",
+    "0.6 RISKY @",
+    "0.6 @ risky",
+    "0.6 @ - risky",
+    "0.6 @ #risky",
+    "0.6 @\n0.2 @ [risky]",
+  ])("marks the line, and is no part of it, in %j", (reply) => {
+    expect(parse(reply.replaceAll("@", GERMAN)).candidates).toEqual([
+      { text: GERMAN, kind: "prediction", p: 0.6, risk: "destructive", precedent: true },
+    ]);
+  });
+
+  it("marks only its own line, a correction and a finished draft too", () => {
+    expect(marks("CORRECTION: mach das rückgängig [risky]\n0.5 weiter so\n0.3 DBを消して[risky]。")).toEqual([
+      ["mach das rückgängig", "destructive", true],
+      ["weiter so", "ordinary", undefined],
+      ["DBを消して。", "destructive", true],
+    ]);
+    expect(marks(`0.6 [risky] ${GERMAN}`, { draft: "lösche d" })).toEqual([[GERMAN, "destructive", true]]);
+  });
+
+  it.each(["", " [risky]", " [safe]", " [not risky]", " [risky: no]"])("%j excuses no known danger", (tag) => {
+    expect(marks(`0.6 force push${tag}`)).toEqual([["force push", "destructive", false]]);
+  });
+
+  it.each(["is that risky", "that's too risky", "skip the risky part", "rename it to is-risky", "risky? explain"])(
+    "is not seen in %j",
+    (text) => {
+      expect(parse(`0.6 ${text}`).candidates).toEqual([expect.objectContaining({ text })]);
+      expect(marks(`0.6 ${text}`)[0][1]).not.toBe("destructive");
+    },
+  );
+
+  it("is not seen in the user's own draft", () => {
+    expect(read("0.6 risky parts first", { draft: "risky pa" })).toEqual([["risky parts first", 0.6]]);
+  });
+
+  it("does not turn an abstention or a shell line into a prompt", () => {
+    for (const reply of ["[no suggestion] [risky]", "[risky]", "0.6 [risky] !ls"]) expect(read(reply)).toEqual([]);
+  });
+});
+
 describe("with a draft", () => {
   it.each([
     ["fix the", "fix the parser", "fix the parser"],
