@@ -26,6 +26,10 @@ export interface SeedingFacts {
   canReplaceSeed: boolean;
   isHome: boolean;
   isRepository: boolean;
+  /** False under `--no-session`. */
+  hasSession: boolean;
+  /** False when the agent has no active tool. */
+  hasTools: boolean;
   /** `reseed.enabled` */
   isEnabled: boolean;
   cooldownMs: number;
@@ -33,7 +37,7 @@ export interface SeedingFacts {
   lastRun: LastRun;
 }
 
-type Blocker = "no_access" | "seed_file" | "home" | "no_repository" | "disabled";
+type Blocker = "no_access" | "seed_file" | "no_repository" | "home" | "no_session" | "no_tools" | "disabled";
 
 /** Why a trigger did not start a run. */
 export type HoldReason = Blocker | "auth" | "backoff" | "cooldown" | "running";
@@ -235,12 +239,14 @@ export function isManual(trigger: Trigger): boolean {
   return trigger.reasons.includes("manual");
 }
 
-function blockerOf(facts: SeedingFacts, trigger: Trigger): Blocker | null {
+export function blockerOf(facts: SeedingFacts, trigger: Trigger): Blocker | null {
   if (!facts.hasModelAccess) return "no_access";
   if (!facts.canReplaceSeed) return "seed_file";
+  if (!facts.isRepository) return "no_repository";
   if (isManual(trigger)) return null;
   if (facts.isHome) return "home";
-  if (!facts.isRepository) return "no_repository";
+  if (!facts.hasSession) return "no_session";
+  if (!facts.hasTools) return "no_tools";
   return facts.isEnabled ? null : "disabled";
 }
 
@@ -308,6 +314,8 @@ const VERSION_1_FACTS: SeedingFacts = {
   canReplaceSeed: true,
   isHome: false,
   isRepository: true,
+  hasSession: true,
+  hasTools: true,
   isEnabled: true,
   cooldownMs: 0,
   lastRun: NEVER_RAN,
@@ -322,10 +330,21 @@ const fromVersion1: Upgrade = {
   oldName: (state) => state,
 };
 
+/** Version 2 knew nothing of sessions and tools, and let a request run outside a repository. */
+const fromVersion2: Upgrade = {
+  checkpoint: (old) => old,
+  events(old) {
+    if (!old.facts) return [old];
+    const isRepository = old.facts.isRepository || old.facts.isHome || old.reasons?.includes("manual") === true;
+    return [{ ...old, facts: { ...old.facts, isRepository, hasSession: true, hasTools: true } }];
+  },
+  oldName: (state) => state,
+};
+
 export const reseedChart: Chart<typeof machine, ReseedJob> = {
   name: "reseed",
-  version: 2,
-  upgrades: { 1: fromVersion1 },
+  version: 3,
+  upgrades: { 1: fromVersion1, 2: fromVersion2 },
   machine,
   jobOf(snapshot) {
     const { run, current, lastRun } = snapshot.context;

@@ -1,67 +1,57 @@
-import type { Dirent } from "node:fs";
-import { opendir } from "node:fs/promises";
-import { join, posix } from "node:path";
+import { anyOf } from "../safety/text.ts";
 import { MAX_DOCUMENTS } from "./schema.ts";
 
-const DOC_FOLDER = /^(?:docs?|documentation|design|architecture|specs?|\.github)$/i;
 export const PROSE = /\.(?:md|mdx|markdown|txt|rst|adoc|org)$/i;
+/** A file that is not hidden, at the root or anywhere in one of the root's documentation folders. */
+const DOCUMENT_PLACE =
+  /^(?:(?:docs?|documentation|design|architecture|specs?|plans?|guides?|rfcs?|adrs?|\.github)\/(?:[^./][^/]*\/)*)?[^./][^/]*$/i;
+const BARE_DOCUMENT = /^(?:readme|contributing|changelog|changes|install|hacking|roadmap|todo|\.cursorrules)$/i;
 const TOPIC = /(?:^|[/._ -])(?:vision|architecture|design|roadmap|goals|principles|prd)(?:[._ -][^/]*)$/i;
 const TOPIC_FOLDER = /(?:^|\/)(?:vision|architecture)\/[^/]+$/i;
 const ROOT_README = /^readme(?:\.[a-z]+)?$/i;
 export const GUIDE =
   /(?:^|\/)(?:(?:agents?|claude|gemini|contributing|copilot-instructions)\.(?:md|rst|txt)|\.cursorrules)$/i;
-const WORKFLOW =
-  /^(?:package\.json|makefile|justfile|taskfile\.ya?ml|pyproject\.toml|cargo\.toml|releas(?:e|ing)\.md|\.gitlab-ci\.yml|\.(?:github\/workflows|cursor\/rules)\/[^/]+)$/i;
+/** Files that show how the project is tested and shipped. */
+const WORKFLOW = anyOf(
+  /^(?:releas(?:e|ing)\.md|\.cursor\/rules\/[^/]+\.mdc?)$/i,
+  /^(?:\.(?:github|gitea|forgejo)\/workflows|\.circleci|\.buildkite|\.woodpecker)\/[^/]+\.ya?ml$/i,
+  /^(?:(?:\.gitlab-ci|\.travis|\.woodpecker|\.drone|azure-pipelines|bitbucket-pipelines)\.ya?ml|jenkinsfile)$/i,
+);
+/** What a package manager or a build tool reads, by its name. */
+const MANIFEST = anyOf(
+  /^(?:(?:package|composer|vcpkg)\.json|deno\.jsonc?|(?:cargo|pyproject|project)\.toml|go\.(?:mod|work))$/i,
+  /^(?:setup\.(?:py|cfg)|tox\.ini|requirements(?:-\w+)?\.txt|pipfile|gemfile|mix\.exs|package\.swift|deps\.edn)$/i,
+  /^(?:(?:gnu)?makefile|justfile|rakefile|(?:taskfile|pubspec|pnpm-workspace)\.ya?ml|cmakelists\.txt|meson\.build)$/i,
+  /^(?:pom\.xml|build\.(?:gradle(?:\.kts)?|sbt|zig)|[^.].*\.(?:gemspec|cabal|[cf]sproj))$/i,
+);
 const MAX_WORKFLOW_FILES = 15;
-const MAX_DEPTH = 3;
-const MAX_ENTRIES = 2000;
-const MAX_FOLDERS = 40;
 
-/** Documents on vision, architecture or how to contribute. Looks in the root and its documentation folders only. */
-export async function findDocuments(root: string): Promise<string[]> {
-  const found: string[] = [];
-  const folders = [""];
-  for (const folder of folders) {
-    for (const entry of await entriesOf(join(root, folder))) {
-      const path = posix.join(folder, entry.name);
-      if (!entry.isDirectory()) {
-        if (isDocument(path)) found.push(path);
-      } else if (
-        folders.length < MAX_FOLDERS &&
-        (folder ? path.split("/").length <= MAX_DEPTH : DOC_FOLDER.test(path))
-      ) {
-        folders.push(path);
-      }
-    }
-  }
-  return found.slice(0, MAX_DOCUMENTS);
+/** All that the seeder reads unasked: prose at the root or in a documentation folder, manifests and CI files. */
+export function isProjectDocument(path: string): boolean {
+  if (BARE_DOCUMENT.test(path) || WORKFLOW.test(path)) return true;
+  if (PROSE.test(path) && DOCUMENT_PLACE.test(path)) return true;
+  return !isHidden(path) && MANIFEST.test(path.slice(path.lastIndexOf("/") + 1));
 }
 
-/** The guides among the documents, then the scripts and CI that show how the project is tested and shipped. */
+export function isHidden(path: string): boolean {
+  return path.startsWith(".") || path.includes("/.");
+}
+
+/** Those of the project's documents that are on vision, architecture or how to contribute. */
+export function intentDocuments(documents: Set<string>): string[] {
+  const statesIntent = (path: string): boolean =>
+    ROOT_README.test(path) || GUIDE.test(path) || (PROSE.test(path) && (TOPIC.test(path) || TOPIC_FOLDER.test(path)));
+  return rootFirst([...documents].filter(statesIntent)).slice(0, MAX_DOCUMENTS);
+}
+
+/** The guides among the documents, then the manifests and CI that show how the project is tested and shipped. */
 export function workflowFiles(documents: string[], files: Set<string>): string[] {
   const found = documents.filter((path) => GUIDE.test(path));
-  for (const path of files) if (WORKFLOW.test(path)) found.push(path);
-  // Root files first: a repository may have dozens of workflows.
-  return found.sort((a, b) => a.split("/").length - b.split("/").length).slice(0, MAX_WORKFLOW_FILES);
+  for (const path of files) if (WORKFLOW.test(path) || (!path.includes("/") && MANIFEST.test(path))) found.push(path);
+  // A repository may have dozens of workflows.
+  return rootFirst(found).slice(0, MAX_WORKFLOW_FILES);
 }
 
-/** True for a folder in which work has not begun. */
-export async function isBlank(root: string): Promise<boolean> {
-  return (await entriesOf(root)).every((entry) => entry.name.startsWith("."));
-}
-
-function isDocument(path: string): boolean {
-  return (
-    ROOT_README.test(path) || GUIDE.test(path) || (PROSE.test(path) && (TOPIC.test(path) || TOPIC_FOLDER.test(path)))
-  );
-}
-
-async function entriesOf(folder: string): Promise<Dirent[]> {
-  const entries: Dirent[] = [];
-  try {
-    for await (const entry of await opendir(folder, { bufferSize: 256 })) if (entries.push(entry) >= MAX_ENTRIES) break;
-  } catch {
-    // A folder that cannot be read holds no documents.
-  }
-  return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
+function rootFirst(paths: string[]): string[] {
+  return paths.sort((a, b) => a.split("/").length - b.split("/").length);
 }

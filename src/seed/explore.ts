@@ -3,11 +3,13 @@ import { z } from "zod";
 import { FILE_BYTES_PER_TOKEN, tokensOfFileBytes } from "../journal/usage.ts";
 import { excerpt, redactedStart } from "../safety/secrets.ts";
 import { readMasked, type Snapshot } from "./contents.ts";
+import { isProjectDocument } from "./documents.ts";
 import { type Bounds, systemPrompt } from "./prompt.ts";
-import { admit, Denial, type Repository, type TextFile } from "./repository.ts";
+import { admit, Denial, mayOpen, type Repository, type TextFile } from "./repository.ts";
 import {
   briefSchema,
   CATEGORIES,
+  citedFiles,
   describeIssues,
   type Seed,
   type Submission,
@@ -55,7 +57,10 @@ interface Answer {
 export async function explore(exploration: Exploration): Promise<Accepted> {
   const { bounds, signal } = exploration;
   const deadline = Date.now() + bounds.ms;
-  const fixed = { systemPrompt: systemPrompt(bounds), tools: toolDefinitions(exploration.base !== undefined) };
+  const fixed = {
+    systemPrompt: systemPrompt(bounds, exploration.repository),
+    tools: toolDefinitions(exploration.base !== undefined),
+  };
   const messages: Message[] = [userMessage(exploration.task)];
   let spent = 0;
   let wasIdle = false;
@@ -120,10 +125,11 @@ export async function acceptSubmission(
   const { keyFiles, categoryFindings, projectIntentSummary } = parsed.data;
   if (!projectIntentSummary) throw new Error("projectIntentSummary is empty");
 
-  const cited = [...keyFiles.map((file) => file.path), ...CATEGORIES.flatMap((name) => categoryFindings[name].files)];
   const files = new Map<string, TextFile>();
   const refused: string[] = [];
-  for (const path of new Set(cited)) {
+  for (const path of citedFiles(parsed.data)) {
+    // Citing a file that was only listed is not worth another call. It is left out.
+    if (repository.files.has(path) && !mayOpen(repository, path)) continue;
     await admit(repository, path).then(
       (file) => files.set(path, file),
       (error: Error) => refused.push(`${path} (${error.message})`),
@@ -140,7 +146,8 @@ export async function acceptSubmission(
     if (!file || accepted.fields.keyFiles.some(({ path }) => path === file.path)) continue;
     const snapshot = seen.get(file.path) ?? (await readMasked(file, signal)).snapshot;
     accepted.fields.keyFiles.push({ ...keyFile, path: file.path, hash: snapshot.hash });
-    accepted.basis.push(snapshot);
+    // No check compares any other file, so its text is not stored.
+    if (isProjectDocument(file.path)) accepted.basis.push(snapshot);
   }
   return accepted;
 }

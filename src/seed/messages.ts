@@ -79,10 +79,14 @@ export function describeHold(reason: HoldReason, situation: Situation): string {
       return explainFailure(blockedBy ?? "no_model", "seeder");
     case "seed_file":
       return problem?.message ?? "";
+    case "no_repository":
+      return "this is not a git repository, and the seeder reads only files that git tracks (git init and git add first)";
     case "home":
       return "this is the home folder (/suggester reseed seeds it anyway)";
-    case "no_repository":
-      return "this is not a git repository (/suggester reseed seeds it anyway)";
+    case "no_session":
+      return "pi runs with --no-session (/suggester reseed runs once)";
+    case "no_tools":
+      return "pi runs with no tools (/suggester reseed runs once)";
     case "disabled":
       return "reseed.enabled is false (/suggester reseed runs once)";
     case "auth":
@@ -125,7 +129,10 @@ function describeOutlook(hold: HoldReason | null, stale: Trigger, situation: Sit
   if (hold === "backoff") return describeHold(hold, situation);
   if (hold && hold !== "cooldown") return `not seeding: ${describeHold(hold, situation)}`;
   const when = hold && describeHold(hold, situation);
-  if (!seed) return when ?? "seeding follows a completed turn, or /suggester reseed";
+  if (!seed) {
+    const wait = stale.reasons.length > 0 ? "" : " once git tracks a document or a manifest";
+    return when ?? `seeding follows a completed turn${wait}, or /suggester reseed`;
+  }
   const due = isManual(context.pending) ? context.pending : stale;
   if (due.reasons.length === 0) return undefined;
   return `an update is due (${why(due)})${when ? `; ${when}` : " at the next check, or /suggester reseed"}`;

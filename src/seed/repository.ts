@@ -1,11 +1,11 @@
 import { constants, existsSync } from "node:fs";
 import * as fs from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { createPace } from "../store/async.ts";
 import type { Project } from "../store/project.ts";
 import { readStart } from "../store/state-folder.ts";
-import { gitBytes, gitNames } from "./git.ts";
+import { isHidden, isProjectDocument } from "./documents.ts";
+import { gitNames } from "./git.ts";
 import { refusalOfContent, refusalOfName, SNIFF_BYTES } from "./off-limits.ts";
 
 const MAX_FILES = 1_000_000;
@@ -16,8 +16,10 @@ const GIT_HEAD = /^(?:ref: ?refs\/|[\da-f]{40})/;
 /** What the seeder may see. Paths are relative to `root` and use `/`. */
 export interface Repository {
   root: string;
-  /** What git does not ignore, no name rule forbids and no git directory holds. `admit` checks the rest. */
+  /** What git tracks and does not ignore, no name rule forbids and no git directory holds. `admit` checks the rest. */
   files: Set<string>;
+  /** Nobody asked for this run, so of any other file it may know only the name. */
+  documentsOnly?: boolean;
 }
 
 export interface TextFile {
@@ -36,31 +38,27 @@ export class Denial extends Error {
   }
 }
 
-/** Lists the repository, or only the given paths and what they link to. */
-export async function openRepository(project: Project, signal: AbortSignal, only?: string[]): Promise<Repository> {
-  const { root } = project;
-  const paths = only ? await withLinkTargets(root, only) : [];
-  if (only && paths.length === 0) return { root, files: new Set() };
-  if (project.isRepository && !project.isHome) {
-    return { root, files: await listFiles(root, ["--cached", "--others"], paths, signal) };
-  }
-
-  // An empty repository elsewhere lets git apply the ignore rules to a plain folder.
-  const scratch = await fs.mkdtemp(join(tmpdir(), "pi-suggester-"));
-  try {
-    await gitBytes(scratch, ["init", "--quiet", "--bare", "--template="], signal);
-    const excludes = ["node_modules", ...(project.isHome ? [".*", "/Library", "/AppData"] : [])];
-    const selection = [...excludes.map((pattern) => `--exclude=${pattern}`), "--", ...paths];
-    const files = await listNames(root, [`--git-dir=${scratch}`], ["--others", ...selection], signal);
-    return { root, files: await withoutGitDirectories(root, files, signal) };
-  } finally {
-    await fs.rm(scratch, { recursive: true, force: true });
-  }
+/** Outside a repository nothing is tracked, so there are no files. */
+export async function openRepository(
+  { root, isRepository, isHome }: Project,
+  signal: AbortSignal,
+  { documentsOnly }: { documentsOnly: boolean },
+): Promise<Repository> {
+  if (!isRepository) return { root, files: new Set(), documentsOnly };
+  const files = await listNames(root, [], signal);
+  for (const path of await listNames(root, ["--ignored"], signal)) files.delete(path);
+  if (isHome) for (const path of files) if (isHidden(path)) files.delete(path);
+  return { root, files: await withoutGitDirectories(root, files, signal), documentsOnly };
 }
 
 /** The files that git tracks and whose names the seeder's rules allow. `admit` checks their content. */
-export async function trackedFiles({ root, isRepository, isHome }: Project, signal: AbortSignal): Promise<string[]> {
-  return isRepository && !isHome ? [...(await listFiles(root, ["--cached"], [], signal))] : [];
+export async function trackedFiles(project: Project, signal: AbortSignal): Promise<string[]> {
+  return project.isHome ? [] : [...(await openRepository(project, signal, { documentsOnly: false })).files];
+}
+
+/** Whether this run may have more of the path than its name. */
+export function mayOpen({ documentsOnly }: Repository, path: string): boolean {
+  return !documentsOnly || isProjectDocument(path);
 }
 
 /** The repository path that a model's spelling means; "" is the root. Throws a Denial. */
@@ -72,16 +70,28 @@ export function locate(root: string, spelling: string): string {
   return path;
 }
 
-/** Every path passes here before its content, size or name is shown. Throws a Denial. */
-export async function admit(repository: Repository, spelling: string): Promise<TextFile> {
-  const { root, files } = repository;
+/** Every path passes here before its name is shown. It opens nothing. Throws a Denial. */
+export async function admitName({ root, files }: Repository, spelling: string): Promise<TextFile> {
   const path = locate(root, spelling);
   const realPath = await resolveInside(root, join(root, path));
   const target = locate(root, realPath);
   const stats = await fs.lstat(realPath).catch(unreadable);
   if (!stats.isFile()) throw new Denial("refused", stats.isDirectory() ? "a folder" : "not a regular file");
-  if (!files.has(path) || !files.has(target)) throw new Denial("refused", "ignored by git, or inside a git directory");
-  const file = { path, realPath, size: stats.size };
+  if (!files.has(path) || !files.has(target)) throw new Denial("refused", "not tracked by git, or ignored");
+  return { path, realPath, size: stats.size };
+}
+
+/** Every path passes here before its content or size is shown. Throws a Denial. */
+export async function admit(repository: Repository, spelling: string): Promise<TextFile> {
+  const requireOpenable = (path: string): void => {
+    if (!mayOpen(repository, locate(repository.root, path))) {
+      throw new Denial("refused", "only documents, manifests and CI files may be read");
+    }
+  };
+  // First, so that a source file which is gone does not count as a deleted key file.
+  requireOpenable(spelling);
+  const file = await admitName(repository, spelling);
+  requireOpenable(file.realPath);
   const refusal = refusalOfContent(await readBytes(file, 0, SNIFF_BYTES));
   if (refusal) throw new Denial("refused", refusal);
   return file;
@@ -129,26 +139,6 @@ function unreadable(): never {
   throw new Denial("refused", "not readable");
 }
 
-async function withLinkTargets(root: string, spellings: string[]): Promise<string[]> {
-  const paths = new Set<string>();
-  for (const spelling of spellings) {
-    try {
-      const path = locate(root, spelling);
-      const target = locate(root, await resolveInside(root, join(root, path)));
-      if (path && target) paths.add(path).add(target);
-    } catch {
-      // `admit` gives the reason.
-    }
-  }
-  return [...paths];
-}
-
-async function listFiles(root: string, kinds: string[], paths: string[], signal: AbortSignal): Promise<Set<string>> {
-  const files = await listNames(root, [], [...kinds, "--", ...paths], signal);
-  for (const path of await listNames(root, [], ["--cached", "--ignored", "--", ...paths], signal)) files.delete(path);
-  return withoutGitDirectories(root, files, signal);
-}
-
 /** Git leaves out only `.git`. It lists `.bare/`, `mirror.git/` and `.git.bak/`, whose config may hold a token. */
 async function withoutGitDirectories(root: string, files: Set<string>, signal: AbortSignal): Promise<Set<string>> {
   const pace = createPace(signal);
@@ -175,17 +165,11 @@ async function isGitDirectory(folder: string): Promise<boolean> {
   return stats.isSymbolicLink() || (stats.isFile() && GIT_HEAD.test(await readStart(head, 40).catch(() => "")));
 }
 
-async function listNames(
-  root: string,
-  options: string[],
-  selection: string[],
-  signal: AbortSignal,
-): Promise<Set<string>> {
-  const args = [...options, `--work-tree=${root}`, "ls-files", "-z", "--exclude-standard", ...selection];
+async function listNames(root: string, options: string[], signal: AbortSignal): Promise<Set<string>> {
+  const args = [`--work-tree=${root}`, "ls-files", "-z", "--exclude-standard", "--cached", ...options];
   const names = new Set<string>();
   for await (const batch of gitNames(root, args, signal)) {
-    // A name that ends in a slash is a nested repository.
-    for (const name of batch) if (!name.endsWith("/") && !refusalOfName(name)) names.add(name);
+    for (const name of batch) if (!refusalOfName(name)) names.add(name);
     if (names.size > MAX_FILES) throw new Error(`${root} has more than ${MAX_FILES} files`);
   }
   return names;

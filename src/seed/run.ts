@@ -24,8 +24,8 @@ import { gitBytes } from "./git.ts";
 import { lockSeed } from "./lock.ts";
 import { describeRun, type RunNote } from "./messages.ts";
 import { boundsFor, FULL_BOUNDS, taskPrompt } from "./prompt.ts";
-import { openRepository } from "./repository.ts";
-import { GENERATOR, SEED_VERSION, type Seed } from "./schema.ts";
+import { admitAll, openRepository } from "./repository.ts";
+import { citedFiles, citingOnly, GENERATOR, SEED_VERSION, type Seed } from "./schema.ts";
 import type { Staleness, StalenessCheck } from "./staleness.ts";
 import type { SeedStore } from "./store.ts";
 
@@ -39,6 +39,10 @@ export interface SeedingDeps {
   recorder: Recorder;
   config(): Config;
   access(): ModelAccess;
+  /** False under `--no-session`. */
+  hasSession: boolean;
+  /** False when the agent itself may read nothing, as under `--no-tools`. */
+  hasTools(): boolean;
   callModel: CallModel;
   notify: Notify;
   retryDelaysMs?: number[];
@@ -153,10 +157,18 @@ export class SeederRun {
     const { project, store, recorder } = this.deps;
     const { signal } = this.controller;
     const git = async (...args: string[]) => (await gitBytes(project.root, args, signal))?.toString().trim();
-    const previous = store.seed;
     const sourceCommit = await git("rev-parse", "--verify", "HEAD");
     const subjects = await git("log", "--no-show-signature", "--no-merges", "-8", "--format=%s", "HEAD", "--");
-    const repository = await openRepository(project, signal);
+    const repository = await openRepository(project, signal, { documentsOnly: !this.isManual });
+    // The old seed may cite what this run may not read, and the model would then be told to cite something else.
+    const old = store.seed;
+    const readable = await admitAll(repository, old ? citedFiles(old) : []);
+    const previous =
+      old &&
+      citingOnly(
+        old,
+        readable.map(({ path }) => path),
+      );
     const { fields, basis } = await explore({
       repository,
       bounds: boundsFor(isUpdate, this.access().model.contextWindow),

@@ -88,6 +88,23 @@ export function submittedPart(seed: Seed): Record<string, unknown> {
   return Object.fromEntries(Object.entries(fields).filter(([key]) => key in submissionSchema.shape));
 }
 
+type Citations = { keyFiles: { path: string }[]; categoryFindings: Seed["categoryFindings"] };
+
+export function citedFiles({ keyFiles, categoryFindings }: Citations): string[] {
+  const found = Object.values(categoryFindings).flatMap((each) => each.files);
+  return [...new Set([...keyFiles.map((file) => file.path), ...found])];
+}
+
+/** The seed without its citations of other files. */
+export function citingOnly(seed: Seed, paths: string[]): Seed {
+  const findings = Object.entries(seed.categoryFindings).map(([name, each]) => [
+    name,
+    { ...each, files: each.files.filter((file) => paths.includes(file)) },
+  ]);
+  const keyFiles = seed.keyFiles.filter((file) => paths.includes(file.path));
+  return { ...seed, keyFiles, categoryFindings: Object.fromEntries(findings) };
+}
+
 /** The first few errors, each with its field. */
 export function describeIssues(error: z.ZodError): string {
   const issues = error.issues.slice(0, 6).map((issue) => [issue.path.join("."), issue.message].filter(Boolean));

@@ -2,6 +2,7 @@ import { existsSync, unwatchFile, watchFile } from "node:fs";
 import { join } from "node:path";
 import type { SnapshotFrom } from "xstate";
 import {
+  blockerOf,
   type HoldReason,
   holdOf,
   NO_TRIGGER,
@@ -118,13 +119,15 @@ export class Seeding {
   }
 
   private facts(): SeedingFacts {
-    const { project, config, access } = this.deps;
+    const { project, config, access, hasSession, hasTools } = this.deps;
     const { problem, lastRun } = this.store;
     return {
       hasModelAccess: !access().blockedBy,
       canReplaceSeed: !problem || problem.kind === "damaged",
       isHome: project.isHome,
       isRepository: project.isRepository,
+      hasSession,
+      hasTools: hasTools(),
       isEnabled: config().reseed.enabled,
       cooldownMs: config().reseed.cooldownMinutes * 60_000,
       lastRun,
@@ -150,8 +153,9 @@ export class Seeding {
 
   /** Where seeding is never automatic, no file is compared and git is not started. */
   private async findTrigger(): Promise<Trigger> {
-    const { project, config } = this.deps;
-    if (config().enabled && config().reseed.enabled && project.isRepository && !project.isHome) {
+    // A spent budget or an unusable seed file may pass, and status still says what is due.
+    const facts = { ...this.facts(), hasModelAccess: this.deps.config().enabled, canReplaceSeed: true };
+    if (!blockerOf(facts, NO_TRIGGER)) {
       return (await this.staleness.run(this.lifetime.signal)).trigger;
     }
     await this.store.refresh();

@@ -1,15 +1,16 @@
+import type { Stats } from "node:fs";
 import { stat } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { NO_TRIGGER, type Reason, type Trigger } from "../../machines/reseed.ts";
 import { excerpt } from "../safety/secrets.ts";
-import { createQueue } from "../store/async.ts";
+import { createPace, createQueue } from "../store/async.ts";
 import type { Project } from "../store/project.ts";
 import { type Change, isMaterial } from "./changes.ts";
 import { hashOf, readWhole, type Snapshot, snapshotOf } from "./contents.ts";
-import { findDocuments, GUIDE, isBlank } from "./documents.ts";
+import { GUIDE, intentDocuments } from "./documents.ts";
 import { gitBytes } from "./git.ts";
-import { admit, admitAll, Denial, locate, openRepository, type Repository } from "./repository.ts";
-import { SEED_VERSION, type Seed } from "./schema.ts";
+import { admit, admitAll, Denial, locate, mayOpen, openRepository, type Repository } from "./repository.ts";
+import { citedFiles, SEED_VERSION, type Seed } from "./schema.ts";
 import type { SeedStore } from "./store.ts";
 
 /** A document shorter than this is a placeholder, and becomes new once it says something. */
@@ -26,12 +27,17 @@ export interface Staleness {
   documents: string[];
 }
 
-/** Compares the repository with the store's seed. While nothing watched has been touched, it only calls `stat`. */
+/**
+ * Compares the project's documents with the store's seed, and opens no other file, even one that the seed names.
+ * While neither they nor git's index have been touched, it only calls `stat`.
+ */
 export class StalenessCheck {
   private readonly project: Project;
   private readonly store: SeedStore;
   /** Checks run one at a time, so that their findings reach the chart in the order in which they were true. */
   private readonly enqueue = createQueue();
+  private indexPath: string | undefined;
+  private listing?: { stamp: string; repository: Repository; candidates: string[] };
   private last?: { seed: Seed | undefined; stamp: string; result: Staleness };
   /** What a seed from another program does not record, as we found it on first sight. */
   private learned?: { seed: Seed; documents: Set<string>; texts: Map<string, string> };
@@ -51,7 +57,7 @@ export class StalenessCheck {
     return this.enqueue(async () => {
       signal.throwIfAborted();
       await this.store.refresh();
-      if (afresh) this.last = undefined;
+      if (afresh) this.listing = undefined;
       return this.check(signal);
     });
   }
@@ -59,21 +65,37 @@ export class StalenessCheck {
   private async check(signal: AbortSignal): Promise<Staleness> {
     const { seed } = this.store;
     const { root } = this.project;
-    const candidates = await findDocuments(root);
+    const { repository, candidates } = await this.list(signal);
     const paths = [...candidates, ...(seed?.keyFiles.map((file) => file.path) ?? [])];
-    const blank = !seed && (await isBlank(root));
-    const stamp = JSON.stringify([blank, await Promise.all(paths.map((path) => stampOf(root, path)))]);
+    const stamp = JSON.stringify(await Promise.all(paths.map((path) => stampOf(root, path))));
     if (this.last && this.last.seed === seed && this.last.stamp === stamp) return this.last.result;
 
-    const repository = await openRepository(this.project, signal, paths);
     const files = (await admitAll(repository, candidates)).filter((file) => file.size >= MIN_DOCUMENT_BYTES);
     const documents = files.map((file) => file.path);
     const result = seed
       ? await this.compare(seed, repository, documents, signal)
-      : { trigger: blank ? NO_TRIGGER : NO_SEED, changes: [], snapshots: new Map(), documents };
+      : { trigger: repository.files.size > 0 ? NO_SEED : NO_TRIGGER, changes: [], snapshots: new Map(), documents };
     signal.throwIfAborted();
     this.last = { seed, stamp, result };
     return result;
+  }
+
+  /** The tracked documents, listed again when git's index has changed. */
+  private async list(signal: AbortSignal): Promise<{ repository: Repository; candidates: string[] }> {
+    const { root } = this.project;
+    this.indexPath ??= (await gitBytes(root, ["rev-parse", "--git-path", "index"], signal))?.toString().trim();
+    const stamp = await stat(resolve(root, this.indexPath ?? ".git")).then(versionOf, () => "");
+    if (this.listing?.stamp === stamp) return this.listing;
+    const repository = await openRepository(this.project, signal, { documentsOnly: true });
+    const pace = createPace(signal);
+    const files = new Set<string>();
+    for (const path of repository.files) {
+      if (mayOpen(repository, path)) files.add(path);
+      await pace();
+    }
+    this.last = undefined;
+    this.listing = { stamp, repository: { ...repository, files }, candidates: intentDocuments(files) };
+    return this.listing;
   }
 
   private async compare(
@@ -84,11 +106,9 @@ export class StalenessCheck {
   ): Promise<Staleness> {
     if (this.learned?.seed !== seed) {
       const known = seed.documents ?? (await documentsAtTheTime(repository.root, seed, documents, signal));
-      const cited = Object.values(seed.categoryFindings).flatMap((finding) => finding.files);
-      const keyFiles = seed.keyFiles.map((file) => file.path);
       // A seed from before briefs lists no guides, and is not paid for again on their account.
       const guides = seed.brief ? [] : documents.filter((path) => GUIDE.test(path));
-      const all = new Set([...known, ...cited, ...keyFiles, ...guides]);
+      const all = new Set([...known, ...citedFiles(seed), ...guides]);
       this.learned = { seed, documents: all, texts: await this.store.basis() };
     }
     const { documents: known, texts } = this.learned;
@@ -129,13 +149,16 @@ export class StalenessCheck {
   }
 }
 
-async function stampOf(root: string, spelling: string): Promise<unknown> {
+async function stampOf(root: string, spelling: string): Promise<string> {
   try {
-    const { size, mtimeMs, ctimeMs, ino } = await stat(join(root, locate(root, spelling)));
-    return [spelling, size, mtimeMs, ctimeMs, ino];
+    return versionOf(await stat(join(root, locate(root, spelling))));
   } catch {
-    return spelling;
+    return "";
   }
+}
+
+function versionOf({ size, mtimeMs, ctimeMs, ino }: Stats): string {
+  return [size, mtimeMs, ctimeMs, ino].join();
 }
 
 /** A cloned seed may name any path, so its key files are checked like the tools' paths. */

@@ -7,7 +7,17 @@ import { tokensOfFileBytes } from "../journal/usage.ts";
 import { redact } from "../safety/secrets.ts";
 import { clip, clipStart } from "../safety/text.ts";
 import { pageOf, readMasked, type Snapshot, search } from "./contents.ts";
-import { admit, admitAll, Denial, locate, type Repository, resolveInside, type TextFile } from "./repository.ts";
+import {
+  admit,
+  admitAll,
+  admitName,
+  Denial,
+  locate,
+  mayOpen,
+  type Repository,
+  resolveInside,
+  type TextFile,
+} from "./repository.ts";
 import { describeIssues } from "./schema.ts";
 
 const DEFAULT_READ_BYTES = 32_768;
@@ -39,9 +49,14 @@ const folder = z.string().max(1000).default(".").describe("Relative to the repos
 const pattern = z.string().min(1).max(300);
 
 export const TOOLS: SeederTool[] = [
-  tool("ls", "List a folder. Each file shows what reading it costs.", { path: folder }, ls),
+  tool("ls", "List a folder. Each file that you may read shows what that costs.", { path: folder }, ls),
   tool("find", "Find files by glob, such as *.md or docs/**/design*. Ignores case.", { pattern, path: folder }, find),
-  tool("grep", "Find lines by JavaScript regular expression. Ignores case.", { pattern, path: folder }, grep),
+  tool(
+    "grep",
+    "Find lines in the files that you may read, by JavaScript regular expression. Ignores case.",
+    { pattern, path: folder },
+    grep,
+  ),
   tool(
     "read",
     "Read a text file.",
@@ -84,7 +99,7 @@ async function ls(args: { path: string }, { repository, maxBytes }: ToolContext)
     if (!name) files.push(path);
     else if (folders.size <= MAX_ENTRIES || folders.has(name)) folders.set(name, (folders.get(name) ?? 0) + 1);
   });
-  const shown = await admitAll(repository, files.slice(0, MAX_ENTRIES).sort());
+  const fileLines = await describeFiles(repository, files.slice(0, MAX_ENTRIES).sort());
   const folderLines: string[] = [];
   for (const name of [...folders.keys()].sort()) {
     // Git's index still names a folder that was deleted, or replaced by a link.
@@ -92,7 +107,6 @@ async function ls(args: { path: string }, { repository, maxBytes }: ToolContext)
     if (stats?.isDirectory()) folderLines.push(`${redact(name)} (${folders.get(name)} files)`);
   }
   // The end is what gets cut, and a crowd of files must not hide the folders.
-  const fileLines = shown.map(withCost);
   const lines = files.length > MAX_ENTRIES / 2 ? [...folderLines, ...fileLines] : [...fileLines, ...folderLines];
   return listing(lines, files.length > MAX_ENTRIES || folders.size > MAX_ENTRIES, maxBytes);
 }
@@ -103,18 +117,23 @@ async function find(args: { pattern: string; path: string }, context: ToolContex
   const glob = /[*?[{]/.test(args.pattern) ? args.pattern : `*${args.pattern}*`;
   const names = picomatch.makeRe(`**/${glob.replace(/^\.?\//, "")}`, { dot: true, nocase: true });
   const { hits, timedOut } = await search({ root: repository.root, paths, names, limit: MAX_ENTRIES }, signal);
-  const files = await admitAll(
+  const files = await describeFiles(
     repository,
     hits.map((hit) => hit.path),
   );
   if (timedOut && files.length === 0) throw new Error("the search took too long; use a simpler pattern");
-  return listing(files.map(withCost), timedOut || hits.length === MAX_ENTRIES, context.maxBytes);
+  return listing(files, timedOut || hits.length === MAX_ENTRIES, context.maxBytes);
 }
 
 async function grep(args: { pattern: string; path: string }, context: ToolContext): Promise<string> {
   const { repository, signal } = context;
   const content = new RegExp(args.pattern.replace(/^\(\?i\)/, ""), "i");
-  const { paths } = await scope(repository, args.path);
+  const { prefix, paths: listed } = await scope(repository, args.path);
+  if (repository.files.has(prefix)) await admit(repository, prefix);
+  // Not only the hits are filtered: how many there are, and how long they take, would tell of the other files.
+  const paths: string[] = [];
+  await forEachPath(listed, (path) => mayOpen(repository, path) && paths.push(path));
+  if (prefix && paths.length === 0) throw new Denial("refused", "holds no file that may be read");
   const { hits, timedOut } = await search({ root: repository.root, paths, content, limit: MAX_HITS }, signal);
   const files = await admitAll(repository, [...new Set(hits.map((hit) => hit.path))]);
   const lines = hits
@@ -136,11 +155,11 @@ async function read(args: { path: string; offset: number; limit: number }, conte
 async function scope(repository: Repository, spelling: string): Promise<{ prefix: string; paths: string[] }> {
   const { root, files } = repository;
   const path = locate(root, await resolveInside(root, join(root, locate(root, spelling))));
-  if (files.has(path)) return { prefix: path, paths: [(await admit(repository, path)).path] };
+  if (files.has(path)) return { prefix: path, paths: [(await admitListed(repository, path)).path] };
   const prefix = path && `${path}/`;
   const paths: string[] = [];
   await forEachPath(files, (file) => file.startsWith(prefix) && paths.push(file));
-  if (path && paths.length === 0) throw new Denial("refused", "ignored by git, or holds nothing readable");
+  if (path && paths.length === 0) throw new Denial("refused", "holds nothing that git tracks and you may see");
   return { prefix, paths };
 }
 
@@ -153,8 +172,20 @@ async function forEachPath(paths: Iterable<string>, visit: (path: string) => unk
   await yieldToEventLoop();
 }
 
-function withCost(file: TextFile): string {
-  return `${redact(file.path)} (${tokensOfFileBytes(Math.min(file.size, DEFAULT_READ_BYTES))} tokens)`;
+/** A line for each file that may be shown: its name and, if it may be read, what that costs. */
+async function describeFiles(repository: Repository, paths: string[]): Promise<string[]> {
+  const lines: string[] = [];
+  for (const path of paths) {
+    const file = await admitListed(repository, path).catch(() => undefined);
+    if (!file) continue;
+    const tokens = tokensOfFileBytes(Math.min(file.size, DEFAULT_READ_BYTES));
+    lines.push(redact(path) + (mayOpen(repository, path) ? ` (${tokens} tokens)` : ""));
+  }
+  return lines;
+}
+
+function admitListed(repository: Repository, path: string): Promise<TextFile> {
+  return mayOpen(repository, path) ? admit(repository, path) : admitName(repository, path);
 }
 
 function listing(lines: string[], isPartial: boolean, maxBytes: number): string {

@@ -93,6 +93,8 @@ export class Session {
       recorder: journal,
       config,
       access: () => this.gateway.access("seeder"),
+      hasSession: host.sessionFile !== undefined,
+      hasTools: () => host.conversation()?.tools.length !== 0,
       callModel: this.gateway.callFor("seeder"),
       notify: host.notify,
     });

@@ -7,6 +7,7 @@ import {
   readFileSync,
   realpathSync,
   rmSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
@@ -45,7 +46,7 @@ async function measureAll(root, keyFiles) {
   const rows = {};
   let repository;
   rows["list the repository"] = await measure(async () => {
-    repository = await openRepository(project, signal);
+    repository = await openRepository(project, signal, { documentsOnly: false });
   });
 
   const store = new SeedStore(project.folder);
@@ -64,6 +65,10 @@ async function measureAll(root, keyFiles) {
   };
   await check(0);
   rows["check, nothing touched"] = await measure(() => check(0));
+  rows["check, git's index touched"] = await measure(
+    () => check(0),
+    () => utimesSync(join(root, ".git", "index"), new Date(), new Date()),
+  );
   rows["check, ten 60 KB key files changed"] = await measure(
     () => check(1),
     () => {

@@ -32,8 +32,10 @@ function isWaiting(facts, event) {
 const HOLDS = [
   ["no_access", (_, event) => !event.facts.hasModelAccess, true],
   ["seed_file", (_, event) => !event.facts.canReplaceSeed, true],
+  ["no_repository", (_, event) => !event.facts.isRepository, true],
   ["home", (_, event) => event.facts.isHome, false],
-  ["no_repository", (_, event) => !event.facts.isRepository, false],
+  ["no_session", (_, event) => !event.facts.hasSession, false],
+  ["no_tools", (_, event) => !event.facts.hasTools, false],
   ["disabled", (_, event) => !event.facts.isEnabled, false],
   ["auth", ({ isPaused }) => isPaused, false],
   ["backoff", (facts, event) => isWaiting(facts, event) && lastRunOf(facts, event).failures > 0, false],
@@ -43,7 +45,7 @@ const firstOf = (holds, trigger, facts, event) =>
   holds.find(([, applies, holdsManual]) => (holdsManual || !isManual(trigger)) && applies(facts, event))?.[0] ?? null;
 
 const triggerHold = (facts, event) => firstOf(HOLDS, event, facts, event);
-const currentHold = (facts, event) => firstOf(HOLDS.slice(0, 5), facts.current, facts, event);
+const currentHold = (facts, event) => firstOf(HOLDS.slice(0, 7), facts.current, facts, event);
 const followUpHold = (facts, event) => firstOf(HOLDS, NONE, { ...facts, ...succeed(facts, event) }, event);
 
 // Facts

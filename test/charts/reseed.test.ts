@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { reseedChart } from "../../machines/reseed.ts";
+import { replay } from "../../src/journal/replay.ts";
 import { startRunner } from "../../src/journal/runner.ts";
 import { drive, followsItsTable, memoryRecorder, replayVersion1 } from "./model.ts";
 import { table } from "./reseed.table.ts";
@@ -25,6 +26,8 @@ const FACTS = {
   canReplaceSeed: true,
   isHome: false,
   isRepository: true,
+  hasSession: true,
+  hasTools: true,
   isEnabled: true,
   cooldownMs: 0,
   lastRun: { at: 0, failures: 0, error: "" },
@@ -48,15 +51,17 @@ const seenAfter = (...events) => given(...events).seen();
 const BLOCKERS = [
   [{ hasModelAccess: false }, "no_access"],
   [{ canReplaceSeed: false }, "seed_file"],
-  [{ isHome: true }, "home"],
   [{ isRepository: false }, "no_repository"],
+  [{ isHome: true }, "home"],
+  [{ hasSession: false }, "no_session"],
+  [{ hasTools: false }, "no_tools"],
   [{ isEnabled: false }, "disabled"],
 ];
 
 describe("what holds a trigger back", () => {
   it.each([
-    ["no_seed", ["no_access", "seed_file", "home", "no_repository", "disabled"]],
-    ["manual", ["no_access", "seed_file", null, null, null]],
+    ["no_seed", ["no_access", "seed_file", "no_repository", "home", "no_session", "no_tools", "disabled"]],
+    ["manual", ["no_access", "seed_file", "no_repository", null, null, null, null]],
   ])("is the first reason that applies to %s, also during a run", (reason, expected) => {
     const facts = BLOCKERS.map((_, at) => Object.assign({}, ...BLOCKERS.slice(at).map(([each]) => each)));
     expect(facts.map((each) => seenAfter(triggered([reason], [], 1, each)).held)).toEqual(expected);
@@ -154,6 +159,20 @@ describe("a journal of version 1", () => {
     ];
     expect((await replayVersion1(subject, checkpoint(), history)).job.key).toBe("run-5");
   });
+});
+
+it("replays a journal of version 2, in which a request ran outside a repository", async () => {
+  const { hasSession: _, hasTools: __, ...facts } = FACTS;
+  const old = (reason, more) => ({ ...triggered([reason]), facts: { ...facts, ...more } });
+  const records = [
+    [old("no_seed", { isRepository: false }), "idle", "idle"],
+    [old("manual", { isRepository: false }), "idle", "busy.running"],
+    [{ type: "SKIPPED", stale: [] }, "busy.running", "idle"],
+    [old("no_seed"), "idle", "busy.running"],
+  ].map(([event, from, to]) => ({ kind: "transition", machine: "reseed", event, from, to }));
+  const reseed = { version: 2, state: "idle", context: reseedChart.machine.config.context };
+  const { steps } = await replay(reseedChart, { checkpoint: { charts: { reseed } }, records });
+  expect(steps.map(({ agrees }) => agrees)).toEqual([true, true, true, true]);
 });
 
 followsItsTable(subject, [

@@ -38,8 +38,8 @@ describe.each(hosts)("on the $name host", (host) => {
       expect.stringMatching(/^README.md \(\d+ tokens\)\nsrc\/ /),
       "refused: may hold secrets",
       "missing: no such file",
-      expect.stringMatching(/^README.md:3: .*\nsrc\/tide.ts:1: .*$/),
-      "src/tide.ts (8 tokens)",
+      expect.stringMatching(/^README.md:3: .*$/),
+      "src/tide.ts",
       expect.stringContaining("your reply was cut off"),
       expect.stringContaining("categoryFindings.vision"),
     ]);
@@ -102,6 +102,9 @@ describe.each(hosts)("on the $name host", (host) => {
   test("does not seed outside the terminal UI, nor in the home folder", async () => {
     const ws = await workspace(host, { files, seeding: true });
     expect((await ws.run({ args: ["-p", "hello"] })).code).toBe(0);
+    ws.writeHome("README.md", README);
+    ws.git("-C", ws.home, "init");
+    ws.git("-C", ws.home, "add", "README.md");
     const pi = await ws.start({ cwd: ws.home });
     await pi.turn("fix the bug");
     await pi.waitForGhost("run the tests");

@@ -17,6 +17,8 @@ const FACTS = {
   canReplaceSeed: true,
   isHome: false,
   isRepository: true,
+  hasSession: true,
+  hasTools: true,
   isEnabled: true,
   cooldownMs: 0,
   lastRun: { at: 0, failures: 0, error: "" },

@@ -28,6 +28,11 @@ export function repository(files = { "README.md": README }, { git = true } = {})
       writeFileSync(join(root, name), isRaw ? content : JSON.stringify(content));
     },
     append: (name, text) => repo.write(name, repo.read(name) + text),
+    /** Writes a file, and has git track it. */
+    add(name, content) {
+      repo.write(name, content);
+      repo.git("add", "--force", name);
+    },
     git: (...args) =>
       execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
         cwd: root,
@@ -51,7 +56,10 @@ export function repository(files = { "README.md": README }, { git = true } = {})
  * The real seeding over a repository, with a scripted model. A reply in `script` is a list of tool calls, a text,
  * a failure, or a function that gives one. With the script empty, the model submits a seed.
  */
-export function seeder(repo, { config = {}, cwd = repo.root, home = undefined, saved = {} } = {}) {
+export function seeder(
+  repo,
+  { config = {}, cwd = repo.root, home = undefined, saved = {}, hasSession = true, hasTools = true } = {},
+) {
   const recorder = memoryRecorder(saved);
   // Each distinct storage error once, as the session shows them.
   const storageErrors = [];
@@ -115,6 +123,8 @@ export function seeder(repo, { config = {}, cwd = repo.root, home = undefined, s
     recorder,
     config: () => s.config,
     access: () => (s.blockedBy ? { blockedBy: s.blockedBy } : { model: s.model, thinking: undefined }),
+    hasSession,
+    hasTools: () => hasTools,
     notify: (message) => s.notices.push(message),
     async callModel(request) {
       s.requests.push(request);

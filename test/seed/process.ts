@@ -16,6 +16,8 @@ const seeding = new Seeding({
   },
   config: () => DEFAULT_CONFIG,
   access: () => ({ model: MODEL, thinking: undefined }),
+  hasSession: true,
+  hasTools: () => true,
   notify() {},
   async callModel({ signal }) {
     process.send({ asked: true });

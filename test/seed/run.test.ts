@@ -198,6 +198,68 @@ describe("a run", () => {
   });
 });
 
+describe("what nobody asked for", () => {
+  const CODE = "export const harmonic = 'CANARY';\n";
+  const citing = (...paths) => ({
+    keyFiles: paths.map((path) => ({ path })),
+    categoryFindings: { ...FIELDS.categoryFindings, architecture: { found: true, rationale: "", files: paths } },
+  });
+  const sentAndStored = (repo, s) =>
+    JSON.stringify([s.requests, s.recorder.notes, repo.seed(), repo.read(".pi/suggester/seed-basis.json")]);
+
+  it("is told what it may read, and loses no call by citing a file that it has only seen listed", async () => {
+    const repo = repository({ "README.md": README, "src/tide.ts": CODE });
+    const s = seeder(repo);
+    s.script.push([submit(citing("README.md", "src/tide.ts"))]);
+    await s.turn();
+    expect(s.requests.map(({ context }) => context.systemPrompt)).toEqual([expect.stringContaining("only the names")]);
+    expect(repo.seed().keyFiles.map(({ path }) => path)).toEqual(["README.md"]);
+    expect(sentAndStored(repo, s)).not.toContain("CANARY");
+  });
+
+  it("neither watches nor reads the source files of a seed that was asked for, and updates it in one call", async () => {
+    const repo = repository({ "README.md": README, "src/tide.ts": CODE, "src/old.ts": CODE });
+    const asked = seeder(repo);
+    asked.script.push(
+      [call("read", { path: "src/tide.ts" })],
+      [submit(citing("README.md", "src/tide.ts", "src/old.ts"))],
+    );
+    await asked.request();
+    expect([asked.results(), repo.seed().keyFiles.length]).toEqual([[CODE], 3]);
+    expect(repo.read(".pi/suggester/seed-basis.json")).not.toContain("CANARY");
+
+    const s = seeder(repo);
+    repo.write("src/tide.ts", `// CANARY\n${README}`);
+    repo.git("rm", "src/old.ts");
+    await s.turn();
+    expect([s.requests, s.seeding.status()]).toEqual([[], expect.not.stringContaining("due")]);
+
+    repo.append("README.md", NEW_PARAGRAPH);
+    s.script.push([call("submit_seed", { brief: "A hosted service." })]);
+    await s.turn();
+    await s.turn();
+    expect([s.outcomes(), s.requests.length]).toEqual([["updated"], 1]);
+    expect(repo.seed()).toMatchObject({ brief: "A hosted service.", howToTest: FIELDS.howToTest });
+    expect(sentAndStored(repo, s)).not.toContain("CANARY");
+  });
+
+  it("drops an untracked key file from an older seed, without a word of it to the model", async () => {
+    const repo = repository({ "README.md": README, "offer.md": "A CANARY." });
+    const first = seeder(repo);
+    first.script.push([submit(citing("README.md", "offer.md"))]);
+    await first.turn();
+    repo.git("rm", "--cached", "offer.md");
+    repo.append("offer.md", NEW_PARAGRAPH);
+    repo.append("README.md", NEW_PARAGRAPH);
+    const s = seeder(repo);
+    s.script.push([call("submit_seed", { brief: "A hosted service." })]);
+    await s.turn();
+    expect([s.outcomes(), s.requests.length]).toEqual([["updated"], 1]);
+    expect(sentAndStored(repo, s)).not.toContain("CANARY");
+    expect(JSON.stringify([s.requests, repo.seed()])).not.toContain("offer");
+  });
+});
+
 describe("spending", () => {
   it("backs off after a failure, in new sessions too, and for longer each time", async () => {
     const repo = repository();
@@ -309,11 +371,12 @@ describe("spending", () => {
   });
 
   it.each([
-    ["the home folder", true, (repo) => ({ home: repo.root })],
-    ["not a git repository", false, () => ({})],
-    ["reseed.enabled is false", true, () => ({ config: { reseed: { enabled: false } } })],
-  ])("runs only on request when it is %s", async (cause, git, options) => {
-    const repo = repository(undefined, { git });
+    ["the home folder", (repo) => ({ home: repo.root })],
+    ["--no-session", () => ({ hasSession: false })],
+    ["no tools", () => ({ hasTools: false })],
+    ["reseed.enabled is false", () => ({ config: { reseed: { enabled: false } } })],
+  ])("runs only on request for %s", async (cause, options) => {
+    const repo = repository();
     const s = seeder(repo, options(repo));
     await s.turn();
     expect([s.requests, s.seeding.status()]).toEqual([[], expect.stringContaining(cause)]);
@@ -321,6 +384,14 @@ describe("spending", () => {
     repo.append("README.md", NEW_PARAGRAPH);
     await s.turn();
     expect(s.outcomes()).toEqual(["seeded"]);
+  });
+
+  it("never runs outside a repository, and tells someone who asks why", async () => {
+    const s = seeder(repository(undefined, { git: false }));
+    await s.turn();
+    await s.request();
+    expect(s.requests).toEqual([]);
+    expect(s.notices).toEqual([expect.stringMatching(/^Cannot seed: this is not a git repository.*git tracks/)]);
   });
 
   it("shares one seed with a worktree, whose branch does not make it stale", async () => {
@@ -334,12 +405,13 @@ describe("spending", () => {
     expect(inMain.seeding.background(700)).toContain(FIELDS.brief);
   });
 
-  it("waits until an empty repository has a file", async () => {
-    const repo = repository({});
+  it("waits until git tracks something that it may read", async () => {
+    const repo = repository({ "main.py": "print(1)" });
+    repo.write("README.md", README);
     const s = seeder(repo);
     await s.turn();
-    expect(s.requests).toEqual([]);
-    repo.write("README.md", README);
+    expect([s.requests, s.seeding.status()]).toEqual([[], expect.stringContaining("once git tracks a document")]);
+    repo.git("add", "README.md");
     await s.turn();
     expect(s.outcomes()).toEqual(["seeded"]);
   });
@@ -392,7 +464,7 @@ describe("while busy", () => {
     await s.check();
     await held.asked();
     for (const name of ["VISION.md", "docs/architecture.md"]) {
-      repo.write(name, NEW_PARAGRAPH);
+      repo.add(name, NEW_PARAGRAPH);
       await s.check();
     }
     expect(s.seeding.status()).toMatch(/seeding now .*README.md.*again .*VISION.md, docs\/architecture.md/);

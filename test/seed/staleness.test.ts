@@ -21,15 +21,17 @@ const triggers = (s) =>
   s.recorder.transitions.flatMap(({ event }) => (event.reasons ? [[event.reasons, event.files]] : []));
 
 describe("what triggers an update", () => {
-  it("is not a trivial edit, another file, or a document that is empty, ignored or already known", async () => {
+  it("is not a trivial edit, another file, or a document that is empty, untracked, ignored or already known", async () => {
     const { repo, s } = await seeded();
     const edits = {
       newline: () => repo.append("README.md", "\n"),
       typo: () => repo.write("README.md", README.replace("harbours", "harbors")),
       reflow: () => repo.write("README.md", README.replaceAll(" ", "\r\n")),
-      code: () => repo.write("src/design.ts", NEW_PARAGRAPH),
-      empty: () => repo.write("VISION.md", ""),
-      ignored: () => repo.write("ROADMAP.md", NEW_PARAGRAPH),
+      code: () => repo.add("src/design.ts", NEW_PARAGRAPH),
+      empty: () => repo.add("VISION.md", ""),
+      untracked: () => repo.write("ARCHITECTURE.md", NEW_PARAGRAPH),
+      elsewhere: () => repo.add("journal/goals.md", NEW_PARAGRAPH),
+      ignored: () => repo.add("ROADMAP.md", NEW_PARAGRAPH),
       known: () => repo.append("docs/design.md", README),
     };
     for (const [name, edit] of Object.entries(edits)) {
@@ -42,9 +44,9 @@ describe("what triggers an update", () => {
   it.each([
     ["key_file_changed", "README.md", (repo) => repo.append("README.md", NEW_PARAGRAPH)],
     ["key_file_changed", "README.md", (repo) => rmSync(repo.path("README.md"))],
-    ["new_document", "ARCHITECTURE.md", (repo) => repo.write("ARCHITECTURE.md", NEW_PARAGRAPH)],
-    ["new_document", "docs/plans/product-vision.md", (repo) => repo.write("docs/plans/product-vision.md", README)],
-    ["new_document", "AGENTS.md", (repo) => repo.write("AGENTS.md", NEW_PARAGRAPH)],
+    ["new_document", "ARCHITECTURE.md", (repo) => repo.add("ARCHITECTURE.md", NEW_PARAGRAPH)],
+    ["new_document", "docs/plans/product-vision.md", (repo) => repo.add("docs/plans/product-vision.md", README)],
+    ["new_document", "AGENTS.md", (repo) => repo.add("AGENTS.md", NEW_PARAGRAPH)],
     ["new_format", undefined, (repo) => repo.write(SEED, { ...repo.seed(), seedVersion: 2 })],
   ])("is %s %s, once", async (reason, file, change) => {
     const { repo, s } = await seeded();

@@ -3,6 +3,7 @@ import { existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { isProjectDocument } from "../../src/seed/documents.ts";
 import { refusalOfName } from "../../src/seed/off-limits.ts";
 import { openRepository, trackedFiles } from "../../src/seed/repository.ts";
 import { TOOLS } from "../../src/seed/tools.ts";
@@ -14,8 +15,8 @@ const KEY = `sk-${"a1B2".repeat(8)}`;
 const PEM_LINE = "abcdefgh/ijklmnop/qrstuvwx/yzABCDEF/GHIJKLMN/OPQRSTUV/WXYZabcd/e";
 const PEM = `-----BEGIN RSA PRIVATE KEY-----\n${`${PEM_LINE}\n`.repeat(25)}-----END RSA PRIVATE KEY-----\n`;
 
-async function toolsOf(repo, { signal = new AbortController().signal, home = undefined } = {}) {
-  const opened = await openRepository(openProject(repo.root, { home }), signal);
+async function toolsOf(repo, { signal = new AbortController().signal, home = undefined, documentsOnly = false } = {}) {
+  const opened = await openRepository(openProject(repo.root, { home }), signal, { documentsOnly });
   return (name, args, maxBytes = 80_000) =>
     TOOLS.find((tool) => tool.name === name)
       .run(args, { repository: opened, maxBytes, seen: new Map(), signal })
@@ -44,7 +45,16 @@ describe.skipIf(isWindows)("confinement", () => {
     "notes/mirror/logs/refs/main": "CANARY",
     "bad\x1b[2Jname.md": "CANARY",
   };
-  const LINKS = ["out.md", "up/private.md", "env.md", "ignored.md", "swapped/private.md", "zero", "pipe.md"];
+  const LINKS = [
+    "out.md",
+    "up/private.md",
+    "env.md",
+    "ignored.md",
+    "untracked.md",
+    "swapped/private.md",
+    "zero",
+    "pipe.md",
+  ];
 
   function hostile() {
     const repo = repository({
@@ -56,12 +66,15 @@ describe.skipIf(isWindows)("confinement", () => {
     });
     writeFileSync(join(repo.outside, "private.md"), "CANARY");
     repo.write("untracked.log", "CANARY");
-    repo.write("notes/new.md", "An untracked CANARY.\n");
+    repo.add("notes/new.md", "A tracked CANARY.\n");
+    repo.write("notes/offer.md", "An untracked CANARY.\n");
     symlinkSync("../private.md", repo.path("out.md"));
     symlinkSync("..", repo.path("up"));
     symlinkSync(".env", repo.path("env.md"));
     symlinkSync("untracked.log", repo.path("ignored.md"));
     symlinkSync("README.md", repo.path("AGENTS.md"));
+    symlinkSync("notes/offer.md", repo.path("untracked.md"));
+    repo.git("add", "out.md", "up", "env.md", "ignored.md", "untracked.md", "AGENTS.md");
     // Git's index still calls these two a folder and a file.
     rmSync(repo.path("swapped"), { recursive: true });
     symlinkSync("..", repo.path("swapped"));
@@ -81,7 +94,15 @@ describe.skipIf(isWindows)("confinement", () => {
       "~/private.md",
       "a\0b",
     ];
-    for (const path of [...Object.keys(HIDDEN), ...LINKS, ...escapes, "untracked.log", ".git/config", ".GIT/HEAD"]) {
+    for (const path of [
+      ...Object.keys(HIDDEN),
+      ...LINKS,
+      ...escapes,
+      "untracked.log",
+      "notes/offer.md",
+      ".git/config",
+      ".GIT/HEAD",
+    ]) {
       for (const name of ["read", "ls", "grep"]) {
         expect(await tool(name, { path, pattern: "CANARY" }), `${name} ${path}`).toMatch(/^refused: /);
       }
@@ -154,14 +175,27 @@ describe.skipIf(isWindows)("confinement", () => {
   });
 });
 
-it("applies ignore rules outside a repository, and skips hidden folders at home", async () => {
-  const files = { ".gitignore": "*.log", "a.md": "a", "b.log": "b", "node_modules/c.js": "c", ".config/d.md": "d" };
-  const repo = repository(files, { git: false });
-  expect(await (await toolsOf(repo))("find", { pattern: "*" })).toMatch(
-    /^\.gitignore .*\na\.md .*\n\.config\/d\.md .*$/,
-  );
+it("has no file outside a repository, and no hidden one at home", async () => {
+  const files = { "a.md": "a", ".zshrc": "b", ".config/d.md": "d" };
+  expect(await (await toolsOf(repository(files, { git: false })))("find", { pattern: "*" })).toBe("Nothing found.");
+  const repo = repository(files);
   expect(await (await toolsOf(repo, { home: repo.root }))("find", { pattern: "*" })).toBe("a.md (1 tokens)");
-  expect(existsSync(repo.path(".git"))).toBe(false);
+});
+
+it.skipIf(isWindows)("gives a run that nobody asked for only the names of files that are not documents", async () => {
+  const many = Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`a/${n}.ts`, "CANARY"]));
+  const repo = repository({ ...many, "docs/a/b.md": "A CANARY.", "journal/monday.md": "CANARY", "main.py": "CANARY" });
+  symlinkSync("journal/monday.md", repo.path("README.md"));
+  repo.git("add", "README.md");
+  const tool = await toolsOf(repo, { documentsOnly: true });
+  expect(await tool("ls", {})).toBe("main.py\na/ (60 files)\ndocs/ (1 files)\njournal/ (1 files)");
+  expect(await tool("find", { pattern: "*.md" })).toBe("journal/monday.md\ndocs/a/b.md (3 tokens)");
+  expect(await tool("grep", { pattern: "canary" })).toBe("docs/a/b.md:1: A CANARY.");
+  for (const path of ["main.py", "journal/monday.md", "docs/../journal/monday.md", "README.md", "journal"]) {
+    for (const name of ["read", "grep"]) {
+      expect(await tool(name, { path, pattern: "canary" }), `${name} ${path}`).toMatch(/^refused: /);
+    }
+  }
 });
 
 it("does not take code about secrets for a secret", () => {
@@ -261,6 +295,22 @@ it("ends a pathological pattern while timers go on, and explains a bad one", asy
 
 describe("names", () => {
   const words = (text) => text.trim().split(/\s+/);
+
+  it("takes prose at the root or in a documentation folder, manifests and CI files for project documents", () => {
+    const names = words(`
+      README README.md readme.zh-CN.md AGENTS.md PLAN.txt .cursorrules docs/a/b/guide.rst rfcs/0001.md package.json
+      .github/CONTRIBUTING.md packages/web/package.json Cargo.toml go.mod Makefile src/App/App.csproj
+      .github/workflows/ci.yml .gitlab-ci.yml .circleci/config.yml Jenkinsfile`);
+    expect(names.filter((name) => !isProjectDocument(name))).toEqual([]);
+  });
+
+  it("takes nothing else for one", () => {
+    const names = words(`
+      journal/monday.md journal/README.md notes/docs/a.md src/index.ts main.py data.csv config.json docs/people.csv
+      docs/conf.py docs/.private/a.md .notes.md .zshrc zshrc .gitconfig ssh/config nvim/init.lua .claude/CLAUDE.md
+      .config/tool/package.json .github/scripts/deploy.sh .github/workflows/token.json docker-compose.yml`);
+    expect(names.filter(isProjectDocument)).toEqual([]);
+  });
 
   it("refuses settings and scripts that are named for secrets, and copies of them", () => {
     const names = words(`
