@@ -12,6 +12,8 @@ const GUARDS: Record<string, Guard> = {
   "inference.seederModel": () => "model",
   "budget.sessionUsd": cap,
   "budget.sessionTokens": cap,
+  "budget.dailyUsd": cap,
+  "budget.dailyTokens": cap,
   "suggestion.transcriptMaxUsd": cap,
   "suggestion.askKey": (value) => value !== "off" && "draft",
   "suggestion.askWhileTyping": (value) => value === true && "draft",

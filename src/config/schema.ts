@@ -124,6 +124,8 @@ export const configSchema = z.object({
     .object({
       sessionUsd: amount(2, 1_000_000, "Dollars that suggestions and seeding together may spend in a session."),
       sessionTokens: count(2_000_000, 0, 1_000_000_000_000, "The same cap in tokens, for models that have no price."),
+      dailyUsd: amount(5, 1_000_000, "Dollars that all your windows and projects together may spend in a day."),
+      dailyTokens: count(5_000_000, 0, 1_000_000_000_000, "The day's cap in tokens, for models that have no price."),
     })
     .prefault({}),
   reseed: z

@@ -2,6 +2,7 @@ import { unwatchFile, watchFile } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { createQueue } from "../store/async.ts";
 import type { Project } from "../store/project.ts";
+import { DailySpend } from "./daily-spend.ts";
 import { removeKeys, removeVariantKeys, setKey, setVariantKey } from "./edits.ts";
 import { editFile, possiblePaths, type Scope, type SettingsFile } from "./files.ts";
 import { ENABLED, type Key, modelKey, type Value } from "./keys.ts";
@@ -39,6 +40,7 @@ export async function openSettings(deps: SettingsDeps): Promise<Settings> {
 /** The config as it applies now. Its changes apply before they resolve, and reject with a message for the user. */
 export class Settings {
   readonly memory: Memory;
+  readonly dailySpend: DailySpend;
   private readonly deps: SettingsDeps;
   private readonly warnings: Warnings;
   private readonly enqueue = createQueue();
@@ -51,6 +53,7 @@ export class Settings {
   constructor(deps: SettingsDeps) {
     this.deps = deps;
     this.memory = new Memory(deps.project);
+    this.dailySpend = new DailySpend(deps.project.userFolder);
     this.warnings = new Warnings(deps.notify);
     this.loaded = nothingLoaded(deps.project);
     this.launchSwitch = deps.launchSwitch;
@@ -65,10 +68,10 @@ export class Settings {
   }
 
   /** Never rejects. */
-  stop(): Promise<void> {
+  async stop(): Promise<void> {
     this.phase = "stopped";
     for (const path of this.watchedPaths()) unwatchFile(path, this.onFileChange);
-    return this.memory.flush();
+    await Promise.all([this.memory.flush(), this.dailySpend.flush()]);
   }
 
   get files(): Record<Scope, SettingsFile> {

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Api, Model } from "@mariozechner/pi-ai";
+import type { Spent } from "../config/daily-spend.ts";
 import {
   type CallModel,
   type CallSummary,
@@ -65,9 +66,13 @@ export class Gateway {
     if (model.provider === "github-copilot" && !isUsersChoice) return { blockedBy: "copilot" };
 
     const { spend } = this.journal.ledger();
+    const { sessionUsd, sessionTokens, dailyUsd, dailyTokens } = config.budget;
     const isPriced = model.cost.input + model.cost.output > 0;
-    if (totalSpend(spend).cost >= config.budget.sessionUsd) return { blockedBy: "budget" };
-    if (!isPriced && spend.unpricedTokens >= config.budget.sessionTokens) return { blockedBy: "budget" };
+    const reaches = ({ usd, tokens }: Spent, maxUsd: number, maxTokens: number): boolean =>
+      usd >= maxUsd || (!isPriced && tokens >= maxTokens);
+    if (reaches(this.settings.dailySpend.today(), dailyUsd, dailyTokens)) return { blockedBy: "budget" };
+    const session = { usd: totalSpend(spend).cost, tokens: spend.unpricedTokens };
+    if (reaches(session, sessionUsd, sessionTokens)) return { blockedBy: "budget" };
 
     const level = inference[`${role}Thinking`];
     const thinking = supportedThinking(model, level === SESSION_DEFAULT ? models.thinking : level);
@@ -99,6 +104,7 @@ export class Gateway {
       // This may be the session's first spend, which must still count after a restart.
       this.journal.keep();
       const result = summarise(await this.send(request));
+      this.settings.dailySpend.add(result.usage);
       this.journal.note(role === "seeder" ? "reseed" : "suggestion", "usage", { ...result.usage, purpose });
       if (SUGGESTION_PURPOSES.includes(purpose) && !request.signal.aborted) this.adviseOnce(request.model, result);
       return result;

@@ -14,7 +14,7 @@ const GHOST = "run the tests and then tell me which of them are slow";
 const REST_MS = 20;
 
 async function pair(host, measure) {
-  const ws = await Workspace.open(host, { config: { budget: { sessionUsd: 1000 } } });
+  const ws = await Workspace.open(host, { config: { budget: { sessionUsd: 1000, dailyUsd: 1000 } } });
   const pis = { plain: await ws.start({ extensions: [] }), ours: await ws.start() };
   await sleep(3000);
   const times = { plain: [], ours: [] };
@@ -69,7 +69,7 @@ async function turnLatency(host, strategy, tokens) {
     compactAtTokens: 0,
   };
   const ws = await Workspace.open(host, {
-    config: { suggestion, budget: { sessionUsd: 1000 } },
+    config: { suggestion, budget: { sessionUsd: 1000, dailyUsd: 1000 } },
     model: { contextWindow: 1e7 },
   });
   const clock = join(ws.root, "clock");

@@ -8,7 +8,7 @@ export async function openSimulator(config = {}) {
   mkdirSync(join(root, "home/.pi/suggester"), { recursive: true });
   writeFileSync(
     join(root, "home/.pi/suggester/config.json"),
-    JSON.stringify({ budget: { sessionUsd: 1000 }, ...config }),
+    JSON.stringify({ budget: { sessionUsd: 1000, dailyUsd: 1000 }, ...config }),
   );
   const pi = new Simulator(root);
   await pi.open();

@@ -8,7 +8,7 @@ import { switchOff, switchOn } from "../../src/pi/commands/power.ts";
 import { golden, place, sessionWith } from "./setup.ts";
 
 const GREEDY = {
-  budget: { sessionUsd: 9, sessionTokens: 9e9 },
+  budget: { sessionUsd: 9, sessionTokens: 9e9, dailyUsd: 50, dailyTokens: 9e9 },
   suggestion: { transcriptMaxUsd: 5 },
   inference: { seederModel: "far/large" },
 };
@@ -33,7 +33,12 @@ describe("a cloned repository", () => {
   test("is confirmed for one project, key and value", async () => {
     const at = place({ project: GREEDY });
     at.write("memory", golden("remembered-1.json").replace('"/projects/sample"', JSON.stringify(at.root)));
-    expect((await at.open()).settings.current().budget).toEqual({ sessionUsd: 9, sessionTokens: 2_000_000 });
+    expect((await at.open()).settings.current().budget).toEqual({
+      sessionUsd: 9,
+      sessionTokens: 2_000_000,
+      dailyUsd: 5,
+      dailyTokens: 5_000_000,
+    });
     const twin = join(at.base, "twin");
     cpSync(at.root, twin, { recursive: true });
     expect((await at.open({ cwd: twin })).settings.current()).toEqual(DEFAULT_CONFIG);

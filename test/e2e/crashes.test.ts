@@ -40,7 +40,7 @@ test.each(hosts)(
   async (host) => {
     const ws = await workspace(host, {
       seeding: true,
-      config: { logging: { level: "debug" }, budget: { sessionUsd: 1000 } },
+      config: { logging: { level: "debug" }, budget: { sessionUsd: 1000, dailyUsd: 1000 } },
     });
     ws.provider.always("seeder", { toolCalls: [submit()] });
     const options = { ...TALL, args: ["--session", ws.writeSession([["hello", "Hi."]], { id: "killed" })] };

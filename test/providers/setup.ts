@@ -7,10 +7,17 @@ import { Provider } from "../support/provider.ts";
 
 export const APIS = ["anthropic-messages", "openai-completions", "openai-responses"];
 export const PRICES = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
+const NO_DAILY_SPEND = { today: () => ({ usd: 0, tokens: 0 }), add() {} };
 export const user = (content) => ({ role: "user", content, timestamp: 1 });
 
 /** A gateway in front of pi 0.73's own providers and a scripted server. Every request is the `agent`'s to the server. */
-export async function openGateway({ api = "openai-completions", registry = {}, told = new Set(), ...fields } = {}) {
+export async function openGateway({
+  api = "openai-completions",
+  registry = {},
+  told = new Set(),
+  dailySpend = NO_DAILY_SPEND,
+  ...fields
+} = {}) {
   const provider = await Provider.start();
   onTestFinished(() => provider.stop());
   const baseUrl = api === "anthropic-messages" ? provider.url : `${provider.url}/v1`;
@@ -34,6 +41,7 @@ export async function openGateway({ api = "openai-completions", registry = {}, t
     {
       current: () => state.config,
       modelChosen: () => false,
+      dailySpend,
       memory: { firstTime: (id) => !told.has(id) && told.add(id) },
     },
     {

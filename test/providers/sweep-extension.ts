@@ -53,7 +53,11 @@ async function sweep(registry, model, level, received) {
   const models = () => ({ current: model, thinking: level, available: () => [model], all: () => [model] });
   const gateway = new Gateway(
     { models, hasRival: () => false, callModel: send },
-    { current: () => DEFAULT_CONFIG, modelChosen: () => true },
+    {
+      current: () => DEFAULT_CONFIG,
+      modelChosen: () => true,
+      dailySpend: { today: () => ({ usd: 0, tokens: 0 }), add() {} },
+    },
     { ledger: () => EMPTY_LEDGER, keep() {}, note() {}, defect() {} },
   );
   async function record(purpose, request) {

@@ -1,5 +1,6 @@
 import type { Api, Model } from "@mariozechner/pi-ai";
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
+import type { Spent } from "../../config/daily-spend.ts";
 import { explainFailure, type ModelAccess, modelName, type Role } from "../../config/model-call.ts";
 import { totalSpend } from "../../journal/ledger.ts";
 import { dollars, type Usage } from "../../journal/usage.ts";
@@ -35,10 +36,6 @@ export function spendRows({ gateway, journal, settings }: Parts, ctx: ExtensionC
   const { budget } = settings.current();
   const total = totalSpend(spend);
   const purposes = Object.entries(spend.byPurpose ?? {});
-  const tokens =
-    spend.unpricedTokens > 0
-      ? `; ${count(spend.unpricedTokens)} of ${count(budget.sessionTokens)} unpriced tokens`
-      : "";
   const suggester = gateway.access("suggester");
   const plan = [suggester, gateway.access("seeder")]
     .map((access) => (access.blockedBy ? ctx.model : access.model))
@@ -52,7 +49,8 @@ export function spendRows({ gateway, journal, settings }: Parts, ctx: ExtensionC
       "By purpose",
       purposes.length > 1 && purposes.map(([name, used]) => `${name} ${used.calls} (${dollars(used.cost)})`).join(", "),
     ],
-    ["Budget", `${dollars(total.cost)} of ${dollars(budget.sessionUsd)}${tokens}`],
+    ["Budget", describeCap({ usd: total.cost, tokens: spend.unpricedTokens }, budget.sessionUsd, budget.sessionTokens)],
+    ["Today", `${describeCap(settings.dailySpend.today(), budget.dailyUsd, budget.dailyTokens)}, in all windows`],
     [
       "Prices",
       plan &&
@@ -79,6 +77,11 @@ function isOnSubscription(model: Model<Api>, { modelRegistry }: ExtensionContext
   return (
     model.cost.input > 0 && (isSignedIn || model.provider === "openai-codex" || PLAN_PROVIDERS.test(model.provider))
   );
+}
+
+function describeCap({ usd, tokens }: Spent, maxUsd: number, maxTokens: number): string {
+  const unpriced = tokens > 0 ? `; ${count(tokens)} of ${count(maxTokens)} unpriced tokens` : "";
+  return `${dollars(usd)} of ${dollars(maxUsd)}${unpriced}`;
 }
 
 function describeUsage({ calls, input, output, cacheRead, cacheWrite, cost, estimated }: Usage): string {

@@ -1,0 +1,128 @@
+import { randomInt } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
+import { z } from "zod";
+import type { Usage } from "../journal/usage.ts";
+import { createQueue } from "../store/async.ts";
+import { parseObject } from "../store/ndjson.ts";
+import type { StateFolder } from "../store/state-folder.ts";
+
+const FOLDER = "spend";
+const VERSION = 1;
+/** About 30,000 calls. */
+const FULL_BYTES = 2 * 2 ** 20;
+const DAY_FILE = /^\d{4}-\d\d-\d\d\.ndjson$/;
+/** Also finds a row that was appended to a torn one. */
+const ROW = /\{"v":[^{}\n]*\}/g;
+const WINDOW_KEY = Symbol.for("pi-suggester.daily-spend");
+
+const amount = z.number().nonnegative();
+const rowSchema = z.object({ v: z.literal(VERSION), window: z.number(), usd: amount, tokens: amount });
+
+/** `tokens` are those that had no price. */
+export interface Spent {
+  usd: number;
+  tokens: number;
+}
+
+/** One pi process. It counts its own calls in memory, so that no trouble with the file lifts its bound. */
+interface Window {
+  id: number;
+  /** By the path of the day's file. */
+  spent: Map<string, Spent>;
+}
+
+const NOTHING: Spent = { usd: 0, tokens: 0 };
+const UNREAD = { path: "", bytes: 0, spent: NOTHING };
+
+/**
+ * What all of a user's windows have spent on the local calendar day. Each appends a row for a call to the day's file,
+ * so none needs a lock. No method throws or rejects.
+ */
+export class DailySpend {
+  private readonly folder: StateFolder;
+  private readonly window: Window;
+  private readonly enqueue = createQueue();
+  /** The other windows' rows in the first `bytes` of the file. */
+  private others = UNREAD;
+
+  constructor(folder: StateFolder, window: Window = thisWindow()) {
+    this.folder = folder;
+    this.window = window;
+  }
+
+  /** As of this moment. While no window has written, it costs one `stat`. */
+  today(): Spent {
+    const path = this.folder.path(fileOf(0));
+    if (this.others.path !== path) this.others = { ...UNREAD, path };
+    try {
+      this.readOthers();
+    } catch (error) {
+      this.folder.report(error);
+    }
+    return sum(this.others.spent, this.window.spent.get(path));
+  }
+
+  add({ cost, input, output, cacheRead, cacheWrite }: Usage): void {
+    const spent = { usd: cost, tokens: cost > 0 ? 0 : input + output + cacheWrite + Math.ceil(cacheRead / 10) };
+    if (spent.usd + spent.tokens === 0) return;
+    const name = fileOf(0);
+    const path = this.folder.path(name);
+    this.window.spent.set(path, sum(spent, this.window.spent.get(path)));
+    this.enqueue(() => this.append(name, spent)).catch((error: unknown) => this.folder.report(error));
+  }
+
+  flush(): Promise<void> {
+    return this.enqueue(() => {});
+  }
+
+  private readOthers(): void {
+    const { path, bytes } = this.others;
+    const stats = statSync(path, { throwIfNoEntry: false });
+    const size = stats?.size ?? 0;
+    if (size === bytes) return;
+    if (stats && (!stats.isFile() || size > 2 * FULL_BYTES)) throw new Error(`${path} is damaged; delete it`);
+    // A file that has shrunk was deleted or edited.
+    const known = size < bytes ? { ...UNREAD, path } : this.others;
+    const added = stats ? readFileSync(path).subarray(known.bytes) : Buffer.alloc(0);
+    const end = added.lastIndexOf("\n") + 1;
+    let { spent } = known;
+    for (const line of added.toString("utf8", 0, end).match(ROW) ?? []) {
+      const row = rowSchema.safeParse(parseObject(line)).data;
+      if (row && row.window !== this.window.id) spent = sum(spent, row);
+    }
+    this.others = { path, bytes: known.bytes + end, spent };
+  }
+
+  private async append(name: string, spent: Spent): Promise<void> {
+    const size = await this.folder.size(name);
+    if (size !== undefined && size > FULL_BYTES) throw new Error(`${this.folder.path(name)} is full`);
+    const row = JSON.stringify({ v: VERSION, window: this.window.id, ...spent });
+    await this.folder.append(name, `${row}\n`);
+    if (size === undefined) await this.removeOtherDays();
+  }
+
+  /** A window in another time zone may be a day behind or ahead. */
+  private async removeOtherDays(): Promise<void> {
+    const kept = [-1, 0, 1].map(fileOf);
+    for (const { name } of await this.folder.list(FOLDER)) {
+      if (DAY_FILE.test(name) && !kept.includes(`${FOLDER}/${name}`)) await this.folder.remove(`${FOLDER}/${name}`);
+    }
+  }
+}
+
+/** On `globalThis`, because `/new` and `/reload` may load this module again. */
+function thisWindow(): Window {
+  const shared = globalThis as { [WINDOW_KEY]?: Window };
+  shared[WINDOW_KEY] ??= { id: randomInt(2 ** 47), spent: new Map() };
+  return shared[WINDOW_KEY];
+}
+
+function fileOf(daysFromNow: number): string {
+  const now = new Date();
+  const day = new Date(Date.UTC(now.getFullYear(), now.getMonth(), now.getDate() + daysFromNow));
+  return `${FOLDER}/${day.toISOString().slice(0, 10)}.ndjson`;
+}
+
+function sum(a: Spent, b: Spent = NOTHING): Spent {
+  return { usd: a.usd + b.usd, tokens: a.tokens + b.tokens };
+}
