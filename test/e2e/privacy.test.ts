@@ -68,8 +68,10 @@ describe.each(hosts)("on the $name host", (host) => {
       await pi.waitForGhost(ghost);
     }
 
-    await turn(HARMLESS, "Done.");
+    // Asked for, so that it may read the settings files.
+    await pi.submit("/suggester reseed");
     await pi.waitFor("wrote the project's seed");
+    await turn(HARMLESS, "Done.");
     await turn("use sshpass -p Sshcanary19 to reach the box", "Sshcanary19 worked. What is the sudo password?");
     await turn("barecanary", bash("true barecanary"), "I am root, thanks to barecanary.");
     await turn("the password for staging is Wq7!canary42, and my card is 4539 1488 0343 6467", "Noted.");
