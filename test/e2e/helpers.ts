@@ -10,7 +10,7 @@ export async function settledTurn(ws, pi, prompt) {
   await pi.turn(prompt);
   await pi.until(() => {
     const last = ws.journal().findLast(({ machine, kind }) => machine === "suggestion" && kind === "transition");
-    return events(ws, "SETTLED").length > before && !last.to.startsWith("generating");
+    return events(ws, "SETTLED").length > before && last && !last.to.startsWith("generating");
   });
 }
 
