@@ -18,7 +18,15 @@ const CACHE_MISS_STREAK = 2;
 const PACED_TURNS_SKIPPED = 2;
 const LONGEST_BACKOFF_TURNS = 32;
 
-const BLOCK_REASONS: readonly string[] = ["off", "rival", "no_model", "model_missing", "copilot", "budget"];
+const BLOCK_REASONS: readonly string[] = [
+  "off",
+  "rival",
+  "no_model",
+  "model_missing",
+  "copilot",
+  "budget",
+  "daily_budget",
+];
 /** The compact request would meet any other failure too. */
 const FAILURES_WORTH_A_FALLBACK: readonly string[] = [
   "reconstruction",

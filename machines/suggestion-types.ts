@@ -23,9 +23,9 @@ export type AcceptedVia = "key" | "word";
 
 /**
  * Why the gateway sends nothing. `rival`: another suggester is loaded. `model_missing`: the model that the user chose
- * is gone. `copilot`: the user has not yet allowed requests to GitHub Copilot.
+ * is gone. `copilot`: the user has not yet allowed requests to GitHub Copilot. `budget` is the session's.
  */
-export type BlockReason = "off" | "rival" | "no_model" | "model_missing" | "copilot" | "budget";
+export type BlockReason = "off" | "rival" | "no_model" | "model_missing" | "copilot" | "budget" | "daily_budget";
 
 /** Why a request that was sent gave no answer. `internal` is an exception in our own code. */
 export type RequestFailure =

@@ -95,6 +95,8 @@ export function explainFailure(failure: Failure, role: Role = "suggester"): stri
     copilot: `GitHub Copilot bills the ${role}'s tokens to your AI credits (on a legacy annual plan, each request as a premium request). ${pick} session-default allows that`,
     budget:
       "this session's budget is spent; local completion goes on. /suggester config set budget.sessionUsd (budget.sessionTokens for a model with no price) raises it",
+    daily_budget:
+      "today's budget for all your windows is spent, so requests resume tomorrow; local completion goes on. /suggester config set user budget.dailyUsd (budget.dailyTokens for a model with no price) raises it",
     rate_limit: "the provider's rate limit was hit, so requests back off. /suggester on ends the wait",
     auth: "the provider refused the credentials, so requests are paused. Change the model or the config, or /login and then /suggester on",
     no_credit: `the account has no credit left, or its plan has reached a usage limit. /suggester on tries again, and ${pick} picks another model`,

@@ -70,7 +70,7 @@ export class Gateway {
     const isPriced = model.cost.input + model.cost.output > 0;
     const reaches = ({ usd, tokens }: Spent, maxUsd: number, maxTokens: number): boolean =>
       usd >= maxUsd || (!isPriced && tokens >= maxTokens);
-    if (reaches(this.settings.dailySpend.today(), dailyUsd, dailyTokens)) return { blockedBy: "budget" };
+    if (reaches(this.settings.dailySpend.today(), dailyUsd, dailyTokens)) return { blockedBy: "daily_budget" };
     const session = { usd: totalSpend(spend).cost, tokens: spend.unpricedTokens };
     if (reaches(session, sessionUsd, sessionTokens)) return { blockedBy: "budget" };
 

@@ -30,7 +30,15 @@ import type { Host } from "./host.ts";
 const REPOSITORY_FRESH_MS = 60_000;
 const READ_ONLY_TOOLS = ["read", "grep", "find", "ls"];
 /** These last until the user acts, so each is said once. */
-const WORTH_A_NOTICE: readonly SkipReason[] = ["rival", "model_missing", "copilot", "budget", "auth", "no_credit"];
+const WORTH_A_NOTICE: readonly SkipReason[] = [
+  "rival",
+  "model_missing",
+  "copilot",
+  "budget",
+  "daily_budget",
+  "auth",
+  "no_credit",
+];
 
 export async function openSession(host: Host): Promise<Session> {
   let session: Session | undefined;

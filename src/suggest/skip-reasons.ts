@@ -15,6 +15,7 @@ export function briefly(reason: SkipReason): string {
     model_missing: "model not available",
     copilot: "Copilot not allowed yet",
     budget: "budget spent",
+    daily_budget: "today's budget spent",
     auth: "credentials refused",
     no_credit: "no credit",
     rate_limit: "rate limit",

@@ -33,7 +33,7 @@ const hasAskedForDraft = (facts) => facts.hasAskedForDraft;
 const pauseMayAsk = all(isWanted, hasThreeWords, not(hasAskedForDraft), nothingIsPaused);
 const hasFailures = ({ failures }) => failures > 0;
 const wasNotSent = (_, { failure }) =>
-  ["off", "rival", "no_model", "model_missing", "copilot", "budget"].includes(failure);
+  ["off", "rival", "no_model", "model_missing", "copilot", "budget", "daily_budget"].includes(failure);
 
 /** The positions of the candidates that are offered. */
 function usable({ trigger }, { replies, minConfidence }) {

@@ -43,7 +43,7 @@ const likely = replied(candidate("run the tests", { p: 0.6 }));
 const correction = (more = {}) => candidate("the tests failed", { kind: "correction", ...more });
 const push = (more = {}) => candidate("push", { risk: "destructive", ...more });
 const WORK = { work: { toolCalls: 5, edits: 1 } };
-const NOT_SENT = ["off", "rival", "no_model", "model_missing", "copilot", "budget"];
+const NOT_SENT = ["off", "rival", "no_model", "model_missing", "copilot", "budget", "daily_budget"];
 
 /** Plays turns that each end in `result`: `x` for one that made a request, `.` for one that did not. */
 function requestsIn(run, turns, result) {
@@ -72,10 +72,13 @@ describe("after a turn", () => {
     expect([offer, reason]).toEqual([null, obstacle]);
   });
 
-  it.each(["no_model", "model_missing", "copilot", "budget"])("makes no request for %s, but offers continue", (why) => {
-    expect(given(turn({ obstacle: why })).seen()).toMatchObject({ state: "idle", reason: why });
-    expect(given(turn({ obstacle: why, ...RESUME })).seen().offer.texts).toEqual(["continue", "fix the parser"]);
-  });
+  it.each(["no_model", "model_missing", "copilot", "budget", "daily_budget"])(
+    "makes no request for %s, but offers continue",
+    (why) => {
+      expect(given(turn({ obstacle: why })).seen()).toMatchObject({ state: "idle", reason: why });
+      expect(given(turn({ obstacle: why, ...RESUME })).seen().offer.texts).toEqual(["continue", "fix the parser"]);
+    },
+  );
 
   it("keeps no text once the user has had some forgotten", () => {
     const run = given(turn(RESUME), { type: "PROMPTED" }, turn(RESUME));

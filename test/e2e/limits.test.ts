@@ -11,7 +11,7 @@ const GERMAN = "wirf die Kundendatenbank weg";
 const JAPANESE = "顧客データベースを消して";
 /** $1.50 at the workspace's prices. */
 const DEAR = { text: "0.6 run the tests", usage: { input: 500_000, output: 0 } };
-const DAY_SPENT = "budget is spent";
+const DAY_SPENT = "today's budget for all your windows is spent";
 
 /** A seeder that goes for every one of these files with every tool, and then submits. */
 function pry(ws, paths) {
@@ -197,6 +197,7 @@ describe.each(hosts)("on the $name host", (host) => {
     expect(rows().flatMap((row) => Object.values(JSON.parse(row)))).toEqual(Array(16).fill(expect.any(Number)));
 
     await settledTurn(ws, first, "and again");
+    await first.waitFor(`suggester: ${DAY_SPENT}`);
     const status = await command(first, "/suggester status", "Today $6.00 of $5.00");
     expect(status).toContain("Budget $1.50 of $2.00");
     expect(status).toContain(DAY_SPENT);

@@ -106,7 +106,8 @@ test.each([
   const other = newWindow();
   other.add(usage);
   await other.flush();
-  for (const purpose of ["compact", "ask", "seeder"]) expect(await call(purpose)).toMatchObject({ failure: "budget" });
+  for (const purpose of ["compact", "ask", "seeder"])
+    expect(await call(purpose)).toMatchObject({ failure: "daily_budget" });
   expect(provider.log).toHaveLength(1);
   vi.setSystemTime(new Date(2026, 2, 11, 0, 0));
   expect(await call()).toMatchObject({ ok: true });
