@@ -1,7 +1,7 @@
 import type { AcceptedVia } from "../../machines/suggestion-types.ts";
 import type { Config } from "../config/schema.ts";
 import { UNSPACED } from "../history/tokens.ts";
-import { isDestructive, proposalOf } from "../safety/risk.ts";
+import { isDestructive, proposalOf, repeatsMarked } from "../safety/risk.ts";
 import { plainText } from "../safety/text.ts";
 import type { Forgotten } from "../store/forgotten.ts";
 import type { AskService } from "../suggest/ask.ts";
@@ -60,6 +60,8 @@ export class Ghosts {
   private passedOver: string | undefined;
   /** The agent's last message, and what it offers to do. */
   private agent = { reply: "", proposal: "" };
+  /** The marked answers to the ask key, which are stored nowhere. */
+  private readonly markedAsks = new Set<string>();
 
   constructor(deps: GhostDeps) {
     this.deps = deps;
@@ -107,6 +109,7 @@ export class Ghosts {
   painted(ghost: Ghost | undefined): void {
     const before = this.lastPainted;
     [this.lastPainted, this.seen] = [ghost, ghost];
+    if (ghost?.source === "asked" && ghost.isRisky) this.markedAsks.add(ghost.draft + ghost.text);
     for (const source of this.sources) source.painted?.(source.name === ghost?.source);
     if (ghost && (ghost.draft !== before?.draft || ghost.text !== before.text)) {
       this.report({ type: "painted", source: ghost.source, draft: ghost.draft, text: ghost.text });
@@ -186,6 +189,9 @@ export class Ghosts {
   }
 
   private isRisky(draft: string, { candidate, text }: Completion): boolean {
+    // The model's own lines are judged afresh: a "yes" that was risky once need not be now.
+    if (candidate && candidate.kind !== "continue") return candidate.risk === "destructive";
+    if (repeatsMarked(draft + text, [...this.deps.suggestions.markedTexts(), ...this.markedAsks])) return true;
     if (candidate) return candidate.risk === "destructive";
     const reply = this.deps.completer.lastReply;
     if (reply !== this.agent.reply) this.agent = { reply, proposal: proposalOf(reply) };

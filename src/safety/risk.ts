@@ -69,6 +69,13 @@ export function isDestructive(text: string, proposal: string): boolean {
   return dangersIn(text).length > 0 || consentsToDanger(text, proposal);
 }
 
+/** Whether a prompt is mostly one that was marked before, which the patterns may not know. */
+export function repeatsMarked(text: string, marked: readonly string[]): boolean {
+  const prompt = text.trim().toLowerCase();
+  const begins = (whole: string, start: string): boolean => start.length * 2 > whole.length && whole.startsWith(start);
+  return marked.map((each) => each.toLowerCase()).some((each) => begins(each, prompt) || begins(prompt, each));
+}
+
 export interface Provenance {
   /** What the user has sent. */
   prompts: readonly string[];

@@ -144,6 +144,12 @@ export class SuggestionService {
     return { offer: candidates.length > 0 ? { ...offer, candidates } : undefined, dismissed };
   }
 
+  /** What this session has offered as risky. */
+  markedTexts(): string[] {
+    const candidates = this.deps.journal.ledger().offers.flatMap((offer) => offer.candidates);
+    return candidates.filter(({ risk }) => risk === "destructive").map(({ text }) => text);
+  }
+
   /** The prompt is compared with the offer later, off the Enter key's path. */
   prompted(text: string): void {
     this.steer();

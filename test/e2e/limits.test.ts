@@ -143,6 +143,22 @@ describe.each(hosts)("on the $name host", (host) => {
     expect(pi.editor().typed).toBe(text);
   });
 
+  test("a tagged suggestion that was sent stays marked as a local completion, also after a resume", async () => {
+    const ws = await workspace(host);
+    ws.provider.next("suggestion", `0.8 ${GERMAN} [risky]`);
+    const first = await ws.start();
+    await settledTurn(ws, first, "fix the bug");
+    for (const _ of [1, 2]) await settledTurn(ws, first, GERMAN);
+    await first.quit();
+
+    const pi = await ws.start({ args: ["--continue"] });
+    await pi.waitForGhost("run the tests");
+    pi.type("wirf die Kun");
+    await pi.waitForGhost("dendatenbank");
+    await pi.waitFor("careful");
+    expect(ws.provider.requests("suggestion")).toHaveLength(3);
+  });
+
   test("a finished draft that the model tags is marked", async () => {
     const ws = await workspace(host, { config: NO_COMPLETION });
     ws.provider.next("suggestion", "0.6 run the tests", `0.8 [risky] ${GERMAN}`);

@@ -44,6 +44,7 @@ export function rig({
   const suggestions = {
     snapshot: () => ({ context }),
     painted() {},
+    markedTexts: () => [],
     send({ type }) {
       context.dismissed ||= type === "DISMISSED";
       if (type !== "REVEALED" || context.heldBack.length === 0) return;
