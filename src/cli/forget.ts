@@ -32,7 +32,6 @@ async function openHistory(project: Project): Promise<History> {
     notify: ignore,
     onChange: ignore,
     watch: false,
-    sessionProvider: ignore,
   });
   return new History({
     project,

@@ -31,7 +31,6 @@ export async function userModelFolder(): Promise<ModelFolder> {
     notify,
     watch: false,
     onChange() {},
-    sessionProvider: () => undefined,
   });
   const { completion }: Config = settings.current();
   await settings.stop();

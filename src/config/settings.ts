@@ -24,8 +24,6 @@ interface SettingsDeps {
   onChange(): void;
   /** True in the terminal UI. Otherwise the files are read once, and one-time notices are kept for later. */
   watch: boolean;
-  /** Not read. */
-  sessionProvider?: unknown;
   /** What `launchSwitch` returned. */
   launchSwitch?: string;
 }

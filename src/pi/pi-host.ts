@@ -59,6 +59,7 @@ export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Atta
     },
     commands: () => suggestable(pi.getCommands()),
     toolNames: () => pi.getAllTools().map(({ name }) => name),
+    hasActiveTools: () => pi.getActiveTools().length > 0,
     hasRival: () =>
       pi.getCommands().filter(({ name, source }) => source === "extension" && /^suggester(?::\d+)?$/.test(name))
         .length > 1,

@@ -37,6 +37,8 @@ export interface Host {
   provider(): string | undefined;
   commands(): SlashCommand[];
   toolNames(): string[];
+  /** False under `--no-tools`. */
+  hasActiveTools(): boolean;
   /** Another extension has registered `/suggester` too. */
   hasRival(): boolean;
   /** Why no ghost can be drawn, if that is so. */

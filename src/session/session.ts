@@ -102,7 +102,7 @@ export class Session {
       config,
       access: () => this.gateway.access("seeder"),
       hasSession: host.sessionFile !== undefined,
-      hasTools: () => host.conversation()?.tools.length !== 0,
+      hasTools: host.hasActiveTools,
       callModel: this.gateway.callFor("seeder"),
       notify: host.notify,
     });

@@ -82,6 +82,7 @@ export class Simulator {
       provider: () => this.model.provider,
       commands: () => [],
       toolNames: () => [],
+      hasActiveTools: () => true,
       hasRival: () => false,
       editorProblem: () => undefined,
       settle: async () => undefined,
