@@ -48,7 +48,7 @@ export function typedText(message: { content?: unknown }): string {
 }
 
 /** A message with `change` applied to all that a request could quote of it. The same object if that changes nothing. */
-export function mapText(message: BranchMessage, change: (text: string) => string): BranchMessage {
+export function mapText<M extends BranchMessage>(message: M, change: (text: string) => string): M {
   const map = (value: unknown): unknown => {
     if (typeof value === "string") return change(value);
     if (typeof value !== "object" || value === null) return value;
@@ -62,7 +62,7 @@ export function mapText(message: BranchMessage, change: (text: string) => string
     }
     return copy;
   };
-  return map(message) as BranchMessage;
+  return map(message) as M;
 }
 
 export function allTextOf(message: BranchMessage): string {

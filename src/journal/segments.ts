@@ -51,9 +51,9 @@ export async function readSegment(
 ): Promise<Segment> {
   const bytes = (await folder.read(`${sessionFolder(sessionId)}/${name}`, MAX_SEGMENT_BYTES)) ?? Buffer.alloc(0);
   const objects: Fields[] = [];
-  const damaged = await readNdjson(bytes.subarray(offset), (object) => void objects.push(object));
-  const whole = await texts.putBack({ session: sessionId, name }, objects);
-  const all = whole.flatMap((object) => journalRecord.safeParse(object, { jitless: true }).data ?? []);
+  const lines = await texts.putBack({ session: sessionId, name }, bytes.toString("utf8", offset));
+  const damaged = await readNdjson(Buffer.from(lines), (object) => void objects.push(object));
+  const all = objects.flatMap((object) => journalRecord.safeParse(object, { jitless: true }).data ?? []);
   return {
     name,
     bytes: bytes.length,

@@ -17,10 +17,12 @@ import {
 import { findModel, isOfProvider } from "../config/models.ts";
 import { type Config, SESSION_DEFAULT } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
+import { mapText } from "../history/messages.ts";
 import type { Journal } from "../journal/journal.ts";
 import { totalSpend } from "../journal/ledger.ts";
 import { charsOf, costOf, estimateUsage, NO_USAGE, totalTokens, type Usage } from "../journal/usage.ts";
 import { messageOf } from "../safety/text.ts";
+import type { Forgotten } from "../store/forgotten.ts";
 import { withRoomAfterThinking } from "../suggest/transcript/payload.ts";
 import { TranscriptCapture } from "../suggest/transcript/transcript.ts";
 import { CostAdvice } from "./cost-advice.ts";
@@ -31,18 +33,20 @@ const TIMEOUT_MS = 30_000;
 const ANSWER_TOKENS = 256;
 const SUGGESTION_PURPOSES: Purpose[] = ["compact", "transcript", "fallback"];
 
-/** The one way to a model: it checks that a call is allowed, shapes it, times it out and books what it used. */
+/** The one way to a model: it checks that a call is allowed, masks what is forgotten, times it out and books what it used. */
 export class Gateway {
   readonly capture = new TranscriptCapture();
   private readonly host: Host;
   private readonly settings: Settings;
   private readonly journal: Journal;
+  private readonly forgotten: Forgotten;
   private readonly room = new ThinkingRoom();
   private readonly costAdvice = new CostAdvice();
   /** Some providers require a session id. The conversation's own would send other prefixes to its cache. */
   private readonly oneOffSessionId = randomUUID();
 
-  constructor(host: Host, settings: Settings, journal: Journal) {
+  constructor(host: Host, settings: Settings, journal: Journal, forgotten: Forgotten) {
+    this.forgotten = forgotten;
     this.host = host;
     this.settings = settings;
     this.journal = journal;
@@ -98,6 +102,7 @@ export class Gateway {
       latencyMs: Date.now() - startedAt,
     });
     try {
+      await this.forgotten.refresh();
       const refusal = request.signal.aborted ? "aborted" : this.access(role, variant).blockedBy;
       if (refusal)
         return summarise({ ok: false, failure: refusal, detail: explainFailure(refusal, role), usage: NO_USAGE });
@@ -134,7 +139,10 @@ export class Gateway {
     return {
       model,
       thinking,
-      context,
+      context: {
+        ...context,
+        messages: context.messages.map((each) => mapText(each, (text) => this.forgotten.mask(text))),
+      },
       signal,
       maxTokens: Math.min(answerTokens + room, modelLimit),
       temperature: model.reasoning ? undefined : temperature,

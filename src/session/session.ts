@@ -91,7 +91,7 @@ export class Session {
     this.gate = core.gate;
     this.notify = host.notify;
     this.tasks = new DeferredTasks(defect);
-    this.gateway = new Gateway(host, settings, journal);
+    this.gateway = new Gateway(host, settings, journal, project.forgotten);
     this.repository = new RepositoryReader(project.root);
     this.completion = new LocalCompletion(host, core, this.tasks);
     this.stopWatching = project.forgotten.watch(() => this.dropForgotten());

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { messageOf } from "../safety/text.ts";
 import type { Pace } from "./async.ts";
 import type { Forgotten } from "./forgotten.ts";
-import { type Fields, parseObject, readNdjson } from "./ndjson.ts";
+import { parseObject, readNdjson } from "./ndjson.ts";
 import type { StateFolder } from "./state-folder.ts";
 
 export const TEXTS = "texts";
@@ -61,8 +61,8 @@ export class Texts {
     return withoutTexts(lines);
   }
 
-  /** The records with their texts. One whose text is gone keeps its empty strings. */
-  async putBack(place: TextPlace, records: Fields[]): Promise<Fields[]> {
+  /** The lines with their texts. One whose text is gone keeps its empty strings. */
+  async putBack(place: TextPlace, lines: string): Promise<string> {
     const stored = new Map<unknown, unknown[]>();
     try {
       await readNdjson((await this.folder.read(pathOf(place), MAX_BYTES)) ?? Buffer.alloc(0), ({ v, record, text }) => {
@@ -72,14 +72,11 @@ export class Texts {
     } catch (error) {
       this.folder.report(`a journal's text cannot be read: ${messageOf(error)}`);
     }
-    return records.map((record) => {
-      const line = JSON.stringify(record);
+    return lines.replace(/[^\n]+/g, (line) => {
       const texts = line.includes('""') ? stored.get(referenceOf(line))?.values() : undefined;
-      return (
-        (texts &&
-          parseObject(replaceTexts(line, () => JSON.stringify(this.kept(JSON.stringify(texts.next().value ?? "")))))) ??
-        record
-      );
+      return texts
+        ? replaceTexts(line, () => JSON.stringify(this.kept(JSON.stringify(texts.next().value ?? ""))))
+        : line;
     });
   }
 
@@ -144,7 +141,7 @@ function replaceTexts(lines: string, replace: (literal: string) => string): stri
 }
 
 function referenceOf(line: string): string {
-  const blank = JSON.stringify(parseObject(withoutTexts(line)) ?? {});
+  const blank = withoutTexts(line).replace(/"" +/g, '""').trim();
   return createHash("sha256").update(blank).digest("base64url").slice(0, 16);
 }
 

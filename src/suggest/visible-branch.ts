@@ -40,7 +40,7 @@ export function visibleBranch(branch: Branch, { provider, sent, withheld, forgot
     const isSeen = isAnswered(exchange) || (place < lastAnswered && visible.messages.length >= compacted);
     const isCovered = exchange.prompt !== undefined && sent?.versionOf(exchange.prompt) !== undefined;
     const isHidden = !isSeen || reason === "off" || (reason === "masked" && !isCovered);
-    if (isHidden && visible.messages.length < compacted) visible.compaction = undefined;
+    if (isHidden && exchange.prompt && visible.messages.length < compacted) visible.compaction = undefined;
 
     for (const message of exchange.messages) {
       const edited = branch.edits?.get(message) ?? message;

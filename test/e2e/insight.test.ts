@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { keystrokes, sumTallies, tallyTyping } from "../../src/insight/eval/typing.ts";
+import { textBelow } from "../history/sandbox.ts";
 import { ndjson } from "../insight/setup.ts";
 import { rowsOf, seeded, simulate } from "../insight/simulate.ts";
 import { call, README, submit } from "../seed/samples.ts";
@@ -194,10 +195,11 @@ describe.each(hosts)("on the $name host", (host) => {
       turnId: expect.any(String),
       variantA: "default",
       variantB: "terse",
-      suggestionA: "commit round 1",
-      suggestionB: "explain it",
+      suggestionA: "",
+      suggestionB: "",
       winner: "A",
     });
+    expect(textBelow(join(ws.home, ".pi/suggester/texts"))).toContain('["commit round 1","explain it"]');
 
     await pi.submit("/suggester ab test terse whole");
     await pi.waitFor("Both are bad");

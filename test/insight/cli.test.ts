@@ -11,7 +11,10 @@ import { rowsOf, seeded, simulate } from "./simulate.ts";
 const BIN = fileURLToPath(new URL("../../src/cli/bin.mjs", import.meta.url));
 
 async function cli(cwd, args, { readerLeaves = false } = {}) {
-  const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...process.env, HOME: join(cwd, "home") } });
+  const child = spawn(process.execPath, [BIN, ...args], {
+    cwd,
+    env: { ...process.env, HOME: join(cwd.replace(/.src.deep$/, ""), "home") },
+  });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) {
     child[name].setEncoding("utf8").on("data", (data) => {

@@ -219,9 +219,9 @@ test("forgetting a word that the format itself uses changes only prompts and sug
   const { project } = sandbox();
   const line = { kind: "text", guesses: ["a text", "b", "text"], text: "text", note: 'say "text":"text"' };
   const place = { session: "s", name: "000001.ndjson" };
-  const stored = JSON.parse(await project.texts.takeOut(place, JSON.stringify(line)));
+  const stored = await project.texts.takeOut(place, JSON.stringify(line));
   await forget(project, "text", "text", []);
-  expect(await project.texts.putBack(place, [stored])).toEqual([{ ...line, guesses: ["", "b", ""], text: "" }]);
+  expect(JSON.parse(await project.texts.putBack(place, stored))).toEqual({ ...line, guesses: ["", "b", ""], text: "" });
 });
 
 test("nothing is written through a link that a clone has put in its state folder", async () => {

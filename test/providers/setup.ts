@@ -52,6 +52,7 @@ export async function openGateway({
       },
       defect: (error) => state.defects.push(error),
     },
+    { refresh() {}, mask: (text) => text },
   );
   /** By default, 4,000 characters: 1,000 tokens. */
   const call = (purpose = "compact", more = {}, variant = undefined) => {

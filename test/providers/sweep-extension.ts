@@ -59,6 +59,7 @@ async function sweep(registry, model, level, received) {
       dailySpend: { today: () => ({ usd: 0, tokens: 0 }), add() {} },
     },
     { ledger: () => EMPTY_LEDGER, keep() {}, note() {}, defect() {} },
+    { refresh() {}, mask: (text) => text },
   );
   async function record(purpose, request) {
     body = undefined;
