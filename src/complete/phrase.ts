@@ -21,6 +21,13 @@ export interface Policy {
   mayWait: boolean;
 }
 
+/** What a wrong ghost costs, in keys, by `completion.eagerness`: without the language model, and with it. */
+export const WRONG_GHOST_COSTS = {
+  quiet: { counts: 15, model: 8 },
+  normal: { counts: 5, model: 3.75 },
+  eager: { counts: 2.5, model: 1.5 },
+};
+
 /** A long word gains less than its length, because a ghost held back now can still be shown a key later. */
 const MAX_GAIN = 8;
 /** A word that no source knows has the ghost's next letter about this often. */

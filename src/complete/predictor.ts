@@ -8,7 +8,7 @@ import { redact } from "../safety/secrets.ts";
 import { blend, proposalsOf } from "./blend.ts";
 import { type Evidence, gather, guessesOf, type Source } from "./mixture.ts";
 import type { Forecast, ModelScores } from "./model-scores.ts";
-import { type Guess, phraseAfter } from "./phrase.ts";
+import { type Guess, phraseAfter, WRONG_GHOST_COSTS } from "./phrase.ts";
 import type { RepositoryNames } from "./repository-names.ts";
 import { addPrior, candidateSource, conversationSources, dialogueOf, type TurnContext } from "./sources.ts";
 import { type Followers, TextIndex } from "./text-index.ts";
@@ -19,13 +19,6 @@ export const REPLY_WINDOW = 400;
 const OTHER_PROJECT = 0.6;
 const MAX_REMEMBERED = { answers: 500, contexts: 40, prompts: 12 };
 const SECRET_LOOK_BACK = 200;
-
-/** What a wrong ghost costs, in keys, by `completion.eagerness`: without the language model, and with it. */
-export const WRONG_GHOST_COSTS = {
-  quiet: { counts: 15, model: 8 },
-  normal: { counts: 5, model: 3.75 },
-  eager: { counts: 2.5, model: 1.5 },
-};
 
 export interface PredictorOptions {
   wrongGhostCost?(): { counts: number; model: number };

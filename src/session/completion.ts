@@ -1,4 +1,4 @@
-import { WRONG_GHOST_COSTS } from "../complete/predictor.ts";
+import { WRONG_GHOST_COSTS } from "../complete/phrase.ts";
 import type { Config } from "../config/schema.ts";
 import { Completer } from "../ghost/completer.ts";
 import { LocalModel } from "../ghost/local-model/local-model.ts";

@@ -2,7 +2,8 @@
 //   npx jiti test/complete/curve.ts [--scores FOLDER [--sample N]] DIR...
 // With --scores it takes the sample of `eval --local-model`, and scores it with the installed model too.
 import { parseArgs } from "node:util";
-import { Predictor, WRONG_GHOST_COSTS } from "../../src/complete/predictor.ts";
+import { WRONG_GHOST_COSTS } from "../../src/complete/phrase.ts";
+import { Predictor } from "../../src/complete/predictor.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
 import { scoreOf, sumTallies, tallyTyping, tallyWithModel } from "../../src/insight/eval/typing.ts";
 import { turnContextOf } from "../../src/suggest/digest.ts";

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { probabilities } from "../../src/complete/mixture.ts";
-import { Predictor, REPLY_WINDOW, WRONG_GHOST_COSTS } from "../../src/complete/predictor.ts";
+import { WRONG_GHOST_COSTS } from "../../src/complete/phrase.ts";
+import { Predictor, REPLY_WINDOW } from "../../src/complete/predictor.ts";
 import { WEIGHTS } from "../../src/complete/weights.ts";
 import { pastPrompt } from "../../src/history/learnable.ts";
 import { positionAfter } from "../../src/history/tokens.ts";
