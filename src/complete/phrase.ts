@@ -1,4 +1,4 @@
-import { EDGE, isWord, type Position, positionAfter, UNSPACED } from "../history/tokens.ts";
+import { EDGE, type Position, positionAfter, UNSPACED } from "../history/tokens.ts";
 import { GAP } from "../safety/text.ts";
 
 export interface Guess {
@@ -23,9 +23,9 @@ export interface Policy {
 
 /** What a wrong ghost costs, in keys, by `completion.eagerness`: without the language model, and with it. */
 export const WRONG_GHOST_COSTS = {
-  quiet: { counts: 15, model: 8 },
-  normal: { counts: 5, model: 3.75 },
-  eager: { counts: 2.5, model: 1.5 },
+  quiet: { counts: 10, model: 5.5 },
+  normal: { counts: 3.5, model: 2.5 },
+  eager: { counts: 1.75, model: 1 },
 };
 
 /** A long word gains less than its length, because a ghost held back now can still be shown a key later. */
@@ -36,7 +36,6 @@ const SAME_LETTER = 0.3;
 const MIN_TAIL = 0.6;
 /** Punctuation cannot be accepted apart from its word, so a wrong mark spoils the word. */
 const MIN_ATTACHED = 0.85;
-const MIN_SPACE = 0.5;
 const MAX_TOKENS = 12;
 const STOPS = new Set([EDGE, GAP, "\n", "@"]);
 
@@ -54,15 +53,11 @@ export function phraseAfter(draft: string, predict: Predict, policy: Policy): st
   if (!/\S/.test(draft)) return "";
   let ghost = "";
   let [chance, tail] = [1, 1];
-  let last = "";
   for (const { piece, best, guesses } of likeliestPath(draft, predict)) {
     if (ghost) {
       tail *= best.probability;
       const isAttached = !best.isSpaced && !UNSPACED.test(best.key);
-      if (piece === undefined || tail < MIN_TAIL || (isAttached && best.probability < MIN_ATTACHED)) {
-        const spaceFollows = 1 - sumOf(guesses, (guess) => !guess.isSpaced) >= MIN_SPACE;
-        return spaceFollows && isWord(last) && !UNSPACED.test(draft.slice(-40) + ghost) ? `${ghost} ` : ghost;
-      }
+      if (piece === undefined || tail < MIN_TAIL || (isAttached && best.probability < MIN_ATTACHED)) break;
     } else if (piece === undefined) {
       return "";
     } else if (piece === "") {
@@ -73,7 +68,6 @@ export function phraseAfter(draft: string, predict: Predict, policy: Policy): st
       tail = best.probability / shareOf(guesses, best.key);
     }
     ghost += piece;
-    last = best.key;
     if (best.isPartial) break;
   }
   return ghost;
@@ -126,9 +120,5 @@ function pieceOf({ spelling, isSpaced }: Guess, { typed, isSpaced: hasSpace }: P
 
 /** The probability of the words that begin so: "test" is also right for someone who goes on to "tests". */
 function shareOf(guesses: Guess[], start: string): number {
-  return sumOf(guesses, ({ key }) => key.startsWith(start));
-}
-
-function sumOf(guesses: Guess[], matches: (guess: Guess) => boolean): number {
-  return guesses.reduce((sum, guess) => sum + (matches(guess) ? guess.probability : 0), 0);
+  return guesses.reduce((sum, { key, probability }) => sum + (key.startsWith(start) ? probability : 0), 0);
 }

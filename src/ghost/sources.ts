@@ -1,8 +1,8 @@
 import type { AcceptedVia, Candidate } from "../../machines/suggestion-types.ts";
 import { UNSPACED } from "../history/tokens.ts";
 
-/** A command or shell line, or an `@` mention that is still being typed: pi completes these itself. */
-const OWNED_BY_PI = /^\s*[/!]|(?:^|[\s"'=])@(?:"[^"]*|\S*)$/;
+const COMMAND_OR_SHELL_LINE = /^\s*[/!]/;
+const OPEN_MENTION = /(?:^|[\s"'=])@(?:"[^"]*|\S*)$/;
 
 export type SourceName = "asked" | "suggestion" | "local";
 
@@ -103,9 +103,8 @@ export function finishCandidate(
 ): { text: string; index: number } | undefined {
   for (const index of [selected, ...prompts.keys()]) {
     const prompt = prompts[index];
-    if (prompt !== undefined && prompt.length > draft.length && prompt.startsWith(draft)) {
-      return { text: prompt.slice(draft.length), index };
-    }
+    const text = prompt?.startsWith(draft) && visiblePart(prompt.slice(draft.length));
+    if (text) return { text, index };
   }
   return undefined;
 }
@@ -115,10 +114,21 @@ export function localSource(name: SourceName, complete: (draft: string) => strin
   return {
     name,
     after(draft) {
-      const text = OWNED_BY_PI.test(draft) ? undefined : complete(draft);
+      if (COMMAND_OR_SHELL_LINE.test(draft) || endsInMention(draft)) return undefined;
+      const text = visiblePart(complete(draft) ?? "");
       return text ? { text } : undefined;
     },
   };
+}
+
+/** Whether an `@` mention is still being typed. */
+export function endsInMention(draft: string): boolean {
+  return OPEN_MENTION.test(draft);
+}
+
+/** A ghost never ends in whitespace: nobody can see it, so no key may take it. */
+export function visiblePart(ghost: string): string {
+  return ghost.trimEnd();
 }
 
 /** The ghost's first word with the space before it. In scripts without spaces, the first dictionary word. */

@@ -24,7 +24,7 @@ describe("completing", () => {
 
   test("the ghost stops where the history forks", () => {
     const predictor = predictorWith(["staging", "production", "canary"].map((to) => `deploy the walrus to ${to}`));
-    expect(predictor.complete("deploy the wal")).toBe("rus to ");
+    expect(predictor.complete("deploy the wal")).toBe("rus to");
   });
 
   test("names come from the reply and the touched files, whole or in part", () => {

@@ -32,19 +32,6 @@ function rewind(ws, person, turn) {
   return pathOf(turn.file);
 }
 
-/** With its closing space, which the harness's `editor()` trims. */
-function ghostOn({ screen: { terminal } }) {
-  let ghost = "";
-  for (let row = 0; row < terminal.rows; row++) {
-    const line = terminal.buffer.active.getLine(terminal.buffer.active.baseY + row);
-    for (let column = 0; column < terminal.cols; column++) {
-      const cell = line.getCell(column);
-      if (cell.isDim() && cell.isItalic()) ghost += cell.getChars();
-    }
-  }
-  return ghost;
-}
-
 async function typeInPi(person, turn, modelFolder) {
   const ws = await Workspace.open(oldHost, { config: { suggestion: { ghostLabels: "never" } } });
   try {
@@ -58,7 +45,7 @@ async function typeInPi(person, turn, modelFolder) {
     });
     await sleep(READING_MS);
     const keys = [];
-    for (const key of keystrokes(turn.prompt, () => ghostOn(pi))) {
+    for (const key of keystrokes(turn.prompt, () => pi.editor().ghost)) {
       if (key.action === "type") pi.type(key.text === "\n" ? "\x1b[13;2u" : key.text);
       else pi.type(key.action === "accept" ? "\x1b[C" : "\x1b[1;3C");
       keys.push(key);

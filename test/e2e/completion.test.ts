@@ -43,7 +43,7 @@ describe.each(hosts)("on the $name host", (host) => {
     expect(new Set(keys.map(({ action }) => action))).toEqual(new Set(["type", "accept", "acceptWord"]));
     expect(keys.some(({ isWrong }) => isWrong)).toBe(true);
 
-    // The screen does not show a space at either end, but the finished draft does.
+    // The screen does not show a space between the draft and the ghost, but the finished draft does.
     for (const { draft, ghost = "", action, text } of keys) {
       await pi.until(() => {
         const editor = pi.editor();
@@ -53,23 +53,5 @@ describe.each(hosts)("on the $name host", (host) => {
     }
     await pi.during("agent_end", () => pi.press("enter"));
     expect(ws.provider.requests("agent").at(-1).prompt).toBe(PROMPT);
-  });
-
-  test.each([
-    [" it", "can you explain it"],
-    [".", "can you explain."],
-  ])("after a ghost that ends in a space, typing %j gives %j", async (next, sent) => {
-    const ws = await workspace(host);
-    ws.provider.always("suggestion", "none");
-    const pi = await ws.start();
-    await pi.turn("hello");
-    await ws.provider.waitFor("suggestion");
-    pi.type("can you expl");
-    await pi.until(() => pi.editor().typed === "can you expl" && pi.editor().ghost.trim() === "ain");
-    await pi.press("right");
-    await pi.waitForTyped("can you explain");
-    pi.type(next);
-    await pi.during("agent_end", () => pi.press("enter"));
-    expect(ws.provider.requests("agent").at(-1).prompt).toBe(sent);
   });
 });

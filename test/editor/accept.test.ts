@@ -136,40 +136,17 @@ describe("case", () => {
   });
 });
 
-describe("a ghost's closing space", () => {
-  it.each([
-    [".", "lcsLength."],
-    [". Then", "lcsLength. Then"],
-    [": why", "lcsLength: why"],
-    ["!", "lcsLength!"],
-    ["...", "lcsLength..."],
-    ["?", "lcsLength?"],
-    [", then", "lcsLength, then"],
-    ["` is", "lcsLength` is"],
-    ["'s result", "lcsLength's result"],
-    [").", "lcsLength)."],
-    ["，好", "lcsLength，好"],
-    [" it", "lcsLength it"],
-    ["it .", "lcsLength it ."],
-    [" .", "lcsLength ."],
-    [".env", "lcsLength .env"],
-    ["./src now", "lcsLength ./src now"],
-    ["!= 0", "lcsLength != 0"],
-    [":)", "lcsLength :)"],
-    ['"quoted" text', 'lcsLength "quoted" text'],
-  ])("followed by %j", (typed, expected) => {
-    const pi = completing("lcs", "Length ");
-    pi.type("lcs");
-    pi.tap(RIGHT, ...typed, "\r");
-    expect(pi.sent).toEqual([expected]);
-  });
-
-  it("stays before the dot of `git add .`", () => {
-    const pi = completing("git a", "dd ");
-    pi.type("git a");
-    pi.tap(RIGHT, ".", "\r");
-    expect(pi.sent).toEqual(["git add ."]);
-  });
+it.each([
+  ["a completion", "Length ", []],
+  ["a candidate", undefined, ["lcsLength \u3000"]],
+])("%s that ends in whitespace is taken without it", (_name, completion, candidates) => {
+  const pi = completing("lcs", completion);
+  pi.offer(candidates);
+  pi.type("lcs");
+  pi.tap(RIGHT);
+  expect(pi.draft()).toBe("lcsLength");
+  pi.tap(RIGHT);
+  expect(pi.draft()).toBe("lcsLength");
 });
 
 describe("Esc", () => {
@@ -193,13 +170,6 @@ describe("Esc", () => {
     pi.tap("x", ESC, "\x7f");
     expect(pi.frame()).toBe("run the tests  ‹suggested›");
   });
-});
-
-it("observers hear of the prompt as it was sent, without the closing space that Enter took out", () => {
-  const pi = completing("f", "ix ");
-  pi.type("f");
-  pi.tap(RIGHT, ".", "\r");
-  expect(pi.events.at(-1)).toEqual({ type: "sent", draft: "fix." });
 });
 
 it("observers hear of each ghost, accept, change and send once", () => {

@@ -6,7 +6,7 @@ const counts = { ghostsAccepted: 3 };
 
 describe("the ask key", () => {
   it("says that it waits, and then shows, cycles and accepts the answer", () => {
-    const pi = rig({ complete: (draft) => draft === "fix" && "ture", counts });
+    const pi = rig({ complete: (draft) => (draft === "fix" ? "ture" : undefined), counts });
     pi.type("fix");
     pi.tap(HOME, ASK);
     expect(pi.asks.request.mock.calls).toEqual([["fix"]]);
@@ -69,7 +69,7 @@ it.each([true, false])("a pause in typing is reported only if askWhileTyping is 
 });
 
 it("an answer that replaces a ghost leaves its place empty for a moment", () => {
-  const pi = rig({ complete: (draft) => draft === "fix the" && " bug", counts });
+  const pi = rig({ complete: (draft) => (draft === "fix the" ? " bug" : undefined), counts });
   pi.type("fix the");
   expect(pi.answer("ready", ["fix the parser"])).toBe("fix the");
   pi.tap(RIGHT);

@@ -69,7 +69,7 @@ it("wraps inside another editor's frame", () => {
 
 it("tells how much it drew of a ghost that is too long for the terminal", () => {
   const { text } = paint(rowsOf("", 10), 10, "", "word word ".repeat(20), { height: 10 });
-  expect(text).toBe("word word ".repeat(5));
+  expect(text).toBe(Array(10).fill("word").join(" "));
 });
 
 it("draws inside the new host's cursor, and keeps another editor's border", () => {

@@ -84,7 +84,7 @@ describe("keys saved", () => {
       12,
     ],
     ["with its case repaired", (keys) => keys.type("atomicw").show("rite").accept("rite", "atomicWrite"), 3, 11],
-    ["a closing space that is not sent", (keys) => keys.type("c").show("ommit ").accept(), 4, 6],
+    ["before a typed space", (keys) => keys.type("fix t").show("he").accept().type(" zq"), 1, 10],
     ["beside a paste", (keys) => keys.show("explain").accept().edit("explain TypeError: x is null"), 6, 7],
     ["replaced from history", (keys) => keys.show("commit").accept().edit("an earlier prompt."), 0, 0],
   ])("%s", (_name, act, saved, characters) => {

@@ -2,8 +2,8 @@ import type { TypingEvent } from "../../ghost/ghosts.ts";
 import type { SourceName } from "../../ghost/sources.ts";
 import { type GhostCounts, NO_GHOSTS, type Tally } from "./tally.ts";
 
-/** One key inserts at most an emoji, or a mark and a moved space. More than that was pasted or recalled. */
-const MAX_TYPED_UNITS = 3;
+/** One key inserts at most an emoji. More than that was pasted or recalled. */
+const MAX_TYPED_UNITS = 2;
 const COMMAND = /^\s*[/!]/;
 
 type Acceptance = Extract<TypingEvent, { type: "accepted" }>;

@@ -1,21 +1,19 @@
 import type { AcceptedVia } from "../../../machines/suggestion-types.ts";
 import type { Ghost, Ghosts } from "../../ghost/ghosts.ts";
 import { nextWord } from "../../ghost/sources.ts";
-import { type AnyEditor, amend, append, withCaseRepaired, withoutClosingSpace } from "./draft.ts";
+import { type AnyEditor, amend, append, withCaseRepaired } from "./draft.ts";
 import type { KeyRepeat } from "./keys.ts";
 
 /** This many quick repeats show that a key is held. One could be a double tap. */
 const REPEATS_WHEN_HELD = 2;
 
-/** Moves ghosts into the draft, and corrects the draft when the next keys show that it should have been otherwise. */
+/** Moves ghosts into the draft, and takes one out again when its key turns out to have been held. */
 export class Acceptor {
   private readonly ghosts: Ghosts;
   private readonly repeat: KeyRepeat;
   /** The latest accept. `isDoubtful`: its key may turn out to have been held since an earlier press. */
   private last: { before: string; after: string; rest: string; isDoubtful: boolean } | undefined;
   private isByThisPress = false;
-  /** The draft up to the space that an accepted ghost ended in. */
-  private spaced: string | undefined;
 
   constructor(ghosts: Ghosts, repeat: KeyRepeat) {
     this.ghosts = ghosts;
@@ -43,22 +41,10 @@ export class Acceptor {
     const isDoubtful = this.repeat.mayBeFirstRepeat && !this.continuesLast(ghost);
     append(editor, text);
     if (after !== ghost.draft + text) amend(editor, after);
-    this.tidySpace(editor);
     const draft = editor.getText();
     this.last = { before: ghost.draft, after: draft, rest: ghost.text.slice(text.length), isDoubtful };
     this.isByThisPress = true;
-    if (text.endsWith(" ")) this.spaced = draft;
     this.ghosts.accepted(ghost, { text, via, draft });
-  }
-
-  /** Takes out a ghost's closing space when punctuation or another space has followed it. */
-  tidySpace(editor: AnyEditor, isBeingSent = false): void {
-    if (this.spaced === undefined) return;
-    const draft = editor.getText();
-    const isKept = draft.startsWith(this.spaced);
-    const tidied = isKept ? withoutClosingSpace(this.spaced, draft, isBeingSent) : undefined;
-    if (tidied !== undefined) amend(editor, tidied);
-    if (!isKept || tidied !== undefined || /\s/.test(draft.slice(this.spaced.length))) this.spaced = undefined;
   }
 
   private continuesLast({ draft, text }: Ghost): boolean {

@@ -1,10 +1,5 @@
 import type { EditorComponent } from "@mariozechner/pi-tui";
 
-/** Marks that start no word, so that a space before one is unwanted at once. */
-const CLOSING_MARK = /^[,;?)\]}，。、；：！？]/;
-/** Marks that may also start a word, as in `.env`, `!=` and `:)`. Only the end of the word tells. */
-const CLOSING_WORD = /^(?!\.\.$|[:;][()]$)(?:['’]s|[.:!…"'`’”])[.:!…"'`’”,;?)\]}]*$/;
-const TAKES_A_DOT = /\b(?:git add|cd|ls) \.$/;
 const WORD_END = /[\p{L}\p{N}_./-]*$/u;
 const WORD_START = /^[\p{L}\p{N}_]*(?:[./-][\p{L}\p{N}_]+)*/u;
 /** Unlike an ordinary word, whose case is the user's choice. */
@@ -53,15 +48,4 @@ export function withCaseRepaired(
   if (!known || !IDENTIFIER_OR_PATH.test(known)) return draft + accepted;
   const isSameWord = upToWordEnd.slice(-known.length).toLowerCase() === known.toLowerCase();
   return isSameWord ? upToWordEnd.slice(0, -known.length) + known + accepted.slice(rest.length) : draft + accepted;
-}
-
-/**
- * The draft without the space that a ghost ended in, once what follows shows it to be unwanted.
- * `spaced` is the draft up to and including that space.
- */
-export function withoutClosingSpace(spaced: string, draft: string, isBeingSent = false): string | undefined {
-  const after = draft.slice(spaced.length);
-  const word = isBeingSent ? after : /^(\S*)\s/.exec(after)?.[1];
-  const isPunctuation = word !== undefined && CLOSING_WORD.test(word) && !TAKES_A_DOT.test(spaced.slice(-10) + word);
-  return /^\s/.test(after) || CLOSING_MARK.test(after) || isPunctuation ? spaced.slice(0, -1) + after : undefined;
 }

@@ -56,17 +56,15 @@ export class GhostLayer {
     }
     const before = editor.getText();
     const isUsed = this.guarded(() => this.actOnGhost(editor, data, before));
-    // Enter may have taken out a ghost's closing space.
-    const passed = isUsed ? before : editor.getText();
     if (!isUsed) {
-      const restores = this.guarded(() => this.listen(editor, data, passed)) ?? [];
+      const restores = this.guarded(() => this.listen(editor, data, before)) ?? [];
       try {
         passOn();
       } finally {
         for (const restore of restores) restore();
       }
     }
-    this.guarded(() => this.afterKey(editor, data, passed));
+    this.guarded(() => this.afterKey(editor, data, before));
   }
 
   /** A dialog or another editor has the keys. The ghost that it covers may be out of date when it goes. */
@@ -120,7 +118,6 @@ export class GhostLayer {
     const via = acceptsWith(data, editor, this.chosenKeys());
     if (this.acceptor.takesRepeat(editor, via)) return true;
     if (!isAtEnd(editor, draft)) return false;
-    if (isSubmit(data)) this.acceptor.tidySpace(editor, true);
     if (isBound(data, "tui.editor.cursorDown")) return this.ghosts.cycle(draft);
     const ghost = via && this.repeat.count === 0 ? this.ghosts.seenAfter(draft) : undefined;
     if (!via || !ghost || hasOtherJob(data, ghost, this.deps.cwd)) return false;
@@ -185,7 +182,6 @@ export class GhostLayer {
       this.ghosts.sent(before);
       return;
     }
-    if (isAtEnd(editor, editor.getText())) this.acceptor.tidySpace(editor);
     const draft = editor.getText();
     this.ghosts.changed(draft);
     // A prompt recalled from the history is not being typed.
