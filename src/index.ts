@@ -3,13 +3,14 @@ import type { RequestHeaders } from "./config/model-call.ts";
 import { HAS_AGENT_SETTLED } from "./pi/entries.ts";
 import { hookGuidance } from "./pi/guidance.ts";
 import { Loader } from "./pi/loader.ts";
+import { registerOffFlag } from "./pi/off-flag.ts";
 import { hookPrompts } from "./pi/prompts.ts";
 
 /** pi's hooks become events. Everything imported here is on pi's start-up path; the rest loads after it. */
 export default function suggester(pi: ExtensionAPI): void {
   const loader = new Loader(pi);
 
-  pi.registerFlag("no-suggester", { type: "boolean", description: "Switch pi-suggester off for this launch" });
+  registerOffFlag(pi);
 
   pi.on("resources_discover", (_event, ctx) => loader.open(ctx));
   pi.on("session_shutdown", () => loader.close());
