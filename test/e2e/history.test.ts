@@ -116,7 +116,9 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.waitForTyped("pasted meanwhile");
     await pi.press("ctrl+u");
     await command(pi, "/suggester config set completion.importFrom codex", "completion.importFrom");
-    await command(pi, "/suggester history", "1 of 2");
+    await command(pi, "/suggester history", "1 of 1");
+    await pi.press("ctrl+s");
+    await pi.waitFor("1 of 2");
     expect(listed(pi)).toEqual(["wash the wombat", "typed to codex"]);
     await pi.press("escape");
     await pi.until(() => !pi.text().includes("Prompt history"));

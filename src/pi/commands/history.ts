@@ -21,7 +21,7 @@ import type { Command } from "./command.ts";
 
 const MAX_ROWS = 10;
 /** The rows that the frame, the query, the footer and pi take. */
-const OTHER_ROWS = 11;
+const OTHER_ROWS = 12;
 const MAX_QUERY_CHARS = 100;
 const MIN_WIDTH_FOR_DATES = 50;
 
@@ -50,7 +50,15 @@ export const historyCommand: Command = {
         if (picked !== undefined) ui.setEditorText(isQuery || !draft ? picked : `${draft}\n${picked}`);
       };
       const height = (): number => Math.max(1, Math.min(MAX_ROWS, tui.terminal.rows - OTHER_ROWS));
-      const screen = new HistoryScreen({ query: isQuery ? draft : args, theme, height, forget: forgetPrompt, done });
+      const canWiden = completion.scope === "all";
+      const screen = new HistoryScreen({
+        query: isQuery ? draft : args,
+        canWiden,
+        theme,
+        height,
+        forget: forgetPrompt,
+        done,
+      });
       void completer.prompts().then((prompts) => {
         screen.setPrompts(prompts);
         tui.requestRender();
@@ -62,6 +70,8 @@ export const historyCommand: Command = {
 
 interface ScreenOptions {
   query: string;
+  /** Whether other projects' prompts are loaded. */
+  canWiden: boolean;
   theme: Theme;
   height(): number;
   forget(text: string): void;
@@ -71,6 +81,7 @@ interface ScreenOptions {
 interface Row {
   text: string;
   time: number;
+  isOwn: boolean;
   searched: string;
 }
 
@@ -78,8 +89,11 @@ class HistoryScreen implements Component {
   private readonly options: ScreenOptions;
   private readonly input = new Input();
   private readonly repeat = new KeyRepeat();
-  /** Newest first, each text once. Undefined until the history is read. */
-  private rows: Row[] | undefined;
+  /** Of all projects, newest first. Undefined until the history is read. */
+  private prompts: Row[] | undefined;
+  private isWidened = false;
+  /** Those in scope, each text once. */
+  private rows: Row[] = [];
   private matches: Row[] = [];
   private selected = 0;
   private message = "";
@@ -92,13 +106,10 @@ class HistoryScreen implements Component {
   }
 
   setPrompts(prompts: readonly LearnedPrompt[]): void {
-    const rows = new Map<string, Row>();
-    for (const { text, time } of prompts.toReversed()) {
-      const searched = searchable(text);
-      if (!rows.has(searched)) rows.set(searched, { text, time, searched });
-    }
-    this.rows = [...rows.values()];
-    this.search();
+    this.prompts = prompts
+      .map(({ text, time, isOwn }) => ({ text, time, isOwn, searched: searchable(text) }))
+      .reverse();
+    this.showScope(this.isWidened);
   }
 
   render(width: number): string[] {
@@ -107,7 +118,9 @@ class HistoryScreen implements Component {
     const rows = this.matches
       .slice(top, top + height())
       .map((row, at) => this.line(row, top + at === this.selected, width));
-    const footer = [this.message, this.status()].filter(Boolean).flatMap((text) => wrapTextWithAnsi(text, width));
+    const footer = [this.message, this.status(), this.scope()]
+      .filter(Boolean)
+      .flatMap((text) => wrapTextWithAnsi(text, width));
     return [...this.input.render(width), ...rows, ...footer.map((line) => theme.fg("muted", line))];
   }
 
@@ -122,6 +135,7 @@ class HistoryScreen implements Component {
     if (pressed("escape", "ctrl+c")) this.options.done(undefined);
     else if (pressed("enter", "tab")) row && this.options.done(row.text);
     else if (pressed("ctrl+x")) row && this.forget(row);
+    else if (pressed("ctrl+s")) this.showScope(this.options.canWiden && !this.isWidened);
     else if (pressed("down", "ctrl+n", "ctrl+r")) this.move(1);
     else if (pressed("up", "ctrl+p")) this.move(-1);
     else if (pressed("pageDown")) this.move(page);
@@ -137,10 +151,19 @@ class HistoryScreen implements Component {
     this.input.invalidate();
   }
 
+  private showScope(isWidened: boolean): void {
+    const rows = new Map<string, Row>();
+    for (const row of this.prompts ?? []) {
+      if ((isWidened || row.isOwn) && !rows.has(row.searched)) rows.set(row.searched, row);
+    }
+    [this.isWidened, this.rows] = [isWidened, [...rows.values()]];
+    this.search();
+  }
+
   /** Every word of the query must occur, in any order. */
   private search(): void {
     const words = searchable(this.input.getValue()).split(" ");
-    this.matches = this.rows?.filter(({ searched }) => words.every((word) => searched.includes(word))) ?? [];
+    this.matches = this.rows.filter(({ searched }) => words.every((word) => searched.includes(word)));
     this.selected = 0;
   }
 
@@ -150,7 +173,8 @@ class HistoryScreen implements Component {
 
   private forget(row: Row): void {
     this.options.forget(row.text);
-    this.rows = this.rows?.filter((each) => each !== row);
+    this.prompts = this.prompts?.filter(({ searched }) => searched !== row.searched);
+    this.rows = this.rows.filter((each) => each !== row);
     this.matches = this.matches.filter((each) => each !== row);
     this.move(0);
     this.message = `Forgotten. ${STILL_IN_SESSION_FILES}`;
@@ -168,8 +192,13 @@ class HistoryScreen implements Component {
     );
   }
 
+  private scope(): string {
+    if (this.isWidened) return "All projects · Ctrl+S shows this project";
+    return this.options.canWiden ? "This project · Ctrl+S shows all projects" : "This project";
+  }
+
   private status(): string {
-    if (!this.rows) return "Reading the history… Esc closes";
+    if (!this.prompts) return "Reading the history… Esc closes";
     if (this.rows.length === 0) return "No prompts have been learned. Esc closes";
     if (this.matches.length === 0) return `No match in ${counted(this.rows.length, "prompt")} · Esc closes`;
     return `${this.selected + 1} of ${count(this.matches.length)} · Enter edits · Ctrl+X forgets · Esc closes`;
