@@ -21,7 +21,6 @@ export async function startRuntime(attachment: Attachment): Promise<Runtime> {
       ghosts: session.ghosts,
       settings: session.settings,
       openHistory: () => attachment.runCommand("history"),
-      cwd: host.cwd,
       warningTint: (text) => ctx.ui.theme.fg("warning", text),
       commandSent: (text) => session.commandSent(text),
       defect: session.journal.defect,

@@ -21,7 +21,7 @@ async function showGhost(pi, draft, ghost) {
 
 describe.each(hosts)("the editor on the $name host", (host) => {
   test("a ghost is accepted, typed through and dismissed, and never sent or mixed into a draft", async () => {
-    const ws = await workspace(host, { config: quiet(), files: { "src/parser.ts": "", "rubric.md": "" } });
+    const ws = await workspace(host, { config: quiet(), files: { "src/parser.ts": "" } });
     const pi = await ws.start();
     await pi.turn("fix the bug");
     await pi.waitForGhost("run the tests");
@@ -59,13 +59,8 @@ describe.each(hosts)("the editor on the $name host", (host) => {
     expect(pi.editor().typed).toBe("run the");
 
     await pi.press("ctrl+u");
-    await pi.type("ru");
-    await pi.waitForGhost("n the tests");
-    await pi.press("tab");
-    await pi.waitForTyped("rubric.md");
-
-    await pi.press("ctrl+u");
     await pi.type("src/");
+    await pi.waitForTyped("src/");
     await pi.press("tab");
     await pi.waitForTyped("src/parser.ts");
 

@@ -74,7 +74,9 @@ async function play(pi, { type, press, couldAccept, paste, cols, send, popup, re
   if (popup || restart) await pi.press("ctrl+c");
   if (restart) await pi.during("resources_discover", () => pi.submit(restart));
   if (popup) {
-    pi.type("src/\t");
+    pi.type("src/");
+    await pi.waitForTyped("src/");
+    await pi.press("tab");
     await pi.waitFor(files[0]);
   }
 }

@@ -42,6 +42,22 @@ describe("only what was seen", () => {
   });
 });
 
+describe("a Tab in one read with", () => {
+  it.each([
+    ["text", ["\t", "x"], {}, "fix    x"],
+    ["a line feed", ["\t", "\n"], {}, "fix    \n"],
+    ["text, while the suggester is off", ["\t", "x"], { enabled: false }, "fixx"],
+    ["the release of a key", ["\x1b[1;1:3C", "\t"], {}, "fix the bug"],
+    ["Home", ["\t", "\x1bOH"], {}, "fix the bug"],
+    ["Backspace", ["\t", "\x7f"], {}, "fix the bu"],
+  ])("%s", (_name, read, config, draft) => {
+    const pi = completing("fix", " the bug", { config });
+    pi.type("fix");
+    pi.burst(...read);
+    expect(pi.draft()).toBe(draft);
+  });
+});
+
 describe("a held key", () => {
   it.each([RIGHT, END, WORD, "\x06"])("%j stops at the end of the draft, wherever it started", (key) => {
     for (const [firstRepeatMs, repeatMs] of [

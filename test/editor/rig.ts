@@ -82,7 +82,6 @@ export function rig({
       entry: () => ({ origin: config.suggestion?.ghostAcceptKeys ? "user" : "default" }),
       memory: { count: (name) => counts[name] ?? 0, increment: (name) => (counts[name] = (counts[name] ?? 0) + 1) },
     },
-    cwd: "/nonexistent",
     warningTint: (text) => text,
     commandSent() {},
     openHistory,
@@ -93,7 +92,8 @@ export function rig({
 
   const frame = () => plainText(layer.render(editor, editor.render(100), { width: 100, height: 40 })[1]).trimEnd();
   const burst = (...keys) => {
-    for (const key of keys) layer.handleInput(editor, key, () => editor.handleInput(key));
+    layer.startRead(keys.join(""));
+    for (const key of keys) layer.handleInput(editor, key, (data) => editor.handleInput(data));
   };
   /** Each key comes `gapMs` after the one before, and is followed by a frame. */
   const every = (gapMs, keys) => {

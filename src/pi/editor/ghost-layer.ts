@@ -6,18 +6,19 @@ import type { Ghosts } from "../../ghost/ghosts.ts";
 import { Acceptor } from "./accept.ts";
 import { type AnyEditor, amend, isAtEnd } from "./draft.ts";
 import { override } from "./install.ts";
-import { acceptKeyName, acceptsWith, hasOtherJob, isBound, isKey, isUsedByPi, KeyRepeat } from "./keys.ts";
+import { acceptKeyName, acceptsWith, hasOtherJob, isBound, isKey, isPaste, isUsedByPi, KeyRepeat } from "./keys.ts";
 import { Hints, labelsFor } from "./labels.ts";
 import { type Frame, paintGhost } from "./paint.ts";
 
 const PAUSE_MS = 700;
 /** The longest that Enter is kept from the editor while the history screen loads. */
 const HISTORY_OPENS_MS = 5000;
+/** Given a bare tab, pi would complete a path. */
+const PASTED_TAB = "\x1b[200~\t\x1b[201~";
 
 export interface GhostLayerDeps {
   ghosts: Ghosts;
   settings: Settings;
-  cwd: string;
   warningTint(text: string): string;
   commandSent(text: string): void;
   openHistory(): void;
@@ -36,6 +37,7 @@ export class GhostLayer {
   private chosen: { config: Config; keys: readonly string[] | undefined } | undefined;
   private pause: NodeJS.Timeout | undefined;
   private historyDueBy = 0;
+  private isInPaste = false;
 
   constructor(deps: GhostLayerDeps) {
     this.deps = deps;
@@ -48,18 +50,24 @@ export class GhostLayer {
     return this.guarded(() => this.paint(editor, rows, { ...size, paddingX: editor.getPaddingX?.() ?? 0 })) ?? rows;
   }
 
-  /** `passOn` gives the key to the editor. It is called at most once. */
-  handleInput(editor: AnyEditor, data: string, passOn: () => void): void {
+  /** Called with each read from the terminal, before pi splits it into keys. */
+  startRead(read: string): void {
+    this.isInPaste = this.guarded(() => isPaste(read) && this.deps.settings.current().enabled) === true;
+  }
+
+  /** `passOn` gives a key to the editor. It is called at most once. */
+  handleInput(editor: AnyEditor, data: string, passOn: (data: string) => void): void {
     if (isKeyRelease(data)) {
-      passOn();
+      passOn(data);
       return;
     }
+    const isPasted = this.isInPaste && (data === "\t" || data === " ");
     const before = editor.getText();
-    const isUsed = this.guarded(() => this.actOnGhost(editor, data, before));
+    const isUsed = !isPasted && this.guarded(() => this.actOnGhost(editor, data, before));
     if (!isUsed) {
       const restores = this.guarded(() => this.listen(editor, data, before)) ?? [];
       try {
-        passOn();
+        passOn(isPasted && data === "\t" ? PASTED_TAB : data);
       } finally {
         for (const restore of restores) restore();
       }
@@ -120,7 +128,7 @@ export class GhostLayer {
     if (!isAtEnd(editor, draft)) return false;
     if (isBound(data, "tui.editor.cursorDown")) return this.ghosts.cycle(draft);
     const ghost = via && this.repeat.count === 0 ? this.ghosts.seenAfter(draft) : undefined;
-    if (!via || !ghost || hasOtherJob(data, ghost, this.deps.cwd)) return false;
+    if (!via || !ghost || hasOtherJob(data, ghost)) return false;
     // Another extension's shortcut comes before pi's bindings, and so before ours that follow them.
     if (!this.chosenKeys() && editor.onExtensionShortcut?.(data)) return true;
     this.acceptor.accept(editor, ghost, via);

@@ -97,7 +97,10 @@ export class InstalledEditor {
   private attach(editor: AnyEditor, layer: GhostLayer): void {
     this.attached?.detach();
     const [render, handleInput] = [editor.render.bind(editor), editor.handleInput.bind(editor)];
+    const startRead = (read: string | Buffer): void => layer.startRead(read.toString());
+    process.stdin.prependListener("data", startRead);
     const restores = [
+      () => process.stdin.off("data", startRead),
       override(editor, "render", (width) => {
         const rows = render(width);
         if (this.attached !== attached) return rows;
@@ -107,7 +110,7 @@ export class InstalledEditor {
         return layer.render(editor, rows, { width, height: this.tui.terminal.rows });
       }),
       override(editor, "handleInput", (data) =>
-        this.attached === attached ? layer.handleInput(editor, data, () => handleInput(data)) : handleInput(data),
+        this.attached === attached ? layer.handleInput(editor, data, handleInput) : handleInput(data),
       ),
     ];
     const attached: NonNullable<InstalledEditor["attached"]> = {

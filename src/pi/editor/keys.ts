@@ -1,4 +1,3 @@
-import { opendirSync } from "node:fs";
 import {
   getKeybindings,
   isKeyRepeat,
@@ -8,10 +7,10 @@ import {
   matchesKey,
 } from "@mariozechner/pi-tui";
 import type { Ghost } from "../../ghost/ghosts.ts";
+import { endsInMention } from "../../ghost/sources.ts";
+import { plainText } from "../../safety/text.ts";
 import type { AnyEditor } from "./draft.ts";
 
-/** Bounds the look at the working folder that Tab takes. */
-const MAX_NAMES = 2000;
 /** Keyboards repeat every 25 to 90 ms, and fingers tap more slowly. */
 const REPEAT_MS = 100;
 /** Once a key is known to be held, a slow link may open gaps this long. */
@@ -48,15 +47,23 @@ export function acceptsWith(
 }
 
 /** Space and Tab have other work to do, which comes first. */
-export function hasOtherJob(data: string, ghost: Ghost, cwd: string): boolean {
-  if (isKey(data, "space")) return !spaceAccepts(ghost);
-  return isBound(data, "tui.input.tab") && piWouldComplete(ghost.draft, cwd);
+export function hasOtherJob(data: string, ghost: Ghost): boolean {
+  return keysWithOtherJob(ghost).some((key) => isKey(data, key));
 }
 
 /** The name of a key that accepts this ghost, for the hint. */
 export function acceptKeyName(ghost: Ghost, chosen: readonly string[] | undefined): string | undefined {
   const keys = chosen ?? ACCEPTING.flatMap((action) => getKeybindings().getKeys(action));
-  return keys.find((key) => key !== "space" || spaceAccepts(ghost))?.replace(/\b[a-z]/g, (c) => c.toUpperCase());
+  return keys.find((key) => !keysWithOtherJob(ghost).includes(key))?.replace(/\b[a-z]/g, (c) => c.toUpperCase());
+}
+
+/**
+ * Whether one read from the terminal holds several characters of text, as a paste without brackets does. Enter, the
+ * arrows and other such keys do not count: a slow link may deliver them together with a Tab that was pressed.
+ */
+export function isPaste(read: string): boolean {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: some terminals send the arrows and End in this form
+  return read.length > 1 && plainText(read.replace(/\r|\x1bO./g, "")).length > 1;
 }
 
 /** Tells a held key from a tapped one. Only the Kitty protocol says which it is, so elsewhere the gaps do. */
@@ -80,28 +87,9 @@ function isTyped(data: string): boolean {
   return data.length === 1 && data > " " && data !== "\x7f";
 }
 
-function spaceAccepts(ghost: Ghost): boolean {
-  return ghost.draft === "" && !ghost.isRisky;
-}
-
-function piWouldComplete(draft: string, cwd: string): boolean {
-  const word = (/[^\s"'=]*$/.exec(draft.slice(-300))?.[0] ?? "").toLowerCase();
-  if (word === "") return false;
-  return /^[@.~]|[/\\]/.test(word) || hasNameStarting(word, cwd);
-}
-
-function hasNameStarting(start: string, cwd: string): boolean {
-  try {
-    const folder = opendirSync(cwd);
-    try {
-      for (let seen = 0, entry = folder.readSync(); entry && seen < MAX_NAMES; seen++, entry = folder.readSync()) {
-        if (entry.name.toLowerCase().startsWith(start)) return true;
-      }
-    } finally {
-      folder.closeSync();
-    }
-  } catch {
-    // Then pi has nothing to complete either.
-  }
-  return false;
+function keysWithOtherJob({ draft, isRisky }: Ghost): string[] {
+  return [
+    ...(draft !== "" || isRisky ? ["space"] : []),
+    ...(endsInMention(draft) ? getKeybindings().getKeys("tui.input.tab") : []),
+  ];
 }
