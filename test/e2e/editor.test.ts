@@ -6,6 +6,8 @@ const quiet = (suggestion = {}) => ({ completion: { enabled: false }, suggestion
 
 /** A key whose effect can be waited for, so that the keys before it are known to have been handled. */
 async function expectDraft(pi, draft) {
+  // Read together with a Tab or Space, it would make a paste of them.
+  await pi.waitForTyped(draft);
   await pi.type("§");
   await pi.waitForTyped(`${draft}§`);
   await pi.press("backspace");
@@ -115,6 +117,7 @@ describe.each(hosts)("the editor on the $name host", (host) => {
     await pi.during("agent_end", () => pi.press("enter"));
     await pi.waitFor("push  ‹suggested · careful›");
     await pi.press("space");
+    await pi.waitForGhost("");
     await expectDraft(pi, " ");
 
     await pi.press("ctrl+u");

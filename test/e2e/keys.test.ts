@@ -62,9 +62,8 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.press("ctrl+u");
     await pi.turn("next");
     await showGhost(pi, "read @do", "cs/plan.md");
-    await pi.press("tab");
-    await pi.settle();
-    pi.type("§");
+    // In the Kitty encoding, Tab is a key even if it is read with the next one.
+    pi.type("\x1b[9u§");
     await pi.waitForTyped("read @do§");
   });
 
