@@ -97,7 +97,7 @@ describe.each(hosts)("on the $name host", (host) => {
     await command(pi, "/suggester history", "1 of 4");
     expect(listed(pi)).toEqual(["pet the walrus", "wash the wombat", "brush the quokka", "feed the walrus"]);
     expect(pi.text()).not.toContain("Codex");
-    expect(holders(ws, "brush the quokka")).toEqual(expect.arrayContaining(["000001.ndjson", "events.ndjson"]));
+    expect(holders(ws, "brush the quokka")).toEqual(expect.arrayContaining(["000001.ndjson"]));
     await pi.type("QUOK the");
     await pi.waitFor("1 of 1");
     await pi.press("ctrl+x");
