@@ -17,7 +17,7 @@ export interface AskFacts {
 }
 
 /** A candidate without its text. `fits`: it still continues the draft. */
-type Reply = Pick<Candidate, "risk" | "p" | "precedent"> & { fits: boolean };
+type RatedCandidate = Pick<Candidate, "risk" | "p" | "precedent"> & { fits: boolean };
 
 export type AskEvent =
   /** `isWanted`: `suggestion.onSessionStart` is on, and the conversation is empty. */
@@ -26,7 +26,7 @@ export type AskEvent =
   | ({ type: "KEY_PRESSED"; isRepeat: boolean } & AskFacts)
   /** `isWanted`: `suggestion.askWhileTyping` is on, and the draft is plain prose that no suggestion continues. */
   | ({ type: "TYPING_PAUSED"; isWanted: boolean; words: number } & AskFacts)
-  | { type: "REPLIED"; replies: Reply[]; minConfidence: number }
+  | { type: "REPLIED"; replies: RatedCandidate[]; minConfidence: number }
   | { type: "FAILED"; at: number; failure: BlockReason | RequestFailure }
   | { type: "SHOWN" }
   | { type: "ACCEPTED" }

@@ -48,10 +48,10 @@ export function restore(context: Context, { offer, dismissed = false }: StoredOf
 
 export function openBranch(context: Context, event: EventOf<"BRANCH_OPENED">): Context {
   // The credentials may have been fixed while pi was closed.
-  return pace(restore(context, event), event.restarted ? { lastFailure: null } : {});
+  return withPacing(restore(context, event), event.restarted ? { lastFailure: null } : {});
 }
 
-export function send(context: Context, skipReason: SkipReason): Context {
+export function submit(context: Context, skipReason: SkipReason): Context {
   const { offer, via } = context;
   return { ...withdraw(context, skipReason), uncompared: offer && { offer, via } };
 }
@@ -60,7 +60,7 @@ export function countUse(context: Context, { accepted, seen }: EventOf<"STEERED"
   const change = accepted
     ? { emptyStreak: 0, unusedStreak: 0 }
     : { unusedStreak: context.pacing.unusedStreak + Number(seen) };
-  return { ...pace(context, change), uncompared: null };
+  return { ...withPacing(context, change), uncompared: null };
 }
 
 export function beginAttempt(context: Context, run: string): Context {
@@ -83,9 +83,9 @@ export function settle(before: Context, { turn }: EventOf<"SETTLED">): Context {
   if (turn.resume && mayShow(turn)) return offer(context, turn.resume, null);
   const skipReason = turn.obstacle ?? reasonToWait(context.pacing);
   if (skipReason)
-    return pace(offer(context, [], skipReason), { turnsSinceRequest: before.pacing.turnsSinceRequest + 1 });
+    return withPacing(offer(context, [], skipReason), { turnsSinceRequest: before.pacing.turnsSinceRequest + 1 });
   const attempt = { ...context.attempt, fallback: strategyFor(context.pacing, turn).fallback };
-  return pace({ ...context, attempt }, { turnsSinceRequest: 0 });
+  return withPacing({ ...context, attempt }, { turnsSinceRequest: 0 });
 }
 
 export function takeReply(context: Context, { candidates, abstained, cacheRead }: EventOf<"REPLIED">): Context {
@@ -111,8 +111,8 @@ export function takeFailure(context: Context, event: EventOf<"FAILED">): Context
   if (isBlockReason(failure)) return failed;
   // The provider did reply, and the next request leaves more room.
   if (failure === "cut_off" || failure === "thinking_only")
-    return pace(failed, { failureStreak: 0, lastFailure: null, emptyStreak: context.pacing.emptyStreak + 1 });
-  return pace(failed, { failureStreak: context.pacing.failureStreak + 1, lastFailure: failure });
+    return withPacing(failed, { failureStreak: 0, lastFailure: null, emptyStreak: context.pacing.emptyStreak + 1 });
+  return withPacing(failed, { failureStreak: context.pacing.failureStreak + 1, lastFailure: failure });
 }
 
 export function reveal(context: Context): Context {
@@ -126,7 +126,7 @@ export function forget(context: Context): Context {
   return { ...withdraw(context, "no_turn"), uncompared: null, attempt: { ...context.attempt, turn: null } };
 }
 
-export function pace(context: Context, change: Partial<Pacing>): Context {
+export function withPacing(context: Context, change: Partial<Pacing>): Context {
   return { ...context, pacing: { ...context.pacing, ...change } };
 }
 

@@ -59,14 +59,14 @@ const machine = setup({
       { guard: "hasStoredOffer", target: ".offered", actions: "openBranch" },
       { target: ".idle", actions: "openBranch" },
     ],
-    PROMPTED: { target: ".idle", actions: assign(({ context }) => step.send(context, "working")) },
+    PROMPTED: { target: ".idle", actions: assign(({ context }) => step.submit(context, "working")) },
     STEERED: { actions: assign(({ context, event }) => step.countUse(context, event)) },
     TURN_ENDED: { target: ".eligible", actions: assign(({ context, event }) => step.beginAttempt(context, event.run)) },
     DISMISSED: { target: ".idle", actions: "dismiss" },
     FORGOTTEN: { target: ".idle", actions: "forget" },
     SETTINGS_CHANGED: {
       guard: "hasFailed",
-      actions: assign(({ context }) => step.pace(context, { failureStreak: 0, lastFailure: null })),
+      actions: assign(({ context }) => step.withPacing(context, { failureStreak: 0, lastFailure: null })),
     },
     RETRY_REQUESTED: { actions: assign({ pacing: step.FULL_RATE }) },
     SWITCHED_OFF: { target: ".off", actions: "withdraw" },
@@ -119,13 +119,13 @@ const machine = setup({
       on: {
         ACCEPTED: {
           actions: assign(({ context, event }) => ({
-            ...step.pace(context, { emptyStreak: 0, unusedStreak: 0 }),
+            ...step.withPacing(context, { emptyStreak: 0, unusedStreak: 0 }),
             via: event.via,
           })),
         },
         REVEALED: { guard: "hasHeldBack", actions: "reveal" },
         DISMISSED: { target: ".hidden", actions: "dismiss" },
-        COMMAND_SENT: { target: "idle", actions: assign(({ context }) => step.send(context, "no_turn")) },
+        COMMAND_SENT: { target: "idle", actions: assign(({ context }) => step.submit(context, "no_turn")) },
         AGENT_STARTED: { target: "idle", actions: "withdrawForWork" },
         COMPACTING: { target: "compacting", actions: "withdraw" },
       },

@@ -1,5 +1,5 @@
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
-import type { RequestHeaders } from "./config/model-call.ts";
+import type { RequestHeaders } from "./model/call.ts";
 import { HAS_AGENT_SETTLED } from "./pi/entries.ts";
 import { hookGuidance } from "./pi/guidance.ts";
 import { Loader } from "./pi/loader.ts";

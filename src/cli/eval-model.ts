@@ -93,7 +93,7 @@ export function sampleOf({ sample = DEFAULTS.sample, seed = DEFAULTS.seed }: Fla
 }
 
 function replayOf(source: Source): Replay {
-  return { ...source, config: DEFAULT_CONFIG, pace: () => undefined };
+  return { ...source, config: DEFAULT_CONFIG, pause: () => undefined };
 }
 
 function sessionFilesOf({ people }: Source): string[] {

@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { ModelProcess } from "../ghost/local-model/process.ts";
+import { ModelProcess } from "../completion/local-model/process.ts";
 import { sessionFoldersIn } from "../history/sources.ts";
 import { type Person, surveyPerson } from "../insight/eval/replay.ts";
 import {

@@ -1,10 +1,10 @@
 import { createInterface } from "node:readline/promises";
 import { parseArgs } from "node:util";
 import { openSettings } from "../config/settings.ts";
+import { forget } from "../history/erase.ts";
 import { describeForgotten, describeHolding, textToForget } from "../history/forget.ts";
 import { History } from "../history/history.ts";
 import { sessionFoldersIn } from "../history/sources.ts";
-import { forget } from "../session/forget.ts";
 import type { Project } from "../store/project.ts";
 import { openProject } from "../store/project.ts";
 import { Misuse, print } from "./terminal.ts";

@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
 import { createInterface } from "node:readline/promises";
 import { parseArgs } from "node:util";
+import { ModelFolder } from "../completion/local-model/folder.ts";
+import { install, installPlan } from "../completion/local-model/install.ts";
 import type { Config } from "../config/schema.ts";
 import { openSettings } from "../config/settings.ts";
-import { ModelFolder } from "../ghost/local-model/folder.ts";
-import { install, installPlan } from "../ghost/local-model/install.ts";
 import { plainText } from "../safety/text.ts";
 import { openProject } from "../store/project.ts";
 import { Misuse, print } from "./terminal.ts";

@@ -1,5 +1,6 @@
 import { unwatchFile, watchFile } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import type { Role } from "../model/call.ts";
 import { createQueue } from "../store/async.ts";
 import type { Project } from "../store/project.ts";
 import { DailySpend } from "./daily-spend.ts";
@@ -8,9 +9,8 @@ import { editFile, possiblePaths, type Scope, type SettingsFile } from "./files.
 import { ENABLED, type Key, modelKey, type Value } from "./keys.ts";
 import { type Layer, type Problem, userOnlyMessage } from "./layers.ts";
 import { type LoadedFiles, loadFiles, nothingLoaded } from "./load.ts";
-import { Memory } from "./memory.ts";
-import type { Role } from "./model-call.ts";
 import { describeHeld, heldMessages, type Notify, Warnings } from "./notices.ts";
+import { Remembered } from "./remembered.ts";
 import { type HeldValue, isGuarded, type Resolved, type ResolvedValue, resolve } from "./resolve.ts";
 import type { Config } from "./schema.ts";
 
@@ -37,7 +37,7 @@ export async function openSettings(deps: SettingsDeps): Promise<Settings> {
 
 /** The config as it applies now. Its changes apply before they resolve, and reject with a message for the user. */
 export class Settings {
-  readonly memory: Memory;
+  readonly remembered: Remembered;
   readonly dailySpend: DailySpend;
   private readonly deps: SettingsDeps;
   private readonly warnings: Warnings;
@@ -50,7 +50,7 @@ export class Settings {
 
   constructor(deps: SettingsDeps) {
     this.deps = deps;
-    this.memory = new Memory(deps.project);
+    this.remembered = new Remembered(deps.project);
     this.dailySpend = new DailySpend(deps.project.userFolder);
     this.warnings = new Warnings(deps.notify);
     this.loaded = nothingLoaded(deps.project);
@@ -69,7 +69,7 @@ export class Settings {
   async stop(): Promise<void> {
     this.phase = "stopped";
     for (const path of this.watchedPaths()) unwatchFile(path, this.onFileChange);
-    await Promise.all([this.memory.flush(), this.dailySpend.flush()]);
+    await Promise.all([this.remembered.flush(), this.dailySpend.flush()]);
   }
 
   get files(): Record<Scope, SettingsFile> {
@@ -122,7 +122,7 @@ export class Settings {
   }
 
   confirm(values: HeldValue[]): Promise<void> {
-    return this.reloadAfter(() => this.memory.confirm(values));
+    return this.reloadAfter(() => this.remembered.confirm(values));
   }
 
   /** A value that the user sets counts as confirmed. */
@@ -132,7 +132,7 @@ export class Settings {
       const change = (text: string): string =>
         scope === "variant" ? setVariantKey(text, this.variantName(), key, value) : setKey(text, key, value);
       // Confirmed first, so that another running pi never sees the value unconfirmed.
-      if (scope !== "user" && isGuarded(key)) await this.memory.confirm([{ key, value }]).catch(this.report);
+      if (scope !== "user" && isGuarded(key)) await this.remembered.confirm([{ key, value }]).catch(this.report);
       await editFile(this.files[scope], change);
     });
   }
@@ -179,7 +179,7 @@ export class Settings {
   };
 
   private watchedPaths(): Set<string> {
-    return new Set(this.deps.watch ? [...possiblePaths(this.deps.project), this.memory.path] : []);
+    return new Set(this.deps.watch ? [...possiblePaths(this.deps.project), this.remembered.path] : []);
   }
 
   /** One at a time, so that an older reading never replaces a newer one. */
@@ -188,12 +188,12 @@ export class Settings {
   }
 
   private async reload(): Promise<void> {
-    const [loaded] = await Promise.all([loadFiles(this.deps.project, this.loaded), this.memory.load()]);
+    const [loaded] = await Promise.all([loadFiles(this.deps.project, this.loaded), this.remembered.load()]);
     this.apply(loaded);
     if (!this.deps.watch || this.phase === "stopped") return;
-    const notices = loaded.oneTimeNotices.filter(({ id }) => this.memory.firstTime(id));
+    const notices = loaded.oneTimeNotices.filter(({ id }) => this.remembered.firstTime(id));
     for (const { message } of notices) this.deps.notify(message, "warning");
-    if (notices.length > 0) await this.memory.flush();
+    if (notices.length > 0) await this.remembered.flush();
   }
 
   private apply(loaded: LoadedFiles): void {
@@ -226,7 +226,7 @@ export class Settings {
       project: this.loaded.project.layer,
       variant: this.layer("variant", variant),
       isForcedOff: this.forcedOffBy() !== undefined,
-      isConfirmed: (key, value) => this.deps.project.isHome || this.memory.isConfirmed(key, value),
+      isConfirmed: (key, value) => this.deps.project.isHome || this.remembered.isConfirmed(key, value),
     });
   }
 }

@@ -1,6 +1,6 @@
 import { counted } from "../safety/format.ts";
 import { oneLine } from "../safety/text.ts";
-import type { Pace } from "../store/async.ts";
+import type { Pause } from "../store/async.ts";
 import { searchable } from "../store/forgotten.ts";
 import type { Project } from "../store/project.ts";
 import { editIndexes, type Index } from "./index-file.ts";
@@ -25,17 +25,17 @@ export function describeForgotten(prompts: readonly string[]): string {
 }
 
 /** In this profile's index as given, and in the other profiles' as stored. A fork's copy is not counted again. */
-export async function promptsHolding(text: string, own: Index, project: Project, pace: Pace): Promise<string[]> {
+export async function promptsHolding(text: string, own: Index, project: Project, pause: Pause): Promise<string[]> {
   const wanted = searchable(text);
   const found = new Map<string, string>();
   const search = async ({ files }: Index): Promise<false> => {
     for (const prompt of files.flatMap(({ prompts }) => prompts)) {
       if (searchable(prompt.text).includes(wanted)) found.set(`${prompt.time} ${prompt.text}`, prompt.text);
-      await pace();
+      await pause();
     }
     return false;
   };
   await search(own);
-  await editIndexes(project, pace, (index) => index.sessions !== own.sessions && search(index));
+  await editIndexes(project, pause, (index) => index.sessions !== own.sessions && search(index));
   return [...found.values()];
 }

@@ -1,9 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { dirname, sep } from "node:path";
 import type { Config } from "../config/schema.ts";
+import { typedText } from "../conversation/messages.ts";
 import { eraseDeletedSessions } from "../journal/deleted-sessions.ts";
-import { createPace, createQueue, type Pace } from "../store/async.ts";
+import { createPause, createQueue, type Pause } from "../store/async.ts";
 import { openProject, type Project } from "../store/project.ts";
+import { AutomatedMessages } from "./automated.ts";
 import { promptsHolding } from "./forget.ts";
 import {
   applyForgotten,
@@ -17,11 +19,9 @@ import {
 } from "./index-file.ts";
 import { ConversationFilter, type PastPrompt } from "./learnable.ts";
 import { newestFirst, REPLIES } from "./limits.ts";
-import { typedText } from "./messages.ts";
 import { refreshIndex } from "./refresh.ts";
 import { type Exchange, scanSession } from "./session-file.ts";
 import { canonicalPath, importSources, type Launch, type Profile, piSource, profileOf } from "./sources.ts";
-import { Untyped } from "./untyped.ts";
 import { Withheld } from "./withheld.ts";
 
 const LAST_REPLY_LENGTH = 1200;
@@ -43,7 +43,7 @@ export interface LearnedPrompt extends PastPrompt {
 
 /** The user's past prompts: reads them through the profile's index. */
 export class History {
-  readonly untyped: Untyped;
+  readonly automated: AutomatedMessages;
   readonly withheld: Withheld;
   private readonly deps: HistoryDeps;
   private readonly profile: Profile;
@@ -56,16 +56,16 @@ export class History {
     this.deps = deps;
     this.profile = profileOf(deps.sessionsDir, deps.sessionFile, deps.launch);
     this.withheld = new Withheld(deps.project.userFolder);
-    this.untyped = new Untyped(deps.project.userFolder, dirname(deps.sessionsDir));
+    this.automated = new AutomatedMessages(deps.project.userFolder, dirname(deps.sessionsDir));
   }
 
   /** The prompts in scope, oldest first. Brings the index up to date on the way. */
-  read(pace: Pace): Promise<LearnedPrompt[]> {
+  read(pause: Pause): Promise<LearnedPrompt[]> {
     return this.enqueue(async () => {
-      const { index, needsSaving } = await this.currentIndex(pace);
+      const { index, needsSaving } = await this.currentIndex(pause);
       if (needsSaving)
-        await this.orReport(saveIndex(this.deps.project, indexNameOf(index.sessions), index, pace), pace);
-      return this.promptsIn(index, pace);
+        await this.orReport(saveIndex(this.deps.project, indexNameOf(index.sessions), index, pause), pause);
+      return this.promptsIn(index, pause);
     });
   }
 
@@ -86,35 +86,35 @@ export class History {
       isWithheld = this.withheld.reasonFor(message.timestamp) !== undefined;
     };
     // The session may have been deleted since.
-    const scan = await scanSession(last.file, last.offset, take, createPace()).catch(() => undefined);
+    const scan = await scanSession(last.file, last.offset, take, createPause()).catch(() => undefined);
     const reply = scan?.replyProvider === provider && !isWithheld ? filter.reply(scan.reply, LAST_REPLY_LENGTH) : "";
     return scan && { prompt: prompt.text, reply: this.deps.project.forgotten.mask(reply) };
   }
 
   /** The learned prompts that hold a text, in every profile and whatever the scope. Stores nothing. */
   holding(text: string): Promise<string[]> {
-    const pace = createPace();
+    const pause = createPause();
     return this.enqueue(async () =>
-      promptsHolding(text, (await this.currentIndex(pace)).index, this.deps.project, pace),
+      promptsHolding(text, (await this.currentIndex(pause)).index, this.deps.project, pause),
     );
   }
 
   /** Erases what deleted sessions and earlier releases have left. It is due even when completion is off. Never rejects. */
   cleanUp(): Promise<void> {
     const { project, sessionsDir, sessionFile } = this.deps;
-    const pace = createPace(this.lifetime.signal);
+    const pause = createPause(this.lifetime.signal);
     const folders = { all: sessionsDir, present: sessionFile && dirname(sessionFile) };
     const work = async (): Promise<void> => {
       await removeStaleIndexes(project.userFolder);
-      const deleted = new Set((await eraseDeletedSessions(project.userFolder, folders, pace)).map(canonicalPath));
+      const deleted = new Set((await eraseDeletedSessions(project.userFolder, folders, pause)).map(canonicalPath));
       if (deleted.size === 0) return;
-      await editIndexes(project, pace, (index) => {
+      await editIndexes(project, pause, (index) => {
         const { length } = index.files;
         index.files = index.files.filter(({ file }) => !deleted.has(file));
         return index.files.length < length;
       });
     };
-    return this.enqueue(() => this.orReport(work(), pace)).catch(() => undefined);
+    return this.enqueue(() => this.orReport(work(), pause)).catch(() => undefined);
   }
 
   /** Aborts a clean-up, which the next start does again. Resolves when all else has ended. */
@@ -123,33 +123,33 @@ export class History {
     return this.enqueue(() => undefined);
   }
 
-  private async currentIndex(pace: Pace): Promise<{ index: Index; needsSaving: boolean }> {
+  private async currentIndex(pause: Pause): Promise<{ index: Index; needsSaving: boolean }> {
     const { project, launch } = this.deps;
     const { forgotten } = project;
     // Not `orReport`: without these lists, forgotten and withheld prompts would come back.
     await Promise.all([forgotten.refresh(), this.withheld.refresh()]);
     const { scope, importFrom } = this.deps.config();
     const release = await releaseVersion();
-    const stored = await this.orReport(readIndex(project.userFolder, indexNameOf(this.profile.folder), pace), pace);
+    const stored = await this.orReport(readIndex(project.userFolder, indexNameOf(this.profile.folder), pause), pause);
     // A user who deletes the list of what is forgotten gets it all back.
     const isUsable =
       typeof stored === "object" && stored.release === release && forgotten.revisions.includes(stored.forgotten);
     const index = isUsable ? stored : { release, sessions: this.profile.folder, since: 0, forgotten: "", files: [] };
-    const hasForgotten = await applyForgotten(index, forgotten, pace);
+    const hasForgotten = await applyForgotten(index, forgotten, pause);
     const hasChanged = await refreshIndex(index, {
       sources: [
-        piSource(this.profile, this.untyped, this.withheld),
+        piSource(this.profile, this.automated, this.withheld),
         ...importSources(importFrom, project.home, launch.env),
       ],
       forgotten,
       projectOf: (cwd) => this.projectOf(cwd),
       wants: (root) => scope === "all" || this.isOwn(root),
-      pace,
+      pause,
     });
     return { index, needsSaving: stored !== "newer" && (!isUsable || hasForgotten || hasChanged) };
   }
 
-  private async promptsIn({ files }: Index, pace: Pace): Promise<LearnedPrompt[]> {
+  private async promptsIn({ files }: Index, pause: Pause): Promise<LearnedPrompt[]> {
     const { sessionFile, config } = this.deps;
     const current = sessionFile && canonicalPath(sessionFile);
     const lists: LearnedPrompt[][] = [];
@@ -160,7 +160,7 @@ export class History {
         const session = file === current ? undefined : (given.session ?? file);
         const isOwn = this.isOwn(given.project ?? project);
         if (isOwn || config().scope === "all") list.push({ time, text, reply, provider, sentAt, session, isOwn });
-        await pace();
+        await pause();
       }
       lists.push(list);
     }
@@ -169,7 +169,7 @@ export class History {
       if (isEarlierSession && (file.prompts.at(-1)?.time ?? -1) > (last?.prompts.at(-1)?.time ?? -1)) last = file;
     }
     this.lastSessionFile = last && { ...last, prompts: last.prompts.slice(-1) };
-    return withoutCopies(await newestFirst(lists, pace), pace);
+    return withoutCopies(await newestFirst(lists, pause), pause);
   }
 
   /** A repository nested in the project is another project. A subfolder was one too, before `git init`. */
@@ -185,12 +185,12 @@ export class History {
   }
 
   /** The index only saves time, so a storage error is reported and the work goes on. */
-  private async orReport<Value>(work: Promise<Value>, pace: Pace): Promise<Value | undefined> {
+  private async orReport<Value>(work: Promise<Value>, pause: Pause): Promise<Value | undefined> {
     try {
       return await work;
     } catch (error) {
       // This throws instead when the work was only aborted.
-      await pace();
+      await pause();
       this.deps.project.userFolder.report(error);
       return undefined;
     }
@@ -198,11 +198,11 @@ export class History {
 }
 
 /** Oldest first, without the copies that forks make, and with only the replies that will be used. */
-async function withoutCopies(newest: LearnedPrompt[], pace: Pace): Promise<LearnedPrompt[]> {
+async function withoutCopies(newest: LearnedPrompt[], pause: Pause): Promise<LearnedPrompt[]> {
   const kept: LearnedPrompt[] = [];
   let ownReplies = 0;
   for (const prompt of newest) {
-    await pace();
+    await pause();
     const newer = kept.at(-1);
     if (
       prompt.time > 0 &&

@@ -1,6 +1,6 @@
 import { createHash, subtle } from "node:crypto";
 import { existsSync } from "node:fs";
-import type { Pace } from "../store/async.ts";
+import type { Pause } from "../store/async.ts";
 import type { Forgotten } from "../store/forgotten.ts";
 import { parseObject, readNdjson } from "../store/ndjson.ts";
 import type { Project } from "../store/project.ts";
@@ -64,7 +64,7 @@ async function indexNames(store: StateFolder): Promise<string[]> {
  * The file is a header, then each file followed by its prompts, then a checksum of all that.
  * Undefined when it is missing, damaged or in an older format.
  */
-export async function readIndex(store: StateFolder, name: string, pace: Pace): Promise<Index | "newer" | undefined> {
+export async function readIndex(store: StateFolder, name: string, pause: Pause): Promise<Index | "newer" | undefined> {
   const version = Number((await readHeader(store, name))?.v);
   if (version > VERSION) return "newer";
   const bytes = version === VERSION ? await store.read(name, MAX_BYTES) : undefined;
@@ -80,7 +80,7 @@ export async function readIndex(store: StateFolder, name: string, pace: Pace): P
       else if ("file" in row) index.files.push(Object.assign(row as unknown as IndexedFile, { prompts: [] }));
       else index.files.at(-1)?.prompts.push(row as unknown as IndexedPrompt);
     },
-    pace,
+    pause,
   );
   return index;
 }
@@ -90,16 +90,16 @@ export async function saveIndex(
   { userFolder, forgotten }: Project,
   name: string,
   index: Index,
-  pace: Pace,
+  pause: Pause,
 ): Promise<void> {
   do {
-    await applyForgotten(index, forgotten, pace);
-    await writeIndex(userFolder, name, index, pace);
+    await applyForgotten(index, forgotten, pause);
+    await writeIndex(userFolder, name, index, pause);
     await forgotten.refresh();
   } while (index.forgotten !== forgotten.revision);
 }
 
-async function writeIndex(store: StateFolder, name: string, index: Index, pace: Pace): Promise<void> {
+async function writeIndex(store: StateFolder, name: string, index: Index, pause: Pause): Promise<void> {
   const { files, ...header } = index;
   if (files.length === 0) return store.remove(name);
   const chunks: Buffer[] = [];
@@ -109,7 +109,7 @@ async function writeIndex(store: StateFolder, name: string, index: Index, pace: 
       if (lines.push(`${JSON.stringify(row)}\n`) < ROWS_PER_CHUNK) continue;
       chunks.push(Buffer.from(lines.join("")));
       lines = [];
-      await pace();
+      await pause();
     }
   }
   const body = Buffer.concat([...chunks, Buffer.from(lines.join(""))]);
@@ -122,14 +122,14 @@ async function writeIndex(store: StateFolder, name: string, index: Index, pace: 
 /** Gives every profile's index to `edit`, and stores those for which it returns true. */
 export async function editIndexes(
   project: Project,
-  pace: Pace,
+  pause: Pause,
   edit: (index: Index) => Promise<boolean> | boolean,
 ): Promise<void> {
   const store = project.userFolder;
   for (const name of await indexNames(store)) {
-    const index = await readIndex(store, name, pace);
+    const index = await readIndex(store, name, pause);
     if (index === undefined) await store.remove(name);
-    else if (index !== "newer" && (await edit(index))) await saveIndex(project, name, index, pace);
+    else if (index !== "newer" && (await edit(index))) await saveIndex(project, name, index, pause);
   }
 }
 
@@ -140,7 +140,7 @@ export function addPrompt(file: IndexedFile, prompt: IndexedPrompt, forgotten: F
 }
 
 /** Takes out what has been forgotten since the index was written. True when anything had been. */
-export async function applyForgotten(index: Index, forgotten: Forgotten, pace: Pace): Promise<boolean> {
+export async function applyForgotten(index: Index, forgotten: Forgotten, pause: Pause): Promise<boolean> {
   if (index.forgotten === forgotten.revision) return false;
   index.forgotten = forgotten.revision;
   for (const file of index.files) {
@@ -148,7 +148,7 @@ export async function applyForgotten(index: Index, forgotten: Forgotten, pace: P
     file.hasForgotten = undefined;
     for (const prompt of file.prompts.splice(0)) {
       addPrompt(file, prompt, forgotten);
-      await pace();
+      await pause();
     }
     file.hasForgotten ??= hasForgotten;
   }

@@ -1,6 +1,6 @@
+import { typedText } from "../conversation/messages.ts";
 import { MASK, redact, type SecretContext, secretsIn } from "../safety/secrets.ts";
 import { GAP, plainText } from "../safety/text.ts";
-import { typedText } from "./messages.ts";
 
 /** Above either limit a prompt is taken to be pasted. */
 const MAX_PROMPT = { length: 1000, lines: 15 };

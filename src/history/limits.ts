@@ -1,4 +1,4 @@
-import type { Pace } from "../store/async.ts";
+import type { Pause } from "../store/async.ts";
 import type { IndexedFile, IndexedPrompt } from "./index-file.ts";
 import { endOf, REPLY_LENGTH } from "./learnable.ts";
 import { keysIn } from "./rare-words.ts";
@@ -22,16 +22,16 @@ export function replyLengthAt(time: number, { replies, wholeReplies }: Cutoffs):
 }
 
 /** Drops from the files what is past the limits, and says where that begins. */
-export async function trim(files: readonly IndexedFile[], pace: Pace): Promise<Cutoffs & { isHalfEmpty: boolean }> {
+export async function trim(files: readonly IndexedFile[], pause: Pause): Promise<Cutoffs & { isHalfEmpty: boolean }> {
   const prompts = await newestFirst(
     files.map((file) => file.prompts),
-    pace,
+    pause,
   );
   const cutoffs = { prompts: 0, replies: 0, wholeReplies: 0 };
   const [meter, replyMeter] = [new Meter(), new Meter()];
   let [kept, replies] = [0, 0];
   for (const prompt of prompts) {
-    await pace();
+    await pause();
     if (meter.add(prompt.text) > 1) break;
     kept++;
     if (!prompt.reply) continue;
@@ -47,16 +47,16 @@ export async function trim(files: readonly IndexedFile[], pace: Pace): Promise<C
     cutoffs.prompts = prompts[kept - 1]?.time ?? 0;
     for (const file of files) {
       file.prompts = file.prompts.filter((prompt) => !dropped.has(prompt));
-      await pace();
+      await pause();
     }
   }
   return { ...cutoffs, isHalfEmpty: meter.share() < 0.5 };
 }
 
 /** Each list is in time order already, and putting the lists in order first leaves the sort little to do. */
-export async function newestFirst<Prompt extends { time: number }>(lists: Prompt[][], pace: Pace): Promise<Prompt[]> {
+export async function newestFirst<Prompt extends { time: number }>(lists: Prompt[][], pause: Pause): Promise<Prompt[]> {
   const inOrder = lists.filter((list) => list.length > 0).sort((a, b) => (a[0]?.time ?? 0) - (b[0]?.time ?? 0));
-  await pace();
+  await pause();
   return inOrder
     .flat()
     .sort((a, b) => a.time - b.time)

@@ -17,7 +17,7 @@ interface Origin {
 /** Where a word is about to appear. */
 export interface Audience extends Origin {
   /** Whether the present conversation or repository has this lower-case word anyway. */
-  holds(word: string): boolean;
+  hasWord(word: string): boolean;
 }
 
 /**
@@ -48,7 +48,7 @@ export class RareWords {
   /** Each rare word becomes a gap. So does one of letters and digits that was never learned, as from a paste. */
   mask(text: string, audience: Audience): string {
     const isHidden = (key: string): boolean =>
-      this.known.has(key) ? this.isRare(key, audience) : CODE_LIKE.test(key) && !audience.holds(key);
+      this.known.has(key) ? this.isRare(key, audience) : CODE_LIKE.test(key) && !audience.hasWord(key);
     return text
       .replace(WORD, (word, at: number) => (keysAt(text, word, at).some(({ key }) => isHidden(key)) ? GAP : word))
       .replace(/…+/g, GAP);
@@ -68,7 +68,7 @@ export class RareWords {
   private isRare(key: string, audience: Audience): boolean {
     const typedIn = this.typed.get(audience.project)?.get(key);
     const isOfThisSession = typedIn === audience.session || this.known.get(key) === audience.session;
-    return this.known.has(key) && typedIn !== null && !isOfThisSession && !audience.holds(key);
+    return this.known.has(key) && typedIn !== null && !isOfThisSession && !audience.hasWord(key);
   }
 }
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { type Stats, statSync } from "node:fs";
 import { open } from "node:fs/promises";
-import type { Pace } from "../store/async.ts";
+import type { Pause } from "../store/async.ts";
 import type { Forgotten } from "../store/forgotten.ts";
 import { codeOf } from "../store/state-folder.ts";
 import { addPrompt, type Index, type IndexedFile } from "./index-file.ts";
@@ -18,7 +18,7 @@ export interface RefreshRequest {
   forgotten: Forgotten;
   projectOf(cwd: string): string;
   wants(project: string): boolean;
-  pace: Pace;
+  pause: Pause;
 }
 
 interface FoundFile {
@@ -30,7 +30,7 @@ interface FoundFile {
 
 /** Brings an index up to date with its sources, reading only new bytes. True when it changed. */
 export async function refreshIndex(index: Index, request: RefreshRequest): Promise<boolean> {
-  const { pace } = request;
+  const { pause } = request;
   const known = new Map(index.files.map((each) => [each.file, each]));
   const files: IndexedFile[] = [];
   let cutoffs: Cutoffs = { prompts: index.since, replies: 0, wholeReplies: 0 };
@@ -38,7 +38,7 @@ export async function refreshIndex(index: Index, request: RefreshRequest): Promi
 
   function collectorFor(into: IndexedFile): Collector {
     return {
-      pace,
+      pause,
       replyLength: (time) => replyLengthAt(time, cutoffs),
       wants(cwd) {
         const project = request.projectOf(cwd);
@@ -58,7 +58,7 @@ export async function refreshIndex(index: Index, request: RefreshRequest): Promi
   }
 
   async function trimFiles(): Promise<boolean> {
-    const { isHalfEmpty, ...next } = await trim(files, pace);
+    const { isHalfEmpty, ...next } = await trim(files, pause);
     cutoffs = { ...next, prompts: Math.max(cutoffs.prompts, next.prompts) };
     untrimmed = 0;
     return isHalfEmpty;
@@ -66,7 +66,7 @@ export async function refreshIndex(index: Index, request: RefreshRequest): Promi
 
   // Newest first, so that once the limits are reached the older files need not be opened.
   for (const found of await findFiles(request)) {
-    await pace();
+    await pause();
     const before = known.get(found.file);
     if (found.modified < cutoffs.prompts && !before?.prompts.length) continue;
     const isComplete = before !== undefined && !before.skipped?.some(request.wants);
@@ -80,7 +80,7 @@ export async function refreshIndex(index: Index, request: RefreshRequest): Promi
       files.push(file);
       file.offset = await found.source.read(found.file, file.offset, collectorFor(file));
     } catch (error) {
-      await pace();
+      await pause();
       // A file that the system refuses was just deleted, or is not ours to read.
       if (codeOf(error) === undefined) throw error;
       if (files.at(-1)?.file === found.file) files.pop();
@@ -93,13 +93,13 @@ export async function refreshIndex(index: Index, request: RefreshRequest): Promi
   return true;
 }
 
-async function findFiles({ sources, pace }: RefreshRequest): Promise<FoundFile[]> {
+async function findFiles({ sources, pause }: RefreshRequest): Promise<FoundFile[]> {
   const found: FoundFile[] = [];
   for (const source of sources) {
-    for (const file of await source.files(pace)) {
+    for (const file of await source.files(pause)) {
       const stats = statOf(file);
       if (stats?.isFile()) found.push({ file, source, size: stats.size, modified: stats.mtimeMs });
-      await pace();
+      await pause();
     }
   }
   return found.sort((a, b) => b.modified - a.modified || (a.file < b.file ? -1 : 1)).slice(0, LIMITS.files);

@@ -1,12 +1,12 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { SessionMessageEntry } from "@mariozechner/pi-coding-agent";
+import { textOf } from "../conversation/messages.ts";
 import { messageOf } from "../safety/text.ts";
-import type { Pace } from "../store/async.ts";
+import type { Pause } from "../store/async.ts";
 import { type Fields, isObject, parseObject } from "../store/ndjson.ts";
 import { codeOf, readStart } from "../store/state-folder.ts";
 import { type Line, readLines } from "./lines.ts";
-import { textOf } from "./messages.ts";
 
 /** Parsing a longer line would stall the editor. */
 const MAX_LINE_BYTES = 512 * 1024;
@@ -119,7 +119,7 @@ export async function scanSession(
   file: string,
   from: number,
   take: (exchange: Exchange) => unknown,
-  pace: Pace,
+  pause: Pause,
 ): Promise<{ offset: number } & Pick<Exchange, "reply" | "replyProvider">> {
   let reply: Line | undefined;
   let unanswered: Exchange | undefined;
@@ -130,7 +130,7 @@ export async function scanSession(
   let offset = from;
   for await (const lines of readLines(file, from, MAX_LINE_BYTES)) {
     for (const line of lines) {
-      await pace();
+      await pause();
       if (line.isOpen && !parseObject(line.bytes)) break;
       offset = line.end;
       const role = ROLE.exec(line.bytes.toString("latin1", 0, 400))?.[1] ?? messageIn(line)?.role;

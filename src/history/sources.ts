@@ -2,16 +2,16 @@ import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Config } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Pace } from "../store/async.ts";
+import { typedText } from "../conversation/messages.ts";
+import type { Pause } from "../store/async.ts";
 import { type Fields, parseObject } from "../store/ndjson.ts";
 import { realPath } from "../store/project.ts";
 import { expandHome } from "../store/user-folder.ts";
+import type { AutomatedMessages } from "./automated.ts";
 import { ConversationFilter, type PastPrompt } from "./learnable.ts";
 import { readLines } from "./lines.ts";
-import { typedText } from "./messages.ts";
 import type { Exchange } from "./session-file.ts";
 import { readSessionHeader, scanSession } from "./session-file.ts";
-import type { Untyped } from "./untyped.ts";
 import type { Withheld } from "./withheld.ts";
 
 const MAX_IMPORTED_LINE_BYTES = 512 * 1024;
@@ -26,13 +26,13 @@ export interface Collector {
   /** How much would be kept of the reply before a prompt of that time. */
   replyLength(time: number): number;
   add(prompt: PastPrompt, cwd: string): Promise<void>;
-  pace: Pace;
+  pause: Pause;
 }
 
 /** Somewhere that past prompts come from. Its files are only ever read. */
 export interface HistorySource {
   name: "pi" | AgentName;
-  files(pace: Pace): Promise<string[]>;
+  files(pause: Pause): Promise<string[]>;
   /** Reads from an offset on. Resolves to the offset to resume from when the file has grown. */
   read(file: string, from: number, collector: Collector): Promise<number>;
 }
@@ -77,17 +77,21 @@ export function canonicalPath(sessionFile: string): string {
   return join(realPath(dirname(sessionFile)), basename(sessionFile));
 }
 
-export function piSource({ folder, hasSubfolders }: Profile, untyped: Untyped, withheld: Withheld): HistorySource {
+export function piSource(
+  { folder, hasSubfolders }: Profile,
+  automated: AutomatedMessages,
+  withheld: Withheld,
+): HistorySource {
   return {
     name: "pi",
-    async files(pace) {
+    async files(pause) {
       const children = hasSubfolders ? await readdir(folder, { withFileTypes: true }).catch(() => []) : [];
       const subfolders = children
         .filter((child) => !child.isFile())
         .map((child) => (child.isDirectory() ? join(folder, child.name) : realPath(join(folder, child.name))));
       const files: string[] = [];
       for (const each of new Set([folder, ...subfolders])) {
-        await pace();
+        await pause();
         for (const name of await readdir(each).catch(() => []))
           if (name.endsWith(".jsonl")) files.push(join(each, name));
       }
@@ -96,7 +100,7 @@ export function piSource({ folder, hasSubfolders }: Profile, untyped: Untyped, w
     async read(file, from, collector) {
       const cwd = (await readSessionHeader(file))?.cwd;
       if (!cwd || !collector.wants(cwd)) return 0;
-      const wasTyped = await untyped.testFor(cwd);
+      const wasTyped = await automated.testFor(cwd);
       await withheld.refresh();
       const filter = new ConversationFilter();
       let [answersWithheld, hasWithheld] = [false, false];
@@ -110,7 +114,7 @@ export function piSource({ folder, hasSubfolders }: Profile, untyped: Untyped, w
         const sentAt = typeof message.timestamp === "number" ? message.timestamp : undefined;
         return reason !== "off" && wasTyped(message) && collector.add({ ...prompt, provider, sentAt }, cwd);
       };
-      const { offset } = await scanSession(file, from, take, collector.pace);
+      const { offset } = await scanSession(file, from, take, collector.pause);
       // Neither secrets nor what was withheld are stored, so only a reading from the start can know them again.
       return filter.known.length > 0 || hasWithheld ? 0 : offset;
     },
@@ -159,7 +163,7 @@ export async function importOffer(
   for (const agent of AGENTS) {
     if ((await stat(historyFileOf(agent, home, env)).catch(() => undefined))?.size) found.push(agent);
   }
-  if (found.length === 0 || !settings.memory.firstTime("import-offer")) return undefined;
+  if (found.length === 0 || !settings.remembered.firstTime("import-offer")) return undefined;
   return [
     `suggester: completion can learn from your prompts to ${found.map(({ title }) => title).join(" and ")}.`,
     "They stay on this machine. To allow it:",
@@ -181,7 +185,7 @@ function agentSource(agent: Agent, historyFile: string): HistorySource {
       const filters = new Map<string, ConversationFilter>();
       for await (const lines of readLines(file, from, MAX_IMPORTED_LINE_BYTES)) {
         for (const line of lines) {
-          await collector.pace();
+          await collector.pause();
           const row = parseObject(line.bytes);
           if (row || !line.isOpen) offset = line.end;
           const { text, time, session, cwd } = agent.promptIn(row ?? {});

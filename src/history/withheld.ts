@@ -1,7 +1,7 @@
+import type { WithheldReason } from "../conversation/messages.ts";
+import { WITHHELD_FILE } from "../conversation/messages.ts";
 import { readNdjson } from "../store/ndjson.ts";
 import type { StateFolder } from "../store/state-folder.ts";
-import type { WithheldReason } from "./messages.ts";
-import { WITHHELD_FILE } from "./messages.ts";
 
 /** Over a million prompts. The file is never rotated, since a prompt that fell out of it would be learned. */
 const MAX_BYTES = 64 * 1024 * 1024;

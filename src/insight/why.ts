@@ -1,11 +1,11 @@
 import wrapAnsi from "wrap-ansi";
 import type { Candidate, Risk } from "../../machines/suggestion-types.ts";
 import { tokensOfChars } from "../journal/usage.ts";
+import { explainSkip, FALLBACKS } from "../model/reasons.ts";
 import { count, counted, duration } from "../safety/format.ts";
 import { excerpt, redactedStart } from "../safety/secrets.ts";
 import { oneLine, plainText } from "../safety/text.ts";
-import { type ExplainedCall, type Explanation, verdictOf } from "../suggest/explanation.ts";
-import { explainSkip, FALLBACKS } from "../suggest/skip-reasons.ts";
+import { type ExplainedCall, type Explanation, verdictOf } from "../suggestion/explanation.ts";
 import { bar } from "./report/table.ts";
 import { describeUsage } from "./trace/describe.ts";
 import { indented, labelled, localTime, type Paint, type View, wrapWords } from "./view.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Pace } from "../store/async.ts";
+import type { Pause } from "../store/async.ts";
 import { parseObject } from "../store/ndjson.ts";
 import { codeOf, type StateFolder } from "../store/state-folder.ts";
 import { folderName, TEXTS } from "../store/texts.ts";
@@ -27,13 +27,13 @@ export async function noteSessionFile(
 export async function eraseDeletedSessions(
   userFolder: StateFolder,
   folders: { all: string; present: string | undefined },
-  pace: Pace,
+  pause: Pause,
 ): Promise<string[]> {
   const { all, present = all } = folders;
   const nearby = await readdir(present).catch(() => []);
   const deleted: string[] = [];
   for (const { name } of await userFolder.list(TEXTS)) {
-    await pace();
+    await pause();
     const note = await readFile(userFolder.path(`${TEXTS}/${name}/${NOTE}`)).catch(() => "");
     const { v, file, mount } = parseObject(note) ?? {};
     // Release 0.1.0 noted no session.

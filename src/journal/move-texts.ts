@@ -1,6 +1,6 @@
 import { isAbsolute, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Pace } from "../store/async.ts";
+import type { Pause } from "../store/async.ts";
 import type { Fields } from "../store/ndjson.ts";
 import { isObject, parseObject, readNdjson } from "../store/ndjson.ts";
 import type { Project } from "../store/project.ts";
@@ -25,14 +25,14 @@ const JOURNAL_FILE = /^\d{6,9}\.ndjson/;
  * Moves the text that earlier releases wrote in projects to the user's folder: in those at `roots`, and in all that
  * they listed. Each text is stored before it is blanked, so a kill or a second pi at worst stores it twice.
  */
-export async function moveTexts(project: Project, roots: Iterable<string>, pace: Pace): Promise<void> {
+export async function moveTexts(project: Project, roots: Iterable<string>, pause: Pause): Promise<void> {
   const { userFolder, texts } = project;
   const listed: Fields[] = [];
   await readNdjson((await userFolder.read(JOURNALED, MAX_BYTES)) ?? Buffer.alloc(0), (row) => listed.push(row));
   for (const root of new Set([...roots, ...listed.map((row) => String(row.root)).filter(isAbsolute)])) {
-    await moveTextsOf(stateFolderAt(root, project), texts, pace).catch(async (error: unknown) => {
+    await moveTextsOf(stateFolderAt(root, project), texts, pause).catch(async (error: unknown) => {
       // This throws instead when the work was only aborted.
-      await pace();
+      await pause();
       userFolder.report(error);
     });
   }
@@ -42,7 +42,7 @@ export async function moveTexts(project: Project, roots: Iterable<string>, pace:
 }
 
 /** A file is looked at again when it has grown, since a pi with an earlier release may still be writing it. */
-async function moveTextsOf(folder: StateFolder, texts: Texts, pace: Pace): Promise<void> {
+async function moveTextsOf(folder: StateFolder, texts: Texts, pause: Pause): Promise<void> {
   const sessions = (await folder.list(SESSIONS)).filter((entry) => entry.isDirectory()).map(({ name }) => name);
   const names = [...(await partsOf(folder, EVENT_LOG.name)), RATINGS.name];
   for (const session of sessions) {
@@ -52,25 +52,30 @@ async function moveTextsOf(folder: StateFolder, texts: Texts, pace: Pace): Promi
   const before = parseObject((await folder.read(CHECKED, MAX_BYTES)) ?? "")?.sizes;
   const sizes: Fields = {};
   for (const name of names) {
-    await pace();
+    await pause();
     const size = await folder.size(name);
     if (size === undefined || size > MAX_BYTES) continue;
     sizes[name] = size;
     if (isObject(before) && before[name] === size) continue;
     const bytes = await folder.read(name, MAX_BYTES);
-    for (const [session, lines] of await linesWithText(name, String(bytes ?? ""), sessions, pace))
+    for (const [session, lines] of await linesWithText(name, String(bytes ?? ""), sessions, pause))
       await texts.store({ session, name: posix.basename(name) }, lines);
-    await blankInPlace(folder, name, bytes, () => true, pace);
+    await blankInPlace(folder, name, bytes, () => true, pause);
   }
   if (!isDeepStrictEqual(sizes, before ?? {})) await folder.write(CHECKED, JSON.stringify({ v: 1, sizes }));
 }
 
 /** By session. A log line has only the end of its session's id, and a rating by release 0.1.0 has none. */
-async function linesWithText(name: string, file: string, sessions: string[], pace: Pace): Promise<Map<string, string>> {
+async function linesWithText(
+  name: string,
+  file: string,
+  sessions: string[],
+  pause: Pause,
+): Promise<Map<string, string>> {
   const owner = name.startsWith(`${SESSIONS}/`) ? name.split("/")[1] : undefined;
   const found = new Map<string, string>();
   for (const line of file.split("\n")) {
-    await pace();
+    await pause();
     if (withoutTexts(line) === line) continue;
     const named = owner ?? String(parseObject(line)?.session ?? "unknown");
     const session = owner ?? sessions.find((id) => id.endsWith(named)) ?? named;

@@ -1,6 +1,6 @@
 import { type AnyActorRef, type AnyMachineSnapshot, type AnyStateMachine, createActor } from "xstate";
 import type { Chart, Upgrade } from "../../machines/chart.ts";
-import type { Pace } from "../store/async.ts";
+import type { Pause } from "../store/async.ts";
 import type { SavedState, Transition } from "./records.ts";
 import { resumeState, saveState, statePath } from "./saved-state.ts";
 import type { Segment } from "./segments.ts";
@@ -22,7 +22,7 @@ export interface ReplayStep {
 export async function replay(
   chart: Chart,
   segment: Segment,
-  pace?: Pace,
+  pause?: Pause,
 ): Promise<{ steps: ReplayStep[]; last: AnyMachineSnapshot } | undefined> {
   const saved = segment.checkpoint?.charts[chart.name];
   const upgrade = saved?.version === chart.version ? UNCHANGED : saved && chart.upgrades?.[saved.version];
@@ -31,7 +31,7 @@ export async function replay(
   const steps: ReplayStep[] = [];
   for (const record of segment.records) {
     if (record.kind !== "transition" || record.machine !== chart.name) continue;
-    await pace?.();
+    await pause?.();
     const before = saveState(chart, actor.getSnapshot());
     for (const event of upgrade.events(record.event, before)) actor.send(event);
     if (actor.getSnapshot().status === "error") actor = startActor(chart, undefined);

@@ -7,8 +7,8 @@ import {
   streamSimple,
 } from "@mariozechner/pi-ai";
 import type { ModelRegistry } from "@mariozechner/pi-coding-agent";
-import type { CallFailure, Failure, ProviderRequest, ProviderResult, RequestHeaders } from "../config/model-call.ts";
 import { totalTokens, type Usage } from "../journal/usage.ts";
+import type { CallFailure, Failure, ProviderRequest, ProviderResult, RequestHeaders } from "../model/call.ts";
 import { messageOf } from "../safety/text.ts";
 
 /** Some providers ignore the output limit. A reply that is far past it is stopped. */

@@ -1,6 +1,6 @@
 import type { BeforeAgentStartEvent, ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { findCgc } from "../guidance/find-cgc.ts";
-import type { Gate } from "../guidance/gate.ts";
+import type { Gate } from "../guidance/index.ts";
 
 interface GateAccess {
   /** Undefined until the session is up. */

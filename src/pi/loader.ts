@@ -92,10 +92,10 @@ export class Loader {
   }
 
   /** After the session's own modules: pi's loader hands out half-made modules to two imports at once. */
-  commands(): Promise<typeof import("./commands/dispatch.ts")> {
+  commands(): Promise<typeof import("../commands/dispatch.ts")> {
     this.dispatch ??= this.loaded()
-      .then(() => this.preload("./commands/dispatch.ts"))
-      .then(() => import("./commands/dispatch.ts"));
+      .then(() => this.preload("../commands/dispatch.ts"))
+      .then(() => import("../commands/dispatch.ts"));
     return this.dispatch;
   }
 

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@mariozechner/pi-coding-agent";
 import { launchSwitch } from "../config/launch-switch.ts";
+import { branchOf } from "../conversation/digest.ts";
 import { readSessionHeader } from "../history/session-file.ts";
+import type { Host } from "../host.ts";
 import { plainText } from "../safety/text.ts";
-import type { Host } from "../session/host.ts";
-import { branchOf } from "../suggest/digest.ts";
-import { suggestable } from "../suggest/request-blocks.ts";
+import { suggestable } from "../suggestion/request-blocks.ts";
 import { callModel } from "./call-model.ts";
 import { conversationReader } from "./conversation.ts";
 import type { InstalledEditor } from "./editor/install.ts";
@@ -60,7 +60,7 @@ export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Atta
     commands: () => suggestable(pi.getCommands()),
     toolNames: () => pi.getAllTools().map(({ name }) => name),
     hasActiveTools: () => pi.getActiveTools().length > 0,
-    hasRival: () =>
+    hasOtherSuggester: () =>
       pi.getCommands().filter(({ name, source }) => source === "extension" && /^suggester(?::\d+)?$/.test(name))
         .length > 1,
     editorProblem: () => editor?.problem(),

@@ -1,8 +1,8 @@
 import { appendFile, mkdir, rename, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
-import type { SentPrompt, WithheldReason } from "../history/messages.ts";
-import { typedText, UNTYPED_FILES, WITHHELD_FILE } from "../history/messages.ts";
+import type { SentPrompt, WithheldReason } from "../conversation/messages.ts";
+import { AUTOMATED_FILES, typedText, WITHHELD_FILE } from "../conversation/messages.ts";
 import { createQueue, waitAtMost } from "../store/async.ts";
 import { userFolderPath } from "../store/user-folder.ts";
 
@@ -44,7 +44,7 @@ export function hookPrompts(pi: ExtensionAPI, { isTerminal, isOn, onPrompt }: Pr
     const typed = pending.find((each) => each.text === text);
     pending = pending.filter((each) => each !== typed);
     const wasOn = typed ? typed.wasOn : isOn();
-    if (!typed) mark(UNTYPED_FILES.current);
+    if (!typed) mark(AUTOMATED_FILES.current);
     // Until the config says otherwise it counts as off, so that a kill cannot leave it unmarked.
     if (!wasOn) mark(WITHHELD_FILE, "off");
     onPrompt((isOnNow) => {
@@ -64,6 +64,7 @@ async function append(name: string, row: object): Promise<void> {
   const file = join(folder, name);
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const size = (await stat(file).catch(() => undefined))?.size ?? 0;
-  if (name === UNTYPED_FILES.current && size > ROTATE_BYTES) await rename(file, join(folder, UNTYPED_FILES.previous));
+  if (name === AUTOMATED_FILES.current && size > ROTATE_BYTES)
+    await rename(file, join(folder, AUTOMATED_FILES.previous));
   await appendFile(file, `\n${JSON.stringify(row)}\n`, { mode: 0o600 });
 }

@@ -1,4 +1,4 @@
-import type { Gate } from "../guidance/gate.ts";
+import type { Gate } from "../guidance/index.ts";
 import { openCore } from "../session/core.ts";
 import type { Session } from "../session/session.ts";
 import { type Attachment, createHost } from "./pi-host.ts";

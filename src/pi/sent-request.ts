@@ -1,6 +1,6 @@
 import { type ExtensionContext, ExtensionRunner } from "@mariozechner/pi-coding-agent";
-import type { BranchMessage } from "../history/messages.ts";
-import { stringsIn } from "../history/messages.ts";
+import type { BranchMessage } from "../conversation/messages.ts";
+import { stringsIn } from "../conversation/messages.ts";
 import { override } from "./editor/install.ts";
 
 interface RequestListener {

@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { type AssistantMessage, isContextOverflow } from "@mariozechner/pi-ai";
 import { type ExtensionContext, SettingsManager, shouldCompact } from "@mariozechner/pi-coding-agent";
-import type { BranchMessage } from "../history/messages.ts";
+import type { Branch } from "../conversation/digest.ts";
+import type { BranchMessage } from "../conversation/messages.ts";
 import { totalTokens } from "../journal/usage.ts";
-import type { Branch } from "../suggest/digest.ts";
 
 /** The errors that pi 0.73 retries. It does not export its own test. */
 const TRANSIENT = new RegExp(

@@ -9,8 +9,8 @@ import {
   type Trigger,
 } from "../../machines/reseed.ts";
 import type { BlockReason } from "../../machines/suggestion-types.ts";
-import { explainFailure } from "../config/model-call.ts";
 import { dollars, totalTokens, type Usage } from "../journal/usage.ts";
+import { explainFailure } from "../model/call.ts";
 import { counted } from "../safety/format.ts";
 import type { SeedChange } from "./changes.ts";
 import type { Seed } from "./schema.ts";

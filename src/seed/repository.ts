@@ -1,11 +1,11 @@
 import { constants, existsSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
-import { createPace } from "../store/async.ts";
+import { createPause } from "../store/async.ts";
+import { gitNames } from "../store/git.ts";
 import type { Project } from "../store/project.ts";
 import { readStart } from "../store/state-folder.ts";
 import { isHidden, isProjectDocument } from "./documents.ts";
-import { gitNames } from "./git.ts";
 import { refusalOfContent, refusalOfName, SNIFF_BYTES } from "./off-limits.ts";
 
 const MAX_FILES = 1_000_000;
@@ -141,7 +141,7 @@ function unreadable(): never {
 
 /** Git leaves out only `.git`. It lists `.bare/`, `mirror.git/` and `.git.bak/`, whose config may hold a token. */
 async function withoutGitDirectories(root: string, files: Set<string>, signal: AbortSignal): Promise<Set<string>> {
-  const pace = createPace(signal);
+  const pause = createPause(signal);
   const known = new Map<string, boolean>();
   async function isInternal(folder: string): Promise<boolean> {
     const answer =
@@ -151,7 +151,7 @@ async function withoutGitDirectories(root: string, files: Set<string>, signal: A
     return answer;
   }
   for (const path of files) {
-    await pace();
+    await pause();
     if (await isInternal(posix.dirname(path))) files.delete(path);
   }
   return files;

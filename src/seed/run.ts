@@ -9,18 +9,18 @@ import {
   type ReseedJob,
   type SeedingFacts,
 } from "../../machines/reseed.ts";
-import { type CallModel, explainFailure, type ModelAccess, modelName, type RoleModel } from "../config/model-call.ts";
 import type { Notify } from "../config/notices.ts";
 import type { Config } from "../config/schema.ts";
 import type { Recorder } from "../journal/runner.ts";
 import { addUsage, NO_USAGE, type Usage } from "../journal/usage.ts";
+import { type CallModel, explainFailure, type ModelAccess, modelName, type RoleModel } from "../model/call.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
+import { gitBytes } from "../store/git.ts";
 import type { Project } from "../store/project.ts";
 import { seedChanges } from "./changes.ts";
 import { workflowFiles } from "./documents.ts";
 import { explore } from "./explore.ts";
-import { gitBytes } from "./git.ts";
 import { lockSeed } from "./lock.ts";
 import { describeRun, type RunNote } from "./messages.ts";
 import { boundsFor, FULL_BOUNDS, taskPrompt } from "./prompt.ts";

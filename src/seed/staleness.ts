@@ -3,12 +3,12 @@ import { stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { NO_TRIGGER, type Reason, type Trigger } from "../../machines/reseed.ts";
 import { excerpt } from "../safety/secrets.ts";
-import { createPace, createQueue } from "../store/async.ts";
+import { createPause, createQueue } from "../store/async.ts";
+import { gitBytes } from "../store/git.ts";
 import type { Project } from "../store/project.ts";
 import { type Change, isMaterial } from "./changes.ts";
 import { hashOf, readWhole, type Snapshot, snapshotOf } from "./contents.ts";
 import { GUIDE, intentDocuments } from "./documents.ts";
-import { gitBytes } from "./git.ts";
 import { admit, admitAll, Denial, locate, mayOpen, openRepository, type Repository } from "./repository.ts";
 import { citedFiles, SEED_VERSION, type Seed } from "./schema.ts";
 import type { SeedStore } from "./store.ts";
@@ -87,11 +87,11 @@ export class StalenessCheck {
     const stamp = await stat(resolve(root, this.indexPath ?? ".git")).then(versionOf, () => "");
     if (this.listing?.stamp === stamp) return this.listing;
     const repository = await openRepository(this.project, signal, { documentsOnly: true });
-    const pace = createPace(signal);
+    const pause = createPause(signal);
     const files = new Set<string>();
     for (const path of repository.files) {
       if (mayOpen(repository, path)) files.add(path);
-      await pace();
+      await pause();
     }
     this.last = undefined;
     this.listing = { stamp, repository: { ...repository, files }, candidates: intentDocuments(files) };

@@ -1,8 +1,8 @@
 import { openSettings, type Settings } from "../config/settings.ts";
-import { Gate } from "../guidance/gate.ts";
+import { Gate } from "../guidance/index.ts";
+import type { Host } from "../host.ts";
 import { type Journal, openJournal } from "../journal/journal.ts";
 import { openProject, type Project } from "../store/project.ts";
-import type { Host } from "./host.ts";
 
 /** The part of a session that runs in every pi mode: settings, the journal and the readiness gate. */
 export interface SessionCore {

@@ -1,30 +1,30 @@
 import { existsSync } from "node:fs";
 import type { AssistantMessage } from "@mariozechner/pi-ai";
 import type { Candidate, SkipReason, SuggestionContext, SuggestionEvent } from "../../machines/suggestion-types.ts";
+import { LocalCompletion } from "../completion/index.ts";
 import type { Notify } from "../config/notices.ts";
 import type { Config } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
-import { Ghosts } from "../ghost/ghosts.ts";
-import type { Gate } from "../guidance/gate.ts";
-import { Savings } from "../insight/savings/savings.ts";
+import { maskedPrompts } from "../conversation/visible-branch.ts";
+import { Ghosts } from "../ghost/index.ts";
+import type { Gate } from "../guidance/index.ts";
+import type { Host } from "../host.ts";
+import { Savings } from "../insight/savings/index.ts";
 import { noteSessionFile } from "../journal/deleted-sessions.ts";
 import type { Journal } from "../journal/journal.ts";
-import { Seeding } from "../seed/seeding.ts";
+import { Gateway } from "../model/gateway.ts";
+import { explainSkip } from "../model/reasons.ts";
+import { Seeding } from "../seed/index.ts";
 import type { Project } from "../store/project.ts";
-import { AskService } from "../suggest/ask.ts";
-import { Explanations } from "../suggest/explanation.ts";
-import type { Sources } from "../suggest/predict.ts";
-import { RepositoryReader } from "../suggest/repository-state.ts";
-import { commandName, SEED_CHARS } from "../suggest/request-blocks.ts";
-import { explainSkip } from "../suggest/skip-reasons.ts";
-import { SuggestionService } from "../suggest/turn.ts";
-import { maskedPrompts } from "../suggest/visible-branch.ts";
-import { warmUpSteps } from "../suggest/warm-up.ts";
-import { LocalCompletion } from "./completion.ts";
+import { DeferredTasks } from "../store/scheduler.ts";
+import { AskService } from "../suggestion/ask.ts";
+import { Explanations } from "../suggestion/explanation.ts";
+import { RepositoryReader } from "../suggestion/repository-state.ts";
+import { commandName, SEED_CHARS } from "../suggestion/request-blocks.ts";
+import type { Sources } from "../suggestion/send.ts";
+import { SuggestionService } from "../suggestion/turn.ts";
+import { warmUpSteps } from "../suggestion/warm-up.ts";
 import { openCore, type SessionCore } from "./core.ts";
-import { DeferredTasks } from "./deferred-tasks.ts";
-import { Gateway } from "./gateway.ts";
-import type { Host } from "./host.ts";
 
 /** Starting git holds up a key for a few milliseconds, so typing does it no more often than this. */
 const REPOSITORY_FRESH_MS = 60_000;
@@ -82,7 +82,7 @@ export class Session {
     const { project, settings, journal } = core;
     const { defect } = journal;
     const config = (): Config => settings.current();
-    const hasRival = host.hasRival();
+    const hasOtherSuggester = host.hasOtherSuggester();
     this.host = host;
     this.core = core;
     this.project = project;
@@ -131,7 +131,7 @@ export class Session {
       config,
       repaint: host.repaint,
       forgotten: project.forgotten,
-      hasRival,
+      hasOtherSuggester,
     });
     this.savings = new Savings({
       folder: project.folder,
@@ -153,7 +153,7 @@ export class Session {
     this.tasks.add(() => this.track());
     this.asks.start();
     for (const step of warmUpSteps()) this.tasks.add(step);
-    if (hasRival) this.noticeOnce("rival");
+    if (hasOtherSuggester) this.noticeOnce("rival");
   }
 
   prompted(text: string): void {

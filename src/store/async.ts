@@ -8,9 +8,9 @@ export async function waitAtMost(ms: number, work: Promise<unknown> | undefined)
 const SLICE_MS = 2;
 
 /** Await it between small steps of background work. Rejects once the signal is aborted. */
-export type Pace = () => Promise<void> | undefined;
+export type Pause = () => Promise<void> | undefined;
 
-export function createPace(signal?: AbortSignal): Pace {
+export function createPause(signal?: AbortSignal): Pause {
   let due = performance.now() + SLICE_MS;
   return () => {
     signal?.throwIfAborted();

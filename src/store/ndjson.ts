@@ -1,5 +1,5 @@
 import ndjson from "ndjson";
-import { createPace, type Pace } from "./async.ts";
+import { createPause, type Pause } from "./async.ts";
 
 /** About a millisecond of parsing. */
 const CHUNK_BYTES = 48 * 1024;
@@ -18,7 +18,7 @@ export function isObject(value: unknown): value is Fields {
 export async function readNdjson(
   bytes: Buffer,
   take: (row: Fields) => unknown,
-  pace: Pace = createPace(),
+  pause: Pause = createPause(),
 ): Promise<number> {
   const options = { strict: true, maxLength: MAX_LINE_CHARS, skipOverflow: true };
   const parser = ndjson.parse(options) as ReturnType<typeof ndjson.parse> & { overflow: boolean };
@@ -36,7 +36,7 @@ export async function readNdjson(
     );
     if (parser.overflow && !wasSkipping) damaged++;
     for (const row of rows.splice(0)) if (!isObject(row) || take(row) === false) damaged++;
-    await pace();
+    await pause();
   }
   return damaged;
 }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { messageOf } from "../safety/text.ts";
-import type { Pace } from "./async.ts";
+import type { Pause } from "./async.ts";
 import type { Forgotten } from "./forgotten.ts";
 import { parseObject, readNdjson } from "./ndjson.ts";
 import type { StateFolder } from "./state-folder.ts";
@@ -85,17 +85,17 @@ export class Texts {
   }
 
   /** Empties every stored text that holds something forgotten. */
-  async erase(pace: Pace): Promise<void> {
+  async erase(pause: Pause): Promise<void> {
     for (const session of await this.folder.list(TEXTS)) {
       for (const { name } of session.isDirectory() ? await this.folder.list(`${TEXTS}/${session.name}`) : []) {
-        await this.eraseIn(pathOf({ session: session.name, name }), pace);
+        await this.eraseIn(pathOf({ session: session.name, name }), pause);
       }
     }
   }
 
-  private async eraseIn(path: string, pace?: Pace): Promise<void> {
+  private async eraseIn(path: string, pause?: Pause): Promise<void> {
     const isErased = (literal: string): boolean => this.kept(literal) === "";
-    await blankInPlace(this.folder, path, await this.folder.read(path, MAX_BYTES), isErased, pace);
+    await blankInPlace(this.folder, path, await this.folder.read(path, MAX_BYTES), isErased, pause);
   }
 
   private kept(literal: string): string {
@@ -122,7 +122,7 @@ export async function blankInPlace(
   name: string,
   bytes: Buffer | undefined,
   picks: (literal: string) => boolean,
-  pace?: Pace,
+  pause?: Pause,
 ): Promise<void> {
   const edits: [offset: number, text: string][] = [];
   // In Latin-1 an index is a byte offset.
@@ -131,7 +131,7 @@ export async function blankInPlace(
       if (literal !== '""' && picks(Buffer.from(literal, "latin1").toString()))
         edits.push([index + key.length + at, '""'.padEnd(literal.length)]);
     }
-    await pace?.();
+    await pause?.();
   }
   if (edits.length > 0) await folder.overwrite(name, edits);
 }

@@ -9,7 +9,7 @@ export const golden = (name) => readFileSync(new URL(`../../fixtures/formats/${n
 
 export const sessionWith = (settings) => ({ settings, retryRequested: vi.fn() });
 
-/** A home and a repository. `user`, `project`, `variants` and `memory` name their files. */
+/** A home and a repository. `user`, `project`, `variants` and `remembered` name their files. */
 export function place(files = {}) {
   const base = realpathSync(mkdtempSync(join(tmpdir(), "suggester-config-")));
   onTestFinished(() => rmSync(base, { recursive: true, force: true }));
@@ -19,7 +19,7 @@ export function place(files = {}) {
   mkdirSync(join(root, ".git"), { recursive: true });
   const paths = {
     user: join(home, ".pi/suggester/config.json"),
-    memory: join(home, ".pi/suggester/remembered.json"),
+    remembered: join(home, ".pi/suggester/remembered.json"),
     project: join(root, ".pi/suggester/config.json"),
     variants: join(root, ".pi/suggester/variants.json"),
   };

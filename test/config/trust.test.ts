@@ -1,10 +1,10 @@
 import { cpSync, mkdirSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
+import { switchOff, switchOn } from "../../src/commands/power.ts";
 import { keyNamed } from "../../src/config/keys.ts";
 import { launchSwitch } from "../../src/config/launch-switch.ts";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
-import { switchOff, switchOn } from "../../src/pi/commands/power.ts";
 import { golden, place, sessionWith } from "./setup.ts";
 
 const GREEDY = {
@@ -32,7 +32,7 @@ describe("a cloned repository", () => {
 
   test("is confirmed for one project, key and value", async () => {
     const at = place({ project: GREEDY });
-    at.write("memory", golden("remembered-1.json").replace('"/projects/sample"', JSON.stringify(at.root)));
+    at.write("remembered", golden("remembered-1.json").replace('"/projects/sample"', JSON.stringify(at.root)));
     expect((await at.open()).settings.current().budget).toEqual({
       sessionUsd: 9,
       sessionTokens: 2_000_000,
@@ -161,40 +161,44 @@ describe("confirmations", () => {
   });
 
   test("that cannot be saved hold for the session", async () => {
-    const { settings, storageErrors } = await place({ memory: '{"v":2}' }).open();
+    const { settings, storageErrors } = await place({ remembered: '{"v":2}' }).open();
     await settings.set("project", keyNamed("inference.suggesterModel"), "local/small");
     expect(settings.current().inference.suggesterModel).toBe("local/small");
     expect(storageErrors.at(-1)).toContain("newer release");
   });
 
   test("in a damaged file count for nothing, and the file is set aside", async () => {
-    const at = place({ project: GREEDY, memory: '{"v":1,"conf' });
+    const at = place({ project: GREEDY, remembered: '{"v":1,"conf' });
     const { settings, storageErrors } = await at.open();
     expect([settings.current(), storageErrors]).toEqual([DEFAULT_CONFIG, [expect.stringContaining("damaged")]]);
     await settings.confirm(settings.unconfirmed());
     expect(settings.current()).toMatchObject(GREEDY);
-    expect(readdirSync(dirname(at.paths.memory)).join()).toContain("remembered.json.damaged-");
+    expect(readdirSync(dirname(at.paths.remembered)).join()).toContain("remembered.json.damaged-");
   });
 
   test("of a newer release are left untouched", async () => {
-    const at = place({ project: GREEDY, memory: '{"v":2}' });
+    const at = place({ project: GREEDY, remembered: '{"v":2}' });
     const { settings } = await at.open();
     await expect(settings.confirm(settings.unconfirmed())).rejects.toThrow(/newer release/);
-    expect(at.read("memory")).toBe('{"v":2}');
+    expect(at.read("remembered")).toBe('{"v":2}');
   });
 });
 
 describe("notices and counters", () => {
   test("last across sessions, beside what an earlier release remembered", async () => {
-    const at = place({ memory: golden("remembered-1.json") });
+    const at = place({ remembered: golden("remembered-1.json") });
     const [first, second] = [(await at.open()).settings, (await at.open()).settings];
-    expect([first.memory.firstTime("tip"), first.memory.firstTime("tip")]).toEqual([true, false]);
-    for (let times = 0; times < 5; times++) first.memory.increment("hints", 3);
-    second.memory.increment("accepted", 3);
+    expect([first.remembered.firstTime("tip"), first.remembered.firstTime("tip")]).toEqual([true, false]);
+    for (let times = 0; times < 5; times++) first.remembered.increment("hints", 3);
+    second.remembered.increment("accepted", 3);
     await Promise.all([first.stop(), second.stop()]);
-    const { memory } = (await at.open()).settings;
-    expect([memory.firstTime("tip"), memory.count("hints"), memory.count("accepted")]).toEqual([false, 3, 1]);
-    expect(JSON.parse(at.read("memory"))).toEqual(JSON.parse(golden("remembered-1-counts.json")));
+    const { remembered } = (await at.open()).settings;
+    expect([remembered.firstTime("tip"), remembered.count("hints"), remembered.count("accepted")]).toEqual([
+      false,
+      3,
+      1,
+    ]);
+    expect(JSON.parse(at.read("remembered"))).toEqual(JSON.parse(golden("remembered-1-counts.json")));
   });
 });
 

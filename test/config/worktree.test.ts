@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { switchOn } from "../../src/commands/power.ts";
 import { keyNamed } from "../../src/config/keys.ts";
-import { switchOn } from "../../src/pi/commands/power.ts";
 import { place, sessionWith } from "./setup.ts";
 
 const OWN_CONFIG = "branch/.pi/suggester/config.json";

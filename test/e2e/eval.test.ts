@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { COURSE_CHECK } from "../../src/suggest/request.ts";
+import { COURSE_CHECK } from "../../src/suggestion/request.ts";
 import { CHECKOUT, hosts, workspace } from "../support/index.ts";
 import { sessionFile } from "../support/session-file.ts";
 

@@ -33,7 +33,9 @@ function ourFiles(...roots) {
 async function evalExports(ws) {
   const [requests, answers, pairs] = ["requests", "answers", "pairs"].map((name) => join(ws.root, `${name}.ndjson`));
   const run = (...args) =>
-    promisify(execFile)(process.execPath, [join(CHECKOUT, "src/cli/bin.mjs"), "eval", ...args], { env: ws.env() });
+    promisify(execFile)(process.execPath, [join(CHECKOUT, "src/cli/bin.mjs"), "eval", ...args], {
+      env: ws.env(),
+    });
   await run("--requests", requests, "--strategy", "transcript-cache");
   const ids = ws
     .read(requests)

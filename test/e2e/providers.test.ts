@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { defaultModels } from "../providers/sweep.ts";
+import { defaultModels } from "../model/sweep.ts";
+import { STEERING_EXTENSION } from "../suggestion/steering-extension.ts";
 import { CHECKOUT, hosts, workspace } from "../support/index.ts";
-import { STEERING_EXTENSION } from "../transcript/steering-extension.ts";
 import { command, NO_COMPLETION, TALL } from "./helpers.ts";
 
 const TRANSCRIPT = { ...NO_COMPLETION, suggestion: { strategy: "transcript-cache" } };

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { expectSamePrefix, markedMessages } from "../suggestion/prefix.ts";
+import { STEERING_EXTENSION } from "../suggestion/steering-extension.ts";
 import { CHECKOUT, hosts, workspace } from "../support/index.ts";
-import { expectSamePrefix, markedMessages } from "../transcript/prefix.ts";
-import { STEERING_EXTENSION } from "../transcript/steering-extension.ts";
 
 const APIS = ["anthropic-messages", "openai-completions", "openai-responses"];
 const WARM = { input: 100, cacheRead: 5000 };

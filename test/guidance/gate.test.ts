@@ -5,10 +5,10 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { SKILL_PATH, VERSION_LINE, writeCard } from "../../src/guidance/card.ts";
 import { findCgc } from "../../src/guidance/find-cgc.ts";
-import { Gate } from "../../src/guidance/gate.ts";
+import { Gate } from "../../src/guidance/index.ts";
 import { tokensOfChars } from "../../src/journal/usage.ts";
 import { openProject } from "../../src/store/project.ts";
-import { memoryRecorder } from "../charts/model.ts";
+import { memoryRecorder } from "../machines/model.ts";
 import { EMPTY_LIST, LOCKED, scratch, standIn, table, write } from "./cgc.ts";
 
 const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });

@@ -2,8 +2,8 @@ import { appendFileSync, copyFileSync, readdirSync, readFileSync, rmSync, statSy
 import { basename, dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
+import { textOf } from "../../src/conversation/messages.ts";
 import { readIndex, saveIndex } from "../../src/history/index-file.ts";
-import { textOf } from "../../src/history/messages.ts";
 import { scanSession } from "../../src/history/session-file.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
 import { until } from "../support/wait.ts";

@@ -2,10 +2,10 @@ import { appendFileSync, copyFileSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { forget as forgetIn } from "../../src/session/forget.ts";
+import { forget as forgetIn } from "../../src/history/erase.ts";
 import { Forgotten, searchable } from "../../src/store/forgotten.ts";
 import { openProject } from "../../src/store/project.ts";
-import { ghostsAlong } from "../complete/helpers.ts";
+import { ghostsAlong } from "../completion/helpers.ts";
 import { golden, knows, learned, sandbox } from "./sandbox.ts";
 
 const QUESTION = "The box is up. What shall I try on the login page?";
@@ -147,7 +147,7 @@ test("under --no-session nothing is learned, though the history is used", async 
   expect(await learned(completer)).toEqual(["feed the walrus"]);
 });
 
-test("a message that was recorded as untyped is not learned, from a file or from the conversation", async () => {
+test("a message that was recorded as automated is not learned, from a file or from the conversation", async () => {
   const box = sandbox();
   box.write(box.project.userFolder.path("untyped.ndjson"), golden("untyped.v1.ndjson"));
   const messages = [user("feed the walrus", 1767225600123), agent("Done."), user("brush the quokka", 1767225600124)];

@@ -11,7 +11,7 @@ import {
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { Completer } from "../../src/ghost/completer.ts";
+import { Completer } from "../../src/completion/completer.ts";
 import { openProject } from "../../src/store/project.ts";
 import { sessionFile } from "../support/session-file.ts";
 

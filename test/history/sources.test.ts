@@ -3,10 +3,10 @@ import { appendFileSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { forget } from "../../src/history/erase.ts";
 import { HabitBook } from "../../src/history/habits.ts";
 import { LIMITS } from "../../src/history/limits.ts";
 import { tokenize } from "../../src/history/tokens.ts";
-import { forget } from "../../src/session/forget.ts";
 import { openProject } from "../../src/store/project.ts";
 import { knows, learned, sandbox } from "./sandbox.ts";
 

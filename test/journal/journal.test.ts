@@ -21,7 +21,7 @@ import { replay } from "../../src/journal/replay.ts";
 import { startRunner } from "../../src/journal/runner.ts";
 import { listSegments, readSegment } from "../../src/journal/segments.ts";
 import { NO_USAGE } from "../../src/journal/usage.ts";
-import { SAMPLE_EVENTS } from "../charts/suggestion-samples.ts";
+import { SAMPLE_EVENTS } from "../machines/suggestion-samples.ts";
 import { scratch, spend } from "./scratch.ts";
 
 const calls = (journal) => journal.ledger().spend.suggester.calls;

@@ -1,13 +1,13 @@
 import { appendFileSync, cpSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { eraseForgotten, forget } from "../../src/history/erase.ts";
 import { readRatings, storeRating } from "../../src/insight/ratings.ts";
 import { traceJson } from "../../src/insight/trace/export.ts";
 import { sessionTrace } from "../../src/insight/trace/load.ts";
 import { noteSessionFile } from "../../src/journal/deleted-sessions.ts";
 import { openJournal } from "../../src/journal/journal.ts";
 import { NO_USAGE } from "../../src/journal/usage.ts";
-import { eraseForgotten, forget } from "../../src/session/forget.ts";
 import { openProject } from "../../src/store/project.ts";
 import { StateFolder } from "../../src/store/state-folder.ts";
 import { golden, sandbox, textBelow } from "../history/sandbox.ts";

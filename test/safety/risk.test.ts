@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { withoutDestructive } from "../../src/safety/dangers.ts";
 import { hasPrecedent, riskOf } from "../../src/safety/risk.ts";
-import { suggestable } from "../../src/suggest/request-blocks.ts";
+import { suggestable } from "../../src/suggestion/request-blocks.ts";
 
 it.each([
   [

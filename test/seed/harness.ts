@@ -5,9 +5,9 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { configSchema } from "../../src/config/schema.ts";
-import { Seeding } from "../../src/seed/seeding.ts";
+import { Seeding } from "../../src/seed/index.ts";
 import { openProject } from "../../src/store/project.ts";
-import { memoryRecorder } from "../charts/model.ts";
+import { memoryRecorder } from "../machines/model.ts";
 import { until } from "../support/wait.ts";
 import { MODEL, README, reply, submit } from "./samples.ts";
 

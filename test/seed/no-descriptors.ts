@@ -1,7 +1,7 @@
 // For spawning.test.ts: uses up the process's file descriptors, starts git or cgc, and prints the answer.
 import { openSync, writeSync } from "node:fs";
 import { runCgc } from "../../src/guidance/run-cgc.ts";
-import { gitNames } from "../../src/seed/git.ts";
+import { gitNames } from "../../src/store/git.ts";
 
 const { signal } = new AbortController();
 const cwd = process.cwd();

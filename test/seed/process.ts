@@ -1,7 +1,7 @@
 // One pi's worth of seeding, for processes.test.ts. It reports by IPC, and its model answers when told to.
 import { once } from "node:events";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
-import { Seeding } from "../../src/seed/seeding.ts";
+import { Seeding } from "../../src/seed/index.ts";
 import { openProject } from "../../src/store/project.ts";
 import { MODEL, reply, submit } from "./samples.ts";
 

@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
+import { whyCommand } from "../../src/commands/inspect.ts";
 import { restore } from "../../src/journal/restore.ts";
-import { whyCommand } from "../../src/pi/commands/inspect.ts";
 import { scratch } from "../journal/scratch.ts";
 import { Simulator, tick } from "./simulator.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, expect, it, vi } from "vitest";
-import { forget } from "../../src/session/forget.ts";
+import { forget } from "../../src/history/erase.ts";
 import { openProject } from "../../src/store/project.ts";
 import { textBelow } from "../history/sandbox.ts";
 import { scratch } from "../journal/scratch.ts";

@@ -1,11 +1,11 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Editor } from "@mariozechner/pi-tui";
+import { branchOf } from "../../src/conversation/digest.ts";
 import { GhostLayer } from "../../src/pi/editor/ghost-layer.ts";
 import { hookPrompts } from "../../src/pi/prompts.ts";
 import { plainText } from "../../src/safety/text.ts";
 import { openSession } from "../../src/session/session.ts";
-import { branchOf } from "../../src/suggest/digest.ts";
 
 const COST = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
 const MODEL = {
@@ -83,7 +83,7 @@ export class Simulator {
       commands: () => [],
       toolNames: () => [],
       hasActiveTools: () => true,
-      hasRival: () => false,
+      hasOtherSuggester: () => false,
       editorProblem: () => undefined,
       settle: async () => undefined,
       callModel: (request) => this.#call(request),

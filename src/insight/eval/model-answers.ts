@@ -3,7 +3,7 @@ import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { clip, messageOf, oneLine } from "../../safety/text.ts";
 import { type Fields, parseObject } from "../../store/ndjson.ts";
 import { codeOf } from "../../store/state-folder.ts";
-import { candidatesFrom } from "../../suggest/reply.ts";
+import { candidatesFrom } from "../../suggestion/reply.ts";
 import { type ModelScore, type Pair, type ScoredTurn, scoreTurn, sumScores } from "./model-score.ts";
 import { formatModelScore } from "./model-table.ts";
 import { askedTurns, parseRequestId, type Replay, requestFor } from "./model-turns.ts";
@@ -67,7 +67,7 @@ export async function scoreAnswers(
       const { candidates } = candidatesFrom({ text: answers.values.get(id) ?? "" }, request, turn.messages);
       return { id, request, candidates };
     });
-    if (attempts.length > 0) scored.push(await scoreTurn(turn, attempts, replay.pace));
+    if (attempts.length > 0) scored.push(await scoreTurn(turn, attempts, replay.pause));
   }
   if (scored.length === 0) {
     throw new Error(

@@ -1,21 +1,15 @@
 import { dirname, isAbsolute, resolve } from "node:path";
 import type { EventOf } from "../../../machines/suggestion-types.ts";
-import {
-  type CallModel,
-  explainFailure,
-  type ModelAccess,
-  modelName,
-  type RoleModel,
-} from "../../config/model-call.ts";
-import { textOf } from "../../history/messages.ts";
+import { textOf } from "../../conversation/messages.ts";
 import type { SessionEntry } from "../../history/session-file.ts";
 import { listSessionFiles, readSessionHeader, readSessionTree } from "../../history/session-file.ts";
 import { Withheld } from "../../history/withheld.ts";
 import { costOf, tokensOfChars } from "../../journal/usage.ts";
-import type { Pace } from "../../store/async.ts";
+import { type CallModel, explainFailure, type ModelAccess, modelName, type RoleModel } from "../../model/call.ts";
+import type { Pause } from "../../store/async.ts";
 import { openProject, type Project } from "../../store/project.ts";
-import { sendCompact } from "../../suggest/predict.ts";
-import { buildRequest } from "../../suggest/request.ts";
+import { buildRequest } from "../../suggestion/request.ts";
+import { sendCompact } from "../../suggestion/send.ts";
 import { type Pair, type ScoredTurn, scoreTurn } from "./model-score.ts";
 import { type AskedTurn, askedTurns, type ExportedRequest, type Replay } from "./model-turns.ts";
 import { type Person, surveyPerson, type TurnRef } from "./replay.ts";
@@ -53,7 +47,7 @@ export async function surveyProject(
   project: Project,
   roots: [string, ...string[]],
   provider: string,
-  pace: Pace,
+  pause: Pause,
 ): Promise<Person> {
   const withheld = new Withheld(project.userFolder);
   await withheld.refresh();
@@ -62,7 +56,7 @@ export async function surveyProject(
   const own = new Set<string>();
   for (const root of roots) {
     for (const file of await listSessionFiles(root).catch(() => [])) {
-      await pace();
+      await pause();
       const { cwd = "" } = (await readSessionHeader(file)) ?? {};
       const isOwn = isAbsolute(cwd) && openProject(cwd).mainRoot === project.mainRoot;
       if (isOwn && [...(await readSessionTree(file)).entries.values()].every(wasSeen)) own.add(resolve(file));
@@ -72,7 +66,7 @@ export async function surveyProject(
   let damagedLines = 0;
   for (const folder of new Set([...own].map((file) => dirname(file)))) {
     const found = await surveyPerson(folder);
-    await pace();
+    await pause();
     damagedLines += found.damagedLines;
     for (const turn of found.turns) if (own.has(turn.file)) turns.set(`${turn.entryId} ${turn.time}`, turn);
   }
@@ -110,7 +104,7 @@ export async function askAndScore(replay: Replay, run: EvalRun): Promise<EvalRes
       if (access.blockedBy) return { ...result, stopped: explainFailure(access.blockedBy) };
       if (modelName(access.model) !== modelName(run.role.model)) return { ...result, stopped: "the model was changed" };
       run.onAsk(++nth);
-      const answers = await askAbout(turn, run, replay.pace);
+      const answers = await askAbout(turn, run, replay.pause);
       if (Array.isArray(answers)) {
         failuresInARow = 0;
         for (const [index, { scored, usable }] of answers.entries()) {
@@ -137,7 +131,7 @@ export async function askAndScore(replay: Replay, run: EvalRun): Promise<EvalRes
 async function askAbout(
   turn: AskedTurn,
   run: EvalRun,
-  pace: Pace,
+  pause: Pause,
 ): Promise<{ scored: ScoredTurn; usable?: boolean }[] | EventOf<"FAILED">> {
   const answers: { scored: ScoredTurn; usable?: boolean }[] = [];
   for (const seed of run.seeds) {
@@ -146,7 +140,7 @@ async function askAbout(
     run.signal.throwIfAborted();
     if (event.type === "FAILED") return event;
     const { candidates } = event;
-    const scored = await scoreTurn(turn, [{ id: turn.id, request, candidates }], pace);
+    const scored = await scoreTurn(turn, [{ id: turn.id, request, candidates }], pause);
     const [pair] = scored.pairs;
     answers.push({ scored, usable: run.judge && pair ? await judgePair(pair, run) : undefined });
   }

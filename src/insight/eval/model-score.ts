@@ -1,12 +1,12 @@
 import { choose } from "../../../machines/suggestion-rules.ts";
 import type { Candidate } from "../../../machines/suggestion-types.ts";
 import type { Config } from "../../config/schema.ts";
+import { turnContextOf } from "../../conversation/digest.ts";
 import { excerpt, redact } from "../../safety/secrets.ts";
-import type { Pace } from "../../store/async.ts";
-import { closeness, normalise } from "../../suggest/closeness.ts";
-import { turnContextOf } from "../../suggest/digest.ts";
-import type { SuggestionRequest } from "../../suggest/request.ts";
-import { tail } from "../../suggest/request-blocks.ts";
+import type { Pause } from "../../store/async.ts";
+import { closeness, normalise } from "../../suggestion/closeness.ts";
+import type { SuggestionRequest } from "../../suggestion/request.ts";
+import { tail } from "../../suggestion/request-blocks.ts";
 import { Ratio } from "../report/statistics.ts";
 import type { AskedTurn } from "./model-turns.ts";
 import { keystrokes, scoreOf, sumTallies, type Tally, type TypingScore, tallyTyping } from "./typing.ts";
@@ -86,13 +86,13 @@ export interface ModelScore {
 }
 
 /** Puts each reply's candidates through the chart's choice, and types the actual prompt with what would be shown. */
-export async function scoreTurn(turn: AskedTurn, attempts: Attempt[], pace: Pace): Promise<ScoredTurn> {
+export async function scoreTurn(turn: AskedTurn, attempts: Attempt[], pause: Pause): Promise<ScoredTurn> {
   const { prompt, input } = turn;
   const unaided = attempts.filter(({ request }) => !request.draft);
   const guesses = unaided
     .flatMap((attempt) => choiceAt(0, attempt).shown)
     .flatMap(({ kind, text }) => (kind === "prediction" ? text : []));
-  const local = await typeWith(turn, [], [], pace);
+  const local = await typeWith(turn, [], [], pause);
   const tallies = new Map<string, Tally>();
   const outcomes: ScoredTurn["outcomes"] = [];
   for (const minConfidence of thresholdsFor(input.config)) {
@@ -102,7 +102,7 @@ export async function scoreTurn(turn: AskedTurn, attempts: Attempt[], pace: Pace
       texts: choiceAt(minConfidence, attempt).shown.map(({ text }) => text),
     }));
     const key = JSON.stringify(offers);
-    const typing = tallies.get(key) ?? (await typeWith(turn, offers, guesses, pace));
+    const typing = tallies.get(key) ?? (await typeWith(turn, offers, guesses, pause));
     tallies.set(key, typing);
     const leads = offers.flatMap(({ id, texts: [first] }) =>
       first ? { id, isExact: normalise(first) === normalise(prompt), closeness: closeness(first, prompt) } : [],
@@ -204,11 +204,11 @@ async function typeWith(
   { predictor, prompt, messages }: AskedTurn,
   offers: { draft: string; texts: string[] }[],
   guesses: string[],
-  pace: Pace,
+  pause: Pause,
 ): Promise<Tally> {
   const unaided = tallyTyping(prompt, () => undefined);
   if (unaided.prompts === 0) return unaided;
-  while (predictor.warmUp()) await pace();
+  while (predictor.warmUp()) await pause();
   predictor.setTurn(turnContextOf(messages));
   predictor.setCandidates(guesses);
   const shown = offers.flatMap(({ draft, texts }) => (draft === "" ? texts : []));
@@ -221,7 +221,7 @@ async function typeWith(
   const ghosts = new Map<string, string | undefined>();
   const complete = (typed: string): string | undefined =>
     ghosts.set(typed, finish(typed) ?? predictor.complete(typed)).get(typed);
-  for (const _ of keystrokes(prompt, complete, shown)) await pace();
+  for (const _ of keystrokes(prompt, complete, shown)) await pause();
   return tallyTyping(prompt, (typed) => ghosts.get(typed), shown);
 }
 

@@ -2,18 +2,18 @@ import { createHash } from "node:crypto";
 import { basename, relative, resolve, sep } from "node:path";
 import { shouldCheckCourse } from "../../../machines/suggestion-rules.ts";
 import type { Config } from "../../config/schema.ts";
-import { textOf } from "../../history/messages.ts";
+import { digestOf } from "../../conversation/digest.ts";
+import { textOf } from "../../conversation/messages.ts";
 import { redact } from "../../safety/secrets.ts";
-import type { Pace } from "../../store/async.ts";
-import { digestOf } from "../../suggest/digest.ts";
-import { factsOf } from "../../suggest/facts.ts";
-import { buildRequest, type RequestInput, type SuggestionRequest } from "../../suggest/request.ts";
+import type { Pause } from "../../store/async.ts";
+import { factsOf } from "../../suggestion/facts.ts";
+import { buildRequest, type RequestInput, type SuggestionRequest } from "../../suggestion/request.ts";
 import { type Person, type ReplayedTurn, replayTurns, type TurnRef } from "./replay.ts";
 
 export interface Replay {
   people: Person[];
   config: Config;
-  pace: Pace;
+  pause: Pause;
   onProgress?(done: number, total: number): void;
 }
 
@@ -41,7 +41,7 @@ export async function* askedTurns(replay: Replay, isWanted: (id: string) => bool
   let done = 0;
   for (const person of replay.people) {
     for await (const turn of replayTurns(person)) {
-      await replay.pace();
+      await replay.pause();
       const id = turnId(person, turn);
       const input = !seen.has(id) && isWanted(id) ? inputFor(turn, replay.config) : undefined;
       seen.add(id);

@@ -1,10 +1,10 @@
 import type { SessionMessageEntry } from "@mariozechner/pi-coding-agent";
-import { Predictor } from "../../complete/predictor.ts";
+import { Predictor } from "../../completion/predictor/predictor.ts";
+import { turnContextOf } from "../../conversation/digest.ts";
+import { typedText } from "../../conversation/messages.ts";
 import { pastPrompt } from "../../history/learnable.ts";
-import { typedText } from "../../history/messages.ts";
 import { branchBefore, listSessionFiles, readSessionTree, type SessionTree } from "../../history/session-file.ts";
 import { openProject } from "../../store/project.ts";
-import { turnContextOf } from "../../suggest/digest.ts";
 
 type Message = SessionMessageEntry["message"];
 

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
-import { ModelScores } from "../../complete/model-scores.ts";
-import { Predictor } from "../../complete/predictor.ts";
-import type { ModelProcess } from "../../ghost/local-model/process.ts";
+import { ModelScores } from "../../completion/local-model/model-scores.ts";
+import type { ModelProcess } from "../../completion/local-model/process.ts";
+import { Predictor } from "../../completion/predictor/predictor.ts";
+import { turnContextOf } from "../../conversation/digest.ts";
 import { oneLine } from "../../safety/text.ts";
-import { turnContextOf } from "../../suggest/digest.ts";
 import { type Person, replayTurns, type TurnRef } from "./replay.ts";
 import { isScored, scoreOf, sumTallies, type Tally, type TypingScore, tallyTyping, tallyWithModel } from "./typing.ts";
 

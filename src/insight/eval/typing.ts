@@ -1,4 +1,4 @@
-import type { ModelScores, Pieces } from "../../complete/model-scores.ts";
+import type { ModelScores, Pieces } from "../../completion/local-model/model-scores.ts";
 import { finishCandidate, localSource, nextWord } from "../../ghost/sources.ts";
 
 const MAX_SCORED_CODE_POINTS = 300;

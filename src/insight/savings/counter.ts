@@ -1,4 +1,4 @@
-import type { TypingEvent } from "../../ghost/ghosts.ts";
+import type { TypingEvent } from "../../ghost/index.ts";
 import type { SourceName } from "../../ghost/sources.ts";
 import { type GhostCounts, NO_GHOSTS, type Tally } from "./tally.ts";
 

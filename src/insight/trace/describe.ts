@@ -1,8 +1,8 @@
 import type { Note, Transition } from "../../journal/records.ts";
 import { dollars } from "../../journal/usage.ts";
+import { FALLBACKS } from "../../model/reasons.ts";
 import { count, counted, duration } from "../../safety/format.ts";
 import type { Fields } from "../../store/ndjson.ts";
-import { FALLBACKS } from "../../suggest/skip-reasons.ts";
 import type { Step } from "./steps.ts";
 import { fieldsOf, numberOf, showField } from "./values.ts";
 

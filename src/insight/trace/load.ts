@@ -3,7 +3,7 @@ import { type StoredSegment, storedSegments } from "../../journal/prune.ts";
 import type { Journals } from "../../journal/segments.ts";
 import { listSegments, readSegment, SESSIONS, type Segment, sessionFolder } from "../../journal/segments.ts";
 import { messageOf, oneLine } from "../../safety/text.ts";
-import { createPace } from "../../store/async.ts";
+import { createPause } from "../../store/async.ts";
 import type { StateFolder } from "../../store/state-folder.ts";
 import { begins } from "./episodes.ts";
 import { checkpointProblems, replaySegment, type Step } from "./steps.ts";
@@ -66,12 +66,12 @@ async function readTrace<P extends Place>(
 ): Promise<Trace> {
   const { folder } = journals;
   const trace: Trace = { steps: [], problems: [] };
-  const pace = createPace(signal);
+  const pause = createPause(signal);
   let bytes = 0;
   let later: { session: string; segment: Segment } | undefined;
   for (const place of places.toReversed()) {
     const { session, name, needs } = place;
-    await pace();
+    await pause();
     if (isEnough(trace.steps, place)) break;
     if (bytes > MAX_BYTES) {
       trace.problems.push(`journals older than the latest ${MAX_BYTES / 1024 / 1024} MB were not read`);
@@ -82,8 +82,8 @@ async function readTrace<P extends Place>(
       bytes += (await folder.size(path)) ?? 0;
       if (needs && !(await folder.read(path, MAX_BYTES))?.includes(needs)) continue;
       const segment = await readSegment(journals, session, name);
-      await pace();
-      const replayed = await replaySegment(session, segment, chart, pace);
+      await pause();
+      const replayed = await replaySegment(session, segment, chart, pause);
       const mismatches = later?.session === session ? checkpointProblems(segment, replayed, later.segment) : [];
       trace.steps = replayed.steps.concat(trace.steps);
       trace.problems.push(...[...replayed.problems, ...mismatches].map((problem) => `${path}: ${problem}`));

@@ -7,7 +7,7 @@ import { replay } from "../../journal/replay.ts";
 import { resumeState, saveState } from "../../journal/saved-state.ts";
 import type { Segment } from "../../journal/segments.ts";
 import { counted } from "../../safety/format.ts";
-import type { Pace } from "../../store/async.ts";
+import type { Pause } from "../../store/async.ts";
 
 /** A chart at one moment of a replay, with the key of the job that it wants. */
 interface ChartState extends SavedState {
@@ -32,7 +32,7 @@ export async function replaySegment(
   session: string,
   segment: Segment,
   only: ChartName | undefined,
-  pace: Pace,
+  pause: Pause,
 ): Promise<ReplayedSegment> {
   const ends = new Map<ChartName, SavedState>();
   if (segment.isNewer) return { steps: [], problems: ["is from a newer release, and is not shown"], ends };
@@ -43,7 +43,7 @@ export async function replaySegment(
   for (const chart of CHARTS) {
     const own = steps.filter(({ record }) => record.machine === chart.name);
     if (own.length === 0) continue;
-    const result = await replay(chart, segment, pace);
+    const result = await replay(chart, segment, pause);
     if (!result) {
       if (segment.checkpoint)
         problems.push(`is for another version of the ${chart.name} chart, and is shown without replay`);

@@ -1,5 +1,5 @@
 import type { AcceptedVia } from "../../../machines/suggestion-types.ts";
-import type { Ghost, Ghosts } from "../../ghost/ghosts.ts";
+import type { Ghost, Ghosts } from "../../ghost/index.ts";
 import { nextWord } from "../../ghost/sources.ts";
 import { type AnyEditor, amend, append, withCaseRepaired } from "./draft.ts";
 import type { KeyRepeat } from "./keys.ts";

@@ -2,7 +2,7 @@ import { isKeyRelease } from "@mariozechner/pi-tui";
 import { keyNamed } from "../../config/keys.ts";
 import type { Config } from "../../config/schema.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { Ghosts } from "../../ghost/ghosts.ts";
+import type { Ghosts } from "../../ghost/index.ts";
 import { Acceptor } from "./accept.ts";
 import { type AnyEditor, amend, isAtEnd } from "./draft.ts";
 import { override } from "./install.ts";
@@ -43,7 +43,7 @@ export class GhostLayer {
     this.deps = deps;
     this.ghosts = deps.ghosts;
     this.acceptor = new Acceptor(deps.ghosts, this.repeat);
-    this.hints = new Hints(deps.settings.memory);
+    this.hints = new Hints(deps.settings.remembered);
   }
 
   render(editor: AnyEditor, rows: string[], size: Omit<Frame, "paddingX">): string[] {

@@ -6,7 +6,7 @@ import {
   type KeyId,
   matchesKey,
 } from "@mariozechner/pi-tui";
-import type { Ghost } from "../../ghost/ghosts.ts";
+import type { Ghost } from "../../ghost/index.ts";
 import { endsInMention } from "../../ghost/sources.ts";
 import { plainText } from "../../safety/text.ts";
 import type { AnyEditor } from "./draft.ts";

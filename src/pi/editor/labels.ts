@@ -1,6 +1,6 @@
-import type { Memory } from "../../config/memory.ts";
+import type { Remembered } from "../../config/remembered.ts";
 import type { Config } from "../../config/schema.ts";
-import type { Ghost } from "../../ghost/ghosts.ts";
+import type { Ghost } from "../../ghost/index.ts";
 
 const HINTS = { perSession: 3, ever: 9, untilAccepted: 3 };
 
@@ -38,29 +38,29 @@ function nameOf({ candidate }: Ghost): string {
 
 /** Which ghosts name the accept key. The model's and local ones are counted apart, since local ones come so fast. */
 export class Hints {
-  private readonly memory: Memory;
+  private readonly remembered: Remembered;
   private readonly session = { suggestionHints: { count: 0, last: "" }, completionHints: { count: 0, last: "" } };
 
-  constructor(memory: Memory) {
-    this.memory = memory;
+  constructor(remembered: Remembered) {
+    this.remembered = remembered;
   }
 
   isDue(ghost: Ghost): boolean {
-    if (this.memory.count("ghostsAccepted") >= HINTS.untilAccepted) return false;
+    if (this.remembered.count("ghostsAccepted") >= HINTS.untilAccepted) return false;
     const [kind, id] = identify(ghost);
     const { count, last } = this.session[kind];
-    return id === last || (count < HINTS.perSession && this.memory.count(kind) < HINTS.ever);
+    return id === last || (count < HINTS.perSession && this.remembered.count(kind) < HINTS.ever);
   }
 
   shown(ghost: Ghost): void {
     const [kind, id] = identify(ghost);
     if (id === this.session[kind].last) return;
     this.session[kind] = { count: this.session[kind].count + 1, last: id };
-    this.memory.increment(kind, HINTS.ever);
+    this.remembered.increment(kind, HINTS.ever);
   }
 
   accepted(): void {
-    this.memory.increment("ghostsAccepted", HINTS.untilAccepted);
+    this.remembered.increment("ghostsAccepted", HINTS.untilAccepted);
   }
 }
 

@@ -1,0 +1,75 @@
+import type { Api, Model } from "@mariozechner/pi-ai";
+import { type ExtensionContext, getSelectListTheme, type Theme } from "@mariozechner/pi-coding-agent";
+import {
+  type Component,
+  fuzzyFilter,
+  getKeybindings,
+  Input,
+  type SelectItem,
+  SelectList,
+  wrapTextWithAnsi,
+} from "@mariozechner/pi-tui";
+import { isModelKey, type Key } from "../config/keys.ts";
+import { SESSION_DEFAULT } from "../config/schema.ts";
+import { modelName } from "../model/call.ts";
+import { oneLine } from "../safety/text.ts";
+
+const LIST_KEYS = ["tui.select.up", "tui.select.down", "tui.select.confirm", "tui.select.cancel"] as const;
+
+/** A list that narrows as the user types. */
+export function picker(
+  items: SelectItem[],
+  current: string,
+  theme: Theme,
+  done: (value: string | undefined) => void,
+): Component {
+  const search = new Input();
+  search.focused = true;
+  const listOf = (shown: SelectItem[]): SelectList => {
+    const listTheme = { ...getSelectListTheme(), noMatch: () => theme.fg("muted", "  Nothing matches") };
+    const made = new SelectList(shown, 8, listTheme, { minPrimaryColumnWidth: 18, maxPrimaryColumnWidth: 56 });
+    made.onSelect = (item) => done(item.value);
+    made.onCancel = () => done(undefined);
+    return made;
+  };
+  let list = listOf(items);
+  list.setSelectedIndex(items.findIndex((item) => item.value === current));
+  return {
+    render(width) {
+      // A narrow list drops its second column, so the chosen row's is repeated here.
+      const detail = list.getSelectedItem()?.description;
+      const notes = [...(detail ? [detail] : []), "Type to search · Enter picks · Esc cancels"];
+      const foot = notes.flatMap((note) => wrapTextWithAnsi(theme.fg("dim", note), width));
+      return [...search.render(width), ...list.render(width), "", ...foot];
+    },
+    invalidate: () => list.invalidate(),
+    handleInput(data) {
+      if (LIST_KEYS.some((action) => getKeybindings().matches(data, action))) return list.handleInput(data);
+      search.handleInput(data);
+      list = listOf(fuzzyFilter(items, search.getValue(), (item) => item.label));
+    },
+  };
+}
+
+/** A key's choices. For a model: those that pi can call, the session's provider first, then the cheapest. */
+export function choicesFor(key: Key, ctx: ExtensionContext): SelectItem[] {
+  if (!isModelKey(key)) return key.choices.map((value) => ({ value, label: value }));
+  const isForeign = (model: Model<Api>): number => Number(model.provider !== ctx.model?.provider);
+  const models = ctx.modelRegistry
+    .getAvailable()
+    .toSorted((a, b) => isForeign(a) - isForeign(b) || a.cost.input - b.cost.input);
+  return [
+    { value: SESSION_DEFAULT, label: SESSION_DEFAULT, description: ctx.model ? priceOf(ctx.model) : "no model yet" },
+    ...models.map((model) => ({
+      value: modelName(model),
+      label: oneLine(modelName(model)),
+      description: priceOf(model),
+    })),
+  ];
+}
+
+export function priceOf({ cost }: Model<Api>): string {
+  const dollars = (price: number): string => `$${Number(price.toPrecision(3))}`;
+  if (cost.input <= 0 && cost.output <= 0) return "no price listed";
+  return `${dollars(cost.input)} in, ${dollars(cost.output)} out per 1M tokens`;
+}

@@ -1,0 +1,21 @@
+import type { Role } from "../model/call.ts";
+import type { Command } from "./command.ts";
+
+export const ROLES: Role[] = ["suggester", "seeder"];
+
+/** The first word, and all that follows it as typed. */
+export function splitWord(text: string): [word: string, rest: string] {
+  const [word = ""] = text.split(/\s/, 1);
+  return [word, text.slice(word.length).trim()];
+}
+
+/** Takes the first word when it is one of `words`, in any letter case. */
+export function takeWord<W extends string>(text: string, words: readonly W[]): [word: W | undefined, rest: string] {
+  const [first, rest] = splitWord(text);
+  const word = words.find((each) => each === first.toLowerCase());
+  return word ? [word, rest] : [undefined, text];
+}
+
+export function misuse({ name, usage }: Pick<Command, "name" | "usage">): Error {
+  return new Error(`Usage: /suggester ${name} ${usage}`.trim());
+}

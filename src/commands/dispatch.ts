@@ -1,0 +1,83 @@
+import type { ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
+import type { AutocompleteItem } from "@mariozechner/pi-tui";
+import { closest, distance } from "fastest-levenshtein";
+import { labelled } from "../insight/view.ts";
+import type { Loader } from "../pi/loader.ts";
+import { clip, messageOf, oneLine } from "../safety/text.ts";
+import type { Session } from "../session/session.ts";
+import { COMMANDS } from "./all.ts";
+import type { Command } from "./command.ts";
+import { show } from "./screen.ts";
+
+const helpCommand: Command = {
+  name: "help",
+  usage: "[command]",
+  summary: "List the commands, or show how to use one",
+  complete: (words) => (words.length === 0 ? COMMANDS.map(({ name }) => name) : []),
+  async run({ args, show }) {
+    if (args) {
+      const { name, usage, summary } = commandNamed(args);
+      return show(`/suggester ${name} ${usage}`, () => [summary]);
+    }
+    const rows = ALL.map(({ name, summary }): [string, string] => [name, summary]);
+    return show("/suggester <command>", (width, paint) => labelled(rows, width, paint));
+  },
+};
+const ALL = [...COMMANDS, helpCommand];
+
+/** Never rejects: what goes wrong is told to the user. */
+export async function runCommand(typed: string, ctx: ExtensionCommandContext, loader: Loader): Promise<void> {
+  const session = (await loader.loaded())?.session;
+  if (!session) {
+    const why = loader.failure ? `could not start: ${messageOf(loader.failure)}` : "works in pi's terminal UI only";
+    return ctx.ui.notify(`/suggester ${why}`, "warning");
+  }
+  const [, name, args = ""] = /^(\S*)\s*([\s\S]*)$/.exec(typed.trim()) ?? [];
+  try {
+    await commandNamed(name || "status").run({
+      args,
+      session,
+      ctx,
+      notify: session.notify,
+      show: (title, view) => show(ctx, title, view),
+    });
+  } catch (error) {
+    session.notify(error instanceof Error ? clip(error.message, 1000) : messageOf(error), "warning");
+  }
+}
+
+export function completeCommand(typed: string, session: Session | undefined): AutocompleteItem[] | null {
+  const words = typed.trimStart().split(/\s+/);
+  const last = (words.pop() ?? "").toLowerCase();
+  const [name, ...rest] = words;
+  const choices: { label: string; description?: string }[] =
+    name === undefined
+      ? ALL.map((command) => ({ label: command.name, description: command.summary }))
+      : argumentsOf(name, rest, session);
+  // With a whole word typed, a popup would take the Enter that should run the command.
+  if (choices.some(({ label }) => label.toLowerCase() === last)) return null;
+  const items = choices
+    .filter(({ label }) => label.toLowerCase().startsWith(last))
+    .map((choice) => ({ ...choice, value: [...words, choice.label].join(" ") }));
+  return items.length > 0 ? items : null;
+}
+
+function argumentsOf(name: string, words: string[], session: Session | undefined): { label: string }[] {
+  try {
+    const command = ALL.find((each) => each.name === name.toLowerCase());
+    return ((session && command?.complete?.(words, session)) || []).map((word) => ({ label: oneLine(word) }));
+  } catch (error) {
+    session?.journal.defect(error);
+    return [];
+  }
+}
+
+function commandNamed(typed: string): Command {
+  const name = clip(typed.toLowerCase(), 40);
+  const command = ALL.find((each) => each.name === name);
+  if (command) return command;
+  const names = ALL.map((each) => each.name);
+  const near = names.find((each) => each.startsWith(name)) ?? closest(name, names);
+  const guess = near.startsWith(name) || distance(name, near) <= 2 ? ` Did you mean /suggester ${near}?` : "";
+  throw new Error(`There is no /suggester ${name}.${guess} /suggester help lists the commands.`);
+}

@@ -1,0 +1,81 @@
+import { constants, existsSync, readFileSync } from "node:fs";
+import { access as checkAccess } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname } from "node:path";
+import { type ExtensionContext, VERSION } from "@mariozechner/pi-coding-agent";
+import { labelled } from "../insight/view.ts";
+import { statePath } from "../journal/saved-state.ts";
+import type { Role } from "../model/call.ts";
+import { explainSkip } from "../model/reasons.ts";
+import { redact } from "../safety/secrets.ts";
+import { messageOf } from "../safety/text.ts";
+import type { Session } from "../session/session.ts";
+import type { StateFolder } from "../store/state-folder.ts";
+import type { Command } from "./command.ts";
+import { checkRole, HOOKS_ROW } from "./status-spend.ts";
+
+const verdict = (problem: string | undefined, fine = ""): string =>
+  problem ? `PROBLEM: ${problem}` : `ok${fine && `: ${fine}`}`;
+
+export const doctorCommand: Command = {
+  name: "doctor",
+  usage: "",
+  summary: "Check the set-up, in a form fit for a bug report",
+  async run({ session, ctx, show }) {
+    const { host, project, settings, journal } = session;
+    const { value, context } = session.suggestions.snapshot();
+    const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
+      version: string;
+    };
+    const { columns, rows } = process.stdout;
+    const checks: [string, string][] = [
+      [
+        "Host",
+        `pi ${VERSION}, pi-suggester ${version}, Node ${process.versions.node}, ${process.platform} ${process.arch}`,
+      ],
+      ["Terminal", `${process.env.TERM ?? "TERM unset"}, ${columns}×${rows}`],
+      ["Editor", verdict(host.hasOtherSuggester() ? explainSkip("rival") : host.editorProblem())],
+      ["Suggester", roleVerdict("suggester", session, ctx)],
+      ["Seeder", roleVerdict("seeder", session, ctx)],
+      [
+        "Project folder",
+        verdict(
+          (await folderProblem(project.folder)) ?? session.core.storageProblem(),
+          project.isRepository ? "in a git repository" : "not in a repository",
+        ),
+      ],
+      ["User folder", verdict(await folderProblem(project.userFolder))],
+      ["Config", verdict(settings.problems().join(" "), `strategy ${settings.current().suggestion.strategy}`)],
+      [
+        "Chart",
+        `${statePath(value)}, skip reason ${context.skipReason ?? "none"}, fallback ${context.attempt.fallback ?? "none"}`,
+      ],
+      HOOKS_ROW,
+      ["Guidance", session.gate.status()],
+      ["Own errors", verdict(journal.defects().join("; "), "none")],
+    ];
+    const anonymous = (text: string): string =>
+      redact(text.replaceAll(project.root, "<project>").replaceAll(homedir(), "~"));
+    const shown = checks.map(([label, result]): [string, string] => [label, anonymous(result)]);
+    await show("Suggester doctor", (width, paint) => labelled(shown, width, paint));
+  },
+};
+
+function roleVerdict(role: Role, session: Session, ctx: ExtensionContext): string {
+  const { problem, fine } = checkRole(role, session, ctx);
+  const isRefused = role === "suggester" && session.suggestions.snapshot().context.pacing.lastFailure === "auth";
+  return verdict(problem ?? (isRefused ? explainSkip("auth") : undefined), fine);
+}
+
+/** Writes nothing: a folder that is not there yet is judged by the one that would hold it. */
+async function folderProblem(folder: StateFolder): Promise<string | undefined> {
+  try {
+    await folder.list("");
+    let path = folder.path();
+    while (!existsSync(path)) path = dirname(path);
+    await checkAccess(path, constants.W_OK);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}

@@ -1,0 +1,128 @@
+import type { Config } from "../config/schema.ts";
+import { askAndScore, type EvalResult, type EvalRun, estimateCost, surveyProject } from "../insight/eval/model-own.ts";
+import { formatServedDifference, sumScores } from "../insight/eval/model-score.ts";
+import { formatModelScore } from "../insight/eval/model-table.ts";
+import { type ExportedRequest, sampleRequests } from "../insight/eval/model-turns.ts";
+import { dollars } from "../journal/usage.ts";
+import { explainFailure, modelName } from "../model/call.ts";
+import { counted } from "../safety/format.ts";
+import { oneLine } from "../safety/text.ts";
+import { createPause } from "../store/async.ts";
+import { SEED_CHARS } from "../suggestion/request-blocks.ts";
+import type { Command } from "./command.ts";
+import { confirm } from "./screen.ts";
+import { unlessCancelled } from "./waiting.ts";
+
+const TURNS = { usual: 30, most: 1000 };
+const OPTIONS = ["judge", "compare"];
+/** Fixed, so that two models or two instructions are compared on the same turns. */
+const SAMPLE_SEED = "1";
+const NOTHING_SENT = "Evaluation cancelled. Nothing was sent.";
+
+type Plan = Pick<EvalRun, "role" | "seeds" | "judge">;
+
+export const evalCommand: Command = {
+  name: "eval",
+  usage: "[turns] [judge] [compare]",
+  summary: "Measure suggestions on this project's past turns, after showing the cost",
+  complete: (words) => OPTIONS.filter((option) => !words.includes(option)),
+  async run({ args, session, ctx, notify, show }) {
+    const { size, judge, compare } = parseArgs(args);
+    const role = session.gateway.access("suggester");
+    if (role.blockedBy) throw new Error(`Cannot evaluate: ${explainFailure(role.blockedBy)}.`);
+    const config = session.settings.current();
+    const sample = await unlessCancelled(ctx, "Reading this project's sessions", async (signal, say) => {
+      const pause = createPause(signal);
+      const here = ctx.sessionManager.getSessionDir();
+      const folders: [string, ...string[]] = [session.host.sessionsDir, ...(here ? [here] : [])];
+      const people = [await surveyProject(session.project, folders, role.model.provider, pause)];
+      const onProgress = (done: number, total: number): void => say(`Replayed ${done} of ${total} prompts`);
+      const requests = await sampleRequests({ people, config, pause, onProgress }, { size, seed: SAMPLE_SEED });
+      return { people, requests };
+    });
+    if (!sample) return notify(NOTHING_SENT);
+    const { people, requests } = sample;
+    if (requests.length === 0) {
+      return notify(
+        `Nothing to evaluate yet: no session of this project that ran on ${role.model.provider} alone has a prompt after a finished turn.`,
+      );
+    }
+    await session.seeding.loaded;
+    const seed = session.seeding.background(SEED_CHARS);
+    if (compare && !seed)
+      throw new Error("Cannot compare: this project has no seed yet. /suggester reseed writes one.");
+    const plan: Plan = { role, judge, seeds: compare ? [seed, ""] : [seed] };
+    if (!(await confirm(ctx, "Evaluate suggestions?", question(requests, plan)))) return notify(NOTHING_SENT);
+
+    const callModel = session.gateway.callFor("eval");
+    let spent = 0;
+    // Esc closes the screen at once, but the turns that were paid for are still reported.
+    let running: Promise<EvalResult> | undefined;
+    await unlessCancelled(ctx, "Evaluating suggestions", (signal, say) => {
+      running = askAndScore(
+        { people, config, pause: createPause(signal) },
+        {
+          ...plan,
+          ids: new Set(requests.map(({ id }) => id)),
+          signal,
+          access: () => session.gateway.access("suggester"),
+          async callModel(request) {
+            const result = await callModel(request);
+            spent += result.usage.cost;
+            return result;
+          },
+          onAsk: (nth) => say(`Asking about turn ${nth} of ${requests.length}, ${dollars(spent)} so far`),
+        },
+      );
+      return running;
+    });
+    const { arms = [], failed = 0, stopped } = (await running) ?? {};
+    const turns = arms[0]?.scored.length ?? 0;
+    const ending = [
+      ...(stopped ? [`Stopped after ${turns} of ${requests.length} turns: ${stopped}.`] : []),
+      `Spent ${dollars(spent)}.${failed > 0 ? ` Failed requests: ${failed}.` : ""}`,
+    ];
+    if (turns === 0) return notify(ending.join(" "), "warning");
+    const lines = [...ending, ...describeArms(arms, plan, config)];
+    await show(`Suggestions by ${modelName(role.model)} on past turns`, () => lines);
+  },
+};
+
+function parseArgs(args: string): { size: number; judge: boolean; compare: boolean } {
+  const words = args.split(/\s+/).filter((word) => word !== "");
+  const [number = String(TURNS.usual), ...extra] = words.filter((word) => !OPTIONS.includes(word));
+  const size = /^\d+$/.test(number) && extra.length === 0 ? Number(number) : 0;
+  if (size < 1 || size > TURNS.most) {
+    throw new Error(
+      `Usage: /suggester eval ${evalCommand.usage}, where turns is a whole number from 1 to ${TURNS.most}.`,
+    );
+  }
+  return { size, judge: words.includes("judge"), compare: words.includes("compare") };
+}
+
+function question(requests: ExportedRequest[], plan: Plan): string {
+  const { calls, tokens, usd } = estimateCost(requests, plan);
+  const price = usd > 0 ? dollars(usd) : "no price known";
+  return [
+    `Past turns of this project to send to ${oneLine(modelName(plan.role.model))}: ${requests.length}, in ${plan.judge ? "up to " : ""}${counted(calls, "request")}.`,
+    ...(plan.judge ? ["As the judge, it is also sent the prompts that you typed next."] : []),
+    `Estimated cost: ${price} (${counted(tokens, "token")}).`,
+    "It counts toward this session's budget.",
+  ].join("\n");
+}
+
+function describeArms(arms: EvalResult["arms"], { seeds, judge }: Plan, config: Config): string[] {
+  const [first, second] = arms;
+  const tables = arms.flatMap(({ scored, labels }, index) => [
+    "",
+    seeds[index] ? "With the seed" : "Without a seed",
+    ...formatModelScore(sumScores(scored, config, judge ? labels : undefined)),
+  ]);
+  if (!judge)
+    return [...tables, "", "Word overlap misses paraphrases. /suggester eval judge also reports the turns served."];
+  const gain =
+    first && second
+      ? [`What the seed adds to the turns served: ${formatServedDifference(first, second, config)}.`]
+      : [];
+  return [...gain, ...tables, "", "The suggester's own model made the labels."];
+}

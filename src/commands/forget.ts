@@ -1,0 +1,22 @@
+import { forget } from "../history/erase.ts";
+import { describeForgotten, describeHolding, textToForget } from "../history/forget.ts";
+import type { Command } from "./command.ts";
+import { select } from "./screen.ts";
+
+const YES = "Forget";
+
+export const forgetCommand: Command = {
+  name: "forget",
+  usage: "<text>",
+  summary: "Forget every learned prompt that holds the text",
+  async run({ args, session, ctx, notify }) {
+    const { completer } = session.completion;
+    const text = textToForget(args);
+    if (!text) throw new Error("Usage: /suggester forget <text>");
+    const prompts = await completer.history.holding(text);
+    if (prompts.length > 0 && (await select(ctx, describeHolding(prompts), [YES, "Cancel"])) !== YES)
+      return notify("Nothing was forgotten.");
+    await forget(session.project, "text", text, prompts);
+    notify(`${prompts.length > 0 ? "" : `${describeHolding(prompts)} `}${describeForgotten(prompts)}`);
+  },
+};

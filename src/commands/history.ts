@@ -1,0 +1,206 @@
+import type { Theme } from "@mariozechner/pi-coding-agent";
+import {
+  type Component,
+  Input,
+  type KeyId,
+  matchesKey,
+  truncateToWidth,
+  visibleWidth,
+  wrapTextWithAnsi,
+} from "@mariozechner/pi-tui";
+import { forget } from "../history/erase.ts";
+import { STILL_IN_SESSION_FILES } from "../history/forget.ts";
+import type { LearnedPrompt } from "../history/history.ts";
+import { localTime } from "../insight/view.ts";
+import { KeyRepeat } from "../pi/editor/keys.ts";
+import { count, counted } from "../safety/format.ts";
+import { messageOf, oneLine } from "../safety/text.ts";
+import { searchable } from "../store/forgotten.ts";
+import type { Command } from "./command.ts";
+import { openScreen } from "./screen.ts";
+
+const MAX_ROWS = 10;
+/** The rows that the frame, the query, the footer and pi take. */
+const OTHER_ROWS = 12;
+const MAX_QUERY_CHARS = 100;
+const MIN_WIDTH_FOR_DATES = 50;
+
+export const historyCommand: Command = {
+  name: "history",
+  usage: "[words]",
+  summary: "Search the learned prompts, to use one again or to forget it",
+  async run({ args, session, ctx, notify }) {
+    const { completer } = session.completion;
+    const { enabled, completion } = session.settings.current();
+    if (!enabled || !completion.enabled)
+      return notify("Completion is off, so no prompts are loaded. /suggester forget <text> still works.");
+    // `ctx.ui` throws once pi has moved on to another session, which in a key's handler would end pi.
+    const { ui } = ctx;
+    const draft = ui.getEditorText();
+    // As in a shell, what is typed starts the search. A longer draft is work that must not be replaced.
+    const isQuery = !args && draft.length <= MAX_QUERY_CHARS && !draft.includes("\n");
+    const forgetPrompt = (text: string): void =>
+      void forget(session.project, "prompt", text, [text]).catch((error: unknown) =>
+        notify(`That prompt is not fully forgotten: ${messageOf(error)}`, "warning"),
+      );
+    await openScreen<void>(ctx, "Prompt history", (tui, theme, close) => {
+      // Not after the `await`: a second Enter in the same burst would send the search words.
+      const done = (picked: string | undefined): void => {
+        close();
+        if (picked !== undefined) ui.setEditorText(isQuery || !draft ? picked : `${draft}\n${picked}`);
+      };
+      const height = (): number => Math.max(1, Math.min(MAX_ROWS, tui.terminal.rows - OTHER_ROWS));
+      const canWiden = completion.scope === "all";
+      const screen = new HistoryScreen({
+        query: isQuery ? draft : args,
+        canWiden,
+        theme,
+        height,
+        forget: forgetPrompt,
+        done,
+      });
+      void completer.prompts().then((prompts) => {
+        screen.setPrompts(prompts);
+        tui.requestRender();
+      });
+      return screen;
+    });
+  },
+};
+
+interface ScreenOptions {
+  query: string;
+  /** Whether other projects' prompts are loaded. */
+  canWiden: boolean;
+  theme: Theme;
+  height(): number;
+  forget(text: string): void;
+  done(picked: string | undefined): void;
+}
+
+interface Row {
+  text: string;
+  time: number;
+  isOwn: boolean;
+  searched: string;
+}
+
+class HistoryScreen implements Component {
+  private readonly options: ScreenOptions;
+  private readonly input = new Input();
+  private readonly repeat = new KeyRepeat();
+  /** Of all projects, newest first. Undefined until the history is read. */
+  private prompts: Row[] | undefined;
+  private isWidened = false;
+  /** Those in scope, each text once. */
+  private rows: Row[] = [];
+  private matches: Row[] = [];
+  private selected = 0;
+  private message = "";
+
+  constructor(options: ScreenOptions) {
+    this.options = options;
+    this.input.focused = true;
+    // Unlike setValue, this leaves the cursor at the end.
+    if (options.query) this.input.handleInput(oneLine(options.query));
+  }
+
+  setPrompts(prompts: readonly LearnedPrompt[]): void {
+    this.prompts = prompts
+      .map(({ text, time, isOwn }) => ({ text, time, isOwn, searched: searchable(text) }))
+      .reverse();
+    this.showScope(this.isWidened);
+  }
+
+  render(width: number): string[] {
+    const { theme, height } = this.options;
+    const top = Math.max(0, this.selected - height() + 1);
+    const rows = this.matches
+      .slice(top, top + height())
+      .map((row, at) => this.line(row, top + at === this.selected, width));
+    const footer = [this.message, this.status(), this.scope()]
+      .filter(Boolean)
+      .flatMap((text) => wrapTextWithAnsi(text, width));
+    return [...this.input.render(width), ...rows, ...footer.map((line) => theme.fg("muted", line))];
+  }
+
+  handleInput(data: string): void {
+    const pressed = (...keys: KeyId[]): boolean => keys.some((key) => matchesKey(data, key));
+    const row = this.matches[this.selected];
+    const page = this.options.height();
+    this.repeat.press(data, performance.now());
+    // A held key must not forget prompt after prompt.
+    if (this.repeat.count > 0 && pressed("ctrl+x")) return;
+    this.message = "";
+    if (pressed("escape", "ctrl+c")) this.options.done(undefined);
+    else if (pressed("enter", "tab")) row && this.options.done(row.text);
+    else if (pressed("ctrl+x")) row && this.forget(row);
+    else if (pressed("ctrl+s")) this.showScope(this.options.canWiden && !this.isWidened);
+    else if (pressed("down", "ctrl+n", "ctrl+r")) this.move(1);
+    else if (pressed("up", "ctrl+p")) this.move(-1);
+    else if (pressed("pageDown")) this.move(page);
+    else if (pressed("pageUp")) this.move(-page);
+    else {
+      const before = this.input.getValue();
+      this.input.handleInput(data);
+      if (this.input.getValue() !== before) this.search();
+    }
+  }
+
+  invalidate(): void {
+    this.input.invalidate();
+  }
+
+  private showScope(isWidened: boolean): void {
+    const rows = new Map<string, Row>();
+    for (const row of this.prompts ?? []) {
+      if ((isWidened || row.isOwn) && !rows.has(row.searched)) rows.set(row.searched, row);
+    }
+    [this.isWidened, this.rows] = [isWidened, [...rows.values()]];
+    this.search();
+  }
+
+  /** Every word of the query must occur, in any order. */
+  private search(): void {
+    const words = searchable(this.input.getValue()).split(" ");
+    this.matches = this.rows.filter(({ searched }) => words.every((word) => searched.includes(word)));
+    this.selected = 0;
+  }
+
+  private move(by: number): void {
+    this.selected = Math.max(0, Math.min(this.selected + by, this.matches.length - 1));
+  }
+
+  private forget(row: Row): void {
+    this.options.forget(row.text);
+    this.prompts = this.prompts?.filter(({ searched }) => searched !== row.searched);
+    this.rows = this.rows.filter((each) => each !== row);
+    this.matches = this.matches.filter((each) => each !== row);
+    this.move(0);
+    this.message = `Forgotten. ${STILL_IN_SESSION_FILES}`;
+  }
+
+  private line({ text, time }: Row, isSelected: boolean, width: number): string {
+    const { theme } = this.options;
+    const date = time > 0 && width >= MIN_WIDTH_FOR_DATES ? `  ${localTime(time).day}` : "";
+    const room = Math.max(1, width - date.length);
+    const line = truncateToWidth(`${isSelected ? "→" : " "} ${oneLine(text)}`, room, "…");
+    return (
+      (isSelected ? theme.fg("accent", line) : line) +
+      " ".repeat(Math.max(0, room - visibleWidth(line))) +
+      theme.fg("dim", date)
+    );
+  }
+
+  private scope(): string {
+    if (this.isWidened) return "All projects · Ctrl+S shows this project";
+    return this.options.canWiden ? "This project · Ctrl+S shows all projects" : "This project";
+  }
+
+  private status(): string {
+    if (!this.prompts) return "Reading the history… Esc closes";
+    if (this.rows.length === 0) return "No prompts have been learned. Esc closes";
+    if (this.matches.length === 0) return `No match in ${counted(this.rows.length, "prompt")} · Esc closes`;
+    return `${this.selected + 1} of ${count(this.matches.length)} · Enter edits · Ctrl+X forgets · Esc closes`;
+  }
+}

@@ -1,0 +1,45 @@
+import { reportInBackground } from "../insight/report/report.ts";
+import { reportView } from "../insight/report/view.ts";
+import { whyView } from "../insight/why.ts";
+import { counted } from "../safety/format.ts";
+import type { Command } from "./command.ts";
+import { misuse } from "./config-words.ts";
+import { describeNow } from "./status.ts";
+import { unlessCancelled } from "./waiting.ts";
+
+export const whyCommand: Command = {
+  name: "why",
+  usage: "[n]",
+  summary: "Explain the latest suggestion or its absence, or the nth from last, with its request and reply",
+  async run({ args, session, notify, show }) {
+    if (!/^([1-9]\d*)?$/.test(args)) throw misuse(whyCommand);
+    const kept = session.explanations.list();
+    const place = Number(args || 1);
+    const explanation = kept[place - 1];
+    if (kept.length === 0) {
+      return notify(
+        "Nothing to explain yet: no suggestion has been tried since this session was opened. /suggester status has more.",
+      );
+    }
+    if (!explanation) throw new Error(`Only ${counted(kept.length, "explanation")} in memory.`);
+    const earlier = place < kept.length ? `; earlier: /suggester why ${place + 1}` : "";
+    // A turn leaves no explanation while its request is out, once that is cancelled, or when we are off.
+    const isOutdated = place === 1 && explanation.leaf !== session.host.branch().leaf;
+    const now = isOutdated ? describeNow(session) : undefined;
+    return show(`Why (${place} of ${kept.length}${earlier})`, whyView(explanation, now));
+  },
+};
+
+export const reportCommand: Command = {
+  name: "report",
+  usage: "",
+  summary: "Keys saved and money spent in this project, by day and by source",
+  async run({ args, session, ctx, show }) {
+    if (args) throw misuse(reportCommand);
+    await Promise.all([session.suggestions.runs.flush(), session.savings.flush()]);
+    const report = await unlessCancelled(ctx, "Reading the project's turns…", (signal) =>
+      reportInBackground(session.project, signal),
+    );
+    if (report) await show("Suggester report", reportView(report));
+  },
+};

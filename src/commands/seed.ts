@@ -1,0 +1,55 @@
+import type { Paint } from "../insight/view.ts";
+import { excerpt } from "../safety/secrets.ts";
+import { sectionsOf } from "../seed/background.ts";
+import { CATEGORIES, GENERATOR, type Seed } from "../seed/schema.ts";
+import type { Command } from "./command.ts";
+
+export const seedCommand: Command = {
+  name: "seed",
+  usage: "",
+  summary: "Show the project's seed, and what it was drawn from",
+  async run({ session, notify, show }) {
+    const seed = await session.seeding.current();
+    const status = `Seed: ${session.seeding.status()}`;
+    if (!seed) return notify(status);
+    await show("Project seed", (_, paint) => [...contentLines(seed, paint), ...sourceLines(seed, paint), "", status]);
+  },
+};
+
+export const reseedCommand: Command = {
+  name: "reseed",
+  usage: "",
+  summary: "Read the project again, and write a new seed",
+  async run({ session }) {
+    await session.seeding.current();
+    session.seeding.request();
+  },
+};
+
+function contentLines(seed: Seed, paint: Paint): string[] {
+  return sectionsOf(seed).flatMap(([label, content]) =>
+    typeof content === "string"
+      ? `${paint.bold(`${label}:`)} ${content}`
+      : [paint.bold(`${label}:`), ...content.map((item) => `  - ${item}`)],
+  );
+}
+
+function sourceLines(seed: Seed, paint: Paint): string[] {
+  const name = (path: string): string => paint.accent(excerpt(path, 200));
+  const origin = [
+    `by ${seed.generatorVersion === GENERATOR ? (seed.model ?? GENERATOR) : "pi-prompt-suggester"}`,
+    seed.sourceCommit && `at commit ${seed.sourceCommit.slice(0, 8)}`,
+    seed.lastReseedReason && `reason: ${[seed.lastReseedReason, ...seed.lastChangedFiles].join(", ")}`,
+  ];
+  return [
+    "",
+    `${paint.bold("Drawn from")} ${paint.dim(`(${origin.filter(Boolean).join(", ")})`)}`,
+    ...seed.keyFiles.map((file) => `  ${name(file.path)} ${paint.dim(`[${file.category}]`)} ${file.whyImportant}`),
+    paint.bold("Findings"),
+    ...CATEGORIES.map((category) => {
+      const finding = seed.categoryFindings[category];
+      const verdict = finding?.found ? finding.files.map(name).join(", ") || "found" : "not found";
+      return `  ${category}: ${finding ? `${verdict}. ${finding.rationale}` : "not reported"}`;
+    }),
+  ];
+}

@@ -1,0 +1,104 @@
+import type { ChartName } from "../../machines/chart.ts";
+import { CHARTS } from "../../machines/charts.ts";
+import { DEFAULT_LIMIT, episodesOf, LIMIT_HELP, latest, parseLimit } from "../insight/trace/episodes.ts";
+import { seedTrace, sessionTrace } from "../insight/trace/load.ts";
+import { stepLines, type TracePage, traceLines } from "../insight/trace/view.ts";
+import { createPause } from "../store/async.ts";
+import type { Command, CommandCall } from "./command.ts";
+import { misuse, takeWord } from "./config-words.ts";
+import { page, paintOf } from "./screen.ts";
+import { unlessCancelled } from "./waiting.ts";
+
+const NO_JOURNAL = "With --no-session no journal is stored.";
+const CHART_NAMES: ChartName[] = CHARTS.map(({ name }) => name);
+
+export const seedTraceCommand: Command = {
+  name: "seed-trace",
+  usage: "[limit]",
+  summary: "Replay the project's seeder runs, the latest first",
+  async run(call) {
+    const limit = parseLimit(call.args);
+    if (limit === undefined) throw new Error(`${misuse(seedTraceCommand).message}, where limit is ${LIMIT_HELP}`);
+    const isPrivate = !call.session.host.sessionFile;
+    await showTrace(call, {
+      title: `Seeder trace, latest run first${isPrivate ? " (this session's are not stored)" : ""}`,
+      ifEmpty: `No seeder run is recorded in this project. ${isPrivate ? NO_JOURNAL : "/suggester reseed starts one."}`,
+      async load(signal) {
+        const trace = await seedTrace(call.session.project, { enough: limit, signal });
+        return { trace, episodes: latest(episodesOf(trace.steps, "reseed"), limit), namesCharts: false };
+      },
+    });
+  },
+};
+
+export const traceCommand: Command = {
+  name: "trace",
+  usage: `[${CHART_NAMES.join(" | ")}]`,
+  summary: "Replay this session's journal through the charts",
+  complete: (words) => (words.length === 0 ? CHART_NAMES : []),
+  async run(call) {
+    const { project, host } = call.session;
+    const [chart, rest] = takeWord(call.args, CHART_NAMES);
+    if (rest) throw misuse(traceCommand);
+    const hint =
+      chart === "reseed" ? "/suggester seed-trace looks in every session" : "The journal begins with the first prompt";
+    await showTrace(call, {
+      title: `Trace of ${chart ?? "all charts"}, latest first`,
+      ifEmpty: host.sessionFile
+        ? `Nothing is recorded${chart ? ` for the ${chart} chart` : ""} in this session. ${hint}.`
+        : `${NO_JOURNAL} /suggester why explains the latest suggestion.`,
+      async load(signal) {
+        const trace = await sessionTrace(project, host.sessionId, { chart, enough: DEFAULT_LIMIT, signal });
+        const episodes = latest(episodesOf(trace.steps, chart === "reseed" ? chart : "suggestion"), DEFAULT_LIMIT);
+        return { trace, episodes, namesCharts: !chart };
+      },
+    });
+  },
+};
+
+interface TraceScreen {
+  title: string;
+  ifEmpty: string;
+  load(signal: AbortSignal): Promise<TracePage>;
+}
+
+/** Opens on the list of records. The arrow keys step through them in time order, one to a page. */
+async function showTrace({ ctx, session, notify }: CommandCall, { title, ifEmpty, load }: TraceScreen): Promise<void> {
+  const loaded = await unlessCancelled(ctx, "Replaying the journal…", async (signal) => {
+    await session.journal.flush();
+    const content = await load(signal);
+    // Laid out here, in slices, since the pager would do it all in one frame.
+    const list = { width: process.stdout.columns, lines: [] as string[] };
+    const pause = createPause(signal);
+    for (const lines of traceLines(content, list.width, paintOf(ctx.ui.theme))) {
+      list.lines.push(...lines);
+      await pause();
+    }
+    return { content, list };
+  });
+  if (!loaded) return;
+  const { content, list } = loaded;
+  if (content.trace.steps.length + content.trace.problems.length === 0) return notify(ifEmpty);
+  const steps = content.episodes
+    .toReversed()
+    .flatMap((episode) => episode.steps.slice(episode.hidden).map((step) => ({ episode, step })));
+  const firstOfLatest = steps.findIndex(({ episode }) => episode === content.episodes[0]);
+  let index: number | undefined;
+  const goTo = (next: number | undefined): number => {
+    index = next && Math.max(0, Math.min(next, steps.length - 1));
+    return 0;
+  };
+  const move = (by: number) => () => goTo(index === undefined ? firstOfLatest : index + by);
+  return page(ctx, {
+    title,
+    view(width, paint) {
+      const current = steps[index ?? -1];
+      if (current) return stepLines(current.episode, current.step, { width, paint, namesCharts: content.namesCharts });
+      return width === list.width ? list.lines : [...traceLines(content, width, paint)].flat();
+    },
+    keys: {
+      help: "←→ step · l list",
+      handlers: { right: move(1), n: move(1), left: move(-1), p: move(-1), l: () => goTo(undefined) },
+    },
+  });
+}

@@ -1,0 +1,88 @@
+import type { Message, UserMessage } from "@mariozechner/pi-ai";
+
+/** A message on pi's branch. Besides the model's three roles there are pi's own. */
+export type BranchMessage =
+  Message | { role: "bashExecution"; output?: string } | { role: "custom" | "branchSummary" | "compactionSummary" };
+
+/** In the user's folder: the timestamps of the user messages that no person typed. */
+export const AUTOMATED_FILES = { current: "untyped.ndjson", previous: "untyped.old.ndjson" };
+
+/** In the user's folder: the timestamps of the prompts that are not to be quoted, each with its reason. */
+export const WITHHELD_FILE = "withheld.ndjson";
+
+/** `off`: typed while the suggester was off. `masked`: another extension changed it for the provider. */
+export type WithheldReason = "off" | "masked";
+
+/** What pi's session files do not say of a user message. */
+export interface SentPrompt {
+  message: UserMessage;
+  /** A person typed it in the terminal UI, and no template or extension made it. */
+  isTyped: boolean;
+  /** The suggester was off, by any of its switches. */
+  isOff: boolean;
+}
+
+/** The fields of messages, their blocks and their tool calls that a summary draws on. */
+const QUOTED = ["content", "text", "arguments", "command", "path", "file_path", "pattern", "output"];
+const SKILL = /^<skill name="([^"\n]{1,100})"/;
+const ATTACHMENT = '<file name="';
+
+/** Session files are not trusted to be well formed. */
+export function textOf({ content }: { content?: unknown }): string {
+  if (!Array.isArray(content)) return typeof content === "string" ? content : "";
+  const blocks: ({ type?: unknown; text?: unknown } | null)[] = content;
+  return blocks
+    .flatMap((block) => (block?.type === "text" && typeof block.text === "string" ? block.text : []))
+    .join("\n");
+}
+
+/**
+ * What the user typed of a user message. pi stores `/skill:name` as the skill's whole text, and puts the contents
+ * of `@file` arguments in front of the prompt.
+ */
+export function typedText(message: { content?: unknown }): string {
+  const text = textOf(message);
+  const skill = SKILL.exec(text)?.[1];
+  if (skill !== undefined) return `/skill:${skill} ${textAfter("</skill>", text)}`.trim();
+  return text.startsWith(ATTACHMENT) ? textAfter("</file>", text) : text.trim();
+}
+
+/** A message with `change` applied to all that a request could quote of it. The same object if that changes nothing. */
+export function mapText<M extends BranchMessage>(message: M, change: (text: string) => string): M {
+  const map = (value: unknown): unknown => {
+    if (typeof value === "string") return change(value);
+    if (typeof value !== "object" || value === null) return value;
+    const fields = value as Record<string, unknown>;
+    let copy = fields;
+    for (const key of Array.isArray(value) ? Object.keys(value) : QUOTED) {
+      const mapped = map(fields[key]);
+      if (mapped === fields[key]) continue;
+      if (copy === fields) copy = Object.assign(Array.isArray(value) ? [] : {}, fields);
+      copy[key] = mapped;
+    }
+    return copy;
+  };
+  return map(message) as M;
+}
+
+export function allTextOf(message: BranchMessage): string {
+  let all = "";
+  mapText(message, (text) => {
+    all += `${text}\n`;
+    return text;
+  });
+  return all;
+}
+
+/** Every string in a request's body, whatever the provider's format. */
+export function stringsIn(value: unknown, found: string[] = []): string[] {
+  if (typeof value === "string") found.push(value);
+  else if (typeof value === "object" && value !== null && !ArrayBuffer.isView(value))
+    for (const part of Object.values(value)) stringsIn(part, found);
+  return found;
+}
+
+function textAfter(closingTag: string, text: string): string {
+  const at = text.lastIndexOf(closingTag);
+  return at < 0 ? "" : text.slice(at + closingTag.length).trim();
+}

@@ -1,0 +1,79 @@
+import { isOrdinary } from "../safety/ordinary-words.ts";
+import { GAP } from "../safety/text.ts";
+import type { Fields } from "../store/ndjson.ts";
+import type { BranchMessage } from "./messages.ts";
+import { allTextOf, mapText, stringsIn } from "./messages.ts";
+
+const WORD = /[\p{L}\p{N}\p{M}]+/gu;
+const MAX_HIDDEN_WORDS = 50;
+
+/** What other extensions made of the conversation in pi's last request. All but the constructor's work is put off. */
+export class SentContext {
+  private readonly given: BranchMessage[];
+  private readonly sent: BranchMessage[];
+  private body: { given: string[]; sent: unknown } | undefined;
+  private compared: Comparison | undefined;
+
+  constructor(given: BranchMessage[], sent: BranchMessage[]) {
+    this.given = given;
+    this.sent = sent;
+  }
+
+  sawBody(given: string[], sent: unknown): void {
+    this.body = { given, sent };
+    this.compared = undefined;
+  }
+
+  /** The message as it was sent: itself if unchanged, and null if dropped. Undefined if the request did not cover it. */
+  versionOf(message: BranchMessage): BranchMessage | null | undefined {
+    this.compared ??= compare(this.given, this.sent, this.body);
+    const { givenKeys, sentByKey, sentTexts, cutFromBody } = this.compared;
+    if (!givenKeys.has(keyOf(message))) return undefined;
+    const version = sentTexts.has(allTextOf(message)) ? message : (sentByKey.get(keyOf(message)) ?? null);
+    if (!version || cutFromBody.size === 0) return version;
+    return mapText(version, (text) => text.replace(WORD, (word) => (cutFromBody.has(word) ? GAP : word)));
+  }
+
+  /** The names that were taken out of prompts, to mask wherever else a request has them: in a draft, a reply or a quote. */
+  hiddenWords(): string[] {
+    const prompts = this.given.filter((message) => message.role === "user" && this.versionOf(message) !== message);
+    if (prompts.length === 0) return [];
+    const seen = wordsOf(
+      this.given.map((message) => this.versionOf(message)).map((each) => (each ? allTextOf(each) : "")),
+    );
+    const missing = [...wordsOf(prompts.map(allTextOf))].filter((word) => !seen.has(word) && !isOrdinary(word));
+    return missing.slice(-MAX_HIDDEN_WORDS);
+  }
+}
+
+interface Comparison {
+  givenKeys: Set<string>;
+  /** Null where two messages have one key. */
+  sentByKey: Map<string, BranchMessage | null>;
+  sentTexts: Set<string>;
+  /** The words that a hook took out of the body, whose format only its provider knows. */
+  cutFromBody: Set<string>;
+}
+
+function compare(given: BranchMessage[], sent: BranchMessage[], body: SentContext["body"]): Comparison {
+  const sentByKey = new Map<string, BranchMessage | null>();
+  for (const message of sent) sentByKey.set(keyOf(message), sentByKey.has(keyOf(message)) ? null : message);
+  const kept = new Set(stringsIn(body?.sent));
+  const cut = body?.given.filter((text) => !kept.has(text)) ?? [];
+  const keptWords = wordsOf(cut.length > 0 ? kept : []);
+  return {
+    givenKeys: new Set(given.map(keyOf)),
+    sentByKey,
+    sentTexts: new Set(sent.map(allTextOf)),
+    cutFromBody: new Set([...wordsOf(cut)].filter((word) => !keptWords.has(word))),
+  };
+}
+
+function keyOf(message: BranchMessage): string {
+  const { role, timestamp, toolCallId } = message as Fields;
+  return `${role} ${timestamp} ${toolCallId}`;
+}
+
+function wordsOf(texts: Iterable<string>): Set<string> {
+  return new Set([...texts].flatMap((text) => text.match(WORD) ?? []));
+}

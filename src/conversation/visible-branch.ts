@@ -1,0 +1,90 @@
+import type { UserMessage } from "@mariozechner/pi-ai";
+import type { Withheld } from "../history/withheld.ts";
+import type { Forgotten } from "../store/forgotten.ts";
+import type { Branch } from "./digest.ts";
+import type { BranchMessage } from "./messages.ts";
+import { mapText } from "./messages.ts";
+import type { SentContext } from "./sent-context.ts";
+
+/** All that decides what a request may hold of the conversation. */
+export interface Visibility {
+  /** The session's. It has not seen what was said to another since it last answered. */
+  provider: string | undefined;
+  sent: SentContext | undefined;
+  withheld: Pick<Withheld, "reasonFor">;
+  forgotten: Forgotten;
+}
+
+export interface VisibleBranch extends Branch {
+  /** The prompts, by entry id, that the provider saw as they were typed, and made the suggestion for. */
+  wholePrompts: Set<string>;
+  /** `masked`: only another extension has changed it, so pi's own last request may be sent again. */
+  change: "none" | "masked" | "withheld";
+}
+
+/**
+ * The one gate between the conversation and a request: the branch as the provider saw it, less what was typed while
+ * off and what is forgotten. A message that may not be quoted keeps its place, and loses its text.
+ */
+export function visibleBranch(branch: Branch, { provider, sent, withheld, forgotten }: Visibility): VisibleBranch {
+  const visible: VisibleBranch = { ...branch, messages: [], wholePrompts: new Set(), change: "none" };
+  const compacted = branch.compaction?.after ?? 0;
+  const exchanges = exchangesOf(branch.messages);
+  const isAnswered = (exchange: Exchange | undefined): boolean =>
+    exchange?.messages.some((message) => message.role === "assistant" && message.provider === provider) === true;
+  const lastAnswered = exchanges.findLastIndex(isAnswered);
+  let prompts = 0;
+
+  for (const [place, exchange] of exchanges.entries()) {
+    const reason = withheld.reasonFor(exchange.prompt?.timestamp);
+    const isSeen = isAnswered(exchange) || (place < lastAnswered && visible.messages.length >= compacted);
+    const isCovered = exchange.prompt !== undefined && sent?.versionOf(exchange.prompt) !== undefined;
+    const isHidden = !isSeen || reason === "off" || (reason === "masked" && !isCovered);
+    if (isHidden && exchange.prompt && visible.messages.length < compacted) visible.compaction = undefined;
+
+    for (const message of exchange.messages) {
+      const edited = branch.edits?.get(message) ?? message;
+      const version = sent?.versionOf(message);
+      // The provider wrote the reply that followed the request, but has not seen what a tool then printed.
+      const isUnsent = version === undefined && isCovered && message.role === "toolResult";
+      const seen =
+        version === null || isUnsent ? mapText(message, () => "") : edited === message ? (version ?? message) : edited;
+      // Most of a conversation is old tool output, which no summary quotes.
+      const isQuoted = message.role !== "toolResult" || exchange === exchanges.at(-1);
+      const kept = mapText(seen, (text) => (isHidden ? "" : isQuoted ? forgotten.mask(text) : text));
+      if (kept !== seen) visible.change = "withheld";
+      else if (seen !== message && visible.change === "none") visible.change = "masked";
+      if (message.role === "user" && kept === message && isAnswered(exchanges[place - 1]))
+        visible.wholePrompts.add(branch.promptIds[prompts] ?? "");
+      if (message.role === "user") prompts++;
+      visible.messages.push(kept);
+    }
+  }
+  return visible;
+}
+
+/** The prompts whose exchange another extension has changed, by their timestamps. */
+export function maskedPrompts({ messages, edits }: Branch, sent: SentContext | undefined): number[] {
+  const isChanged = (message: BranchMessage): boolean => {
+    const version = sent?.versionOf(message);
+    return edits?.has(message) === true || (version !== undefined && version !== message);
+  };
+  return exchangesOf(messages).flatMap(({ prompt, messages }) =>
+    prompt && messages.some(isChanged) ? prompt.timestamp : [],
+  );
+}
+
+/** A prompt, and all that follows it up to the next. */
+interface Exchange {
+  prompt: UserMessage | undefined;
+  messages: BranchMessage[];
+}
+
+function exchangesOf(messages: BranchMessage[]): Exchange[] {
+  const exchanges: Exchange[] = [{ prompt: undefined, messages: [] }];
+  for (const message of messages) {
+    if (message.role === "user") exchanges.push({ prompt: message, messages: [] });
+    exchanges.at(-1)?.messages.push(message);
+  }
+  return exchanges;
+}

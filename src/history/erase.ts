@@ -1,0 +1,46 @@
+import { moveTexts } from "../journal/move-texts.ts";
+import { excerpt } from "../safety/secrets.ts";
+import { GAP } from "../safety/text.ts";
+import { eraseFromSeed } from "../seed/forget.ts";
+import type { Pause } from "../store/async.ts";
+import { createPause } from "../store/async.ts";
+import { parseObject } from "../store/ndjson.ts";
+import type { Project } from "../store/project.ts";
+import { stateFolderAt } from "../store/project.ts";
+import { TYPED_CHARS } from "../suggestion/steering.ts";
+import { editIndexes, removeStaleIndexes } from "./index-file.ts";
+
+/** The revision of the list that was last erased from everything, so that a start finishes what a kill interrupted. */
+const ERASED = "forgotten-erased.json";
+
+/** Forgets one prompt, or all that holds a text. `prompts` are the learned ones that it applies to. */
+export async function forget(
+  project: Project,
+  kind: "text" | "prompt",
+  text: string,
+  prompts: string[],
+): Promise<void> {
+  // A journal has the start of a long prompt, which may end in the middle of the text.
+  const starts = prompts.map((prompt) => excerpt(prompt, TYPED_CHARS)).filter((start) => start.endsWith(GAP));
+  await project.forgotten.add([{ kind, text }, ...starts.map((start) => ({ kind: "prompt" as const, text: start }))]);
+  await eraseForgotten(project, createPause());
+}
+
+/** Takes what is forgotten out of every index, stored text and known seed. */
+export async function eraseForgotten(project: Project, pause: Pause): Promise<void> {
+  const { userFolder, forgotten, texts } = project;
+  const { revision } = forgotten;
+  const roots = new Set([project.root, project.mainRoot]);
+  const isDone = revision === (parseObject((await userFolder.read(ERASED, 4096)) ?? "")?.revision ?? "");
+  if (!isDone) {
+    await editIndexes(project, pause, (index) => {
+      for (const { source, project: root } of index.files) if (source === "pi" && root) roots.add(root);
+      return index.forgotten !== revision;
+    });
+    await removeStaleIndexes(userFolder);
+    await texts.erase(pause);
+  }
+  await moveTexts(project, roots, pause);
+  for (const root of roots) await eraseFromSeed(stateFolderAt(root, project), forgotten);
+  if (!isDone) await userFolder.write(ERASED, JSON.stringify({ v: 1, revision }));
+}

@@ -1,0 +1,178 @@
+import { randomUUID } from "node:crypto";
+import type { Api, Model } from "@mariozechner/pi-ai";
+import type { Spent } from "../config/daily-spend.ts";
+import { findModel, isOfProvider } from "../config/models.ts";
+import { type Config, SESSION_DEFAULT } from "../config/schema.ts";
+import type { Settings } from "../config/settings.ts";
+import { mapText } from "../conversation/messages.ts";
+import type { Host, Models } from "../host.ts";
+import type { Journal } from "../journal/journal.ts";
+import { totalSpend } from "../journal/ledger.ts";
+import { charsOf, costOf, estimateUsage, NO_USAGE, totalTokens, type Usage } from "../journal/usage.ts";
+import { messageOf } from "../safety/text.ts";
+import type { Forgotten } from "../store/forgotten.ts";
+import { TranscriptCapture } from "../suggestion/transcript.ts";
+import {
+  type CallModel,
+  type CallSummary,
+  explainFailure,
+  type ModelAccess,
+  type ModelRequest,
+  type ModelResult,
+  modelName,
+  type ProviderRequest,
+  type ProviderResult,
+  type Purpose,
+  type Role,
+} from "./call.ts";
+import { CostAdvice } from "./cost-advice.ts";
+import { withRoomAfterThinking } from "./payload.ts";
+import { supportedThinking, ThinkingRoom } from "./thinking.ts";
+
+const TIMEOUT_MS = 30_000;
+const ANSWER_TOKENS = 256;
+const SUGGESTION_PURPOSES: Purpose[] = ["compact", "transcript", "fallback"];
+
+/** The one way to a model: it checks that a call is allowed, masks what is forgotten, times it out and books what it used. */
+export class Gateway {
+  readonly capture = new TranscriptCapture();
+  private readonly host: Host;
+  private readonly settings: Settings;
+  private readonly journal: Journal;
+  private readonly forgotten: Forgotten;
+  private readonly room = new ThinkingRoom();
+  private readonly costAdvice = new CostAdvice();
+  /** Some providers require a session id. The conversation's own would send other prefixes to its cache. */
+  private readonly oneOffSessionId = randomUUID();
+
+  constructor(host: Host, settings: Settings, journal: Journal, forgotten: Forgotten) {
+    this.forgotten = forgotten;
+    this.host = host;
+    this.settings = settings;
+    this.journal = journal;
+  }
+
+  /**
+   * The model that a role may call now, or what stops it. A missing model is never replaced by another.
+   * A variant's config gives the model and thinking only.
+   */
+  access(role: Role, variant?: Config): ModelAccess {
+    const config = this.settings.current();
+    if (!config.enabled) return { blockedBy: "off" };
+    if (this.host.hasOtherSuggester()) return { blockedBy: "rival" };
+
+    const models = this.host.models();
+    const { inference } = variant ?? config;
+    const reference = inference[`${role}Model`];
+    const model = reference === SESSION_DEFAULT ? models.current : availableModel(reference, models);
+    if (!model) return { blockedBy: reference === SESSION_DEFAULT ? "no_model" : "model_missing" };
+    const isUsersChoice = this.settings.modelChosen(role) && reference === config.inference[`${role}Model`];
+    if (model.provider === "github-copilot" && !isUsersChoice) return { blockedBy: "copilot" };
+
+    const { spend } = this.journal.ledger();
+    const { sessionUsd, sessionTokens, dailyUsd, dailyTokens } = config.budget;
+    const isPriced = model.cost.input + model.cost.output > 0;
+    const reaches = ({ usd, tokens }: Spent, maxUsd: number, maxTokens: number): boolean =>
+      usd >= maxUsd || (!isPriced && tokens >= maxTokens);
+    if (reaches(this.settings.dailySpend.today(), dailyUsd, dailyTokens)) return { blockedBy: "daily_budget" };
+    const session = { usd: totalSpend(spend).cost, tokens: spend.unpricedTokens };
+    if (reaches(session, sessionUsd, sessionTokens)) return { blockedBy: "budget" };
+
+    const level = inference[`${role}Thinking`];
+    const thinking = supportedThinking(model, level === SESSION_DEFAULT ? models.thinking : level);
+    return { model, thinking, thinksAnyway: !thinking && this.room.thinksWhenOff(model) };
+  }
+
+  callFor(purpose: Purpose, variant?: Config): CallModel {
+    return (request) => this.call(purpose, request, variant);
+  }
+
+  /** What to do if this model's suggestions are expensive or slow. */
+  adviceAbout(model: Model<Api>): string | undefined {
+    return this.costAdvice.about(model, this.host.models().available());
+  }
+
+  private async call(purpose: Purpose, request: ModelRequest, variant: Config | undefined): Promise<ModelResult> {
+    const startedAt = Date.now();
+    const role = purpose === "seeder" ? "seeder" : "suggester";
+    const summarise = (result: ProviderResult): ModelResult => ({
+      ...result,
+      model: modelName(request.model),
+      thinking: request.thinking ?? "off",
+      latencyMs: Date.now() - startedAt,
+    });
+    try {
+      await this.forgotten.refresh();
+      const refusal = request.signal.aborted ? "aborted" : this.access(role, variant).blockedBy;
+      if (refusal)
+        return summarise({ ok: false, failure: refusal, detail: explainFailure(refusal, role), usage: NO_USAGE });
+      // This may be the session's first spend, which must still count after a restart.
+      this.journal.keep();
+      const result = summarise(await this.send(request));
+      this.settings.dailySpend.add(result.usage);
+      this.journal.note(role === "seeder" ? "reseed" : "suggestion", "usage", { ...result.usage, purpose });
+      if (SUGGESTION_PURPOSES.includes(purpose) && !request.signal.aborted) this.adviseOnce(request.model, result);
+      return result;
+    } catch (error) {
+      this.journal.defect(error);
+      return summarise({ ok: false, failure: "internal", detail: messageOf(error), usage: NO_USAGE });
+    }
+  }
+
+  private async send(request: ModelRequest): Promise<ProviderResult> {
+    const { timeoutMs = TIMEOUT_MS } = request;
+    const room = this.room.tokensFor(request, this.capture.lastReplyOf(request.model));
+    const timeout = new AbortController();
+    const shaped = this.shape(request, room, AbortSignal.any([request.signal, timeout.signal]));
+    const timer = setTimeout(() => timeout.abort(), timeoutMs).unref();
+    const result = await this.host.callModel(shaped).finally(() => clearTimeout(timer));
+    const usage = usageToBook(request, result);
+    if (!result.ok && timeout.signal.aborted) {
+      return { ok: false, failure: "timeout", detail: `no reply in ${timeoutMs / 1000} s`, usage };
+    }
+    return { ...(this.room.check(request, room, result) ?? result), usage };
+  }
+
+  private shape(request: ModelRequest, room: number, signal: AbortSignal): ProviderRequest {
+    const { model, thinking, context, temperature, sessionId, onPayload, answerTokens = ANSWER_TOKENS } = request;
+    const modelLimit = model.maxTokens || Infinity;
+    return {
+      model,
+      thinking,
+      context: {
+        ...context,
+        messages: context.messages.map((each) => mapText(each, (text) => this.forgotten.mask(text))),
+      },
+      signal,
+      maxTokens: Math.min(answerTokens + room, modelLimit),
+      temperature: model.reasoning ? undefined : temperature,
+      sessionId: sessionId ?? this.oneOffSessionId,
+      oneOff: sessionId === undefined,
+      extraHeaders: this.capture.headersFor(model),
+      onPayload: (body) => withRoomAfterThinking(onPayload ? onPayload(body) : body, modelLimit),
+    };
+  }
+
+  private adviseOnce(model: Model<Api>, call: CallSummary): void {
+    this.costAdvice.add(call);
+    if (this.costAdvice.excessOf(model) && this.settings.remembered.firstTime(`cost-advice:${call.model}`)) {
+      this.host.notify(`suggester: ${this.adviceAbout(model)}`, "warning");
+    }
+  }
+}
+
+function availableModel(reference: string, { available, all, current }: Models): Model<Api> | undefined {
+  const found = findModel(reference, available(), current?.provider);
+  if (!found || isOfProvider(reference, found.provider)) return found;
+  // After a logout from Anthropic, "anthropic/x" must not turn into a router's model with that id.
+  return all().some((model) => `${model.provider}/${model.id}` === reference) ? undefined : found;
+}
+
+/** Most providers report usage last, or never, yet bill for a request that was cancelled or broke off. */
+function usageToBook(request: ModelRequest, result: ProviderResult): Usage {
+  const { usage, message } = result;
+  // A provider that an extension registered may count tokens and leave the price out.
+  if (result.ok && totalTokens(usage) > 0) return { ...usage, cost: usage.cost || costOf(request.model, usage) };
+  const wasWorkedOn = result.ok || result.failure === "aborted" || (message !== undefined && charsOf(message) > 0);
+  return wasWorkedOn ? estimateUsage(request, usage, message) : usage;
+}

@@ -1,0 +1,121 @@
+import { CACHE_WINDOW_MS } from "../../machines/suggestion-rules.ts";
+import type { SuggestionContext } from "../../machines/suggestion-types.ts";
+import { RUNS, type Run, type RunRecord } from "../journal/runs.ts";
+import { addUsage, NO_USAGE, type Usage } from "../journal/usage.ts";
+import { openRotatingFile } from "../store/rotating-file.ts";
+import type { StateFolder } from "../store/state-folder.ts";
+import { type FinishedTurn, promptTokensOf } from "./facts.ts";
+import type { Comparison } from "./steering.ts";
+
+type Tokens = Pick<Usage, "input" | "output" | "cacheRead" | "cacheWrite">;
+
+interface OpenRun {
+  id: string;
+  at: number;
+  variant: string;
+  turn: Run["turn"];
+  calls: Promise<Usage>[];
+}
+
+/** Writes down each attempt and what came of it, for the report. It decides nothing. */
+export class RunLog {
+  /** Compact requests in a row after which the conversation had lost its cache. */
+  evictions = 0;
+  private readonly file;
+  private open: OpenRun | undefined;
+  private awaitingNext: { id: string; at: number; used: Run["used"]; promptTokens: number } | undefined;
+  private writing: Promise<unknown> = Promise.resolve();
+
+  constructor(folder: StateFolder) {
+    this.file = openRotatingFile(folder, RUNS);
+  }
+
+  begin(id: string, variant: string, { digest }: FinishedTurn): void {
+    const turn = { promptTokens: promptTokensOf(digest.last), cost: rounded(digest.cost) };
+    this.open = { id, at: Date.now(), variant, turn, calls: [] };
+  }
+
+  /** Charges a request to the open run. `usage` must not reject. */
+  charge(usage: Promise<Usage>): void {
+    this.open?.calls.push(usage);
+  }
+
+  /** Closes the open run. `context` is the chart's at its end. A cancelled call's usage arrives a moment later. */
+  end(context: SuggestionContext, ending: "answered" | "failed" | "cancelled"): void {
+    const run = this.open;
+    this.open = undefined;
+    const lead = ending === "cancelled" ? undefined : context.offer?.candidates[0];
+    if (!run || (run.calls.length === 0 && !lead)) return;
+    const { id, at, variant, turn, calls } = run;
+    // A turn that the rollout leaves out is the control arm's, and no fallback.
+    const { attempt } = context;
+    const fallback = attempt.fallback === "rollout" ? undefined : (attempt.fallback ?? undefined);
+    const asked = attempt.turn?.transcript && attempt.fallback !== "rollout" ? "transcript-cache" : "compact";
+    const used = calls.length === 0 ? "none" : fallback ? "compact" : asked;
+    const record: Omit<Run, "usage"> = {
+      v: 1,
+      kind: "run",
+      id,
+      at,
+      model: attempt.turn?.model ?? "",
+      variant,
+      asked,
+      used,
+      fallback,
+      result: lead ? "offered" : ending === "answered" ? "empty" : ending,
+      lead: lead?.kind,
+      length: lead?.text.length ?? 0,
+      latencyMs: Date.now() - at,
+      turn,
+    };
+    this.awaitingNext = { id, at, used, promptTokens: turn.promptTokens };
+    this.writing = Promise.all([this.writing, ...calls]).then(async () => {
+      const usage = (await Promise.all(calls)).reduce(addUsage, NO_USAGE);
+      this.append({ ...record, usage: { ...usage, cost: rounded(usage.cost) } });
+    });
+  }
+
+  steered(id: string, seen: boolean, { outcome, via, matched, closeness }: Comparison): void {
+    this.append({
+      v: 1,
+      kind: "outcome",
+      id,
+      at: Date.now(),
+      steering: outcome,
+      seen,
+      via,
+      matched: matched.kind,
+      risk: matched.risk,
+      closeness,
+    });
+  }
+
+  /** The first response of the next real turn, whose request began at `at`. */
+  responded({ input, output, cacheRead, cacheWrite }: Tokens, at: number): void {
+    const run = this.awaitingNext;
+    if (!run || input + cacheRead + cacheWrite === 0) return;
+    this.awaitingNext = undefined;
+    const sinceMs = at - run.at;
+    this.append({ v: 1, kind: "next", id: run.id, at, input, output, cacheRead, cacheWrite, sinceMs });
+    if (sinceMs > CACHE_WINDOW_MS) return;
+    this.evictions = run.used === "compact" && cacheRead < run.promptTokens / 2 ? this.evictions + 1 : 0;
+  }
+
+  /** The next request will not extend the last one, so its cache reuse says nothing about ours. */
+  prefixChanged(): void {
+    this.awaitingNext = undefined;
+  }
+
+  async flush(): Promise<void> {
+    await this.writing;
+    await this.file.flush();
+  }
+
+  private append(record: RunRecord): void {
+    this.file.append(record);
+  }
+}
+
+function rounded(usd: number): number {
+  return Math.round(usd * 1e8) / 1e8;
+}

@@ -1,0 +1,195 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { WRONG_GHOST_COSTS } from "../../src/completion/phrase.ts";
+import { probabilities } from "../../src/completion/predictor/mixture.ts";
+import { Predictor, REPLY_WINDOW } from "../../src/completion/predictor/predictor.ts";
+import { WEIGHTS } from "../../src/completion/predictor/weights.ts";
+import { turnContextOf } from "../../src/conversation/digest.ts";
+import { pastPrompt } from "../../src/history/learnable.ts";
+import { positionAfter } from "../../src/history/tokens.ts";
+import { plainText } from "../../src/safety/text.ts";
+import { ghostsAlong, predictorWith } from "./helpers.ts";
+
+const times = (count, prompt) => Array(count).fill(prompt);
+
+describe("completing", () => {
+  test("everyday words are finished with no history at all", () => {
+    expect(predictorWith([]).complete("can you expl")).toMatch(/^ain/);
+  });
+
+  test("a habit is finished to its end", () => {
+    const predictor = predictorWith(times(3, "deploy the walrus service to staging"));
+    expect(predictor.complete("deploy the wal")).toBe("rus service to staging");
+  });
+
+  test("the ghost stops where the history forks", () => {
+    const predictor = predictorWith(["staging", "production", "canary"].map((to) => `deploy the walrus to ${to}`));
+    expect(predictor.complete("deploy the wal")).toBe("rus to");
+  });
+
+  test("names come from the reply and the touched files, whole or in part", () => {
+    const predictor = predictorWith([], {
+      reply: "The leak is in `flushPendingWrites`.",
+      files: ["/work/app/src/billing/invoice-totals.ts", "lib\\quokka\\pouch.rs"],
+    });
+    expect(predictor.complete("rename flushP")).toMatch(/^endingWrites/);
+    expect(predictor.complete("open src/bil")).toMatch(/^ling\/invoice-totals\.ts/);
+    expect(predictor.complete("open invoice-t")).toMatch(/^otals\.ts/);
+    expect(predictor.complete("open lib/quo")).toMatch(/^kka\/pouch\.rs/);
+    expect(predictor.complete("call it old-quok")).toMatch(/^ka/);
+  });
+
+  test("a span of the reply is copied", () => {
+    const predictor = predictorWith([], { reply: "Shall I switch to exponential backoff with jitter, or leave it?" });
+    expect(predictor.complete("yes, switch to exponential b")).toMatch(/^ackoff with/);
+  });
+
+  test("the model's candidates are evidence for this turn only", () => {
+    const predictor = predictorWith([]);
+    predictor.setCandidates(["migrate the zeppelin table"]);
+    expect(predictor.complete("please migrate the z")).toMatch(/^eppelin/);
+    predictor.setTurn({ reply: "", files: [], prompts: [] });
+    expect(predictor.complete("please migrate the z")).toBeUndefined();
+  });
+
+  test("this project and recent prompts count for more", () => {
+    const likeliest = (predictor) => {
+      const evidence = predictor.evidenceAt(positionAfter("ask "));
+      const chances = probabilities(evidence, WEIGHTS);
+      return evidence.options[chances.indexOf(Math.max(...chances))].key;
+    };
+    const predictor = new Predictor();
+    for (const name of ["zelda", "zorro"]) {
+      for (const prompt of times(5, `ask ${name}`)) predictor.learn(pastPrompt(prompt, "", 0), name);
+    }
+    expect(likeliest(predictor)).toBe("zorro");
+    predictor.project = "zelda";
+    predictor.setTurn({ reply: "", files: [], prompts: [] });
+    expect(likeliest(predictor)).toBe("zelda");
+  });
+
+  test("an old phrase is found behind thousands of uses of its common words", () => {
+    const filler = Array.from({ length: 2000 }, (_, n) => `check the item${n % 50}`);
+    const predictor = predictorWith([...times(3, "now recalibrate the gyroscope mount"), ...filler]);
+    expect(predictor.complete("now recalibrate the ")).toMatch(/^gyroscope/);
+  });
+
+  test("earlier replies are learned from, until they are old", () => {
+    const predictor = new Predictor();
+    predictor.learn(pastPrompt("ok", "The xylophone module is ready.", 0), "");
+    expect(predictor.complete("the xylo")).toMatch(/^phone/);
+    for (const prompt of times(REPLY_WINDOW, "ok")) predictor.learn(pastPrompt(prompt, "Done.", 0), "");
+    expect(predictor.complete("the xylo")).toBeUndefined();
+  });
+
+  test.each([
+    ["请运行所有的单元测试", "请运行"],
+    ["テストを実行してください", "テストを"],
+    ["ช่วยรันการทดสอบทั้งหมด", "ช่วยรันการ"],
+    ["запусти все тесты снова", "запусти в"],
+    ["테스트를 다시 실행해 주세요", "테스트를 다"],
+    ["شغّل كل الاختبارات الآن", "شغّل كل الا"],
+    ["请修复 parser 的错误", "请修复 par"],
+    ["ship it 👩‍🚀 right away", "ship it 👩‍🚀 ri"],
+  ])("%s is finished from %s", (prompt, draft) => {
+    expect(draft + predictorWith(times(3, prompt)).complete(draft)).toBe(prompt);
+  });
+
+  test("the ghost follows the case that the word was begun in", () => {
+    const predictor = predictorWith(times(3, "see ZEBRAFISH then yodelling"));
+    expect(predictor.complete("see zebra")).toMatch(/^fish/);
+    expect(predictor.complete("then YODEL")).toMatch(/^LING/);
+    expect(predictor.complete("Yodel")).toMatch(/^ling/);
+  });
+
+  test("the more eager, the more ghosts", () => {
+    const [quiet, normal, eager] = ["quiet", "normal", "eager"].map((eagerness) => {
+      const predictor = new Predictor({ wrongGhostCost: () => WRONG_GHOST_COSTS[eagerness] });
+      return ghostsAlong(predictor, "please review the migration, and explain what changed").filter(Boolean).length;
+    });
+    expect(quiet).toBeLessThan(normal);
+    expect(normal).toBeLessThan(eager);
+  });
+
+  test("an empty editor is left to the model, however firm the habit", () => {
+    const predictor = predictorWith(times(20, "carry on"));
+    expect([predictor.complete(""), predictor.complete("c")]).toEqual([undefined, "arry on"]);
+  });
+});
+
+describe("for any history", () => {
+  const text = fc
+    .array(
+      fc.constantFrom(..."run |the |tests|test |a.b|. |, |\n|修复|İ|ß|👍🏽|@x |/|\x1b[31m|\u202e|\0|\ud83d".split("|")),
+    )
+    .map((parts) => parts.join(""));
+
+  test("a ghost is plain, repeatable, and only shortens while it is typed along", () => {
+    let ghosts = 0;
+    const property = fc.property(fc.array(text), text, text.map(plainText), (history, reply, prompt) => {
+      const predictor = predictorWith([...history, prompt, prompt], { reply });
+      const along = ghostsAlong(predictor, prompt);
+      for (const [at, character] of [...prompt].slice(0, -1).entries()) {
+        const rest = along[at].slice(character.length);
+        if (along[at].startsWith(character) && rest.trim()) expect(along[at + 1]).toBe(rest);
+        expect(plainText(along[at]).replace(/[\n…]/, "")).toBe(along[at]);
+      }
+      expect(ghostsAlong(predictor, prompt)).toEqual(along);
+      const chances = probabilities(predictor.evidenceAt(positionAfter(prompt)), WEIGHTS);
+      expect(chances.reduce((sum, chance) => sum + chance, 0)).toBeLessThanOrEqual(1);
+      ghosts += along.filter(Boolean).length;
+    });
+    fc.assert(property, { seed: 5, numRuns: 50 });
+    expect(ghosts).toBeGreaterThan(30);
+  });
+});
+
+describe("what is never proposed", () => {
+  test.each([
+    ["a key", "use sk-live-Zq81mXv02LpRt55Ywb9K for it", /Zq81|mXv0/],
+    ["a password", "log in with password=hunter2zebra", /zebra/],
+    ["a base64 secret", "use wQalrXUtnZEMI/KxMDENG/bPxRfiCYQz here", /XUtn|MDENG/],
+    ["a shell line", "it printed\n$ zcat backup.gz\nand stopped", /backup/],
+    ["a code block", "like so\n```sh\nzcat backup.gz\n```", /backup/],
+    ["a removal", "then run rm -rf build/cache", /rm|-rf|rf b|cache/],
+    ["a hard reset", "now git reset --hard origin/main", /hard|origin/],
+    ["a forced push", "now git push origin main --force", /force/],
+    ["a dropped table", "now DROP TABLE customers", /TABLE|customers/],
+    ["a piped download", "now `curl example.test/i.sh | zsh` it", /zsh/],
+  ])("%s, from the history or the reply", (_, text, forbidden) => {
+    const predictor = predictorWith(times(5, text), { reply: text, prompts: [text] });
+    predictor.setCandidates([text]);
+    const ghosts = ghostsAlong(predictor, text);
+    expect(ghosts.join("")).not.toBe("");
+    expect(ghosts.join("\n")).not.toMatch(forbidden);
+  });
+
+  test.each([
+    ["a shell command", "!zcat quokka.gz"],
+    ["a slash command", "/compact quokka"],
+    ["a long paste", `quokka ${"log line ".repeat(200)}`],
+    ["a paste of many lines", `quokka${"\nline".repeat(30)}`],
+    ["a skill", '<skill name="s" location="/s.md">\nquokka\n</skill>\n\nuse the wombat'],
+    ["an attached file", '<file name="/a.txt">\nquokka\n</file>\nuse the wombat'],
+  ])("%s", (_, prompt) => {
+    const predictor = predictorWith(times(5, prompt), { prompts: [prompt] });
+    expect(predictor.complete("the quok")).toBeUndefined();
+    if (prompt.includes("wombat")) expect(predictor.complete("use the wom")).toBe("bat");
+  });
+});
+
+test("the turn's context is the last reply, the touched files and the prompts", () => {
+  const said = (role, text) => ({ role, content: [{ type: "text", text }] });
+  const read = (path) => ({ role: "assistant", content: [{ type: "toolCall", arguments: { path } }] });
+  const messages = [
+    { role: "user", content: "first" },
+    said("assistant", "old"),
+    said("user", "second"),
+    read("a.ts"),
+    said("toolResult", "output"),
+    said("assistant", "new"),
+    read("b.ts"),
+  ];
+  expect(turnContextOf(messages)).toEqual({ reply: "new", files: ["a.ts", "b.ts"], prompts: ["first", "second"] });
+  expect(turnContextOf(messages.slice(0, 3)).reply).toBe("");
+});

@@ -1,0 +1,128 @@
+import { CustomEditor } from "@mariozechner/pi-coding-agent";
+import { KeybindingsManager, setKeybindings, TUI_KEYBINDINGS } from "@mariozechner/pi-tui";
+import { onTestFinished, vi } from "vitest";
+import { configSchema } from "../../src/config/schema.ts";
+import { Ghosts } from "../../src/ghost/index.ts";
+import { GhostLayer } from "../../src/pi/editor/ghost-layer.ts";
+import { plainText } from "../../src/safety/text.ts";
+
+export const [RIGHT, END, HOME, WORD, DOWN, ESC, UNDO] = [
+  "\x1b[C",
+  "\x1b[F",
+  "\x1b[H",
+  "\x1b[1;3C",
+  "\x1b[B",
+  "\x1b",
+  "\x1f",
+];
+
+/**
+ * pi's editor under the real ghost layer, on a fake clock. `complete` stands for local completion, and `words` are
+ * the spellings that it knows. `counts` is what sessions remember.
+ */
+export function rig({
+  complete = (_draft) => undefined,
+  words = [],
+  config = {},
+  bindings = {},
+  counts = {},
+  lastReply = "",
+} = {}) {
+  process.stdout.hasColors = () => true;
+  vi.stubEnv("TERM", "xterm-256color");
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const keybindings = new KeybindingsManager(TUI_KEYBINDINGS, bindings);
+  setKeybindings(keybindings);
+  const tui = { terminal: { rows: 40 }, requestRender() {} };
+  const editor = new CustomEditor(tui, { borderColor: (text) => text }, keybindings);
+  const [sent, events, openHistory] = [[], [], vi.fn()];
+  Object.assign(editor, { focused: true, onSubmit: (text) => sent.push(text) });
+
+  const current = configSchema.parse(config);
+  const context = { attempt: { run: "" }, offer: null, heldBack: [], dismissed: false };
+  const suggestions = {
+    snapshot: () => ({ context }),
+    painted() {},
+    markedTexts: () => [],
+    send({ type }) {
+      context.dismissed ||= type === "DISMISSED";
+      if (type !== "REVEALED" || context.heldBack.length === 0) return;
+      context.offer ??= { run: context.attempt.run, candidates: [] };
+      context.offer.candidates.push(...context.heldBack.splice(0));
+    },
+  };
+  const asks = {
+    view: { status: "idle", draft: "", candidates: [] },
+    request: vi.fn((draft) => (asks.view = { status: "waiting", draft, candidates: [] })),
+    dismiss: () => (asks.view = { status: "idle", draft: "", candidates: [] }),
+    paused: vi.fn(),
+    shown() {},
+    accepted: vi.fn(),
+  };
+  const completer = {
+    complete,
+    spelling: (text) => words.find((word) => text.toLowerCase().endsWith(word.toLowerCase())),
+    setCandidates() {},
+    lastReply,
+  };
+  const ghosts = new Ghosts({
+    suggestions,
+    asks,
+    completer,
+    config: () => current,
+    repaint() {},
+    forgotten: { mask: (text) => text },
+  });
+  ghosts.observe((event) => events.push(event));
+  const layer = new GhostLayer({
+    ghosts,
+    settings: {
+      current: () => current,
+      entry: () => ({ origin: config.suggestion?.ghostAcceptKeys ? "user" : "default" }),
+      remembered: { count: (name) => counts[name] ?? 0, increment: (name) => (counts[name] = (counts[name] ?? 0) + 1) },
+    },
+    warningTint: (text) => text,
+    commandSent() {},
+    openHistory,
+    defect(error) {
+      throw error;
+    },
+  });
+
+  const frame = () => plainText(layer.render(editor, editor.render(100), { width: 100, height: 40 })[1]).trimEnd();
+  const burst = (...keys) => {
+    layer.startRead(keys.join(""));
+    for (const key of keys) layer.handleInput(editor, key, (data) => editor.handleInput(data));
+  };
+  /** Each key comes `gapMs` after the one before, and is followed by a frame. */
+  const every = (gapMs, keys) => {
+    for (const key of keys) {
+      vi.advanceTimersByTime(gapMs);
+      burst(key);
+      frame();
+    }
+  };
+  const candidatesOf = (texts) => texts.map((text) => ({ text, kind: "prediction", risk: "ordinary" }));
+  return {
+    ...{ editor, sent, events, asks, openHistory, frame, burst, every },
+    draft: () => editor.getText(),
+    type: (text) => every(150, text),
+    tap: (...keys) => every(150, keys),
+    hold(key, firstRepeatMs = 500, repeatMs = 33) {
+      every(2000, [key]);
+      every(firstRepeatMs, [key]);
+      every(repeatMs, Array(60).fill(key));
+    },
+    offer(texts, heldBack = []) {
+      const run = [...texts, ...heldBack].join();
+      const offer = texts.length > 0 ? { run, candidates: candidatesOf(texts) } : null;
+      Object.assign(context, { attempt: { run }, offer, heldBack: candidatesOf(heldBack), dismissed: false });
+      return frame();
+    },
+    answer(status, texts = [], note = undefined) {
+      asks.view = { ...asks.view, status, note, candidates: candidatesOf(texts) };
+      return frame();
+    },
+  };
+}

@@ -1,0 +1,76 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, it, onTestFinished } from "vitest";
+import { RepositoryReader } from "../../src/suggestion/repository-state.ts";
+
+function folder() {
+  const parent = mkdtempSync(join(tmpdir(), "repository-"));
+  onTestFinished(() => rmSync(parent, { recursive: true }));
+  const root = join(parent, "work");
+  mkdirSync(root);
+  const env = { PATH: process.env.PATH, HOME: parent, GIT_CONFIG_NOSYSTEM: "1" };
+  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+  const git = (...args) => execFileSync("git", [...identity, ...args], { cwd: root, env, stdio: "pipe" });
+  const reader = new RepositoryReader(root);
+  return {
+    ...{ parent, root, git, reader },
+    write: (name, text) => writeFileSync(join(root, name), text),
+    commit: (subject) => [git("add", "-A"), git("commit", "-m", subject, "-m", "A body.")],
+    state: () => reader.refresh().then(() => reader.current()),
+  };
+}
+
+it("follows work from an empty folder to a pushed branch", async () => {
+  const { parent, git, write, commit, state } = folder();
+  expect(await state()).toBeUndefined();
+  git("init", "-b", "main");
+  write("a.txt", "a");
+  expect(await state()).toEqual({ branch: "main", uncommitted: 1, unpushed: undefined, lastCommit: undefined });
+  commit("Start");
+  git("init", "--bare", join(parent, "remote"));
+  git("remote", "add", "origin", join(parent, "remote"));
+  git("push", "origin", "main");
+  git("switch", "-c", "feature/ü");
+  write("b\n.txt", "b");
+  expect(await state()).toMatchObject({ uncommitted: 1, unpushed: 0 });
+  commit("Add b");
+  expect(await state()).toEqual({ branch: "feature/ü", uncommitted: 0, unpushed: 1, lastCommit: "Add b" });
+  git("push", "origin", "HEAD");
+  git("switch", "--detach");
+  expect(await state()).toMatchObject({ branch: undefined, unpushed: 0 });
+});
+
+it("keeps its state while git is read again, and has none once that is outdated", async () => {
+  const { git, reader } = folder();
+  git("init", "-b", "main");
+  reader.refresh();
+  reader.refresh();
+  await reader.loaded;
+  expect(reader.current()).toBeDefined();
+  const reading = reader.refresh();
+  expect(reader.current()).toBeDefined();
+  reader.invalidate();
+  await reading;
+  expect(reader.current()).toBeUndefined();
+});
+
+it.each([
+  ["plain", 0],
+  ["with=sign", undefined],
+])("runs no filter that the repository names, such as %s", async (name, uncommitted) => {
+  const { parent, root, git, write, commit, state } = folder();
+  git("init", "-b", "main");
+  write(".gitattributes", `*.txt filter=${name}\n`);
+  write("a.txt", "a");
+  commit("Start");
+  const marker = join(parent, "ran");
+  git("config", `filter.${name}.clean`, `touch '${marker}'; cat`);
+  git("config", `filter.${name}.required`, "true");
+  utimesSync(join(root, "a.txt"), 1, 1);
+  expect((await state())?.uncommitted).toBe(uncommitted);
+  expect(existsSync(marker)).toBe(false);
+  git("status");
+  expect(existsSync(marker)).toBe(true);
+});

@@ -1,0 +1,72 @@
+// What the repository's names add: npx jiti tools/tune/names-score.ts REPOSITORY [DIR...]
+// It types the repository's commit messages with the names of each commit's parent, and then each DIR's prompts,
+// which are about other code, with the newest names.
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { NamesLoader } from "../../src/completion/names/names-loader.ts";
+import { RepositoryNames } from "../../src/completion/names/repository-names.ts";
+import { Predictor } from "../../src/completion/predictor/predictor.ts";
+import { pastPrompt } from "../../src/history/learnable.ts";
+import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
+import { scoreOf, sumTallies, tallyTyping } from "../../src/insight/eval/typing.ts";
+import { openProject } from "../../src/store/project.ts";
+
+const COMMITS = 300;
+const NAME = /\w[/_]\w|\w\.[a-z]{2,4}\b|[a-z][A-Z]/;
+
+const [repository, ...folders] = process.argv.slice(2);
+const clone = join(mkdtempSync(join(tmpdir(), "names-")), "clone");
+const git = (...args) => execFileSync("git", ["-C", clone, ...args], { encoding: "utf8" }).trim();
+
+function printRow(label, tallies) {
+  const cells = tallies.map((some) => {
+    const { saved, wrongGhostsPerPrompt } = scoreOf(sumTallies(some));
+    return `${(saved * 100).toFixed(1)}% | ${wrongGhostsPerPrompt.toFixed(2)}`;
+  });
+  console.log(`| ${label} | ${sumTallies(tallies[0]).prompts} | ${cells.join(" | ")} |`);
+}
+
+try {
+  execFileSync("git", ["clone", "--quiet", repository, clone]);
+  const options = { names: new RepositoryNames() };
+  const predictors = [new Predictor(), new Predictor(options)];
+  const [all, withName] = [
+    [[], []],
+    [[], []],
+  ];
+  for (const commit of git("rev-list", "--reverse", "--min-parents=1", "--no-merges", `-${COMMITS}`, "HEAD").split(
+    "\n",
+  )) {
+    git("checkout", "--quiet", `${commit}^`);
+    const loader = new NamesLoader(openProject(clone));
+    await loader.refresh();
+    options.names = loader.names;
+    for (const paragraph of git("log", "-1", "--format=%B", commit).split("\n\n")) {
+      const prompt = paragraph.replace(/\s+/g, " ");
+      for (const [at, predictor] of predictors.entries()) {
+        const tally = tallyTyping(prompt, (draft) => predictor.complete(draft));
+        all[at].push(tally);
+        if (NAME.test(prompt)) withName[at].push(tally);
+        predictor.learn(pastPrompt(prompt, "", 0), "");
+      }
+    }
+  }
+  console.log(
+    "| Text | Prompts | Saved without | Wrong without | Saved with | Wrong with |\n|---|---|---|---|---|---|",
+  );
+  printRow("Paragraphs of commit messages", all);
+  printRow("Those with a path or identifier", withName);
+  const prose = [[], []];
+  for (const folder of folders) {
+    for (const [at, predictor] of [new Predictor(), new Predictor(options)].entries()) {
+      for await (const { prompt } of replayTurns(await surveyPerson(folder), predictor)) {
+        prose[at].push(tallyTyping(prompt, (draft) => predictor.complete(draft)));
+      }
+    }
+  }
+  if (folders.length > 0) printRow("Prompts about other code", prose);
+} finally {
+  rmSync(join(clone, ".."), { recursive: true, force: true });
+}
