@@ -154,7 +154,7 @@ export function importSources(names: readonly AgentName[], home: string, env: No
 
 /** The one-time offer to import the histories that exist. It does not open them. */
 export async function importOffer(
-  settings: Pick<Settings, "current" | "memory">,
+  settings: Pick<Settings, "current" | "remembered">,
   home: string,
   env: NodeJS.ProcessEnv,
 ): Promise<string | undefined> {
