@@ -52,6 +52,7 @@ export const isWorthAFallback = (failure: string): failure is Fallback => FAILUR
 /** Why the next turn would make no request. After failures in a row, 1, 2, 4, … turns are skipped. */
 export function reasonToWait(pacing: Pacing): SkipReason | undefined {
   const { lastFailure, failureStreak, turnsSinceRequest, emptyStreak, unusedStreak } = pacing;
+  // An empty account only backs off: a plan's limit resets, and credit is topped up, with no event that we could see.
   if (lastFailure === "auth") return "auth";
   if (failureStreak > 0 && turnsSinceRequest < Math.min(2 ** (failureStreak - 1), LONGEST_BACKOFF_TURNS))
     return "backoff";

@@ -64,7 +64,7 @@ export function realCgc(context, home) {
   const pinned = findCgc({ PATH: join(CHECKOUT, ".tools/cgc/bin") });
   const program = pinned ?? findCgc(process.env);
   if (!program) {
-    const advice = "cgc is not installed: see docs/guidance.md, Testing";
+    const advice = "cgc is not installed: see docs/contributing.md, Tests";
     if (process.env.CI === "true") throw new Error(advice);
     console.warn(`Skipped “${context.task.name}”: ${advice}`);
     context.skip(advice);

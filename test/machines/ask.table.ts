@@ -1,4 +1,4 @@
-// The ask chart, as "When you ask" in docs/suggestions.md describes it.
+// The ask chart's specification: when a draft is sent to be finished, and what becomes of the reply.
 import { ANY, all, always, NO_JOB, not, SAME_JOB, STAY, set } from "./table.ts";
 
 const initial = {

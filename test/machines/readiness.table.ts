@@ -1,4 +1,5 @@
-// The readiness chart, as "The readiness chart" in docs/guidance.md describes it.
+// The readiness chart's specification. The agent hears of cgc only while cgc is available, and this workspace's index
+// exists or is being created.
 import { all, always, NO_JOB, not, SAME_JOB, STAY, set } from "./table.ts";
 
 const initial = {
@@ -48,6 +49,7 @@ const takeIndex = (_, { index }) => ({ index });
 const doubtIndex = set({ index: "unknown" });
 const probeAgain = ({ probes }) => ({ probes: probes + 1, touchesLeft: 3 });
 const probeForTouch = ({ probes, touchesLeft }) => ({ probes: probes + 1, touchesLeft: touchesLeft - 1 });
+/** The first text that is placed is kept. `message` puts it at the head of the run's requests. */
 const place = (facts, { card, inPrompt }) => ({ card: facts.card || card, placement: inPrompt ? "prompt" : "message" });
 const unplace = set({ placement: "none" });
 const followPath = (_, { onPath }) => ({ cgc: onPath ? "available" : "missing" });

@@ -1,4 +1,4 @@
-// The reseed chart, as "When it runs" and "The reseed chart" in docs/seeder.md describe it.
+// The reseed chart's specification: when the seeder runs. Triggers that are held merge, and one run serves them all.
 import { all, always, NO_JOB, not, SAME_JOB, STAY, set } from "./table.ts";
 
 const NONE = { reasons: [], files: [] };
@@ -28,7 +28,7 @@ function isWaiting(facts, event) {
   return at !== 0 && (event.at - at < backOffMs || event.at - at < event.facts.cooldownMs);
 }
 
-/** The reason, when it holds, and whether it also holds `/suggester reseed`. */
+/** The reason, when it holds, and whether it also holds `/suggester reseed`. The first that applies is reported. */
 const HOLDS = [
   ["no_access", (_, event) => !event.facts.hasModelAccess, true],
   ["seed_file", (_, event) => !event.facts.canReplaceSeed, true],
@@ -45,6 +45,7 @@ const firstOf = (holds, trigger, facts, event) =>
   holds.find(([, applies, holdsManual]) => (holdsManual || !isManual(trigger)) && applies(facts, event))?.[0] ?? null;
 
 const triggerHold = (facts, event) => firstOf(HOLDS, event, facts, event);
+/** The pause and the waits keep a run from starting, but stop none. */
 const currentHold = (facts, event) => firstOf(HOLDS.slice(0, 7), facts.current, facts, event);
 const followUpHold = (facts, event) => firstOf(HOLDS, NONE, { ...facts, ...succeed(facts, event) }, event);
 

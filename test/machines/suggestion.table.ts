@@ -1,4 +1,4 @@
-// The suggestion chart, as docs/suggestions.md and the guardrails in docs/experiment.md describe it.
+// The suggestion chart's specification: whether a turn gets a request, which one, and what becomes of the reply.
 import { ANY, all, always, NO_JOB, not, SAME_JOB, STAY, set } from "./table.ts";
 
 const NOTHING_OFFERED = { offer: null, heldBack: [], dismissed: false, via: null, wasInterrupted: false };
@@ -19,7 +19,7 @@ const initial = {
   gotCompact: false,
 };
 
-// "After a turn"
+// After a turn
 
 const obstacleIs =
   (...obstacles) =>
@@ -44,7 +44,7 @@ const skipTurn = (facts, event) => ({
 });
 const request = (fallback) => (facts, event) => ({ ...noteTurn(facts, event), fallback, turnsSkipped: 0 });
 
-// "Pauses"
+// Pauses
 
 const TURNS_SKIPPED_AFTER_FAILURES = [0, 1, 2, 4, 8, 16, 32];
 const PAUSES = Object.entries({
@@ -85,7 +85,7 @@ function countCache({ turn, cacheMisses }, { cacheRead }) {
   return { cacheMisses: { ...cacheMisses, [turn.model]: missed ? (cacheMisses[turn.model] ?? 0) + 1 : 0 } };
 }
 
-// "Guardrails"
+// Why a turn that asks for the transcript gets the compact request
 
 const isOver = ([value, limit]) => value > limit;
 const asksForTranscript = (_, { turn }) => turn.transcript !== undefined;
@@ -102,7 +102,7 @@ const GUARDRAILS = Object.entries({
 }).map(([reason, holds]) => [reason, ({ cacheMisses }, { turn }) => holds(turn.transcript, cacheMisses[turn.model])]);
 const fallBack = (_, { failure }) => ({ fallback: failure });
 
-// "What is shown"
+// What is shown
 
 const isRisky = ({ risk, precedent }) => risk === "destructive" && !precedent;
 const isCorrection = ({ kind }) => kind === "correction";
@@ -138,7 +138,7 @@ function holdBack(facts, event) {
   return { reason, heldBack: textsOf(promptsOf(facts, event)), ...countEmpty(facts) };
 }
 
-// "What becomes of a suggestion"
+// What becomes of a suggestion
 
 const hasStoredOffer = (_, { offer }) => offer !== undefined;
 const hasHeldBack = ({ heldBack, dismissed }) => heldBack.length > 0 && !dismissed;

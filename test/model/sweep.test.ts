@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { hosts } from "../support/index.ts";
 import { defaultModels, sweep } from "./sweep.ts";
@@ -76,13 +75,8 @@ describe.each(hosts)("side requests on the $name host", (host) => {
       check(result, (value) => expect.soft(value, `${result.model.provider} ${result.model.id}`));
   };
 
-  test("every provider is swept, and is in the documented table", () => {
+  test("every provider is swept", () => {
     expect(results).toHaveLength({ old: 31, new: 43 }[host.name] + BUDGETED.length);
-    const docs = readFileSync(new URL("../../docs/providers.md", import.meta.url), "utf8");
-    const rows = docs.split("\n").filter((line) => line.startsWith("|"));
-    const families = [...rows.join().matchAll(/`([a-z-]+)(\*?)`/g)];
-    const isListed = (name) => families.some(([, start, star]) => (star ? name.startsWith(start) : name === start));
-    expect(defaults.map(([provider]) => provider).filter((provider) => !isListed(provider))).toEqual([]);
   });
 
   test("a compact request asks for the least thinking, and reports that level", () => {

@@ -1,3 +1,4 @@
+// `npm run bench -- [name...]`. docs/contributing.md has the figures. `BENCH_CASE` picks one case of `history`.
 import { cpus } from "node:os";
 
 const NAMES = [

@@ -2,6 +2,10 @@ import { readdirSync } from "node:fs";
 import { redact } from "../../src/safety/secrets.ts";
 import { readSet, score } from "../../test/safety/secret-set.ts";
 
+/**
+ * Rows of `{kind, text, asked?, secret?}`, with JSON escapes inside tokens so that secret scanners pass over them.
+ * The rules were fitted to development.ndjson. A model wrote blind.ndjson without sight of them.
+ */
 const SETS = new URL("../../fixtures/secrets/", import.meta.url);
 /** Repeated to make a text: ordinary prose, and then inputs that keep starting a rule and never finish it. */
 const UNITS = ["fix the parser, then commit. ", "password=", "pw ", "aA1", "://a:", "4111 ", "curl ", "eyJa-", " "];

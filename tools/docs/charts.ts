@@ -1,19 +1,11 @@
-import { CHARTS } from "../../machines/charts.ts";
+import type { Chart } from "../../machines/chart.ts";
 
-const INTRO = `# The charts
-
-<!-- Written by \`npm run docs\` from machines/. Do not edit. -->
-
-Each diagram shows the transitions that change the state, as \`EVENT [guard]\`. A box named "any …" stands for every
+export const LEGEND = `Each diagram shows the transitions that change the state, as \`EVENT [guard]\`. A box named "any …" stands for every
 state of the chart, or of the state that it names. The table under it lists every transition, also those that only
-change the chart's data. Guards are tried from the top, and a state's own transition wins over its parent's.
-[Inspecting](inspecting.md) shows how to replay a real session through these charts.`;
+change the chart's data. Guards are tried from the top, and a state's own transition wins over its parent's.`;
 
-export function chartDocs() {
-  return [{ path: "docs/charts.md", content: `${[INTRO, ...CHARTS.map(section)].join("\n\n")}\n` }];
-}
-
-function section({ name, version, machine }) {
+/** A chart as Markdown: a Mermaid diagram, and a table of its transitions. */
+export function describeChart({ name, version, machine }: Chart): string {
   const edges = statesBelow(machine.root).flatMap(edgesOf);
   const fence = "```";
   return [

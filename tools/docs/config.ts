@@ -6,20 +6,24 @@ import { configSchema } from "../../src/config/schema.ts";
 const PAGE = "docs/configuration.md";
 const MARK = "<!-- Below: written by `npm run docs` from src/config/schema.ts -->";
 
+const urlOf = (path: string): URL => new URL(`../../${path}`, import.meta.url);
+
+/** Each generated file, as it should be now. */
 export function configDocs() {
-  const [prose] = readFileSync(new URL(`../../${PAGE}`, import.meta.url), "utf8").split(MARK);
+  const [prose] = readFileSync(urlOf(PAGE), "utf8").split(MARK);
   return [
     { path: PAGE, content: `${prose}${MARK}\n\n${reference()}\n` },
     { path: "docs/config.schema.json", content: `${JSON.stringify(jsonSchema(), null, 2)}\n` },
-  ];
+  ].map((doc) => ({ ...doc, url: urlOf(doc.path) }));
 }
 
 function reference() {
   const rows = KEYS.map((key) => {
     const name = `\`${key.name}\`${key.inVariants ? " †" : ""}`;
-    return `| ${name} | \`${JSON.stringify(key.initial)}\` | ${key.help} | ${key.allowed} |`;
+    const choices = key.kind === "choice" || key.kind === "list" ? ` Takes ${key.allowed}.` : "";
+    return `| ${name} | \`${JSON.stringify(key.initial)}\` | ${key.help}${choices} |`;
   });
-  return ["| Key | Default | Meaning | Allowed |", "|---|---|---|---|", ...rows].join("\n");
+  return ["| Key | Default | Meaning |", "|---|---|---|", ...rows].join("\n");
 }
 
 /** The schema as an editor should see it: with what the reader also accepts from pi-prompt-suggester's files. */

@@ -1,4 +1,8 @@
-// Drives real pi, on each host, against a real llama.cpp server. See docs/providers.md.
+// Drives real pi, on each host, against a real llama.cpp server.
+//   pip install gguf huggingface_hub numpy safetensors
+//   python tools/real-model/make-gguf.py smollm2.gguf
+//   npx jiti tools/real-model/run.ts smollm2.gguf path/to/llama-server [--ghost-only]
+// It accepts a ghost, and then reads the server's own cache counts. That checks the wire, not quality.
 import { parseArgs } from "node:util";
 import { CHECKOUT, type Host, hosts } from "../../test/support/hosts.ts";
 import installNewHost from "../../test/support/install-new-host.ts";

@@ -1,6 +1,8 @@
 // What the repository's names add: npx jiti tools/tune/names-score.ts REPOSITORY [DIR...]
 // It types the repository's commit messages with the names of each commit's parent, and then each DIR's prompts,
-// which are about other code, with the newest names.
+// which are about other code, with the newest names. Such prose shows what the names cost, not what they save someone
+// who types names. On the corpus's even-numbered people, keys saved go from 18.0% to 18.1%, and wrong ghosts a prompt
+// from 1.56 to 1.57.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -1,5 +1,7 @@
 // Refits BLEND in src/completion/predictor/weights.ts by maximum likelihood, and prints it:
 //   npx jiti tools/tune/tune-blend.ts SCORES_FOLDER DIR...
+// BLEND is fitted on 168 prompts. On 28 others by the same people, guesses that it puts at 28%, 49%, 71% and 93% are
+// right 31%, 49%, 72% and 92% of the time.
 import { blend, proposalsOf } from "../../src/completion/predictor/blend.ts";
 import { guessesOf } from "../../src/completion/predictor/mixture.ts";
 import { WEIGHTS } from "../../src/completion/predictor/weights.ts";
