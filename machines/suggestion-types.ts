@@ -58,7 +58,7 @@ export type SkipReason =
   | "risky";
 
 /** Failures that only a transcript request can have. */
-type TranscriptFailure = "reconstruction" | "tool_call";
+export type TranscriptFailure = "reconstruction" | "tool_call";
 
 /** Why a turn that asked for the transcript got the compact request. */
 export type Fallback =

@@ -1,10 +1,9 @@
-import type { Api, Model } from "@mariozechner/pi-ai";
+import type { Api, AssistantMessage, Context, Message, Model, ThinkingLevel, Tool } from "@mariozechner/pi-ai";
+import type { BlockReason, RequestFailure } from "../machines/suggestion-types.ts";
 import type { Notify } from "./config/notices.ts";
 import type { Branch } from "./conversation/digest.ts";
-import type { Launch } from "./history/sources.ts";
-import type { CallProvider } from "./model/call.ts";
-import type { SlashCommand } from "./suggestion/request-blocks.ts";
-import type { Conversation } from "./suggestion/transcript.ts";
+import type { RequestHeaders } from "./events.ts";
+import type { Usage } from "./journal/usage.ts";
 
 /** What pi knows of models now. */
 export interface Models {
@@ -13,6 +12,71 @@ export interface Models {
   /** Those with credentials. */
   available(): Model<Api>[];
   all(): Model<Api>[];
+}
+
+export interface RoleModel {
+  model: Model<Api>;
+  /** The level that is sent, which the model supports. Undefined is thinking off. */
+  thinking: ThinkingLevel | undefined;
+}
+
+/** Why a call gave no answer. With a `BlockReason`, nothing was sent. */
+export type Failure = BlockReason | RequestFailure;
+
+export interface CallFailure {
+  ok: false;
+  failure: Failure;
+  /** The provider's words, or ours. It may hold secrets and control characters. */
+  detail: string;
+  /** The same request may well work in a moment: a 429, a 5xx, a lost connection, or a reply that needed more room. */
+  retryable?: boolean;
+}
+
+/** A request as the gateway has shaped it. */
+export interface ProviderRequest extends RoleModel {
+  context: Context;
+  signal: AbortSignal;
+  temperature?: number;
+  onPayload?: (payload: unknown) => unknown;
+  maxTokens: number;
+  sessionId: string;
+  /** No later request shares this one's prefix, so writing it to the provider's cache would only cost more. */
+  oneOff: boolean;
+  /** Sent along with pi's own, which win. Null removes a header. */
+  extraHeaders?: RequestHeaders;
+}
+
+/** `usage` is what the provider reported. A failure's `message` is as much of the reply as had arrived. */
+export type ProviderResult = { usage: Usage } & (
+  | { ok: true; message: AssistantMessage }
+  | (CallFailure & { message?: AssistantMessage })
+);
+
+/** For the gateway alone. It resolves at once when aborted, and rejects only if `onPayload` throws. */
+type CallProvider = (request: ProviderRequest) => Promise<ProviderResult>;
+
+/** pi's command line and environment. */
+export interface Launch {
+  argv: readonly string[];
+  env: NodeJS.ProcessEnv;
+}
+
+export interface SlashCommand {
+  name: string;
+  description?: string;
+}
+
+export interface Conversation {
+  model: Model<Api>;
+  thinking: ThinkingLevel | undefined;
+  sessionId: string;
+  systemPrompt: string;
+  /** The active tools, in order. */
+  tools: Tool[];
+  /** The branch as the model gets it. On pi 1.x it may hold system messages. */
+  messages: Message[];
+  /** Images were taken out of `messages`. */
+  hasBlockedImages?: boolean;
 }
 
 /** All that a session needs of pi. After shutdown these may throw, so a session stops first. */
@@ -35,7 +99,7 @@ export interface Host {
   models(): Models;
   /** The provider that the conversation goes to. */
   provider(): string | undefined;
-  commands(): SlashCommand[];
+  commands(): (SlashCommand & { source: string })[];
   toolNames(): string[];
   /** False under `--no-tools`. */
   hasActiveTools(): boolean;

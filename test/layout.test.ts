@@ -6,10 +6,15 @@ import { expect, it } from "vitest";
 const ROOT = fileURLToPath(new URL("../", import.meta.url));
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 
-it("imports only point down the layout table of docs/architecture.md", () => {
-  const order = [...read("docs/architecture.md").matchAll(/^\| `src\/([\w.]+)\/?`/gm)].map(([, name]) => name);
-  expect(order.toSorted()).toEqual(readdirSync(join(ROOT, "src")).sort());
-  const rank = (path) => order.indexOf(path.split(sep)[0]);
+const LAYERS = [
+  ...["index.ts", "cli", "pi", "commands", "session", "insight"],
+  ...["ghost", "suggestion", "completion", "seed", "guidance", "history", "model"],
+  ...["feature.ts", "host.ts", "events.ts", "conversation", "config", "journal", "store", "safety"],
+];
+
+it("imports only point down the list of layers", () => {
+  expect(LAYERS.toSorted()).toEqual(readdirSync(join(ROOT, "src")).sort());
+  const rank = (path) => LAYERS.indexOf(path.split(sep)[0]);
   const files = readdirSync(join(ROOT, "src"), { recursive: true }).filter((file) => file.endsWith(".ts"));
   const upward = files.flatMap((file) =>
     [...read(join("src", file)).matchAll(/(?:from |import\()"(\.[^"]+)"/g)]
@@ -17,5 +22,5 @@ it("imports only point down the layout table of docs/architecture.md", () => {
       .filter((target) => !target.startsWith("..") && rank(target) < rank(file))
       .map((target) => `${file} imports ${target}`),
   );
-  expect(upward).toEqual([]);
+  expect(upward.join("\n")).toBe("");
 });

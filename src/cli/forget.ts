@@ -2,8 +2,8 @@ import { createInterface } from "node:readline/promises";
 import { parseArgs } from "node:util";
 import { openSettings } from "../config/settings.ts";
 import { forget } from "../history/erase.ts";
-import { describeForgotten, describeHolding, textToForget } from "../history/forget.ts";
-import { History } from "../history/history.ts";
+import { describeForgotten, describeFound, textToForget } from "../history/forget.ts";
+import { PastSessions } from "../history/past-sessions.ts";
 import { sessionFoldersIn } from "../history/sources.ts";
 import type { Project } from "../store/project.ts";
 import { openProject } from "../store/project.ts";
@@ -17,15 +17,15 @@ export async function forgetCommand(args: string[]): Promise<void> {
   if (!text) throw new Misuse("forget needs the text to forget");
   const project = openProject(process.cwd());
   const history = await openHistory(project);
-  const prompts = await history.holding(text);
-  print(describeHolding(prompts));
+  const prompts = await history.containing(text);
+  print(describeFound(prompts));
   if (prompts.length > 0 && !values.yes && process.stdin.isTTY && !(await confirm()))
     return print("Nothing was forgotten.");
   await forget(project, "text", text, prompts);
   print(describeForgotten(prompts));
 }
 
-async function openHistory(project: Project): Promise<History> {
+async function openHistory(project: Project): Promise<PastSessions> {
   const ignore = (): undefined => undefined;
   const settings = await openSettings({
     project,
@@ -33,7 +33,7 @@ async function openHistory(project: Project): Promise<History> {
     onChange: ignore,
     watch: false,
   });
-  return new History({
+  return new PastSessions({
     project,
     sessionsDir: sessionFoldersIn(process.env).standard,
     sessionFile: undefined,

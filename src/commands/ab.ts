@@ -1,14 +1,12 @@
 import { randomInt } from "node:crypto";
-import { choose, isBlockReason, strategyFor } from "../../machines/suggestion-rules.ts";
+import { isBlockReason } from "../../machines/suggestion-rules.ts";
 import type { BlockReason, Fallback } from "../../machines/suggestion-types.ts";
 import type { Config } from "../config/schema.ts";
 import { type Rating, readRatings, storeRating } from "../insight/ratings.ts";
 import { problemLines, ratingLines } from "../insight/report/view.ts";
-import { explainSkip, FALLBACKS } from "../model/reasons.ts";
+import { explainReason, FALLBACKS } from "../model/reasons.ts";
 import { clip, messageOf, oneLine } from "../safety/text.ts";
 import type { Session } from "../session/session.ts";
-import { factsOf, gatherTurn } from "../suggestion/facts.ts";
-import { predict } from "../suggestion/send.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { misuse, takeWord } from "./config-words.ts";
 import { select } from "./screen.ts";
@@ -98,33 +96,20 @@ function checkAccess({ name, config }: Contender, session: Session): void {
   if (blockedBy) throw mayMakeNoRequest(name, blockedBy);
 }
 
-/** What a variant would show for the present turn, by the chart's own rules, with nothing offered. */
 async function preview(
   { name, config }: Contender,
-  { sources, gateway, suggestions }: Session,
+  { suggestion }: Session,
   signal: AbortSignal,
 ): Promise<Pick<Contender, "text" | "fallback">> {
   signal.throwIfAborted();
-  // A comparison of variants is no place for the rollout's coin.
-  const turn = gatherTurn(sources, { ...config, suggestion: { ...config.suggestion, transcriptRolloutPercent: 100 } });
-  const { kind, fallback } = strategyFor(suggestions.snapshot().context.pacing, factsOf(turn));
-  const { event } = await predict(sources, {
-    config,
-    branch: turn.branch,
-    conversation: kind === "transcript" ? turn.conversation : undefined,
-    callModel: gateway.callFor("ab", config),
-    signal,
-  });
-  if (event.type === "FAILED") {
-    if (isBlockReason(event.failure)) throw mayMakeNoRequest(name, event.failure);
-    throw new Error(`Variant ${name} gave nothing to rate. The request failed: ${event.detail ?? event.failure}`);
-  }
-  const { shown } = choose({ checkCourse: false, minConfidence: config.suggestion.minConfidence }, event.candidates);
-  return { text: shown[0]?.text, fallback: fallback ?? undefined };
+  const { answer, ...shown } = await suggestion.preview(config, signal);
+  if (!answer.failure) return shown;
+  if (isBlockReason(answer.failure)) throw mayMakeNoRequest(name, answer.failure);
+  throw new Error(`Variant ${name} gave nothing to rate. The request failed: ${answer.detail ?? answer.failure}`);
 }
 
 function mayMakeNoRequest(variant: string, reason: BlockReason): Error {
-  return new Error(`Variant ${variant} may make no request: ${explainSkip(reason)}.`);
+  return new Error(`Variant ${variant} may make no request: ${explainReason(reason)}.`);
 }
 
 async function rate({ ctx }: CommandCall, a: Contender, b: Contender): Promise<Rating["winner"] | undefined> {

@@ -1,4 +1,4 @@
-import type { Role } from "../model/call.ts";
+import type { Role } from "../config/schema.ts";
 import type { Command } from "./command.ts";
 
 export const ROLES: Role[] = ["suggester", "seeder"];

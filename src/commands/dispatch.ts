@@ -2,7 +2,6 @@ import type { ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
 import type { AutocompleteItem } from "@mariozechner/pi-tui";
 import { closest, distance } from "fastest-levenshtein";
 import { labelled } from "../insight/view.ts";
-import type { Loader } from "../pi/loader.ts";
 import { clip, messageOf, oneLine } from "../safety/text.ts";
 import type { Session } from "../session/session.ts";
 import { COMMANDS } from "./all.ts";
@@ -26,23 +25,18 @@ const helpCommand: Command = {
 const ALL = [...COMMANDS, helpCommand];
 
 /** Never rejects: what goes wrong is told to the user. */
-export async function runCommand(typed: string, ctx: ExtensionCommandContext, loader: Loader): Promise<void> {
-  const session = (await loader.loaded())?.session;
-  if (!session) {
-    const why = loader.failure ? `could not start: ${messageOf(loader.failure)}` : "works in pi's terminal UI only";
-    return ctx.ui.notify(`/suggester ${why}`, "warning");
-  }
+export async function runCommand(typed: string, ctx: ExtensionCommandContext, session: Session): Promise<void> {
   const [, name, args = ""] = /^(\S*)\s*([\s\S]*)$/.exec(typed.trim()) ?? [];
   try {
     await commandNamed(name || "status").run({
       args,
       session,
       ctx,
-      notify: session.notify,
+      notify: session.host.notify,
       show: (title, view) => show(ctx, title, view),
     });
   } catch (error) {
-    session.notify(error instanceof Error ? clip(error.message, 1000) : messageOf(error), "warning");
+    session.host.notify(error instanceof Error ? clip(error.message, 1000) : messageOf(error), "warning");
   }
 }
 

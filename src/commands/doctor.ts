@@ -3,10 +3,10 @@ import { access as checkAccess } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname } from "node:path";
 import { type ExtensionContext, VERSION } from "@mariozechner/pi-coding-agent";
+import type { Role } from "../config/schema.ts";
 import { labelled } from "../insight/view.ts";
 import { statePath } from "../journal/saved-state.ts";
-import type { Role } from "../model/call.ts";
-import { explainSkip } from "../model/reasons.ts";
+import { explainReason } from "../model/reasons.ts";
 import { redact } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
 import type { Session } from "../session/session.ts";
@@ -23,7 +23,7 @@ export const doctorCommand: Command = {
   summary: "Check the set-up, in a form fit for a bug report",
   async run({ session, ctx, show }) {
     const { host, project, settings, journal } = session;
-    const { value, context } = session.suggestions.snapshot();
+    const { value, context } = session.suggestion.snapshot();
     const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
       version: string;
     };
@@ -34,13 +34,13 @@ export const doctorCommand: Command = {
         `pi ${VERSION}, pi-suggester ${version}, Node ${process.versions.node}, ${process.platform} ${process.arch}`,
       ],
       ["Terminal", `${process.env.TERM ?? "TERM unset"}, ${columns}×${rows}`],
-      ["Editor", verdict(host.hasOtherSuggester() ? explainSkip("rival") : host.editorProblem())],
+      ["Editor", verdict(host.hasOtherSuggester() ? explainReason("rival") : host.editorProblem())],
       ["Suggester", roleVerdict("suggester", session, ctx)],
       ["Seeder", roleVerdict("seeder", session, ctx)],
       [
         "Project folder",
         verdict(
-          (await folderProblem(project.folder)) ?? session.core.storageProblem(),
+          (await folderProblem(project.folder)) ?? session.storageProblem(),
           project.isRepository ? "in a git repository" : "not in a repository",
         ),
       ],
@@ -51,7 +51,7 @@ export const doctorCommand: Command = {
         `${statePath(value)}, skip reason ${context.skipReason ?? "none"}, fallback ${context.attempt.fallback ?? "none"}`,
       ],
       HOOKS_ROW,
-      ["Guidance", session.gate.status()],
+      ["Guidance", session.guidance.status()],
       ["Own errors", verdict(journal.defects().join("; "), "none")],
     ];
     const anonymous = (text: string): string =>
@@ -63,8 +63,8 @@ export const doctorCommand: Command = {
 
 function roleVerdict(role: Role, session: Session, ctx: ExtensionContext): string {
   const { problem, fine } = checkRole(role, session, ctx);
-  const isRefused = role === "suggester" && session.suggestions.snapshot().context.pacing.lastFailure === "auth";
-  return verdict(problem ?? (isRefused ? explainSkip("auth") : undefined), fine);
+  const isRefused = role === "suggester" && session.suggestion.snapshot().context.pacing.lastFailure === "auth";
+  return verdict(problem ?? (isRefused ? explainReason("auth") : undefined), fine);
 }
 
 /** Writes nothing: a folder that is not there yet is judged by the one that would hold it. */

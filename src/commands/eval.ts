@@ -4,7 +4,8 @@ import { formatServedDifference, sumScores } from "../insight/eval/model-score.t
 import { formatModelScore } from "../insight/eval/model-table.ts";
 import { type ExportedRequest, sampleRequests } from "../insight/eval/model-turns.ts";
 import { dollars } from "../journal/usage.ts";
-import { explainFailure, modelName } from "../model/call.ts";
+import { modelName } from "../model/call.ts";
+import { explainReason } from "../model/reasons.ts";
 import { counted } from "../safety/format.ts";
 import { oneLine } from "../safety/text.ts";
 import { createPause } from "../store/async.ts";
@@ -29,7 +30,7 @@ export const evalCommand: Command = {
   async run({ args, session, ctx, notify, show }) {
     const { size, judge, compare } = parseArgs(args);
     const role = session.gateway.access("suggester");
-    if (role.blockedBy) throw new Error(`Cannot evaluate: ${explainFailure(role.blockedBy)}.`);
+    if (role.blockedBy) throw new Error(`Cannot evaluate: ${explainReason(role.blockedBy)}.`);
     const config = session.settings.current();
     const sample = await unlessCancelled(ctx, "Reading this project's sessions", async (signal, say) => {
       const pause = createPause(signal);
@@ -47,8 +48,8 @@ export const evalCommand: Command = {
         `Nothing to evaluate yet: no session of this project that ran on ${role.model.provider} alone has a prompt after a finished turn.`,
       );
     }
-    await session.seeding.loaded;
-    const seed = session.seeding.background(SEED_CHARS);
+    await session.seed.loaded;
+    const seed = session.seed.background(SEED_CHARS);
     if (compare && !seed)
       throw new Error("Cannot compare: this project has no seed yet. /suggester reseed writes one.");
     const plan: Plan = { role, judge, seeds: compare ? [seed, ""] : [seed] };

@@ -1,5 +1,5 @@
 import { forget } from "../history/erase.ts";
-import { describeForgotten, describeHolding, textToForget } from "../history/forget.ts";
+import { describeForgotten, describeFound, textToForget } from "../history/forget.ts";
 import type { Command } from "./command.ts";
 import { select } from "./screen.ts";
 
@@ -10,13 +10,12 @@ export const forgetCommand: Command = {
   usage: "<text>",
   summary: "Forget every learned prompt that holds the text",
   async run({ args, session, ctx, notify }) {
-    const { completer } = session.completion;
     const text = textToForget(args);
     if (!text) throw new Error("Usage: /suggester forget <text>");
-    const prompts = await completer.history.holding(text);
-    if (prompts.length > 0 && (await select(ctx, describeHolding(prompts), [YES, "Cancel"])) !== YES)
+    const prompts = await session.history.containing(text);
+    if (prompts.length > 0 && (await select(ctx, describeFound(prompts), [YES, "Cancel"])) !== YES)
       return notify("Nothing was forgotten.");
     await forget(session.project, "text", text, prompts);
-    notify(`${prompts.length > 0 ? "" : `${describeHolding(prompts)} `}${describeForgotten(prompts)}`);
+    notify(`${prompts.length > 0 ? "" : `${describeFound(prompts)} `}${describeForgotten(prompts)}`);
   },
 };

@@ -8,7 +8,7 @@ export const guidance: Command = {
   summary: "Show the CodeGraphContext routing card, its size, and whether the agent has it",
   async run({ args, session, show }) {
     if (args) throw new Error("/suggester guidance takes no arguments. The card has no off switch.");
-    const { gate } = session;
+    const gate = session.guidance;
     const status = gate.status();
     const card = gate.preview();
     if (card === undefined) return show("Guidance", () => [status]);

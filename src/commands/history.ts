@@ -8,11 +8,11 @@ import {
   visibleWidth,
   wrapTextWithAnsi,
 } from "@mariozechner/pi-tui";
+import { KeyRepeat } from "../ghost/key-repeat.ts";
 import { forget } from "../history/erase.ts";
 import { STILL_IN_SESSION_FILES } from "../history/forget.ts";
-import type { LearnedPrompt } from "../history/history.ts";
+import type { LearnedPrompt } from "../history/past-sessions.ts";
 import { localTime } from "../insight/view.ts";
-import { KeyRepeat } from "../pi/editor/keys.ts";
 import { count, counted } from "../safety/format.ts";
 import { messageOf, oneLine } from "../safety/text.ts";
 import { searchable } from "../store/forgotten.ts";
@@ -30,7 +30,6 @@ export const historyCommand: Command = {
   usage: "[words]",
   summary: "Search the learned prompts, to use one again or to forget it",
   async run({ args, session, ctx, notify }) {
-    const { completer } = session.completion;
     const { enabled, completion } = session.settings.current();
     if (!enabled || !completion.enabled)
       return notify("Completion is off, so no prompts are loaded. /suggester forget <text> still works.");
@@ -59,8 +58,8 @@ export const historyCommand: Command = {
         forget: forgetPrompt,
         done,
       });
-      void completer.prompts().then((prompts) => {
-        screen.setPrompts(prompts);
+      void session.history.load().then(() => {
+        screen.setPrompts(session.history.prompts);
         tui.requestRender();
       });
       return screen;

@@ -13,7 +13,7 @@ export const whyCommand: Command = {
   summary: "Explain the latest suggestion or its absence, or the nth from last, with its request and reply",
   async run({ args, session, notify, show }) {
     if (!/^([1-9]\d*)?$/.test(args)) throw misuse(whyCommand);
-    const kept = session.explanations.list();
+    const kept = session.suggestion.explanations.list();
     const place = Number(args || 1);
     const explanation = kept[place - 1];
     if (kept.length === 0) {
@@ -36,7 +36,7 @@ export const reportCommand: Command = {
   summary: "Keys saved and money spent in this project, by day and by source",
   async run({ args, session, ctx, show }) {
     if (args) throw misuse(reportCommand);
-    await Promise.all([session.suggestions.runs.flush(), session.savings.flush()]);
+    await Promise.all([session.suggestion.flush(), session.savings.flush()]);
     const report = await unlessCancelled(ctx, "Reading the project's turns…", (signal) =>
       reportInBackground(session.project, signal),
     );

@@ -13,7 +13,7 @@ const ACTIONS: Record<string, (call: CommandCall) => Promise<void>> = {
     if (!(await confirm(ctx, "Install the local model?", plainText(await installPlan(folder))))) {
       return notify("Nothing was installed.");
     }
-    localModel.unload();
+    localModel.stop();
     const isDone = await unlessCancelled(ctx, "Installing the local model", (signal, say) =>
       install(folder, signal, say).then(() => true),
     );
@@ -30,7 +30,7 @@ const ACTIONS: Record<string, (call: CommandCall) => Promise<void>> = {
 
   async remove({ session, notify }) {
     const { localModel } = session.completion;
-    localModel.unload();
+    localModel.stop();
     const outcome = await localModel.folder().remove();
     localModel.restart();
     notify(outcome);

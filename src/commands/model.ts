@@ -1,7 +1,8 @@
 import { isModelKey, type Key, keyNamed, modelKey, showValue } from "../config/keys.ts";
 import { findModel } from "../config/models.ts";
+import type { Role } from "../config/schema.ts";
 import { SESSION_DEFAULT, THINKING_LEVELS } from "../config/schema.ts";
-import { modelName, type Role } from "../model/call.ts";
+import { modelName } from "../model/call.ts";
 import { oneLine } from "../safety/text.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { checkValue, clearValue, originOf, saveValue } from "./config-change.ts";

@@ -28,13 +28,13 @@ export async function switchOff(settings: Settings): Promise<string> {
 }
 
 /** Also ends every pause and back-off. */
-export async function switchOn(session: Pick<Session, "settings" | "retryRequested">): Promise<string> {
+export async function switchOn(session: Pick<Session, "settings" | "emit">): Promise<string> {
   const { settings } = session;
   await settings.switchOn();
   const isOffForProject = settings.layer("project").get(ENABLED) === false;
   if (isOffForProject) await settings.unset("project", (name) => name.toLowerCase() === ENABLED.name);
   const cause = settings.forcedOffBy();
   if (cause) throw new Error(`The suggester stays off because of ${cause}. Remove it there.`);
-  session.retryRequested();
+  session.emit({ type: "retry_requested" });
   return `The suggester is on.${isOffForProject ? ` Removed "enabled": false from ${settings.files.project.label}.` : ""}`;
 }

@@ -9,8 +9,8 @@ export const seedCommand: Command = {
   usage: "",
   summary: "Show the project's seed, and what it was drawn from",
   async run({ session, notify, show }) {
-    const seed = await session.seeding.current();
-    const status = `Seed: ${session.seeding.status()}`;
+    const seed = await session.seed.current();
+    const status = `Seed: ${session.seed.status()}`;
     if (!seed) return notify(status);
     await show("Project seed", (_, paint) => [...contentLines(seed, paint), ...sourceLines(seed, paint), "", status]);
   },
@@ -21,8 +21,8 @@ export const reseedCommand: Command = {
   usage: "",
   summary: "Read the project again, and write a new seed",
   async run({ session }) {
-    await session.seeding.current();
-    session.seeding.request();
+    await session.seed.current();
+    session.emit({ type: "reseed_requested" });
   },
 };
 

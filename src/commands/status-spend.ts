@@ -1,9 +1,11 @@
 import type { Api, Model } from "@mariozechner/pi-ai";
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { Spent } from "../config/daily-spend.ts";
+import type { Role } from "../config/schema.ts";
 import { totalSpend } from "../journal/ledger.ts";
 import { dollars, type Usage } from "../journal/usage.ts";
-import { explainFailure, type ModelAccess, modelName, type Role } from "../model/call.ts";
+import { type ModelAccess, modelName } from "../model/call.ts";
+import { explainReason } from "../model/reasons.ts";
 import { supportedThinking } from "../model/thinking.ts";
 import { count, counted } from "../safety/format.ts";
 import type { Session } from "../session/session.ts";
@@ -18,7 +20,7 @@ const METERED_LOGINS = ["anthropic", "github-copilot", "openrouter", "radius"];
 
 export const HOOKS_ROW: Row = [
   "Other extensions",
-  "their payload and context hooks reach only a spliced transcript request, and their header hooks only requests to the conversation's model. pi runs them for no other side request",
+  "what their payload and context hooks mask is masked in suggestion requests, and their header hooks reach requests to the conversation's model. pi runs no hook for a side request",
 ];
 
 /** The model and the thinking level that is really sent. */
@@ -64,7 +66,7 @@ export function spendRows({ gateway, journal, settings }: Parts, ctx: ExtensionC
 /** Doctor's check of a role: what stops it, or else what it uses. */
 export function checkRole(role: Role, { gateway }: Parts, ctx: ExtensionContext): { problem?: string; fine?: string } {
   const access = gateway.access(role);
-  if (access.blockedBy) return { problem: explainFailure(access.blockedBy, role) };
+  if (access.blockedBy) return { problem: explainReason(access.blockedBy, role) };
   const { model } = access;
   if (!ctx.modelRegistry.hasConfiguredAuth(model)) {
     return { problem: `no credentials for ${model.provider}. /login adds them` };

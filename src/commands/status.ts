@@ -3,7 +3,7 @@ import { savingsLine } from "../insight/savings/report.ts";
 import { labelled } from "../insight/view.ts";
 import type { Ledger } from "../journal/ledger.ts";
 import { modelName } from "../model/call.ts";
-import { explainSkip, FALLBACKS } from "../model/reasons.ts";
+import { explainReason, FALLBACKS } from "../model/reasons.ts";
 import type { Session } from "../session/session.ts";
 import type { SuggestionSnapshot } from "../suggestion/turn.ts";
 import type { Command, CommandCall } from "./command.ts";
@@ -34,11 +34,12 @@ export const statusCommand: Command = {
 };
 
 function statusRows({ session, ctx }: CommandCall, savings: string): [string, string][] {
-  const { settings, suggestions, asks } = session;
+  const { settings } = session;
+  const { evictions, asks } = session.suggestion.counts();
   const { suggestion, completion } = settings.current();
-  const snapshot = suggestions.snapshot();
+  const snapshot = session.suggestion.snapshot();
   const { pacing, attempt } = snapshot.context;
-  const { shown, accepted } = asks.snapshot().context.totals;
+  const { shown, accepted } = asks;
   const access = session.gateway.access("suggester");
   const isLocal = !access.blockedBy && OWN_NETWORK.test(access.model.baseUrl);
   const fallback =
@@ -49,14 +50,14 @@ function statusRows({ session, ctx }: CommandCall, savings: string): [string, st
     ["Model", describeModel(access)],
     ["No suggestion", whyNone(session)],
     ["Fell back", suggestion.strategy !== "compact" && fallback && FALLBACKS[fallback]],
-    ["Advice", isLocal && suggestions.runs.evictions >= 2 && ONE_SLOT_ADVICE],
+    ["Advice", isLocal && evictions >= 2 && ONE_SLOT_ADVICE],
     ...spendRows(session, ctx),
     ["Accepted", describeOutcomes(session.journal.ledger().outcomes)],
     ["Asks accepted", shown > 0 && `${accepted} of ${shown} seen`],
     ["Completion", !completion.enabled && "off. /suggester config set completion.enabled true"],
-    ["Seed", session.seeding.status()],
-    ["Guidance", session.gate.status()],
-    ["Storage", session.core.storageProblem()],
+    ["Seed", session.seed.status()],
+    ["Guidance", session.guidance.status()],
+    ["Storage", session.storageProblem()],
     ...settings.problems().map((problem): Row => ["Config", problem]),
   ];
   return rows.filter((row): row is [string, string] => Boolean(row[1]));
@@ -64,7 +65,7 @@ function statusRows({ session, ctx }: CommandCall, savings: string): [string, st
 
 /** Why there is no suggestion, or else the state. */
 export function describeNow(session: Session): string {
-  return whyNone(session) ?? describeState(session.suggestions.snapshot());
+  return whyNone(session) ?? describeState(session.suggestion.snapshot());
 }
 
 function describeState({ value, context }: SuggestionSnapshot): string {
@@ -74,19 +75,19 @@ function describeState({ value, context }: SuggestionSnapshot): string {
 }
 
 /** What stops a request now comes first. What the chart recorded for the last turn may since have been put right. */
-function whyNone({ suggestions, gateway, settings, host }: Session): string | undefined {
-  const snapshot = suggestions.snapshot();
+function whyNone({ suggestion, gateway, settings, host }: Session): string | undefined {
+  const snapshot = suggestion.snapshot();
   const { skipReason, dismissed, pacing } = snapshot.context;
   const { blockedBy } = gateway.access("suggester");
   const launchSwitch = settings.forcedOffBy();
   if (launchSwitch) return `switched off for this launch by ${launchSwitch}. /suggester on switches it on`;
-  if (blockedBy) return explainSkip(blockedBy);
+  if (blockedBy) return explainReason(blockedBy);
   if (host.editorProblem()) return host.editorProblem();
-  if (pacing.lastFailure === "auth") return explainSkip("auth");
+  if (pacing.lastFailure === "auth") return explainReason("auth");
   if (dismissed) return "you dismissed it with Esc. The next finished turn gets one";
   if (snapshot.matches("compacting")) return "pi began to compact. The next finished turn gets one";
   if (!snapshot.matches("idle") || !skipReason) return undefined;
-  return explainSkip(isBlockReason(skipReason) || skipReason === "auth" ? "no_turn" : skipReason);
+  return explainReason(isBlockReason(skipReason) || skipReason === "auth" ? "no_turn" : skipReason);
 }
 
 function describeOutcomes({

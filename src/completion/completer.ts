@@ -1,252 +1,124 @@
-import type { UserMessage } from "@mariozechner/pi-ai";
-import { digestOf, turnContextOf } from "../conversation/digest.ts";
-import { type BranchMessage, typedText } from "../conversation/messages.ts";
-import type { TypedTest } from "../history/automated.ts";
-import type { Habits } from "../history/habits.ts";
-import { History, type HistoryDeps, type LearnedPrompt } from "../history/history.ts";
+import type { TurnContext } from "../conversation/digest.ts";
+import { textOfTurn } from "../conversation/digest.ts";
 import type { PastPrompt } from "../history/learnable.ts";
-import { ConversationFilter } from "../history/learnable.ts";
-import { redactedEnd } from "../safety/secrets.ts";
-import { createPause, type Pause, waitAtMost } from "../store/async.ts";
-import type { TurnContext } from "./predictor/evidence-sources.ts";
-import { Predictor, type PredictorOptions } from "./predictor/predictor.ts";
+import { withoutKeys } from "../history/learnable.ts";
+import type { Audience, Origin } from "../history/rare-words.ts";
+import { RareWords } from "../history/rare-words.ts";
+import type { Position } from "../history/tokens.ts";
+import { UNSPACED } from "../history/tokens.ts";
+import { withoutDestructive } from "../safety/dangers.ts";
+import { redact } from "../safety/secrets.ts";
+import type { ModelScores } from "./local-model/model-scores.ts";
+import type { RepositoryNames } from "./names/repository-names.ts";
+import type { Guess } from "./phrase.ts";
+import { phraseAfter, WRONG_GHOST_COSTS } from "./phrase.ts";
+import { dialogueOf } from "./predictor/evidence-sources.ts";
+import { Predictor } from "./predictor/predictor.ts";
 
-const STOP_WAIT_MS = 500;
-const LAST_SESSION_WAIT_MS = 2000;
-/** More than any prompt that is learned. */
-const KEY_CHARS = 2000;
-const REPLY_CHARS = 20_000;
+const MAX_KEPT = { answers: 500, prompts: 12 };
+const SECRET_LOOK_BACK = 200;
+const COMMAND_OR_SHELL_LINE = /^\s*[/!]/;
+const OPEN_MENTION = /(?:^|[\s"'=])@(?:"[^"]*|\S*)$/;
 
-export interface CompleterDeps extends HistoryDeps {
-  predictor?: PredictorOptions;
-  defect(error: unknown): void;
+export interface CompleterOptions {
+  wrongGhostCost?(): { counts: number; model: number };
+  /** Whoever passes it teaches it the same prompts. */
+  rareWords?: RareWords;
+  names?: RepositoryNames;
+  scores?: ModelScores;
 }
 
-/**
- * Local completion for one session. It works at once from the conversation alone, and better when `load` has read the
- * history. No method throws or rejects.
- */
+/** Turns what it has been told into ghosts. It reads no file and no clock, so a replay gives the editor's answers. */
 export class Completer {
-  readonly history: History;
-  /** The agent's last message, unfiltered. */
-  lastReply = "";
-  private readonly deps: CompleterDeps;
-  private readonly filter = new ConversationFilter();
-  private predictor: Predictor;
-  private sent: LearnedPrompt[] = [];
-  private learned: LearnedPrompt[] = [];
-  private messages: readonly BranchMessage[] = [];
-  /** Each user message is filtered once. */
-  private filtered = new Map<string, string>();
-  private candidates: string[] = [];
-  private wasTyped: TypedTest = ({ timestamp }) => !this.history.automated.timestamps.has(timestamp);
-  private loading: { config: string; controller: AbortController; done: Promise<void> } | undefined;
-  private hasHistory = false;
-  private isStopped = false;
+  readonly predictor: Predictor;
+  private readonly options: CompleterOptions;
+  private readonly rareWords: RareWords;
+  private readonly latestPrompts: string[] = [];
+  private readonly answers = new Map<string, string>();
+  private origin: Origin = { project: "", session: "" };
+  private conversationText = "";
+  private shown = { draft: "", ghost: "" };
 
-  constructor(deps: CompleterDeps) {
-    this.deps = deps;
-    this.predictor = this.newPredictor();
-    this.history = new History(deps);
+  constructor(options: CompleterOptions = {}) {
+    this.options = options;
+    this.rareWords = options.rareWords ?? new RareWords();
+    this.predictor = new Predictor(options.names);
   }
 
-  /** Drops from memory what has just been forgotten. */
-  forget(): void {
-    const { forgotten } = this.deps.project;
-    const kept = this.sent.filter(({ text }) => !forgotten.isIn(text));
-    this.sent = kept.map((prompt) => ({ ...prompt, reply: forgotten.mask(prompt.reply) }));
-    this.safely(() => (this.loading ? this.reload() : this.adopt(this.newPredictor(), [])));
+  /** A draft keeps its ghost. One that had none is tried again, since scores or names may have arrived. */
+  complete(draft: string): string | undefined {
+    if (COMMAND_OR_SHELL_LINE.test(draft) || endsInMention(draft)) return undefined;
+    const ghost = this.answers.get(draft) ?? this.typedAlong(draft) ?? this.freshGhost(draft);
+    if (this.answers.size >= (draft.length > 2000 ? 1 : MAX_KEPT.answers)) this.answers.clear();
+    if (ghost) this.answers.set(draft, ghost);
+    this.shown = { draft, ghost };
+    this.options.scores?.setShown(draft, ghost);
+    return ghost || undefined;
   }
 
-  /** Reads the history in the background, and again when the settings that choose it have changed. */
-  async load(): Promise<void> {
-    await this.safely(() => (this.loading?.config === this.historyConfig() ? this.loading.done : this.reload()));
+  /** The stages of a completion, in order. */
+  private freshGhost(draft: string): string {
+    const { scores, wrongGhostCost } = this.options;
+    const before = draft.slice(-SECRET_LOOK_BACK);
+    // 1. The model could repeat a secret from the draft, and its blend is not fitted for scripts without spaces.
+    const usesModel = scores?.covers(draft) === true && !UNSPACED.test(before) && redact(draft) === draft;
+    // 2. The likeliest words, as many as are worth showing.
+    const guessesAt = (position: Position, text: string): Guess[] =>
+      this.predictor.guessesAt(position, usesModel ? scores?.forecast(text, position.typed) : undefined);
+    const cost = (wrongGhostCost?.() ?? WRONG_GHOST_COSTS.normal)[usesModel ? "model" : "counts"];
+    const phrase = phraseAfter(draft, guessesAt, { wrongGhostCost: cost, mayWait: usesModel });
+    // 3. Up to the first word that belongs to another session, and the first command that cannot be undone.
+    const ghost = withoutDestructive(draft, this.rareWords.cut(draft, phrase, this.audience())).trimEnd();
+    // 4. Accepting one character saves nothing, and a secret is never completed.
+    return [...ghost].length > 1 && withoutKeys(before + ghost).endsWith(ghost) ? ghost : "";
   }
 
-  /** Call after each turn, resume and branch change. Drops the candidates. */
-  setTurn(messages: readonly BranchMessage[]): void {
-    this.safely(() => {
-      [this.messages, this.candidates] = [messages, []];
-      this.predictor.setTurn(this.turnContext());
-    });
+  /** While the user types what the ghost says, it only gets shorter. */
+  private typedAlong(draft: string): string | undefined {
+    const whole = this.shown.draft + this.shown.ghost;
+    const follows = draft.length > this.shown.draft.length && whole.startsWith(draft);
+    return follows && whole.slice(draft.length).trim() ? whole.slice(draft.length) : undefined;
   }
 
-  /** Like `setTurn` for a turn that is still running. The candidates and the ghost stay. */
-  updateTurn(messages: readonly BranchMessage[]): void {
-    this.messages = messages;
-    this.safely(() => this.predictor.updateTurn(this.turnContext()));
+  /** Call in time order. */
+  learn(prompt: PastPrompt, project: string): void {
+    if (!prompt.text) return;
+    this.predictor.learn(prompt, project);
+    if (this.latestPrompts.push(prompt.text) > MAX_KEPT.prompts) this.latestPrompts.shift();
+    this.answers.clear();
+  }
+
+  /** `origin` is where the user is typing. Also drops the last turn's candidates. */
+  setTurn(context: TurnContext, origin = this.origin): void {
+    this.origin = origin;
+    this.predictor.project = origin.project;
+    this.updateTurn(context);
+    this.setCandidates([]);
+    this.shown = { draft: "", ghost: "" };
+    const earlier = this.latestPrompts.map((text) => this.rareWords.mask(text, this.audience()));
+    this.options.scores?.setContext(dialogueOf(context, earlier));
+  }
+
+  /** For a turn that goes on while the user types. The ghost stays, and the language model does not read it again. */
+  updateTurn(context: TurnContext): void {
+    this.predictor.setTurn(context);
+    this.conversationText = textOfTurn(context);
+    this.answers.clear();
   }
 
   /** The model's candidates, as evidence. */
   setCandidates(texts: string[]): void {
-    this.candidates = texts;
-    this.safely(() => this.predictor.setCandidates(this.candidates));
+    this.predictor.setCandidates(texts);
+    this.answers.clear();
   }
 
-  /** A prompt that the user has just typed and sent. Under `--no-session` nothing is learned. */
-  learn(text: string, origin: Pick<PastPrompt, "provider" | "sentAt"> = {}): void {
-    this.safely(() => {
-      const { project, sessionFile } = this.deps;
-      const prompt = { ...this.filter.exchange(text, this.lastReply, Date.now()), ...origin, isOwn: true };
-      if (!prompt.text || sessionFile === undefined || project.forgotten.isIn(prompt.text)) return;
-      prompt.reply = this.mayQuoteReply(origin.provider) ? project.forgotten.mask(prompt.reply) : "";
-      this.sent.push(prompt);
-      this.learned.push(prompt);
-      this.predictor.learn(prompt, this.predictor.project);
-    });
+  audience(): Audience {
+    const { conversationText, options } = this;
+    return { ...this.origin, hasWord: (word) => conversationText.includes(word) || options.names?.has(word) === true };
   }
+}
 
-  /** The ghost after the draft; none after an empty one. */
-  complete(draft: string): string | undefined {
-    if (this.loading) void this.load();
-    return this.safely(() => this.predictor.complete(draft));
-  }
-
-  /** The text's last word as the sources spell it. */
-  spelling(text: string): string | undefined {
-    return this.safely(() => this.predictor.spelling(text));
-  }
-
-  /** All that is learned, oldest first, once it has been read. */
-  async prompts(): Promise<readonly LearnedPrompt[]> {
-    await this.load();
-    return this.learned;
-  }
-
-  /** From this project's pi sessions only, and fit to send to a provider. */
-  habits(reply: string, provider: string): Habits {
-    const allows = (prompt: PastPrompt): boolean => this.history.isQuotable(prompt, provider);
-    return this.safely(() => this.predictor.habits(reply, allows)) ?? { repeated: [], afterSimilar: [] };
-  }
-
-  /** Text that may be from another session, without the words that may not be sent to a provider. */
-  quotable(text: string): string {
-    return this.safely(() => this.predictor.quotable(text)) ?? "";
-  }
-
-  /** How this project's latest other session ended, fit to send to a provider. It waits a little for `load`. */
-  async lastSession(provider: string): Promise<{ prompt: string; reply: string } | undefined> {
-    await waitAtMost(LAST_SESSION_WAIT_MS, this.loading?.done);
-    const { predictor } = this;
-    // Only a predictor that has read the history knows which words are rare.
-    const last = this.hasHistory ? await this.history.lastSession(provider).catch(this.report) : undefined;
-    return last && { prompt: predictor.quotable(last.prompt), reply: predictor.quotable(last.reply) };
-  }
-
-  /** Waits only briefly for a load, which may be stuck on a dead mount. */
-  async stop(): Promise<void> {
-    this.isStopped = true;
-    this.loading?.controller.abort();
-    await waitAtMost(STOP_WAIT_MS, this.history.stop());
-  }
-
-  private reload(): Promise<void> | undefined {
-    if (this.isStopped) return undefined;
-    if (this.loading) {
-      // A narrower scope or a forgotten prompt holds from this keystroke on, not from the end of the new load.
-      this.loading.controller.abort();
-      this.adopt(this.newPredictor(), []);
-      this.hasHistory = false;
-    }
-    const controller = new AbortController();
-    const done = this.build(createPause(controller.signal)).catch((error: unknown) => {
-      if (!controller.signal.aborted) this.report(error);
-    });
-    this.loading = { config: this.historyConfig(), controller, done };
-    return done;
-  }
-
-  private async build(pause: Pause): Promise<void> {
-    while (this.predictor.warmUp()) await pause();
-    const prompts = await this.history.read(pause);
-    this.wasTyped = await this.history.automated.testFor(this.deps.project.cwd);
-    const next = this.newPredictor();
-    while (next.warmUp()) await pause();
-    for (const prompt of prompts) {
-      next.learn(prompt, prompt.isOwn ? next.project : "");
-      await pause();
-    }
-    await pause();
-    this.adopt(next, prompts);
-    this.hasHistory = true;
-  }
-
-  /** Puts a predictor that has learned `prompts` to use, after telling it what has happened here. */
-  private adopt(next: Predictor, prompts: LearnedPrompt[]): void {
-    const onDisk = prompts
-      .filter(({ session }) => session === undefined)
-      .slice(-this.sent.length)
-      .map(({ text }) => text);
-    this.learned = prompts;
-    for (const prompt of this.sent) {
-      const at = onDisk.indexOf(prompt.text);
-      if (at >= 0) onDisk.splice(at, 1);
-      else {
-        next.learn(prompt, next.project);
-        this.learned.push(prompt);
-      }
-    }
-    this.predictor = next;
-    next.setTurn(this.turnContext());
-    next.setCandidates(this.candidates);
-  }
-
-  /** The conversation without its secrets, what no person typed, what was typed while off, and what is forgotten. */
-  private turnContext(): TurnContext {
-    const { forgotten } = this.deps.project;
-    const digest = digestOf(this.messages);
-    const { files, prompts } = turnContextOf(this.messages);
-    const isOff = (message?: UserMessage): boolean => this.history.withheld.reasonFor(message?.timestamp) === "off";
-    const userMessages = this.messages.filter((message) => message.role === "user").slice(-prompts.length);
-    const before = this.filtered;
-    this.filtered = new Map();
-    const typed = userMessages.flatMap((message, at) => {
-      const key = `${message.timestamp} ${typedText(message).slice(0, KEY_CHARS)}`;
-      const text =
-        before.get(key) ?? this.filter.prompt(typedText(message), digest.cues[userMessages.length - 1 - at] ?? "");
-      this.filtered.set(key, text);
-      return text && this.wasTyped(message) && !isOff(message) && !forgotten.isIn(text) ? text : [];
-    });
-    this.lastReply = digest.reply || (digest.cues[0] ?? "");
-    const { known } = this.filter;
-    const reply = known.length > 0 ? redactedEnd(digest.reply, REPLY_CHARS, { known }) : digest.reply;
-    return {
-      prompts: typed,
-      reply: isOff(userMessages.at(-1)) ? "" : forgotten.mask(reply),
-      files: files.filter((path) => !forgotten.isIn(path)),
-    };
-  }
-
-  /** The last reply is quoted along with the prompt that follows it. */
-  private mayQuoteReply(provider: string | undefined): boolean {
-    const at = this.messages.findLastIndex(({ role }) => role === "assistant");
-    const reply = this.messages[at];
-    const answered = this.messages.slice(0, at).findLast((message) => message.role === "user");
-    return (
-      reply?.role === "assistant" &&
-      reply.provider === provider &&
-      !this.history.withheld.reasonFor(answered?.timestamp)
-    );
-  }
-
-  private newPredictor(): Predictor {
-    const predictor = new Predictor(this.deps.predictor);
-    predictor.project = this.deps.project.mainRoot;
-    return predictor;
-  }
-
-  private historyConfig(): string {
-    const { scope, importFrom } = this.deps.config();
-    return `${scope} ${importFrom}`;
-  }
-
-  private readonly report = (error: unknown): undefined => void this.deps.defect(error);
-
-  private safely<Value>(work: () => Value): Value | undefined {
-    try {
-      return work();
-    } catch (error) {
-      return this.report(error);
-    }
-  }
+/** Whether an `@` mention is still being typed, which pi completes itself. */
+export function endsInMention(draft: string): boolean {
+  return OPEN_MENTION.test(draft);
 }

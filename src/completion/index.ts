@@ -1,159 +1,179 @@
-import type { Config } from "../config/schema.ts";
-import type { SentPrompt } from "../conversation/messages.ts";
-import { typedText } from "../conversation/messages.ts";
-import { eraseForgotten } from "../history/erase.ts";
-import type { Habits } from "../history/habits.ts";
-import { learnablePrompt } from "../history/learnable.ts";
-import { importOffer } from "../history/sources.ts";
-import type { Withheld } from "../history/withheld.ts";
-import type { Host } from "../host.ts";
-import type { SessionCore } from "../session/core.ts";
+import type { AssistantMessage } from "@mariozechner/pi-ai";
+import { digestOf } from "../conversation/digest.ts";
+import type { BranchMessage } from "../conversation/messages.ts";
+import { withTurnSoFar } from "../conversation/running-turn.ts";
+import type { Feature, SessionEvent } from "../events.ts";
+import { handle } from "../events.ts";
+import type { FeatureContext } from "../feature.ts";
+import { type History, isCompleting, originOf } from "../history/index.ts";
+import type { LearnedPrompt } from "../history/past-sessions.ts";
 import { createPause } from "../store/async.ts";
-import type { DeferredTasks } from "../store/scheduler.ts";
+import type { Timer } from "../store/scheduler.ts";
 import { Completer } from "./completer.ts";
 import { LocalModel } from "./local-model/local-model.ts";
 import { NamesLoader } from "./names/names-loader.ts";
 import { WRONG_GHOST_COSTS } from "./phrase.ts";
-import { RunningTurn } from "./running-turn.ts";
 
-/** Wires completion while typing, and what it learns from, for one session. */
-export class LocalCompletion {
-  readonly completer: Completer;
+/** How often a reply that is still being written is read again. */
+const STREAM_INTERVAL_MS = 500;
+
+/** Completion while typing. It works at once from the conversation alone, and better when the history has loaded. */
+export class Completion implements Feature {
   readonly localModel: LocalModel;
-  readonly runningTurn: RunningTurn;
+  /** The agent's last message, unfiltered. */
+  lastReply = "";
+  /** Resolves once the history that was loaded last is in use. */
+  learning: Promise<void> | undefined;
+  private readonly context: FeatureContext;
+  private readonly history: History;
   private readonly names: NamesLoader;
-  private readonly lifetime = new AbortController();
-  private readonly host: Host;
-  private readonly core: SessionCore;
-  private readonly tasks: DeferredTasks;
+  private readonly streamTimer: Timer;
+  private completer: Completer;
+  /** The list of prompts that the completer learns from, and how many of them it has learned. */
+  private learned: { prompts: readonly LearnedPrompt[]; count: number };
+  private messages: readonly BranchMessage[] = [];
+  private candidates: string[] = [];
+  /** The agent's newest message, until it has been read. That takes no work unless the user types meanwhile. */
+  private stream: { unread?: AssistantMessage; due: number; isNewDraft: boolean } = { due: 0, isNewDraft: true };
 
-  constructor(host: Host, core: SessionCore, tasks: DeferredTasks) {
-    const { project, settings } = core;
-    const { defect } = core.journal;
-    const { repaint, notify, sessionsDir, sessionFile, launch } = host;
-    const config = (): Config => settings.current();
-    this.host = host;
-    this.core = core;
-    this.tasks = tasks;
-    this.localModel = new LocalModel({
-      userFolder: project.userFolder,
-      config,
-      remembered: settings.remembered,
-      notify,
-      repaint,
-    });
-    this.names = new NamesLoader(project, repaint);
-    this.completer = new Completer({
-      project,
-      sessionsDir,
-      sessionFile,
-      launch,
-      config: () => config().completion,
-      predictor: {
-        wrongGhostCost: () => WRONG_GHOST_COSTS[config().completion.eagerness],
-        names: this.names.names,
-        scores: this.localModel.scores,
-      },
-      defect,
-    });
-    this.runningTurn = new RunningTurn({
-      completer: this.completer,
-      messages: () => host.branch().messages,
-      repaint,
-      defect,
-    });
+  constructor(context: FeatureContext, history: History) {
+    const { project, host, tasks } = context;
+    this.context = context;
+    this.history = history;
+    this.localModel = new LocalModel(context);
+    this.names = new NamesLoader(project, host.repaint);
+    this.streamTimer = tasks.timer(() => this.readStream());
+    this.completer = this.newCompleter();
+    this.learned = { prompts: history.prompts, count: 0 };
+    tasks.soon(
+      () => this.readBranch(),
+      () => this.warmUp(this.completer),
+      () => this.loadNames(),
+    );
   }
 
-  get withheld(): Withheld {
-    return this.completer.history.withheld;
+  on(event: SessionEvent): void {
+    this.localModel.on(event);
+    this.onOwn(event);
   }
 
-  start(): void {
-    this.tasks.add(() => this.readBranch());
-    this.tasks.add(() => this.loadHistory());
-    this.tasks.add(() => this.cleanUp());
-    this.tasks.add(() => this.loadNames());
-    this.tasks.add(() => this.offerImport());
+  private readonly onOwn = handle({
+    reply_streamed: ({ message }) => {
+      this.stream.unread = message;
+    },
+    draft_changed: () => this.stream.unread && this.streamTimer.start(Math.max(0, this.stream.due - Date.now())),
+    draft_sent: () => {
+      this.stream.isNewDraft = true;
+    },
+    turn_ended: () => {
+      this.stream = { due: 0, isNewDraft: true };
+      this.context.tasks.soon(() => this.readBranch());
+      this.context.tasks.soon(() => this.loadNames());
+    },
+    branch_changed: () => this.readBranch(),
+    guesses_arrived: ({ texts }) => this.context.tasks.soon(() => this.setCandidates(texts)),
+    // Or the suggestion would come back as a local completion.
+    ghost_dismissed: ({ ghost }) => ghost && this.setCandidates([]),
+    settings_changed: () => this.loadNames(),
+    prompt_learned: () => this.learnNewPrompts(),
+    history_dropped: () => this.adopt(this.newCompleter(), { prompts: this.history.prompts, count: 0 }),
+    history_loaded: () => {
+      this.learning = this.context.tasks.run(() => this.learnHistory());
+    },
+  });
+
+  /** The ghost after the draft; none after an empty one. */
+  complete(draft: string): string | undefined {
+    return this.completer.complete(draft);
   }
 
-  promptSent({ message, isTyped, isOff }: SentPrompt): void {
-    const { automated, withheld } = this.completer.history;
-    const origin = { provider: this.host.provider(), sentAt: message.timestamp };
-    if (!isTyped) automated.timestamps.add(message.timestamp);
-    withheld.set(message.timestamp, isOff ? "off" : undefined);
-    if (!isTyped || isOff) return;
-    this.tasks.add(async () => {
-      const text = typedText(message);
-      await this.core.project.forgotten.retyped(learnablePrompt(text));
-      if (this.isOn()) this.completer.learn(text, origin);
-    });
+  /** The text's last word as the sources spell it. */
+  spelling(text: string): string | undefined {
+    return this.completer.predictor.spelling(text);
   }
 
-  turnEnded(): void {
-    this.runningTurn.end();
-    this.tasks.add(() => this.readBranch());
-    this.tasks.add(() => this.loadNames());
-    this.tasks.add(() => this.localModel.mentionOnce());
+  /** Whether a name in the repository starts with this lower-case word. */
+  hasName(word: string): boolean {
+    return this.names.names.has(word);
   }
 
-  readBranch(): void {
-    this.completer.setTurn(this.host.branch().messages);
-  }
-
-  settingsChanged(): void {
-    this.localModel.settingsChanged();
-    this.loadNames();
-    this.loadHistory();
-  }
-
-  habits(reply: string, provider: string): Habits {
-    return this.isOn() ? this.completer.habits(reply, provider) : { repeated: [], afterSimilar: [] };
-  }
-
-  quotable(text: string): string {
-    return this.completer.quotable(text);
-  }
-
-  async lastSession(provider: string): ReturnType<Completer["lastSession"]> {
-    // A first prompt may be asked for before the deferred load has begun.
-    this.loadHistory();
-    return this.isOn() ? this.completer.lastSession(provider) : undefined;
-  }
-
-  stop(): Promise<void> {
-    this.lifetime.abort();
+  stop(): void {
     this.localModel.stop();
     this.names.stop();
-    this.runningTurn.end();
-    return this.completer.stop();
   }
 
-  /** It is due even when completion is off. The next start does again what is aborted. */
-  private async cleanUp(): Promise<void> {
-    const { project } = this.core;
-    const { signal } = this.lifetime;
-    await eraseForgotten(project, createPause(signal)).catch(
-      (error) => signal.aborted || project.userFolder.report(error),
-    );
-    await this.completer.history.cleanUp();
+  private async learnHistory(): Promise<void> {
+    const { prompts } = this.history;
+    const pause = createPause(this.context.tasks.signal);
+    const next = this.newCompleter();
+    await this.warmUp(next);
+    // The list may grow meanwhile, or be dropped.
+    for (const prompt of prompts) {
+      next.learn(prompt, originOf(prompt, this.context.project).project);
+      await pause();
+      if (prompts !== this.history.prompts) return;
+    }
+    if (prompts === this.history.prompts) this.adopt(next, { prompts, count: prompts.length });
   }
 
-  private isOn(): boolean {
-    const { enabled, completion } = this.core.settings.current();
-    return enabled && completion.enabled;
+  private learnNewPrompts(): void {
+    const { prompts, count } = this.learned;
+    for (const prompt of prompts.slice(count)) this.completer.learn(prompt, this.context.project.mainRoot);
+    this.learned = { prompts, count: prompts.length };
   }
 
-  private loadNames(): void {
-    if (this.isOn()) void this.names.refresh();
+  private adopt(next: Completer, learned: Completion["learned"]): void {
+    const { candidates } = this;
+    [this.completer, this.learned] = [next, learned];
+    this.learnNewPrompts();
+    this.setTurn(this.messages);
+    this.setCandidates(candidates);
   }
 
-  private loadHistory(): void {
-    if (this.isOn()) void this.completer.load();
+  private readBranch(): void {
+    this.setTurn(this.context.host.branch().messages);
   }
 
-  private async offerImport(): Promise<void> {
-    const { settings, project } = this.core;
-    const offer = this.isOn() && (await importOffer(settings, project.home, this.host.launch.env));
-    if (offer) this.host.notify(offer);
+  private readStream(): void {
+    const { unread, isNewDraft } = this.stream;
+    this.stream = { due: Date.now() + STREAM_INTERVAL_MS, isNewDraft: isNewDraft && !unread };
+    if (!unread) return;
+    // The language model takes a second to read a turn, so it reads it once for a draft.
+    this.setTurn(withTurnSoFar(this.context.host.branch().messages, unread), { isUpdate: !isNewDraft });
+    this.context.host.repaint();
+  }
+
+  private setTurn(messages: readonly BranchMessage[], { isUpdate = false } = {}): void {
+    const { reply, cues } = digestOf(messages);
+    const turn = this.history.present.turnContext(messages);
+    [this.messages, this.lastReply] = [messages, reply || (cues[0] ?? "")];
+    if (isUpdate) this.completer.updateTurn(turn);
+    else {
+      this.candidates = [];
+      this.completer.setTurn(turn, { project: this.context.project.mainRoot, session: "" });
+    }
+  }
+
+  private setCandidates(texts: string[]): void {
+    this.candidates = texts;
+    this.completer.setCandidates(texts);
+  }
+
+  private newCompleter(): Completer {
+    return new Completer({
+      wrongGhostCost: () => WRONG_GHOST_COSTS[this.context.settings.current().completion.eagerness],
+      rareWords: this.history.learned.rareWords,
+      names: this.names.names,
+      scores: this.localModel.scores,
+    });
+  }
+
+  private async warmUp({ predictor }: Completer): Promise<void> {
+    const pause = createPause(this.context.tasks.signal);
+    while (isCompleting(this.context.settings.current()) && predictor.warmUp()) await pause();
+  }
+
+  private async loadNames(): Promise<void> {
+    if (isCompleting(this.context.settings.current())) await this.names.refresh();
   }
 }

@@ -1,8 +1,8 @@
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
-import type { Role } from "../model/call.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { clip, oneLine, plainText } from "../safety/text.ts";
+import type { Role } from "./schema.ts";
 import { configSchema, SESSION_DEFAULT } from "./schema.ts";
 
 export type Value = boolean | number | string | string[];

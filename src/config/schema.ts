@@ -156,3 +156,5 @@ export const configSchema = z.object({
 export type Config = z.output<typeof configSchema>;
 
 export const DEFAULT_CONFIG: Config = configSchema.parse({});
+
+export type Role = "suggester" | "seeder";

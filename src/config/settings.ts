@@ -1,6 +1,5 @@
 import { unwatchFile, watchFile } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import type { Role } from "../model/call.ts";
 import { createQueue } from "../store/async.ts";
 import type { Project } from "../store/project.ts";
 import { DailySpend } from "./daily-spend.ts";
@@ -12,7 +11,7 @@ import { type LoadedFiles, loadFiles, nothingLoaded } from "./load.ts";
 import { describeHeld, heldMessages, type Notify, Warnings } from "./notices.ts";
 import { Remembered } from "./remembered.ts";
 import { type HeldValue, isGuarded, type Resolved, type ResolvedValue, resolve } from "./resolve.ts";
-import type { Config } from "./schema.ts";
+import type { Config, Role } from "./schema.ts";
 
 // Polling, unlike fs.watch, follows a file whose folder does not exist yet, an editor's rename and a link.
 const POLL_MS = 200;

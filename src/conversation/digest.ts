@@ -114,14 +114,24 @@ export function digestOf(messages: readonly BranchMessage[], known: readonly str
   return digest;
 }
 
-/** What local completion learns from the conversation. */
-export function turnContextOf(messages: readonly BranchMessage[]): {
+export interface TurnContext {
+  /** The agent's last reply. */
   reply: string;
+  /** Paths that its tools touched, oldest first. */
   files: string[];
+  /** This branch's latest user prompts, oldest first. */
   prompts: string[];
-} {
+}
+
+/** What local completion learns from the conversation. */
+export function turnContextOf(messages: readonly BranchMessage[]): TurnContext {
   const { reply, paths, prompts } = digestOf(messages);
   return { reply, files: paths.toReversed(), prompts: prompts.slice(0, COMPLETION_PROMPTS).reverse() };
+}
+
+/** In lower case, for telling whether the conversation has a word. */
+export function textOfTurn({ prompts, reply, files }: TurnContext): string {
+  return [...prompts, reply, ...files].join("\n").toLowerCase();
 }
 
 function addAgentMessage(digest: Digest, message: AssistantMessage, results: Map<string, ToolResultMessage>): void {

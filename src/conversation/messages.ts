@@ -1,4 +1,4 @@
-import type { Message, UserMessage } from "@mariozechner/pi-ai";
+import type { Message } from "@mariozechner/pi-ai";
 
 /** A message on pi's branch. Besides the model's three roles there are pi's own. */
 export type BranchMessage =
@@ -12,15 +12,6 @@ export const WITHHELD_FILE = "withheld.ndjson";
 
 /** `off`: typed while the suggester was off. `masked`: another extension changed it for the provider. */
 export type WithheldReason = "off" | "masked";
-
-/** What pi's session files do not say of a user message. */
-export interface SentPrompt {
-  message: UserMessage;
-  /** A person typed it in the terminal UI, and no template or extension made it. */
-  isTyped: boolean;
-  /** The suggester was off, by any of its switches. */
-  isOff: boolean;
-}
 
 /** The fields of messages, their blocks and their tool calls that a summary draws on. */
 const QUOTED = ["content", "text", "arguments", "command", "path", "file_path", "pattern", "output"];

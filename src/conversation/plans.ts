@@ -32,7 +32,10 @@ export interface Plan {
 
 type List = Pick<Plan, "heading" | "items" | "isNamed">;
 
-/** The latest list of open work, and then the bigger plan that it may be a detour from. */
+/**
+ * The latest list of open work, and then the bigger plan that it may be a detour from.
+ * They are found by their form: a model call would cost more than the suggestion.
+ */
 export function plansOf(messages: readonly BranchMessage[], context: SecretContext): Plan[] {
   const [latest, ...earlier] = recentPlans(messages);
   if (!latest) return [];

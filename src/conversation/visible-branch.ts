@@ -1,8 +1,7 @@
 import type { UserMessage } from "@mariozechner/pi-ai";
-import type { Withheld } from "../history/withheld.ts";
 import type { Forgotten } from "../store/forgotten.ts";
 import type { Branch } from "./digest.ts";
-import type { BranchMessage } from "./messages.ts";
+import type { BranchMessage, WithheldReason } from "./messages.ts";
 import { mapText } from "./messages.ts";
 import type { SentContext } from "./sent-context.ts";
 
@@ -11,7 +10,7 @@ export interface Visibility {
   /** The session's. It has not seen what was said to another since it last answered. */
   provider: string | undefined;
   sent: SentContext | undefined;
-  withheld: Pick<Withheld, "reasonFor">;
+  withheld: { reasonFor(timestamp: unknown): WithheldReason | undefined };
   forgotten: Forgotten;
 }
 

@@ -7,6 +7,10 @@ import {
   readinessChart,
 } from "../../machines/readiness.ts";
 import type { Config } from "../config/schema.ts";
+import { textOf } from "../conversation/messages.ts";
+import type { Feature } from "../events.ts";
+import { handle } from "../events.ts";
+import type { FeatureContext } from "../feature.ts";
 import { type Recorder, type Runner, startRunner } from "../journal/runner.ts";
 import { statePath } from "../journal/saved-state.ts";
 import { oneLine } from "../safety/text.ts";
@@ -37,8 +41,12 @@ interface GateDeps {
 // cgc itself waits 7.5 s for a lock before it says so.
 const TIMING = { timeoutMs: 30_000, pollMs: 500 };
 
+export function startGuidance({ project, journal, settings, host }: FeatureContext): Gate {
+  return new Gate({ project, recorder: journal, config: () => settings.current(), toolNames: host.toolNames });
+}
+
 /** One session's readiness gate: it gives the readiness chart its events, and runs its jobs. */
-export class Gate {
+export class Gate implements Feature {
   private readonly deps: GateDeps;
   private readonly workspace: Workspace;
   private readonly runner: Runner<ReadinessMachine>;
@@ -57,6 +65,12 @@ export class Gate {
     });
     this.runner.send({ type: "STARTED", onPath: findCgc(this.workspace.env) !== undefined });
   }
+
+  readonly on = handle({
+    tool_started: (call) => this.toolStarted(call.id, call),
+    tool_ended: (end) => this.toolEnded(end.id, end.name, { failed: end.isError, text: textOf(end) }),
+    run_ended: () => this.runEnded(),
+  });
 
   /** One line: the state and its reason. */
   status(): string {

@@ -1,13 +1,13 @@
+import { TYPED_CHARS } from "../journal/ledger.ts";
 import { moveTexts } from "../journal/move-texts.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { GAP } from "../safety/text.ts";
-import { eraseFromSeed } from "../seed/forget.ts";
 import type { Pause } from "../store/async.ts";
 import { createPause } from "../store/async.ts";
 import { parseObject } from "../store/ndjson.ts";
 import type { Project } from "../store/project.ts";
 import { stateFolderAt } from "../store/project.ts";
-import { TYPED_CHARS } from "../suggestion/steering.ts";
+import { eraseFromSeed } from "./erase-from-seed.ts";
 import { editIndexes, removeStaleIndexes } from "./index-file.ts";
 
 /** The revision of the list that was last erased from everything, so that a start finishes what a kill interrupted. */

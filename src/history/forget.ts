@@ -14,7 +14,7 @@ export function textToForget(given: string): string {
     .trim();
 }
 
-export function describeHolding(prompts: readonly string[]): string {
+export function describeFound(prompts: readonly string[]): string {
   if (prompts.length === 0) return "No learned prompt holds that text.";
   return `${counted(prompts.length, "learned prompt")} ${prompts.length === 1 ? "holds" : "hold"} that text.`;
 }
@@ -25,7 +25,7 @@ export function describeForgotten(prompts: readonly string[]): string {
 }
 
 /** In this profile's index as given, and in the other profiles' as stored. A fork's copy is not counted again. */
-export async function promptsHolding(text: string, own: Index, project: Project, pause: Pause): Promise<string[]> {
+export async function promptsContaining(text: string, own: Index, project: Project, pause: Pause): Promise<string[]> {
   const wanted = searchable(text);
   const found = new Map<string, string>();
   const search = async ({ files }: Index): Promise<false> => {

@@ -9,7 +9,7 @@ const PART = /[\p{L}\p{N}\p{M}]+/gu;
 const PLAIN_WORD = /^([a-zA-Z]+)[,.?!:]?$/;
 const CODE_LIKE = /^(?=.*\d)(?=.*\p{L}).{6}/u;
 
-interface Origin {
+export interface Origin {
   session: string;
   project: string;
 }

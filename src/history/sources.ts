@@ -3,6 +3,7 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Config } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
 import { typedText } from "../conversation/messages.ts";
+import type { Launch } from "../host.ts";
 import type { Pause } from "../store/async.ts";
 import { type Fields, parseObject } from "../store/ndjson.ts";
 import { realPath } from "../store/project.ts";
@@ -35,12 +36,6 @@ export interface HistorySource {
   files(pause: Pause): Promise<string[]>;
   /** Reads from an offset on. Resolves to the offset to resume from when the file has grown. */
   read(file: string, from: number, collector: Collector): Promise<number>;
-}
-
-/** pi's command line and environment. */
-export interface Launch {
-  argv: readonly string[];
-  env: NodeJS.ProcessEnv;
 }
 
 /** The folder of session files that this pi uses. Each has its own history. */

@@ -1,7 +1,7 @@
 import wrapAnsi from "wrap-ansi";
 import type { Candidate, Risk } from "../../machines/suggestion-types.ts";
 import { tokensOfChars } from "../journal/usage.ts";
-import { explainSkip, FALLBACKS } from "../model/reasons.ts";
+import { explainReason, FALLBACKS } from "../model/reasons.ts";
 import { count, counted, duration } from "../safety/format.ts";
 import { excerpt, redactedStart } from "../safety/secrets.ts";
 import { oneLine, plainText } from "../safety/text.ts";
@@ -63,7 +63,7 @@ function outcomeRows(explanation: Explanation, now: string | undefined): Row[] {
 function outcomeOf({ offered: [ghost], skipReason, calls }: Explanation): string {
   if (ghost) return `suggested "${oneLine(ghost.text)}"`;
   const reason =
-    skipReason === "typed_on" ? "you had typed past every candidate" : skipReason && explainSkip(skipReason);
+    skipReason === "typed_on" ? "you had typed past every candidate" : skipReason && explainReason(skipReason);
   return `no suggestion${calls.length === 0 ? ", and no request" : ""}${reason ? `: ${reason}` : ""}`;
 }
 

@@ -6,6 +6,9 @@ import { addUsage, NO_USAGE, type Usage } from "./usage.ts";
 const REMEMBERED_OFFERS = 80;
 const REMEMBERED_STEERING = 50;
 
+/** How much is kept of a prompt that was typed in place of a suggestion. */
+export const TYPED_CHARS = 80;
+
 const amount = z.number().nonnegative();
 export const usageSchema = z.object({
   calls: amount,

@@ -1,44 +1,111 @@
 import { EMPTY_STREAK, UNUSED_STREAK } from "../../machines/suggestion-rules.ts";
 import type { Fallback, SkipReason } from "../../machines/suggestion-types.ts";
-import { explainFailure, type Failure } from "./call.ts";
+import type { Role } from "../config/schema.ts";
 
-/** Why there is no suggestion, and what ends that. */
-export function explainSkip(reason: SkipReason): string {
-  return reason in SKIPS ? SKIPS[reason as keyof typeof SKIPS] : explainFailure(reason as Failure);
+interface Wording {
+  /** The cause and its remedy. It starts in lower case and has no final stop. */
+  says: string;
+  /** The same in a few words, for the editor. */
+  brief?: string;
+  /** It lasts until the user acts, so a notice tells of it, once. */
+  isLasting?: boolean;
 }
 
-/** The same in a few words, for the editor. */
-export function briefly(reason: SkipReason): string {
-  const words: Partial<Record<SkipReason, string>> = {
-    off: "switched off",
-    no_model: "no model",
-    model_missing: "model not available",
-    copilot: "Copilot not allowed yet",
-    budget: "budget spent",
-    daily_budget: "today's budget spent",
-    auth: "credentials refused",
-    no_credit: "no credit",
-    rate_limit: "rate limit",
-    backoff: "wait a moment",
-    timeout: "timed out",
-  };
-  return `${words[reason] ?? "request failed"} (/suggester why)`;
-}
-
-const SKIPS: Record<Exclude<SkipReason, Failure>, string> = {
-  editor: "another extension's editor has no room for a ghost. /suggester doctor says more",
-  busy: "pi had more work queued. The next finished turn gets one",
-  no_turn: "none is stored for this point of the conversation. The next finished turn gets one",
-  working: "the agent has not finished",
-  backoff: "backing off after provider errors. /suggester on tries again at the next turn",
-  paced_empty: `asking less often after ${EMPTY_STREAK} empty replies in a row. /suggester on restores the rate`,
-  paced_unused: `asking less often after ${UNUSED_STREAK} unused suggestions in a row. Accepting one, or /suggester on, restores the rate`,
-  abstained: "the model had no suggestion. /suggester instruction set can guide it",
-  filtered: "the model's reply held nothing that a user would type. /suggester model set suggester tries another model",
-  low_confidence:
-    "the model's best guess was too unlikely. Down shows it, and /suggester config set suggestion.minConfidence lowers the bar",
-  risky: "the model's guess was destructive or outward-facing, and you have not asked for that kind of thing",
+/** Every reason for which a call is not made, or gives nothing. */
+const REASONS: Record<SkipReason, Wording> = {
+  off: { says: "switched off. /suggester on switches it on", brief: "switched off" },
+  rival: {
+    says: "another suggester, such as pi-prompt-suggester, is loaded too, so this one is paused. Remove one with pi remove, then /reload",
+    isLasting: true,
+  },
+  no_model: { says: "pi has no model. Choose one with /login or /model", brief: "no model" },
+  model_missing: {
+    says: "the chosen model is not available, and no other is used in its place. /suggester model set {role} picks one",
+    brief: "model not available",
+    isLasting: true,
+  },
+  copilot: {
+    says: "GitHub Copilot bills the {role}'s tokens to your AI credits (on a legacy annual plan, each request as a premium request). /suggester model set {role} session-default allows that",
+    brief: "Copilot not allowed yet",
+    isLasting: true,
+  },
+  budget: {
+    says: "this session's budget is spent; local completion goes on. /suggester config set budget.sessionUsd (budget.sessionTokens for a model with no price) raises it",
+    brief: "budget spent",
+    isLasting: true,
+  },
+  daily_budget: {
+    says: "today's budget for all your windows is spent, so requests resume tomorrow; local completion goes on. /suggester config set user budget.dailyUsd (budget.dailyTokens for a model with no price) raises it",
+    brief: "today's budget spent",
+    isLasting: true,
+  },
+  rate_limit: {
+    says: "the provider's rate limit was hit, so requests back off. /suggester on ends the wait",
+    brief: "rate limit",
+  },
+  auth: {
+    says: "the provider refused the credentials, so requests are paused. Change the model or the config, or /login and then /suggester on",
+    brief: "credentials refused",
+    isLasting: true,
+  },
+  no_credit: {
+    says: "the account has no credit left, or its plan has reached a usage limit. /suggester on tries again, and /suggester model set {role} picks another model",
+    brief: "no credit",
+    isLasting: true,
+  },
+  moderation: {
+    says: "the provider's content filter refused the request. If that keeps happening, /suggester model set {role} picks another model",
+  },
+  overflow: {
+    says: "the request did not fit the model's context window. /suggester model set {role} picks a model with a larger one",
+  },
+  cut_off: {
+    says: "the reply was cut off at the output limit, so the next request allows more. If that keeps happening, /suggester model set {role} picks another model",
+  },
+  thinking_only: {
+    says: "the model's reply was all thinking and no answer, so the next request allows more. If that keeps happening, /suggester model set {role} picks a model that thinks less",
+  },
+  timeout: { says: "the request timed out. /suggester model set {role} picks a faster model", brief: "timed out" },
+  aborted: { says: "the request was cancelled" },
+  provider: { says: "the provider's request failed, so requests back off. /suggester trace {chart} shows the error" },
+  internal: { says: "pi-suggester itself hit an error. /suggester doctor shows it, in a form fit for a bug report" },
+  editor: { says: "another extension's editor has no room for a ghost. /suggester doctor says more" },
+  busy: { says: "pi had more work queued. The next finished turn gets one" },
+  no_turn: { says: "none is stored for this point of the conversation. The next finished turn gets one" },
+  working: { says: "the agent has not finished" },
+  backoff: {
+    says: "backing off after provider errors. /suggester on tries again at the next turn",
+    brief: "wait a moment",
+  },
+  paced_empty: {
+    says: `asking less often after ${EMPTY_STREAK} empty replies in a row. /suggester on restores the rate`,
+  },
+  paced_unused: {
+    says: `asking less often after ${UNUSED_STREAK} unused suggestions in a row. Accepting one, or /suggester on, restores the rate`,
+  },
+  abstained: { says: "the model had no suggestion. /suggester instruction set can guide it" },
+  filtered: {
+    says: "the model's reply held nothing that a user would type. /suggester model set suggester tries another model",
+  },
+  low_confidence: {
+    says: "the model's best guess was too unlikely. Down shows it, and /suggester config set suggestion.minConfidence lowers the bar",
+  },
+  risky: { says: "the model's guess was destructive or outward-facing, and you have not asked for that kind of thing" },
 };
+
+export function explainReason(reason: SkipReason, role: Role = "suggester"): string {
+  return REASONS[reason].says
+    .replaceAll("{role}", role)
+    .replace("{chart}", role === "seeder" ? "reseed" : "suggestion");
+}
+
+export function briefReason(reason: SkipReason): string {
+  return `${REASONS[reason].brief ?? "request failed"} (/suggester why)`;
+}
+
+export function isLasting(reason: SkipReason): boolean {
+  return REASONS[reason].isLasting === true;
+}
 
 /** Why a turn that asked for the transcript got the compact request. */
 export const FALLBACKS: Record<Fallback, string> = {

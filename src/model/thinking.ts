@@ -1,6 +1,7 @@
 import type { Api, AssistantMessage, Model, ThinkingLevel } from "@mariozechner/pi-ai";
 import { textOf } from "../conversation/messages.ts";
-import { type CallFailure, modelName, type ProviderResult, type RoleModel } from "./call.ts";
+import type { CallFailure, ProviderResult, RoleModel } from "../host.ts";
+import { modelName } from "./call.ts";
 
 /** Least first. Only pi 1.x has `max`. */
 const LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];

@@ -7,8 +7,9 @@ import {
   streamSimple,
 } from "@mariozechner/pi-ai";
 import type { ModelRegistry } from "@mariozechner/pi-coding-agent";
+import type { RequestHeaders } from "../events.ts";
+import type { CallFailure, Failure, ProviderRequest, ProviderResult } from "../host.ts";
 import { totalTokens, type Usage } from "../journal/usage.ts";
-import type { CallFailure, Failure, ProviderRequest, ProviderResult, RequestHeaders } from "../model/call.ts";
 import { messageOf } from "../safety/text.ts";
 
 /** Some providers ignore the output limit. A reply that is far past it is stopped. */

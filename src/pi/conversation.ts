@@ -6,7 +6,8 @@ import {
   type ExtensionContext,
   SettingsManager,
 } from "@mariozechner/pi-coding-agent";
-import { BLOCKED_IMAGE, type Conversation } from "../suggestion/transcript.ts";
+import type { Conversation } from "../host.ts";
+import { BLOCKED_IMAGE } from "../suggestion/transcript.ts";
 import { branchEntries } from "./entries.ts";
 
 /** Returns a function that gives the conversation as pi's own loop would send it to `model`. */

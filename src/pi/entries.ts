@@ -15,3 +15,16 @@ export function branchEntries({ sessionManager }: ExtensionContext): SessionEntr
   }
   return entries.reverse();
 }
+
+/** pi has no event for the end of a `!` command; its result is in the session, after the last prompt. Newest first. */
+export function* userCommands({
+  sessionManager,
+}: ExtensionContext): Generator<{ command: string; exitCode?: number; output: string }> {
+  let entry = sessionManager.getLeafEntry();
+  for (; entry; entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined) {
+    if (entry.type !== "message") continue;
+    const { message } = entry;
+    if (message.role === "user") return;
+    if (message.role === "bashExecution") yield message;
+  }
+}

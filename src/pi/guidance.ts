@@ -11,14 +11,8 @@ interface GateAccess {
 
 const SECTION = "code_graph";
 
-/** Puts the routing card into requests, and tells the gate of indexing that it sees. Changes no tool call. */
+/** Puts the routing card into requests. */
 export function hookGuidance(pi: ExtensionAPI, access: GateAccess): void {
-  // Indexing first: a failed `!cgc index` must shut the gate before this prompt takes the card.
-  hookIndexing(pi, access);
-  hookDelivery(pi, access);
-}
-
-function hookDelivery(pi: ExtensionAPI, access: GateAccess): void {
   let continued = false;
   /** The card that went into the system prompt, until the prompt's first request. */
   let added: string | undefined;
@@ -69,62 +63,6 @@ function placeInPrompt(event: BeforeAgentStartEvent, card: string): { systemProm
 
 function tagged(card: string): string {
   return `<${SECTION}>\n${card}\n</${SECTION}>`;
-}
-
-function hookIndexing(pi: ExtensionAPI, access: GateAccess): void {
-  /** Holds nothing up, and keeps the order of events that arrive while the session loads. */
-  function tell(act: (gate: Gate) => void): void {
-    const gate = access.gate();
-    if (gate) act(gate);
-    else
-      access
-        .restored()
-        .then((loaded) => loaded && act(loaded))
-        .catch(() => undefined);
-  }
-
-  pi.on(
-    "tool_execution_start",
-    quietly(({ toolCallId, toolName, args }) => tell((gate) => gate.toolStarted(toolCallId, { name: toolName, args }))),
-  );
-  pi.on(
-    "tool_execution_end",
-    quietly(({ toolCallId, toolName, result, isError }) => {
-      const parts: { text?: string }[] = result?.content ?? [];
-      const text = parts.map((part) => part.text ?? "").join("\n");
-      tell((gate) => gate.toolEnded(toolCallId, toolName, { failed: isError, text }));
-    }),
-  );
-  pi.on(
-    "user_bash",
-    quietly(({ command }) => tell((gate) => gate.toolStarted(command, { name: "bash", args: { command } }))),
-  );
-  pi.on(
-    "before_agent_start",
-    quietly((_event, ctx) => {
-      for (const { command, exitCode, output } of userCommands(ctx)) {
-        tell((gate) => gate.toolEnded(command, "bash", { failed: exitCode !== 0, text: output }));
-      }
-      return undefined;
-    }),
-  );
-  pi.on(
-    "agent_end",
-    quietly(() => tell((gate) => gate.runEnded())),
-  );
-}
-
-/** pi has no event for the end of a `!` command; its result is in the session, after the last prompt. Newest first. */
-function* userCommands({
-  sessionManager,
-}: ExtensionContext): Generator<{ command: string; exitCode?: number; output: string }> {
-  let entry = sessionManager.getLeafEntry();
-  for (; entry; entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined) {
-    if (entry.type !== "message") continue;
-    const { message } = entry;
-    if (message.role === "user") return;
-    if (message.role === "bashExecution") yield message;
-  }
 }
 
 /** Failure is silent: pi would show a handler's error in the conversation. */

@@ -1,11 +1,13 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { launchSwitch } from "../config/launch-switch.ts";
+import type { Emit } from "../events.ts";
 import { findCgc } from "../guidance/find-cgc.ts";
+import { messageOf } from "../safety/text.ts";
+import type { SessionCore } from "../session/core.ts";
 import type { Session } from "../session/session.ts";
 import { waitAtMost } from "../store/async.ts";
 import { type InstalledEditor, installEditor } from "./editor/install.ts";
-import type { Runtime } from "./runtime.ts";
 import { watchRequests } from "./sent-request.ts";
 
 /** pi paints its first frame before we load anything heavy. */
@@ -16,17 +18,19 @@ const COMMAND_GRACE_MS = 1500;
 
 /** The little that exists from the start: the editor, and a queue for events until the session has loaded. */
 export class Loader {
-  runtime: Runtime | undefined;
-  editor: InstalledEditor | undefined;
+  /** In the terminal UI it is the whole session. */
+  core: SessionCore | undefined;
+  session: Session | undefined;
+  private editor: InstalledEditor | undefined;
   systemPrompt = "";
   /** Why the session could not start. */
-  failure: unknown;
+  private failure: unknown;
   private readonly pi: ExtensionAPI;
   private loading: Promise<void> | undefined;
   private dispatch: ReturnType<Loader["commands"]> | undefined;
   private running = Promise.resolve();
   private pendingCommands = 0;
-  private queue: ((session: Session) => void)[] = [];
+  private queue: ((core: SessionCore) => void)[] = [];
   private stopWatching: (() => void) | undefined;
   private isClosed = false;
   private readonly preloaded = new Set<string>();
@@ -40,11 +44,7 @@ export class Loader {
   open(ctx: ExtensionContext): void {
     if (this.loading) return;
     this.editor = installEditor(ctx);
-    if (this.editor)
-      this.stopWatching = watchRequests(ctx, {
-        onContext: (given, sent) => this.tell(({ gateway }) => gateway.capture.sawContext(given, sent)),
-        onPayload: (given, sent) => this.tell(({ gateway }) => gateway.capture.sawPayload(sent, given)),
-      });
+    if (this.editor) this.stopWatching = watchRequests(ctx, this.emit);
     // Outside the terminal UI only the readiness gate runs, and it has nothing to do without cgc.
     if (!this.editor && !findCgc(process.env)) return;
     this.loading = this.load(ctx)
@@ -57,15 +57,19 @@ export class Loader {
       .catch(() => undefined);
   }
 
-  async loaded(): Promise<Runtime | undefined> {
+  async loaded(): Promise<SessionCore | undefined> {
     this.isWaitedFor = true;
     await this.loading;
-    return this.runtime;
+    return this.core;
+  }
+
+  isTerminal(): boolean {
+    return this.editor !== undefined;
   }
 
   /** Undefined until the config has been read. Outside the terminal UI nothing is typed, so only the launch counts. */
   isOn(): boolean | undefined {
-    const config = this.runtime?.session?.settings.current();
+    const config = this.session?.settings.current();
     if (config) return config.enabled;
     if (launchSwitch(this.pi.getFlag("no-suggester") === true, process.env)) return false;
     return this.editor ? undefined : true;
@@ -85,8 +89,8 @@ export class Loader {
   runCommand(args: string, ctx: ExtensionCommandContext): Promise<void> {
     this.pendingCommands++;
     this.running = this.running
-      .then(async () => (this.isClosed ? undefined : (await this.commands()).runCommand(args, ctx, this)))
-      .catch((error: unknown) => this.runtime?.session?.journal.defect(error))
+      .then(() => (this.isClosed ? undefined : this.dispatchCommand(args, ctx)))
+      .catch((error: unknown) => this.core?.journal.defect(error))
       .finally(() => this.pendingCommands--);
     return this.editor ? Promise.resolve() : this.running;
   }
@@ -99,6 +103,13 @@ export class Loader {
     return this.dispatch;
   }
 
+  private async dispatchCommand(args: string, ctx: ExtensionCommandContext): Promise<void> {
+    const { runCommand } = await this.commands();
+    if (this.session) return runCommand(args, ctx, this.session);
+    const why = this.failure ? `could not start: ${messageOf(this.failure)}` : "works in pi's terminal UI only";
+    ctx.ui.notify(`/suggester ${why}`, "warning");
+  }
+
   /** Lets a command that was already typed, such as `off`, take effect. One that holds a screen open is not waited out. */
   private async commandsDone(): Promise<void> {
     if (this.pendingCommands === 0) return;
@@ -106,16 +117,13 @@ export class Loader {
     await waitAtMost(COMMAND_GRACE_MS, this.running);
   }
 
-  /** Gives the terminal session an event, now or once it has loaded. Never throws, and never waits. */
-  tell(event: (session: Session) => void): void {
-    if (!this.editor || this.isClosed || this.failure) return;
-    const session = this.runtime?.session;
-    if (!session) return void this.queue.push(event);
-    try {
-      event(session);
-    } catch (error) {
-      session.journal.defect(error);
-    }
+  /** Gives the session an event, now or once it has loaded. Never throws, and never waits. */
+  readonly emit: Emit = (event) => this.whenLoaded((core) => core.emit(event));
+
+  whenLoaded(act: (core: SessionCore) => void): void {
+    if (!this.loading || this.isClosed || this.failure) return;
+    if (this.core) act(this.core);
+    else this.queue.push(act);
   }
 
   async close(): Promise<void> {
@@ -126,29 +134,31 @@ export class Loader {
     this.editor?.setLayer(undefined);
     // pi 1.x shares our modules with the next session, whose imports must not overlap these.
     await Promise.allSettled([this.loading, this.dispatch]);
-    await this.runtime?.stop().catch(() => undefined);
+    await this.core?.stop().catch(() => undefined);
   }
 
   private async load(ctx: ExtensionContext): Promise<void> {
     const { pi, editor } = this;
     if (editor) {
       await sleep(AFTER_FIRST_FRAME_MS);
-      for (const file of ["./runtime.ts", "./editor/ghost-layer.ts", "../session/session.ts"]) await this.preload(file);
+      for (const file of ["./pi-host.ts", "./editor/ghost-layer.ts", "../session/session.ts"]) await this.preload(file);
     }
-    const { startRuntime } = await import("./runtime.ts");
+    const { createHost } = await import("./pi-host.ts");
     if (this.isClosed) return;
-    const runtime = await startRuntime({
-      pi,
-      ctx,
-      editor,
-      systemPrompt: () => this.systemPrompt,
-      commandsDone: () => this.commandsDone(),
+    const systemPrompt = (): string => this.systemPrompt;
+    const host = createHost({ pi, ctx, editor, systemPrompt, commandsDone: () => this.commandsDone() });
+    const session = editor && (await (await import("../session/session.ts")).openSession(host));
+    const core = session ?? (await (await import("../session/core.ts")).openCore(host, { watch: false }));
+    const layer = session && (await import("./editor/ghost-layer.ts"));
+    if (this.isClosed) return core.stop();
+    [this.core, this.session] = [core, session];
+    if (layer) {
       // Our commands use nothing that only a command's context has.
-      runCommand: (args) => void this.runCommand(args, ctx as ExtensionCommandContext),
-    });
-    if (this.isClosed) return runtime.stop();
-    this.runtime = runtime;
-    for (const event of this.queue.splice(0)) this.tell(event);
+      const openHistory = (): void => void this.runCommand("history", ctx as ExtensionCommandContext);
+      const warningTint = (text: string): string => ctx.ui.theme.fg("warning", text);
+      editor.setLayer(new layer.GhostLayer({ ...session, openHistory, warningTint }));
+    }
+    for (const act of this.queue.splice(0)) act(core);
   }
 
   private async preload(file: string): Promise<void> {

@@ -5,14 +5,13 @@ import { branchOf } from "../conversation/digest.ts";
 import { readSessionHeader } from "../history/session-file.ts";
 import type { Host } from "../host.ts";
 import { plainText } from "../safety/text.ts";
-import { suggestable } from "../suggestion/request-blocks.ts";
 import { callModel } from "./call-model.ts";
 import { conversationReader } from "./conversation.ts";
 import type { InstalledEditor } from "./editor/install.ts";
 import { branchEntries, HAS_AGENT_SETTLED } from "./entries.ts";
 import { waitOutOldHost } from "./settle.ts";
 
-export interface Attachment {
+interface Attachment {
   pi: ExtensionAPI;
   ctx: ExtensionContext;
   /** Absent outside the terminal UI. */
@@ -20,7 +19,6 @@ export interface Attachment {
   /** The prompt of the last run. pi 1.x reverts it when the run ends. */
   systemPrompt(): string;
   commandsDone(): Promise<void>;
-  runCommand(args: string): void;
 }
 
 export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Attachment): Host {
@@ -57,7 +55,7 @@ export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Atta
       if (model()?.api !== "pi-virtual") return model()?.provider;
       return branch().messages.findLast((message) => message.role === "assistant")?.provider;
     },
-    commands: () => suggestable(pi.getCommands()),
+    commands: () => pi.getCommands(),
     toolNames: () => pi.getAllTools().map(({ name }) => name),
     hasActiveTools: () => pi.getActiveTools().length > 0,
     hasOtherSuggester: () =>

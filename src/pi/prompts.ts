@@ -1,8 +1,9 @@
 import { appendFile, mkdir, rename, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
-import type { SentPrompt, WithheldReason } from "../conversation/messages.ts";
+import type { WithheldReason } from "../conversation/messages.ts";
 import { AUTOMATED_FILES, typedText, WITHHELD_FILE } from "../conversation/messages.ts";
+import type { FeatureContext } from "../feature.ts";
 import { createQueue, waitAtMost } from "../store/async.ts";
 import { userFolderPath } from "../store/user-folder.ts";
 
@@ -15,23 +16,23 @@ interface PromptListener {
   isTerminal(): boolean;
   /** Undefined until the config has been read. */
   isOn(): boolean | undefined;
-  /** `settle` is called, once it is known, with whether the suggester is on. */
-  onPrompt(settle: (isOn: boolean) => SentPrompt): void;
+  /** Calls `act` now, or once the session has loaded. */
+  whenLoaded(act: (session: Pick<FeatureContext, "settings" | "emit">) => void): void;
 }
 
 /**
  * Marks the user messages that are not to be learned. Only a timestamp is stored. This runs in every mode and on the
  * start-up path, so it does without `StateFolder`.
  */
-export function hookPrompts(pi: ExtensionAPI, { isTerminal, isOn, onPrompt }: PromptListener): void {
+export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
   const enqueue = createQueue();
   let pending: { text: string; wasOn: boolean | undefined }[] = [];
   let writing: Promise<unknown> | undefined;
 
   // Print mode calls its input interactive too.
   pi.on("input", ({ text, source }) => {
-    if (source === "interactive" && isTerminal())
-      pending = [...pending, { text: comparable({ content: text }), wasOn: isOn() }].slice(-MAX_PENDING);
+    if (source === "interactive" && loader.isTerminal())
+      pending = [...pending, { text: comparable({ content: text }), wasOn: loader.isOn() }].slice(-MAX_PENDING);
   });
   pi.on("message_start", ({ message }, ctx) => {
     if (message.role !== "user") return;
@@ -43,13 +44,14 @@ export function hookPrompts(pi: ExtensionAPI, { isTerminal, isOn, onPrompt }: Pr
     const text = comparable(message);
     const typed = pending.find((each) => each.text === text);
     pending = pending.filter((each) => each !== typed);
-    const wasOn = typed ? typed.wasOn : isOn();
+    const wasOn = typed ? typed.wasOn : loader.isOn();
     if (!typed) mark(AUTOMATED_FILES.current);
     // Until the config says otherwise it counts as off, so that a kill cannot leave it unmarked.
     if (!wasOn) mark(WITHHELD_FILE, "off");
-    onPrompt((isOnNow) => {
-      if (wasOn === undefined && isOnNow) mark(WITHHELD_FILE);
-      return { message, isTyped: typed !== undefined, isOff: !(wasOn ?? isOnNow) };
+    loader.whenLoaded(({ settings, emit }) => {
+      const isOn = wasOn ?? settings.current().enabled;
+      if (isOn && !wasOn) mark(WITHHELD_FILE);
+      emit({ type: "prompt_sent", message, isTyped: typed !== undefined, isOff: !isOn });
     });
   });
   pi.on("session_shutdown", () => waitAtMost(SHUTDOWN_WAIT_MS, writing));

@@ -1,7 +1,10 @@
 import { createRequire } from "node:module";
 import { COMMON_WORDS } from "./common-words.ts";
 
-/** SCOWL's two commonest classes of English words, by Kevin Atkinson and others: about 11,000, with no names. */
+/**
+ * SCOWL's two commonest classes of English words, by Kevin Atkinson and others: about 11,000, with no names.
+ * A list long enough to hold most nouns would also hold many passwords.
+ */
 const LISTS = ["english", "american", "british"].flatMap((dialect) =>
   [10, 20].map((size) => `${dialect}-words-${size}`),
 );

@@ -12,7 +12,11 @@ import {
   type SeedingFacts,
   type Trigger,
 } from "../../machines/reseed.ts";
+import type { Feature } from "../events.ts";
+import { handle } from "../events.ts";
+import type { FeatureContext } from "../feature.ts";
 import { type Runner, startRunner } from "../journal/runner.ts";
+import type { Gateway } from "../model/index.ts";
 import { messageOf } from "../safety/text.ts";
 import { createQueue, waitAtMost } from "../store/async.ts";
 import { folderFor, type Project } from "../store/project.ts";
@@ -27,8 +31,21 @@ const STOP_WAIT_MS = 500;
 const POLL_MS = 1000;
 const MANUAL: Trigger = { reasons: ["manual"], files: [] };
 
+export function startSeed({ host, project, settings, journal }: FeatureContext, gateway: Gateway): Seeding {
+  return new Seeding({
+    project,
+    recorder: journal,
+    config: () => settings.current(),
+    access: () => gateway.access("seeder"),
+    callModel: gateway.callFor("seeder"),
+    notify: host.notify,
+    hasSession: host.sessionFile !== undefined,
+    hasTools: host.hasActiveTools,
+  });
+}
+
 /** One session's seeding: it gives the reseed chart its facts, and runs its job. */
-export class Seeding {
+export class Seeding implements Feature {
   /** Resolves once the stored seed has been read. Never rejects. */
   readonly loaded: Promise<void>;
   private readonly deps: SeedingDeps;
@@ -66,6 +83,13 @@ export class Seeding {
     // Opening pi spends nothing: what this check finds waits for the first completed turn.
     if (deps.config().reseed.checkOnSessionStart) this.check();
   }
+
+  readonly on = handle({
+    turn_completed: () => this.turnCompleted(),
+    reseed_requested: () => this.request(),
+    settings_changed: () => this.settingsChanged(),
+    model_changed: () => this.settingsChanged(),
+  });
 
   /** The seed's text for a suggestion request: plain, masked and at most `maxChars` long; "" with no seed. */
   background(maxChars: number): string {

@@ -10,7 +10,7 @@ import {
 } from "../../machines/reseed.ts";
 import type { BlockReason } from "../../machines/suggestion-types.ts";
 import { dollars, totalTokens, type Usage } from "../journal/usage.ts";
-import { explainFailure } from "../model/call.ts";
+import { explainReason } from "../model/reasons.ts";
 import { counted } from "../safety/format.ts";
 import type { SeedChange } from "./changes.ts";
 import type { Seed } from "./schema.ts";
@@ -76,7 +76,7 @@ export function describeHold(reason: HoldReason, situation: Situation): string {
   const minutes = Math.ceil((nextRunAt(context, situation) - at) / 60_000);
   switch (reason) {
     case "no_access":
-      return explainFailure(blockedBy ?? "no_model", "seeder");
+      return explainReason(blockedBy ?? "no_model", "seeder");
     case "seed_file":
       return problem?.message ?? "";
     case "no_repository":

@@ -11,9 +11,11 @@ import {
 } from "../../machines/reseed.ts";
 import type { Notify } from "../config/notices.ts";
 import type { Config } from "../config/schema.ts";
+import type { RoleModel } from "../host.ts";
 import type { Recorder } from "../journal/runner.ts";
 import { addUsage, NO_USAGE, type Usage } from "../journal/usage.ts";
-import { type CallModel, explainFailure, type ModelAccess, modelName, type RoleModel } from "../model/call.ts";
+import { type CallModel, type ModelAccess, modelName } from "../model/call.ts";
+import { explainReason } from "../model/reasons.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
 import { gitBytes } from "../store/git.ts";
@@ -227,7 +229,7 @@ export class SeederRun {
       // The gateway may have refused the call, which cancels the run.
       this.access();
       if ((failure === "auth" || failure === "no_credit") && step === 1) throw new KeyRefused(detail);
-      if (failure === "overflow" || failure === "moderation") throw new Error(explainFailure(failure, "seeder"));
+      if (failure === "overflow" || failure === "moderation") throw new Error(explainReason(failure, "seeder"));
       const waitMs = result.retryable ? this.retryDelays.shift() : undefined;
       if (waitMs === undefined || Date.now() + waitMs >= deadline) throw new Error(detail);
       this.deps.recorder.note("reseed", "retry", { step, failure, detail: detailOf(detail), waitMs });
@@ -237,7 +239,7 @@ export class SeederRun {
 
   private access(): RoleModel {
     const access = this.deps.access();
-    if (access.blockedBy) throw new Cancelled(explainFailure(access.blockedBy, "seeder"));
+    if (access.blockedBy) throw new Cancelled(explainReason(access.blockedBy, "seeder"));
     return access;
   }
 

@@ -14,7 +14,7 @@ import { describeIssues, GENERATOR, MAX_KEY_FILES, SEED_VERSION, type Seed, seed
 
 export const SEED_FILE = "seed.json";
 /** The key files' text as the seed saw it, by hash: what a change is measured against. */
-export const BASIS_FILE = "seed-basis.json";
+const BASIS_FILE = "seed-basis.json";
 const BASIS_VERSION = 1;
 /** Carries the cool-down and the back-off to other sessions and processes. */
 const LAST_RUN_FILE = "seed-last-run.json";

@@ -1,31 +1,20 @@
 import type { SnapshotFrom } from "xstate";
 import { type AskEvent, type AskFacts, type AskMachine, askChart } from "../../machines/ask.ts";
 import { reasonToWait } from "../../machines/suggestion-rules.ts";
-import type { Candidate, SkipReason } from "../../machines/suggestion-types.ts";
-import type { Settings } from "../config/settings.ts";
-import type { Journal } from "../journal/journal.ts";
+import type { Candidate, SkipReason, SuggestionContext } from "../../machines/suggestion-types.ts";
+import { handle } from "../events.ts";
 import { type Runner, startRunner } from "../journal/runner.ts";
-import { briefly } from "../model/reasons.ts";
+import { briefReason } from "../model/reasons.ts";
 import { redact } from "../safety/secrets.ts";
 import { waitAtMost } from "../store/async.ts";
-import type { ExplainedCall, Explanations } from "./explanation.ts";
-import { predict, type Question, type Sources } from "./send.ts";
-import type { SuggestionService } from "./turn.ts";
+import type { ExplainedCall } from "./explanation.ts";
+import type { RequestContext } from "./send.ts";
+import { sendRequest } from "./send.ts";
 
 const GIT_WAIT_MS = 2000;
 const COMMAND_OR_SHELL = /^\s*[/!]/;
 /** A longer draft is a paste or a document, which nobody wants sent at a pause. */
 const MAX_UNASKED_DRAFT_CHARS = 400;
-
-export interface AskDeps extends Sources {
-  host: Sources["host"] & { repaint(): void };
-  repository: Sources["repository"] & { loaded: Promise<void> };
-  history: Sources["history"] & { lastSession(provider: string): Promise<Question["lastSession"]> };
-  journal: Journal;
-  settings: Pick<Settings, "current">;
-  suggestions: Pick<SuggestionService, "snapshot">;
-  explanations: Explanations;
-}
 
 /** What the editor shows of an ask. A request that nobody asked for is silent until it has a ghost. */
 export interface AskView {
@@ -38,8 +27,9 @@ export interface AskView {
 }
 
 /** Runs the ask chart. The draft and the candidates stay here, in memory: the chart knows them only by position. */
-export class AskService {
-  private readonly deps: AskDeps;
+export class Ask {
+  private readonly deps: RequestContext;
+  private readonly turn: () => SuggestionContext;
   private readonly runner: Runner<AskMachine>;
   /** The draft that was asked about. */
   private draft = "";
@@ -49,14 +39,18 @@ export class AskService {
   /** What earlier asks offered for this draft, so that asking again gives other ideas. */
   private seen: string[] = [];
 
-  constructor(deps: AskDeps) {
+  /** `turn` is the state of the suggestion chart. */
+  constructor(deps: RequestContext, turn: () => SuggestionContext) {
     this.deps = deps;
+    this.turn = turn;
     this.runner = startRunner({
       chart: askChart,
       recorder: deps.journal,
       perform: (_job, signal) => this.perform(signal),
       onChange: (snapshot, event) => this.changed(snapshot, event),
     });
+    const isWanted = deps.settings.current().suggestion.onSessionStart && deps.host.branch().promptIds.length === 0;
+    this.send({ type: "STARTED", isWanted, ...this.facts() });
   }
 
   get view(): AskView {
@@ -66,28 +60,47 @@ export class AskService {
       return { status: "ready", draft, candidates: context.offered.flatMap((at) => this.reply.candidates[at] ?? []) };
     }
     if (context.trigger !== "key") return { status: "idle", draft, candidates: [] };
-    const failure = value === "failed" && context.skipReason ? briefly(context.skipReason) : undefined;
+    const failure = value === "failed" && context.skipReason ? briefReason(context.skipReason) : undefined;
     return { status: value, note: value === "empty" ? "no suggestion" : failure, draft, candidates: [] };
   }
 
-  /** The session has opened. */
-  start(): void {
-    const { host, settings } = this.deps;
-    const isWanted = settings.current().suggestion.onSessionStart && host.branch().promptIds.length === 0;
-    this.send({ type: "STARTED", isWanted, ...this.facts() });
-  }
+  readonly on = handle({
+    ask_pressed: ({ draft }) => this.request(draft),
+    typing_paused: ({ draft }) => this.paused(draft),
+    draft_changed: ({ draft }) => this.edited(draft),
+    draft_sent: () => this.edited(""),
+    frame_painted: ({ ghost }) => ghost?.source === "asked" && this.send({ type: "SHOWN" }),
+    ghost_accepted: ({ ghost }) => ghost.source === "asked" && this.send({ type: "ACCEPTED" }),
+    ghost_dismissed: () => this.send({ type: "DISMISSED" }),
+    prompt_entered: () => this.send({ type: "PROMPTED" }),
+    turn_ended: () => this.send({ type: "CONVERSATION_CHANGED" }),
+    branch_changed: () => this.send({ type: "CONVERSATION_CHANGED" }),
+    retry_requested: () => this.send({ type: "RETRY_REQUESTED" }),
+    model_changed: () => {
+      this.send({ type: "DISMISSED" });
+      this.send({ type: "SETTINGS_CHANGED" });
+    },
+    settings_changed: () => {
+      if (!this.deps.settings.current().enabled) this.send({ type: "SWITCHED_OFF" });
+      this.send({ type: "SETTINGS_CHANGED" });
+    },
+    text_forgotten: () => {
+      const { forgotten } = this.deps.project;
+      if (this.view.candidates.some(({ text }) => forgotten.isIn(text))) this.send({ type: "DISMISSED" });
+    },
+  });
 
   /** The user pressed the ask key. No reply could finish a shell line or a blank draft. */
-  request(draft: string): void {
+  private request(draft: string): void {
     if (/^\s*!|^\s+$/.test(draft)) return;
     this.offerDraft(draft, { type: "KEY_PRESSED", isRepeat: draft === this.draft, ...this.facts() });
   }
 
   /** The user has stopped typing for a moment. */
-  paused(draft: string): void {
-    const { settings, suggestions } = this.deps;
+  private paused(draft: string): void {
+    const { settings } = this.deps;
     if (!settings.current().suggestion.askWhileTyping || draft.length > MAX_UNASKED_DRAFT_CHARS) return;
-    const offered = [...(suggestions.snapshot().context.offer?.candidates ?? []), ...this.view.candidates];
+    const offered = [...(this.turn().offer?.candidates ?? []), ...this.view.candidates];
     const isWanted =
       !COMMAND_OR_SHELL.test(draft) && !offered.some(({ text }) => text.startsWith(draft)) && redact(draft) === draft;
     const segments = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(draft)];
@@ -96,28 +109,16 @@ export class AskService {
   }
 
   /** Once a draft is cleared or sent, its completions must not bring it back as a ghost. */
-  edited(draft: string): void {
+  private edited(draft: string): void {
     this.typed = draft;
-    if (draft === "" && this.draft !== "") this.dismiss();
-  }
-
-  shown(): void {
-    this.send({ type: "SHOWN" });
-  }
-
-  accepted(): void {
-    this.send({ type: "ACCEPTED" });
-  }
-
-  dismiss(): void {
-    this.send({ type: "DISMISSED" });
+    if (this.view.note || (draft === "" && this.draft !== "")) this.send({ type: "DISMISSED" });
   }
 
   snapshot(): SnapshotFrom<AskMachine> {
     return this.runner.snapshot();
   }
 
-  send(event: AskEvent): void {
+  private send(event: AskEvent): void {
     this.runner.send(event);
   }
 
@@ -136,7 +137,7 @@ export class AskService {
   }
 
   private facts(): AskFacts {
-    const { pacing } = this.deps.suggestions.snapshot().context;
+    const { pacing } = this.turn();
     return {
       at: Date.now(),
       blockedBy: this.deps.gateway.access("suggester").blockedBy,
@@ -156,41 +157,38 @@ export class AskService {
   }
 
   private async ask(signal: AbortSignal): Promise<AskEvent> {
-    const { host, gateway, history, seed, settings, suggestions } = this.deps;
+    const { host, gateway, seed, settings } = this.deps;
     const { draft } = this;
     this.reply = { candidates: [] };
     const branch = host.branch();
-    const access = gateway.access("suggester");
-    const [lastSession] = await Promise.all([
-      branch.promptIds.length === 0 && !access.blockedBy ? history.lastSession(access.model.provider) : undefined,
+    await Promise.all([
       seed.loaded,
       // Nobody is waiting for this request, and at start-up git is still being read.
       this.snapshot().context.trigger === "session_start" && waitAtMost(GIT_WAIT_MS, this.deps.repository.loaded),
     ]);
     signal.throwIfAborted();
     const config = settings.current();
-    const turnOffer = draft === "" ? (suggestions.snapshot().context.offer?.candidates ?? []) : [];
-    const { event, call } = await predict(this.deps, {
+    const turnOffer = draft === "" ? (this.turn().offer?.candidates ?? []) : [];
+    const { call, ...answer } = await sendRequest(this.deps, {
       config,
       branch,
       draft,
       alreadyOffered: [...turnOffer.map(({ text }) => text), ...this.seen],
-      lastSession,
       callModel: gateway.callFor("ask"),
       signal,
     });
     signal.throwIfAborted();
-    if (event.type === "FAILED") {
+    if (answer.failure) {
       this.reply = { candidates: [], call };
-      const { failure } = event;
+      const { failure } = answer;
       return {
         type: "FAILED",
         at: Date.now(),
         failure: failure === "tool_call" || failure === "reconstruction" ? "internal" : failure,
       };
     }
-    const candidates = event.candidates.filter(({ kind }) => kind !== "correction");
-    this.reply = { candidates, abstained: event.abstained, call };
+    const candidates = answer.candidates.filter(({ kind }) => kind !== "correction");
+    this.reply = { candidates, abstained: answer.abstained, call };
     const replies = candidates.map(({ text, risk, p, precedent }) => ({
       risk,
       p,

@@ -3,11 +3,11 @@ import type { Api, AssistantMessage, Model } from "@mariozechner/pi-ai";
 import type { TranscriptFacts, TurnFacts } from "../../machines/suggestion-types.ts";
 import type { Config } from "../config/schema.ts";
 import { type Branch, type Digest, digestOf, editsOf, wasCutShort } from "../conversation/digest.ts";
+import type { Conversation } from "../host.ts";
 import { charsOf, costOf, totalTokens } from "../journal/usage.ts";
 import { type ModelAccess, modelName } from "../model/call.ts";
 import { resumeCandidates } from "./reply.ts";
-import type { Sources } from "./send.ts";
-import type { Conversation } from "./transcript.ts";
+import type { RequestContext } from "./send.ts";
 
 const SUFFIX_TOKENS = 900;
 const REPLY_TOKENS = 100;
@@ -22,7 +22,7 @@ export interface FinishedTurn {
   conversation: Conversation | undefined;
 }
 
-export function gatherTurn({ host, gateway }: Sources, config: Config): FinishedTurn {
+export function gatherTurn({ host, gateway }: RequestContext, config: Config): FinishedTurn {
   const access = gateway.access("suggester", config);
   const branch = host.branch();
   const wantsTranscript = config.suggestion.strategy === "transcript-cache" && !access.blockedBy;

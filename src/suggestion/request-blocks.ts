@@ -10,6 +10,7 @@ import {
 } from "../conversation/digest.ts";
 import { mainFailure, nextStepsOf, type Plan, plansOf, splitByOutcome } from "../conversation/plans.ts";
 import type { Habits } from "../history/habits.ts";
+import type { SlashCommand } from "../host.ts";
 import type { Steering } from "../journal/ledger.ts";
 import { counted } from "../safety/format.ts";
 import { excerpt, redactedEnd, redactedStart, type SecretContext } from "../safety/secrets.ts";
@@ -63,11 +64,6 @@ export interface BlockSources {
   repository?: RepositoryState;
   /** How the project's last session ended. It is quoted only while the branch has no prompt. */
   lastSession?: { prompt: string; reply: string };
-}
-
-export interface SlashCommand {
-  name: string;
-  description?: string;
 }
 
 /** One tagged part of a request. Its lines are already redacted. */

@@ -1,48 +1,39 @@
-import type { EventOf } from "../../machines/suggestion-types.ts";
-import type { Config } from "../config/schema.ts";
-import type { Branch } from "../conversation/digest.ts";
-import { digestOf } from "../conversation/digest.ts";
+import type { Candidate, TranscriptFailure } from "../../machines/suggestion-types.ts";
+import type { Completion } from "../completion/index.ts";
+import { digestOf, textOfTurn, turnContextOf } from "../conversation/digest.ts";
 import type { BranchMessage } from "../conversation/messages.ts";
 import { stringsIn, textOf } from "../conversation/messages.ts";
-import type { Visibility } from "../conversation/visible-branch.ts";
 import { visibleBranch } from "../conversation/visible-branch.ts";
-import type { Ledger } from "../journal/ledger.ts";
-import type { CallModel, ModelAccess, ModelResult, Purpose, Role, RoleModel } from "../model/call.ts";
+import type { FeatureContext } from "../feature.ts";
+import type { History } from "../history/index.ts";
+import type { Conversation, Failure, RoleModel } from "../host.ts";
+import type { CallModel, ModelResult } from "../model/call.ts";
+import type { Gateway } from "../model/index.ts";
 import { excerpt } from "../safety/secrets.ts";
-import type { Forgotten } from "../store/forgotten.ts";
-import type { ExplainedCall } from "./explanation.ts";
+import type { Seeding } from "../seed/index.ts";
+import type { ExplainedCall, Explanations } from "./explanation.ts";
 import { candidatesFrom } from "./reply.ts";
+import type { RepositoryReader } from "./repository-state.ts";
 import { buildRequest, type RequestInput, type SuggestionRequest } from "./request.ts";
-import type { Conversation, TranscriptCapture } from "./transcript.ts";
+import { SEED_CHARS, suggestable } from "./request-blocks.ts";
+import { transcriptRequest } from "./transcript.ts";
 
 const COURSE_CHECK_TEMPERATURE = 0.1;
 
-/** What a suggestion is made from. None of these throws while the session lasts, and none waits. */
-export interface Sources {
-  host: {
-    provider(): string | undefined;
-    branch(): Branch;
-    conversation(): Conversation | undefined;
-    commands(): RequestInput["commands"];
-  };
-  gateway: {
-    access(role: Role, config?: Config): ModelAccess;
-    callFor(purpose: Purpose, config?: Config): CallModel;
-    capture: TranscriptCapture;
-  };
-  forgotten: Forgotten;
-  journal: { ledger(): Ledger };
-  seed: { background(): string; loaded: Promise<unknown> };
-  history: {
-    habits(reply: string, provider: string): RequestInput["habits"];
-    quotable(text: string): string;
-    withheld: Visibility["withheld"];
-  };
-  repository: { current(): RequestInput["repository"] };
+/** The features that a suggestion is made from. */
+export interface SuggestionSources {
+  gateway: Gateway;
+  history: History;
+  seed: Seeding;
+  completion: Completion;
 }
 
-export interface Question
-  extends Pick<RequestInput, "config" | "branch" | "checkCourse" | "draft" | "alreadyOffered" | "lastSession"> {
+export interface RequestContext extends FeatureContext, SuggestionSources {
+  repository: RepositoryReader;
+  explanations: Explanations;
+}
+
+export interface Question extends Pick<RequestInput, "config" | "branch" | "checkCourse" | "draft" | "alreadyOffered"> {
   /** With it, the request is the conversation itself and one more message. Without, the compact summary. */
   conversation?: Conversation;
   callModel: CallModel;
@@ -54,25 +45,29 @@ interface ReplyCheck {
   isForgotten(text: string): boolean;
 }
 
-export interface Prediction {
-  event: EventOf<"REPLIED" | "FAILED">;
-  /** Absent when nothing was sent. */
-  call?: ExplainedCall;
-}
+/** `call` is absent when nothing was sent. `cacheRead` is a transcript request's. */
+export type Answer = { call?: ExplainedCall; cacheRead?: number } & (
+  | { failure?: undefined; candidates: Candidate[]; abstained: boolean }
+  | { failure: Failure | TranscriptFailure; detail?: string }
+);
 
 /** Builds one request, sends it, and reads the reply. A turn, the ask key and an A/B test all come here. */
-export async function predict(sources: Sources, question: Question): Promise<Prediction> {
+export async function sendRequest(context: RequestContext, question: Question): Promise<Answer> {
+  const { host, project, journal, gateway, history, seed, completion, repository } = context;
   const { config, branch, conversation, callModel, signal } = question;
-  const access = sources.gateway.access("suggester", config);
-  if (access.blockedBy) return { event: { type: "FAILED", failure: access.blockedBy } };
+  const access = gateway.access("suggester", config);
+  if (access.blockedBy) return { failure: access.blockedBy };
 
-  const { host, history, forgotten } = sources;
-  const { capture } = sources.gateway;
+  const { forgotten } = project;
   await forgotten.refresh();
-  const { sent } = capture;
-  const visible = visibleBranch(branch, { provider: host.provider(), sent, withheld: history.withheld, forgotten });
+  const { sent, withheld } = history;
+  const visible = visibleBranch(branch, { provider: host.provider(), sent, withheld, forgotten });
   const digest = digestOf(branch.messages);
-  const quotable = (text: string): string => forgotten.mask(history.quotable(text));
+  const said = textOfTurn(turnContextOf(visible.messages));
+  const reader = {
+    provider: access.model.provider,
+    hasWord: (word: string) => said.includes(word) || completion.hasName(word),
+  };
   const request = buildRequest({
     ...question,
     branch: visible,
@@ -80,26 +75,29 @@ export async function predict(sources: Sources, question: Question): Promise<Pre
     alreadyOffered: digest.last && digest.last.provider !== host.provider() ? [] : question.alreadyOffered,
     known: [...digest.secrets, ...(sent?.hiddenWords() ?? [])],
     strategy: conversation ? "transcript" : "compact",
-    seed: forgotten.mask(sources.seed.background()),
-    habits: history.habits(digest.reply, access.model.provider),
-    steering: sources.journal
+    seed: forgotten.mask(seed.background(SEED_CHARS)),
+    habits: history.habits(digest.reply, reader),
+    lastSession: branch.promptIds.length === 0 ? await history.lastSession(reader) : undefined,
+    steering: journal
       .ledger()
       .steering.filter(({ anchor }) => visible.wholePrompts.has(anchor))
       // Forgetting leaves empty strings.
       .map(({ typed, suggested, ...rest }) =>
-        typed && suggested ? { ...rest, typed: quotable(typed), suggested: quotable(suggested) } : rest,
+        typed && suggested
+          ? { ...rest, typed: history.quotable(typed, reader), suggested: history.quotable(suggested, reader) }
+          : rest,
       ),
-    commands: host.commands(),
-    repository: sources.repository.current(),
+    commands: suggestable(host.commands()),
+    repository: repository.current(),
   });
   // A line is checked against all that the tools printed, and against what is forgotten by the time that it arrives.
   const check = { messages: branch.messages, isForgotten: (text: string) => forgotten.isIn(text) };
   if (!conversation) return sendCompact(request, access, callModel, signal, check);
 
-  const body = capture.request(conversation, request.user);
+  const body = transcriptRequest(gateway.lastRequest, conversation, request.user);
   const isSendable = visible.change === "none" || (visible.change === "masked" && body?.method === "splice");
   if (!body || !isSendable || (forgotten.revision && stringsIn(conversation.messages).some(check.isForgotten)))
-    return { event: { type: "FAILED", failure: "reconstruction" } };
+    return { failure: "reconstruction" };
   return readResult(request, await callModel({ ...body, signal }), check, conversation);
 }
 
@@ -109,7 +107,7 @@ export async function sendCompact(
   callModel: CallModel,
   signal: AbortSignal,
   check: ReplyCheck = { messages: request.branch.messages, isForgotten: () => false },
-): Promise<Prediction> {
+): Promise<Answer> {
   const { system, user, checkCourse } = request;
   const result = await callModel({
     model,
@@ -126,7 +124,7 @@ function readResult(
   result: ModelResult,
   check: ReplyCheck,
   conversation?: Conversation,
-): Prediction {
+): Answer {
   const { model, thinking, latencyMs, usage } = result;
   const { strategy = "compact", system, user, parts } = request;
   const call: ExplainedCall = {
@@ -143,7 +141,7 @@ function readResult(
   };
   if (!result.ok) {
     const failed = { failure: result.failure, detail: excerpt(result.detail, 160) };
-    return { event: { type: "FAILED", ...failed }, call: { ...call, ...failed } };
+    return { ...failed, call: { ...call, ...failed } };
   }
 
   const { content, stopReason } = result.message;
@@ -151,7 +149,7 @@ function readResult(
   const cacheRead = conversation && usage.cacheRead;
   if (conversation && content.some(({ type }) => type === "toolCall")) {
     const failure = "tool_call";
-    return { event: { type: "FAILED", failure, cacheRead }, call: { ...call, reply: text, failure } };
+    return { failure, cacheRead, call: { ...call, reply: text, failure } };
   }
   const {
     candidates: all,
@@ -159,5 +157,5 @@ function readResult(
     lines,
   } = candidatesFrom({ text, truncated: stopReason === "length" }, request, check.messages, conversation?.systemPrompt);
   const candidates = all.filter((candidate) => !check.isForgotten(candidate.text));
-  return { event: { type: "REPLIED", candidates, abstained, cacheRead }, call: { ...call, reply: text, lines } };
+  return { candidates, abstained, cacheRead, call: { ...call, reply: text, lines } };
 }

@@ -1,11 +1,9 @@
 import type { AcceptedVia, Candidate, Offer } from "../../machines/suggestion-types.ts";
 import { type Branch, digestOf } from "../conversation/digest.ts";
 import type { Steering } from "../journal/ledger.ts";
+import { TYPED_CHARS } from "../journal/ledger.ts";
 import { excerpt, redact } from "../safety/secrets.ts";
 import { closeness, editSimilarity, normalise } from "./closeness.ts";
-
-/** How much is kept of a prompt that was typed in place of a suggestion. */
-export const TYPED_CHARS = 80;
 
 export interface Comparison {
   outcome: Steering["outcome"];

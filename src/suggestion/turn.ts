@@ -1,60 +1,84 @@
 import { randomBytes } from "node:crypto";
-import type { AssistantMessage } from "@mariozechner/pi-ai";
 import type { SnapshotFrom } from "xstate";
 import { type SuggestionJob, type SuggestionMachine, suggestionChart } from "../../machines/suggestion.ts";
-import type { StoredOffer, SuggestionContext, SuggestionEvent, TurnFacts } from "../../machines/suggestion-types.ts";
-import type { Settings } from "../config/settings.ts";
-import type { Journal } from "../journal/journal.ts";
+import type { SkipReason, StoredOffer, SuggestionContext, SuggestionEvent } from "../../machines/suggestion-types.ts";
+import { handle } from "../events.ts";
 import { type Runner, startRunner } from "../journal/runner.ts";
 import { NO_USAGE } from "../journal/usage.ts";
+import { explainReason, isLasting } from "../model/reasons.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
-import type { StateFolder } from "../store/state-folder.ts";
-import type { ExplainedCall, Explanations } from "./explanation.ts";
+import type { ExplainedCall } from "./explanation.ts";
 import { type FinishedTurn, factsOf, gatherTurn } from "./facts.ts";
+import { commandName } from "./request-blocks.ts";
 import { RunLog } from "./run-log.ts";
-import { predict, type Sources } from "./send.ts";
+import type { RequestContext } from "./send.ts";
+import { sendRequest } from "./send.ts";
 import { compareWithOffer } from "./steering.ts";
 
 export type SuggestionSnapshot = SnapshotFrom<SuggestionMachine>;
 
-export interface SuggestionDeps extends Sources {
-  host: Sources["host"] & {
-    /** Resolves once pi will neither retry nor compact, with what stands in a ghost's way, if anything. */
-    settle(signal: AbortSignal): Promise<TurnFacts["obstacle"]>;
-    repaint(): void;
-  };
-  journal: Journal;
-  folder: StateFolder;
-  settings: Pick<Settings, "current" | "variantName">;
-  explanations: Explanations;
-  /** Told of each result, once its ghost is on its way to the screen. */
-  onResult(context: SuggestionContext, event: SuggestionEvent): void;
-}
-
 /** Runs the suggestion chart for one session. The numbered steps are one turn, from its end to the painted ghost. */
-export class SuggestionService {
+export class Turn {
   readonly runs: RunLog;
-  private readonly deps: SuggestionDeps;
+  private readonly deps: RequestContext;
   private readonly runner: Runner<SuggestionMachine>;
+  private readonly noticed = new Set<SkipReason>();
   private turn: FinishedTurn | undefined;
   private calls: ExplainedCall[] = [];
   /** As typed: the session holds it only after templates and skills have been expanded. */
   private lastPrompt: string | undefined;
 
-  constructor(deps: SuggestionDeps) {
+  constructor(deps: RequestContext) {
     this.deps = deps;
-    this.runs = new RunLog(deps.folder);
+    this.runs = new RunLog(deps.project.folder);
     this.runner = startRunner({
       chart: suggestionChart,
       recorder: deps.journal,
       perform: (job, signal) => this.perform(job, signal),
       onChange: (snapshot, event) => this.changed(snapshot, event),
     });
+    this.followSwitch();
+    this.send({ type: "BRANCH_OPENED", ...this.storedOffer(), restarted: true });
+    if (deps.host.hasOtherSuggester()) this.noticeOnce("rival");
   }
 
+  readonly on = handle({
+    turn_ended: () => this.turnEnded(),
+    frame_painted: ({ ghost }) => this.painted(ghost?.source === "suggestion"),
+    ghost_accepted: ({ ghost, via }) => ghost.source === "suggestion" && this.send({ type: "ACCEPTED", via }),
+    ghost_dismissed: ({ ghost }) =>
+      ghost && this.send({ type: "DISMISSED", leaf: this.snapshot().context.offer?.leaf }),
+    more_requested: () => this.send({ type: "REVEALED" }),
+    prompt_entered: ({ text }) => this.prompted(text),
+    command_sent: ({ text }) => this.commandSent(text),
+    compacting: () => this.send({ type: "COMPACTING" }),
+    compacted: () => this.send({ type: "COMPACTED", ...this.storedOffer() }),
+    branch_changed: () => this.send({ type: "BRANCH_OPENED", ...this.storedOffer() }),
+    model_changed: () => this.send({ type: "SETTINGS_CHANGED" }),
+    retry_requested: () => this.send({ type: "RETRY_REQUESTED" }),
+    settings_changed: () => {
+      this.followSwitch();
+      this.send({ type: "SETTINGS_CHANGED" });
+    },
+    agent_started: () => {
+      if (this.deps.settings.current().enabled) this.deps.journal.keep();
+      this.send({ type: "AGENT_STARTED" });
+    },
+    agent_replied: ({ message }) => {
+      this.steer();
+      this.runs.responded(message.usage, message.timestamp);
+    },
+    // A request that is on its way goes on, since its reply is checked when it arrives.
+    text_forgotten: () => {
+      const { offer, heldBack } = this.snapshot().context;
+      const texts = [...(offer?.candidates ?? []), ...heldBack].map(({ text }) => text);
+      if (texts.some((text) => this.deps.project.forgotten.isIn(text))) this.send({ type: "FORGOTTEN" });
+    },
+  });
+
   /** 1. The agent has stopped. The chart goes to `eligible`, whose job is `settle`. */
-  turnEnded(): void {
+  private turnEnded(): void {
     this.steer();
     this.send({ type: "TURN_ENDED", run: randomBytes(6).toString("base64url") });
   }
@@ -78,7 +102,7 @@ export class SuggestionService {
     if (kind === "transcript" && !conversation) return { type: "FAILED", failure: "reconstruction" };
     const { calls } = this;
     const purpose = kind === "transcript" ? kind : calls.length > 0 ? "fallback" : "compact";
-    const prediction = predict(this.deps, {
+    const answering = sendRequest(this.deps, {
       config,
       branch,
       conversation: kind === "transcript" ? conversation : undefined,
@@ -87,14 +111,14 @@ export class SuggestionService {
       signal,
     });
     this.runs.charge(
-      prediction.then(
+      answering.then(
         ({ call }) => call?.usage ?? NO_USAGE,
         () => NO_USAGE,
       ),
     );
-    const { event, call } = await prediction;
+    const { call, ...answer } = await answering;
     if (call) calls.push(call);
-    return event;
+    return answer.failure ? { type: "FAILED", ...answer } : { type: "REPLIED", ...answer };
   }
 
   /** 4. Stores the offer, so that it comes back with its branch, and has the editor draw it. */
@@ -116,8 +140,8 @@ export class SuggestionService {
     });
   }
 
-  /** 5. The editor has drawn a frame: ghost/ghosts.ts chose its ghost, and pi/editor/paint.ts drew it. */
-  painted(hasSuggestion: boolean): void {
+  /** 5. The editor has drawn a frame: ghost/ chose its ghost, and pi/editor/paint.ts drew it. */
+  private painted(hasSuggestion: boolean): void {
     const snapshot = this.snapshot();
     const { offer } = snapshot.context;
     if (!offer || hasSuggestion === snapshot.matches({ offered: "rendered" })) return;
@@ -128,44 +152,36 @@ export class SuggestionService {
     return this.runner.snapshot();
   }
 
-  send(event: SuggestionEvent): void {
+  private send(event: SuggestionEvent): void {
     this.runner.send(event);
   }
 
   /** What was offered at this point of the conversation before. It costs no request. */
-  storedOffer(): StoredOffer {
+  private storedOffer(): StoredOffer {
     const { leaf, compactedSinceLeaf } = this.deps.host.branch();
     const kept = this.deps.journal.ledger().offers.find((offer) => offer.leaf === leaf);
     if (!kept) return {};
     const { dismissed, ...offer } = kept;
     const candidates = kept.candidates.filter(
-      ({ text, kind }) => text && !this.deps.forgotten.isIn(text) && (kind !== "compaction" || !compactedSinceLeaf),
+      ({ text, kind }) =>
+        text && !this.deps.project.forgotten.isIn(text) && (kind !== "compaction" || !compactedSinceLeaf),
     );
     return { offer: candidates.length > 0 ? { ...offer, candidates } : undefined, dismissed };
   }
 
-  /** What this session has offered as risky. */
-  markedTexts(): string[] {
-    const candidates = this.deps.journal.ledger().offers.flatMap((offer) => offer.candidates);
-    return candidates.filter(({ risk }) => risk === "destructive").map(({ text }) => text);
-  }
-
   /** The prompt is compared with the offer later, off the Enter key's path. */
-  prompted(text: string): void {
+  private prompted(text: string): void {
     this.steer();
     this.lastPrompt = text;
     this.send({ type: "PROMPTED" });
   }
 
-  commandSent(text: string): void {
+  private commandSent(text: string): void {
+    const offered = this.snapshot().context.offer?.candidates ?? [];
+    if (!offered.some((candidate) => commandName(candidate.text) === commandName(text))) return;
     this.lastPrompt = text;
     this.send({ type: "COMMAND_SENT" });
     this.steer();
-  }
-
-  responded({ usage, timestamp }: AssistantMessage): void {
-    this.steer();
-    this.runs.responded(usage, timestamp);
   }
 
   async stop(): Promise<void> {
@@ -195,8 +211,37 @@ export class SuggestionService {
       this.turn = undefined;
     }
     if (type === "REVEALED") this.storeOffer(context);
-    if (isResult) this.deps.onResult(context, event);
+    if (isResult) this.announce(context, event);
     else if (type !== "SHOWN" && type !== "HIDDEN" && type !== "PROMPTED") this.deps.host.repaint();
+  }
+
+  /** Once a result's ghost is on its way to the screen. */
+  private announce(
+    { attempt: { turn }, offer, heldBack, skipReason }: SuggestionContext,
+    event: SuggestionEvent,
+  ): void {
+    const { emit, tasks } = this.deps;
+    if (event.type === "REPLIED") {
+      // Local completion cannot tell that a line was copied from a tool's output, and would show it unmarked.
+      const guesses = [...(offer?.candidates ?? []), ...heldBack].filter(
+        ({ kind, risk }) => kind === "prediction" && risk !== "destructive",
+      );
+      emit({ type: "guesses_arrived", texts: guesses.map(({ text }) => text) });
+    }
+    if (event.type === "SETTLED" && turn?.obstacle !== "busy" && !turn?.resume)
+      tasks.soon(() => emit({ type: "turn_completed" }));
+    if (skipReason) this.noticeOnce(skipReason);
+  }
+
+  private noticeOnce(reason: SkipReason): void {
+    if (!isLasting(reason) || this.noticed.has(reason)) return;
+    this.noticed.add(reason);
+    this.deps.host.notify(`suggester: ${explainReason(reason)}.`, "warning");
+  }
+
+  private followSwitch(): void {
+    if (!this.deps.settings.current().enabled) this.send({ type: "SWITCHED_OFF" });
+    else if (this.snapshot().matches("off")) this.send({ type: "SWITCHED_ON", ...this.storedOffer() });
   }
 
   private storeOffer({ offer }: SuggestionContext): void {

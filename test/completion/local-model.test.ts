@@ -4,26 +4,27 @@ import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Completer } from "../../src/completion/completer.ts";
 import { download } from "../../src/completion/local-model/download.ts";
 import { ModelFolder } from "../../src/completion/local-model/folder.ts";
 import { installPlan } from "../../src/completion/local-model/install.ts";
 import { LocalModel } from "../../src/completion/local-model/local-model.ts";
 import { ModelScores } from "../../src/completion/local-model/model-scores.ts";
 import { RepositoryNames } from "../../src/completion/names/repository-names.ts";
-import { Predictor } from "../../src/completion/predictor/predictor.ts";
 import { Remembered } from "../../src/config/remembered.ts";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
+import { Scheduler } from "../../src/store/scheduler.ts";
 import { sandbox } from "../history/sandbox.ts";
 
 const MARKER = readFileSync("fixtures/formats/local-model-installed.v1.json");
 const NO_TURN = { reply: "", files: [], prompts: [] };
 
-describe("the predictor with a model's scores", () => {
+describe("the completer with a model's scores", () => {
   /** `table` gives the next pieces by how a text ends. Any other text ends the prompt. */
   function withModel(table, turn = {}, names = undefined) {
     const scores = new ModelScores();
-    const predictor = new Predictor({ scores, names });
-    predictor.setTurn({ ...NO_TURN, ...turn });
+    const completer = new Completer({ scores, names });
+    completer.setTurn({ ...NO_TURN, ...turn });
     const asked = [];
     const settle = () => {
       for (let text = scores.next(); text !== undefined; text = scores.next()) {
@@ -36,9 +37,9 @@ describe("the predictor with a model's scores", () => {
     const settled = (draft) => {
       scores.setShown(draft, "");
       settle();
-      return predictor.complete(draft);
+      return completer.complete(draft);
     };
-    return { predictor, scores, asked, settle, settled };
+    return { completer, scores, asked, settle, settled };
   }
   const sure = (piece) => ({ [piece]: 0.98, " a": 0.02 });
 
@@ -71,14 +72,14 @@ describe("the predictor with a model's scores", () => {
   });
 
   test("a late score fills an empty place, and never swaps a ghost", () => {
-    const { predictor, settle } = withModel({ " you": sure(" explode"), " the": sure(" platypus") });
-    const counted = predictor.complete("can you expl");
+    const { completer, settle } = withModel({ " you": sure(" explode"), " the": sure(" platypus") });
+    const counted = completer.complete("can you expl");
     settle();
-    expect([counted, predictor.complete("can you expl")]).toEqual([expect.stringMatching(/^ain/), counted]);
-    expect(predictor.complete("feed the plat")).not.toBe("ypus");
-    expect(predictor.complete("feed the platy")).toBeUndefined();
+    expect([counted, completer.complete("can you expl")]).toEqual([expect.stringMatching(/^ain/), counted]);
+    expect(completer.complete("feed the plat")).not.toBe("ypus");
+    expect(completer.complete("feed the platy")).toBeUndefined();
     settle();
-    expect(predictor.complete("feed the platy")).toBe("pus");
+    expect(completer.complete("feed the platy")).toBe("pus");
   });
 
   test("letters and Backspace within what is scored ask for nothing more", () => {
@@ -206,32 +207,29 @@ describe("the running model", () => {
     const box = sandbox();
     const config = structuredClone(DEFAULT_CONFIG);
     const notices = [];
-    const { userFolder } = box.project;
-    const notify = (text) => notices.push(text);
     const model = new LocalModel({
-      userFolder,
-      config: () => config,
-      remembered: new Remembered(box.project),
-      notify,
-      repaint() {},
+      project: box.project,
+      settings: { current: () => config, remembered: new Remembered(box.project) },
+      host: { notify: (text) => notices.push(text), repaint() {} },
+      tasks: new Scheduler((error) => expect.unreachable(error)),
     });
     onTestFinished(() => model.stop());
     const folder = model.folder();
     box.write(folder.defaultWeights, "GGUF");
     box.write(join(folder.path, "installed.json"), MARKER);
     box.write(join(folder.runtime, "node_modules/node-llama-cpp/index.js"), runtime);
-    const predictor = new Predictor({ scores: model.scores });
-    predictor.setTurn(NO_TURN);
-    return { model, config, notices, predictor };
+    const completer = new Completer({ scores: model.scores });
+    completer.setTurn(NO_TURN);
+    return { model, config, notices, completer };
   }
   const PATIENCE = { timeout: 60_000 };
 
   test("unloads when idle or switched off, and loads again for a key", async () => {
     vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
     onTestFinished(() => void vi.useRealTimers());
-    const { model, config, notices, predictor } = running(RUNTIME);
+    const { model, config, notices, completer } = running(RUNTIME);
     const ghostAfter = (draft) =>
-      vi.waitUntil(() => predictor.complete(draft) && model.scores.next() === undefined, PATIENCE);
+      vi.waitUntil(() => completer.complete(draft) && model.scores.next() === undefined, PATIENCE);
     await ghostAfter("feed the platy");
     vi.advanceTimersByTime(3 * 60_000);
     expect(model.activity()).toBe("Running.");
@@ -240,18 +238,18 @@ describe("the running model", () => {
     await ghostAfter("wash a platy");
     expect(model.activity()).toBe("Running.");
     config.completion.enabled = false;
-    model.settingsChanged();
+    model.on({ type: "settings_changed" });
     config.completion.enabled = true;
     expect(model.activity()).toMatch(/^Not running/);
     expect(notices).toEqual([]);
   });
 
   test("a model that cannot load is reported once, tried in three turns, and costs no ghost", async () => {
-    const { model, notices, predictor } = running('throw new Error("no such instruction set");');
+    const { model, notices, completer } = running('throw new Error("no such instruction set");');
     for (const reply of ["one", "two", "three"]) {
       const before = model.failures.length;
-      predictor.setTurn({ ...NO_TURN, reply });
-      expect(predictor.complete("can you expl")).toMatch(/^ain/);
+      completer.setTurn({ ...NO_TURN, reply });
+      expect(completer.complete("can you expl")).toMatch(/^ain/);
       await vi.waitUntil(() => model.failures.length > before, PATIENCE);
     }
     expect(notices).toEqual([expect.stringContaining("no such instruction set")]);

@@ -4,9 +4,9 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import { Completer } from "../../src/completion/completer.ts";
 import { NamesLoader } from "../../src/completion/names/names-loader.ts";
 import { RepositoryNames } from "../../src/completion/names/repository-names.ts";
-import { Predictor } from "../../src/completion/predictor/predictor.ts";
 import { openProject } from "../../src/store/project.ts";
 import { ghostsAlong } from "./helpers.ts";
 
@@ -29,18 +29,18 @@ function repository() {
     git("add", "--force", "--", ...Object.keys(files));
     git("commit", "--quiet", "--no-gpg-sign", "-m", "change");
   };
-  const predictor = async () => {
+  const completer = async () => {
     const loader = new NamesLoader(openProject(root, { home }));
     await loader.refresh();
-    return new Predictor({ names: loader.names });
+    return new Completer({ names: loader.names });
   };
-  return { home, root, git, write, commit, predictor };
+  return { home, root, git, write, commit, completer };
 }
 
 test("paths, file names and folders are completed as far as they are clear", async () => {
-  const { commit, predictor } = repository();
+  const { commit, completer } = repository();
   commit(Object.fromEntries(["invoice-totals.ts", "refunds.ts", "vat.ts"].map((name) => [`lib/billing/${name}`, ""])));
-  const known = await predictor();
+  const known = await completer();
   expect(known.complete("open lib/b")).toBe("illing/");
   expect(known.complete("look at lib/billing/r")).toBe("efunds.ts");
   expect(known.complete("fix invoice-t")).toBe("otals.ts");
@@ -57,27 +57,27 @@ test.each([
   ["A.java", "  public static List<String> findOrphanRows(int limit) {", "findOrphanRows"],
   ["a.c", "static char *gyro_read_axis(int axis) {", "gyro_read_axis"],
 ])("%s: %s defines a name", async (file, code, name) => {
-  const { commit, predictor } = repository();
+  const { commit, completer } = repository();
   commit({ [file]: code });
-  const known = await predictor();
+  const known = await completer();
   expect(known.complete(`rename ${name.slice(0, -3)}`)).toBe(name.slice(-3));
-  expect(known.spelling(`rename ${name.toLowerCase()}`)).toBe(name);
+  expect(known.predictor.spelling(`rename ${name.toLowerCase()}`)).toBe(name);
 });
 
 test("the name from the file that changed last wins", async () => {
-  const { commit, predictor } = repository();
+  const { commit, completer } = repository();
   const others = Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`other/${n}.md`, ""]));
   commit({ "a.ts": "function walrusTusk() {}", "b.ts": "function walrusTail() {}" });
   commit(others);
   commit({ "a.ts": "function walrusTusk() { return 1; }" });
-  expect((await predictor()).complete("call walrusT")).toBe("usk");
+  expect((await completer()).complete("call walrusT")).toBe("usk");
   commit(Object.fromEntries(Object.keys(others).map((path) => [path, "again"])));
   commit({ "b.ts": "function walrusTail() { return 1; }" });
-  expect((await predictor()).complete("call walrusT")).toBe("ail");
+  expect((await completer()).complete("call walrusT")).toBe("ail");
 });
 
 test("nothing comes from what the seeder may not read, or from a secret", async () => {
-  const { home, root, git, write, commit, predictor } = repository();
+  const { home, root, git, write, commit, completer } = repository();
   writeFileSync(join(home, "outside.ts"), "function quokkaOutside() {}");
   symlinkSync(join(home, "outside.ts"), join(root, "link.ts"));
   git("add", "link.ts");
@@ -88,7 +88,7 @@ test("nothing comes from what the seeder may not read, or from a secret", async 
     "fine.ts": "function quokkaFine() {}\nconst ghp_Zq81mXv02LpRt55Ywb9KZq81mXv02LpRt55Y = 1;",
   });
   write({ "untracked.ts": "function quokkaUntracked() {}" });
-  const known = await predictor();
+  const known = await completer();
   expect(known.complete("see quokkaF")).toBe("ine");
   for (const start of ["quokkaOu", "quokkaIg", "quokkaUn", "quokka-se", "deploy/qu", "ghp_Zq"]) {
     expect(known.complete(`see ${start}`) ?? "", start).not.toMatch(/tside|nored|tracked|\.pem|okka|mXv/);
@@ -96,7 +96,7 @@ test("nothing comes from what the seeder may not read, or from a secret", async 
 });
 
 test("prose gets the same ghosts with names that begin like its words", async () => {
-  const { commit, predictor } = repository();
+  const { commit, completer } = repository();
   const names = [
     "checkAccess",
     "pleaseWait",
@@ -111,7 +111,7 @@ test("prose gets the same ghosts with names that begin like its words", async ()
   ];
   commit({ "a.ts": names.map((name) => `function ${name}() {}`).join("\n") });
   const prose = "please check the failing tests, and explain the change: walrus yodeled splice";
-  expect(ghostsAlong(await predictor(), prose)).toEqual(ghostsAlong(new Predictor(), prose));
+  expect(ghostsAlong(await completer(), prose)).toEqual(ghostsAlong(new Completer(), prose));
 });
 
 test("any name of thousands is found, whatever their order and case", () => {

@@ -59,8 +59,8 @@ describe("the replay", () => {
     const entry = { type: "message", id: "x", parentId: "00000002", timestamp: "2027-01-01T00:00:00Z", message };
     appendFileSync(first, JSON.stringify(entry));
     const seen = [];
-    for await (const { prompt, messages, predictor } of replayTurns(await surveyPerson(box.sessionsDir))) {
-      seen.push([prompt, messages.map(textOf), predictor.complete("feed the mon")?.startsWith("key") ?? false]);
+    for await (const { prompt, messages, completer } of replayTurns(await surveyPerson(box.sessionsDir))) {
+      seen.push([prompt, messages.map(textOf), completer.complete("feed the mon")?.startsWith("key") ?? false]);
     }
     expect(seen).toEqual([
       ["one", [], false],
@@ -83,7 +83,7 @@ describe("the replay", () => {
     for await (const turn of replayTurns(await surveyPerson(box.sessionsDir))) {
       if (turn.prompt !== prompt) continue;
       live.setTurn(turn.messages);
-      replayed = ghostsAlong(turn.predictor, prompt);
+      replayed = ghostsAlong(turn.completer, prompt);
     }
     expect(replayed.filter(Boolean).length).toBeGreaterThan(5);
     expect(ghostsAlong(live, prompt)).toEqual(replayed);

@@ -7,7 +7,7 @@ import { openProject } from "../../src/store/project.ts";
 
 export const golden = (name) => readFileSync(new URL(`../../fixtures/formats/${name}`, import.meta.url), "utf8");
 
-export const sessionWith = (settings) => ({ settings, retryRequested: vi.fn() });
+export const sessionWith = (settings) => ({ settings, emit: vi.fn() });
 
 /** A home and a repository. `user`, `project`, `variants` and `remembered` name their files. */
 export function place(files = {}) {

@@ -252,7 +252,7 @@ describe("the off switch", () => {
     const { settings } = await place({ user: { enabled: false }, project: { enabled: false } }).open();
     const session = sessionWith(settings);
     expect(await switchOn(session)).toContain("Removed");
-    expect(session.retryRequested).toHaveBeenCalledOnce();
+    expect(session.emit).toHaveBeenCalledExactlyOnceWith({ type: "retry_requested" });
     expect(settings.current().enabled).toBe(true);
   });
 });

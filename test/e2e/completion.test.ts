@@ -38,8 +38,8 @@ describe.each(hosts)("on the $name host", (host) => {
       ws.writeHome(join("copy", basename(file)), text.includes(REPLY) ? text + sent : text);
     }
     let keys = [];
-    for await (const { prompt, predictor } of replayTurns(await surveyPerson(join(ws.home, "copy")))) {
-      if (prompt === PROMPT) keys = [...keystrokes(prompt, (draft) => predictor.complete(draft))];
+    for await (const { prompt, completer } of replayTurns(await surveyPerson(join(ws.home, "copy")))) {
+      if (prompt === PROMPT) keys = [...keystrokes(prompt, (draft) => completer.complete(draft))];
     }
     expect(new Set(keys.map(({ action }) => action))).toEqual(new Set(["type", "accept", "acceptWord"]));
     expect(keys.some(({ isWrong }) => isWrong)).toBe(true);

@@ -193,11 +193,12 @@ it("observers hear of each ghost, accept, change and send once", () => {
   pi.type("f");
   pi.frame();
   pi.tap(RIGHT, "\r");
-  expect(pi.events).toEqual([
-    { type: "changed", draft: "f" },
-    { type: "painted", source: "local", draft: "f", text: "ix" },
-    { type: "accepted", source: "local", at: 1, text: "ix" },
-    { type: "changed", draft: "fix" },
-    { type: "sent", draft: "fix" },
+  const ghost = { source: "local", draft: "f", text: "ix" };
+  expect(pi.events.filter(({ isNew }) => isNew !== false)).toMatchObject([
+    { type: "draft_changed", draft: "f" },
+    { type: "frame_painted", ghost },
+    { type: "ghost_accepted", ghost, text: "ix" },
+    { type: "draft_changed", draft: "fix" },
+    { type: "draft_sent", draft: "fix" },
   ]);
 });

@@ -1,10 +1,12 @@
 import { CustomEditor } from "@mariozechner/pi-coding-agent";
 import { KeybindingsManager, setKeybindings, TUI_KEYBINDINGS } from "@mariozechner/pi-tui";
-import { onTestFinished, vi } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import { configSchema } from "../../src/config/schema.ts";
+import { handle } from "../../src/events.ts";
 import { Ghosts } from "../../src/ghost/index.ts";
 import { GhostLayer } from "../../src/pi/editor/ghost-layer.ts";
 import { plainText } from "../../src/safety/text.ts";
+import { Scheduler } from "../../src/store/scheduler.ts";
 
 export const [RIGHT, END, HOME, WORD, DOWN, ESC, UNDO] = [
   "\x1b[C",
@@ -40,56 +42,52 @@ export function rig({
   Object.assign(editor, { focused: true, onSubmit: (text) => sent.push(text) });
 
   const current = configSchema.parse(config);
-  const context = { attempt: { run: "" }, offer: null, heldBack: [], dismissed: false };
-  const suggestions = {
-    snapshot: () => ({ context }),
-    painted() {},
-    markedTexts: () => [],
-    send({ type }) {
-      context.dismissed ||= type === "DISMISSED";
-      if (type !== "REVEALED" || context.heldBack.length === 0) return;
-      context.offer ??= { run: context.attempt.run, candidates: [] };
-      context.offer.candidates.push(...context.heldBack.splice(0));
-    },
-  };
+  const turn = { run: "", candidates: [], heldBack: [], dismissed: false };
+  const IDLE = { status: "idle", draft: "", candidates: [] };
   const asks = {
-    view: { status: "idle", draft: "", candidates: [] },
+    view: IDLE,
     request: vi.fn((draft) => (asks.view = { status: "waiting", draft, candidates: [] })),
-    dismiss: () => (asks.view = { status: "idle", draft: "", candidates: [] }),
     paused: vi.fn(),
-    shown() {},
     accepted: vi.fn(),
   };
-  const completer = {
-    complete,
-    spelling: (text) => words.find((word) => text.toLowerCase().endsWith(word.toLowerCase())),
-    setCandidates() {},
-    lastReply,
+  const suggestion = {
+    suggested: () =>
+      turn.dismissed || turn.candidates.length === 0 ? undefined : { id: turn.run, draft: "", ...turn },
+    asked: () => asks.view,
+    markedTexts: () => [],
+    on: handle({
+      ask_pressed: ({ draft }) => asks.request(draft),
+      typing_paused: ({ draft }) => asks.paused(draft),
+      ghost_accepted: ({ ghost }) => ghost.source === "asked" && asks.accepted(),
+      draft_changed() {
+        if (asks.view.note) asks.view = IDLE;
+      },
+      more_requested: () => turn.dismissed || turn.candidates.push(...turn.heldBack.splice(0)),
+      ghost_dismissed({ ghost }) {
+        asks.view = IDLE;
+        turn.dismissed ||= ghost !== undefined;
+      },
+    }),
   };
-  const ghosts = new Ghosts({
-    suggestions,
-    asks,
-    completer,
-    config: () => current,
-    repaint() {},
-    forgotten: { mask: (text) => text },
-  });
-  ghosts.observe((event) => events.push(event));
-  const layer = new GhostLayer({
-    ghosts,
+  const spelling = (text) => words.find((word) => text.toLowerCase().endsWith(word.toLowerCase()));
+  const defect = (error) => expect.unreachable(error);
+  const context = {
+    host: { repaint() {}, hasOtherSuggester: () => false },
+    project: { forgotten: { mask: (text) => text } },
     settings: {
       current: () => current,
       entry: () => ({ origin: config.suggestion?.ghostAcceptKeys ? "user" : "default" }),
       remembered: { count: (name) => counts[name] ?? 0, increment: (name) => (counts[name] = (counts[name] ?? 0) + 1) },
     },
-    warningTint: (text) => text,
-    commandSent() {},
-    openHistory,
-    defect(error) {
-      throw error;
+    journal: { defect },
+    tasks: new Scheduler(defect),
+    emit(event) {
+      events.push(event);
+      for (const feature of [suggestion, ghosts]) feature.on(event);
     },
-  });
-
+  };
+  const ghosts = new Ghosts(context, { suggestion, completion: { complete, spelling, lastReply } });
+  const layer = new GhostLayer({ ...context, ghosts, warningTint: (text) => text, openHistory });
   const frame = () => plainText(layer.render(editor, editor.render(100), { width: 100, height: 40 })[1]).trimEnd();
   const burst = (...keys) => {
     layer.startRead(keys.join(""));
@@ -116,8 +114,8 @@ export function rig({
     },
     offer(texts, heldBack = []) {
       const run = [...texts, ...heldBack].join();
-      const offer = texts.length > 0 ? { run, candidates: candidatesOf(texts) } : null;
-      Object.assign(context, { attempt: { run }, offer, heldBack: candidatesOf(heldBack), dismissed: false });
+      Object.assign(turn, { run, candidates: candidatesOf(texts), heldBack: candidatesOf(heldBack), dismissed: false });
+      context.emit({ type: "turn_ended" });
       return frame();
     },
     answer(status, texts = [], note = undefined) {

@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
-import { finishCandidate, localSource, nextWord } from "../../src/ghost/sources.ts";
+import { nextWord } from "../../src/ghost/accept.ts";
+import { finishCandidate } from "../../src/ghost/sources.ts";
+import { completerWith } from "../completion/helpers.ts";
 
-const local = localSource("local", () => "local");
+const local = (draft) => completerWith(Array(5).fill(`${draft}zzz`)).complete(draft);
 
 test("the selected candidate is finished if it fits the draft, and otherwise the first that does", () => {
   const candidates = ["use sqlite", "use postgres"];
@@ -11,11 +13,11 @@ test("the selected candidate is finished if it fits the draft, and otherwise the
 });
 
 test.each(["/mod", " !ls", "see @src/co", "@", 'see @"my fi'])("%s is left to pi", (draft) => {
-  expect(local.after(draft)).toBeUndefined();
+  expect(local(draft)).toBeUndefined();
 });
 
 test.each(["see @src/a.ts and", "mail me@exa", "a/b", "wow!"])("%s is completed", (draft) => {
-  expect(local.after(draft)).toEqual({ text: "local" });
+  expect(local(draft)).toBe("zzz");
 });
 
 test.each([

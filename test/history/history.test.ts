@@ -48,6 +48,7 @@ describe("the history", () => {
     await completer.load();
     expect(knows(completer, MONKEY)).toBe(true);
     scope = "project";
+    completer.emit({ type: "settings_changed" });
     expect(knows(completer, MONKEY)).toBe(false);
   });
 
@@ -81,11 +82,11 @@ describe("the history", () => {
     copyFileSync(sessionFile, join(dirname(sessionFile), "fork.jsonl"));
     copyFileSync(sessionFile, join(dirname(sessionFile), "0-fork.jsonl"));
     const completer = box.completer({ sessionFile });
-    completer.learn(MONKEY, { provider: "local" });
-    completer.learn(DRAGON, { provider: "local" });
+    await completer.learn(MONKEY, Date.UTC(2026, 0, 1));
+    await completer.learn(DRAGON);
     await completer.load();
     expect(completer.habits("", "local").repeated).toEqual([]);
-    completer.learn(DRAGON, { provider: "local" });
+    await completer.learn(DRAGON);
     expect(completer.habits("", "local").repeated).toEqual([DRAGON]);
   });
 
@@ -169,7 +170,7 @@ describe("the index", () => {
     await box.loaded();
     copyFileSync(indexFiles(box)[0], `${indexFiles(box)[0]}.3141592653`);
     rmSync(deleted);
-    await (await box.loaded()).history.cleanUp();
+    await (await box.loaded()).cleanUp();
     expect([indexFiles(box).length, indexText(box).includes("monkey")]).toEqual([1, false]);
   });
 
@@ -202,7 +203,7 @@ describe("the index", () => {
     box.write(indexFiles(box)[0], '{"v":4}\n');
     box.write(box.project.userFolder.path("completion/0123456789abcdef.ndjson"), '{"v":4}\n');
     const completer = await box.loaded();
-    await completer.history.cleanUp();
+    await completer.cleanUp();
     expect(knows(completer, MONKEY)).toBe(true);
     expect(indexText(box)).toBe('{"v":4}\n{"v":4}\n');
   });
@@ -232,7 +233,7 @@ describe("the index", () => {
       golden(`completion-index-v${version}.ndjson`),
     );
     const completer = box.completer();
-    await completer.history.cleanUp();
+    await completer.cleanUp();
     expect(indexText(box)).toBe("");
     expect(await learned(completer)).toEqual(["fix the parser"]);
   });

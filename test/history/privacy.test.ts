@@ -134,7 +134,7 @@ test("the answer to a request for a password is not learned, nor when the agent 
 
   const messages = [user("log in"), agent("What is the password?")];
   completer.setTurn(messages);
-  completer.learn("Livecanary#77");
+  await completer.learn("Livecanary#77");
   completer.setTurn([...messages, user("Livecanary#77", 2), agent("I used Livecanary#77 for that.")]);
   expect(ghostsAlong(completer, "I used Livec").join()).not.toContain("anary");
 });
@@ -143,7 +143,7 @@ test("under --no-session nothing is learned, though the history is used", async 
   const box = sandbox();
   box.session("p/a.jsonl", ["feed the walrus"]);
   const completer = await box.loaded({ sessionFile: undefined });
-  completer.learn("brush the quokka");
+  await completer.learn("brush the quokka");
   expect(await learned(completer)).toEqual(["feed the walrus"]);
 });
 
@@ -173,14 +173,14 @@ describe("profiles", () => {
     const seen = [];
     for (const profile of profiles) {
       const completer = box.completer(profile);
-      await completer.history.cleanUp();
+      await completer.cleanUp();
       seen.push(await learned(completer));
     }
     expect(seen).toEqual([["feed the walrus"], ["brush the quokka"], ["wash the wombat"]]);
     for (const [prompt] of seen) expect(box.stored()).toContain(prompt);
 
     rmSync(dirname(flat), { recursive: true });
-    await box.completer().history.cleanUp();
+    await box.completer().cleanUp();
     expect(box.stored()).not.toContain("wombat");
   });
 
@@ -195,9 +195,9 @@ describe("profiles", () => {
 
 describe("forgetting", () => {
   const forget = async (completer, text, kind = "text") => {
-    const prompts = await completer.history.holding(text);
-    await forgetIn(completer.deps.project, kind, text, prompts);
-    completer.forget();
+    const prompts = await completer.history.containing(text);
+    await forgetIn(completer.project, kind, text, prompts);
+    completer.emit({ type: "text_forgotten" });
     return prompts;
   };
 

@@ -11,8 +11,8 @@ import {
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { Completer } from "../../src/completion/completer.ts";
 import { openProject } from "../../src/store/project.ts";
+import { historyAndCompletion } from "../support/features.ts";
 import { sessionFile } from "../support/session-file.ts";
 
 const MODEL = { api: "openai-completions", provider: "local", id: "m" };
@@ -64,7 +64,7 @@ export function sandbox() {
     const present = join(sessionsDir, "p", "present.jsonl");
     const config = () => ({ scope: "all", importFrom: [] });
     completers.push(
-      new Completer({
+      historyAndCompletion({
         project,
         sessionsDir,
         sessionFile: present,

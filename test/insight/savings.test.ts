@@ -9,6 +9,7 @@ import { Savings } from "../../src/insight/savings/index.ts";
 import { savingsLine } from "../../src/insight/savings/report.ts";
 import { totalKeysSaved } from "../../src/insight/savings/tally.ts";
 import { NO_PAINT } from "../../src/insight/view.ts";
+import { Scheduler } from "../../src/store/scheduler.ts";
 import { project } from "./setup.ts";
 
 /** The events that the editor reports for a user's keys. */
@@ -17,23 +18,23 @@ function editor(report) {
   const self = {
     edit(next) {
       draft = next;
-      report({ type: "changed", draft });
+      report({ type: "draft_changed", draft });
       return self;
     },
     type: (text) => [...text].reduce((_, key) => self.edit(draft + key), self),
     show(text, source = "local") {
       ghost = { source, text };
-      report({ type: "painted", source, draft, text });
+      report({ type: "frame_painted", ghost: { source, draft, text }, isNew: true });
       return self;
     },
     accept(text = ghost.text, result = draft + text) {
-      report({ type: "accepted", source: ghost.source, at: draft.length, text });
+      report({ type: "ghost_accepted", ghost: { ...ghost, draft }, text });
       return self.edit(result);
     },
     send() {
       const sent = draft;
       draft = "";
-      return report({ type: "sent", draft: sent });
+      return report({ type: "draft_sent", draft: sent });
     },
   };
   return self;
@@ -110,9 +111,14 @@ describe("keys saved", () => {
 describe("a session's count", () => {
   const usage = (calls, cost) => ({ calls, input: 900 * calls, output: 0, cacheRead: 0, cacheWrite: 0, cost });
   function open(folder, state) {
-    const deps = { folder, sessionId: state.id, spend: () => state.spend, isOn: () => !state.isOff };
-    const savings = new Savings({ ...deps, defect: (error) => expect.unreachable(error) });
-    return { savings, keys: editor(savings.observe) };
+    const savings = new Savings({
+      project: { folder },
+      host: { sessionId: state.id },
+      journal: { ledger: () => ({ spend: { byPurpose: state.spend } }) },
+      settings: { current: () => ({ enabled: !state.isOff }) },
+      tasks: new Scheduler((error) => expect.unreachable(error)),
+    });
+    return { savings, keys: editor((event) => savings.on(event)) };
   }
 
   test("stores no text, survives a resume, and books each dollar once", async () => {

@@ -67,7 +67,7 @@ test("a deleted or archived session's text goes at the next start in any project
   await journaled(box, "session-2", "quokka");
   await box.loaded();
   renameSync(archived, join(box.home, "archived.jsonl"));
-  await box.completer({ project: elsewhere(box) }).history.cleanUp();
+  await box.completer({ project: elsewhere(box) }).cleanUp();
   expect([box.stored().includes("walrus"), box.stored().includes("quokka")]).toEqual([false, true]);
   expect((await open(box, "session-1")).ledger().spend.suggester.calls).toBe(3);
   expect([(await readRatings(box.project.folder)).pairings[0].ties, box.errors]).toEqual([2, []]);
@@ -81,11 +81,11 @@ test("a session on a drive that is not mounted keeps its text, and one in a dele
   // Unmounting leaves an empty folder, or none.
   for (const unmount of [() => rmSync(drive, { recursive: true }), () => mkdirSync(drive)]) {
     unmount();
-    await box.completer().history.cleanUp();
+    await box.completer().cleanUp();
     expect(box.stored()).toContain("walrus");
   }
   await noteSessionFile(box.project.userFolder, "session-1", file);
-  await box.completer().history.cleanUp();
+  await box.completer().cleanUp();
   expect(box.stored()).not.toContain("walrus");
 });
 
@@ -98,11 +98,11 @@ test.each([
   const moved = box.write(join(box.home, folder, basename(file)), "");
   renameSync(file, moved);
   for (const start of [deps(moved), {}]) {
-    await box.completer(start).history.cleanUp();
+    await box.completer(start).cleanUp();
     expect(box.stored()).toContain("walrus");
   }
   rmSync(moved);
-  await box.completer().history.cleanUp();
+  await box.completer().cleanUp();
   expect(box.stored()).not.toMatch(/walrus|session-1\.jsonl/);
 });
 
@@ -135,7 +135,7 @@ test("the text of commit 7e826bf moves out at the first start in any project, al
   await expectMoved(box);
   expect(box.stored()).toContain("sketch the lighthouse");
   rmSync(box.sessionFile);
-  await box.completer().history.cleanUp();
+  await box.completer().cleanUp();
   expect(box.stored()).not.toMatch(SAID);
 });
 

@@ -138,7 +138,10 @@ describe("replies with no answer", () => {
   test("a model that pi does not know to think gets room once it is seen to, and status is told", async () => {
     const { provider, gateway, call } = await openGateway();
     const content = [{ type: "thinking", thinking: "Hm." }];
-    gateway.capture.sawReply({ role: "assistant", provider: "local", model: "m", content });
+    gateway.lastRequest.on({
+      type: "agent_replied",
+      message: { role: "assistant", provider: "local", model: "m", content },
+    });
     provider.next("agent", { thinking: "Hm.", text: "0.6 run the tests" });
     await call();
     expect(limitOf(provider.log[0])).toBeGreaterThan(4096);

@@ -1,7 +1,7 @@
 import { onTestFinished } from "vitest";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { EMPTY_LEDGER, foldLedger } from "../../src/journal/ledger.ts";
-import { Gateway } from "../../src/model/gateway.ts";
+import { Gateway } from "../../src/model/index.ts";
 import { callModel } from "../../src/pi/call-model.ts";
 import { Provider } from "../support/provider.ts";
 
@@ -31,20 +31,20 @@ export async function openGateway({
     defects: [],
   };
   const getApiKeyAndHeaders = async () => ({ ok: true, apiKey: "dummy" });
-  const gateway = new Gateway(
-    {
+  const gateway = new Gateway({
+    host: {
       models: () => ({ current: model, thinking: "off", available: () => state.models, all: () => state.models }),
       hasOtherSuggester: () => false,
       callModel: (request) => callModel({ getApiKeyAndHeaders, ...registry }, request),
       notify: (notice) => state.notices.push(notice),
     },
-    {
+    settings: {
       current: () => state.config,
       modelChosen: () => false,
       dailySpend,
       remembered: { firstTime: (id) => !told.has(id) && told.add(id) },
     },
-    {
+    journal: {
       ledger: () => state.ledger,
       keep() {},
       note(machine, topic, data) {
@@ -52,8 +52,8 @@ export async function openGateway({
       },
       defect: (error) => state.defects.push(error),
     },
-    { refresh() {}, mask: (text) => text },
-  );
+    project: { forgotten: { refresh() {}, mask: (text) => text } },
+  });
   /** By default, 4,000 characters: 1,000 tokens. */
   const call = (purpose = "compact", more = {}, variant = undefined) => {
     const context = { messages: [user("word".repeat(1000))] };

@@ -1,5 +1,6 @@
 // Runs inside real pi. For each model in sweep-input.json it makes the side requests through the gateway and pi's own
 // serialisers, and writes what would be sent to sweep-output.json.
+
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -7,9 +8,10 @@ import { streamSimple } from "@mariozechner/pi-ai";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { EMPTY_LEDGER } from "../../src/journal/ledger.ts";
 import { cheaperModel } from "../../src/model/cost-advice.ts";
-import { Gateway } from "../../src/model/gateway.ts";
+import { Gateway } from "../../src/model/index.ts";
 import { supportedThinking } from "../../src/model/thinking.ts";
 import { callModel } from "../../src/pi/call-model.ts";
+import { transcriptRequest } from "../../src/suggestion/transcript.ts";
 
 /** Their SDKs may look for cloud credentials or choose their own address, so they are stopped before they send. */
 const NEVER_SENT = ["bedrock-converse-stream", "google-vertex"];
@@ -51,16 +53,16 @@ async function sweep(registry, model, level, received) {
       },
     });
   const models = () => ({ current: model, thinking: level, available: () => [model], all: () => [model] });
-  const gateway = new Gateway(
-    { models, hasOtherSuggester: () => false, callModel: send },
-    {
+  const gateway = new Gateway({
+    host: { models, hasOtherSuggester: () => false, callModel: send },
+    settings: {
       current: () => DEFAULT_CONFIG,
       modelChosen: () => true,
       dailySpend: { today: () => ({ usd: 0, tokens: 0 }), add() {} },
     },
-    { ledger: () => EMPTY_LEDGER, keep() {}, note() {}, defect() {} },
-    { refresh() {}, mask: (text) => text },
-  );
+    journal: { ledger: () => EMPTY_LEDGER, keep() {}, note() {}, defect() {} },
+    project: { forgotten: { refresh() {}, mask: (text) => text } },
+  });
   async function record(purpose, request) {
     body = undefined;
     const result = await gateway.callFor(purpose)({ ...request, signal: new AbortController().signal });
@@ -97,14 +99,14 @@ async function sweep(registry, model, level, received) {
   };
   const conversation = { ...first, model, thinking, sessionId: "conversation", messages: [...first.messages, reply] };
   const agent = await agentBody(first);
-  gateway.capture.sawPayload(agent);
-  gateway.capture.sawReply(reply);
-  const transcript = await record("transcript", gateway.capture.request(conversation, "What next?"));
-  gateway.capture.drop();
+  gateway.lastRequest.on({ type: "body_sent", sent: agent });
+  gateway.lastRequest.on({ type: "agent_replied", message: reply });
+  const transcript = await record("transcript", transcriptRequest(gateway.lastRequest, conversation, "What next?"));
+  gateway.lastRequest.on({ type: "compacted" });
   return {
     agent,
     transcript,
-    rebuild: await record("transcript", gateway.capture.request(conversation, "What next?")),
+    rebuild: await record("transcript", transcriptRequest(gateway.lastRequest, conversation, "What next?")),
     compact: await record("compact", { ...gateway.access("suggester"), context: { ...first, tools: undefined } }),
     seeder: await record("seeder", {
       ...gateway.access("seeder"),

@@ -46,7 +46,7 @@ async function why({ session }) {
 it("finishes a draft that holds a large paste, and does not send the paste", async () => {
   const pi = await open();
   const draft = type(pi, `\x1b[200~${"a log line\n".repeat(30)}\x1b[201~`, ..." why is");
-  pi.session.ghosts.ask(draft);
+  pi.session.emit({ type: "ask_pressed", draft: draft });
   await answer(pi, (call) => {
     expect(JSON.stringify(call.request.context)).not.toContain("a log line");
     call.reply(`0.5 ${draft} this failing`);
@@ -56,7 +56,7 @@ it("finishes a draft that holds a large paste, and does not send the paste", asy
 
 it("drops a reply that the draft has left behind", async () => {
   const pi = await open();
-  pi.session.ghosts.ask(type(pi, ..."fix the"));
+  pi.session.emit({ type: "ask_pressed", draft: type(pi, ..."fix the") });
   type(pi, ..." lexer");
   await answer(pi, (call) => call.reply("0.5 fix the parser"));
   expect(await why(pi)).toContain("you had typed past every candidate");
@@ -64,7 +64,7 @@ it("drops a reply that the draft has left behind", async () => {
 
 it.each([true, false])("does not bring a cleared draft back as a ghost (answered first: %s)", async (isFirst) => {
   const pi = await open();
-  pi.session.ghosts.ask(type(pi, ..."fix the"));
+  pi.session.emit({ type: "ask_pressed", draft: type(pi, ..."fix the") });
   await answer(pi, (call) => {
     if (!isFirst) type(pi, "\x15");
     call.reply("0.5 fix the parser");
@@ -79,7 +79,7 @@ it.each([
   [(call) => call.fail("timeout"), "no suggestion: the request timed out"],
 ])("an ask at a pause that comes to nothing is silent, and why has the cause: case %#", async (respond, cause) => {
   const pi = await open({ askWhileTyping: true });
-  pi.session.ghosts.paused(type(pi, ..."now fix the"));
+  pi.session.emit({ type: "typing_paused", draft: type(pi, ..."now fix the") });
   await answer(pi, respond);
   expect(row(pi)).toBe("now fix the");
   expect(await why(pi)).toMatch(cause);
@@ -87,10 +87,10 @@ it.each([
 
 it("asks again at once after a failure, if the model was changed", async () => {
   const pi = await open();
-  pi.session.ghosts.ask("");
+  pi.session.emit({ type: "ask_pressed", draft: "" });
   await answer(pi, (call) => call.fail("provider"));
-  pi.session.modelChanged();
-  pi.session.ghosts.ask("");
+  pi.session.emit({ type: "model_changed" });
+  pi.session.emit({ type: "ask_pressed", draft: "" });
   await answer(pi, (call) => call.reply("0.2 commit it"));
   expect(row(pi)).toMatch(/^commit it/);
 });
@@ -118,7 +118,7 @@ it("why does not pass an earlier turn's suggestion off as this turn's", async ()
 
 it.each(["!mysql -u root", "  "])("makes no request for the draft %j", async (draft) => {
   const pi = await open();
-  pi.session.ghosts.ask(type(pi, ...draft));
+  pi.session.emit({ type: "ask_pressed", draft: type(pi, ...draft) });
   await tick();
   expect(pi.calls).toEqual([]);
 });

@@ -79,19 +79,19 @@ it("sends, stores and completes a word only where it may go, across projects, pr
         async turn({ word, guess }) {
           if (isOn()) typed.push({ word, project, session, providers: new Set() });
           for (const each of typed) if (each.session === session) each.providers.add(pi.model.provider);
-          pi.session.retryRequested();
+          pi.session.emit({ type: "retry_requested" });
           pi.prompt(`fetch my ${word}`);
           pi.finish(`I fetched your ${word}. What next?`);
           if (isOn()) await answer(guess);
         },
         async ask() {
           if (!isOn()) return;
-          pi.session.ghosts.ask("");
+          pi.session.emit({ type: "ask_pressed", draft: "" });
           await answer("way");
         },
         provider() {
           pi.model = { ...pi.model, provider: pi.model.provider === "local" ? "hosted" : "local" };
-          pi.session.modelChanged();
+          pi.session.emit({ type: "model_changed" });
         },
         power: () => (isOn() ? pi.session.settings.switchOff() : pi.session.settings.switchOn()),
         // As the program does it, with no word to the running pi.
@@ -102,9 +102,10 @@ it("sends, stores and completes a word only where it may go, across projects, pr
         },
       };
 
-      if (isOn()) await pi.session.completion.completer.load();
+      await pi.session.history.load();
+      await pi.session.completion.learning;
       for (const word of isOn() ? NAMES : []) {
-        const isCompleted = (pi.session.completion.completer.complete(`fetch my ${word.slice(0, 4)}`) ?? "").startsWith(
+        const isCompleted = (pi.session.completion.complete(`fetch my ${word.slice(0, 4)}`) ?? "").startsWith(
           word.slice(4),
         );
         expect({ word, isLeaked: isCompleted && !isAtHome(word) }).toEqual({ word, isLeaked: false });

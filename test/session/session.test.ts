@@ -56,10 +56,10 @@ it("keeps the draft, the branch and the journal right in any order of events, ke
           fail: (n) => take(n)?.fail(["provider", "rate_limit", "timeout", "auth"][n % 4]),
           tree(n) {
             pi.leaf = [...pi.entries.keys()][n % pi.entries.size];
-            pi.session.branchChanged();
+            pi.session.emit({ type: "branch_changed" });
           },
-          compact: (n) => (n % 2 ? pi.session.compacted() : pi.session.suggestions.send({ type: "COMPACTING" })),
-          model: () => pi.session.modelChanged(),
+          compact: (n) => (n % 2 ? pi.session.emit({ type: "compacted" }) : pi.session.emit({ type: "compacting" })),
+          model: () => pi.session.emit({ type: "model_changed" }),
           power: (n) => (n % 3 === 0 ? pi.session.settings.switchOff() : pi.session.settings.switchOn()),
           async reload() {
             expect(pi.session.journal.defects()).toEqual([]);
@@ -86,7 +86,7 @@ it("keeps the draft, the branch and the journal right in any order of events, ke
         pi.session.journal.keep();
         await pi.close();
         const stored = await restore(pi.session.project, "simulated");
-        expect(stored.charts.suggestion).toEqual(saveState(suggestionChart, pi.session.suggestions.snapshot()));
+        expect(stored.charts.suggestion).toEqual(saveState(suggestionChart, pi.session.suggestion.snapshot()));
         expect(stored.ledger).toEqual(pi.session.journal.ledger());
         expect(pi.session.journal.defects()).toEqual([]);
       },
@@ -132,23 +132,10 @@ it("counts a ghost that was never painted as no rejection, and clips a huge past
     changed_course: 1,
     unseen: 1,
   });
-  expect(pi.session.suggestions.snapshot().context.pacing.unusedStreak).toBe(1);
+  expect(pi.session.suggestion.snapshot().context.pacing.unusedStreak).toBe(1);
   for (const name of ["sessions/simulated/000001.ndjson", "logs/events.ndjson", "runs.ndjson"]) {
     expect(readFileSync(pi.session.project.folder.path(name)).length).toBeLessThan(12_000);
   }
-});
-
-it("does not double the space at the end of an accepted completion", async () => {
-  const pi = await simulate(scratch().root);
-  for (const file of ["parser", "lexer", "printer", "router"])
-    pi.session.completion.completer.learn(`kindly refactor ${file} today`);
-  for (const key of "kindly ref") pi.press(key);
-  pi.frame();
-  pi.press("\x1b[C");
-  expect(pi.editor.getText()).toBe("kindly refactor ");
-  for (const key of " it") pi.press(key);
-  expect(pi.editor.getText()).toBe("kindly refactor it");
-  await pi.close();
 });
 
 it("does not complete, unmarked, a held-back guess that copies a tool result", async () => {

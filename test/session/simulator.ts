@@ -57,7 +57,7 @@ export class Simulator {
       {
         isTerminal: () => true,
         isOn: () => this.session.settings.current().enabled,
-        onPrompt: (settle) => this.session.completion.promptSent(settle(true)),
+        whenLoaded: (act) => act(this.session),
       },
     );
     this.#host = {
@@ -101,16 +101,8 @@ export class Simulator {
   async open() {
     const session = await openSession(this.#host);
     this.session = session;
-    await session.seeding.loaded;
-    this.#layer = new GhostLayer({
-      settings: session.settings,
-      openHistory() {},
-      ghosts: session.ghosts,
-      cwd: this.#host.cwd,
-      warningTint: (text) => text,
-      commandSent() {},
-      defect: session.journal.defect,
-    });
+    await session.seed.loaded;
+    this.#layer = new GhostLayer({ ...session, openHistory() {}, warningTint: (text) => text });
   }
 
   /** A cancelled call that is still unanswered ends with the session, as pi's would. */
@@ -127,8 +119,8 @@ export class Simulator {
   }
 
   prompt(text) {
-    this.session.prompted(text);
-    this.session.agentStarted();
+    this.session.emit({ type: "prompt_entered", text });
+    this.session.emit({ type: "agent_started" });
     const message = { role: "user", content: text, timestamp: ++clock };
     this.#hooks.get("input")({ text, source: "interactive" });
     this.#hooks.get("message_start")({ message }, { sessionManager: { getSessionFile: () => this.#file } });
@@ -146,9 +138,9 @@ export class Simulator {
       usage,
       timestamp: Date.now(),
     };
-    this.session.agentReplied(message);
+    this.session.emit({ type: "agent_replied", message });
     this.#append(message);
-    this.session.turnEnded();
+    this.session.emit({ type: "turn_ended" });
   }
 
   /** True when the key reached pi's editor. */

@@ -1,6 +1,7 @@
 import { completeSimple } from "@mariozechner/pi-ai";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { TranscriptCapture } from "../../src/suggestion/transcript.ts";
+import { LastRequest } from "../../src/model/last-request.ts";
+import { transcriptRequest } from "../../src/suggestion/transcript.ts";
 import { Provider } from "../support/provider.ts";
 import { expectSamePrefix, markedMessages } from "./prefix.ts";
 
@@ -25,24 +26,24 @@ async function exchange({ api = "anthropic-messages", reply = "Done.", thinking 
   const call = (context, more) =>
     completeSimple(model, context, { apiKey: "dummy", reasoning: thinking, sessionId: "s", ...options, ...more });
 
-  const capture = new TranscriptCapture();
+  const lastRequest = new LastRequest();
   let seen;
   const onPayload = (payload) => {
     seen = deepFreeze(structuredClone(payload));
-    capture.sawPayload(seen);
+    lastRequest.on({ type: "body_sent", sent: seen });
   };
   const answer = await call(conversation, { onPayload });
   conversation.messages.push(answer);
-  capture.sawReply(answer);
+  lastRequest.on({ type: "agent_replied", message: answer });
 
   return {
-    capture,
+    lastRequest,
     conversation,
     seen,
     answer,
-    method: (changes = {}) => capture.request({ ...conversation, ...changes }, SUFFIX)?.method,
+    method: (changes = {}) => transcriptRequest(lastRequest, { ...conversation, ...changes }, SUFFIX)?.method,
     async side() {
-      const { context, onPayload } = capture.request(conversation, SUFFIX);
+      const { context, onPayload } = transcriptRequest(lastRequest, conversation, SUFFIX);
       expect(await call(context, { onPayload, maxTokens: 4096 })).toMatchObject({ stopReason: "stop" });
       return provider.log.at(-1).body;
     },
@@ -55,12 +56,12 @@ async function exchange({ api = "anthropic-messages", reply = "Done.", thinking 
 
 describe.each(["anthropic-messages", "openai-completions", "openai-responses"])("on %s", (api) => {
   test("a splice can be repeated, and a rebuild sends the same messages", async () => {
-    const { capture, method, side, next } = await exchange({ api, thinking: "high" });
+    const { lastRequest, method, side, next } = await exchange({ api, thinking: "high" });
     expect(method()).toBe("splice");
     const spliced = await side();
     expect(await side()).toEqual(spliced);
     expectSamePrefix(spliced, await next(), "splice");
-    capture.drop();
+    lastRequest.on({ type: "compacted" });
     expect(method()).toBe("rebuild");
     expectSamePrefix(await side(), await next(), "rebuild");
   });
@@ -86,18 +87,18 @@ test("no cache marker is added when caching is off", async () => {
 });
 
 test("a warm-up during the run, and any request after it, leave the kept body alone", async () => {
-  const { capture, seen, answer, side } = await exchange();
+  const { lastRequest, seen, answer, side } = await exchange();
   const before = await side();
-  capture.sawPayload(seen);
-  capture.sawPayload({ ...seen, messages: [], max_tokens: 1 });
-  capture.sawReply(answer);
-  capture.sawPayload({ ...seen, messages: [] });
+  lastRequest.on({ type: "body_sent", sent: seen });
+  lastRequest.on({ type: "body_sent", sent: { ...seen, messages: [], max_tokens: 1 } });
+  lastRequest.on({ type: "agent_replied", message: answer });
+  lastRequest.on({ type: "body_sent", sent: { ...seen, messages: [] } });
   expect(await side()).toEqual(before);
 });
 
 test("a reply whose request was not seen is not spliced onto an earlier request", async () => {
-  const { capture, answer, method } = await exchange();
-  capture.sawReply(answer);
+  const { lastRequest, answer, method } = await exchange();
+  lastRequest.on({ type: "agent_replied", message: answer });
   expect(method()).toBe("rebuild");
 });
 
@@ -115,17 +116,17 @@ test("a body that the last reply did not answer is not spliced", async () => {
 });
 
 test("a body of an unknown shape, or one that adds to a conversation on the server, is not spliced", async () => {
-  const { capture, seen, answer, method } = await exchange();
+  const { lastRequest, seen, answer, method } = await exchange();
   for (const body of [null, undefined, "text", 7, [], { prompt: [] }, { ...seen, conversation: "conv_1" }]) {
-    capture.sawPayload(seen);
-    capture.sawPayload(body);
-    capture.sawReply(answer);
+    lastRequest.on({ type: "body_sent", sent: seen });
+    lastRequest.on({ type: "body_sent", sent: body });
+    lastRequest.on({ type: "agent_replied", message: answer });
     expect(method()).toBe("rebuild");
   }
 });
 
 test("a splice fails rather than send half a conversation", async () => {
-  const { capture, conversation } = await exchange();
-  const { onPayload } = capture.request(conversation, SUFFIX);
+  const { lastRequest, conversation } = await exchange();
+  const { onPayload } = transcriptRequest(lastRequest, conversation, SUFFIX);
   expect(() => onPayload({ messages: [user("no marker")] })).toThrow("cannot be extended");
 });

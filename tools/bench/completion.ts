@@ -6,11 +6,12 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { userModelFolder } from "../../src/cli/local-model.ts";
+import { Completer } from "../../src/completion/completer.ts";
 import { ModelScores } from "../../src/completion/local-model/model-scores.ts";
 import { ModelProcess } from "../../src/completion/local-model/process.ts";
 import { NamesLoader } from "../../src/completion/names/names-loader.ts";
-import { Predictor } from "../../src/completion/predictor/predictor.ts";
 import { COMMON_PHRASES } from "../../src/completion/predictor/prior-phrases.ts";
+import { Learned } from "../../src/history/learned.ts";
 import { openProject } from "../../src/store/project.ts";
 
 const [PROMPTS, FILES, FILES_ON_DISK] = [30_000, 100_000, 3000];
@@ -121,7 +122,7 @@ async function measureNames() {
 }
 
 /** Each draft is completed with and without the scores. The child's figures are from Linux's /proc. */
-async function measureModel(predictor, scores, turnOf, text) {
+async function measureModel(completer, scores, turnOf, text) {
   const { paths } = await (await userModelFolder()).find();
   if (!paths) return { "local model": { measured: "not installed" } };
   const model = new ModelProcess(paths);
@@ -129,13 +130,13 @@ async function measureModel(predictor, scores, turnOf, text) {
   for (let turn = 0; turn < 16; turn++) {
     const [context, prompt] = [turnOf(turn), text(3)];
     for (const times of [without, withModel]) {
-      predictor.setTurn(context);
+      completer.setTurn(context);
       for (let end = 1; end <= prompt.length; end++) {
         // Both sleep between keys, as an editor does: code that has just woken runs slower than a tight loop.
         await sleep(20);
         for (let next = scores.next(); times === withModel && next !== undefined; next = scores.next())
           scores.add(next, await model.score(scores.context + next));
-        timed(times, () => predictor.complete(prompt.slice(0, end)));
+        timed(times, () => completer.complete(prompt.slice(0, end)));
       }
     }
   }
@@ -166,10 +167,13 @@ export async function run() {
   const text = writer();
   const { names, rows } = await measureNames();
   const scores = new ModelScores();
-  const predictor = new Predictor({ names, scores });
+  const learned = new Learned();
+  const completer = new Completer({ names, scores, rareWords: learned.rareWords });
   for (let n = 0; n < PROMPTS; n++) {
     const reply = n < PROMPTS - 400 ? "" : text(30);
-    predictor.learn({ time: n, text: text(1 + (n % 5)), reply, session: `${Math.floor(n / 50)}` }, "");
+    const prompt = { time: n, text: text(1 + (n % 5)), reply, provider: "" };
+    learned.add(prompt, { project: "", session: `${Math.floor(n / 50)}` });
+    completer.learn(prompt, "");
   }
   const turnOf = (turn) => ({
     reply: text(150),
@@ -179,11 +183,11 @@ export async function run() {
   const [keys, turns, habits] = [[], [], []];
   for (let turn = 0; turn < 200; turn++) {
     const context = turnOf(turn);
-    timed(turns, () => predictor.setTurn(context));
-    timed(habits, () => predictor.habits(context.reply, () => true));
+    timed(turns, () => completer.setTurn(context));
+    timed(habits, () => learned.habits(context.reply, completer.audience(), () => true));
     const prompt = `${text(3)} in packages/area-${turn}`;
-    for (let end = 1; end <= prompt.length; end++) timed(keys, () => predictor.complete(prompt.slice(0, end)));
-    predictor.learn({ time: PROMPTS + turn, text: prompt, reply: "" }, "");
+    for (let end = 1; end <= prompt.length; end++) timed(keys, () => completer.complete(prompt.slice(0, end)));
+    completer.learn({ time: PROMPTS + turn, text: prompt, reply: "" }, "");
   }
   console.log(`Completion, with ${PROMPTS} prompts learned`);
   console.table({
@@ -191,6 +195,6 @@ export async function run() {
     "new turn": { measured: spread(turns), target: "20 ms" },
     habits: { measured: spread(habits), target: "5 ms" },
     ...rows,
-    ...(await measureModel(predictor, scores, turnOf, text)),
+    ...(await measureModel(completer, scores, turnOf, text)),
   });
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { Completer } from "../../src/completion/completer.ts";
 import { openProject } from "../../src/store/project.ts";
+import { historyAndCompletion } from "../../test/support/features.ts";
 
 // One start of the history in the given home, in a process of its own. history.ts runs it.
 const [home] = process.argv.slice(2);
@@ -14,7 +14,7 @@ async function heldMb() {
 
 const before = await heldMb();
 const usage = process.cpuUsage();
-const completer = new Completer({
+const completer = historyAndCompletion({
   project: openProject(join(home, "p0"), { home, onError: console.error }),
   sessionsDir: join(home, "sessions"),
   sessionFile: join(home, "sessions", "p0", "present.jsonl"),
@@ -23,7 +23,7 @@ const completer = new Completer({
   defect: console.error,
 });
 let [isDone, stallMs] = [false, 0];
-const loading = Promise.all([completer.history.cleanUp(), completer.load()]).finally(() => {
+const loading = Promise.all([completer.cleanUp(), completer.load()]).finally(() => {
   isDone = true;
 });
 const tick = () => {

@@ -37,6 +37,6 @@ export async function playTurns(pi, from, to) {
     // pi's own session would grow, and is not what is being measured.
     pi.entries.delete((pi.serial - 40).toString(16).padStart(8, "0"));
     pi.entries.delete((pi.serial - 41).toString(16).padStart(8, "0"));
-    if (n % 20 === 0) await Promise.all([pi.session.journal.flush(), pi.session.suggestions.runs.flush()]);
+    if (n % 20 === 0) await Promise.all([pi.session.journal.flush(), pi.session.suggestion.flush()]);
   }
 }

@@ -3,7 +3,6 @@
 // With --scores it takes the sample of `eval --local-model`, and scores it with the installed model too.
 import { parseArgs } from "node:util";
 import { WRONG_GHOST_COSTS } from "../../src/completion/phrase.ts";
-import { Predictor } from "../../src/completion/predictor/predictor.ts";
 import { turnContextOf } from "../../src/conversation/digest.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
 import { scoreOf, sumTallies, tallyTyping, tallyWithModel } from "../../src/insight/eval/typing.ts";
@@ -20,13 +19,13 @@ const options = { wrongGhostCost: () => current.costs };
 
 async function* turns() {
   if (values.scores) yield* scoredTurns(people, { size: Number(values.sample), seed: "1" }, values.scores, options);
-  else for (const person of people) yield* replayTurns(person, new Predictor(options));
+  else for (const person of people) yield* replayTurns(person, options);
 }
 
-for await (const { prompt, messages, predictor, scores, score } of turns()) {
-  const complete = (draft) => predictor.complete(draft);
+for await (const { prompt, messages, completer, scores, score } of turns()) {
+  const complete = (draft) => completer.complete(draft);
   const startOver = () => {
-    predictor.setTurn(turnContextOf(messages));
+    completer.setTurn(turnContextOf(messages));
     scores?.clear();
   };
   for (current of rows) {

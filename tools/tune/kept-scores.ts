@@ -7,19 +7,18 @@ import { deserialize, serialize } from "node:v8";
 import { userModelFolder } from "../../src/cli/local-model.ts";
 import { ModelScores } from "../../src/completion/local-model/model-scores.ts";
 import { ModelProcess } from "../../src/completion/local-model/process.ts";
-import { Predictor } from "../../src/completion/predictor/predictor.ts";
 import { replayTurns } from "../../src/insight/eval/replay.ts";
 import { drawTurns, idOf } from "../../src/insight/eval/typing-report.ts";
 
-/** The turns of `eval --local-model`'s sample, each with the `scores` that its predictor reads and a way to `score`. */
-export async function* scoredTurns(people, sample, scoresFolder, predictorOptions = {}) {
+/** The turns of `eval --local-model`'s sample, each with the `scores` that its completer reads and a way to `score`. */
+export async function* scoredTurns(people, sample, scoresFolder, completerOptions = {}) {
   const drawn = await drawTurns(people, sample);
   const { paths } = await userModelFolder();
   let model;
   mkdirSync(scoresFolder, { recursive: true, mode: 0o700 });
   for (const person of people) {
     const scores = new ModelScores();
-    for await (const turn of replayTurns(person, new Predictor({ ...predictorOptions, scores }))) {
+    for await (const turn of replayTurns(person, { ...completerOptions, scores })) {
       if (!drawn.has(idOf(turn))) continue;
       const name = createHash("sha256").update(`${turn.entryId} ${turn.time}`).digest("hex").slice(0, 16);
       const file = join(scoresFolder, name);

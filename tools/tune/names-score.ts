@@ -7,9 +7,9 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Completer } from "../../src/completion/completer.ts";
 import { NamesLoader } from "../../src/completion/names/names-loader.ts";
 import { RepositoryNames } from "../../src/completion/names/repository-names.ts";
-import { Predictor } from "../../src/completion/predictor/predictor.ts";
 import { pastPrompt } from "../../src/history/learnable.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
 import { scoreOf, sumTallies, tallyTyping } from "../../src/insight/eval/typing.ts";
@@ -33,7 +33,7 @@ function printRow(label, tallies) {
 try {
   execFileSync("git", ["clone", "--quiet", repository, clone]);
   const options = { names: new RepositoryNames() };
-  const predictors = [new Predictor(), new Predictor(options)];
+  const completers = [new Completer(), new Completer(options)];
   const [all, withName] = [
     [[], []],
     [[], []],
@@ -47,11 +47,11 @@ try {
     options.names = loader.names;
     for (const paragraph of git("log", "-1", "--format=%B", commit).split("\n\n")) {
       const prompt = paragraph.replace(/\s+/g, " ");
-      for (const [at, predictor] of predictors.entries()) {
-        const tally = tallyTyping(prompt, (draft) => predictor.complete(draft));
+      for (const [at, completer] of completers.entries()) {
+        const tally = tallyTyping(prompt, (draft) => completer.complete(draft));
         all[at].push(tally);
         if (NAME.test(prompt)) withName[at].push(tally);
-        predictor.learn(pastPrompt(prompt, "", 0), "");
+        completer.learn(pastPrompt(prompt, "", 0), "");
       }
     }
   }
@@ -62,9 +62,9 @@ try {
   printRow("Those with a path or identifier", withName);
   const prose = [[], []];
   for (const folder of folders) {
-    for (const [at, predictor] of [new Predictor(), new Predictor(options)].entries()) {
-      for await (const { prompt } of replayTurns(await surveyPerson(folder), predictor)) {
-        prose[at].push(tallyTyping(prompt, (draft) => predictor.complete(draft)));
+    for (const [at, completer] of [new Completer(), new Completer(options)].entries()) {
+      for await (const { prompt } of replayTurns(await surveyPerson(folder), completer)) {
+        prose[at].push(tallyTyping(prompt, (draft) => completer.complete(draft)));
       }
     }
   }

@@ -67,7 +67,7 @@ const [without, real] = [[], []];
 for (const person of people) {
   for await (const turn of replayTurns(person)) {
     if (!drawn.has(idOf(turn))) continue;
-    without.push(tallyTyping(turn.prompt, (draft) => turn.predictor.complete(draft)));
+    without.push(tallyTyping(turn.prompt, (draft) => turn.completer.complete(draft)));
     real.push(await typeInPi(person, turn, path));
   }
 }

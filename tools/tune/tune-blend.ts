@@ -25,7 +25,7 @@ async function* turns() {
   }
 }
 
-for await (const { prompt, predictor, scores, score } of turns()) {
+for await (const { prompt, completer, scores, score } of turns()) {
   const settle = async () => {
     for (let text = scores.next(); text !== undefined; text = scores.next()) scores.add(text, await score(text));
   };
@@ -33,7 +33,7 @@ for await (const { prompt, predictor, scores, score } of turns()) {
   const observe = (text, position, key) => {
     const forecast = scores.forecast(text, position.typed);
     if (!forecast) return;
-    const evidence = predictor.evidenceAt(position);
+    const evidence = completer.predictor.evidenceAt(position);
     const proposals = proposalsOf(guessesOf(evidence, WEIGHTS), evidence, forecast, position);
     const at = proposals.words.findIndex((word) => word.key === key);
     examples.push({ ...proposals, right: at < 0 ? proposals.words.length : at });

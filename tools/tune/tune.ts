@@ -13,13 +13,17 @@ for (const folder of process.argv.slice(2)) {
   const person = await surveyPerson(folder);
   const every = Math.ceil(person.turns.length / PROMPTS_PER_PERSON);
   let turn = 0;
-  for await (const { prompt, predictor } of replayTurns(person)) {
+  for await (const { prompt, completer } of replayTurns(person)) {
     if (turn++ % every !== 0 || prompt.length > 300) continue;
     const context = [EDGE];
     for (const token of [...tokenize(prompt), { text: EDGE, isSpaced: false }]) {
       const key = token.text.toLowerCase();
       for (let typed = 0; typed <= (isWord(key) ? Math.min(key.length, 8) : 0); typed++) {
-        const evidence = predictor.evidenceAt({ context, typed: token.text.slice(0, typed), isSpaced: undefined });
+        const evidence = completer.predictor.evidenceAt({
+          context,
+          typed: token.text.slice(0, typed),
+          isSpaced: undefined,
+        });
         examples.push({ evidence, right: evidence.options.findIndex((option) => option.key === key) });
       }
       context.push(key);

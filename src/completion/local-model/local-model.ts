@@ -1,9 +1,8 @@
-import type { Notify } from "../../config/notices.ts";
-import type { Remembered } from "../../config/remembered.ts";
-import type { Config } from "../../config/schema.ts";
-import type { TypingEvent } from "../../ghost/index.ts";
+import type { Feature, SessionEvent } from "../../events.ts";
+import type { FeatureContext } from "../../feature.ts";
+import { isCompleting } from "../../history/index.ts";
 import { messageOf } from "../../safety/text.ts";
-import type { StateFolder } from "../../store/state-folder.ts";
+import type { Timer } from "../../store/scheduler.ts";
 import { ModelFolder } from "./folder.ts";
 import { ModelScores } from "./model-scores.ts";
 import { ModelProcess } from "./process.ts";
@@ -13,161 +12,137 @@ const IDLE_MS = 5 * 60_000;
 const MAX_FAILURES = 3;
 const MENTION = { afterAccepted: 50, counter: "completionsAccepted", id: "local-model" };
 
-export interface LocalModelDeps {
-  userFolder: StateFolder;
-  config(): Config;
-  remembered: Remembered;
-  notify: Notify;
-  repaint(): void;
-}
+/** `context` names a turn. A model that is missing or has failed is tried again in the next. */
+type State =
+  | { kind: "idle" }
+  | { kind: "running"; process: ModelProcess; context: string }
+  | { kind: "unavailable"; context: string };
 
 /** Runs the language model in the background, and fills `scores` with what the predictor will want. Nothing waits for it. */
-export class LocalModel {
-  readonly scores = new ModelScores(() => this.wake());
-  private readonly deps: LocalModelDeps;
-  private process: ModelProcess | undefined;
-  private isWorking = false;
-  private isStopped = false;
-  private idleTimer: NodeJS.Timeout | undefined;
-  /** The turn in which the model was missing or failed. It is tried again in the next. */
-  private skippedContext: string | undefined;
-  /** The turn in which it was last started. */
-  private startContext: string | undefined;
+export class LocalModel implements Feature {
+  readonly scores = new ModelScores(() => this.worker.start(0));
+  private readonly context: FeatureContext;
+  private readonly worker: Timer;
+  private readonly idleTimer: Timer;
+  private state: State = { kind: "idle" };
+  private working: Promise<void> | undefined;
   private failures: string[] = [];
   private settings: string;
 
-  constructor(deps: LocalModelDeps) {
-    this.deps = deps;
+  constructor(context: FeatureContext) {
+    this.context = context;
     this.settings = this.currentSettings();
+    this.idleTimer = context.tasks.timer(() => this.stop());
+    this.worker = context.tasks.timer(() => {
+      this.working ??= this.work().finally(() => {
+        this.working = undefined;
+      });
+      return this.working;
+    });
+  }
+
+  on(event: SessionEvent): void {
+    const { settings, tasks } = this.context;
+    if (event.type === "ghost_accepted" && event.ghost.source === "local")
+      settings.remembered.increment(MENTION.counter, MENTION.afterAccepted);
+    // Between turns, so that the notice does not move the editor under the user's hands.
+    if (event.type === "turn_ended") tasks.soon(() => this.mentionOnce());
+    if (event.type === "settings_changed" && this.settings !== this.currentSettings()) this.restart();
   }
 
   folder(): ModelFolder {
-    return new ModelFolder(this.deps.userFolder, this.deps.config().completion.localModelFile);
+    const { project, settings } = this.context;
+    return new ModelFolder(project.userFolder, settings.current().completion.localModelFile);
   }
 
   /** One line for `status`. */
   activity(): string {
     if (!this.isWanted()) return "Not running, because completion is off.";
-    if (this.process) return "Running.";
+    if (this.state.kind === "running") return "Running.";
     const failure = this.failures.at(-1);
     if (!failure) return "Not running. It starts when you type.";
     return `Not running: ${failure}.${this.failures.length < MAX_FAILURES ? " It starts again after the next reply." : ""}`;
   }
 
-  settingsChanged(): void {
-    if (this.settings !== this.currentSettings()) this.restart();
-    this.settings = this.currentSettings();
-  }
-
   /** Call when the files or the settings have changed. */
   restart(): void {
-    this.unload();
+    this.stop();
     this.scores.clear();
-    this.skippedContext = undefined;
-    this.failures = [];
-    this.wake();
+    [this.failures, this.settings] = [[], this.currentSettings()];
+    this.worker.start(0);
   }
 
-  /** Counts toward the one mention of the model. */
-  readonly observe = (event: TypingEvent): void => {
-    if (event.type === "accepted" && event.source === "local")
-      this.deps.remembered.increment(MENTION.counter, MENTION.afterAccepted);
-  };
+  stop(): void {
+    this.idleTimer.cancel();
+    if (this.state.kind === "running") this.state.process.stop();
+    this.state = { kind: "idle" };
+  }
 
-  /** Call between turns, so that the notice does not move the editor under the user's hands. */
-  async mentionOnce(): Promise<void> {
-    const { remembered, notify } = this.deps;
-    if (
-      !this.isWanted() ||
-      remembered.count(MENTION.counter) < MENTION.afterAccepted ||
-      !remembered.firstTime(MENTION.id)
-    )
-      return;
+  private async mentionOnce(): Promise<void> {
+    const { remembered } = this.context.settings;
+    const isDue = this.isWanted() && remembered.count(MENTION.counter) >= MENTION.afterAccepted;
+    if (!isDue || !remembered.firstTime(MENTION.id)) return;
     const { paths, problem } = await this.folder().find();
-    if (paths || problem || this.isStopped) return;
-    notify(
+    if (paths || problem || !this.isWanted()) return;
+    this.context.host.notify(
       "suggester: completion saves more keys with a small language model that runs on this machine. To see what it needs: /suggester local-model install",
     );
   }
 
-  unload(): void {
-    clearTimeout(this.idleTimer);
-    this.process?.stop();
-    this.process = undefined;
-  }
-
-  stop(): void {
-    this.isStopped = true;
-    this.unload();
-  }
-
   private isWanted(): boolean {
-    const { enabled, completion } = this.deps.config();
-    return enabled && completion.enabled && !this.isStopped;
+    return isCompleting(this.context.settings.current()) && !this.context.tasks.signal.aborted;
   }
 
   private currentSettings(): string {
-    return `${this.isWanted()} ${this.deps.config().completion.localModelFile}`;
+    return `${this.isWanted()} ${this.context.settings.current().completion.localModelFile}`;
   }
 
   private canWork(): boolean {
     const { context } = this.scores;
-    return context !== "" && context !== this.skippedContext && this.failures.length < MAX_FAILURES && this.isWanted();
+    const isSkipped = this.state.kind === "unavailable" && this.state.context === context;
+    return context !== "" && !isSkipped && this.failures.length < MAX_FAILURES && this.isWanted();
   }
 
-  /** Called on a key's path, so the work starts after the frame. */
-  private wake(): void {
-    if (this.isWorking || !this.canWork()) return;
-    this.isWorking = true;
-    setImmediate(async () => {
-      clearTimeout(this.idleTimer);
-      while (this.canWork()) {
-        try {
-          if (!(await this.scoreNext())) break;
-        } catch (error) {
-          this.failed(messageOf(error));
-        }
-      }
-      this.isWorking = false;
-      if (this.process) this.idleTimer = setTimeout(() => this.unload(), IDLE_MS).unref();
-    });
-  }
-
-  /** False when nothing is left to score. */
-  private async scoreNext(): Promise<boolean> {
-    const { context } = this.scores;
-    const text = this.scores.next();
-    if (text === undefined) return false;
-    const { process } = this;
-    if (!process) return this.load();
-    const pieces = await process.score(context + text).catch((error: unknown) => {
-      // Unloading it is no failure.
-      if (process === this.process) throw error;
-    });
-    if (pieces && process === this.process && context === this.scores.context) {
-      this.scores.add(text, pieces);
-      this.deps.repaint();
+  private async work(): Promise<void> {
+    this.idleTimer.cancel();
+    for (let text = this.nextText(); text !== undefined; text = this.nextText()) {
+      const { state } = this;
+      // A process that died while idle is only missed in a later turn, which should not lose the model for that.
+      const { context } = state.kind === "running" ? state : this.scores;
+      await (state.kind === "running" ? this.score(state.process, text) : this.start()).catch((error: unknown) => {
+        // Stopping it is no failure.
+        if (state === this.state) this.failed(messageOf(error), context);
+      });
     }
-    return true;
+    if (this.state.kind === "running") this.idleTimer.start(IDLE_MS);
   }
 
-  private async load(): Promise<boolean> {
-    this.startContext = this.scores.context;
+  private nextText(): string | undefined {
+    return this.canWork() ? this.scores.next() : undefined;
+  }
+
+  private async score(process: ModelProcess, text: string): Promise<void> {
+    const { state } = this;
+    const { context } = this.scores;
+    const pieces = await process.score(context + text);
+    if (state !== this.state || context !== this.scores.context) return;
+    this.scores.add(text, pieces);
+    this.context.host.repaint();
+  }
+
+  private async start(): Promise<void> {
+    const { context } = this.scores;
     const { paths, problem } = await this.folder().find();
     if (problem) throw new Error(problem);
-    if (!paths) this.skippedContext = this.scores.context;
-    else if (this.canWork()) this.process = new ModelProcess(paths);
-    return true;
+    if (!paths) this.state = { kind: "unavailable", context };
+    else if (this.canWork()) this.state = { kind: "running", process: new ModelProcess(paths), context };
   }
 
-  private failed(reason: string): void {
-    this.unload();
-    // A process that died while idle is only missed in a later turn, which should not lose the model for that.
-    this.skippedContext = this.startContext;
-    if (this.failures.push(reason) > 1 || this.isStopped) return;
-    this.deps.notify(
-      `suggester: completing without the local model: ${reason}. See /suggester local-model status.`,
-      "warning",
-    );
+  private failed(reason: string, context: string): void {
+    this.stop();
+    this.state = { kind: "unavailable", context };
+    if (this.failures.push(reason) > 1 || !this.isWanted()) return;
+    const message = `suggester: completing without the local model: ${reason}. See /suggester local-model status.`;
+    this.context.host.notify(message, "warning");
   }
 }

@@ -1,18 +1,10 @@
+import type { TurnContext } from "../../conversation/digest.ts";
 import { learnablePrompt, learnableReply, withoutKeys } from "../../history/learnable.ts";
 import { COMMON_WORDS } from "../../safety/common-words.ts";
 import { GAP, oneLine } from "../../safety/text.ts";
 import type { IndexedTexts } from "./mixture.ts";
 import { COMMON_PHRASES } from "./prior-phrases.ts";
 import { TextIndex } from "./text-index.ts";
-
-export interface TurnContext {
-  /** The agent's last reply. */
-  reply: string;
-  /** Paths that its tools touched, oldest first. */
-  files: string[];
-  /** This branch's latest user prompts, oldest first. */
-  prompts: string[];
-}
 
 const MAX_REPLY_LENGTH = 6000;
 const MAX_PATH_LENGTH = 200;

@@ -1,14 +1,16 @@
 import { dirname, isAbsolute, resolve } from "node:path";
-import type { EventOf } from "../../../machines/suggestion-types.ts";
 import { textOf } from "../../conversation/messages.ts";
 import type { SessionEntry } from "../../history/session-file.ts";
 import { listSessionFiles, readSessionHeader, readSessionTree } from "../../history/session-file.ts";
 import { Withheld } from "../../history/withheld.ts";
+import type { RoleModel } from "../../host.ts";
 import { costOf, tokensOfChars } from "../../journal/usage.ts";
-import { type CallModel, explainFailure, type ModelAccess, modelName, type RoleModel } from "../../model/call.ts";
+import { type CallModel, type ModelAccess, modelName } from "../../model/call.ts";
+import { explainReason } from "../../model/reasons.ts";
 import type { Pause } from "../../store/async.ts";
 import { openProject, type Project } from "../../store/project.ts";
 import { buildRequest } from "../../suggestion/request.ts";
+import type { Answer } from "../../suggestion/send.ts";
 import { sendCompact } from "../../suggestion/send.ts";
 import { type Pair, type ScoredTurn, scoreTurn } from "./model-score.ts";
 import { type AskedTurn, askedTurns, type ExportedRequest, type Replay } from "./model-turns.ts";
@@ -101,7 +103,7 @@ export async function askAndScore(replay: Replay, run: EvalRun): Promise<EvalRes
   try {
     for await (const turn of askedTurns(replay, (id) => run.ids.has(id))) {
       const access = run.access();
-      if (access.blockedBy) return { ...result, stopped: explainFailure(access.blockedBy) };
+      if (access.blockedBy) return { ...result, stopped: explainReason(access.blockedBy) };
       if (modelName(access.model) !== modelName(run.role.model)) return { ...result, stopped: "the model was changed" };
       run.onAsk(++nth);
       const answers = await askAbout(turn, run, replay.pause);
@@ -132,14 +134,14 @@ async function askAbout(
   turn: AskedTurn,
   run: EvalRun,
   pause: Pause,
-): Promise<{ scored: ScoredTurn; usable?: boolean }[] | EventOf<"FAILED">> {
+): Promise<{ scored: ScoredTurn; usable?: boolean }[] | Extract<Answer, { failure: string }>> {
   const answers: { scored: ScoredTurn; usable?: boolean }[] = [];
   for (const seed of run.seeds) {
     const request = buildRequest({ ...turn.input, seed });
-    const { event } = await sendCompact(request, run.role, run.callModel, run.signal);
+    const answer = await sendCompact(request, run.role, run.callModel, run.signal);
     run.signal.throwIfAborted();
-    if (event.type === "FAILED") return event;
-    const { candidates } = event;
+    if (answer.failure) return answer;
+    const { candidates } = answer;
     const scored = await scoreTurn(turn, [{ id: turn.id, request, candidates }], pause);
     const [pair] = scored.pairs;
     answers.push({ scored, usable: run.judge && pair ? await judgePair(pair, run) : undefined });

@@ -201,16 +201,16 @@ function thresholdsFor({ suggestion }: Config): number[] {
 
 /** An offer's `texts` are shown once its `draft` has been typed. */
 async function typeWith(
-  { predictor, prompt, messages }: AskedTurn,
+  { completer, prompt, messages }: AskedTurn,
   offers: { draft: string; texts: string[] }[],
   guesses: string[],
   pause: Pause,
 ): Promise<Tally> {
   const unaided = tallyTyping(prompt, () => undefined);
   if (unaided.prompts === 0) return unaided;
-  while (predictor.warmUp()) await pause();
-  predictor.setTurn(turnContextOf(messages));
-  predictor.setCandidates(guesses);
+  while (completer.predictor.warmUp()) await pause();
+  completer.setTurn(turnContextOf(messages));
+  completer.setCandidates(guesses);
   const shown = offers.flatMap(({ draft, texts }) => (draft === "" ? texts : []));
   const finish = (typed: string): string | undefined =>
     offers
@@ -220,7 +220,7 @@ async function typeWith(
   // The ghosts are worked out with pauses, since this also runs inside pi, and are then counted in one go.
   const ghosts = new Map<string, string | undefined>();
   const complete = (typed: string): string | undefined =>
-    ghosts.set(typed, finish(typed) ?? predictor.complete(typed)).get(typed);
+    ghosts.set(typed, finish(typed) ?? completer.complete(typed)).get(typed);
   for (const _ of keystrokes(prompt, complete, shown)) await pause();
   return tallyTyping(prompt, (typed) => ghosts.get(typed), shown);
 }

@@ -17,7 +17,7 @@ export interface Replay {
   onProgress?(done: number, total: number): void;
 }
 
-/** A turn after which the product would ask the model. Its predictor is only good until the next turn is taken. */
+/** A turn after which the product would ask the model. Its completer is only good until the next turn is taken. */
 export interface AskedTurn extends ReplayedTurn {
   id: string;
   input: RequestInput;
@@ -96,7 +96,7 @@ function turnId({ folder }: Person, { file, entryId, time }: TurnRef): string {
 }
 
 /** A session file does not record the seed, the repository's state, the slash commands or the ghosts of the time. */
-function inputFor({ messages, predictor }: ReplayedTurn, config: Config): RequestInput | undefined {
+function inputFor({ messages, completer, learned }: ReplayedTurn, config: Config): RequestInput | undefined {
   const isWellFormed = messages.every(
     (message) =>
       message.role !== "assistant" || (Array.isArray(message.content) && message.content.every((part) => part?.type)),
@@ -118,7 +118,9 @@ function inputFor({ messages, predictor }: ReplayedTurn, config: Config): Reques
     config,
     branch,
     checkCourse: shouldCheckCourse({ corrected: false }, facts),
-    habits: config.completion.enabled ? predictor.habits(digest.reply, () => true) : { repeated: [], afterSimilar: [] },
+    habits: config.completion.enabled
+      ? learned.habits(digest.reply, completer.audience(), () => true)
+      : { repeated: [], afterSimilar: [] },
     seed: "",
     steering: [],
     commands: [],

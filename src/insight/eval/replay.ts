@@ -1,8 +1,10 @@
 import type { SessionMessageEntry } from "@mariozechner/pi-coding-agent";
-import { Predictor } from "../../completion/predictor/predictor.ts";
+import type { CompleterOptions } from "../../completion/completer.ts";
+import { Completer } from "../../completion/completer.ts";
 import { turnContextOf } from "../../conversation/digest.ts";
 import { typedText } from "../../conversation/messages.ts";
 import { pastPrompt } from "../../history/learnable.ts";
+import { Learned } from "../../history/learned.ts";
 import { branchBefore, listSessionFiles, readSessionTree, type SessionTree } from "../../history/session-file.ts";
 import { openProject } from "../../store/project.ts";
 
@@ -32,7 +34,8 @@ export interface ReplayedTurn extends TurnRef {
   /** What the person typed next. */
   prompt: string;
   /** Knows the earlier prompts and this branch. It learns `prompt` when the next turn is asked for. */
-  predictor: Predictor;
+  completer: Completer;
+  learned: Learned;
 }
 
 /** Finds the prompts in a folder of session files and its sub-folders. Rejects when it cannot be read. */
@@ -53,7 +56,9 @@ export async function surveyPerson(folder: string): Promise<Person> {
 }
 
 /** Replays the prompts in time order, without look-ahead. Holds only the sessions that still have turns to come. */
-export async function* replayTurns(person: Person, predictor = new Predictor()): AsyncGenerator<ReplayedTurn> {
+export async function* replayTurns(person: Person, options: CompleterOptions = {}): AsyncGenerator<ReplayedTurn> {
+  const learned = new Learned();
+  const completer = new Completer({ ...options, rareWords: learned.rareWords });
   const lastTurns = new Map(person.turns.map((turn) => [turn.file, turn]));
   const trees = new Map<string, SessionTree>();
   for (const turn of person.turns) {
@@ -65,12 +70,13 @@ export async function* replayTurns(person: Person, predictor = new Predictor()):
     if (!entry || !prompt) continue;
     const messages = branchBefore(entry, tree);
     const context = turnContextOf(messages);
-    predictor.project = openProject(tree.cwd).mainRoot;
-    predictor.session = turn.file;
-    predictor.setTurn(context);
-    yield { ...turn, cwd: tree.cwd, messages, prompt, predictor };
+    const origin = { project: openProject(tree.cwd).mainRoot, session: turn.file };
+    completer.setTurn(context, origin);
+    yield { ...turn, cwd: tree.cwd, messages, prompt, completer, learned };
     // Whoever chose the sessions has decided who may see them.
-    predictor.learn({ ...pastPrompt(prompt, context.reply, turn.time), provider: "" }, predictor.project);
+    const past = { ...pastPrompt(prompt, context.reply, turn.time), provider: "" };
+    if (past.text) learned.add(past, origin);
+    completer.learn(past, origin.project);
   }
 }
 

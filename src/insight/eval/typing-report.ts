@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import { ModelScores } from "../../completion/local-model/model-scores.ts";
 import type { ModelProcess } from "../../completion/local-model/process.ts";
-import { Predictor } from "../../completion/predictor/predictor.ts";
 import { turnContextOf } from "../../conversation/digest.ts";
 import { oneLine } from "../../safety/text.ts";
 import { type Person, replayTurns, type TurnRef } from "./replay.ts";
@@ -28,7 +27,7 @@ export interface ModelSample {
   seed: string;
 }
 
-/** Scores each person with a predictor of their own, and pools the keystrokes. */
+/** Scores each person with a completer of their own, and pools the keystrokes. */
 export async function evaluateTyping(
   people: Person[],
   onProgress: (done: number, total: number) => void,
@@ -42,15 +41,15 @@ export async function evaluateTyping(
     const result: (typeof results)[number] = { person, typing: [], localModel: [], fish: [] };
     const earlier: string[] = [];
     const scores = new ModelScores();
-    for await (const turn of replayTurns(person, new Predictor(sample && { scores }))) {
-      const { prompt, predictor } = turn;
-      const complete = (draft: string): string | undefined => predictor.complete(draft);
+    for await (const turn of replayTurns(person, sample && { scores })) {
+      const { prompt, completer } = turn;
+      const complete = (draft: string): string | undefined => completer.complete(draft);
       if (!drawn || drawn.has(idOf(turn))) {
         result.typing.push(tallyTyping(prompt, complete));
         result.fish.push(tallyTyping(prompt, fishOver(earlier)));
         if (sample) {
           // Drops the ghosts that were just chosen without the model.
-          predictor.setTurn(turnContextOf(turn.messages));
+          completer.setTurn(turnContextOf(turn.messages));
           const score = (text: string) => sample.model.score(scores.context + text);
           result.localModel.push(await tallyWithModel(prompt, complete, scores, score));
           scores.clear();

@@ -1,5 +1,6 @@
 import type { ModelScores, Pieces } from "../../completion/local-model/model-scores.ts";
-import { finishCandidate, localSource, nextWord } from "../../ghost/sources.ts";
+import { nextWord } from "../../ghost/accept.ts";
+import { finishCandidate } from "../../ghost/sources.ts";
 
 const MAX_SCORED_CODE_POINTS = 300;
 const MIN_GHOST_CODE_POINTS = 2;
@@ -31,10 +32,9 @@ type Complete = (draft: string) => string | undefined;
 
 /** The keys of a typist who takes every ghost, or first word of one, that is right. */
 export function* keystrokes(prompt: string, complete: Complete, candidates: string[] = []): Generator<Keystroke> {
-  const local = localSource("local", complete);
   let lastWrong: string | undefined;
   for (let draft = ""; draft.length < prompt.length; ) {
-    const ghost = (finishCandidate(draft, candidates) ?? local.after(draft))?.text;
+    const ghost = finishCandidate(draft, candidates)?.text ?? complete(draft);
     const fits = (text: string): boolean => counts(text) && prompt.startsWith(text, draft.length);
     let key: Keystroke;
     if (ghost && fits(ghost)) {
@@ -71,12 +71,11 @@ export async function tallyWithModel(
   scores: ModelScores,
   score: (text: string) => Promise<Pieces>,
 ): Promise<Tally> {
-  const local = localSource("local", complete);
   const paintUntilScored = async (draft: string): Promise<void> => {
-    local.after(draft);
+    complete(draft);
     for (let text = scores.next(); text !== undefined; text = scores.next()) {
       scores.add(text, await score(text));
-      local.after(draft);
+      complete(draft);
     }
   };
   const keys: Keystroke[] = [];

@@ -1,12 +1,15 @@
-import type { TypingEvent } from "../../ghost/index.ts";
-import type { SourceName } from "../../ghost/sources.ts";
+import type { Ghost, GhostSourceName, SessionEvent } from "../../events.ts";
 import { type GhostCounts, NO_GHOSTS, type Tally } from "./tally.ts";
 
 /** One key inserts at most an emoji. More than that was pasted or recalled. */
 const MAX_TYPED_UNITS = 2;
 const COMMAND = /^\s*[/!]/;
 
-type Acceptance = Extract<TypingEvent, { type: "accepted" }>;
+/** One key put a ghost's text at offset `at`, the end of the draft. */
+interface Acceptance {
+  source: GhostSourceName;
+  at: number;
+}
 
 /** A stretch of the draft, and how it got there. */
 interface Span {
@@ -16,7 +19,7 @@ interface Span {
 
 /** A ghost stays the same one while it is typed along or accepted word by word. */
 interface ShownGhost {
-  source: SourceName;
+  source: GhostSourceName;
   /** The draft that it last followed, and that draft with the ghost accepted. */
   draft: string;
   completed: string;
@@ -32,21 +35,21 @@ export class TypingCounter {
   private ghosts: Tally["ghosts"] = {};
 
   /** Returns a tally when the event sent a prompt. Ghosts over abandoned drafts are counted in the next one. */
-  take(event: TypingEvent): Tally | undefined {
+  take(event: SessionEvent): Tally | undefined {
     switch (event.type) {
-      case "painted":
-        return void this.painted(event.source, event.draft, event.text);
-      case "accepted":
-        this.accepting = event;
+      case "frame_painted":
+        return event.ghost && void this.painted(event.ghost);
+      case "ghost_accepted":
+        this.accepting = { source: event.ghost.source, at: event.ghost.draft.length };
         return void this.countGhostOnce("accepted");
-      case "changed":
+      case "draft_changed":
         return void this.changed(event.draft);
-      case "sent":
+      case "draft_sent":
         return this.sent(event.draft);
     }
   }
 
-  private painted(source: SourceName, draft: string, text: string): void {
+  private painted({ source, draft, text }: Ghost): void {
     const completed = draft + text;
     const isSame = this.ghost?.source === source && this.ghost.completed === completed;
     this.ghost = { source, draft, completed, counted: (isSame && this.ghost?.counted) || new Set() };
@@ -100,10 +103,16 @@ export class TypingCounter {
     this.countsOf(this.ghost.source)[what]++;
   }
 
-  private countsOf(source: SourceName): GhostCounts {
+  private countsOf(source: GhostSourceName): GhostCounts {
     this.ghosts[source] ??= { ...NO_GHOSTS };
     return this.ghosts[source];
   }
+}
+
+export function isCounted(event: SessionEvent): boolean {
+  return event.type === "frame_painted"
+    ? event.isNew
+    : ["ghost_accepted", "draft_changed", "draft_sent"].includes(event.type);
 }
 
 /** The one splice that turns `before` into `after`. */

@@ -1,45 +1,45 @@
-import type { TypingEvent } from "../../ghost/index.ts";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Feature, SessionEvent } from "../../events.ts";
+import type { FeatureContext } from "../../feature.ts";
 import type { Usage } from "../../journal/usage.ts";
 import { openRotatingFile, type RotatingFile } from "../../store/rotating-file.ts";
-import type { StateFolder } from "../../store/state-folder.ts";
-import { TypingCounter } from "./counter.ts";
+import type { Timer } from "../../store/scheduler.ts";
+import { isCounted, TypingCounter } from "./counter.ts";
 import { addTallies, EMPTY_TALLY, readSavings, SAVINGS, type SavingsRow, type Tally } from "./tally.ts";
 
 /** Events wait this long, so that counting never stands between a key and its frame. */
 const COUNT_DELAY_MS = 250;
 
-interface SavingsDeps {
-  folder: StateFolder;
-  sessionId: string;
-  /** What the session has spent so far, by purpose. */
-  spend(): Record<string, Usage>;
-  isOn(): boolean;
-  defect(error: unknown): void;
-}
-
 /** Counts the keys that one session's ghosts save, and stores that beside its spend. */
-export class Savings {
-  private readonly deps: SavingsDeps;
+export class Savings implements Feature {
+  private readonly context: FeatureContext;
   private readonly file: RotatingFile;
+  private readonly timer: Timer;
   private readonly counter = new TypingCounter();
   private readonly openedAt = Date.now();
-  private readonly events: TypingEvent[] = [];
-  private timer: NodeJS.Timeout | undefined;
+  private readonly events: SessionEvent[] = [];
   private storedSpend: Record<string, Usage>;
   private sinceOpened = EMPTY_TALLY;
   private beforeOpened: Promise<Tally> | undefined;
 
-  constructor(deps: SavingsDeps) {
-    this.deps = deps;
-    this.file = openRotatingFile(deps.folder, SAVINGS);
-    this.storedSpend = deps.spend();
+  constructor(context: FeatureContext) {
+    this.context = context;
+    this.file = openRotatingFile(context.project.folder, SAVINGS);
+    this.timer = context.tasks.timer(() => this.count());
+    this.storedSpend = this.spend();
   }
 
-  /** Runs on the key's path. */
-  readonly observe = (event: TypingEvent): void => {
+  on(event: SessionEvent): void {
+    if (!isCounted(event)) return;
     this.events.push(event);
-    this.timer ??= setTimeout(() => this.count(), COUNT_DELAY_MS).unref();
-  };
+    this.timer.start(COUNT_DELAY_MS);
+  }
+
+  /** A call that was cancelled as the session stopped is booked a moment later. */
+  async stop(): Promise<void> {
+    await nextTurn();
+    await this.flush();
+  }
 
   /** The whole session, with what it saved before it was resumed. Never rejects. */
   async total(): Promise<Tally> {
@@ -55,24 +55,22 @@ export class Savings {
     return this.file.flush();
   }
 
+  private spend(): Record<string, Usage> {
+    return this.context.journal.ledger().spend.byPurpose ?? {};
+  }
+
   private count(): void {
-    clearTimeout(this.timer);
-    this.timer = undefined;
-    try {
-      for (const event of this.events.splice(0)) {
-        const tally = this.counter.take(event);
-        if (tally && this.deps.isOn()) this.store(tally);
-      }
-    } catch (error) {
-      this.deps.defect(error);
+    for (const event of this.events.splice(0)) {
+      const tally = this.counter.take(event);
+      if (tally && this.context.settings.current().enabled) this.store(tally);
     }
   }
 
   private store(typing: Tally): void {
-    const spendNow = this.deps.spend();
+    const spendNow = this.spend();
     const spend = spendSince(this.storedSpend, spendNow);
     if (typing.prompts === 0 && Object.keys(spend).length === 0) return;
-    const row: SavingsRow = { v: 1, at: Date.now(), session: this.deps.sessionId, ...typing, spend };
+    const row: SavingsRow = { v: 1, at: Date.now(), session: this.context.host.sessionId, ...typing, spend };
     this.storedSpend = spendNow;
     this.sinceOpened = addTallies(this.sinceOpened, row);
     this.file.append(row);
@@ -80,8 +78,8 @@ export class Savings {
 
   private async readEarlier(): Promise<Tally> {
     let total = EMPTY_TALLY;
-    await readSavings(this.deps.folder, (row) => {
-      if (row.session === this.deps.sessionId && row.at < this.openedAt) total = addTallies(total, row);
+    await readSavings(this.context.project.folder, (row) => {
+      if (row.session === this.context.host.sessionId && row.at < this.openedAt) total = addTallies(total, row);
     });
     return total;
   }

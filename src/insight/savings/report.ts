@@ -1,4 +1,4 @@
-import type { SourceName } from "../../ghost/sources.ts";
+import type { GhostSourceName } from "../../events.ts";
 import { dollars, totalTokens, type Usage } from "../../journal/usage.ts";
 import { count, counted } from "../../safety/format.ts";
 import type { StateFolder } from "../../store/state-folder.ts";
@@ -16,7 +16,7 @@ import {
 } from "./tally.ts";
 
 const SHOWN_DAYS = 10;
-const SOURCES: Record<SourceName, string[]> = {
+const SOURCES: Record<GhostSourceName, string[]> = {
   suggestion: ["model", "suggestion"],
   asked: ["asked-for", "completion"],
   local: ["local", "completion"],
@@ -105,11 +105,11 @@ function dayLines(days: SavingsReport["days"], width: number, paint: Paint): str
 }
 
 function sourceLines({ ghosts, spend }: Tally, width: number, paint: Paint): string[] {
-  const spent: Partial<Record<SourceName, Usage>> = {
+  const spent: Partial<Record<GhostSourceName, Usage>> = {
     suggestion: totalUsage(spend.compact, spend.transcript, spend.fallback),
     asked: totalUsage(spend.ask),
   };
-  const used = (Object.keys(SOURCES) as SourceName[]).filter((source) => ghosts[source] || spent[source]?.calls);
+  const used = (Object.keys(SOURCES) as GhostSourceName[]).filter((source) => ghosts[source] || spent[source]?.calls);
   const columns = used.map((source) => {
     const counts = ghosts[source] ?? NO_GHOSTS;
     const usage = spent[source];

@@ -1,12 +1,17 @@
 import { isKeyRelease } from "@mariozechner/pi-tui";
+import type { AcceptedVia } from "../../../machines/suggestion-types.ts";
 import { keyNamed } from "../../config/keys.ts";
 import type { Config } from "../../config/schema.ts";
-import type { Settings } from "../../config/settings.ts";
+import type { Ghost } from "../../events.ts";
 import type { Ghosts } from "../../ghost/index.ts";
-import { Acceptor } from "./accept.ts";
-import { type AnyEditor, amend, isAtEnd } from "./draft.ts";
-import { override } from "./install.ts";
-import { acceptKeyName, acceptsWith, hasOtherJob, isBound, isKey, isPaste, isUsedByPi, KeyRepeat } from "./keys.ts";
+import { KeyRepeat } from "../../ghost/key-repeat.ts";
+import type { KeyPress } from "../../ghost/state.ts";
+import type { Session } from "../../session/session.ts";
+import type { Timer } from "../../store/scheduler.ts";
+import { override } from "../override.ts";
+import { type AnyEditor, amend, append, isAtEnd } from "./draft.ts";
+import type { EditorLayer } from "./install.ts";
+import { acceptKeyName, acceptsWith, hasOtherJob, isBound, isKey, isPaste, isUsedByPi } from "./keys.ts";
 import { Hints, labelsFor } from "./labels.ts";
 import { type Frame, paintGhost } from "./paint.ts";
 
@@ -16,33 +21,27 @@ const HISTORY_OPENS_MS = 5000;
 /** Given a bare tab, pi would complete a path. */
 const PASTED_TAB = "\x1b[200~\t\x1b[201~";
 
-export interface GhostLayerDeps {
-  ghosts: Ghosts;
-  settings: Settings;
+export interface GhostLayerDeps extends Pick<Session, "ghosts" | "settings" | "journal" | "tasks" | "emit"> {
   warningTint(text: string): string;
-  commandSent(text: string): void;
   openHistory(): void;
-  defect(error: unknown): void;
 }
 
 /** Sits between pi and an editor: draws the ghost into its rows, and sees its keys first. No error of ours gets out. */
-export class GhostLayer {
+export class GhostLayer implements EditorLayer {
   private readonly deps: GhostLayerDeps;
   private readonly ghosts: Ghosts;
   private readonly repeat = new KeyRepeat();
-  private readonly acceptor: Acceptor;
   private readonly hints: Hints;
   private readonly hasStyles =
     process.stdout.hasColors?.() === true && !/^vt\d|-m(?:ono)?$/.test(process.env.TERM ?? "");
   private chosen: { config: Config; keys: readonly string[] | undefined } | undefined;
-  private pause: NodeJS.Timeout | undefined;
+  private typingPause: Timer | undefined;
   private historyDueBy = 0;
   private isInPaste = false;
 
   constructor(deps: GhostLayerDeps) {
     this.deps = deps;
     this.ghosts = deps.ghosts;
-    this.acceptor = new Acceptor(deps.ghosts, this.repeat);
     this.hints = new Hints(deps.settings.remembered);
   }
 
@@ -81,15 +80,11 @@ export class GhostLayer {
     this.guarded(() => this.ghosts.painted(undefined));
   }
 
-  stop(): void {
-    clearTimeout(this.pause);
-  }
-
   guarded<T>(work: () => T): T | undefined {
     try {
       return work();
     } catch (error) {
-      this.deps.defect(error);
+      this.deps.journal.defect(error);
       return undefined;
     }
   }
@@ -124,16 +119,26 @@ export class GhostLayer {
     // What was typed since the history key is a search, not a prompt.
     if (performance.now() < this.historyDueBy && isSubmit(data)) return true;
     const via = acceptsWith(data, editor, this.chosenKeys());
-    if (this.acceptor.takesRepeat(editor, via)) return true;
+    const key = { draft, via, repeats: this.repeat.count, mayBeFirstRepeat: this.repeat.mayBeFirstRepeat };
+    const repeated = this.ghosts.press(key);
+    if (repeated?.restore !== undefined) amend(editor, repeated.restore);
+    if (repeated?.ghost && via) this.accept(editor, repeated.ghost, { ...key, via });
+    if (repeated) return true;
     if (!isAtEnd(editor, draft)) return false;
     if (isBound(data, "tui.editor.cursorDown")) return this.ghosts.cycle(draft);
     const ghost = via && this.repeat.count === 0 ? this.ghosts.seenAfter(draft) : undefined;
     if (!via || !ghost || hasOtherJob(data, ghost)) return false;
     // Another extension's shortcut comes before pi's bindings, and so before ours that follow them.
     if (!this.chosenKeys() && editor.onExtensionShortcut?.(data)) return true;
-    this.acceptor.accept(editor, ghost, via);
+    this.accept(editor, ghost, { ...key, via });
     this.hints.accepted();
     return true;
+  }
+
+  private accept(editor: AnyEditor, ghost: Ghost, key: KeyPress & { via: AcceptedVia }): void {
+    const { text, draft } = this.ghosts.accept(ghost, key);
+    append(editor, text);
+    if (draft !== ghost.draft + text) amend(editor, draft);
   }
 
   /** Hooks the editor's callbacks for the length of one key. Returns the functions that unhook them. */
@@ -143,7 +148,7 @@ export class GhostLayer {
     if (draft.startsWith("/")) {
       // Told before pi runs the command, since `/compact` withdraws the offer that it came from.
       const submit = (text: string): void => {
-        this.guarded(() => this.deps.commandSent(text));
+        this.deps.emit({ type: "command_sent", text });
         onSubmit?.(text);
       };
       restores.push(override(editor, "onSubmit", submit));
@@ -174,7 +179,7 @@ export class GhostLayer {
       if (isAsk) {
         // The reply is drawn at the end of the draft.
         if (!isAtEnd(editor, draft)) amend(editor, draft);
-        this.ghosts.ask(draft);
+        this.deps.emit({ type: "ask_pressed", draft });
       } else if (performance.now() >= this.historyDueBy) {
         if (completion.enabled) this.historyDueBy = performance.now() + HISTORY_OPENS_MS;
         this.deps.openHistory();
@@ -185,20 +190,21 @@ export class GhostLayer {
 
   private afterKey(editor: AnyEditor, data: string, before: string): void {
     if (editor.getText() === before) return;
-    clearTimeout(this.pause);
+    this.typingPause?.cancel();
     if (editor.getText() === "" && isSubmit(data)) {
-      this.ghosts.sent(before);
+      this.deps.emit({ type: "draft_sent", draft: before });
       return;
     }
     const draft = editor.getText();
-    this.ghosts.changed(draft);
+    this.deps.emit({ type: "draft_changed", draft });
     // A prompt recalled from the history is not being typed.
     if (
       this.deps.settings.current().suggestion.askWhileTyping &&
       !isBound(data, "tui.editor.cursorUp", "tui.editor.cursorDown")
     ) {
       const isStill = (): boolean => editor.focused !== false && editor.getText() === draft && isAtEnd(editor, draft);
-      this.pause = setTimeout(() => this.guarded(() => isStill() && this.ghosts.paused(draft)), PAUSE_MS).unref();
+      this.typingPause = this.deps.tasks.timer(() => isStill() && this.deps.emit({ type: "typing_paused", draft }));
+      this.typingPause.start(PAUSE_MS);
     }
   }
 

@@ -1,9 +1,18 @@
 import type { ExtensionUIContext } from "@mariozechner/pi-coding-agent";
 import { type Component, Container, CURSOR_MARKER, Spacer, Text, type TUI } from "@mariozechner/pi-tui";
+import { override } from "../override.ts";
 import type { AnyEditor } from "./draft.ts";
-import type { GhostLayer } from "./ghost-layer.ts";
 
 const ADVICE = "Turn that extension off with `pi config` to see ghosts";
+
+/** What is put between pi and an editor. */
+export interface EditorLayer {
+  render(editor: AnyEditor, rows: string[], size: { width: number; height: number }): string[];
+  startRead(read: string): void;
+  handleInput(editor: AnyEditor, data: string, passOn: (data: string) => void): void;
+  lostFocus(): void;
+  guarded<T>(work: () => T): T | undefined;
+}
 
 /** Undefined outside the terminal UI, where pi never builds a widget. */
 export function installEditor({ ui }: { ui: ExtensionUIContext }): InstalledEditor | undefined {
@@ -29,7 +38,7 @@ export function installEditor({ ui }: { ui: ExtensionUIContext }): InstalledEdit
 export class InstalledEditor {
   private readonly ui: ExtensionUIContext;
   private readonly tui: TUI;
-  private layer: GhostLayer | undefined;
+  private layer: EditorLayer | undefined;
   private focused: unknown;
   private attached: { editor: AnyEditor; marksCursor?: boolean; detach(): void } | undefined;
 
@@ -39,9 +48,8 @@ export class InstalledEditor {
   }
 
   /** Until there is a layer, and after it is taken away, the editor is untouched. */
-  setLayer(layer: GhostLayer | undefined): void {
+  setLayer(layer: EditorLayer | undefined): void {
     this.attached?.detach();
-    this.layer?.stop();
     [this.layer, this.attached, this.focused] = [layer, undefined, undefined];
     this.repaint();
   }
@@ -94,7 +102,7 @@ export class InstalledEditor {
     return wasRead;
   }
 
-  private attach(editor: AnyEditor, layer: GhostLayer): void {
+  private attach(editor: AnyEditor, layer: EditorLayer): void {
     this.attached?.detach();
     const [render, handleInput] = [editor.render.bind(editor), editor.handleInput.bind(editor)];
     const startRead = (read: string | Buffer): void => layer.startRead(read.toString());
@@ -121,16 +129,4 @@ export class InstalledEditor {
     };
     this.attached = attached;
   }
-}
-
-/** Replaces a member of one object. The function returned puts it back, unless someone else has replaced it since. */
-export function override<T extends object, K extends keyof T>(target: T, key: K, value: T[K]): () => void {
-  const [wasOwn, before] = [Object.hasOwn(target, key), target[key]];
-  target[key] = value;
-  return () => {
-    if (target[key] !== value) return;
-    // A setter or a proxy has passed the value on, and must pass the old one on too.
-    if (wasOwn || !Object.hasOwn(target, key)) target[key] = before;
-    else delete target[key];
-  };
 }

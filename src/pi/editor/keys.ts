@@ -1,22 +1,9 @@
-import {
-  getKeybindings,
-  isKeyRepeat,
-  isKittyProtocolActive,
-  type Keybinding,
-  type KeyId,
-  matchesKey,
-} from "@mariozechner/pi-tui";
-import type { Ghost } from "../../ghost/index.ts";
-import { endsInMention } from "../../ghost/sources.ts";
+import { getKeybindings, type Keybinding, type KeyId, matchesKey } from "@mariozechner/pi-tui";
+import { endsInMention } from "../../completion/completer.ts";
+import type { Ghost } from "../../events.ts";
 import { plainText } from "../../safety/text.ts";
 import type { AnyEditor } from "./draft.ts";
 
-/** Keyboards repeat every 25 to 90 ms, and fingers tap more slowly. */
-const REPEAT_MS = 100;
-/** Once a key is known to be held, a slow link may open gaps this long. */
-const HELD_GAP_MS = 250;
-/** The longest that a keyboard waits before its first repeat. */
-const REPEAT_DELAY_MS = 1200;
 const ACCEPTING: Keybinding[] = ["tui.editor.cursorRight", "tui.editor.cursorLineEnd", "tui.input.tab"];
 const WORD_RIGHT = "tui.editor.cursorWordRight";
 
@@ -64,22 +51,6 @@ export function acceptKeyName(ghost: Ghost, chosen: readonly string[] | undefine
 export function isPaste(read: string): boolean {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: some terminals send the arrows and End in this form
   return read.length > 1 && plainText(read.replace(/\r|\x1bO./g, "")).length > 1;
-}
-
-/** Tells a held key from a tapped one. Only the Kitty protocol says which it is, so elsewhere the gaps do. */
-export class KeyRepeat {
-  /** How many times in a row the latest key has repeated. 0 for a press that looks deliberate. */
-  count = 0;
-  /** A held key's first repeat comes after a pause, and looks like a second tap until more repeats follow. */
-  mayBeFirstRepeat = false;
-  private last = { data: "", at: 0 };
-
-  press(data: string, at: number): void {
-    const gap = data === this.last.data && !isKittyProtocolActive() ? at - this.last.at : Number.POSITIVE_INFINITY;
-    this.count = isKeyRepeat(data) || gap < (this.count > 1 ? HELD_GAP_MS : REPEAT_MS) ? this.count + 1 : 0;
-    this.mayBeFirstRepeat = this.count === 0 && gap < REPEAT_DELAY_MS;
-    this.last = { data, at };
-  }
 }
 
 /** A character other than a space is text and never a key of ours. Saying so at once keeps typing cheap. */

@@ -1,6 +1,6 @@
 import type { Remembered } from "../../config/remembered.ts";
 import type { Config } from "../../config/schema.ts";
-import type { Ghost } from "../../ghost/index.ts";
+import type { Ghost } from "../../events.ts";
 
 const HINTS = { perSession: 3, ever: 9, untilAccepted: 3 };
 
@@ -33,7 +33,7 @@ export function labelsFor(ghost: Ghost, { setting, hasStyles, hintKey }: LabelOp
 
 function nameOf({ candidate }: Ghost): string {
   if (!candidate) return "completion";
-  return candidate.isHeldBack ? "unlikely" : "suggested";
+  return candidate.isUnlikely ? "unlikely" : "suggested";
 }
 
 /** Which ghosts name the accept key. The model's and local ones are counted apart, since local ones come so fast. */

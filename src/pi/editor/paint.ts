@@ -1,5 +1,4 @@
 import { CURSOR_MARKER, truncateToWidth, visibleWidth } from "@mariozechner/pi-tui";
-import { visiblePart } from "../../ghost/sources.ts";
 import { graphemes, plainText } from "../../safety/text.ts";
 
 const ESCAPES = String.raw`(?:\x1b\[[\d;]*m|\x1b_[^\x07]*\x07)*`;
@@ -56,7 +55,7 @@ export function paintGhost(
   // As tall as pi lets a draft grow.
   const maxLines = columns < MIN_WRAP_COLUMNS ? 1 : Math.max(5, Math.floor(frame.height * 0.3));
   const [first = [], ...others] = wrap(graphemes(look.text), room, columns, maxLines);
-  const text = visiblePart([first, ...others].flat().join(""));
+  const text = [first, ...others].flat().join("").trimEnd();
   if (look.text && !text) return undefined;
 
   const ghostly = (part: string): string => part && `${FAINT_ITALIC}${look.tint(part)}${PLAIN}`;

@@ -2,31 +2,31 @@ import { randomUUID } from "node:crypto";
 import type { Api, Model } from "@mariozechner/pi-ai";
 import type { Spent } from "../config/daily-spend.ts";
 import { findModel, isOfProvider } from "../config/models.ts";
+import type { Role } from "../config/schema.ts";
 import { type Config, SESSION_DEFAULT } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
 import { mapText } from "../conversation/messages.ts";
-import type { Host, Models } from "../host.ts";
+import type { Feature, SessionEvent } from "../events.ts";
+import type { FeatureContext } from "../feature.ts";
+import type { Host, Models, ProviderRequest, ProviderResult } from "../host.ts";
 import type { Journal } from "../journal/journal.ts";
 import { totalSpend } from "../journal/ledger.ts";
 import { charsOf, costOf, estimateUsage, NO_USAGE, totalTokens, type Usage } from "../journal/usage.ts";
 import { messageOf } from "../safety/text.ts";
 import type { Forgotten } from "../store/forgotten.ts";
-import { TranscriptCapture } from "../suggestion/transcript.ts";
 import {
   type CallModel,
   type CallSummary,
-  explainFailure,
   type ModelAccess,
   type ModelRequest,
   type ModelResult,
   modelName,
-  type ProviderRequest,
-  type ProviderResult,
   type Purpose,
-  type Role,
 } from "./call.ts";
 import { CostAdvice } from "./cost-advice.ts";
+import { LastRequest } from "./last-request.ts";
 import { withRoomAfterThinking } from "./payload.ts";
+import { explainReason } from "./reasons.ts";
 import { supportedThinking, ThinkingRoom } from "./thinking.ts";
 
 const TIMEOUT_MS = 30_000;
@@ -34,8 +34,8 @@ const ANSWER_TOKENS = 256;
 const SUGGESTION_PURPOSES: Purpose[] = ["compact", "transcript", "fallback"];
 
 /** The one way to a model: it checks that a call is allowed, masks what is forgotten, times it out and books what it used. */
-export class Gateway {
-  readonly capture = new TranscriptCapture();
+export class Gateway implements Feature {
+  readonly lastRequest = new LastRequest();
   private readonly host: Host;
   private readonly settings: Settings;
   private readonly journal: Journal;
@@ -45,12 +45,18 @@ export class Gateway {
   /** Some providers require a session id. The conversation's own would send other prefixes to its cache. */
   private readonly oneOffSessionId = randomUUID();
 
-  constructor(host: Host, settings: Settings, journal: Journal, forgotten: Forgotten) {
-    this.forgotten = forgotten;
+  constructor({ host, settings, journal, project }: FeatureContext) {
     this.host = host;
     this.settings = settings;
     this.journal = journal;
+    this.forgotten = project.forgotten;
   }
+
+  on(event: SessionEvent): void {
+    this.lastRequest.on(event);
+  }
+
+  stop(): void {}
 
   /**
    * The model that a role may call now, or what stops it. A missing model is never replaced by another.
@@ -72,6 +78,7 @@ export class Gateway {
     const { spend } = this.journal.ledger();
     const { sessionUsd, sessionTokens, dailyUsd, dailyTokens } = config.budget;
     const isPriced = model.cost.input + model.cost.output > 0;
+    // A subscription's notional dollars count too: they are our only measure of its quota.
     const reaches = ({ usd, tokens }: Spent, maxUsd: number, maxTokens: number): boolean =>
       usd >= maxUsd || (!isPriced && tokens >= maxTokens);
     if (reaches(this.settings.dailySpend.today(), dailyUsd, dailyTokens)) return { blockedBy: "daily_budget" };
@@ -105,7 +112,7 @@ export class Gateway {
       await this.forgotten.refresh();
       const refusal = request.signal.aborted ? "aborted" : this.access(role, variant).blockedBy;
       if (refusal)
-        return summarise({ ok: false, failure: refusal, detail: explainFailure(refusal, role), usage: NO_USAGE });
+        return summarise({ ok: false, failure: refusal, detail: explainReason(refusal, role), usage: NO_USAGE });
       // This may be the session's first spend, which must still count after a restart.
       this.journal.keep();
       const result = summarise(await this.send(request));
@@ -121,7 +128,7 @@ export class Gateway {
 
   private async send(request: ModelRequest): Promise<ProviderResult> {
     const { timeoutMs = TIMEOUT_MS } = request;
-    const room = this.room.tokensFor(request, this.capture.lastReplyOf(request.model));
+    const room = this.room.tokensFor(request, this.lastRequest.to(request.model)?.reply);
     const timeout = new AbortController();
     const shaped = this.shape(request, room, AbortSignal.any([request.signal, timeout.signal]));
     const timer = setTimeout(() => timeout.abort(), timeoutMs).unref();
@@ -148,7 +155,7 @@ export class Gateway {
       temperature: model.reasoning ? undefined : temperature,
       sessionId: sessionId ?? this.oneOffSessionId,
       oneOff: sessionId === undefined,
-      extraHeaders: this.capture.headersFor(model),
+      extraHeaders: this.lastRequest.to(model)?.headers,
       onPayload: (body) => withRoomAfterThinking(onPayload ? onPayload(body) : body, modelLimit),
     };
   }

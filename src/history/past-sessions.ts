@@ -2,11 +2,12 @@ import { readFile } from "node:fs/promises";
 import { dirname, sep } from "node:path";
 import type { Config } from "../config/schema.ts";
 import { typedText } from "../conversation/messages.ts";
+import type { Launch } from "../host.ts";
 import { eraseDeletedSessions } from "../journal/deleted-sessions.ts";
 import { createPause, createQueue, type Pause } from "../store/async.ts";
 import { openProject, type Project } from "../store/project.ts";
 import { AutomatedMessages } from "./automated.ts";
-import { promptsHolding } from "./forget.ts";
+import { promptsContaining } from "./forget.ts";
 import {
   applyForgotten,
   editIndexes,
@@ -21,12 +22,12 @@ import { ConversationFilter, type PastPrompt } from "./learnable.ts";
 import { newestFirst, REPLIES } from "./limits.ts";
 import { refreshIndex } from "./refresh.ts";
 import { type Exchange, scanSession } from "./session-file.ts";
-import { canonicalPath, importSources, type Launch, type Profile, piSource, profileOf } from "./sources.ts";
+import { canonicalPath, importSources, type Profile, piSource, profileOf } from "./sources.ts";
 import { Withheld } from "./withheld.ts";
 
 const LAST_REPLY_LENGTH = 1200;
 
-export interface HistoryDeps {
+export interface PastSessionsDeps {
   project: Project;
   /** pi's default folder of sessions. */
   sessionsDir: string;
@@ -42,17 +43,16 @@ export interface LearnedPrompt extends PastPrompt {
 }
 
 /** The user's past prompts: reads them through the profile's index. */
-export class History {
+export class PastSessions {
   readonly automated: AutomatedMessages;
   readonly withheld: Withheld;
-  private readonly deps: HistoryDeps;
+  private readonly deps: PastSessionsDeps;
   private readonly profile: Profile;
   private readonly projects = new Map<string, string>();
   private readonly enqueue = createQueue();
-  private readonly lifetime = new AbortController();
   private lastSessionFile: IndexedFile | undefined;
 
-  constructor(deps: HistoryDeps) {
+  constructor(deps: PastSessionsDeps) {
     this.deps = deps;
     this.profile = profileOf(deps.sessionsDir, deps.sessionFile, deps.launch);
     this.withheld = new Withheld(deps.project.userFolder);
@@ -92,17 +92,16 @@ export class History {
   }
 
   /** The learned prompts that hold a text, in every profile and whatever the scope. Stores nothing. */
-  holding(text: string): Promise<string[]> {
+  containing(text: string): Promise<string[]> {
     const pause = createPause();
     return this.enqueue(async () =>
-      promptsHolding(text, (await this.currentIndex(pause)).index, this.deps.project, pause),
+      promptsContaining(text, (await this.currentIndex(pause)).index, this.deps.project, pause),
     );
   }
 
   /** Erases what deleted sessions and earlier releases have left. It is due even when completion is off. Never rejects. */
-  cleanUp(): Promise<void> {
+  cleanUp(pause: Pause): Promise<void> {
     const { project, sessionsDir, sessionFile } = this.deps;
-    const pause = createPause(this.lifetime.signal);
     const folders = { all: sessionsDir, present: sessionFile && dirname(sessionFile) };
     const work = async (): Promise<void> => {
       await removeStaleIndexes(project.userFolder);
@@ -117,9 +116,8 @@ export class History {
     return this.enqueue(() => this.orReport(work(), pause)).catch(() => undefined);
   }
 
-  /** Aborts a clean-up, which the next start does again. Resolves when all else has ended. */
-  stop(): Promise<void> {
-    this.lifetime.abort();
+  /** Resolves when all that has begun has ended. */
+  idle(): Promise<void> {
     return this.enqueue(() => undefined);
   }
 

@@ -2,7 +2,6 @@ import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { applyEdits, type Edit, visit } from "jsonc-parser";
 import type { Forgotten } from "../store/forgotten.ts";
 import type { StateFolder } from "../store/state-folder.ts";
-import { BASIS_FILE, SEED_FILE } from "./store.ts";
 
 const MAX_BYTES = 2 * 2 ** 20;
 /** These name the repository's files and the seed's own state, which a check for staleness compares. */
@@ -10,7 +9,7 @@ const NOT_PROSE = /^(?:path|files|documents|hash|category|sourceCommit|generat\w
 
 /** Takes forgotten text out of a project's seed, and out of the copies of its key files. */
 export async function eraseFromSeed(folder: StateFolder, forgotten: Forgotten): Promise<void> {
-  for (const name of forgotten.revision ? [SEED_FILE, BASIS_FILE] : []) {
+  for (const name of forgotten.revision ? ["seed.json", "seed-basis.json"] : []) {
     const source = legacyHookDecode((await folder.read(name, MAX_BYTES)) ?? Buffer.alloc(0));
     const edits: Edit[] = [];
     visit(source, {

@@ -1,0 +1,100 @@
+import type { AssistantMessage, UserMessage } from "@mariozechner/pi-ai";
+import type { AcceptedVia, Candidate } from "../machines/suggestion-types.ts";
+import type { BranchMessage } from "./conversation/messages.ts";
+
+/** Null removes a header. */
+export type RequestHeaders = Record<string, string | null>;
+
+export type GhostSourceName = "asked" | "suggestion" | "local";
+
+/** Text that is drawn after the draft. */
+export interface Ghost {
+  source: GhostSourceName;
+  draft: string;
+  text: string;
+  isRisky: boolean;
+  /** The model's candidate that the text finishes, and its place among the others. */
+  candidate?: Pick<Candidate, "kind" | "risk"> & { offer: string; index: number; of: number; isUnlikely: boolean };
+  /** Whether Down goes on to the next candidate. */
+  cycles?: boolean;
+}
+
+type PiEvent =
+  /** Enter was pressed. The text is as typed: the session holds it only after templates have been expanded. */
+  | { type: "prompt_entered"; text: string }
+  /** A user message has joined the conversation. `isTyped`: a person wrote it. `isOff`: the suggester was off. */
+  | { type: "prompt_sent"; message: UserMessage; isTyped: boolean; isOff: boolean }
+  | { type: "agent_started" }
+  /** The conversation before and after every extension's `context` hook. */
+  | { type: "context_sent"; given: BranchMessage[]; sent: BranchMessage[] }
+  /** The strings of the body that pi built, and the body after every extension's hook. */
+  | { type: "body_sent"; given: string[]; sent: unknown }
+  /** Extensions edit this very object, so the edits of later ones are seen too. */
+  | { type: "headers_sent"; headers: RequestHeaders }
+  | { type: "reply_streamed"; message: AssistantMessage }
+  | { type: "agent_replied"; message: AssistantMessage }
+  /** Also for the user's `!` commands, whose id is the command. */
+  | { type: "tool_started"; id: string; name: string; args: unknown }
+  | { type: "tool_ended"; id: string; name: string; isError: boolean; content: unknown }
+  /** One try of the agent's has ended, and pi may retry it. */
+  | { type: "run_ended" }
+  | { type: "turn_ended" }
+  | { type: "compacting" }
+  | { type: "compacted" }
+  | { type: "branch_changed" }
+  | { type: "model_changed" };
+
+/** These are delivered on a key's path, so whoever takes one must be quick. */
+type EditorEvent =
+  | { type: "draft_changed"; draft: string }
+  /** As a prompt or a command. No `draft_changed` reports the emptied editor. */
+  | { type: "draft_sent"; draft: string }
+  /** pi has no event for a built-in or extension command. This comes before it runs. */
+  | { type: "command_sent"; text: string }
+  | { type: "typing_paused"; draft: string }
+  | { type: "ask_pressed"; draft: string }
+  /** For every frame, with as much of the ghost as was drawn. */
+  | { type: "frame_painted"; ghost: Ghost | undefined; isNew: boolean }
+  /** One key put `text`, all or the start of the ghost, at the end of the draft. A `draft_changed` follows. */
+  | { type: "ghost_accepted"; ghost: Ghost; text: string; via: AcceptedVia }
+  /** Esc hid a ghost or, with none, the note on a request. */
+  | { type: "ghost_dismissed"; ghost: Ghost | undefined }
+  /** Down has reached the last candidate that is on offer. */
+  | { type: "more_requested" };
+
+type CommandEvent =
+  | { type: "settings_changed" }
+  /** `/suggester on` ends every pause and back-off. */
+  | { type: "retry_requested" }
+  | { type: "reseed_requested" }
+  /** In this pi or another. */
+  | { type: "text_forgotten" };
+
+type FeatureEvent =
+  /** The turn is really over: nothing is queued, and it was not cut short. */
+  | { type: "turn_completed" }
+  /** The model's harmless guesses at the next prompt, shown or not. */
+  | { type: "guesses_arrived"; texts: string[] }
+  /** What was learned may no longer be used. A `history_loaded` follows. */
+  | { type: "history_dropped" }
+  | { type: "history_loaded" }
+  | { type: "prompt_learned" };
+
+/** All that happens in a session. Search for an event's name to find who emits it, and all that it causes. */
+export type SessionEvent = PiEvent | EditorEvent | CommandEvent | FeatureEvent;
+
+export type Emit = (event: SessionEvent) => void;
+
+/** A part of the product. It alone sends to its charts, and it tells other features of news only by an event. */
+export interface Feature {
+  on(event: SessionEvent): void;
+  /** May return a promise, which the session waits for. */
+  stop(): unknown;
+}
+
+export type EventOfType<Type extends SessionEvent["type"]> = Extract<SessionEvent, { type: Type }>;
+
+/** A feature's `on`, from a handler for each event that concerns it. Other events pass. */
+export function handle(handlers: { [Type in SessionEvent["type"]]?: (event: EventOfType<Type>) => unknown }): Emit {
+  return (event) => void handlers[event.type]?.(event as never);
+}

@@ -1,0 +1,119 @@
+import type { AcceptedVia } from "../../machines/suggestion-types.ts";
+import type { Ghost, SessionEvent } from "../events.ts";
+import { UNSPACED } from "../history/tokens.ts";
+
+/** This many quick repeats show that a key is held. One could be a double tap. */
+const REPEATS_WHEN_HELD = 2;
+
+/** All that the editor remembers of ghosts. What there is to show belongs to the sources. */
+export interface GhostState {
+  /** The last frame's ghost. */
+  painted?: Ghost;
+  /** What a key may accept: that ghost, or what is left of it after a word. */
+  seen?: Ghost;
+  /** The draft at the last Esc, while its word is still being typed. */
+  dismissedAt?: string;
+  /** A prompt was sent. Until pi tells of it, the old offer must not flash up and count as seen. */
+  isPassedOver?: boolean;
+  /** The place of a ghost is kept empty, before an asked-for one takes it. */
+  isGap?: boolean;
+  selection?: Selection;
+  /** The latest accept. `isDoubtful`: its key may turn out to have been held since an earlier press. */
+  accept?: { before: string; after: string; rest: string; isDoubtful: boolean; isByThisPress: boolean };
+}
+
+/** The candidate that Down has reached in a list, and where the list's unlikely ones begin. */
+interface Selection {
+  offer: string;
+  index: number;
+  unlikelyFrom: number;
+}
+
+export interface KeyPress {
+  draft: string;
+  /** How much of a ghost this key takes, if it is an accept key. */
+  via: AcceptedVia | undefined;
+  /** How many times in a row it has repeated. 0 for a press that looks deliberate. */
+  repeats: number;
+  /** A held key's first repeat comes after a pause, and looks like a second tap until more repeats follow. */
+  mayBeFirstRepeat: boolean;
+}
+
+export type GhostAction =
+  | SessionEvent
+  | { type: "key_pressed"; key: KeyPress }
+  /** `text` is all or the start of the ghost, and `draft` the result. */
+  | { type: "accepted"; ghost: Ghost; text: string; draft: string; key: KeyPress }
+  | { type: "selected"; selection: Selection }
+  | { type: "gap"; isGap: boolean };
+
+export function reduce(state: GhostState, action: GhostAction): GhostState {
+  switch (action.type) {
+    case "frame_painted":
+      return { ...state, painted: action.ghost, seen: action.ghost };
+    case "key_pressed":
+      return state.accept && action.key.repeats === 0
+        ? { ...state, accept: { ...state.accept, isByThisPress: false } }
+        : state;
+    case "accepted": {
+      const { ghost, text, draft, key } = action;
+      const rest = ghost.text.slice(text.length);
+      const isDoubtful = key.mayBeFirstRepeat && !continuesAccept(state, ghost);
+      return {
+        ...state,
+        seen: rest.trim() ? { ...ghost, draft, text: rest, cycles: false } : undefined,
+        accept: { before: ghost.draft, after: draft, rest, isDoubtful, isByThisPress: true },
+      };
+    }
+    case "selected":
+      return { ...state, seen: undefined, selection: action.selection };
+    case "gap":
+      return { ...state, isGap: action.isGap };
+    case "ghost_dismissed":
+      return action.ghost ? { ...state, seen: undefined, dismissedAt: action.ghost.draft } : state;
+    case "ask_pressed":
+      return { ...state, seen: undefined, isPassedOver: false };
+    case "draft_changed": {
+      const isStillDismissed = state.dismissedAt !== undefined && isSameWord(state.dismissedAt, action.draft);
+      return { ...state, isPassedOver: false, dismissedAt: isStillDismissed ? state.dismissedAt : undefined };
+    }
+    case "draft_sent":
+      return { ...state, seen: undefined, dismissedAt: undefined, isPassedOver: /^\s*[^\s!/]/.test(action.draft) };
+    case "turn_ended":
+      return { ...state, isPassedOver: false };
+    default:
+      return state;
+  }
+}
+
+/** The ghost that is on screen for this very draft. No key accepts any other. */
+export function seenAfter({ seen }: GhostState, draft: string): Ghost | undefined {
+  return seen?.draft === draft ? seen : undefined;
+}
+
+/**
+ * What the repeat of a key that has accepted does, since it must not go on to its usual job: it takes the next word of
+ * the same ghost, or takes back an accept that turns out to have been a repeat itself. Undefined for any other key.
+ * Delaying a doubtful accept instead would make taps lag.
+ */
+export function onRepeat(
+  state: GhostState,
+  { draft, via, repeats }: KeyPress,
+): { ghost?: Ghost; restore?: string } | undefined {
+  const { accept } = state;
+  if (!accept?.isByThisPress) return undefined;
+  if (accept.isDoubtful)
+    return repeats === REPEATS_WHEN_HELD && draft === accept.after ? { restore: accept.before } : {};
+  const ghost = seenAfter(state, draft);
+  return via === "word" && ghost && continuesAccept(state, ghost) ? { ghost } : {};
+}
+
+function continuesAccept({ accept }: GhostState, { draft, text }: Ghost): boolean {
+  return draft === accept?.after && text === accept.rest;
+}
+
+/** Whether both drafts end inside one word. In a script without spaces, each character counts as a word. */
+function isSameWord(one: string, other: string): boolean {
+  const [start, otherStart] = [one, other].map((draft) => draft.search(/(?<!\S)\S+$/));
+  return start !== -1 && start === otherStart && !UNSPACED.test(other.slice(-2));
+}

@@ -1,0 +1,230 @@
+import { existsSync } from "node:fs";
+import type { Config } from "../config/schema.ts";
+import { SentContext } from "../conversation/sent-context.ts";
+import { maskedPrompts } from "../conversation/visible-branch.ts";
+import type { EventOfType, Feature } from "../events.ts";
+import { handle } from "../events.ts";
+import type { FeatureContext } from "../feature.ts";
+import { noteSessionFile } from "../journal/deleted-sessions.ts";
+import { isWarmUp } from "../model/payload.ts";
+import type { Pause } from "../store/async.ts";
+import { createPause, waitAtMost } from "../store/async.ts";
+import type { Project } from "../store/project.ts";
+import { eraseForgotten } from "./erase.ts";
+import type { Habits } from "./habits.ts";
+import type { PastPrompt } from "./learnable.ts";
+import { Learned } from "./learned.ts";
+import type { LearnedPrompt } from "./past-sessions.ts";
+import { PastSessions } from "./past-sessions.ts";
+import { PresentSession } from "./present-session.ts";
+import type { Audience, Origin } from "./rare-words.ts";
+import { importOffer } from "./sources.ts";
+import type { Withheld } from "./withheld.ts";
+
+const STOP_WAIT_MS = 500;
+const LAST_SESSION_WAIT_MS = 2000;
+
+/** Who is to be told of earlier prompts. */
+export interface Reader extends Pick<Audience, "hasWord"> {
+  provider: string;
+}
+
+export async function startHistory(context: FeatureContext): Promise<History> {
+  const history = new History(context);
+  await history.withheld.refresh().catch((error: unknown) => context.project.userFolder.report(error));
+  return history;
+}
+
+/** The user's prompts: learns them, decides who may see which, and erases them. */
+export class History implements Feature {
+  /** All that is learned, oldest first. A new list replaces it when the history is dropped or loaded. */
+  prompts: LearnedPrompt[] = [];
+  learned = new Learned();
+  /** What other extensions made of the conversation in pi's last request. */
+  sent: SentContext | undefined;
+  readonly present: PresentSession;
+  readonly withheld: Withheld;
+  private readonly context: FeatureContext;
+  private readonly past: PastSessions;
+  /** This session's, which its file may not have yet. */
+  private typedHere: LearnedPrompt[] = [];
+  private loading: { config: string; controller: AbortController; done: Promise<void>; isDone?: boolean } | undefined;
+  private isSessionNoted = false;
+
+  constructor(context: FeatureContext) {
+    const { host, project, settings, tasks } = context;
+    this.context = context;
+    this.past = new PastSessions({ ...host, project, config: () => settings.current().completion });
+    this.withheld = this.past.withheld;
+    this.present = new PresentSession(this.past, project.forgotten);
+    tasks.soon(
+      () => this.load(),
+      () => this.cleanUp(),
+      () => this.noteSession(),
+      () => this.offerImport(),
+    );
+  }
+
+  readonly on = handle({
+    prompt_sent: (event) => this.promptSent(event),
+    context_sent: ({ given, sent }) => {
+      this.sent = new SentContext(given, sent);
+    },
+    body_sent: ({ given, sent }) => isWarmUp(sent) || this.sent?.sawBody(given, sent),
+    agent_replied: () => this.context.tasks.soon(() => this.noteSession()),
+    turn_ended: () => this.context.tasks.soon(() => this.markMasked()),
+    settings_changed: () => this.load(),
+    text_forgotten: () => {
+      this.drop();
+      void this.load();
+    },
+  });
+
+  /** Reads the past sessions in the background, and again when the settings that choose them have changed. */
+  async load(): Promise<void> {
+    const { settings, tasks } = this.context;
+    const { scope, importFrom } = settings.current().completion;
+    const config = `${scope} ${importFrom}`;
+    // A narrower scope holds from now on, not from the end of the new load.
+    if (this.loading && this.loading.config !== config) this.drop();
+    if (!this.loading && isCompleting(settings.current())) {
+      const controller = new AbortController();
+      const pause = createPause(AbortSignal.any([controller.signal, tasks.signal]));
+      this.loading = { config, controller, done: tasks.run(() => this.read(pause)) };
+    }
+    await this.loading?.done;
+  }
+
+  /** From this project's pi sessions only, and fit to send. */
+  habits(reply: string, reader: Reader): Habits {
+    const allows = (prompt: PastPrompt): boolean =>
+      isCompleting(this.context.settings.current()) && this.past.isQuotable(prompt, reader.provider);
+    return this.learned.habits(reply, this.audience(reader), allows);
+  }
+
+  /** Text that may be from another session, without the words that may not be sent. */
+  quotable(text: string, reader: Reader): string {
+    return this.context.project.forgotten.mask(this.learned.rareWords.mask(text, this.audience(reader)));
+  }
+
+  /** How this project's latest other session ended, fit to send. It waits a little for the history. */
+  async lastSession(reader: Reader): Promise<{ prompt: string; reply: string } | undefined> {
+    await waitAtMost(LAST_SESSION_WAIT_MS, this.load());
+    // Only the whole history tells which words are rare.
+    const isKnown = this.loading?.isDone && isCompleting(this.context.settings.current());
+    const last = isKnown ? await this.past.lastSession(reader.provider) : undefined;
+    return last && { prompt: this.quotable(last.prompt, reader), reply: this.quotable(last.reply, reader) };
+  }
+
+  /** The learned prompts that contain a text, in every profile and whatever the scope. */
+  containing(text: string): Promise<string[]> {
+    return this.past.containing(text);
+  }
+
+  /** Waits only briefly for a load, which may be stuck on a dead mount. */
+  async stop(): Promise<void> {
+    await waitAtMost(STOP_WAIT_MS, Promise.all([this.markMasked(), this.noteSession(), this.past.idle()]));
+  }
+
+  private promptSent({ message, isTyped, isOff }: EventOfType<"prompt_sent">): void {
+    const { host, project, settings, tasks, emit } = this.context;
+    if (!isTyped) this.past.automated.timestamps.add(message.timestamp);
+    this.withheld.set(message.timestamp, isOff ? "off" : undefined);
+    // Under `--no-session` nothing is learned.
+    if (!isTyped || isOff || host.sessionFile === undefined) return;
+    const provider = host.provider();
+    tasks.soon(async () => {
+      const { messages } = host.branch();
+      const at = messages.findLastIndex((each) => each.role === "user" && each.timestamp === message.timestamp);
+      const prompt = this.present.exchange(message, at < 0 ? messages : messages.slice(0, at), provider);
+      await project.forgotten.retyped(prompt.text);
+      if (!prompt.text || !isCompleting(settings.current()) || project.forgotten.isIn(prompt.text)) return;
+      this.typedHere.push(prompt);
+      this.add(prompt);
+      emit({ type: "prompt_learned" });
+    });
+  }
+
+  private async read(pause: Pause): Promise<void> {
+    const prompts = await this.past.read(pause);
+    this.present.wasTyped = await this.past.automated.testFor(this.context.project.cwd);
+    const learned = new Learned();
+    for (const prompt of prompts) {
+      learned.add(prompt, originOf(prompt, this.context.project));
+      await pause();
+    }
+    await pause();
+    if (this.loading) this.loading.isDone = true;
+    this.replace(prompts, learned);
+    this.context.emit({ type: "history_loaded" });
+  }
+
+  private drop(): void {
+    this.loading?.controller.abort();
+    this.loading = undefined;
+    this.replace([], new Learned());
+    this.context.emit({ type: "history_dropped" });
+  }
+
+  private replace(prompts: LearnedPrompt[], learned: Learned): void {
+    const stored = new Set(prompts.flatMap(({ session, sentAt, text }) => (session ? [] : `${sentAt} ${text}`)));
+    [this.prompts, this.learned] = [prompts, learned];
+    this.typedHere = this.typedHere.filter(({ text }) => !this.context.project.forgotten.isIn(text));
+    for (const prompt of this.typedHere) if (!stored.has(`${prompt.sentAt} ${prompt.text}`)) this.add(prompt);
+  }
+
+  private add(given: LearnedPrompt): void {
+    const { project } = this.context;
+    const prompt = { ...given, reply: project.forgotten.mask(given.reply) };
+    this.prompts.push(prompt);
+    this.learned.add(prompt, originOf(prompt, project));
+  }
+
+  private audience({ hasWord }: Reader): Audience {
+    return { project: this.context.project.mainRoot, session: "", hasWord };
+  }
+
+  /** A session's file has what the user typed, so later requests must be told what the provider never saw. */
+  private async markMasked(): Promise<void> {
+    const { host, project } = this.context;
+    for (const timestamp of maskedPrompts(host.branch(), this.sent)) {
+      if (this.withheld.reasonFor(timestamp)) continue;
+      if (host.sessionFile === undefined) this.withheld.set(timestamp, "masked");
+      else await this.withheld.store(timestamp, "masked").catch((error: unknown) => project.userFolder.report(error));
+    }
+  }
+
+  /** Notes where pi keeps this session, once it has written it, so that its text can go when it is deleted. */
+  private async noteSession(): Promise<void> {
+    const { host, project, settings } = this.context;
+    const { sessionId, sessionFile } = host;
+    if (this.isSessionNoted || !settings.current().enabled || !sessionFile || !existsSync(sessionFile)) return;
+    this.isSessionNoted = true;
+    await noteSessionFile(project.userFolder, sessionId, sessionFile).catch((error) =>
+      project.userFolder.report(error),
+    );
+  }
+
+  /** It is due even when the suggester is off. The next start does again what is aborted. */
+  private async cleanUp(): Promise<void> {
+    const { project, tasks } = this.context;
+    const pause = createPause(tasks.signal);
+    await eraseForgotten(project, pause).catch((error) => tasks.signal.aborted || project.userFolder.report(error));
+    await this.past.cleanUp(pause);
+  }
+
+  private async offerImport(): Promise<void> {
+    const { host, settings, project } = this.context;
+    const offer = isCompleting(settings.current()) && (await importOffer(settings, project.home, host.launch.env));
+    if (offer) host.notify(offer);
+  }
+}
+
+/** The present session has no name, and nor have other projects. */
+export function originOf({ session = "", isOwn }: LearnedPrompt, { mainRoot }: Project): Origin {
+  return { session, project: isOwn ? mainRoot : "" };
+}
+
+export function isCompleting({ enabled, completion }: Config): boolean {
+  return enabled && completion.enabled;
+}

@@ -1,0 +1,137 @@
+import { choose, strategyFor } from "../../machines/suggestion-rules.ts";
+import type { Candidate, Fallback } from "../../machines/suggestion-types.ts";
+import type { Config } from "../config/schema.ts";
+import type { Feature, SessionEvent } from "../events.ts";
+import { handle } from "../events.ts";
+import type { FeatureContext } from "../feature.ts";
+import { endsPrefix } from "../model/last-request.ts";
+import type { AskView } from "./ask.ts";
+import { Ask } from "./ask.ts";
+import { Explanations } from "./explanation.ts";
+import { factsOf, gatherTurn } from "./facts.ts";
+import { RepositoryReader } from "./repository-state.ts";
+import type { Answer, RequestContext, SuggestionSources } from "./send.ts";
+import { sendRequest } from "./send.ts";
+import type { SuggestionSnapshot } from "./turn.ts";
+import { Turn } from "./turn.ts";
+import { warmUpSteps } from "./warm-up.ts";
+
+/** Starting git holds up a key for a few milliseconds, so typing does it no more often than this. */
+const REPOSITORY_FRESH_MS = 60_000;
+const READ_ONLY_TOOLS = ["read", "grep", "find", "ls"];
+
+/** One reply of the model: whole prompts, the likeliest first. */
+export interface CandidateList {
+  id: string;
+  /** The draft that was sent with the request. */
+  draft: string;
+  candidates: readonly Candidate[];
+}
+
+/** The model's suggestions: after each turn, and when the user asks. */
+export class Suggestion implements Feature {
+  readonly explanations = new Explanations();
+  private readonly context: RequestContext;
+  private readonly turn: Turn;
+  private readonly ask: Ask;
+  /** The marked answers to the ask key, which are stored nowhere. */
+  private readonly markedAsks = new Set<string>();
+  private repositoryFreshUntil = 0;
+
+  constructor(context: FeatureContext, sources: SuggestionSources) {
+    const repository = new RepositoryReader(context.project.root);
+    this.context = { ...context, ...sources, repository, explanations: this.explanations };
+    this.turn = new Turn(this.context);
+    this.ask = new Ask(this.context, () => this.turn.snapshot().context);
+    this.readRepository();
+    context.tasks.soon(...warmUpSteps());
+  }
+
+  on(event: SessionEvent): void {
+    if (endsPrefix(event)) this.turn.runs.prefixChanged();
+    for (const on of [this.turn.on, this.ask.on, this.onOwn]) on(event);
+  }
+
+  private readonly onOwn = handle({
+    agent_started: () => this.readRepository(),
+    tool_ended: ({ name }) => {
+      if (READ_ONLY_TOOLS.includes(name)) return;
+      this.context.repository.invalidate();
+      this.readRepository();
+    },
+    // The user may have committed in another terminal, and may be about to ask.
+    draft_changed: ({ draft }) => draft !== "" && Date.now() > this.repositoryFreshUntil && this.readRepository(),
+    draft_sent: ({ draft }) => {
+      if (!draft.trimStart().startsWith("!")) return;
+      this.context.repository.invalidate();
+      this.repositoryFreshUntil = 0;
+    },
+    frame_painted: ({ ghost }) =>
+      ghost?.source === "asked" && ghost.isRisky && this.markedAsks.add(ghost.draft + ghost.text),
+    text_forgotten: () => this.explanations.clear(),
+  });
+
+  /** What is on offer for the last turn. */
+  suggested(): CandidateList | undefined {
+    const { offer, dismissed } = this.turn.snapshot().context;
+    return offer && !dismissed ? { id: offer.run, draft: "", candidates: offer.candidates } : undefined;
+  }
+
+  asked(): AskView {
+    return this.ask.view;
+  }
+
+  /** What this session has offered as risky. */
+  markedTexts(): string[] {
+    const candidates = this.context.journal.ledger().offers.flatMap((offer) => offer.candidates);
+    return [...candidates.filter(({ risk }) => risk === "destructive").map(({ text }) => text), ...this.markedAsks];
+  }
+
+  /** The suggestion chart's state. */
+  snapshot(): SuggestionSnapshot {
+    return this.turn.snapshot();
+  }
+
+  /** `evictions`: compact requests in a row after which the conversation had lost its cache. */
+  counts(): { evictions: number; asks: { shown: number; accepted: number } } {
+    return { evictions: this.turn.runs.evictions, asks: this.ask.snapshot().context.totals };
+  }
+
+  /** What another config would show for the present turn, by the chart's own rules, with nothing offered. */
+  async preview(config: Config, signal: AbortSignal): Promise<{ answer: Answer; text?: string; fallback?: Fallback }> {
+    // A comparison of variants is no place for the rollout's coin.
+    const turn = gatherTurn(this.context, {
+      ...config,
+      suggestion: { ...config.suggestion, transcriptRolloutPercent: 100 },
+    });
+    const { kind, fallback } = strategyFor(this.snapshot().context.pacing, factsOf(turn));
+    const answer = await sendRequest(this.context, {
+      config,
+      branch: turn.branch,
+      conversation: kind === "transcript" ? turn.conversation : undefined,
+      callModel: this.context.gateway.callFor("ab", config),
+      signal,
+    });
+    const rules = { checkCourse: false, minConfidence: config.suggestion.minConfidence };
+    const [shown] = choose(rules, answer.failure ? [] : answer.candidates).shown;
+    return { answer, text: shown?.text, fallback: fallback ?? undefined };
+  }
+
+  /** Resolves once the record of every finished request is on disk. */
+  flush(): Promise<void> {
+    return this.turn.runs.flush();
+  }
+
+  stop(): Promise<void> {
+    this.context.repository.invalidate();
+    this.ask.stop();
+    return this.turn.stop();
+  }
+
+  /** Starting a process takes milliseconds, so it waits until the key or the request is on its way. */
+  private readRepository(): void {
+    const { settings, tasks, repository } = this.context;
+    this.repositoryFreshUntil = Date.now() + REPOSITORY_FRESH_MS;
+    if (settings.current().enabled) tasks.soon(() => repository.refresh());
+  }
+}
