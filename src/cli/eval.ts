@@ -10,7 +10,7 @@ import {
 } from "../insight/eval/typing-report.ts";
 import { messageOf } from "../safety/text.ts";
 import { MODEL_OPTIONS, MODEL_USAGE, modelJobOf, sampleOf } from "./eval-model.ts";
-import { userModelFolder } from "./local-model.ts";
+import { userModelFolder } from "./manage.ts";
 
 const USAGE = `Usage: pi-suggester eval [--json] [--local-model [--sample N] [--seed S]] [DIR...]
 

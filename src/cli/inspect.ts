@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { Misuse } from "../commands/front-end.ts";
 import { buildReport } from "../insight/report/report.ts";
 import { reportView } from "../insight/report/view.ts";
 import { episodesOf, LIMIT_HELP, latest, parseLimit } from "../insight/trace/episodes.ts";
@@ -6,7 +7,7 @@ import { traceJson, traceMermaid } from "../insight/trace/export.ts";
 import { findSession, seedTrace, sessionTrace } from "../insight/trace/load.ts";
 import { traceLines } from "../insight/trace/view.ts";
 import { openProject } from "../store/project.ts";
-import { Misuse, print, printView } from "./terminal.ts";
+import { print, printView } from "./terminal.ts";
 
 const FLAG = { type: "boolean" } as const;
 

@@ -1,7 +1,8 @@
 import { readFile } from "node:fs/promises";
+import { Misuse } from "../commands/front-end.ts";
 import { clip, oneLine } from "../safety/text.ts";
 import { codeOf } from "../store/state-folder.ts";
-import { Misuse, print } from "./terminal.ts";
+import { print } from "./terminal.ts";
 
 const USAGE = `Usage: pi-suggester <command>
 
@@ -40,7 +41,7 @@ async function run(command: string | undefined, argv: string[]): Promise<void> {
   if (command === "trace") return (await import("./inspect.ts")).traceCommand(argv);
   if (command === "seed-trace") return (await import("./inspect.ts")).seedTraceCommand(argv);
   if (command === "report") return (await import("./inspect.ts")).reportCommand(argv);
-  if (command === "forget") return (await import("./forget.ts")).forgetCommand(argv);
-  if (command === "local-model") return (await import("./local-model.ts")).localModelCommand(argv);
+  if (command === "forget") return (await import("./manage.ts")).runForget(argv);
+  if (command === "local-model") return (await import("./manage.ts")).runLocalModel(argv);
   throw new Misuse(command === undefined ? "name a command" : `there is no command "${command}"`);
 }

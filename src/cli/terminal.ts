@@ -1,9 +1,10 @@
+import { createInterface } from "node:readline";
+import type { FrontEnd } from "../commands/front-end.ts";
 import { NO_PAINT, type Paint, type View } from "../insight/view.ts";
+import { plainText } from "../safety/text.ts";
+import { openProject } from "../store/project.ts";
 
 const PIPED_COLUMNS = 100;
-
-/** A wrong command line. */
-export class Misuse extends Error {}
 
 const style = (on: number, off: number) => (text: string) => `\x1b[${on}m${text}\x1b[${off}m`;
 /** The terminal's own palette, which its user has made readable on their background. */
@@ -23,4 +24,46 @@ export function print(text: string): void {
 export function printView(view: View): void {
   const { stdout } = process;
   print(view(stdout.columns || PIPED_COLUMNS, stdout.isTTY && stdout.hasColors() ? COLOURS : NO_PAINT).join("\n"));
+}
+
+/** `isConfirmed`: questions are printed, and taken as answered with yes. */
+export function terminal(isConfirmed = false): FrontEnd {
+  return {
+    name: "pi-suggester",
+    project: openProject(process.cwd()),
+    say: (text) => print(plainText(text)),
+    show: async (_title, view) => printView(view),
+    async confirm(question, action) {
+      print(plainText(question));
+      if (isConfirmed) return true;
+      const lines = createInterface({ input: process.stdin, output: process.stdout, prompt: `${action}? [y/N] ` });
+      lines.prompt();
+      const { value = "" } = await lines[Symbol.asyncIterator]().next();
+      lines.close();
+      return /^y(?:es)?$/i.test(value.trim());
+    },
+    async wait(_message, work) {
+      const controller = new AbortController();
+      for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => controller.abort());
+      try {
+        return await work(controller.signal, progressPrinter());
+      } catch (error) {
+        if (controller.signal.aborted) return undefined;
+        throw error;
+      } finally {
+        if (process.stderr.isTTY) process.stderr.write("\r\x1b[K");
+      }
+    },
+  };
+}
+
+/** One line that changes on a terminal. A log gets a line for each tenth. */
+function progressPrinter(): (progress: string) => void {
+  const { stderr } = process;
+  let shown = "";
+  return (progress) => {
+    const step = stderr.isTTY ? progress : progress.replace(/\d%/, "");
+    if (step !== shown) stderr.write(stderr.isTTY ? `\r\x1b[K${progress}` : `${progress}\n`);
+    shown = step;
+  };
 }

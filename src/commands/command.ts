@@ -1,16 +1,14 @@
 import type { ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
 import type { Notify } from "../config/notices.ts";
-import type { View } from "../insight/view.ts";
 import type { Session } from "../session/session.ts";
+import type { FrontEnd } from "./front-end.ts";
 
-export interface CommandCall {
+export interface CommandCall extends FrontEnd {
   /** All that follows the command's name, trimmed. */
   args: string;
   session: Session;
   ctx: ExtensionCommandContext;
   notify: Notify;
-  /** Shows a view outside the conversation: in place when it fits the screen, otherwise in a pager. */
-  show(title: string, view: View): Promise<void>;
 }
 
 /** One word under `/suggester`. */

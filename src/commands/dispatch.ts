@@ -2,11 +2,12 @@ import type { ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
 import type { AutocompleteItem } from "@mariozechner/pi-tui";
 import { closest, distance } from "fastest-levenshtein";
 import { labelled } from "../insight/view.ts";
-import { clip, messageOf, oneLine } from "../safety/text.ts";
+import { clip, messageOf, oneLine, plainText } from "../safety/text.ts";
 import type { Session } from "../session/session.ts";
 import { COMMANDS } from "./all.ts";
 import type { Command } from "./command.ts";
-import { show } from "./screen.ts";
+import { select, show } from "./screen.ts";
+import { unlessCancelled } from "./waiting.ts";
 
 const helpCommand: Command = {
   name: "help",
@@ -33,7 +34,12 @@ export async function runCommand(typed: string, ctx: ExtensionCommandContext, se
       session,
       ctx,
       notify: session.host.notify,
+      name: "/suggester",
+      project: session.project,
+      say: session.host.notify,
       show: (title, view) => show(ctx, title, view),
+      confirm: async (question, action) => (await select(ctx, plainText(question), [action, "Cancel"])) === action,
+      wait: (message, work) => unlessCancelled(ctx, message, work),
     });
   } catch (error) {
     session.host.notify(error instanceof Error ? clip(error.message, 1000) : messageOf(error), "warning");

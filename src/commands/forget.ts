@@ -1,21 +1,32 @@
 import { forget } from "../history/erase.ts";
-import { describeForgotten, describeFound, textToForget } from "../history/forget.ts";
+import type { History } from "../history/index.ts";
+import { counted } from "../safety/format.ts";
+import { oneLine } from "../safety/text.ts";
 import type { Command } from "./command.ts";
-import { select } from "./screen.ts";
+import type { FrontEnd } from "./front-end.ts";
+import { Misuse } from "./front-end.ts";
 
-const YES = "Forget";
+export const STILL_IN_SESSION_FILES = "pi's own session files, and any history that was imported, still have the text.";
 
 export const forgetCommand: Command = {
   name: "forget",
   usage: "<text>",
   summary: "Forget every learned prompt that holds the text",
-  async run({ args, session, ctx, notify }) {
-    const text = textToForget(args);
-    if (!text) throw new Error("Usage: /suggester forget <text>");
-    const prompts = await session.history.containing(text);
-    if (prompts.length > 0 && (await select(ctx, describeFound(prompts), [YES, "Cancel"])) !== YES)
-      return notify("Nothing was forgotten.");
-    await forget(session.project, "text", text, prompts);
-    notify(`${prompts.length > 0 ? "" : `${describeFound(prompts)} `}${describeForgotten(prompts)}`);
-  },
+  run: (call) => forgetText(call, call.session.history, call.args),
 };
+
+export async function forgetText(front: FrontEnd, history: Pick<History, "containing">, given: string): Promise<void> {
+  // People put quotes around it out of habit. What holds it with them holds it without.
+  const text = oneLine(given)
+    .replace(/^(["'`])(.*)\1$/, "$2")
+    .trim();
+  if (!text) throw new Misuse(`forget needs the text to forget: ${front.name} forget <text>`);
+  const prompts = await history.containing(text);
+  const { length } = prompts;
+  const found = `${counted(length, "learned prompt")} ${length === 1 ? "holds" : "hold"} that text.`;
+  if (length > 0 && !(await front.confirm(found, "Forget"))) return front.say("Nothing was forgotten.");
+  await forget(front.project, "text", text, prompts);
+  const done =
+    length > 0 ? `Forgot ${counted(length, "prompt")}, and cleared` : "No learned prompt holds that text. Cleared";
+  front.say(`${done} the text from all that the suggester stores. ${STILL_IN_SESSION_FILES}`);
+}

@@ -10,13 +10,13 @@ import {
 } from "@mariozechner/pi-tui";
 import { KeyRepeat } from "../ghost/key-repeat.ts";
 import { forget } from "../history/erase.ts";
-import { STILL_IN_SESSION_FILES } from "../history/forget.ts";
 import type { LearnedPrompt } from "../history/past-sessions.ts";
 import { localTime } from "../insight/view.ts";
 import { count, counted } from "../safety/format.ts";
 import { messageOf, oneLine } from "../safety/text.ts";
 import { searchable } from "../store/forgotten.ts";
 import type { Command } from "./command.ts";
+import { STILL_IN_SESSION_FILES } from "./forget.ts";
 import { openScreen } from "./screen.ts";
 
 const MAX_ROWS = 10;

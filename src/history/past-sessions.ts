@@ -5,9 +5,9 @@ import { typedText } from "../conversation/messages.ts";
 import type { Launch } from "../host.ts";
 import { eraseDeletedSessions } from "../journal/deleted-sessions.ts";
 import { createPause, createQueue, type Pause } from "../store/async.ts";
+import { searchable } from "../store/forgotten.ts";
 import { openProject, type Project } from "../store/project.ts";
 import { AutomatedMessages } from "./automated.ts";
-import { promptsContaining } from "./forget.ts";
 import {
   applyForgotten,
   editIndexes,
@@ -91,12 +91,24 @@ export class PastSessions {
     return scan && { prompt: prompt.text, reply: this.deps.project.forgotten.mask(reply) };
   }
 
-  /** The learned prompts that hold a text, in every profile and whatever the scope. Stores nothing. */
+  /** The learned prompts that contain a text, in every profile and whatever the scope. A fork's copy counts once. */
   containing(text: string): Promise<string[]> {
     const pause = createPause();
-    return this.enqueue(async () =>
-      promptsContaining(text, (await this.currentIndex(pause)).index, this.deps.project, pause),
-    );
+    const wanted = searchable(text);
+    const found = new Map<string, string>();
+    const search = async ({ files }: Index): Promise<false> => {
+      for (const prompt of files.flatMap(({ prompts }) => prompts)) {
+        if (searchable(prompt.text).includes(wanted)) found.set(`${prompt.time} ${prompt.text}`, prompt.text);
+        await pause();
+      }
+      return false;
+    };
+    return this.enqueue(async () => {
+      const { index: own } = await this.currentIndex(pause);
+      await search(own);
+      await editIndexes(this.deps.project, pause, (index) => index.sessions !== own.sessions && search(index));
+      return [...found.values()];
+    });
   }
 
   /** Erases what deleted sessions and earlier releases have left. It is due even when completion is off. Never rejects. */

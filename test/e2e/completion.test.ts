@@ -14,8 +14,10 @@ describe.each(hosts)("on the $name host", (host) => {
     const ws = await workspace(host);
     ws.provider.always("suggestion", "none");
     const habit = ["deploy the walrus service to staging", "Deployed."];
-    for (const _ of [1, 2])
-      ws.writeSession([habit, habit, habit, ["请运行所有的测试", "好"], ["quokkas need grooming", "Noted."]]);
+    for (const ago of [2000, 1000])
+      ws.writeSession([habit, habit, habit, ["请运行所有的测试", "好"], ["quokkas need grooming", "Noted."]], {
+        at: Date.now() - ago,
+      });
     const pi = await ws.start({ cols: 160 });
     // This word is in the history alone, so its ghost shows that the history has loaded.
     await pi.type("quokk");

@@ -29,7 +29,7 @@ function expectWholeFiles(folders) {
     expect(file).not.toContain(".damaged");
     if (file.endsWith(".json")) expect(() => JSON.parse(readFileSync(file, "utf8")), file).not.toThrow();
     if (file.endsWith(".ndjson")) expect(() => records(file), file).not.toThrow();
-    if (!/^\d{6}\.ndjson$/.test(basename(file))) continue;
+    if (!/^\d{6}\.ndjson$/.test(basename(file)) || file.includes("/texts/")) continue;
     const seqs = records(file).map(({ seq }) => seq);
     expect(seqs, file).toEqual(seqs.map((_, index) => seqs[0] + index));
   }

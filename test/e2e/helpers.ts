@@ -6,11 +6,12 @@ export const events = (ws, type, sessionId = undefined) =>
 
 /** Sends a prompt, and waits until the chart has finished with the turn. */
 export async function settledTurn(ws, pi, prompt) {
-  const before = events(ws, "SETTLED").length;
+  // An earlier turn's records may not be on disk yet, so they are told apart by time, not counted.
+  const sentAt = Date.now();
   await pi.turn(prompt);
   await pi.until(() => {
     const last = ws.journal().findLast(({ machine, kind }) => machine === "suggestion" && kind === "transition");
-    return events(ws, "SETTLED").length > before && last && !last.to.startsWith("generating");
+    return events(ws, "SETTLED").at(-1)?.at > sentAt && last && !last.to.startsWith("generating");
   });
 }
 

@@ -140,13 +140,13 @@ describe.each(hosts)("on the $name host", (host) => {
     expect(JSON.parse(trace.stdout).problems).toEqual([]);
 
     // A start that is switched off still erases what a deleted session has left.
-    expect(holders(ws, "carry on")).toContain("events.ndjson");
+    expect(holders(ws, "carry on")).toContain("000002.ndjson");
     for (const file of ws.sessionFiles()) rmSync(file);
     const last = await ws.start({ args: ["--no-suggester"] });
     await last.until(
       () => [...holders(ws, "carry on"), ...holders(ws, "run the tests")].length === 0,
       "the text to go",
     );
-    expect(JSON.parse(ws.read(".pi/suggester/pruned-usage.ndjson")).spend.suggester.calls).toBeGreaterThan(3);
+    expect(ws.journal().filter(({ topic }) => topic === "usage").length).toBeGreaterThan(3);
   });
 });

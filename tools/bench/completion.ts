@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { userModelFolder } from "../../src/cli/local-model.ts";
+import { userModelFolder } from "../../src/cli/manage.ts";
 import { Completer } from "../../src/completion/completer.ts";
 import { ModelScores } from "../../src/completion/local-model/model-scores.ts";
 import { ModelProcess } from "../../src/completion/local-model/process.ts";

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
-import { userModelFolder } from "../../src/cli/local-model.ts";
+import { userModelFolder } from "../../src/cli/manage.ts";
 import { ModelScores } from "../../src/completion/local-model/model-scores.ts";
 import { ModelProcess } from "../../src/completion/local-model/process.ts";
 import { replayTurns } from "../../src/insight/eval/replay.ts";

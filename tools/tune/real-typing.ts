@@ -3,7 +3,7 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { userModelFolder } from "../../src/cli/local-model.ts";
+import { userModelFolder } from "../../src/cli/manage.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
 import { keystrokes, scoreOf, sumTallies, tallyOf, tallyTyping } from "../../src/insight/eval/typing.ts";
 import { drawTurns, idOf } from "../../src/insight/eval/typing-report.ts";
