@@ -23,7 +23,9 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.type("quokk");
     await pi.until(async () => {
       await pi.press("backspace");
+      await pi.waitForTyped("quok");
       await pi.type("k");
+      await pi.waitForTyped("quokk");
       return pi.editor().ghost.startsWith("as");
     });
     await pi.press("ctrl+u");
