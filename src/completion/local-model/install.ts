@@ -1,9 +1,9 @@
-import { execFile } from "node:child_process";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { lock } from "proper-lockfile";
 import { clip, messageOf, oneLine } from "../../safety/text.ts";
 import { createPause } from "../../store/async.ts";
+import { runChild } from "../../store/child.ts";
 import { codeOf } from "../../store/state-folder.ts";
 import { download, isIntact, type PinnedFile } from "./download.ts";
 import { DEFAULT_MODEL, type ModelFolder, megabytes, RUNTIME_VERSION } from "./folder.ts";
@@ -24,6 +24,7 @@ const CONVERTED = { bytes: 144_809_984, sha256: "82568b91e263f08534ddf54e144b924
 const SOURCE_BYTES = Object.values(SOURCE_FILES).reduce((sum, { bytes }) => sum + bytes, 0);
 /** On Linux x64. Other systems differ a little. */
 const RUNTIME_BYTES = { download: 50e6, disk: 75e6 };
+const MAX_NPM_BYTES = 2 ** 20;
 
 /** node-llama-cpp's prebuilt binaries for the CPU. A plain install would add those for CUDA and Vulkan too. */
 const BINARIES: Record<string, string> = {
@@ -119,14 +120,11 @@ async function installRuntime({ runtime, downloads }: ModelFolder, signal: Abort
   // npm's cache and logs go with our downloads, so that removing the model leaves nothing.
   const env = { ...process.env, npm_config_cache: join(downloads, "npm") };
   // On Windows npm is a batch file.
-  const options = { cwd: runtime, env, signal, shell: process.platform === "win32", windowsHide: true };
-  await new Promise<void>((resolve, reject) => {
-    execFile("npm", [...args, "--loglevel=error"], options, (error, _stdout, stderr) => {
-      if (!error) return resolve();
-      const reason = error.code === "ENOENT" ? "npm is not on the PATH" : clip(oneLine(stderr || error.message), 500);
-      reject(new Error(`Cannot install node-llama-cpp: ${reason}`));
-    });
-  });
+  const options = { cwd: runtime, env, signal, shell: process.platform === "win32", maxBytes: MAX_NPM_BYTES };
+  const { succeeded, isMissing, problem, stderr } = await runChild("npm", [...args, "--loglevel=error"], options);
+  if (succeeded) return;
+  const reason = isMissing ? "npm is not on the PATH" : clip(oneLine(stderr), 500) || `npm ${problem ?? "failed"}`;
+  throw new Error(`Cannot install node-llama-cpp: ${reason}`);
 }
 
 async function installWeights(

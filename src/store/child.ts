@@ -1,0 +1,113 @@
+// Not execa: with no file descriptor left it raises an error that no caller can catch, which would end pi, and on
+// Node 24 its import holds up a key for 100 ms.
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { messageOf } from "../safety/text.ts";
+import { codeOf } from "./state-folder.ts";
+
+const GRACE_MS = 3000;
+const MAX_STDERR_CHARS = 2 ** 20;
+
+export interface ChildOptions {
+  cwd: string;
+  /** The whole environment. */
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal;
+  timeoutMs?: number;
+  /** The most that it may print, on both streams together. */
+  maxBytes?: number;
+  shell?: boolean;
+  /** Gives it a process group of its own, so that what it has started ends with it. POSIX only. */
+  detached?: boolean;
+  /** Takes over the process on an abort, which then does not kill it. Must not throw. */
+  handOver?(pid: number): void;
+}
+
+interface Ending {
+  succeeded: boolean;
+  stderr: string;
+  /** Why it did not run to its end, in words that follow the command's name. */
+  problem?: string;
+  isMissing?: boolean;
+}
+
+/** Runs a program with no terminal and no input. Never rejects. */
+export async function runChild(
+  program: string,
+  args: string[],
+  options: ChildOptions,
+): Promise<Ending & { stdout: Buffer }> {
+  const output = streamChild(program, args, options);
+  const chunks: Buffer[] = [];
+  for (;;) {
+    const next = await output.next();
+    if (next.done) return { ...next.value, stdout: Buffer.concat(chunks) };
+    chunks.push(next.value);
+  }
+}
+
+/** Like `runChild`, with the output as it comes. A reader that stops early ends the program. */
+export async function* streamChild(
+  program: string,
+  args: string[],
+  { signal, timeoutMs, maxBytes = Infinity, handOver, ...options }: ChildOptions,
+): AsyncGenerator<Buffer, Ending> {
+  const stopper = new AbortController();
+  const stop = (problem: string): void => stopper.abort(problem);
+  const onAbort = (): void => stop("was stopped");
+  const timer = timeoutMs && setTimeout(stop, timeoutMs, `did not answer in ${timeoutMs / 1000} s`).unref();
+  let [stderr, bytes] = ["", 0];
+  function count(printed: Buffer | string): void {
+    bytes += Buffer.byteLength(printed);
+    if (bytes > maxBytes) stop(`printed over ${maxBytes / 1024} KB`);
+  }
+
+  try {
+    signal.throwIfAborted();
+    const child = spawn(program, args, { ...options, windowsHide: true, stdio: ["ignore", "pipe", "pipe"] });
+    // A process that never started may have no streams, and is not safe to kill. Its error follows.
+    if (child.pid === undefined) await once(child, "spawn");
+    signal.addEventListener("abort", onAbort);
+    // In a listener, and with no wait for the program, since pi may exit straight after an abort.
+    stopper.signal.onabort = () => {
+      if (signal.aborted && handOver && child.pid) handOver(child.pid);
+      else terminate(child, options.detached);
+      for (const stream of [child.stdout, child.stderr]) stream.destroy();
+      child.unref();
+    };
+    for (const source of [child, child.stderr]) source.on("error", (error) => stop(`failed: ${messageOf(error)}`));
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      if (stderr.length < MAX_STDERR_CHARS) stderr += text;
+      count(text);
+    });
+    const closed = once(child, "close", { signal: stopper.signal }).catch(() => []);
+    for await (const chunk of child.stdout) {
+      count(chunk);
+      yield chunk;
+    }
+    const [code] = await closed;
+    stopper.signal.onabort = null;
+    return { succeeded: code === 0, stderr, problem: stopper.signal.reason };
+  } catch (error) {
+    const problem = stopper.signal.reason ?? `could not start: ${messageOf(error)}`;
+    return { succeeded: false, stderr, problem, isMissing: codeOf(error) === "ENOENT" };
+  } finally {
+    onAbort();
+    clearTimeout(timer);
+    signal.removeEventListener("abort", onAbort);
+  }
+}
+
+/** Gently first, so that the program can stop a server that it has started outside its group. */
+function terminate(child: ChildProcess, hasGroup: boolean | undefined): void {
+  const send = (name: NodeJS.Signals): void => {
+    try {
+      if (hasGroup && child.pid) process.kill(-child.pid, name);
+      else child.kill(name);
+    } catch {
+      // It has ended already.
+    }
+  };
+  send("SIGTERM");
+  setTimeout(send, GRACE_MS, "SIGKILL").unref();
+}
