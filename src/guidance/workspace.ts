@@ -1,7 +1,6 @@
 // The workspace, and the tool calls in a conversation that show it being indexed.
 import { homedir } from "node:os";
-import { dirname, join, relative, resolve } from "node:path";
-import { type ParseEntry, parse } from "shell-quote";
+import { dirname, relative, resolve } from "node:path";
 import { type Project, realPath } from "../store/project.ts";
 
 /** Where the gate looks: the workspace, and the user's home and environment. */
@@ -24,11 +23,8 @@ export interface ToolOutcome {
   text: string;
 }
 
-const MAX_COMMAND_CHARS = 4000;
-const WRAPPER = /^(?:\w+=.*|env|time|nice|nohup|exec|command|timeout|\d+[smh]?)$/;
-const PROGRAM = /(?:^|[\\/])(?:cgc|codegraphcontext)(?:\.exe)?$/;
-const INDEXING_VERBS = ["index", "i", "watch", "w"];
-const PLAIN_FLAGS = ["--force", "-f", "--summarize", "-s", "--no-progress"];
+/** A command line that begins with `cgc index` or `cgc watch`, has at most one plain path, and no flag but `--force`. */
+const INDEXING = /^\s*cgc (?:index|watch)(?: +(?!-)([\w./-]+))?(?: +--force)? *(?:$|[|;&>\n]|2>)/;
 
 export function workspaceOf(project: Project, env: NodeJS.ProcessEnv): Workspace {
   const cwd = realPath(project.cwd);
@@ -43,13 +39,14 @@ export function isWorkspace(workspace: Workspace, path: string): boolean {
   return workspace.folders.some((folder) => relative(folder, path) === "");
 }
 
-/** Whether the call starts to index this workspace. In doubt it says no: the database's files will tell. */
+/** Whether the call plainly starts to index this workspace. Any other way of indexing shows in the database's files. */
 export function startsIndexing(workspace: Workspace, { name, args }: ToolCall): boolean {
   const { command, repo_path, path = repo_path, graph_name } = (args ?? {}) as Record<string, unknown>;
-  if (isTool(name, "add_code_to_graph") || isTool(name, "watch_directory")) {
-    return typeof path === "string" && !graph_name && isWorkspace(workspace, realPath(resolve(workspace.cwd, path)));
-  }
-  return isShell(name) && typeof command === "string" && commandIndexes(workspace, command, name);
+  const namesWorkspace = (target: unknown): boolean =>
+    typeof target === "string" && isWorkspace(workspace, realPath(resolve(workspace.cwd, target)));
+  if (isTool(name, "add_code_to_graph") || isTool(name, "watch_directory")) return !graph_name && namesWorkspace(path);
+  const match = isShell(name) && typeof command === "string" ? INDEXING.exec(command) : null;
+  return match !== null && namesWorkspace(match[1] ?? ".");
 }
 
 /** A pipe hides cgc's exit code, and its MCP server reports errors as results. */
@@ -78,57 +75,4 @@ export function isShell(name: string): boolean {
 /** pi names an MCP tool `mcp__<server>__<tool>`; adapters use other prefixes, or none. */
 export function isTool(name: string, tool: string): boolean {
   return name === tool || name.endsWith(`_${tool}`);
-}
-
-function commandIndexes(workspace: Workspace, command: string, shell: string): boolean {
-  if (command.length > MAX_COMMAND_CHARS || command.includes("<<") || !/cgc|codegraphcontext/.test(command)) {
-    return false;
-  }
-  let cwd = workspace.cwd;
-  const locate = (word: string): string =>
-    resolve(cwd, /^~(?:\/|$)/.test(word) ? join(workspace.home, word.slice(1)) : word);
-  for (const words of simpleCommands(command, shell)) {
-    const start = words.findIndex((word) => !WRAPPER.test(word));
-    const [program = "", verb = "", ...rest] = words.slice(start);
-    if (program === "cd" || program === "pushd") cwd = locate(verb || "~");
-    if (!PROGRAM.test(program) || !INDEXING_VERBS.includes(verb)) continue;
-    // Any other flag may ask for help, or name a database that a plain query would not read.
-    const [target = ".", ...others] = rest.filter((word) => !PLAIN_FLAGS.includes(word));
-    if (others.length === 0 && isWorkspace(workspace, realPath(locate(target)))) return true;
-  }
-  return false;
-}
-
-/** The words of each command in a script, without comments and redirections. None if it cannot be parsed. */
-function simpleCommands(script: string, shell: string): string[][] {
-  // shell-quote takes a newline for a space.
-  const text = script.replaceAll("$(pwd)", ".").replaceAll("\\\n", " ").replaceAll("\n", "\n;");
-  const commands: string[][] = [[]];
-  let redirected = false;
-  for (const token of tokensOf(text, shell === "powershell" ? "`" : "\\")) {
-    const words = commands.at(-1) ?? [];
-    if (redirected) redirected = false;
-    else if (typeof token === "string") words.push(token);
-    else if ("pattern" in token) words.push(token.pattern);
-    else if ("op" in token && token.op.includes(">")) {
-      redirected = true;
-      // The 2 of `2>&1`.
-      if (/^\d$/.test(words.at(-1) ?? "")) words.pop();
-    } else commands.push([]);
-  }
-  return commands;
-}
-
-function tokensOf(text: string, escapeCharacter: string): ParseEntry[] {
-  try {
-    const tokens = parse(text, (name) => (name === "PWD" ? "." : `$${name}`), { escape: escapeCharacter });
-    // Its comments run to the end of the text, not of the line.
-    return tokens.flatMap((token) =>
-      typeof token === "object" && "comment" in token
-        ? tokensOf(token.comment.replace(/^.*/, ""), escapeCharacter)
-        : token,
-    );
-  } catch {
-    return [];
-  }
 }

@@ -78,14 +78,9 @@ describe("signs in the conversation", () => {
   test.each([
     "cgc index",
     "cgc index . --force 2>&1 | tail -5",
-    "cgc i ..",
-    "cd .. && codegraphcontext index",
-    "git pull; nohup .venv/bin/cgc watch . > log 2>&1 &",
-    'X=1 timeout 600 cgc index "$PWD"',
-    'cgc index "$(pwd)"',
-    "cgc index ~/'my app' # all of it",
-    "# don't wait\ncd ..\ncgc index \\\n  --force",
-    "cgc index /u/my\\ app",
+    "cgc index ..",
+    "cgc watch . > log 2>&1 &",
+    "cgc index --force && cgc list",
   ])("%s indexes the workspace", (command) => expect(indexes(command)).toBe(true));
 
   test.each([
@@ -99,6 +94,8 @@ describe("signs in the conversation", () => {
     "echo cgc index",
     "cgc index ${",
     "cgc index *",
+    "cgc indexes",
+    "cgc index .2>log",
     "echo 'one\ncgc index .\n'",
     "git commit -m 'docs; cgc index .'",
     "# then; cgc index .",
