@@ -96,7 +96,7 @@ export class Gateway implements Feature {
 
   /** What to do if this model's suggestions are expensive or slow. */
   adviceAbout(model: Model<Api>): string | undefined {
-    return this.costAdvice.about(model, this.host.models().available());
+    return this.costAdvice.about(model);
   }
 
   private async call(purpose: Purpose, request: ModelRequest, variant: Config | undefined): Promise<ModelResult> {
@@ -162,7 +162,7 @@ export class Gateway implements Feature {
 
   private adviseOnce(model: Model<Api>, call: CallSummary): void {
     this.costAdvice.add(call);
-    if (this.costAdvice.excessOf(model) && this.settings.remembered.firstTime(`cost-advice:${call.model}`)) {
+    if (this.adviceAbout(model) && this.settings.remembered.firstTime(`cost-advice:${call.model}`)) {
       this.host.notify(`suggester: ${this.adviceAbout(model)}`, "warning");
     }
   }

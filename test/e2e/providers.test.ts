@@ -71,9 +71,16 @@ describe.each(hosts)("providers on the $name host", (host) => {
       await pi.turn("go on");
       await pi.waitForGhost(`do step ${step}`);
     }
-    await pi.waitFor("For a cheaper model");
-    const [line, cheaper] = /\/suggester model set suggester anthropic\/(\S+)/.exec(pi.text());
-    await command(pi, line, "Set inference");
+    await pi.waitFor("To pick another model");
+    await pi.submit(/\/suggester model set suggester/.exec(pi.text())[0]);
+    await pi.waitFor("Type to search");
+    // The session's provider leads, with its cheapest model first.
+    const offers = [...pi.text().matchAll(/anthropic\/(\S+) +\$([\d.]+) in/g)];
+    const prices = offers.map(([, , price]) => Number(price));
+    expect([prices.length, prices]).toEqual([7, prices.toSorted((a, b) => a - b)]);
+    const [[, cheaper]] = offers;
+    await pi.press("down", "enter");
+    await pi.waitFor("Set inference");
     await pi.turn("go on");
     expect((await provider.waitFor("suggestion", 4)).body.model).toBe(cheaper);
     await pi.waitForGhost("run the tests");

@@ -169,14 +169,11 @@ describe("replies with no answer", () => {
 });
 
 describe("the notice about an expensive or slow model", () => {
-  const small = { id: "m-mini", provider: "local", cost: { ...PRICES, input: 0.5, output: 2 } };
-
-  test("comes once ever, names a cheaper model of the same provider, and switches nothing", async () => {
+  test("comes once ever, points to the picker, and switches nothing", async () => {
     const told = new Set();
     const notices = [];
     for (let session = 0; session < 2; session++) {
       const { provider, gateway, model, state, call } = await openGateway({ told });
-      state.models.push({ ...small, provider: "other", id: "m-9-mini" }, small);
       provider.always("agent", { text: "ok", usage: { input: 1000, output: 600 } });
       for (const purpose of ["seeder", "eval", "ask", "compact", "compact"]) await call(purpose);
       expect(state.notices).toEqual([]);
@@ -185,9 +182,7 @@ describe("the notice about an expensive or slow model", () => {
       expect(gateway.adviceAbout(model)).toContain("$0.012");
       expect(gateway.access("suggester").model).toBe(model);
     }
-    expect(notices).toEqual([
-      expect.stringMatching(/average \$0\.012.*\/suggester model set suggester local\/m-mini$/),
-    ]);
+    expect(notices).toEqual([expect.stringMatching(/average \$0\.012.*\/suggester model set suggester$/)]);
   });
 
   test.each([

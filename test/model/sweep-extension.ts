@@ -7,7 +7,6 @@ import { createServer } from "node:http";
 import { streamSimple } from "@mariozechner/pi-ai";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { EMPTY_LEDGER } from "../../src/journal/ledger.ts";
-import { cheaperModel } from "../../src/model/cost-advice.ts";
 import { Gateway } from "../../src/model/index.ts";
 import { supportedThinking } from "../../src/model/thinking.ts";
 import { callModel } from "../../src/pi/call-model.ts";
@@ -33,7 +32,7 @@ export default (pi) =>
         // pi recognises some providers by their address, so that stays in the path.
         const baseUrl = `http://127.0.0.1:${server.address().port}/${listed.baseUrl.replace(/^https:\/\/|[{}]/g, "")}`;
         const requests = await sweep(modelRegistry, { ...listed, baseUrl }, level, received);
-        results.push({ model: listed, cheaper: cheaperModel(listed, modelRegistry.getAll()), ...requests });
+        results.push({ model: listed, ...requests });
       }
       server.close();
       writeFileSync("sweep-output.json", JSON.stringify(results));

@@ -153,13 +153,4 @@ describe.each(hosts)("side requests on the $name host", (host) => {
       check(sessions).toEqual([expect.stringMatching(/^[\w-]{8,64}$/), "conversation", "conversation", "seed"]);
     });
   });
-
-  test("the cheaper model that is named is the provider's current small one", () => {
-    const named = ["anthropic", "openai"].map(
-      (name) => results.find(({ model }) => model.provider === name).cheaper.id,
-    );
-    expect(named).toEqual(
-      { old: ["claude-haiku-4-5", "gpt-5.4-mini"], new: ["claude-haiku-5-5", "gpt-6-luna"] }[host.name],
-    );
-  });
 });
