@@ -1,8 +1,9 @@
 import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { getNodeValue, type Node } from "jsonc-parser";
 import { messageOf } from "../safety/text.ts";
+import { lock } from "../store/lock.ts";
 import { folderFor, type Project } from "../store/project.ts";
-import { codeOf, type StateFolder } from "../store/state-folder.ts";
+import type { StateFolder } from "../store/state-folder.ts";
 import { editable, lineAt, memberAt, parse } from "./jsonc.ts";
 
 const MAX_BYTES = 256 * 1024;
@@ -72,24 +73,11 @@ export async function editFile(file: SettingsFile, change: (text: string) => str
 
 /** Runs `work` while no other pi may change the file. */
 export async function withLock<T>(folder: StateFolder, name: string, work: () => Promise<T>): Promise<T> {
-  const { lock } = await import("proper-lockfile");
-  await folder.prepare();
-  const release = await lock(folder.path(name), {
-    realpath: false,
-    // The retries outlast `stale`, so that the lock of a killed process is taken over.
-    stale: 5000,
-    retries: { retries: 120, minTimeout: 10, maxTimeout: 60, randomize: true },
-    // The default handler throws from a timer, which would end pi.
-    onCompromised: (error) => folder.report(error),
-  }).catch((error: unknown) => {
-    const cause = codeOf(error) === "ELOCKED" ? "another pi is changing it; try again" : messageOf(error);
-    throw new Error(`Could not change ${folder.path(name)}: ${cause}`);
+  const options = { busy: "another pi is changing it; try again", onLost: (error: Error) => folder.report(error) };
+  const release = await lock(folder, name, options).catch((error: unknown) => {
+    throw new Error(`Could not change ${folder.path(name)}: ${messageOf(error)}`);
   });
-  try {
-    return await work();
-  } finally {
-    await release().catch((error: unknown) => folder.report(error));
-  }
+  return work().finally(release);
 }
 
 async function edited(file: SettingsFile, change: (text: string) => string): Promise<Buffer | undefined> {

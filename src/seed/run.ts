@@ -19,11 +19,11 @@ import { explainReason } from "../model/reasons.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
 import { gitBytes } from "../store/git.ts";
+import { lock } from "../store/lock.ts";
 import type { Project } from "../store/project.ts";
 import { seedChanges } from "./changes.ts";
 import { workflowFiles } from "./documents.ts";
 import { explore } from "./explore.ts";
-import { lockSeed } from "./lock.ts";
 import { describeRun, type RunNote } from "./messages.ts";
 import { boundsFor, FULL_BOUNDS, taskPrompt } from "./prompt.ts";
 import { admitAll, openRepository } from "./repository.ts";
@@ -32,7 +32,7 @@ import type { Staleness, StalenessCheck } from "./staleness.ts";
 import type { SeedStore } from "./store.ts";
 
 const MAX_REPLY_TOKENS = 4096;
-const LOCK_WAIT_MS = 2 * FULL_BOUNDS.ms;
+const LOCK_TIMES = { staleMs: 10_000, waitMs: 2 * FULL_BOUNDS.ms };
 /** The waits before a run's first, second and third retry. */
 const RETRY_DELAYS_MS = [2000, 6000, 18_000];
 
@@ -112,9 +112,10 @@ export class SeederRun {
     const { signal } = this.controller;
     await store.refresh();
     const before = store.seed;
-    const release = await lockSeed(project.folder, {
+    const release = await lock(project.folder, "seed", {
+      ...LOCK_TIMES,
       signal,
-      deadline: Date.now() + LOCK_WAIT_MS,
+      busy: `another process keeps ${project.folder.path("seed.lock")}`,
       onLost: () => this.controller.abort(new Error("its lock was taken over or deleted")),
     }).catch((error: unknown) => this.storageFailed(error));
     try {

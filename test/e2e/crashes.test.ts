@@ -12,7 +12,7 @@ const KILLS = Number(process.env.PI_TEST_KILLS ?? (process.env.CI ? 200 : 10));
 const AIMS = {
   journal: /^\d{6}\.ndjson/,
   seed: /^seed\.json/,
-  config: /^config\.json(?!\.lock)/,
+  config: /^config\.json(?!(?:-gate)?\.lock)/,
   index: /^[\da-f]{16}\.ndjson/,
   log: /^events/,
 };

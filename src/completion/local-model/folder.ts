@@ -22,7 +22,7 @@ export class ModelFolder {
   readonly defaultWeights: string;
   /** The file that `completion.localModelFile` names, if any. */
   readonly ownWeights: string | undefined;
-  private readonly userFolder: StateFolder;
+  readonly userFolder: StateFolder;
 
   constructor(userFolder: StateFolder, localModelFile: string) {
     this.userFolder = userFolder;

@@ -1,10 +1,9 @@
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { lock } from "proper-lockfile";
 import { clip, messageOf, oneLine } from "../../safety/text.ts";
 import { createPause } from "../../store/async.ts";
 import { runChild } from "../../store/child.ts";
-import { codeOf } from "../../store/state-folder.ts";
+import { lock } from "../../store/lock.ts";
 import { download, isIntact, type PinnedFile } from "./download.ts";
 import { DEFAULT_MODEL, type ModelFolder, megabytes, RUNTIME_VERSION } from "./folder.ts";
 import { convertToGguf } from "./gguf.ts";
@@ -24,6 +23,7 @@ const CONVERTED = { bytes: 144_809_984, sha256: "82568b91e263f08534ddf54e144b924
 const SOURCE_BYTES = Object.values(SOURCE_FILES).reduce((sum, { bytes }) => sum + bytes, 0);
 /** On Linux x64. Other systems differ a little. */
 const RUNTIME_BYTES = { download: 50e6, disk: 75e6 };
+const LOCK = "local-model/install";
 const MAX_NPM_BYTES = 2 ** 20;
 
 /** node-llama-cpp's prebuilt binaries for the CPU. A plain install would add those for CUDA and Vulkan too. */
@@ -59,7 +59,7 @@ export async function install(
   say: (progress: string) => void,
 ): Promise<void> {
   await mkdir(folder.downloads, { recursive: true, mode: 0o700 });
-  const release = await lockInstall(folder);
+  const release = await lock(folder.userFolder, LOCK, { busy: "Another process is installing the local model." });
   try {
     // A working install is left alone, so that running this again without a network cannot break it.
     if (!(await isWorking(folder, signal))) await replace(folder, signal, say);
@@ -68,7 +68,7 @@ export async function install(
     signal.throwIfAborted();
     throw error;
   } finally {
-    await release().catch(() => undefined);
+    await release();
   }
 }
 
@@ -95,16 +95,6 @@ async function replace(folder: ModelFolder, signal: AbortSignal, say: (progress:
   say("Trying the model");
   await tryModel(folder, signal);
   await folder.setInstalled(true);
-}
-
-/** It waits long enough for the lock of an install that was killed to go stale. */
-function lockInstall({ path }: ModelFolder): Promise<() => Promise<void>> {
-  const retries = { retries: 7, factor: 1, minTimeout: 1000 };
-  return lock(path, { lockfilePath: join(path, "install.lock"), stale: 5000, retries, onCompromised() {} }).catch(
-    (error: unknown) => {
-      throw codeOf(error) === "ELOCKED" ? new Error("Another process is installing the local model.") : error;
-    },
-  );
 }
 
 /** runtime-lock.json pins every package by hash. No install script runs, so nothing is compiled. */
