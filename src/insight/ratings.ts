@@ -48,9 +48,7 @@ export async function storeRating({ folder, texts }: Journals, row: Rating): Pro
 export async function readRatings(folder: StateFolder): Promise<{ pairings: Pairing[]; problems: string[] }> {
   const tallies = new Map<string, Omit<Pairing, "wins" | "firstPreferred"> & { first: Share }>();
   let leftOut = 0;
-  const problems = await readRows(folder, RATINGS, (row) => {
-    const { data } = rating.safeParse(row);
-    if (!data) return false;
+  const problems = await readRows(folder, RATINGS, rating, (data) => {
     const isSwapped = data.variantB < data.variantA;
     const variants: [string, string] = isSwapped ? [data.variantB, data.variantA] : [data.variantA, data.variantB];
     const key = JSON.stringify(variants);
@@ -61,7 +59,6 @@ export async function readRatings(folder: StateFolder): Promise<{ pairings: Pair
     else if (data.winner === "tie") tally.ties++;
     else if (data.winner === "both_bad") tally.bothBad++;
     else tally.first.add((data.winner === "A") !== isSwapped);
-    return true;
   });
   if (leftOut > 0) problems.push(`${RATINGS.name}: only the first ${MAX_PAIRINGS} pairs of variants are shown`);
   const pairings = [...tallies.values()].map(

@@ -1,3 +1,4 @@
+import type { z } from "zod";
 import { counted } from "../safety/format.ts";
 import { messageOf } from "../safety/text.ts";
 import { readNdjson } from "../store/ndjson.ts";
@@ -5,18 +6,22 @@ import { partsOf, type Rotation } from "../store/rotating-file.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 
 /**
- * Gives each row of a version 1 NDJSON file to `take`, which says whether it was valid, and lets the event loop
+ * Gives each valid row of a version 1 NDJSON file to `take`, and lets the event loop
  * run between chunks. Resolves to what was wrong with the file; never rejects.
  */
-export async function readRows(
+export async function readRows<Row>(
   folder: StateFolder,
   { name, maxBytes }: { name: string; maxBytes: number },
-  take: (row: unknown) => boolean,
+  schema: z.ZodType<Row>,
+  take: (row: Row) => void,
 ): Promise<string[]> {
   let [damaged, newer] = [0, 0];
   try {
-    const bytes = (await folder.read(name, maxBytes)) ?? Buffer.alloc(0);
-    damaged = await readNdjson(bytes, (row) => (typeof row.v === "number" && row.v > 1 ? newer++ : take(row)));
+    damaged = await readNdjson(await folder.read(name, maxBytes), (row) => {
+      if (typeof row.v === "number" && row.v > 1) return newer++;
+      const { data } = schema.safeParse(row);
+      return data !== undefined && void take(data);
+    });
   } catch (error) {
     return [`${name} cannot be read: ${messageOf(error)}`];
   }
@@ -27,10 +32,11 @@ export async function readRows(
 }
 
 /** Like `readRows`, over a file and its rotated parts, the newest first. */
-export async function readRotatedRows(
+export async function readRotatedRows<Row>(
   folder: StateFolder,
   rotation: Rotation,
-  take: (row: unknown) => boolean,
+  schema: z.ZodType<Row>,
+  take: (row: Row) => void,
 ): Promise<string[]> {
   // Twice what rotation leaves. A cloned project's files could be of any size.
   const maxBytes = 2 * rotation.keptBytes;
@@ -44,7 +50,7 @@ export async function readRotatedRows(
     if (bytes > maxBytes) {
       return [...problems, `${name} and older parts were not read: the limit is ${maxBytes / 1024 / 1024} MB in all`];
     }
-    problems.push(...(await readRows(folder, { name, maxBytes }, take)));
+    problems.push(...(await readRows(folder, { name, maxBytes }, schema, take)));
   }
   return problems;
 }

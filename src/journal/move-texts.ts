@@ -28,7 +28,7 @@ const JOURNAL_FILE = /^\d{6,9}\.ndjson/;
 export async function moveTexts(project: Project, roots: Iterable<string>, pause: Pause): Promise<void> {
   const { userFolder, texts } = project;
   const listed: Fields[] = [];
-  await readNdjson((await userFolder.read(JOURNALED, MAX_BYTES)) ?? Buffer.alloc(0), (row) => listed.push(row));
+  await readNdjson(await userFolder.read(JOURNALED, MAX_BYTES), (row) => listed.push(row));
   for (const root of new Set([...roots, ...listed.map((row) => String(row.root)).filter(isAbsolute)])) {
     await moveTextsOf(stateFolderAt(root, project), texts, pause).catch(async (error: unknown) => {
       // This throws instead when the work was only aborted.

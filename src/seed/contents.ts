@@ -2,10 +2,11 @@
 // cut out or searched, because what marks a value as a secret may be on another line.
 import { createHash } from "node:crypto";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import { Worker } from "node:worker_threads";
 import { redact } from "../safety/secrets.ts";
 import { plainText } from "../safety/text.ts";
+import { inWorker } from "../store/worker.ts";
 import { readBytes, type TextFile } from "./repository.ts";
+import type { Hit, Search } from "./worker-tasks.ts";
 
 const MAX_FILE_BYTES = 16 * 2 ** 20;
 /** Masking more than this would stall pi, so a worker does it. */
@@ -15,30 +16,13 @@ const SNAPSHOT_BYTES = 65_536;
 const FOOTER_BYTES = 80;
 const SEARCH_TIMEOUT_MS = 5000;
 const PATHS_PER_BATCH = 5000;
+const TASKS = new URL("./worker-tasks.ts", import.meta.url);
 
 /** A file as it was at one moment. */
 export interface Snapshot {
   hash: string;
   /** Its start, plain and masked. */
   text: string;
-}
-
-interface Search {
-  root: string;
-  paths: string[];
-  /** Keeps the paths that match. */
-  names?: RegExp;
-  /** With it, a hit is a matching line; without, a path. */
-  content?: RegExp;
-  limit: number;
-}
-
-interface Hit {
-  path: string;
-  line: number;
-  /** The masked line before the match, and from the match on. */
-  before: string;
-  from: string;
 }
 
 export async function readMasked(file: TextFile, signal: AbortSignal): Promise<{ text: Buffer; snapshot: Snapshot }> {
@@ -68,7 +52,7 @@ export function hashOf(content: Buffer | string): string {
 
 /** Hits, shallow paths first. A search that outlasts its time is ended, and gives what it has. */
 export async function search(
-  { paths, ...rest }: Search,
+  { paths, ...rest }: Search & { paths: string[] },
   signal: AbortSignal,
 ): Promise<{ hits: Hit[]; timedOut: boolean }> {
   // A few long strings cross to the worker many times faster than an array of paths.
@@ -77,8 +61,9 @@ export async function search(
     batches.push(paths.slice(at, at + PATHS_PER_BATCH).join("\0"));
     await yieldToEventLoop();
   }
-  const { results, timedOut } = await runWorker<Hit>({ ...rest, batches }, signal, SEARCH_TIMEOUT_MS);
-  return { hits: results, timedOut };
+  const task = { module: TASKS, name: "hits", input: { ...rest, batches } };
+  const { results, wasEnded } = await inWorker<Hit>(task, signal, SEARCH_TIMEOUT_MS);
+  return { hits: results, timedOut: wasEnded };
 }
 
 export function readWhole(file: TextFile): Promise<Buffer> {
@@ -87,39 +72,9 @@ export function readWhole(file: TextFile): Promise<Buffer> {
 
 async function mask(bytes: Buffer, signal: AbortSignal): Promise<Buffer> {
   if (bytes.length <= MAX_INLINE_BYTES) return Buffer.from(redact(plainText(bytes.toString())));
-  const [masked] = (await runWorker<Uint8Array>({ bytes }, signal)).results;
+  const [masked] = (await inWorker<Uint8Array>({ module: TASKS, name: "masked", input: bytes }, signal)).results;
   if (!masked) throw new Error("the file could not be checked for secrets");
   return Buffer.from(masked.buffer, masked.byteOffset, masked.length);
-}
-
-/** What worker.mjs posts. The time limit starts once it has loaded. */
-async function runWorker<T>(
-  workerData: object,
-  signal: AbortSignal,
-  timeoutMs?: number,
-): Promise<{ results: T[]; timedOut: boolean }> {
-  signal.throwIfAborted();
-  const worker = new Worker(new URL("./worker.mjs", import.meta.url), { workerData, execArgv: [] });
-  const results: T[] = [];
-  let timedOut = false;
-  let timer: NodeJS.Timeout | undefined;
-  const end = (): void => {
-    timedOut = true;
-    void worker.terminate();
-  };
-  signal.addEventListener("abort", end);
-  worker.on("message", (message: T | "loaded") => {
-    if (message !== "loaded") results.push(message);
-    else if (timeoutMs) timer = setTimeout(end, timeoutMs).unref();
-  });
-  return new Promise((resolve, reject) => {
-    worker.on("error", reject);
-    worker.on("exit", () => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", end);
-      resolve({ results, timedOut });
-    });
-  });
 }
 
 function startOf(text: Buffer): string {

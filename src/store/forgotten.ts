@@ -52,7 +52,7 @@ export class Forgotten {
       const size = existsSync(path) ? statSync(path).size : 0;
       if (size === this.readSize) return;
       const rows: Row[] = [];
-      await readNdjson((await this.folder.read(FILE, MAX_BYTES)) ?? Buffer.alloc(0), (row) => {
+      await readNdjson(await this.folder.read(FILE, MAX_BYTES), (row) => {
         if ([row.at, row.length, row.hash].every(Number.isInteger)) rows.push(row as unknown as Row);
       });
       const before = this.revision;

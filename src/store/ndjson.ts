@@ -16,10 +16,11 @@ export function isObject(value: unknown): value is Fields {
  * those that are too long, hold anything else, or for which `take` returns false.
  */
 export async function readNdjson(
-  bytes: Buffer,
+  bytes: Buffer | undefined,
   take: (row: Fields) => unknown,
   pause: Pause = createPause(),
 ): Promise<number> {
+  if (!bytes) return 0;
   const options = { strict: true, maxLength: MAX_LINE_CHARS, skipOverflow: true };
   const parser = ndjson.parse(options) as ReturnType<typeof ndjson.parse> & { overflow: boolean };
   const decoder = new TextDecoder();

@@ -65,7 +65,7 @@ export class Texts {
   async putBack(place: TextPlace, lines: string): Promise<string> {
     const stored = new Map<unknown, unknown[]>();
     try {
-      await readNdjson((await this.folder.read(pathOf(place), MAX_BYTES)) ?? Buffer.alloc(0), ({ v, record, text }) => {
+      await readNdjson(await this.folder.read(pathOf(place), MAX_BYTES), ({ v, record, text }) => {
         // A move that was killed is made again, from a record that is partly blank by then.
         if (v === 1 && Array.isArray(text) && !stored.has(record)) stored.set(record, text);
       });

@@ -19,11 +19,11 @@ const changed = (turn, run, outcome = {}) => ({
 });
 
 async function viewOf(turns) {
-  return reportView({ ...(await buildReport(project().folder)), ...(await reportOn(turns)) });
+  return reportView({ ...(await buildReport(project().folder)), ...reportOn(turns) });
 }
 
-async function verdicts(turns) {
-  const [{ criteria }] = (await reportOn(turns)).experiments;
+function verdicts(turns) {
+  const [{ criteria }] = reportOn(turns).experiments;
   return Object.fromEntries(Object.entries(criteria).map(([name, { verdict }]) => [name, verdict]));
 }
 
@@ -41,66 +41,66 @@ describe("the statistics", () => {
   });
 
   // Of 400 experiments at the nominal 2.5%, more than 18 come once in a hundred.
-  test.each(FALSE_CLAIMS)("rarely say met with %s", async (_, criterion, options) => {
-    expect(await metRate(criterion, { ...options, turns: 250 }, 400)).toBeLessThanOrEqual(18 / 400);
+  test.each(FALSE_CLAIMS)("rarely say met with %s", (_, criterion, options) => {
+    expect(metRate(criterion, { ...options, turns: 250 }, 400)).toBeLessThanOrEqual(18 / 400);
   });
 });
 
 describe("the criteria", () => {
-  test("are met by a better strategy, not met by a worse one, and open after a few turns", async () => {
+  test("are met by a better strategy, not met by a worse one, and open after a few turns", () => {
     const worse = { accepts: 0.2, costShare: 0.6, slow: 0.4, evicts: 0.5 };
-    expect(await verdicts(world(GOOD))).toEqual(all("met"));
-    expect(await verdicts(world({ turns: 1500, transcript: worse }))).toEqual(all("not_met"));
-    expect(await verdicts(world({ turns: 40, transcript: { ...worse, accepts: 1 } }))).toEqual(all("too_little_data"));
+    expect(verdicts(world(GOOD))).toEqual(all("met"));
+    expect(verdicts(world({ turns: 1500, transcript: worse }))).toEqual(all("not_met"));
+    expect(verdicts(world({ turns: 40, transcript: { ...worse, accepts: 1 } }))).toEqual(all("too_little_data"));
   });
 
-  test("gain nothing from cheap, fast and accepted fallbacks", async () => {
+  test("gain nothing from cheap, fast and accepted fallbacks", () => {
     const transcript = { accepts: 0.1, costShare: 0.4, slow: 0.4, evicts: 0.4 };
     const turns = world({ turns: 4000, transcript, long: 0.9 }).map((turn) =>
       turn.run.fallback && turn.outcome ? { ...turn, outcome: { ...turn.outcome, steering: "accepted_exact" } } : turn,
     );
-    expect(await verdicts(turns)).toEqual({ ...all("not_met"), quality: "too_little_data" });
+    expect(verdicts(turns)).toEqual({ ...all("not_met"), quality: "too_little_data" });
   });
 
-  test("charge a transcript request that timed out to the transcript", async () => {
+  test("charge a transcript request that timed out to the transcript", () => {
     const timedOut = { used: "compact", fallback: "timeout", latencyMs: 31_000 };
     const turns = world(GOOD).map((turn, index) =>
       turn.run.used !== "compact" && index % 3 === 0 ? { ...turn, run: { ...turn.run, ...timedOut } } : turn,
     );
-    expect((await verdicts(turns)).latency).toBe("not_met");
+    expect(verdicts(turns).latency).toBe("not_met");
   });
 
-  test("ignore a next turn that came after the cache window, and judge no cost without prices", async () => {
+  test("ignore a next turn that came after the cache window, and judge no cost without prices", () => {
     const turns = world(GOOD).map(({ run, next }) => ({
       run: { ...run, usage: { ...run.usage, cost: 0 }, turn: { ...run.turn, cost: 0 } },
       next: { ...next, cacheRead: 0, sinceMs: 400_000 },
     }));
-    expect(await verdicts(turns)).toMatchObject({ cost: "too_little_data", cacheReuse: "too_little_data" });
+    expect(verdicts(turns)).toMatchObject({ cost: "too_little_data", cacheReuse: "too_little_data" });
   });
 
-  test("take the rollout's control, and never another model's turns", async () => {
+  test("take the rollout's control, and never another model's turns", () => {
     const turns = world(GOOD);
     const [asked, control] = ["transcript-cache", "compact"].map((arm) => turns.filter(({ run }) => run.asked === arm));
     const moved = (run) => control.map((turn) => changed(turn, run));
-    const judged = async (...groups) => (await reportOn([asked, ...groups].flat())).experiments[0];
-    const split = await judged(control, moved({ at: 0 }), moved({ variant: "terse" }));
+    const judged = (...groups) => reportOn([asked, ...groups].flat()).experiments[0];
+    const split = judged(control, moved({ at: 0 }), moved({ variant: "terse" }));
     expect(split.control).toBe("concurrent");
     expect(split.turns.control).toBeLessThanOrEqual(control.length);
-    expect(await judged(moved({ variant: "terse" }))).toMatchObject({
+    expect(judged(moved({ variant: "terse" }))).toMatchObject({
       control: "other",
       turns: { control: control.length },
     });
-    expect((await judged(moved({ model: "local/other" }))).turns.control).toBe(0);
+    expect(judged(moved({ model: "local/other" })).turns.control).toBe(0);
   });
 });
 
-test("unseen ghosts are no rejections, and interventions are counted apart", async () => {
+test("unseen ghosts are no rejections, and interventions are counted apart", () => {
   const base = world({ turns: 50 }).find(({ run, outcome }) => run.asked === "compact" && outcome);
   const [taken, passed] = [
     { steering: "accepted_exact", seen: true },
     { steering: "changed_course", seen: true },
   ];
-  const report = await reportOn([
+  const report = reportOn([
     changed(base, {}, taken),
     changed(base, {}, passed),
     changed(base, {}, { ...passed, seen: false }),
@@ -130,7 +130,7 @@ describe("the stored rows", () => {
     await folder.append("runs.ndjson", ndjson([...again, ...rows.slice(700)]));
     const rounded = (report) => JSON.stringify(report, (_, value) => value?.toPrecision?.(8) ?? value);
     const { savings: _, ratings: __, ...report } = await buildReport(folder);
-    expect(rounded(report)).toBe(rounded(await reportOn(turns)));
+    expect(rounded(report)).toBe(rounded(reportOn(turns)));
   });
 
   test("may be damaged, newer, linked or hostile", async () => {

@@ -14,13 +14,13 @@ export const FALSE_CLAIMS = [
 ];
 
 /** The share of simulated experiments in which the criterion is judged met. */
-export async function metRate(criterion, world, experiments) {
+export function metRate(criterion, world, experiments) {
   const random = seeded(1);
   let met = 0;
   for (let index = 0; index < experiments; index++) {
     const turns = simulate(random, world);
     const [asked, control] = ["transcript-cache", "compact"].map((arm) => turns.filter(({ run }) => run.asked === arm));
-    if ((await judge(asked, control)).criteria[criterion].verdict === "met") met++;
+    if (judge(asked, control).criteria[criterion].verdict === "met") met++;
   }
   return met / experiments;
 }

@@ -24,8 +24,7 @@ export async function run() {
   for (const [name, criterion, world] of [...FALSE_CLAIMS, TRUE_CLAIM]) {
     rows[name] = {};
     for (const turns of [200, 1000]) {
-      rows[name][`${turns} turns`] =
-        `${(100 * (await metRate(criterion, { ...world, turns }, EXPERIMENTS))).toFixed(1)}%`;
+      rows[name][`${turns} turns`] = `${(100 * metRate(criterion, { ...world, turns }, EXPERIMENTS)).toFixed(1)}%`;
     }
   }
   console.log(`Judged "met", of ${EXPERIMENTS} simulated experiments. The nominal rate of a false one is 2.5%.`);

@@ -3,7 +3,7 @@ import type { Run } from "../../journal/runs.ts";
 import { excerpt } from "../../safety/secrets.ts";
 import { difference, type Estimate } from "./statistics.ts";
 import { PROMPT_MS, REUSED, type Summary, summarise } from "./summary.ts";
-import { eachOf, type Turn } from "./turns.ts";
+import type { Turn } from "./turns.ts";
 
 export const MIN_OBSERVATIONS = 30;
 const QUALITY_GAIN = 0.05;
@@ -43,33 +43,25 @@ export const RULES: Record<keyof Experiment["criteria"], string> = {
  * compares all that asked for the transcript with all of the control. Cost, latency and cache reuse would gain from
  * a fallback's cheap request, so they count only turns that sent the transcript, also where that failed.
  */
-export async function judge(asked: [Turn, ...Turn[]], compact: Turn[]): Promise<Experiment> {
+export function judge(asked: [Turn, ...Turn[]], compact: Turn[]): Experiment {
   const { variant, model } = asked[0].run;
-  const [used, sent, sameModel, concurrent]: [Turn[], Turn[], Turn[], Turn[]] = [[], [], [], []];
-  let [from, to] = [Infinity, -Infinity];
-  await eachOf(asked, (turn) => {
-    [from, to] = [Math.min(from, turn.run.at), Math.max(to, turn.run.at)];
-    if (turn.run.used === "transcript-cache") used.push(turn);
-    if (sentTranscript(turn.run)) sent.push(turn);
-  });
-  await eachOf(compact, (turn) => {
-    const { run } = turn;
-    if (run.model !== model) return;
-    sameModel.push(turn);
-    if (run.variant === variant && run.at >= from && run.at <= to) concurrent.push(turn);
-  });
+  const used = asked.filter(({ run }) => run.used === "transcript-cache");
+  const from = asked.reduce((first, { run }) => Math.min(first, run.at), Infinity);
+  const to = asked.reduce((last, { run }) => Math.max(last, run.at), -Infinity);
+  const sameModel = compact.filter(({ run }) => run.model === model);
+  const concurrent = sameModel.filter(({ run }) => run.variant === variant && run.at >= from && run.at <= to);
   const isConcurrent = concurrent.length >= MIN_OBSERVATIONS;
-  const control = await summarise(isConcurrent ? concurrent : sameModel);
-  const requests = await summarise(sent);
+  const control = summarise(isConcurrent ? concurrent : sameModel);
+  const requests = summarise(asked.filter(({ run }) => sentTranscript(run)));
   const gainOf = ({ useful }: Summary): Estimate | null => difference(useful, control.useful);
-  const withoutFallbacks = gainOf(await summarise(used));
+  const withoutFallbacks = gainOf(summarise(used));
   return {
     variant: excerpt(variant, 60),
     model: excerpt(model, 100),
     control: isConcurrent ? "concurrent" : "other",
     turns: { asked: asked.length, fellBack: asked.length - used.length, control: control.turns },
     criteria: {
-      quality: quality(gainOf(await summarise(asked)), withoutFallbacks),
+      quality: quality(gainOf(summarise(asked)), withoutFallbacks),
       cost: bounded(difference(requests.costShare, control.costShare), "at most", EXTRA_COST),
       latency: bounded(requests.inTime, "at least", IN_TIME),
       cacheReuse: bounded(requests.cacheKept, "at least", CACHE_KEPT),

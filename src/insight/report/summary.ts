@@ -1,7 +1,7 @@
 import { CACHE_WINDOW_MS } from "../../../machines/suggestion-rules.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../journal/usage.ts";
 import { type Estimate, product, Ratio, Share } from "./statistics.ts";
-import { eachOf, type Turn } from "./turns.ts";
+import type { Turn } from "./turns.ts";
 
 export const PROMPT_MS = 5000;
 /** The share of the last real prompt that the next one must read from the cache. */
@@ -31,14 +31,14 @@ export interface Summary {
   cacheKept: Estimate | null;
 }
 
-export async function summarise(turns: Turn[]): Promise<Summary> {
+export function summarise(turns: Turn[]): Summary {
   const results = { offered: 0, empty: 0, failed: 0, cancelled: 0 };
   const [offered, accepted, inTime, cacheKept] = [new Share(), new Share(), new Share(), new Share()];
   const [closeness, length, costShare] = [new Ratio(), new Ratio(), new Ratio()];
   const latencies: number[] = [];
   let usage = NO_USAGE;
   let unseen = 0;
-  await eachOf(turns, (turn) => {
+  for (const turn of turns) {
     const { run, outcome, next } = turn;
     const isFinished = run.result !== "cancelled";
     results[run.result]++;
@@ -50,15 +50,15 @@ export async function summarise(turns: Turn[]): Promise<Summary> {
     if (next && next.sinceMs <= CACHE_WINDOW_MS && run.turn.promptTokens >= MIN_CACHED_TOKENS) {
       cacheKept.add(next.cacheRead >= REUSED * run.turn.promptTokens);
     }
-    if (!isFinished || interventionOf(turn)) return;
+    if (!isFinished || interventionOf(turn)) continue;
     offered.add(run.result === "offered");
-    if (run.result !== "offered") return;
+    if (run.result !== "offered") continue;
     length.add(run.length);
     if (outcome?.seen === false) unseen++;
-    if (!outcome?.seen) return;
+    if (!outcome?.seen) continue;
     accepted.add(outcome.steering !== "changed_course");
     closeness.add(outcome.closeness);
-  });
+  }
   const [offers, accepts] = [offered.estimate(), accepted.estimate()];
   const sorted = Float64Array.from(latencies).sort();
   const quantile = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1] ?? 0;

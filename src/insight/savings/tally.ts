@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { usageSchema } from "../../journal/ledger.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../journal/usage.ts";
+import { isObject } from "../../store/ndjson.ts";
 import type { Rotation } from "../../store/rotating-file.ts";
 import type { StateFolder } from "../../store/state-folder.ts";
 import { readRotatedRows } from "../rows.ts";
@@ -35,13 +36,9 @@ export type SavingsRow = z.infer<typeof row>;
 export const NO_GHOSTS: GhostCounts = { shown: 0, accepted: 0, typedOver: 0, characters: 0, keys: 0 };
 export const EMPTY_TALLY: Tally = { prompts: 0, characters: 0, ghosts: {}, spend: {} };
 
-export function addTallies(a: Tally, b: Tally): Tally {
-  return {
-    prompts: a.prompts + b.prompts,
-    characters: a.characters + b.characters,
-    ghosts: addByKey(a.ghosts, b.ghosts, addGhostCounts),
-    spend: addByKey(a.spend, b.spend, addUsage),
-  };
+/** `b` may be a whole row, of which only the tally counts. */
+export function addTallies(a: Tally, { prompts, characters, ghosts, spend }: Tally): Tally {
+  return addFields(a, { prompts, characters, ghosts, spend });
 }
 
 export function keysSaved(...counts: (GhostCounts | undefined)[]): number {
@@ -58,32 +55,12 @@ export function totalUsage(...usages: (Usage | undefined)[]): Usage {
 
 /** Resolves to what was wrong with the files. */
 export function readSavings(folder: StateFolder, take: (row: SavingsRow) => void): Promise<string[]> {
-  return readRotatedRows(folder, SAVINGS, (fields) => {
-    const { data } = row.safeParse(fields);
-    if (data) take(data);
-    return data !== undefined;
-  });
+  return readRotatedRows(folder, SAVINGS, row, take);
 }
 
-function addGhostCounts(a: GhostCounts, b: GhostCounts): GhostCounts {
-  return {
-    shown: a.shown + b.shown,
-    accepted: a.accepted + b.accepted,
-    typedOver: a.typedOver + b.typedOver,
-    characters: a.characters + b.characters,
-    keys: a.keys + b.keys,
-  };
-}
-
-function addByKey<K extends string, V>(
-  a: Partial<Record<K, V>>,
-  b: Partial<Record<K, V>>,
-  add: (a: V, b: V) => V,
-): Partial<Record<K, V>> {
-  const sum = { ...a };
-  for (const [key, value] of Object.entries(b) as [K, V][]) {
-    const earlier = sum[key];
-    sum[key] = earlier === undefined ? value : add(earlier, value);
-  }
-  return sum;
+/** Adds the numbers of two objects of one shape, at any depth. A field that one lacks is the other's. */
+function addFields<T>(a: T, b: T): T {
+  if (a === undefined || b === undefined) return a ?? b;
+  if (!isObject(a) || !isObject(b)) return (Number(a) + Number(b)) as T;
+  return Object.fromEntries(Object.keys({ ...a, ...b }).map((key) => [key, addFields(a[key], b[key])])) as T;
 }
