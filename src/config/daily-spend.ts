@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { z } from "zod";
-import type { Usage } from "../journal/usage.ts";
+import { type Usage, unpricedTokens } from "../journal/usage.ts";
 import { createQueue } from "../store/async.ts";
 import { parseObject } from "../store/ndjson.ts";
 import type { StateFolder } from "../store/state-folder.ts";
@@ -62,8 +62,8 @@ export class DailySpend {
     return sum(this.others.spent, this.window.spent.get(path));
   }
 
-  add({ cost, input, output, cacheRead, cacheWrite }: Usage): void {
-    const spent = { usd: cost, tokens: cost > 0 ? 0 : input + output + cacheWrite + Math.ceil(cacheRead / 10) };
+  add(usage: Usage): void {
+    const spent = { usd: usage.cost, tokens: unpricedTokens(usage) };
     if (spent.usd + spent.tokens === 0) return;
     const name = fileOf(0);
     const path = this.folder.path(name);

@@ -1,6 +1,7 @@
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { z } from "zod";
 import { createQueue } from "../store/async.ts";
+import { isNewer, parseObject } from "../store/ndjson.ts";
 import type { Project } from "../store/project.ts";
 import { withLock } from "./files.ts";
 import type { Key, Value } from "./keys.ts";
@@ -121,15 +122,8 @@ export class Remembered {
   private async read(): Promise<Stored | undefined> {
     const bytes = await this.project.userFolder.read(FILE, MAX_BYTES);
     if (!bytes) return emptyStored();
-    let json: unknown;
-    try {
-      json = JSON.parse(legacyHookDecode(bytes));
-    } catch {
-      return undefined;
-    }
-    if (z.object({ v: z.number().gt(VERSION) }).safeParse(json).success) {
-      throw new Error(`${this.path} is from a newer release; update pi-suggester`);
-    }
+    const json = parseObject(legacyHookDecode(bytes));
+    if (isNewer(json, VERSION)) throw new Error(`${this.path} is from a newer release; update pi-suggester`);
     return storedSchema.safeParse(json).data;
   }
 }

@@ -203,15 +203,11 @@ export class Settings {
     ];
     const before = observable();
     this.loaded = loaded;
-    this.update();
-    if (this.phase === "open" && !isDeepStrictEqual(before, observable())) this.deps.onChange();
-  }
-
-  private update(): void {
     const next = this.resolveWith(this.variantName());
     const { config } = isDeepStrictEqual(next.config, this.resolved.config) ? this.resolved : next;
     this.resolved = { ...next, config };
     this.warnings.showNew(this.fileProblems(), next.held);
+    if (this.phase === "open" && !isDeepStrictEqual(before, observable())) this.deps.onChange();
   }
 
   private fileProblems(): Problem[] {

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { counted } from "../safety/format.ts";
 import { messageOf } from "../safety/text.ts";
-import { readNdjson } from "../store/ndjson.ts";
+import { isNewer, readNdjson } from "../store/ndjson.ts";
 import { partsOf, type Rotation } from "../store/rotating-file.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 
@@ -18,7 +18,7 @@ export async function readRows<Row>(
   let [damaged, newer] = [0, 0];
   try {
     damaged = await readNdjson(await folder.read(name, maxBytes), (row) => {
-      if (typeof row.v === "number" && row.v > 1) return newer++;
+      if (isNewer(row, 1)) return newer++;
       const { data } = schema.safeParse(row);
       return data !== undefined && void take(data);
     });

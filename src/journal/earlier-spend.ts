@@ -18,21 +18,14 @@ const prunedLine = z.object({ v: z.literal(1), session: z.string(), spend: spend
 
 const amount = z.number().nonnegative().catch(0);
 const legacyUsage = z
-  .object({
-    calls: amount,
-    inputTokens: amount,
-    outputTokens: amount,
-    cacheReadTokens: amount,
-    cacheWriteTokens: amount,
-    costTotal: amount,
-  })
-  .transform((usage) => ({
-    calls: usage.calls,
-    input: usage.inputTokens,
-    output: usage.outputTokens,
-    cacheRead: usage.cacheReadTokens,
-    cacheWrite: usage.cacheWriteTokens,
-    cost: usage.costTotal,
+  .record(z.string(), amount)
+  .transform(({ calls = 0, ...usage }) => ({
+    calls,
+    input: usage.inputTokens ?? 0,
+    output: usage.outputTokens ?? 0,
+    cacheRead: usage.cacheReadTokens ?? 0,
+    cacheWrite: usage.cacheWriteTokens ?? 0,
+    cost: usage.costTotal ?? 0,
   }))
   .catch(NO_USAGE);
 const legacyFile = z.object({ suggestionUsage: legacyUsage, seederUsage: legacyUsage });

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Note, Transition } from "./records.ts";
-import { addUsage, NO_USAGE, type Usage } from "./usage.ts";
+import { addUsage, NO_USAGE, type Usage, unpricedTokens } from "./usage.ts";
 
 /** How many turns, over all branches, keep their offer and their steering. They bound a checkpoint's size. */
 const REMEMBERED_OFFERS = 80;
@@ -21,7 +21,7 @@ export const usageSchema = z.object({
 });
 const usageNote = usageSchema.extend({ purpose: z.string().optional() });
 
-const candidate = z.object({
+export const candidate = z.object({
   text: z.string().max(4000),
   kind: z.enum(["prediction", "continue", "correction", "compaction", "command"]),
   risk: z.enum(["read_only", "build_test", "ordinary", "destructive"]),
@@ -35,7 +35,7 @@ const offer = z.object({
   dismissed: z.boolean().optional(),
 });
 
-const steering = z.object({
+export const steering = z.object({
   /** The entry id of the user's message, so that a sibling branch never inherits it. */
   anchor: z.string(),
   outcome: z.enum(["accepted_exact", "accepted_edited", "changed_course"]),
@@ -52,7 +52,6 @@ export const spendSchema = z.object({
   seeder: usageSchema,
   /** Calls that were booked with no purpose, by release 0.1.0, are missing here. */
   byPurpose: z.record(z.string(), usageSchema).optional(),
-  /** Tokens that cost nothing as far as pi knows. Cache reads count a tenth, as they are priced. */
   unpricedTokens: amount,
 });
 
@@ -102,8 +101,7 @@ function foldUsage(ledger: Ledger, note: Note): Ledger {
   if (purpose !== "ask") spend[role] = addUsage(spend[role], used);
   if (purpose)
     spend.byPurpose = { ...spend.byPurpose, [purpose]: addUsage(spend.byPurpose?.[purpose] ?? NO_USAGE, used) };
-  if (used.cost === 0)
-    spend.unpricedTokens += used.input + used.output + used.cacheWrite + Math.ceil(used.cacheRead / 10);
+  spend.unpricedTokens += unpricedTokens(used);
   return { ...ledger, spend };
 }
 

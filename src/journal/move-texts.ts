@@ -1,10 +1,8 @@
 import { isAbsolute, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Pause } from "../store/async.ts";
-import type { Fields } from "../store/ndjson.ts";
-import { isObject, parseObject, readNdjson } from "../store/ndjson.ts";
-import type { Project } from "../store/project.ts";
-import { stateFolderAt } from "../store/project.ts";
+import { type Fields, isObject, parseObject, readNdjson } from "../store/ndjson.ts";
+import { type Project, stateFolderAt } from "../store/project.ts";
 import { partsOf } from "../store/rotating-file.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import { blankInPlace, type Texts, withoutTexts } from "../store/texts.ts";
@@ -49,7 +47,7 @@ async function moveTextsOf(folder: StateFolder, texts: Texts, pause: Pause): Pro
     const entries = (await folder.list(sessionFolder(session))).filter(({ name }) => JOURNAL_FILE.test(name));
     names.push(...entries.map(({ name }) => `${sessionFolder(session)}/${name}`));
   }
-  const before = parseObject((await folder.read(CHECKED, MAX_BYTES)) ?? "")?.sizes;
+  const before = parseObject(await folder.read(CHECKED, MAX_BYTES))?.sizes;
   const sizes: Fields = {};
   for (const name of names) {
     await pause();

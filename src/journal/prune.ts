@@ -4,8 +4,7 @@ import type { StateFolder } from "../store/state-folder.ts";
 import { PRUNED_SPEND } from "./earlier-spend.ts";
 import { JOURNAL_VERSION } from "./records.ts";
 import { restore } from "./restore.ts";
-import type { Journals } from "./segments.ts";
-import { listSegments, SESSIONS, sessionFolder } from "./segments.ts";
+import { type Journals, listSegments, SESSIONS, sessionFolder } from "./segments.ts";
 
 const MAX_JOURNAL_BYTES = 32 * 1024 * 1024;
 /** A segment written this recently may have a live writer. */

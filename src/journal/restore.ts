@@ -5,8 +5,7 @@ import { EMPTY_LEDGER, foldLedger, type Ledger, ledgerSchema } from "./ledger.ts
 import type { SavedState } from "./records.ts";
 import { replay } from "./replay.ts";
 import { resumeState, saveState } from "./saved-state.ts";
-import type { Journals } from "./segments.ts";
-import { listSegments, readSegment, type Segment, sessionFolder } from "./segments.ts";
+import { type Journals, listSegments, readSegment, type Segment, sessionFolder } from "./segments.ts";
 
 /** How far back another process on this session may still be writing. */
 const LIVE_SEGMENTS = 12;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Rotation } from "../store/rotating-file.ts";
+import { candidate, steering } from "./ledger.ts";
 
 /** `runs.ndjson`: the experiment's results. It holds no prompt text and outlives pruned journals. */
 export const RUNS: Rotation = { name: "runs.ndjson", fileBytes: 2 * 1024 * 1024, keptBytes: 64 * 1024 * 1024 };
@@ -23,7 +24,7 @@ const run = z.object({
   fallback: z.string().optional(),
   result: z.enum(["offered", "empty", "failed", "cancelled"]),
   /** What led the offer. */
-  lead: z.enum(["prediction", "continue", "correction", "compaction", "command"]).optional(),
+  lead: candidate.shape.kind.optional(),
   length: z.number(),
   latencyMs: z.number(),
   usage: z.object({ calls: z.number(), ...tokens, cost: z.number() }),
@@ -35,10 +36,10 @@ const run = z.object({
 const outcome = z.object({
   ...common,
   kind: z.literal("outcome"),
-  steering: z.enum(["accepted_exact", "accepted_edited", "changed_course"]),
+  steering: steering.shape.outcome,
   /** False when the ghost was never painted: then `changed_course` is no rejection. */
   seen: z.boolean(),
-  via: z.enum(["key", "word", "typed"]).optional(),
+  via: steering.shape.via,
   /** The kind of the candidate that came closest, and its risk class. */
   matched: z.string(),
   risk: z.string(),

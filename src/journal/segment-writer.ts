@@ -2,8 +2,7 @@ import { createBatch } from "../store/async.ts";
 import { codeOf } from "../store/state-folder.ts";
 import { type Checkpoint, JOURNAL_VERSION, type Note, type Transition } from "./records.ts";
 import type { SessionState } from "./restore.ts";
-import type { Journals } from "./segments.ts";
-import { listSegments, segmentName, segmentNumber, sessionFolder } from "./segments.ts";
+import { type Journals, listSegments, segmentName, segmentNumber, sessionFolder } from "./segments.ts";
 
 const RECORDS_PER_SEGMENT = 500;
 /** Above this, a last checkpoint is worth its bytes: the next start then has nothing to replay. */

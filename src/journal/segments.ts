@@ -1,5 +1,4 @@
-import type { Fields } from "../store/ndjson.ts";
-import { readNdjson } from "../store/ndjson.ts";
+import { type Fields, isNewer, readNdjson } from "../store/ndjson.ts";
 import type { Project } from "../store/project.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import { folderName } from "../store/texts.ts";
@@ -60,6 +59,6 @@ export async function readSegment(
     checkpoint: all[0]?.kind === "checkpoint" ? all[0] : undefined,
     records: all.filter((record) => record.kind !== "checkpoint"),
     damagedLines: damaged + objects.length - all.length,
-    isNewer: Number(objects[0]?.v) > JOURNAL_VERSION,
+    isNewer: isNewer(objects[0], JOURNAL_VERSION),
   };
 }

@@ -33,6 +33,11 @@ export function totalTokens(usage: Tokens): number {
   return usage.input + usage.output + usage.cacheRead + usage.cacheWrite;
 }
 
+/** Tokens that cost nothing as far as pi knows. Cache reads count a tenth, as they are priced. */
+export function unpricedTokens({ cost, input, output, cacheRead, cacheWrite }: Usage): number {
+  return cost > 0 ? 0 : input + output + cacheWrite + Math.ceil(cacheRead / 10);
+}
+
 /** Dollars per million tokens. On pi 1.x, a long prompt moves the whole request to a tier's prices. */
 type Prices = Model<Api>["cost"] & { tiers?: (Model<Api>["cost"] & { inputTokensAbove: number })[] };
 

@@ -1,21 +1,21 @@
 import { plainText } from "../safety/text.ts";
 
-const anyOf = (names: string): string => `(?:${names.trim().split(/\s+/).join("|")})`;
+const oneOfWords = (names: string): string => `(?:${names.trim().split(/\s+/).join("|")})`;
 
 const STATE = /(?:^|\/)\.(?:git|hg|svn|jj|pi\/(?:suggester|agent))(?:\/|$)/i;
-const SECRET_NAMES = anyOf(String.raw`
+const SECRET_NAMES = oneOfWords(String.raw`
   \.env(?:rc)?(?:[._-][^/]*)? \.dev\.vars[^/]* \.flaskenv \.npmrc \.yarnrc(?:\.yml)? \.pypirc [._]netrc \.pgpass \.my\.cnf
   \.htpasswd \.git-credentials \.dockercfg \.s3cfg \.boto \.vault[-_](?:token|pass)[^/]* \.[a-z]+_history kubeconfig
   id_(?:rsa|dsa|ecdsa|ed25519)[^/]* auth\.json wp-config\.php local\.settings\.json
   \.terraformrc terraform\.rc \.terraform(?:\.d)? \.renviron \.sentryclirc \.databrickscfg \.msmtprc \.authinfo
   \.mylogin\.cnf \.pg_service\.conf rclone\.conf
   \.ssh \.aws \.azure \.gnupg \.kube \.docker \.password-store \.?secrets? \.?credentials?`);
-const SECRET_ENDINGS = anyOf(
+const SECRET_ENDINGS = oneOfWords(
   "env pem key p8 p12 pfx ppk jks keystore keytab kdbx gpg asc age ovpn tfvars tfstate secrets?",
 );
-const SECRET_WORDS = anyOf("secrets? credentials? passwords? service[-_]?account(?:key)? api[-_]?keys?");
+const SECRET_WORDS = oneOfWords("secrets? credentials? passwords? service[-_]?account(?:key)? api[-_]?keys?");
 const SOURCE_ENDINGS =
-  anyOf(`[cm]?[jt]sx? vue svelte astro html? s?css less pyi? rb erb php go rs java kts? scala groovy cs
+  oneOfWords(`[cm]?[jt]sx? vue svelte astro html? s?css less pyi? rb erb php go rs java kts? scala groovy cs
   fs swift dart mm? [ch](?:c|pp|xx)? zig nim lua p[lm] r jl exs? erl hs mli? clj[cs]? elm proto graphql mdx? rst adoc`);
 const COPY_ENDING = /(?:\.(?:bak|backup|old|orig|save|local)|~){1,3}$/i;
 const SECRET = new RegExp(
@@ -28,7 +28,7 @@ const SECRET = new RegExp(
   "i",
 );
 const BINARY_ENDINGS =
-  anyOf(`png jpe?g gif webp ico bmp tiff? pdf zip gz tgz bz2 xz zst 7z tar jar class exe dll so dylib
+  oneOfWords(`png jpe?g gif webp ico bmp tiff? pdf zip gz tgz bz2 xz zst 7z tar jar class exe dll so dylib
   o a node wasm pyc woff2? ttf otf eot mp[34] mov wav ogg webm sqlite3? db`);
 const BINARY = new RegExp(String.raw`\.${BINARY_ENDINGS}$`, "i");
 const KEY_FILE = /^\s*-----BEGIN [A-Z ]{0,30}PRIVATE KEY|^PuTTY-User-Key-File|"private_key": ?"-----BEGIN/;

@@ -8,6 +8,7 @@ import { parse } from "../config/jsonc.ts";
 import { excerpt, redact } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
 import { createQueue } from "../store/async.ts";
+import { type Fields, isNewer, parseObject } from "../store/ndjson.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import type { Snapshot } from "./contents.ts";
 import { describeIssues, GENERATOR, MAX_KEY_FILES, SEED_VERSION, type Seed, seedSchema } from "./schema.ts";
@@ -96,7 +97,7 @@ export class SeedStore {
         await this.folder.write(SEED_FILE, source);
         this.source = source;
         this.problem = undefined;
-        if (!isNewer(await this.readJson(BASIS_FILE, MAX_BASIS_BYTES), "v", BASIS_VERSION)) {
+        if (!isNewer(await this.readJson(BASIS_FILE, MAX_BASIS_BYTES), BASIS_VERSION)) {
           await this.folder.write(BASIS_FILE, JSON.stringify({ v: BASIS_VERSION, files: basis }));
         }
       } catch (error) {
@@ -121,12 +122,8 @@ export class SeedStore {
     return texts;
   }
 
-  private async readJson(name: string, maxBytes: number): Promise<Record<string, unknown> | undefined> {
-    try {
-      return JSON.parse(String(await this.folder.read(name, maxBytes)));
-    } catch {
-      return undefined;
-    }
+  private readJson(name: string, maxBytes: number): Promise<Fields | undefined> {
+    return this.folder.read(name, maxBytes).then(parseObject, () => undefined);
   }
 
   private async load(): Promise<void> {
@@ -160,7 +157,7 @@ function parseSeed(path: string, source: string | undefined): Reading {
     if (error || !root) return damaged(path, `it is not JSON${error ? `, at line ${error.line}: ${error.what}` : ""}`);
     json = getNodeValue(root);
   }
-  if (isNewer(json, "seedVersion", SEED_VERSION)) {
+  if (isNewer(json, SEED_VERSION, "seedVersion")) {
     return { problem: { kind: "newer", message: `${path} is from a newer release, and is left untouched` } };
   }
   const parsed = seedSchema.safeParse(json);
@@ -169,9 +166,4 @@ function parseSeed(path: string, source: string | undefined): Reading {
 
 function damaged(path: string, cause: string): Reading {
   return { problem: { kind: "damaged", message: `${path} is damaged (${cause}); the next seeding sets it aside` } };
-}
-
-function isNewer(json: unknown, key: string, ours: number): boolean {
-  const version = (json as Record<string, unknown> | null | undefined)?.[key];
-  return typeof version === "number" && version > ours;
 }

@@ -42,10 +42,15 @@ export async function readNdjson(
   return damaged;
 }
 
-/** The JSON object in one line, or undefined when it holds anything else. */
-export function parseObject(line: string | Buffer): Fields | undefined {
+/** Whether a later release wrote this row or file. */
+export function isNewer(stored: unknown, ourVersion: number, field = "v"): boolean {
+  return isObject(stored) && typeof stored[field] === "number" && stored[field] > ourVersion;
+}
+
+/** The JSON object in a line or a file, or undefined for anything else. */
+export function parseObject(text: string | Buffer = ""): Fields | undefined {
   try {
-    const value: unknown = JSON.parse(line.toString().trim());
+    const value: unknown = JSON.parse(text.toString().trim());
     return isObject(value) ? value : undefined;
   } catch {
     return undefined;

@@ -1,7 +1,6 @@
 import { dirname, isAbsolute, resolve } from "node:path";
 import { textOf } from "../../conversation/messages.ts";
-import type { SessionEntry } from "../../history/session-file.ts";
-import { listSessionFiles, readSessionHeader, readSessionTree } from "../../history/session-file.ts";
+import { listSessionFiles, readSessionHeader, readSessionTree, type SessionEntry } from "../../history/session-file.ts";
 import { Withheld } from "../../history/withheld.ts";
 import type { RoleModel } from "../../host.ts";
 import { costOf, tokensOfChars } from "../../journal/usage.ts";

@@ -5,10 +5,8 @@ export function formatModelScore({ turns, model, local, thresholds }: ModelScore
   const { judged } = model;
   const headings = ["Confidence", "Coverage", "Exact", "Closeness", "Keys saved", "Wrong ghosts"];
   if (judged) headings.push("Served", "Usable");
-  const row = (cells: string[]): string =>
-    cells.map((cell, column) => cell.padStart(headings[column]?.length ?? 0)).join("  ");
-  const typingCells = (score: TypingScore): string[] =>
-    score.prompts === 0 ? ["-", "-"] : [percent(score.saved), score.wrongGhostsPerPrompt.toFixed(2)];
+  const row = (cells: string[]): string => rowUnder(headings, cells);
+  const typingCells = (score: TypingScore): string[] => (score.prompts === 0 ? ["-", "-"] : scoreCells(score));
   const cellsOf = (figures: ModelFigures): string[] => [
     `${figures.minConfidence === model.minConfidence ? "* " : ""}${figures.minConfidence.toFixed(2)}`,
     percent(figures.coverage),
@@ -34,6 +32,14 @@ export function formatModelScore({ turns, model, local, thresholds }: ModelScore
     `Keys saved and wrong ghosts (a prompt) include local completion. Prompts short enough to score: ${local.prompts}.`,
     ...(judged ? ["Served is a share of all turns, and Usable a share of the suggestions shown."] : []),
   ];
+}
+
+export function rowUnder(headings: string[], cells: string[]): string {
+  return cells.map((cell, column) => cell.padStart(headings[column]?.length ?? 0)).join("  ");
+}
+
+export function scoreCells({ saved, wrongGhostsPerPrompt }: TypingScore): string[] {
+  return [percent(saved), wrongGhostsPerPrompt.toFixed(2)];
 }
 
 function percent(fraction: number): string {

@@ -4,6 +4,7 @@ import { ModelScores } from "../../completion/local-model/model-scores.ts";
 import type { ModelProcess } from "../../completion/local-model/process.ts";
 import { turnContextOf } from "../../conversation/digest.ts";
 import { oneLine } from "../../safety/text.ts";
+import { rowUnder, scoreCells } from "./model-table.ts";
 import { type Person, replayTurns, type TurnRef } from "./replay.ts";
 import { isScored, scoreOf, sumTallies, type Tally, type TypingScore, tallyTyping, tallyWithModel } from "./typing.ts";
 
@@ -109,14 +110,10 @@ function fishOver(earlier: string[]): (draft: string) => string | undefined {
 export function formatTypingReport(report: TypingReport): string {
   const model = report.localModel ? ["model: saved", "model: wrong"] : [];
   const headings = ["Prompts", "Keys saved", "Wrong ghosts", ...model, "fish: saved", "fish: wrong"];
-  const row = (cells: string[], name: string): string =>
-    [...cells.map((cell, column) => cell.padStart(headings[column]?.length ?? 0)), oneLine(name)].join("  ");
+  const row = (cells: string[], name: string): string => rowUnder(headings, [...cells, oneLine(name)]);
   const cellsOf = ({ typing, localModel, fish }: Figures): string[] => [
     String(typing.prompts),
-    ...[typing, ...(localModel ? [localModel] : []), fish].flatMap((score) => [
-      `${(score.saved * 100).toFixed(1)}%`,
-      score.wrongGhostsPerPrompt.toFixed(2),
-    ]),
+    ...[typing, ...(localModel ? [localModel] : []), fish].flatMap(scoreCells),
   ];
   return [
     row(headings, "Folder"),

@@ -1,7 +1,13 @@
 import type { ChartName } from "../../../machines/chart.ts";
 import { type StoredSegment, storedSegments } from "../../journal/prune.ts";
-import type { Journals } from "../../journal/segments.ts";
-import { listSegments, readSegment, SESSIONS, type Segment, sessionFolder } from "../../journal/segments.ts";
+import {
+  type Journals,
+  listSegments,
+  readSegment,
+  SESSIONS,
+  type Segment,
+  sessionFolder,
+} from "../../journal/segments.ts";
 import { messageOf, oneLine } from "../../safety/text.ts";
 import { createPause } from "../../store/async.ts";
 import type { StateFolder } from "../../store/state-folder.ts";
