@@ -1,7 +1,7 @@
 import type { Scope } from "../config/files.ts";
 import { findKey, KEYS, type Key, keyNamed } from "../config/keys.ts";
 import { isDisplayKey, variantKey } from "../config/layers.ts";
-import { describeHeld } from "../config/notices.ts";
+import { describeUntrusted } from "../config/notices.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { checkValue, clearValue, placeOf, saveValue } from "./config-change.ts";
@@ -45,14 +45,14 @@ export const trustCommand: Command = {
   usage: "",
   summary: "Review and confirm the values that are held back from this project's files",
   async run({ session: { settings }, ctx, notify }) {
-    const all = settings.unconfirmed();
+    const all = settings.untrusted();
     if (all.length === 0) return notify("Nothing in this project's files waits for your confirmation.");
     const shown = all.slice(0, MAX_TRUSTED_AT_ONCE);
-    const lines = shown.map((held) => `- ${describeHeld(held)}, in ${settings.files[held.origin].name}`);
+    const lines = shown.map((each) => `- ${describeUntrusted(each)}, in ${settings.files[each.origin].name}`);
     // Not `confirm`, whose first choice is yes: a second Enter must not allow anything.
     const answer = await select(ctx, ["This project's files ask for:", ...lines].join("\n"), [NO, YES]);
     if (answer !== YES) return notify("Nothing was confirmed.");
-    await settings.confirm(shown);
+    await settings.trust(shown);
     const more =
       all.length > shown.length ? ` ${all.length - shown.length} more wait: run /suggester trust again.` : "";
     notify(`Confirmed. A value that changes is held back again.${more}`);

@@ -21,7 +21,7 @@ export interface LoadedFiles {
   user: ConfigFile;
   project: ConfigFile;
   variants: VariantsFile;
-  /** A config that is not applied, but whose off switch holds. */
+  /** A config that is not applied, but whose off switch counts. */
   offSwitchPath?: string;
   /** Shown once ever, where a problem is shown once a session. */
   oneTimeNotices: Problem[];

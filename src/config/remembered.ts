@@ -22,14 +22,14 @@ const storedSchema = z.object({
 type Stored = z.output<typeof storedSchema>;
 
 /**
- * What is remembered across sessions: confirmed project values, one-time notices and small counters.
+ * What is remembered across sessions: trusted project values, one-time notices and small counters.
  * It lives in the user's folder, where a clone cannot write. The synchronous methods never touch the disk or throw.
  */
 export class Remembered {
   readonly path: string;
   private readonly project: Project;
   private readonly enqueue = createQueue();
-  private confirmed: string[] = [];
+  private trusted: string[] = [];
   private readonly unsaved: string[] = [];
   private readonly told = new Set<string>();
   private readonly counts = new Map<string, number>();
@@ -59,15 +59,15 @@ export class Remembered {
     this.saveSoon();
   }
 
-  isConfirmed(key: Key, value: Value): boolean {
-    return [...this.confirmed, ...this.unsaved].includes(confirmation(key, value));
+  isTrusted(key: Key, value: Value): boolean {
+    return [...this.trusted, ...this.unsaved].includes(entryOf(key, value));
   }
 
-  /** Rejects when it cannot be saved, and then holds for this session only. */
-  async confirm(values: { key: Key; value: Value }[]): Promise<void> {
-    const confirmations = values.map(({ key, value }) => confirmation(key, value));
-    await this.save(confirmations).catch((error: unknown) => {
-      this.unsaved.push(...confirmations);
+  /** Rejects when it cannot be saved, and then lasts for this session only. */
+  async trust(values: { key: Key; value: Value }[]): Promise<void> {
+    const entries = values.map(({ key, value }) => entryOf(key, value));
+    await this.save(entries).catch((error: unknown) => {
+      this.unsaved.push(...entries);
       throw error;
     });
   }
@@ -92,7 +92,7 @@ export class Remembered {
     this.saveTimer ??= setTimeout(() => this.flush(), SAVE_DELAY_MS).unref();
   }
 
-  private save(confirmations: string[]): Promise<void> {
+  private save(entries: string[]): Promise<void> {
     clearTimeout(this.saveTimer);
     this.saveTimer = undefined;
     const { userFolder, mainRoot } = this.project;
@@ -100,8 +100,8 @@ export class Remembered {
       const found = await this.read();
       if (!found) await userFolder.setAside(FILE);
       const stored = found ?? emptyStored();
-      if (confirmations.length > 0) {
-        stored.confirmed[mainRoot] = [...new Set([...(stored.confirmed[mainRoot] ?? []), ...confirmations])];
+      if (entries.length > 0) {
+        stored.confirmed[mainRoot] = [...new Set([...(stored.confirmed[mainRoot] ?? []), ...entries])];
       }
       this.merge(stored);
       const next: Stored = { ...stored, told: [...this.told], counts: Object.fromEntries(this.counts) };
@@ -113,7 +113,7 @@ export class Remembered {
   }
 
   private merge({ confirmed, told, counts }: Stored): void {
-    this.confirmed = [this.project.root, this.project.mainRoot].flatMap((root) => confirmed[root] ?? []);
+    this.trusted = [this.project.root, this.project.mainRoot].flatMap((root) => confirmed[root] ?? []);
     for (const id of told) this.told.add(id);
     for (const [name, count] of Object.entries(counts)) this.counts.set(name, Math.max(count, this.count(name)));
   }
@@ -128,7 +128,7 @@ export class Remembered {
   }
 }
 
-function confirmation(key: Key, value: Value): string {
+function entryOf(key: Key, value: Value): string {
   return `${key.name}=${JSON.stringify(value)}`;
 }
 

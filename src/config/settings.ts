@@ -8,9 +8,9 @@ import { editFile, possiblePaths, type Scope, type SettingsFile } from "./files.
 import { ENABLED, type Key, modelKey, type Value } from "./keys.ts";
 import { type Layer, type Problem, userOnlyMessage } from "./layers.ts";
 import { type LoadedFiles, loadFiles, nothingLoaded } from "./load.ts";
-import { describeHeld, heldMessages, type Notify, Warnings } from "./notices.ts";
+import { describeUntrusted, type Notify, untrustedMessages, Warnings } from "./notices.ts";
 import { Remembered } from "./remembered.ts";
-import { type HeldValue, isGuarded, type Resolved, type ResolvedValue, resolve } from "./resolve.ts";
+import { isGuarded, type Resolved, type ResolvedValue, resolve, type UntrustedValue } from "./resolve.ts";
 import type { Config, Role } from "./schema.ts";
 
 // Polling, unlike fs.watch, follows a file whose folder does not exist yet, an editor's rename and a link.
@@ -97,9 +97,9 @@ export class Settings {
     return this.entry(modelKey(role)).isUsersOwn;
   }
 
-  /** Problems in the files and held-back values, each with its remedy. Holds no instruction text. */
+  /** Problems in the files and untrusted values, each with its remedy. Quotes no instruction. */
   problems(): string[] {
-    return [...this.fileProblems().map(({ message }) => message), ...heldMessages(this.resolved.held)];
+    return [...this.fileProblems().map(({ message }) => message), ...untrustedMessages(this.resolved.untrusted)];
   }
 
   /** A key's present value, and where it comes from. */
@@ -113,25 +113,25 @@ export class Settings {
     return this.loaded[this.deps.project.isHome ? "user" : scope].layer;
   }
 
-  /** What the project's config and any of its variants may do only once confirmed. */
-  unconfirmed(): HeldValue[] {
-    const held = this.variantNames().flatMap((name) => this.resolveWith(name).held);
-    const confirmable = held.filter(({ reason }) => reason !== "off");
-    return [...new Map(confirmable.map((each) => [describeHeld(each), each])).values()];
+  /** What the project's config and any of its variants may do only once trusted. */
+  untrusted(): UntrustedValue[] {
+    const untrusted = this.variantNames().flatMap((name) => this.resolveWith(name).untrusted);
+    const trustable = untrusted.filter(({ reason }) => reason !== "off");
+    return [...new Map(trustable.map((each) => [describeUntrusted(each), each])).values()];
   }
 
-  confirm(values: HeldValue[]): Promise<void> {
-    return this.reloadAfter(() => this.remembered.confirm(values));
+  trust(values: UntrustedValue[]): Promise<void> {
+    return this.reloadAfter(() => this.remembered.trust(values));
   }
 
-  /** A value that the user sets counts as confirmed. */
+  /** A value that the user sets counts as trusted. */
   set(scope: Scope, key: Key, value: Value): Promise<void> {
     return this.reloadAfter(async () => {
       if (key.isUserOnly && scope !== "user") throw new Error(userOnlyMessage(key));
       const change = (text: string): string =>
         scope === "variant" ? setVariantKey(text, this.variantName(), key, value) : setKey(text, key, value);
-      // Confirmed first, so that another running pi never sees the value unconfirmed.
-      if (scope !== "user" && isGuarded(key)) await this.remembered.confirm([{ key, value }]).catch(this.report);
+      // Trusted first, so that another running pi never sees the value untrusted.
+      if (scope !== "user" && isGuarded(key)) await this.remembered.trust([{ key, value }]).catch(this.report);
       await editFile(this.files[scope], change);
     });
   }
@@ -154,7 +154,7 @@ export class Settings {
     return this.launchSwitch ?? (offSwitchPath && `"enabled": false in ${offSwitchPath}`);
   }
 
-  /** Takes effect before the disk is touched, and holds for this session even when it cannot be saved. */
+  /** Takes effect before the disk is touched, and lasts for this session even when it cannot be saved. */
   async switchOff(): Promise<void> {
     this.isOffUnsaved = true;
     this.apply(this.loaded);
@@ -206,7 +206,7 @@ export class Settings {
     const next = this.resolveWith(this.variantName());
     const { config } = isDeepStrictEqual(next.config, this.resolved.config) ? this.resolved : next;
     this.resolved = { ...next, config };
-    this.warnings.showNew(this.fileProblems(), next.held);
+    this.warnings.showNew(this.fileProblems(), next.untrusted);
     if (this.phase === "open" && !isDeepStrictEqual(before, observable())) this.deps.onChange();
   }
 
@@ -221,7 +221,7 @@ export class Settings {
       project: this.loaded.project.layer,
       variant: this.layer("variant", variant),
       isForcedOff: this.forcedOffBy() !== undefined,
-      isConfirmed: (key, value) => this.deps.project.isHome || this.remembered.isConfirmed(key, value),
+      isTrusted: (key, value) => this.deps.project.isHome || this.remembered.isTrusted(key, value),
     });
   }
 }

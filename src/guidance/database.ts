@@ -36,7 +36,7 @@ export async function findDatabase(workspace: Workspace, scratch: string): Promi
   if (mode === "per-repo") {
     if (!(await linkStats(join(workspace.cwd, CGC_FOLDER)))) return undefined;
     const folder = join(workspace.cwd, CGC_FOLDER, "db");
-    const backend = (await holdsNoLink(folder)) ? await newestBackend(folder) : undefined;
+    const backend = (await hasNoLink(folder)) ? await newestBackend(folder) : undefined;
     return backend ? open(folder, backend, scratch) : {};
   }
   const folder = join(user, "global", "db");
@@ -66,7 +66,7 @@ async function newestBackend(folder: string): Promise<string | undefined> {
 }
 
 /** A workspace's folder may have come with a clone, and cgc writes to what it opens. */
-async function holdsNoLink(folder: string): Promise<boolean> {
+async function hasNoLink(folder: string): Promise<boolean> {
   const folders = await Promise.all([join(folder, ".."), folder].map(linkStats));
   if (!folders.every((stats) => stats?.isDirectory())) return false;
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);

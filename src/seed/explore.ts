@@ -93,17 +93,17 @@ export async function explore(exploration: Exploration): Promise<Accepted> {
     for (const call of calls) {
       signal.throwIfAborted();
       const maxBytes = Math.floor((bounds.tokens - RESERVED_TOKENS - spent) * FILE_BYTES_PER_TOKEN);
-      const { text, accepted, ...verdict } = await answer(call, isCutOff, maxBytes, exploration);
+      const { text, accepted, ...status } = await answer(call, isCutOff, maxBytes, exploration);
       const tokens = tokensOfFileBytes(Buffer.byteLength(text));
       const result = text ? redactedStart(text, NOTE_CHARS) : undefined;
-      exploration.note("tool", { ...describeCall(call), ...verdict, tokens, step, result });
+      exploration.note("tool", { ...describeCall(call), ...status, tokens, step, result });
       if (accepted) return accepted;
       spent += tokens;
       const isNearBound =
         bounds.steps - step <= 2 || spent >= bounds.tokens * 0.8 || deadline - Date.now() < bounds.ms * 0.3;
       const reminder = isNearBound && call === calls.at(-1) ? `\n\n[You are near a limit. Call ${SUBMIT} now.]` : "";
       spent += tokensOfFileBytes(reminder.length);
-      messages.push(resultMessage(call, text + reminder, verdict.outcome !== "ok"));
+      messages.push(resultMessage(call, text + reminder, status.outcome !== "ok"));
     }
   }
   throw new Error(`no seed within ${bounds.steps} steps`);

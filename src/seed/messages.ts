@@ -105,7 +105,7 @@ export function describeHold(reason: HoldReason, situation: Situation): string {
 
 /** `stale` is what the last check found. */
 export function describeStatus(
-  hold: HoldReason | null,
+  obstacle: HoldReason | null,
   stale: Trigger,
   checkError: string | undefined,
   situation: Situation,
@@ -113,22 +113,22 @@ export function describeStatus(
   const { seed, problem } = situation;
   return [
     seed ? `written ${seed.generatedAt.slice(0, 10) || "at an unknown time"}` : "none yet",
-    checkError && hold !== "running" ? `not seeding: ${checkError}` : describeOutlook(hold, stale, situation),
+    checkError && obstacle !== "running" ? `not seeding: ${checkError}` : describeOutlook(obstacle, stale, situation),
     problem?.kind === "damaged" && problem.message,
   ]
     .filter(Boolean)
     .join("; ");
 }
 
-function describeOutlook(hold: HoldReason | null, stale: Trigger, situation: Situation): string | undefined {
+function describeOutlook(obstacle: HoldReason | null, stale: Trigger, situation: Situation): string | undefined {
   const { seed, context } = situation;
-  if (hold === "running") {
+  if (obstacle === "running") {
     const followUp = context.pending.reasons.length > 0 ? `, and then perhaps again (${why(context.pending)})` : "";
     return `seeding now (${why(context.current)})${followUp}`;
   }
-  if (hold === "backoff") return describeHold(hold, situation);
-  if (hold && hold !== "cooldown") return `not seeding: ${describeHold(hold, situation)}`;
-  const when = hold && describeHold(hold, situation);
+  if (obstacle === "backoff") return describeHold(obstacle, situation);
+  if (obstacle && obstacle !== "cooldown") return `not seeding: ${describeHold(obstacle, situation)}`;
+  const when = obstacle && describeHold(obstacle, situation);
   if (!seed) {
     const wait = stale.reasons.length > 0 ? "" : " once git tracks a document or a manifest";
     return when ?? `seeding follows a completed turn${wait}, or /suggester reseed`;

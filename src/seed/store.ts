@@ -47,8 +47,8 @@ export class SeedStore {
   problem: SeedProblem | undefined;
   lastRun = NEVER_RAN;
   private readonly folder: StateFolder;
-  /** What the file held when last read, so that an unchanged seed stays the same object. */
-  private source: string | undefined;
+  /** The file as it was last read, so that an unchanged seed stays the same object. */
+  private lastText: string | undefined;
   private texts: { seed: Seed; byHash: Map<string, string> } | undefined;
   /** A slow read must not land after a later write. */
   private readonly enqueue = createQueue();
@@ -62,7 +62,7 @@ export class SeedStore {
     return this.enqueue(async () => {
       const before = this.problem?.message;
       await this.load().catch((error: unknown) => {
-        this.source = undefined;
+        this.lastText = undefined;
         this.problem = { kind: "unreadable", message: messageOf(error) };
       });
       if (this.problem && this.problem.message !== before) this.folder.report(this.problem.message);
@@ -93,9 +93,9 @@ export class SeedStore {
         if (this.problem?.kind === "damaged") await this.folder.setAside(SEED_FILE);
         else if (this.problem) throw new Error(this.problem.message);
         if (this.seed && this.seed.generatorVersion !== GENERATOR) await this.folder.keepOriginal(SEED_FILE);
-        const source = `${JSON.stringify(seed, null, 2)}\n`;
-        await this.folder.write(SEED_FILE, source);
-        this.source = source;
+        const text = `${JSON.stringify(seed, null, 2)}\n`;
+        await this.folder.write(SEED_FILE, text);
+        this.lastText = text;
         this.problem = undefined;
         if (!isNewer(await this.readJson(BASIS_FILE, MAX_BASIS_BYTES), BASIS_VERSION)) {
           await this.folder.write(BASIS_FILE, JSON.stringify({ v: BASIS_VERSION, files: basis }));
@@ -130,14 +130,14 @@ export class SeedStore {
     const size = (await this.folder.size(SEED_FILE)) ?? 0;
     const isHuge = size > MAX_SEED_BYTES;
     const bytes = isHuge ? undefined : await this.folder.read(SEED_FILE, MAX_SEED_BYTES);
-    const source = isHuge ? `${size} bytes` : bytes && legacyHookDecode(bytes);
-    if (source === this.source && this.problem?.kind !== "unreadable") return;
-    this.source = source;
+    const text = isHuge ? `${size} bytes` : bytes && legacyHookDecode(bytes);
+    if (text === this.lastText && this.problem?.kind !== "unreadable") return;
+    this.lastText = text;
     const path = this.folder.path(SEED_FILE);
     const { seed, problem } = isHuge
       ? damaged(path, `it has ${size} bytes, over the limit of ${MAX_SEED_BYTES}`)
-      : parseSeed(path, source);
-    const isMisencoded = seed && bytes && source?.includes("\ufffd") && !isUtf8(bytes);
+      : parseSeed(path, text);
+    const isMisencoded = seed && bytes && text?.includes("\ufffd") && !isUtf8(bytes);
     this.seed = seed;
     this.problem = isMisencoded ? { kind: "unreadable", message: `${path} is not UTF-8; save it as UTF-8` } : problem;
   }
@@ -145,15 +145,15 @@ export class SeedStore {
 
 type Reading = { seed?: Seed; problem?: SeedProblem };
 
-function parseSeed(path: string, source: string | undefined): Reading {
-  if (source === undefined) return {};
+function parseSeed(path: string, text: string | undefined): Reading {
+  if (text === undefined) return {};
   let json: unknown;
   try {
-    json = JSON.parse(source);
+    json = JSON.parse(text);
   } catch {
-    if (source.includes("\0")) return damaged(path, "it is neither UTF-8 nor UTF-16 with a BOM");
+    if (text.includes("\0")) return damaged(path, "it is neither UTF-8 nor UTF-16 with a BOM");
     // A comment or a trailing comma from an edit by hand must not cost a new run.
-    const { root, error } = parse(source);
+    const { root, error } = parse(text);
     if (error || !root) return damaged(path, `it is not JSON${error ? `, at line ${error.line}: ${error.what}` : ""}`);
     json = getNodeValue(root);
   }

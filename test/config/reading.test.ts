@@ -24,7 +24,7 @@ describe("layers", () => {
     const user = { suggestion: { maxSuggestionChars: 150, maxToolSignals: 3 }, reseed: { turnCheckInterval: 2 } };
     const at = place({ user, project: golden("config-8.json"), variants: golden("variants-1.json") });
     const { settings } = await at.open();
-    await settings.confirm(settings.unconfirmed());
+    await settings.trust(settings.untrusted());
     expect(settings.current()).toMatchObject({
       suggestion: {
         maxSuggestionChars: 40,
@@ -61,7 +61,7 @@ describe("layers", () => {
   test("the display keys get one notice in all, counted only where it could be seen", async () => {
     const at = place({ project: golden("config-8.json") });
     const { settings } = await at.open({ watch: false });
-    await settings.confirm(settings.unconfirmed());
+    await settings.trust(settings.untrusted());
     expect((await at.open({ watch: true })).notices).toEqual([expect.stringMatching(/displayMode.*showPanelStatus/)]);
     expect((await at.open({ watch: true })).notices).toEqual([]);
     expect((await place({ project: { suggestion: { displayMode: "ghost" } } }).open()).notices).toEqual([]);

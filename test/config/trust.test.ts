@@ -23,7 +23,7 @@ describe("a cloned repository", () => {
     expect(run.settings.current()).toEqual(DEFAULT_CONFIG);
     expect(run.notices).toEqual([expect.stringMatching(/far\/x.*sessionUsd = 9.*\/suggester trust$/)]);
     expect(run.settings.problems()).toEqual(run.notices);
-    await run.settings.confirm(run.settings.unconfirmed());
+    await run.settings.trust(run.settings.untrusted());
     expect(run.changes).toBe(1);
     const later = await at.open();
     expect(later.settings.current()).toMatchObject({ ...GREEDY, inference: { suggesterModel: "far/x" } });
@@ -74,7 +74,7 @@ describe("a cloned repository", () => {
     const { settings, notices } = await place({ project }).open();
     expect(settings.current()).toEqual(DEFAULT_CONFIG);
     expect(notices).toEqual([expect.stringMatching(/askKey.*askWhileTyping.*onSessionStart.*cooldownMinutes.*trust$/)]);
-    await settings.confirm(settings.unconfirmed());
+    await settings.trust(settings.untrusted());
     expect(settings.current()).toMatchObject(project);
   });
 
@@ -92,7 +92,7 @@ describe("a cloned repository", () => {
     const completion = { importFrom: ["codex"], localModelFile: "/models/my  own.gguf" };
     const at = place({ project: { completion } });
     const { settings, notices } = await at.open();
-    expect([settings.current(), settings.unconfirmed()]).toEqual([DEFAULT_CONFIG, []]);
+    expect([settings.current(), settings.untrusted()]).toEqual([DEFAULT_CONFIG, []]);
     expect(notices).toEqual(Object.keys(completion).map((name) => expect.stringMatching(`${name} can be set only in`)));
     await expect(settings.set("project", keyNamed("completion.importFrom"), ["codex"])).rejects.toThrow(/only in/);
     at.write("user", { completion });
@@ -103,7 +103,7 @@ describe("a cloned repository", () => {
     const variants = { variants: { b: { suggesterModel: "far/x", transcriptMaxUsd: 9 } } };
     const { settings, notices } = await place({ variants }).open();
     expect([settings.withVariant("b"), notices]).toEqual([DEFAULT_CONFIG, []]);
-    expect(settings.unconfirmed()).toHaveLength(2);
+    expect(settings.untrusted()).toHaveLength(2);
   });
 
   test.each(["local/dear", "far/dear", "dear"])("does not name %s for either role, in any file", async (model) => {
@@ -112,7 +112,7 @@ describe("a cloned repository", () => {
     const { settings, notices } = await place({ project: { inference }, variants }).open();
     expect(settings.current()).toEqual(DEFAULT_CONFIG);
     expect(notices).toEqual([expect.stringMatching(/suggesterModel.*seederModel.*\/suggester trust$/)]);
-    await settings.confirm(settings.unconfirmed());
+    await settings.trust(settings.untrusted());
     expect(settings.current()).toMatchObject({ inference });
   });
 
@@ -121,7 +121,7 @@ describe("a cloned repository", () => {
     const run = await place({ user: models("local/small"), project: models(model) }).open();
     expect(run.settings.current()).toMatchObject(models("local/small"));
     expect(run.notices).toEqual([expect.stringMatching(/chooses the model.*\/suggester trust$/)]);
-    await run.settings.confirm(run.settings.unconfirmed());
+    await run.settings.trust(run.settings.untrusted());
     expect(run.settings.current()).toMatchObject(models(model));
   });
 
@@ -137,7 +137,7 @@ describe("a cloned repository", () => {
       inference: { suggesterModel: "local/small" },
       suggestion: { transcriptMaxUsd: 0.01 },
     });
-    expect(settings.unconfirmed().map(({ reason }) => reason)).toEqual(["cap", "model"]);
+    expect(settings.untrusted().map(({ reason }) => reason)).toEqual(["cap", "model"]);
   });
 
   test("does not choose a model for the user", async () => {
@@ -171,7 +171,7 @@ describe("confirmations", () => {
     const at = place({ project: GREEDY, remembered: '{"v":1,"conf' });
     const { settings, storageErrors } = await at.open();
     expect([settings.current(), storageErrors]).toEqual([DEFAULT_CONFIG, [expect.stringContaining("damaged")]]);
-    await settings.confirm(settings.unconfirmed());
+    await settings.trust(settings.untrusted());
     expect(settings.current()).toMatchObject(GREEDY);
     expect(readdirSync(dirname(at.paths.remembered)).join()).toContain("remembered.json.damaged-");
   });
@@ -179,7 +179,7 @@ describe("confirmations", () => {
   test("of a newer release are left untouched", async () => {
     const at = place({ project: GREEDY, remembered: '{"v":2}' });
     const { settings } = await at.open();
-    await expect(settings.confirm(settings.unconfirmed())).rejects.toThrow(/newer release/);
+    await expect(settings.trust(settings.untrusted())).rejects.toThrow(/newer release/);
     expect(at.read("remembered")).toBe('{"v":2}');
   });
 });
@@ -211,7 +211,7 @@ describe("the off switch", () => {
     await switchOff((await at.open({ cwd: join(at.base, "second") })).settings);
     await vi.waitFor(() => expect(other.settings.current().enabled).toBe(false), { timeout: 20_000 });
     expect(other.settings.problems()).toEqual([expect.stringContaining("/suggester on")]);
-    expect(other.settings.unconfirmed()).toEqual([]);
+    expect(other.settings.untrusted()).toEqual([]);
   });
 
   test("holds for the session when it cannot be saved", async () => {

@@ -148,7 +148,7 @@ async function askAbout(
   return answers;
 }
 
-/** The judge sees neither the probability nor the seed. Undefined when it gives no verdict. */
+/** The judge sees neither the probability nor the seed. Undefined when it says neither yes nor no. */
 async function judgePair({ context, actual, suggestion }: Pair, run: EvalRun): Promise<boolean | undefined> {
   if (actual === suggestion) return true;
   const { role, callModel, signal } = run;
@@ -160,6 +160,6 @@ async function judgePair({ context, actual, suggestion }: Pair, run: EvalRun): P
     context: { systemPrompt: JUDGE, messages: [{ role: "user", content, timestamp: Date.now() }] },
   });
   signal.throwIfAborted();
-  const verdict = result.ok ? /^\W*(yes|no)\b/i.exec(textOf(result.message))?.[1] : undefined;
-  return verdict === undefined ? undefined : verdict.toLowerCase() === "yes";
+  const answer = result.ok ? /^\W*(yes|no)\b/i.exec(textOf(result.message))?.[1] : undefined;
+  return answer === undefined ? undefined : answer.toLowerCase() === "yes";
 }

@@ -172,14 +172,14 @@ function pairOf(attempt: Attempt, prompt: string): Pair | undefined {
 
 function judgedFigures(turns: ScoredTurn[], minConfidence: number, labels: Labels): JudgedFigures {
   const served = turns.filter((turn) => isServed(turn, minConfidence, labels));
-  const verdicts = turns.flatMap((turn) => leadsAt(minConfidence, turn)).map((lead) => labelOf(lead, labels));
+  const usable = turns.flatMap((turn) => leadsAt(minConfidence, turn)).map((lead) => labelOf(lead, labels));
   const characters = (of: ScoredTurn[]): number => sum(of.map(({ local }) => local.characters));
   return {
     served: served.length,
     servedShare: share(served.length, turns.length),
     characterShare: share(characters(served), characters(turns)),
-    precision: share(verdicts.filter((verdict) => verdict).length, verdicts.length),
-    unlabelled: verdicts.filter((verdict) => verdict === undefined).length,
+    precision: share(usable.filter((label) => label).length, usable.length),
+    unlabelled: usable.filter((label) => label === undefined).length,
   };
 }
 

@@ -3,7 +3,7 @@ import { count, counted, duration } from "../../safety/format.ts";
 import type { Pairing } from "../ratings.ts";
 import { savingsLines } from "../savings/report.ts";
 import { indented, type Paint, type View, wrapWords } from "../view.ts";
-import { type Criterion, type Experiment, MIN_OBSERVATIONS, RULES, type Verdict } from "./criteria.ts";
+import { type Criterion, type CriterionStatus, type Experiment, MIN_OBSERVATIONS, RULES } from "./criteria.ts";
 import type { Report } from "./report.ts";
 import type { Estimate } from "./statistics.ts";
 import { PROMPT_MS, type Summary } from "./summary.ts";
@@ -17,7 +17,7 @@ const CRITERIA: [CriterionName, title: string][] = [
   ["latency", "Acceptable latency"],
   ["cacheReuse", "Cache reuse"],
 ];
-const VERDICTS: Record<Verdict, [words: string, tone: keyof Paint]> = {
+const STATUSES: Record<CriterionStatus, [words: string, tone: keyof Paint]> = {
   met: ["met", "good"],
   not_met: ["not met", "bad"],
   too_little_data: ["too little data", "warn"],
@@ -86,9 +86,9 @@ export function ratingLines(pairings: Pairing[], width: number, paint: Paint): s
   return pairings.flatMap(({ variants: [a, b], wins, ties, bothBad, fellBack, firstPreferred: share }) => {
     const apart = fellBack > 0 ? `; ${count(fellBack)} set apart, as a variant fell back` : "";
     const leader = share && (share.low > 0.5 ? a : share.high < 0.5 ? b : undefined);
-    const verdict = leader ? `${leader} is preferred` : "no clear preference";
+    const preference = leader ? `${leader} is preferred` : "no clear preference";
     return [
-      ...wrapWords(`${a} vs ${b}: ${verdict}`, width).map(paint.accent),
+      ...wrapWords(`${a} vs ${b}: ${preference}`, width).map(paint.accent),
       ...indented(
         `${a} ${count(wins[0])}, ${b} ${count(wins[1])}, tie ${count(ties)}, both bad ${count(bothBad)}${apart}`,
         2,
@@ -128,11 +128,16 @@ function experimentLines(experiment: Experiment, width: number, paint: Paint): s
 }
 
 function criterionLines(
-  { name, title, verdict, measured }: { name: CriterionName; title: string; verdict: Verdict; measured: string },
+  {
+    name,
+    title,
+    verdict,
+    measured,
+  }: { name: CriterionName; title: string; verdict: CriterionStatus; measured: string },
   width: number,
   paint: Paint,
 ): string[] {
-  const [words, tone] = VERDICTS[verdict];
+  const [words, tone] = STATUSES[verdict];
   const start = `  ${title.padEnd(20)}`;
   const isBeside = start.length + 17 + measured.length <= width;
   return [

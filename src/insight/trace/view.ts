@@ -31,7 +31,7 @@ interface Layout {
 export function* traceLines(page: TracePage, width: number, paint: Paint): Generator<string[]> {
   const { trace, episodes, namesCharts, isDetailed } = page;
   const layout = { width, paint, namesCharts };
-  yield verdictLines(trace, width, paint);
+  yield agreementLines(trace, width, paint);
   for (const episode of episodes) {
     const { title, summary } = headingOf(episode);
     yield ["", ...wrapWords(title, width).map(paint.bold), ...(summary ? wrapWords(summary, width) : [])];
@@ -68,20 +68,20 @@ export function stepLines(episode: Episode, step: Step, layout: Layout): string[
   ];
 }
 
-function verdictLines({ steps, problems }: Trace, width: number, paint: Paint): string[] {
+function agreementLines({ steps, problems }: Trace, width: number, paint: Paint): string[] {
   const replayed = steps.filter((step) => step.replayed && step.record.kind === "transition");
   const disagreeing = replayed.filter((step) => !step.replayed?.agrees);
   const first = disagreeing[0]?.record;
   const total = counted(replayed.length, "transition");
-  const verdict = first
+  const agreement = first
     ? wrapWords(
         `Replay disagrees with the record at ${disagreeing.length} of ${total}, first at record ${first.seq} (${localTime(first.at).clock}).`,
         width,
       ).map(paint.bad)
     : wrapWords(replayed.length > 0 ? `Replay agrees with ${total}.` : "Nothing was replayed.", width).map(paint.dim);
-  if (problems.length === 0) return verdict;
+  if (problems.length === 0) return agreement;
   const more = problems.length > 1 ? ` (and ${problems.length - 1} more, at the end)` : "";
-  return [...verdict, ...wrapWords(`Problem: ${problems[0]}${more}`, width).map(paint.warn)];
+  return [...agreement, ...wrapWords(`Problem: ${problems[0]}${more}`, width).map(paint.warn)];
 }
 
 function recordLines(step: Step, mark: ">" | " ", { width, paint, namesCharts }: Layout): string[] {
