@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { defaultModels } from "../model/sweep.ts";
 import { STEERING_EXTENSION } from "../suggestion/steering-extension.ts";
 import { CHECKOUT, hosts, workspace } from "../support/index.ts";
 import { command, NO_COMPLETION, TALL } from "./helpers.ts";
+import { defaultModels } from "./sweep.ts";
 
 const TRANSCRIPT = { ...NO_COMPLETION, suggestion: { strategy: "transcript-cache" } };
 const WARM = { input: 100, cacheRead: 5000 };

@@ -11,6 +11,8 @@ import { memoryRecorder } from "../machines/model.ts";
 import { until } from "../support/wait.ts";
 import { MODEL, README, reply, submit } from "./samples.ts";
 
+const GIT_CONFIG = ["user.name=T", "user.email=t@example.com", "maintenance.auto=false", "core.fsync=none"];
+
 /** A real git repository in a folder of its own, with the files committed. */
 export function repository(files = { "README.md": README }, { git = true } = {}) {
   const outside = realpathSync(mkdtempSync(join(tmpdir(), "seeder-")));
@@ -34,7 +36,7 @@ export function repository(files = { "README.md": README }, { git = true } = {})
       repo.git("add", "--force", name);
     },
     git: (...args) =>
-      execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
+      execFileSync("git", [...GIT_CONFIG.flatMap((setting) => ["-c", setting]), ...args], {
         cwd: root,
         encoding: "utf8",
         stdio: "pipe",
@@ -47,7 +49,7 @@ export function repository(files = { "README.md": README }, { git = true } = {})
   };
   mkdirSync(root);
   for (const [name, content] of Object.entries(files)) repo.write(name, content);
-  if (git) repo.git("init");
+  if (git) repo.git("init", "--template=");
   if (git) repo.commit();
   return repo;
 }

@@ -1,4 +1,4 @@
-// One pi's worth of seeding, for processes.test.ts. It reports by IPC, and its model answers when told to.
+// One pi's worth of seeding, for test/e2e/seeder-processes.test.ts. It reports by IPC, and its model answers when told to.
 import { once } from "node:events";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { Seeding } from "../../src/seed/index.ts";

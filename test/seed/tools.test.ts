@@ -8,6 +8,7 @@ import { refusalOfName } from "../../src/seed/off-limits.ts";
 import { openRepository, trackedFiles } from "../../src/seed/repository.ts";
 import { TOOLS } from "../../src/seed/tools.ts";
 import { openProject } from "../../src/store/project.ts";
+import { until } from "../support/wait.ts";
 import { repository } from "./harness.ts";
 
 const isWindows = process.platform === "win32";
@@ -251,8 +252,9 @@ describe("sizes", () => {
       [{}, 1000, 1000],
       [{ path: "latin.txt" }, undefined, 32_768],
     ]) {
-      expect(await bytes(args, budget)).toBeLessThanOrEqual(most);
-      expect(await bytes(args, budget)).toBeGreaterThan(most - 400);
+      const read = await bytes(args, budget);
+      expect(read).toBeLessThanOrEqual(most);
+      expect(read).toBeGreaterThan(most - 400);
     }
   });
 
@@ -279,15 +281,18 @@ describe("sizes", () => {
 
 it("ends a pathological pattern while timers go on, and explains a bad one", async () => {
   const tool = await toolsOf(repository({ [`${"a".repeat(100)}.md`]: `${"a".repeat(60)}!` }));
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
   let ticks = 0;
   const timer = setInterval(() => ticks++, 20);
-  const results = await Promise.all([
-    tool("grep", { pattern: "(a+)+$" }),
-    tool("find", { pattern: `${"*a".repeat(20)}b` }),
-  ]);
+  const searches = Promise.all([tool("grep", { pattern: "(a+)+$" }), tool("find", { pattern: `${"*a".repeat(20)}b` })]);
+  // Each search sets its time limit as it begins.
+  await until(() => vi.getTimerCount() === 2);
+  ticks = 0;
+  await until(() => ticks > 5);
   clearInterval(timer);
-  for (const result of results) expect(result).toMatch(/^error: the search took too long/);
-  expect(ticks).toBeGreaterThan(5);
+  vi.advanceTimersByTime(5000);
+  for (const result of await searches) expect(result).toMatch(/^error: the search took too long/);
   expect(await tool("grep", { pattern: "(" })).toMatch(/^error: Invalid regular expression/);
   expect(await tool("read", { path: 7 })).toMatch(/^error: path: /);
   expect(await tool("ls", { path: null })).toMatch(/\.md \(18 tokens\)$/);

@@ -28,7 +28,7 @@ export async function sweep(host: Host, cases) {
     const credential = (provider) => (SIGN_IN_ONLY.includes(provider) ? signedIn : { type: "api_key", key: "dummy" });
     ws.writeHome(".pi/agent/auth.json", Object.fromEntries(cases.map(([name]) => [name, credential(name)])));
     ws.write("sweep-input.json", cases);
-    const extensions = [join(CHECKOUT, "test", "model", "sweep-extension.ts")];
+    const extensions = [join(CHECKOUT, "test", "e2e", "sweep-extension.ts")];
     const { stderr } = await ws.run({ args: ["-p", "/sweep"], extensions, env: ENV });
     if (/error/i.test(stderr)) throw new Error(stderr);
     return JSON.parse(ws.read("sweep-output.json"));

@@ -8,7 +8,7 @@ import { SKILL_PATH, VERSION_LINE, writeCard } from "../../src/guidance/card.ts"
 import { probe } from "../../src/guidance/probe.ts";
 import { indexingFailed, listsWorkspace, workspaceOf } from "../../src/guidance/workspace.ts";
 import { openProject } from "../../src/store/project.ts";
-import { realCgc, SHOP, scratch, write } from "./cgc.ts";
+import { realCgc, SHOP, scratch, write } from "../guidance/cgc.ts";
 
 const skill = readFileSync(SKILL_PATH, "utf8");
 

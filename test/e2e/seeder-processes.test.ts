@@ -3,14 +3,14 @@ import { mkdirSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, it, onTestFinished } from "vitest";
+import { repository } from "../seed/harness.ts";
 import { CHECKOUT } from "../support/hosts.ts";
 import { until } from "../support/wait.ts";
-import { repository } from "./harness.ts";
 
 async function start(repo, count) {
   const jiti = join(CHECKOUT, "node_modules/jiti/lib/jiti-cli.mjs");
   const all = Array.from({ length: count }, () => {
-    const child = fork(jiti, [fileURLToPath(new URL("./process.ts", import.meta.url))], {
+    const child = fork(jiti, [fileURLToPath(new URL("../seed/process.ts", import.meta.url))], {
       cwd: repo.root,
       execArgv: [],
     });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { hosts, until, workspace } from "./index.ts";
-import { Screen } from "./screen.ts";
+import { hosts, until, workspace } from "../support/index.ts";
+import { Screen } from "../support/screen.ts";
 
 test("the screen shows whole frames only, wherever the output is cut", async () => {
   const output = ["one", "two"].map((word) => `\x1b[?2026h\x1b[H\x1b[2J${word}\r\n${word}\x1b[?2026l`).join("");
