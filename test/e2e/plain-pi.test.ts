@@ -5,6 +5,8 @@ import { describe, expect, test } from "vitest";
 import { CHECKOUT, hosts, workspace } from "../support/index.ts";
 
 const F12 = "\x1b[24~";
+/** In Kitty's encoding. A busy pi reads a bare Esc together with the next key, and takes the rest of that for text. */
+const ESCAPE = "\x1b[27u";
 /** On F12, writes down the draft, so that it is exact and every earlier key is known to have been handled. */
 const RECORDER = `
   import { appendFileSync } from "node:fs";
@@ -67,7 +69,8 @@ async function play(pi, { type, press, couldAccept, paste, cols, send, popup, re
   // Off the end of the draft there is no ghost to accept.
   if (couldAccept) pi.type("x\x1b[D");
   if (type) pi.type(type);
-  if (press) await pi.press(press);
+  if (press === "escape") pi.type(ESCAPE);
+  else if (press) await pi.press(press);
   if (paste) pi.paste(paste);
   if (cols) pi.resize(cols);
   if (send) await pi.turn(" go");
@@ -114,7 +117,7 @@ describe.each(hosts)("on the $name host", (host) => {
         await ours.until(() => withoutGhost(ours) === withoutGhost(plain)).catch(() => undefined);
         expect(withoutGhost(ours), JSON.stringify(each)).toBe(withoutGhost(plain));
         if (ours.editor().ghost) ghostsSeen++;
-        if (each.popup) await Promise.all([plain, ours].map((pi) => pi.press("escape")));
+        if (each.popup) for (const pi of [plain, ours]) pi.type(ESCAPE);
       }
       await Promise.all([plain.kill(), ours.kill()]);
     });
