@@ -13,6 +13,8 @@ import { INTERVENTIONS, type Intervention, interventionOf, type Summary, summari
 import { readTurns, type Turn } from "./turns.ts";
 
 const MAX_GROUPS = 24;
+/** About 400 turns, which are summed in some 10 ms. */
+const MAX_INLINE_BYTES = 256 * 1024;
 const ARMS = ["compact", "transcript-cache", "fell-back"] as const;
 
 type Arm = (typeof ARMS)[number];
@@ -41,13 +43,11 @@ export interface Report {
   problems: string[];
 }
 
-/**
- * The report, with no stall of this thread. Once there is more than a file of rows, even collecting their garbage
- * would be one, so a worker's heap holds them. Below that, starting a worker takes longer than the work.
- */
+/** The report, with no stall of this thread. A small one takes less time than starting a worker. */
 export async function reportInBackground({ folder, root, home }: Project, signal: AbortSignal): Promise<Report> {
   const isRotated = (await partsOf(folder, RUNS.name)).length > 1;
-  if (!isRotated && ((await folder.size(RUNS.name).catch(() => 0)) ?? 0) <= RUNS.fileBytes) return buildReport(folder);
+  if (!isRotated && ((await folder.size(RUNS.name).catch(() => 0)) ?? 0) <= MAX_INLINE_BYTES)
+    return buildReport(folder);
   const task = { module: new URL(import.meta.url), name: "reportTask", input: { root, home } };
   const [report] = (await inWorker<Report>(task, signal)).results;
   if (!report) throw new Error("The report's worker ended early. pi-suggester report prints it too.");
