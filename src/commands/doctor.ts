@@ -1,4 +1,4 @@
-import { constants, existsSync, readFileSync } from "node:fs";
+import { constants, existsSync } from "node:fs";
 import { access as checkAccess } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname } from "node:path";
@@ -11,6 +11,7 @@ import { redact } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
 import type { Session } from "../session/session.ts";
 import type { StateFolder } from "../store/state-folder.ts";
+import { releaseVersion } from "../store/version.ts";
 import type { Command } from "./command.ts";
 import { checkRole, HOOKS_ROW } from "./status-spend.ts";
 
@@ -24,9 +25,7 @@ export const doctorCommand: Command = {
   async run({ session, ctx, show }) {
     const { host, project, settings, journal } = session;
     const { value, context } = session.suggestion.snapshot();
-    const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")) as {
-      version: string;
-    };
+    const version = await releaseVersion();
     const { columns, rows } = process.stdout;
     const checks: [string, string][] = [
       [

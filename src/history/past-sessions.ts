@@ -1,4 +1,3 @@
-import { readFile } from "node:fs/promises";
 import { dirname, sep } from "node:path";
 import type { Config } from "../config/schema.ts";
 import { typedText } from "../conversation/messages.ts";
@@ -7,6 +6,7 @@ import { eraseDeletedSessions } from "../journal/deleted-sessions.ts";
 import { createPause, createQueue, type Pause } from "../store/async.ts";
 import { searchable } from "../store/forgotten.ts";
 import { openProject, type Project } from "../store/project.ts";
+import { releaseVersion } from "../store/version.ts";
 import { AutomatedMessages } from "./automated.ts";
 import {
   applyForgotten,
@@ -228,8 +228,4 @@ async function withoutCopies(newest: LearnedPrompt[], pause: Pause): Promise<Lea
     if (kept.push(prompt) > REPLIES.whole && !isForHabits) prompt.reply = "";
   }
   return kept.reverse();
-}
-
-async function releaseVersion(): Promise<string> {
-  return JSON.parse(await readFile(new URL("../../package.json", import.meta.url), "utf8")).version;
 }
