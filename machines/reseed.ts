@@ -40,7 +40,7 @@ export interface SeedingFacts {
 type Blocker = "no_access" | "seed_file" | "no_repository" | "home" | "no_session" | "no_tools" | "disabled";
 
 /** Why a trigger did not start a run. */
-export type HoldReason = Blocker | "auth" | "backoff" | "cooldown" | "running";
+export type WaitReason = Blocker | "auth" | "backoff" | "cooldown" | "running";
 
 export type ReseedEvent =
   /** The process is new: whatever ran before it is gone. */
@@ -65,7 +65,7 @@ export interface ReseedContext {
   /** Triggers that have not started a run yet, merged. */
   pending: Trigger;
   /** Why the latest trigger did not start a run. */
-  held: HoldReason | null;
+  held: WaitReason | null;
   lastRun: LastRun;
   /** The provider refused the key, and waiting will not help. */
   authPaused: boolean;
@@ -93,7 +93,7 @@ const machine = setup({
   guards: {
     isDue: ({ context, event }) => {
       assertEvent(event, "TRIGGERED");
-      return isNeeded(context, event) && holdOf(context, event, event) === null;
+      return isNeeded(context, event) && waitReasonOf(context, event, event) === null;
     },
     isRequest: ({ event }) => {
       assertEvent(event, "TRIGGERED");
@@ -102,7 +102,7 @@ const machine = setup({
     // A trigger that is already held for the same reason is not taken, so it costs no journal record.
     isNewlyHeld: ({ context, event }) => {
       assertEvent(event, "TRIGGERED");
-      const hasNewReason = holdOf(context, event, event) !== context.held;
+      const hasNewReason = waitReasonOf(context, event, event) !== context.held;
       return addsToPending(context, event) || (isNeeded(context, event) && hasNewReason);
     },
     addsToPending: ({ context, event }) => {
@@ -142,11 +142,11 @@ const machine = setup({
           {
             // A refused request is not kept: the user was told, and would not expect a run later.
             guard: "isRequest",
-            actions: assign({ held: ({ context, event }) => holdOf(context, event, event) }),
+            actions: assign({ held: ({ context, event }) => waitReasonOf(context, event, event) }),
           },
           {
             guard: "isNewlyHeld",
-            actions: assign(({ context, event }) => hold(context, event, holdOf(context, event, event))),
+            actions: assign(({ context, event }) => hold(context, event, waitReasonOf(context, event, event))),
           },
         ],
         STARTED: { guard: "isAuthPaused", actions: assign({ authPaused: false }) },
@@ -215,7 +215,7 @@ const machine = setup({
 });
 
 /** Why this trigger may not start a run now, or null. */
-export function holdOf(context: ReseedContext, trigger: Trigger, now: Timed): HoldReason | null {
+export function waitReasonOf(context: ReseedContext, trigger: Trigger, now: Timed): WaitReason | null {
   const blocker = blockerOf(now.facts, trigger);
   if (blocker || isManual(trigger)) return blocker;
   if (context.authPaused) return "auth";
@@ -274,7 +274,7 @@ function coalesce(context: ReseedContext, trigger: Trigger): ReseedContext {
   return { ...context, pending: merge(context.pending, trigger) };
 }
 
-function hold(context: ReseedContext, trigger: Trigger, held: HoldReason | null): ReseedContext {
+function hold(context: ReseedContext, trigger: Trigger, held: WaitReason | null): ReseedContext {
   return { ...coalesce(context, trigger), held };
 }
 
@@ -299,7 +299,7 @@ function succeed(context: ReseedContext, { at }: Timed): ReseedContext {
 function followUp(context: ReseedContext, event: EventOf<"SUCCEEDED">): ReseedContext {
   const stale = { reasons: event.stale, files: [] };
   const after = succeed(context, event);
-  return hold(after, stale, holdOf(after, stale, event));
+  return hold(after, stale, waitReasonOf(after, stale, event));
 }
 
 /** A refused key cost nothing, so no wait outlasts the pause. */

@@ -3,14 +3,14 @@ import { join } from "node:path";
 import type { SnapshotFrom } from "xstate";
 import {
   blockerOf,
-  type HoldReason,
-  holdOf,
   NO_TRIGGER,
   nextRunAt,
   type ReseedEvent,
   reseedChart,
   type SeedingFacts,
   type Trigger,
+  type WaitReason,
+  waitReasonOf,
 } from "../../machines/reseed.ts";
 import type { Feature } from "../events.ts";
 import { handle } from "../events.ts";
@@ -21,7 +21,7 @@ import { messageOf } from "../safety/text.ts";
 import { createQueue, waitAtMost } from "../store/async.ts";
 import { folderFor, type Project } from "../store/project.ts";
 import { backgroundOf } from "./background.ts";
-import { describeHold, describeStatus, type Situation } from "./messages.ts";
+import { describeStatus, describeWait, type Situation } from "./messages.ts";
 import { SeederRun, type SeedingDeps } from "./run.ts";
 import type { Seed } from "./schema.ts";
 import { NO_SEED, StalenessCheck } from "./staleness.ts";
@@ -77,7 +77,7 @@ export class Seeding implements Feature {
         const run = new SeederRun({ ...deps, store, staleness, facts: () => this.facts() }, job);
         return this.enqueueRun(() => (signal.aborted ? undefined : run.perform(signal)));
       },
-      onChange: (snapshot, event) => this.noteHold(snapshot, event),
+      onChange: (snapshot, event) => this.noteWait(snapshot, event),
     });
     this.runner.send({ type: "STARTED" });
     // Opening pi spends nothing: what this check finds waits for the first completed turn.
@@ -112,7 +112,7 @@ export class Seeding implements Feature {
     const { held } = this.runner.snapshot().context;
     if (!held) this.deps.notify("Seeding in the background.");
     else if (held === "running") this.deps.notify("Seeding is under way; one more run will follow it.");
-    else this.deps.notify(`Cannot seed: ${describeHold(held, this.situation())}`, "warning");
+    else this.deps.notify(`Cannot seed: ${describeWait(held, this.situation())}`, "warning");
   }
 
   /** The config or the model changed. */
@@ -124,8 +124,8 @@ export class Seeding implements Feature {
   status(): string {
     const situation = this.situation();
     const isBusy = this.runner.snapshot().matches("busy");
-    const hold: HoldReason | null = isBusy ? "running" : holdOf(situation.context, NO_TRIGGER, situation);
-    return describeStatus(hold, this.staleness.latest, this.checkError, situation);
+    const waitReason: WaitReason | null = isBusy ? "running" : waitReasonOf(situation.context, NO_TRIGGER, situation);
+    return describeStatus(waitReason, this.staleness.latest, this.checkError, situation);
   }
 
   /** The seed as it is on disk now, after any check that is under way. Never rejects. */
@@ -191,7 +191,7 @@ export class Seeding implements Feature {
   }
 
   /** The chart keeps the reason in its context. The note makes it readable without a replay. */
-  private noteHold({ context }: SnapshotFrom<typeof reseedChart.machine>, event: ReseedEvent): void {
+  private noteWait({ context }: SnapshotFrom<typeof reseedChart.machine>, event: ReseedEvent): void {
     const { held: reason } = context;
     if (!reason || (event.type !== "TRIGGERED" && event.type !== "SUCCEEDED")) return;
     const situation = this.situation();
@@ -199,7 +199,7 @@ export class Seeding implements Feature {
     const until = reason === "cooldown" || reason === "backoff" ? nextRunAt(context, situation) : undefined;
     this.deps.recorder.note("reseed", "held", {
       reason,
-      detail: describeHold(reason, situation),
+      detail: describeWait(reason, situation),
       until,
       reasons,
       files,

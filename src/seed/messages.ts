@@ -1,5 +1,4 @@
 import {
-  type HoldReason,
   isManual,
   lastRunOf,
   nextRunAt,
@@ -7,6 +6,7 @@ import {
   type ReseedContext,
   type SeedingFacts,
   type Trigger,
+  type WaitReason,
 } from "../../machines/reseed.ts";
 import type { BlockReason } from "../../machines/suggestion-types.ts";
 import { dollars, totalTokens, type Usage } from "../journal/usage.ts";
@@ -71,7 +71,7 @@ export interface Situation {
 }
 
 /** Why a trigger starts no run, and what helps. */
-export function describeHold(reason: HoldReason, situation: Situation): string {
+export function describeWait(reason: WaitReason, situation: Situation): string {
   const { context, blockedBy, problem, at } = situation;
   const minutes = Math.ceil((nextRunAt(context, situation) - at) / 60_000);
   switch (reason) {
@@ -105,7 +105,7 @@ export function describeHold(reason: HoldReason, situation: Situation): string {
 
 /** `stale` is what the last check found. */
 export function describeStatus(
-  obstacle: HoldReason | null,
+  waitReason: WaitReason | null,
   stale: Trigger,
   checkError: string | undefined,
   situation: Situation,
@@ -113,22 +113,24 @@ export function describeStatus(
   const { seed, problem } = situation;
   return [
     seed ? `written ${seed.generatedAt.slice(0, 10) || "at an unknown time"}` : "none yet",
-    checkError && obstacle !== "running" ? `not seeding: ${checkError}` : describeOutlook(obstacle, stale, situation),
+    checkError && waitReason !== "running"
+      ? `not seeding: ${checkError}`
+      : describeOutlook(waitReason, stale, situation),
     problem?.kind === "damaged" && problem.message,
   ]
     .filter(Boolean)
     .join("; ");
 }
 
-function describeOutlook(obstacle: HoldReason | null, stale: Trigger, situation: Situation): string | undefined {
+function describeOutlook(waitReason: WaitReason | null, stale: Trigger, situation: Situation): string | undefined {
   const { seed, context } = situation;
-  if (obstacle === "running") {
+  if (waitReason === "running") {
     const followUp = context.pending.reasons.length > 0 ? `, and then perhaps again (${why(context.pending)})` : "";
     return `seeding now (${why(context.current)})${followUp}`;
   }
-  if (obstacle === "backoff") return describeHold(obstacle, situation);
-  if (obstacle && obstacle !== "cooldown") return `not seeding: ${describeHold(obstacle, situation)}`;
-  const when = obstacle && describeHold(obstacle, situation);
+  if (waitReason === "backoff") return describeWait(waitReason, situation);
+  if (waitReason && waitReason !== "cooldown") return `not seeding: ${describeWait(waitReason, situation)}`;
+  const when = waitReason && describeWait(waitReason, situation);
   if (!seed) {
     const wait = stale.reasons.length > 0 ? "" : " once git tracks a document or a manifest";
     return when ?? `seeding follows a completed turn${wait}, or /suggester reseed`;
