@@ -23,7 +23,7 @@ async function pair(host, measure) {
   return times;
 }
 
-async function enterToRequest(ws, pis, times) {
+export async function enterToRequest(ws, pis, times) {
   ws.provider.always("suggestion", { fault: "hang" });
   for (let n = 0; n < ENTERS + 3; n++) {
     for (const [arm, pi] of Object.entries(pis)) {
@@ -43,7 +43,7 @@ function enterToRequestReconnecting(ws, pis, times) {
 }
 
 /** Types along the model's ghost, then a sentence that local completion has to predict. */
-async function keyToFrame(ws, pis, times) {
+export async function keyToFrame(ws, pis, times) {
   const local = "please update the changelog for the parser and commit";
   ws.provider.always("suggestion", `0.6 ${GHOST}`);
   for (const pi of Object.values(pis)) for (const _ of [1, 2]) await pi.turn(local);

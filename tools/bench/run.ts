@@ -12,6 +12,7 @@ const NAMES = [
   "history",
   "secrets",
   "spend",
+  "compare",
 ];
 
 const asked = process.argv.slice(2);

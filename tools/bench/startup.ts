@@ -8,7 +8,7 @@ const COLD_ROUNDS = 3;
 const FOOTER = /thinking off/;
 
 /** From launch to the request for a prompt on the command line: all that pi does before it can work. */
-async function untilRequest(ws, options) {
+export async function untilRequest(ws, options) {
   const nth = ws.provider.requests("agent").length + 1;
   const began = performance.now();
   const pi = bare(ws, { ...options, args: ["hello"] });
@@ -18,7 +18,7 @@ async function untilRequest(ws, options) {
 }
 
 /** We load after the first frame, so this is what a user who types at once would feel. */
-async function slowestEarlyKey(ws, options, forMs) {
+export async function slowestEarlyKey(ws, options, forMs) {
   const pi = bare(ws, options);
   const end = (await written(pi, FOOTER)) + forMs;
   let slowest = 0;
