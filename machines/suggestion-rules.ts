@@ -8,6 +8,7 @@ import type {
   SuggestionContext,
   TurnFacts,
 } from "./suggestion-types.ts";
+import { BLOCK_REASONS } from "./suggestion-types.ts";
 
 export const EMPTY_STREAK = 8;
 export const UNUSED_STREAK = 12;
@@ -18,15 +19,6 @@ const CACHE_MISS_STREAK = 2;
 const PACED_TURNS_SKIPPED = 2;
 const LONGEST_BACKOFF_TURNS = 32;
 
-const BLOCK_REASONS: readonly string[] = [
-  "off",
-  "rival",
-  "no_model",
-  "model_missing",
-  "copilot",
-  "budget",
-  "daily_budget",
-];
 /** The compact request would meet any other failure too. */
 const FAILURES_WORTH_A_FALLBACK: readonly string[] = [
   "reconstruction",
@@ -46,7 +38,7 @@ const COMPACTION: Candidate = {
 };
 
 export const exceeds = ([value, limit]: Limited): boolean => value > limit;
-export const isBlockReason = (reason: string): reason is BlockReason => BLOCK_REASONS.includes(reason);
+export const isBlockReason = (reason: string): reason is BlockReason => BLOCK_REASONS.some((each) => each === reason);
 export const isWorthAFallback = (failure: string): failure is Fallback => FAILURES_WORTH_A_FALLBACK.includes(failure);
 
 /** Why the next turn would make no request. After failures in a row, 1, 2, 4, … turns are skipped. */

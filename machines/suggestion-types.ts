@@ -25,7 +25,17 @@ export type AcceptedVia = "key" | "word";
  * Why the gateway sends nothing. `rival`: another suggester is loaded. `model_missing`: the model that the user chose
  * is gone. `copilot`: the user has not yet allowed requests to GitHub Copilot. `budget` is the session's.
  */
-export type BlockReason = "off" | "rival" | "no_model" | "model_missing" | "copilot" | "budget" | "daily_budget";
+export const BLOCK_REASONS = [
+  "off",
+  "rival",
+  "no_model",
+  "model_missing",
+  "copilot",
+  "budget",
+  "daily_budget",
+] as const;
+
+export type BlockReason = (typeof BLOCK_REASONS)[number];
 
 /** Why a request that was sent gave no answer. `internal` is an exception in our own code. */
 export type RequestFailure =

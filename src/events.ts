@@ -5,7 +5,9 @@ import type { BranchMessage } from "./conversation/messages.ts";
 /** Null removes a header. */
 export type RequestHeaders = Record<string, string | null>;
 
-export type GhostSourceName = "asked" | "suggestion" | "local";
+export const GHOST_SOURCES = ["suggestion", "asked", "local"] as const;
+
+export type GhostSourceName = (typeof GHOST_SOURCES)[number];
 
 /** Text that is drawn after the draft. */
 export interface Ghost {

@@ -32,6 +32,7 @@ export function visibleBranch(branch: Branch, { provider, sent, withheld, forgot
   const isAnswered = (exchange: Exchange | undefined): boolean =>
     exchange?.messages.some((message) => message.role === "assistant" && message.provider === provider) === true;
   const lastAnswered = exchanges.findLastIndex(isAnswered);
+  const lastReply = branch.messages.findLastIndex(({ role }) => role === "assistant");
   let prompts = 0;
 
   for (const [place, exchange] of exchanges.entries()) {
@@ -44,13 +45,12 @@ export function visibleBranch(branch: Branch, { provider, sent, withheld, forgot
     for (const message of exchange.messages) {
       const edited = branch.edits?.get(message) ?? message;
       const version = sent?.versionOf(message);
-      // The provider wrote the reply that followed the request, but has not seen what a tool then printed.
-      const isUnsent = version === undefined && isCovered && message.role === "toolResult";
-      const seen =
-        version === null || isUnsent ? mapText(message, () => "") : edited === message ? (version ?? message) : edited;
+      // No provider has seen what a tool or a `!` command printed after the last reply.
+      const isUnsent = visible.messages.length > lastReply && message.role !== "user";
+      const seen = version === null ? mapText(message, () => "") : edited === message ? (version ?? message) : edited;
       // Most of a conversation is old tool output, which no summary quotes.
       const isQuoted = message.role !== "toolResult" || exchange === exchanges.at(-1);
-      const kept = mapText(seen, (text) => (isHidden ? "" : isQuoted ? forgotten.mask(text) : text));
+      const kept = mapText(seen, (text) => (isHidden || isUnsent ? "" : isQuoted ? forgotten.mask(text) : text));
       if (kept !== seen) visible.change = "withheld";
       else if (seen !== message && visible.change === "none") visible.change = "masked";
       if (message.role === "user" && kept === message && isAnswered(exchanges[place - 1]))

@@ -69,6 +69,8 @@ export class History implements Feature {
     prompt_sent: (event) => this.promptSent(event),
     context_sent: ({ given, sent }) => {
       this.sent = new SentContext(given, sent);
+      // At once for a new prompt, since another pi may read this session before the turn has ended.
+      if (given.at(-1)?.role === "user") this.context.tasks.soon(() => this.markMasked());
     },
     body_sent: ({ given, sent }) => isWarmUp(sent) || this.sent?.sawBody(given, sent),
     agent_replied: () => this.context.tasks.soon(() => this.noteSession()),

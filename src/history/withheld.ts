@@ -34,7 +34,7 @@ export class Withheld {
 
   /** Rejects when the list cannot be read. A row with no reason takes back an earlier one. */
   async refresh(): Promise<void> {
-    if (((await this.userFolder.size(WITHHELD_FILE)) ?? 0) === this.readBytes) return;
+    if (this.userFolder.sizeNow(WITHHELD_FILE) === this.readBytes) return;
     const bytes = (await this.userFolder.read(WITHHELD_FILE, MAX_BYTES)) ?? Buffer.alloc(0);
     const stored = new Map<unknown, WithheldReason | undefined>();
     await readNdjson(bytes, ({ at, reason }) =>

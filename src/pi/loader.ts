@@ -15,6 +15,8 @@ const AFTER_FIRST_FRAME_MS = 60;
 /** How long loading pauses for a prompt that is on its way to the provider. */
 const PAUSE_FOR_PROMPT_MS = 1000;
 const COMMAND_GRACE_MS = 1500;
+/** Our folders may be on a mount that has stalled. */
+const STOP_WAIT_MS = 10_000;
 
 /** The little that exists from the start: the editor, and a queue for events until the session has loaded. */
 export class Loader {
@@ -70,7 +72,7 @@ export class Loader {
   /** Undefined until the config has been read. Outside the terminal UI nothing is typed, so only the launch counts. */
   isOn(): boolean | undefined {
     const config = this.session?.settings.current();
-    if (config) return config.enabled;
+    if (config) return this.pendingCommands > 0 ? undefined : config.enabled;
     if (launchSwitch(this.pi.getFlag("no-suggester") === true, process.env)) return false;
     return this.editor ? undefined : true;
   }
@@ -120,7 +122,13 @@ export class Loader {
   /** Gives the session an event, now or once it has loaded. Never throws, and never waits. */
   readonly emit: Emit = (event) => this.whenLoaded((core) => core.emit(event));
 
-  whenLoaded(act: (core: SessionCore) => void): void {
+  /** After the commands that have been typed, since one may be `off`, and before any later one. */
+  whenSettled(act: (core: SessionCore) => void): void {
+    if (this.pendingCommands === 0) this.whenLoaded(act);
+    else void this.running.then(() => this.whenLoaded(act));
+  }
+
+  private whenLoaded(act: (core: SessionCore) => void): void {
     if (!this.loading || this.isClosed || this.failure) return;
     if (this.core) act(this.core);
     else this.queue.push(act);
@@ -133,8 +141,8 @@ export class Loader {
     this.stopWatching?.();
     this.editor?.setLayer(undefined);
     // pi 1.x shares our modules with the next session, whose imports must not overlap these.
-    await Promise.allSettled([this.loading, this.dispatch]);
-    await this.core?.stop().catch(() => undefined);
+    const stopping = Promise.allSettled([this.loading, this.dispatch]).then(() => this.core?.stop());
+    await waitAtMost(STOP_WAIT_MS, stopping).catch(() => undefined);
   }
 
   private async load(ctx: ExtensionContext): Promise<void> {

@@ -14,10 +14,10 @@ const SHUTDOWN_WAIT_MS = 500;
 
 interface PromptListener {
   isTerminal(): boolean;
-  /** Undefined until the config has been read. */
+  /** Undefined until the config has been read, and the commands that were typed have run. */
   isOn(): boolean | undefined;
-  /** Calls `act` now, or once the session has loaded. */
-  whenLoaded(act: (session: Pick<FeatureContext, "settings" | "emit">) => void): void;
+  /** Calls `act` once that is known. */
+  whenSettled(act: (session: Pick<FeatureContext, "settings" | "emit">) => void): void;
 }
 
 /**
@@ -42,13 +42,15 @@ export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
         writing = enqueue(() => append(name, { v: 1, at: message.timestamp, reason })).catch(() => undefined);
     };
     const text = comparable(message);
-    const typed = pending.find((each) => each.text === text);
+    const typed = pending.findLast((each) => each.text === text);
     pending = pending.filter((each) => each !== typed);
-    const wasOn = typed ? typed.wasOn : loader.isOn();
+    const wasOn = typed?.wasOn === false ? false : loader.isOn();
     if (!typed) mark(AUTOMATED_FILES.current);
     // Until the config says otherwise it counts as off, so that a kill cannot leave it unmarked.
     if (!wasOn) mark(WITHHELD_FILE, "off");
-    loader.whenLoaded(({ settings, emit }) => {
+    // Elsewhere nothing watches what other extensions make of it.
+    else if (!loader.isTerminal()) mark(WITHHELD_FILE, "masked");
+    loader.whenSettled(({ settings, emit }) => {
       const isOn = wasOn ?? settings.current().enabled;
       if (isOn && !wasOn) mark(WITHHELD_FILE);
       emit({ type: "prompt_sent", message, isTyped: typed !== undefined, isOff: !isOn });

@@ -1,4 +1,4 @@
-import { existsSync, statSync, unwatchFile, watchFile } from "node:fs";
+import { unwatchFile, watchFile } from "node:fs";
 import { GAP, oneLine } from "../safety/text.ts";
 import { createQueue } from "./async.ts";
 import { readNdjson } from "./ndjson.ts";
@@ -46,10 +46,8 @@ export class Forgotten {
 
   /** Rejects when the list cannot be read: without it, forgotten text would come back. */
   refresh(): Promise<void> {
-    const path = this.folder.path(FILE);
     return this.enqueue(async () => {
-      // Synchronous, since it stands before every request.
-      const size = existsSync(path) ? statSync(path).size : 0;
+      const size = this.folder.sizeNow(FILE);
       if (size === this.readSize) return;
       const rows: Row[] = [];
       await readNdjson(await this.folder.read(FILE, MAX_BYTES), (row) => {

@@ -1,4 +1,4 @@
-import { constants, type Dirent } from "node:fs";
+import { constants, type Dirent, existsSync, statSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { join, posix } from "node:path";
 import writeAtomically from "write-file-atomic";
@@ -58,6 +58,11 @@ export class StateFolder {
     const stats = await this.stat(this.path(name));
     if (stats && !stats.isFile()) throw new Error(`${this.path(name)} is not a regular file`);
     return stats?.size;
+  }
+
+  /** 0 for a missing file. Synchronous, for a check that stands before every request. */
+  sizeNow(name: string): number {
+    return existsSync(this.path(name)) ? statSync(this.path(name)).size : 0;
   }
 
   /** Files and folders; links are left out. */

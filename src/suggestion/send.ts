@@ -59,8 +59,8 @@ export async function sendRequest(context: RequestContext, question: Question): 
   if (access.blockedBy) return { failure: access.blockedBy };
 
   const { forgotten } = project;
-  await forgotten.refresh();
   const { sent, withheld } = history;
+  await Promise.all([forgotten.refresh(), withheld.refresh()]);
   const visible = visibleBranch(branch, { provider: host.provider(), sent, withheld, forgotten });
   const digest = digestOf(branch.messages);
   const said = textOfTurn(turnContextOf(visible.messages));

@@ -2,7 +2,7 @@ import type { AcceptedVia, Candidate, Offer } from "../../machines/suggestion-ty
 import { type Branch, digestOf } from "../conversation/digest.ts";
 import type { Steering } from "../journal/ledger.ts";
 import { TYPED_CHARS } from "../journal/ledger.ts";
-import { excerpt, redact } from "../safety/secrets.ts";
+import { excerpt } from "../safety/secrets.ts";
 import { closeness, editSimilarity, normalise } from "./closeness.ts";
 
 export interface Comparison {
@@ -28,12 +28,10 @@ export function compareWithOffer(
   const wasPassedOver =
     offer.seen && outcome === "changed_course" && lead.kind !== "continue" && lead.kind !== "compaction";
   if (!wasPassedOver) return { comparison, steering };
-  // Another extension may have taken the prompt, which then answered `reply` and is not on the branch.
-  const { reply, cues, secrets } = digestOf(branch.messages);
-  const typed = excerpt(redact(prompt.slice(0, 2000), { asked: cues[0] }), TYPED_CHARS, {
-    asked: reply,
-    known: secrets,
-  });
+  const { prompts, cues, secrets } = digestOf(branch.messages);
+  // Another extension may have taken or rewritten the prompt, which the provider has then never seen.
+  if (prompts[0] !== prompt.trim()) return { comparison, steering };
+  const typed = excerpt(prompt, TYPED_CHARS, { asked: cues[0], known: secrets });
   return { comparison, steering: { ...steering, suggested: excerpt(lead.text, 60), typed } };
 }
 

@@ -116,6 +116,23 @@ describe.each(hosts)("on the $name host", (host) => {
     expect(leaks.map(({ kind, raw }) => [kind, /.{0,60}(?:Jane|layoff).{0,20}/.exec(raw)[0]])).toEqual([]);
   });
 
+  test("what a hook hid in print mode, and a prompt that a hook refused, are not quoted", async () => {
+    const ws = await workspace(host);
+    const guard = ws.extension(`export default (pi) => {
+      pi.on("context", ({ messages }) => ({ messages: JSON.parse(JSON.stringify(messages).replaceAll("Jane", "PERSON")) }));
+      pi.on("input", ({ text }) => (text.includes("layoff") ? { action: "handled" } : undefined));
+    };`);
+    const extensions = [CHECKOUT, guard];
+    await ws.run({ extensions, args: ["-p", "write to Jane"] });
+    const pi = await ws.start({ extensions, args: ["-c"] });
+    await history(pi);
+    await ask(ws, pi);
+    for (const prompt of ["hello", "go on"]) await turn(ws, pi, prompt);
+    await pi.submit("plan the layoff");
+    expect(await turn(ws, pi, "thanks")).toContain("write to PERSON");
+    expect(ws.provider.log.filter(({ raw }) => /Jane|layoff/.test(raw))).toEqual([]);
+  });
+
   test("the project's folder holds no conversation, and a moved project keeps its trace and can forget", async () => {
     const ws = await workspace(host, { config: { logging: { level: "debug" } } });
     const pi = await ws.start();

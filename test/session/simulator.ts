@@ -57,7 +57,7 @@ export class Simulator {
       {
         isTerminal: () => true,
         isOn: () => this.session.settings.current().enabled,
-        whenLoaded: (act) => act(this.session),
+        whenSettled: (act) => act(this.session),
       },
     );
     this.#host = {

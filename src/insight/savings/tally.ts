@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { GHOST_SOURCES } from "../../events.ts";
 import { usageSchema } from "../../journal/ledger.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../journal/usage.ts";
 import { isObject } from "../../store/ndjson.ts";
@@ -24,7 +25,7 @@ const tally = z.object({
   prompts: amount,
   /** Of the prompts, those that were typed or accepted: not pasted or recalled. */
   characters: amount,
-  ghosts: z.partialRecord(z.enum(["suggestion", "asked", "local"]), ghostCounts),
+  ghosts: z.partialRecord(z.enum(GHOST_SOURCES), ghostCounts),
   spend: z.partialRecord(z.enum(["compact", "transcript", "fallback", "ask", "seeder", "ab", "eval"]), usageSchema),
 });
 const row = tally.extend({ v: z.literal(1), at: z.number().min(0).max(1e14), session: z.string() });
