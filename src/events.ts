@@ -50,7 +50,7 @@ type PiEvent =
 type EditorEvent =
   | { type: "draft_changed"; draft: string }
   /** As a prompt or a command. No `draft_changed` reports the emptied editor. */
-  | { type: "draft_sent"; draft: string }
+  | { type: "draft_sent"; draft: string; isCommand: boolean }
   /** pi has no event for a built-in or extension command. This comes before it runs. */
   | { type: "command_sent"; text: string }
   | { type: "typing_paused"; draft: string }

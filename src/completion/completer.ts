@@ -1,3 +1,4 @@
+import { isCommand } from "../conversation/commands.ts";
 import type { TurnContext } from "../conversation/digest.ts";
 import { textOfTurn } from "../conversation/digest.ts";
 import type { PastPrompt } from "../history/learnable.ts";
@@ -17,13 +18,16 @@ import { Predictor } from "./predictor/predictor.ts";
 
 const MAX_KEPT = { answers: 500, prompts: 12 };
 const SECRET_LOOK_BACK = 200;
-const COMMAND_OR_SHELL_LINE = /^\s*[/!]/;
+/** pi completes the name of a command itself. */
+const COMMAND_NAME = /^\s*\/[^\s/]*$/;
 const OPEN_MENTION = /(?:^|[\s"'=])@(?:"[^"]*|\S*)$/;
 
 export interface CompleterOptions {
   wrongGhostCost?(): { counts: number; model: number };
   /** Whoever passes it teaches it the same prompts. */
   rareWords?: RareWords;
+  /** pi's commands, besides its built-in ones. */
+  commands?(): { name: string }[];
   names?: RepositoryNames;
   scores?: ModelScores;
 }
@@ -47,7 +51,7 @@ export class Completer {
 
   /** A draft keeps its ghost. One that had none is tried again, since scores or names may have arrived. */
   complete(draft: string): string | undefined {
-    if (COMMAND_OR_SHELL_LINE.test(draft) || endsInMention(draft)) return undefined;
+    if (isCommand(draft, this.options.commands) || COMMAND_NAME.test(draft) || endsInMention(draft)) return undefined;
     const ghost = this.answers.get(draft) ?? this.typedAlong(draft) ?? this.freshGhost(draft);
     if (this.answers.size >= (draft.length > 2000 ? 1 : MAX_KEPT.answers)) this.answers.clear();
     if (ghost) this.answers.set(draft, ghost);

@@ -163,6 +163,7 @@ export class Completion implements Feature {
     return new Completer({
       wrongGhostCost: () => WRONG_GHOST_COSTS[this.context.settings.current().completion.eagerness],
       rareWords: this.history.learned.rareWords,
+      commands: this.context.host.commands,
       names: this.names.names,
       scores: this.localModel.scores,
     });

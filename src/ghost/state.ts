@@ -78,7 +78,12 @@ export function reduce(state: GhostState, action: GhostAction): GhostState {
       return { ...state, isPassedOver: false, dismissedAt: isStillDismissed ? state.dismissedAt : undefined };
     }
     case "draft_sent":
-      return { ...state, seen: undefined, dismissedAt: undefined, isPassedOver: /^\s*[^\s!/]/.test(action.draft) };
+      return {
+        ...state,
+        seen: undefined,
+        dismissedAt: undefined,
+        isPassedOver: !action.isCommand && action.draft.trim() !== "",
+      };
     case "turn_ended":
       return { ...state, isPassedOver: false };
     default:

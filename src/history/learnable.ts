@@ -1,3 +1,4 @@
+import { isCommand } from "../conversation/commands.ts";
 import { typedText } from "../conversation/messages.ts";
 import { MASK, redact, type SecretContext, secretsIn } from "../safety/secrets.ts";
 import { GAP, plainText } from "../safety/text.ts";
@@ -12,7 +13,6 @@ const MAX_KNOWN_SECRETS = 50;
 const SKILL_COMMAND = /^\/skill:\S+\s*/;
 const FENCED = /^[ \t]*(```|~~~)[\s\S]*?(?:^[ \t]*\1.*|$(?![\s\S]))/gm;
 const SHELL_LINE = /^[ \t]*(?:[!$%❯➜]|PS [A-Z]:|\S{1,60}@\S{1,80}[$#] |sudo ).*$/gm;
-const COMMAND = /^[ \t]*(?:[!]|\/[\w:-]+(?:\s|$))/;
 const PIPELINE = /`[^`\n]{0,200}(?: \| | && |\$\()[^`\n]{0,200}`/g;
 const PASTE_MARKER = /\[(?:paste|pasted text|image) #\d[^\]\n]{0,40}\]|\[pasted content \d[^\]\n]{0,40}\]/gi;
 
@@ -61,7 +61,7 @@ export function pastPrompt(prompt: string, reply: string, time: number): PastPro
 /** A prompt without secrets, code blocks and shell lines. Empty for a paste or a command. */
 export function learnablePrompt(message: string, context?: SecretContext): string {
   const typed = typedText({ content: message }).replace(SKILL_COMMAND, "");
-  if (typed.length > MAX_PROMPT.length || COMMAND.test(typed) || typed.split("\n").length > MAX_PROMPT.lines) return "";
+  if (typed.length > MAX_PROMPT.length || isCommand(typed) || typed.split("\n").length > MAX_PROMPT.lines) return "";
   const text = prose(typed, context).replace(PASTE_MARKER, GAP);
   return /[^\s…]/.test(text) ? detached(text) : "";
 }

@@ -185,7 +185,14 @@ function agentSource(agent: Agent, historyFile: string): HistorySource {
           if (row || !line.isOpen) offset = line.end;
           const { text, time, session, cwd } = agent.promptIn(row ?? {});
           const folder = typeof cwd === "string" && isAbsolute(cwd) ? cwd : "";
-          if (typeof text !== "string" || !Number.isFinite(time) || !collector.wants(folder)) continue;
+          // Unlike pi's sessions, these files hold the commands too.
+          if (
+            typeof text !== "string" ||
+            /^\/[\w:-]+(?:\s|$)/.test(text) ||
+            !Number.isFinite(time) ||
+            !collector.wants(folder)
+          )
+            continue;
           // Where a row names no session, a day stands in for one.
           const id = typeof session === "string" ? session.slice(0, 40) : String(Math.floor(time / DAY_MS));
           const filter = filters.get(id) ?? new ConversationFilter();

@@ -2,6 +2,7 @@ import type { SnapshotFrom } from "xstate";
 import { type AskEvent, type AskFacts, type AskMachine, askChart } from "../../machines/ask.ts";
 import { reasonToWait } from "../../machines/suggestion-rules.ts";
 import type { Candidate, SkipReason, SuggestionContext } from "../../machines/suggestion-types.ts";
+import { isCommand } from "../conversation/commands.ts";
 import { handle } from "../events.ts";
 import { type Runner, startRunner } from "../journal/runner.ts";
 import { briefReason } from "../model/reasons.ts";
@@ -12,7 +13,6 @@ import type { RequestContext } from "./send.ts";
 import { sendRequest } from "./send.ts";
 
 const GIT_WAIT_MS = 2000;
-const COMMAND_OR_SHELL = /^\s*[/!]/;
 /** A longer draft is a paste or a document, which nobody wants sent at a pause. */
 const MAX_UNASKED_DRAFT_CHARS = 400;
 
@@ -102,7 +102,9 @@ export class Ask {
     if (!settings.current().suggestion.askWhileTyping || draft.length > MAX_UNASKED_DRAFT_CHARS) return;
     const offered = [...(this.turn().offer?.candidates ?? []), ...this.view.candidates];
     const isWanted =
-      !COMMAND_OR_SHELL.test(draft) && !offered.some(({ text }) => text.startsWith(draft)) && redact(draft) === draft;
+      !isCommand(draft, this.deps.host.commands) &&
+      !offered.some(({ text }) => text.startsWith(draft)) &&
+      redact(draft) === draft;
     const segments = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(draft)];
     const words = segments.filter(({ isWordLike }) => isWordLike).length;
     this.offerDraft(draft, { type: "TYPING_PAUSED", isWanted, words, ...this.facts() });

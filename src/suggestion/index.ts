@@ -1,6 +1,7 @@
 import { choose, strategyFor } from "../../machines/suggestion-rules.ts";
 import type { Candidate, Fallback } from "../../machines/suggestion-types.ts";
 import type { Config } from "../config/schema.ts";
+import { isShellLine } from "../conversation/commands.ts";
 import type { Feature, SessionEvent } from "../events.ts";
 import { handle } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
@@ -62,7 +63,7 @@ export class Suggestion implements Feature {
     // The user may have committed in another terminal, and may be about to ask.
     draft_changed: ({ draft }) => draft !== "" && Date.now() > this.repositoryFreshUntil && this.readRepository(),
     draft_sent: ({ draft }) => {
-      if (!draft.trimStart().startsWith("!")) return;
+      if (!isShellLine(draft)) return;
       this.context.repository.invalidate();
       this.repositoryFreshUntil = 0;
     },

@@ -1,11 +1,12 @@
 import type { Candidate } from "../../machines/suggestion-types.ts";
+import { commandName } from "../conversation/commands.ts";
 import { type Digest, wasCutShort } from "../conversation/digest.ts";
 import { type BranchMessage, textOf } from "../conversation/messages.ts";
 import { hasPrecedent, riskOf } from "../safety/risk.ts";
 import { excerpt, MASK, redact } from "../safety/secrets.ts";
 import { head, oneLine, plainText } from "../safety/text.ts";
 import { CORRECTION_LABEL, REQUEST_MARK, type SuggestionRequest } from "./request.ts";
-import { commandName, describeCommands } from "./request-blocks.ts";
+import { describeCommands } from "./request-blocks.ts";
 
 /** Far above three short lines with some reasoning before them. */
 const MAX_REPLY_CHARS = 40_000;

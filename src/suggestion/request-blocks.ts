@@ -1,4 +1,5 @@
 import type { Config } from "../config/schema.ts";
+import { commandName } from "../conversation/commands.ts";
 import {
   type Branch,
   type Digest,
@@ -165,10 +166,6 @@ export function describeCommands(commands: readonly SlashCommand[], prompts: rea
     .toSorted((a, b) => Number(used.has(b.name)) - Number(used.has(a.name)))
     .slice(0, 20)
     .map(({ name, description = "" }) => `/${name} ${excerpt(description, 50)}`.trim());
-}
-
-export function commandName(text: string): string | undefined {
-  return /^\/(\S{1,100})/.exec(text)?.[1];
 }
 
 /** The end of a text, redacted, on one line. */

@@ -12,11 +12,11 @@ test("the selected candidate is finished if it fits the draft, and otherwise the
   expect(finishCandidate("use sqlite", candidates, 0)).toBeUndefined();
 });
 
-test.each(["/mod", " !ls", "see @src/co", "@", 'see @"my fi'])("%s is left to pi", (draft) => {
+test.each(["/mod", "/model lo", " !ls", "see @src/co", "@", 'see @"my fi'])("%s is left to pi", (draft) => {
   expect(local(draft)).toBeUndefined();
 });
 
-test.each(["see @src/a.ts and", "mail me@exa", "a/b", "wow!"])("%s is completed", (draft) => {
+test.each(["see @src/a.ts and", "mail me@exa", "a/b", "wow!", "/tmp is fu", "/src/ap"])("%s is completed", (draft) => {
   expect(local(draft)).toBe("zzz");
 });
 

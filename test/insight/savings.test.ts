@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { isCommand } from "../../src/conversation/commands.ts";
 import { keystrokes, tallyTyping } from "../../src/insight/eval/typing.ts";
 import { buildReport } from "../../src/insight/report/report.ts";
 import { reportView } from "../../src/insight/report/view.ts";
@@ -34,7 +35,7 @@ function editor(report) {
     send() {
       const sent = draft;
       draft = "";
-      return report({ type: "draft_sent", draft: sent });
+      return report({ type: "draft_sent", draft: sent, isCommand: isCommand(sent, () => [{ name: "suggester" }]) });
     },
   };
   return self;

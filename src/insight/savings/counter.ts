@@ -3,7 +3,6 @@ import { type GhostCounts, NO_GHOSTS, type Tally } from "./tally.ts";
 
 /** One key inserts at most an emoji. More than that was pasted or recalled. */
 const MAX_TYPED_UNITS = 2;
-const COMMAND = /^\s*[/!]/;
 
 /** One key put a ghost's text at offset `at`, the end of the draft. */
 interface Acceptance {
@@ -45,7 +44,7 @@ export class TypingCounter {
       case "draft_changed":
         return void this.changed(event.draft);
       case "draft_sent":
-        return this.sent(event.draft);
+        return this.sent(event.draft, event.isCommand);
     }
   }
 
@@ -74,14 +73,14 @@ export class TypingCounter {
     this.draft = draft;
   }
 
-  private sent(text: string): Tally | undefined {
+  private sent(text: string, isCommand: boolean): Tally | undefined {
     if (text.trim() !== this.draft.trim()) this.changed(text);
     const prompt = this.draft.trim();
     const start = this.draft.length - this.draft.trimStart().length;
     const spans = sliceSpans(this.spans, start, start + prompt.length);
     [this.draft, this.spans, this.ghost] = ["", [], undefined];
     const acceptances = new Set(spans.flatMap(({ origin }) => (typeof origin === "string" ? [] : origin)));
-    if (acceptances.size === 0 && (prompt === "" || COMMAND.test(prompt))) return undefined;
+    if (acceptances.size === 0 && (prompt === "" || isCommand)) return undefined;
 
     let [characters, offset] = [0, 0];
     for (const { length, origin } of spans) {

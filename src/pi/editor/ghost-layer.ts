@@ -2,6 +2,7 @@ import { isKeyRelease } from "@mariozechner/pi-tui";
 import type { AcceptedVia } from "../../../machines/suggestion-types.ts";
 import { keyNamed } from "../../config/keys.ts";
 import type { Config } from "../../config/schema.ts";
+import { isCommand } from "../../conversation/commands.ts";
 import type { Ghost } from "../../events.ts";
 import type { Ghosts } from "../../ghost/index.ts";
 import { KeyRepeat } from "../../ghost/key-repeat.ts";
@@ -21,7 +22,7 @@ const HISTORY_OPENS_MS = 5000;
 /** Given a bare tab, pi would complete a path. */
 const PASTED_TAB = "\x1b[200~\t\x1b[201~";
 
-export interface GhostLayerDeps extends Pick<Session, "ghosts" | "settings" | "journal" | "tasks" | "emit"> {
+export interface GhostLayerDeps extends Pick<Session, "host" | "ghosts" | "settings" | "journal" | "tasks" | "emit"> {
   warningTint(text: string): string;
   openHistory(): void;
 }
@@ -192,7 +193,7 @@ export class GhostLayer implements EditorLayer {
     if (editor.getText() === before) return;
     this.typingPause?.cancel();
     if (editor.getText() === "" && isSubmit(data)) {
-      this.deps.emit({ type: "draft_sent", draft: before });
+      this.deps.emit({ type: "draft_sent", draft: before, isCommand: isCommand(before, this.deps.host.commands) });
       return;
     }
     const draft = editor.getText();
