@@ -12,11 +12,13 @@ import { redact } from "../safety/secrets.ts";
 import type { ModelScores } from "./local-model/model-scores.ts";
 import type { RepositoryNames } from "./names/repository-names.ts";
 import type { Guess } from "./phrase.ts";
-import { phraseAfter, WRONG_GHOST_COSTS } from "./phrase.ts";
+import { phraseAfter, phrasesAfter, WRONG_GHOST_COSTS } from "./phrase.ts";
+import { EarlierPrompts } from "./predictor/earlier-prompts.ts";
 import { dialogueOf } from "./predictor/evidence-sources.ts";
 import { Predictor } from "./predictor/predictor.ts";
 
 const MAX_KEPT = { answers: 500, prompts: 12 };
+const MAX_ALTERNATIVES = 8;
 const SECRET_LOOK_BACK = 200;
 /** pi completes the name of a command itself. */
 const COMMAND_NAME = /^\s*\/[^\s/]*$/;
@@ -37,6 +39,7 @@ export class Completer {
   readonly predictor: Predictor;
   private readonly options: CompleterOptions;
   private readonly rareWords: RareWords;
+  private readonly earlier = new EarlierPrompts();
   private readonly latestPrompts: string[] = [];
   private readonly answers = new Map<string, string>();
   private origin: Origin = { project: "", session: "" };
@@ -51,13 +54,27 @@ export class Completer {
 
   /** A draft keeps its ghost. One that had none is tried again, since scores or names may have arrived. */
   complete(draft: string): string | undefined {
-    if (isCommand(draft, this.options.commands) || COMMAND_NAME.test(draft) || endsInMention(draft)) return undefined;
+    if (!this.isOurs(draft)) return undefined;
     const ghost = this.answers.get(draft) ?? this.typedAlong(draft) ?? this.freshGhost(draft);
     if (this.answers.size >= (draft.length > 2000 ? 1 : MAX_KEPT.answers)) this.answers.clear();
     if (ghost) this.answers.set(draft, ghost);
     this.shown = { draft, ghost };
     this.options.scores?.setShown(draft, ghost);
     return ghost || undefined;
+  }
+
+  /** Whole texts of one line that begin with the draft, the likeliest first: earlier prompts, then phrases. */
+  alternatives(draft: string): string[] {
+    if (!this.isOurs(draft) || !/\S/.test(draft)) return [];
+    const prompts = this.earlier.continuing(draft, this.origin.project).slice(0, 4 * MAX_ALTERNATIVES);
+    const rests = prompts.map((text) => text.slice(draft.length).split(/[\n\t…]/)[0] ?? "");
+    const phrases = phrasesAfter(draft, (position) => this.predictor.guessesAt(position, undefined), MAX_ALTERNATIVES);
+    const ghosts = new Set([...rests, ...phrases].map((text) => this.safePart(draft, text)).filter(Boolean));
+    return [...ghosts].slice(0, MAX_ALTERNATIVES).map((ghost) => draft + ghost);
+  }
+
+  private isOurs(draft: string): boolean {
+    return !isCommand(draft, this.options.commands) && !COMMAND_NAME.test(draft) && !endsInMention(draft);
   }
 
   /** The stages of a completion, in order. */
@@ -71,6 +88,11 @@ export class Completer {
       this.predictor.guessesAt(position, usesModel ? scores?.forecast(text, position.typed) : undefined);
     const cost = (wrongGhostCost?.() ?? WRONG_GHOST_COSTS.normal)[usesModel ? "model" : "counts"];
     const phrase = phraseAfter(draft, guessesAt, { wrongGhostCost: cost, mayWait: usesModel });
+    return this.safePart(draft, phrase);
+  }
+
+  private safePart(draft: string, phrase: string): string {
+    const before = draft.slice(-SECRET_LOOK_BACK);
     // 3. Up to the first word that belongs to another session, and the first command that cannot be undone.
     const ghost = withoutDestructive(draft, this.rareWords.cut(draft, phrase, this.audience())).trimEnd();
     // 4. Accepting one character saves nothing, and a secret is never completed.
@@ -88,6 +110,7 @@ export class Completer {
   learn(prompt: PastPrompt, project: string): void {
     if (!prompt.text) return;
     this.predictor.learn(prompt, project);
+    this.earlier.add(prompt.text, project);
     if (this.latestPrompts.push(prompt.text) > MAX_KEPT.prompts) this.latestPrompts.shift();
     this.answers.clear();
   }

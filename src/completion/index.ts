@@ -87,6 +87,11 @@ export class Completion implements Feature {
     return this.completer.complete(draft);
   }
 
+  /** Whole texts of one line that begin with the draft, the likeliest first. */
+  alternatives(draft: string): string[] {
+    return this.completer.alternatives(draft);
+  }
+
   /** The text's last word as the sources spell it. */
   spelling(text: string): string | undefined {
     return this.completer.predictor.spelling(text);

@@ -73,6 +73,27 @@ export function phraseAfter(draft: string, predict: Predict, policy: Policy): st
   return ghost;
 }
 
+/** A phrase for each of the likeliest first words, however unlikely. */
+export function phrasesAfter(draft: string, predict: Predict, count: number): string[] {
+  return predict(positionAfter(draft), draft)
+    .slice(0, count)
+    .map((first) =>
+      phraseAfter(
+        draft,
+        (position, text) =>
+          text === draft &&
+          position.isSpaced === positionAfter(draft).isSpaced &&
+          position.typed === positionAfter(draft).typed
+            ? [first]
+            : predict(position, text),
+        {
+          wrongGhostCost: 0,
+          mayWait: false,
+        },
+      ),
+    );
+}
+
 /** By the keys that the word is expected to save, less the expected cost of its being wrong. */
 function isWorthShowing(piece: string, { key }: Guess, guesses: Guess[], chance: number, policy: Policy): boolean {
   // A character of a script without spaces takes several keys to enter.

@@ -117,6 +117,22 @@ describe("completing", () => {
   });
 });
 
+describe("alternatives", () => {
+  test("are earlier prompts, the commonest first, and then other phrases", () => {
+    const completer = completerWith([...times(3, "deploy the walrus"), "deploy the wombat\nat noon", "ask the wizard"]);
+    const found = completer.alternatives("deploy the w");
+    expect(found.slice(0, 2)).toEqual(["deploy the walrus", "deploy the wombat"]);
+    expect(found).toContain("deploy the wizard");
+    expect(new Set(found).size).toBe(found.length);
+  });
+
+  test("stop before a command that cannot be undone, and leave commands to pi", () => {
+    const completer = completerWith(["clean up and then run rm -rf build"]);
+    expect(completer.alternatives("clean")[0]).toBe("clean up and then run");
+    expect(["", "/com", "!cle"].flatMap((draft) => completer.alternatives(draft))).toEqual([]);
+  });
+});
+
 describe("for any history", () => {
   const text = fc
     .array(
