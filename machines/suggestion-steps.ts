@@ -119,7 +119,7 @@ export function reveal(context: Context): Context {
   const { offer, heldBack, attempt } = context;
   const candidates = [...(offer?.candidates ?? []), ...heldBack];
   const revealed = { run: attempt.run, leaf: String(attempt.turn?.leaf), seen: false, ...offer, candidates };
-  return { ...context, offer: revealed, heldBack: [], skipReason: null };
+  return { ...context, offer: revealed, heldBack: [], dismissed: false, skipReason: null };
 }
 
 export function forget(context: Context): Context {

@@ -183,7 +183,7 @@ export type SuggestionEvent =
   | { type: "FAILED"; failure: BlockReason | RequestFailure | TranscriptFailure; detail?: string; cacheRead?: number }
   | { type: "SHOWN"; leaf: string }
   | { type: "HIDDEN" }
-  /** The user pressed Down to see what was held back. */
+  /** The user pressed Down to see what was held back, or dismissed. */
   | { type: "REVEALED" }
   | { type: "ACCEPTED"; via: AcceptedVia }
   | { type: "DISMISSED"; leaf?: string }

@@ -21,7 +21,7 @@ const machine = setup({
     compactionIsDue: ({ context }) => compactionAdvice(context).length > 0,
     isThisOffer: on("SHOWN", ({ offer, dismissed }, { leaf }) => leaf === offer?.leaf && !dismissed),
     isNotWorking: ({ context }) => context.skipReason !== "working",
-    hasHeldBack: ({ context }) => context.heldBack.length > 0 && !context.dismissed,
+    hasHidden: ({ context }) => context.heldBack.length > 0 || (context.dismissed && context.offer !== null),
     wasInterrupted: ({ context }) => context.retryAfterCompaction,
     hasFailed: ({ context }) => context.pacing.failureStreak > 0,
   },
@@ -75,7 +75,7 @@ const machine = setup({
     /** No suggestion. `skipReason` says why. */
     idle: {
       on: {
-        REVEALED: { guard: "hasHeldBack", target: "offered", actions: "reveal" },
+        REVEALED: { guard: "hasHidden", target: "offered", actions: "reveal" },
         AGENT_STARTED: { guard: "isNotWorking", actions: "withdrawForWork" },
         COMPACTING: { target: "compacting", actions: "withdraw" },
       },
@@ -123,7 +123,7 @@ const machine = setup({
             via: event.via,
           })),
         },
-        REVEALED: { guard: "hasHeldBack", actions: "reveal" },
+        REVEALED: { guard: "hasHidden", actions: "reveal" },
         DISMISSED: { target: ".hidden", actions: "dismiss" },
         COMMAND_SENT: { target: "idle", actions: assign(({ context }) => step.submit(context, "no_turn")) },
         AGENT_STARTED: { target: "idle", actions: "withdrawForWork" },

@@ -16,8 +16,8 @@ export interface Ghost {
   text: string;
   isRisky: boolean;
   /** The model's candidate that the text finishes, and its place among the others. */
-  candidate?: Pick<Candidate, "kind" | "risk"> & { offer: string; index: number; of: number; isUnlikely: boolean };
-  /** Whether Down goes on to the next candidate. */
+  candidate?: Pick<Candidate, "kind" | "risk"> & { offer: string; index: number; of: number; isUnlikely?: boolean };
+  /** Whether all of that list's candidates follow this draft. */
   cycles?: boolean;
 }
 
@@ -48,7 +48,8 @@ type PiEvent =
 
 /** These are delivered on a key's path, so whoever takes one must be quick. */
 type EditorEvent =
-  | { type: "draft_changed"; draft: string }
+  /** `isRecalled`: by Up or Down, from pi's own history. */
+  | { type: "draft_changed"; draft: string; isRecalled?: boolean }
   /** As a prompt or a command. No `draft_changed` reports the emptied editor. */
   | { type: "draft_sent"; draft: string; isCommand: boolean }
   /** pi has no event for a built-in or extension command. This comes before it runs. */
@@ -61,7 +62,7 @@ type EditorEvent =
   | { type: "ghost_accepted"; ghost: Ghost; text: string; via: AcceptedVia }
   /** Esc hid a ghost or, with none, the note on a request. */
   | { type: "ghost_dismissed"; ghost: Ghost | undefined }
-  /** Down has reached the last candidate that is on offer. */
+  /** Down asks for all that there is: also what was too unlikely, and what Esc hid. */
   | { type: "more_requested" };
 
 type CommandEvent =

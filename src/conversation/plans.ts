@@ -81,6 +81,18 @@ export function nextStepsOf({ compaction, messages }: Branch, context: SecretCon
   return lines.split("\n").map((line) => clip(oneLine(line), sections.length > 0 ? 140 : 500));
 }
 
+/** The items of the reply's last numbered or lettered list, which may stand in one line: "(a) this, or (b) that". */
+export function optionsIn(reply: string): { label: string; text: string }[] {
+  const lines = reply.slice(-REACH.textChars).replace(/ (?=\(?[a-e1-5]\) |Option [A-E1-5]:)/g, "\n");
+  const options = listsIn(lines).map(({ items }) =>
+    items.flatMap((text) => {
+      const label = NUMBERED.exec(text)?.[2]?.toLowerCase();
+      return label ? { label, text } : [];
+    }),
+  );
+  return options.findLast(({ length }) => length > 1) ?? [];
+}
+
 function bestList(text: string): List | undefined {
   const lists = listsIn(text).filter(({ items, isNamed, heading }) =>
     isNamed ? items.length >= 2 : items.length >= 3 && !REPORTS_FINISHED_WORK.test(heading),

@@ -1,5 +1,5 @@
 import type { AcceptedVia } from "../../machines/suggestion-types.ts";
-import type { Feature, Ghost } from "../events.ts";
+import type { Feature, Ghost, GhostSourceName } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
 import { isDestructive, proposalOf, repeatsMarked } from "../safety/risk.ts";
 import { plainText } from "../safety/text.ts";
@@ -7,12 +7,13 @@ import type { Timer } from "../store/scheduler.ts";
 import { nextWord, withCaseRepaired } from "./accept.ts";
 import type { Continuation, GhostFeatures, GhostSource } from "./sources.ts";
 import { ghostSources } from "./sources.ts";
-import type { GhostAction, GhostState, KeyPress } from "./state.ts";
-import { onRepeat, reduce, seenAfter } from "./state.ts";
+import type { Choices, GhostAction, GhostState, KeyPress } from "./state.ts";
+import { chosenAfter, onRepeat, reduce, restAfter, seenAfter } from "./state.ts";
 
 /** A longer draft is a document, and reading it on every frame would be felt. It gets only what was asked for. */
 const MAX_DRAFT_CHARS = 4000;
 const CONTEXT_CHARS = 200;
+const MAX_CHOICES = 20;
 /** About the time from deciding on a key to pressing it. */
 const GAP_MS = 300;
 
@@ -51,6 +52,8 @@ export class Ghosts implements Feature {
     // The answer will take this place, so nothing is put there that a finger could be on its way to accept.
     const isReserved = this.state.isGap || (asked.status === "waiting" && asked.draft === draft);
     if (isReserved || !this.isOpen()) return undefined;
+    const chosen = chosenAfter(this.state, draft);
+    if (chosen) return chosen;
     const showing = this.seenAfter(draft);
     const stays = showing?.source === "local" && this.context.settings.current().completion.enabled;
     for (const { name, after } of this.sources) {
@@ -60,7 +63,7 @@ export class Ghosts implements Feature {
       const found = after(draft, this.state);
       if (!found || !this.isShowable(draft, found.text)) continue;
       if (name === "asked" && showing && showing.source !== "asked") return this.leaveGap();
-      return { ...found, draft, source: name, isRisky: this.isRisky(draft, found) };
+      return this.ghostOf(name, draft, found);
     }
     return undefined;
   }
@@ -99,26 +102,61 @@ export class Ghosts implements Feature {
     return { text, draft };
   }
 
-  /** Goes to the next candidate. False when the draft has no other. */
-  cycle(draft: string): boolean {
-    const showing = this.seenAfter(draft)?.source;
-    for (const { name, list, after } of this.isOpen() ? this.sources : []) {
-      if (!list || name !== (showing ?? name) || draft !== (list()?.draft ?? "")) continue;
-      const next = (after(draft, this.state)?.candidate?.index ?? -1) + 1;
-      const likely = list()?.candidates.length ?? 0;
-      if (name === "suggestion" && next === likely) this.context.emit({ type: "more_requested" });
-      const { id = "", candidates = [] } = list() ?? {};
-      if (candidates.length === 0 || (next === 1 && candidates.length === 1)) continue;
-      const unlikelyFrom = this.state.selection?.offer === id ? this.state.selection.unlikelyFrom : likely;
-      this.on({ type: "selected", selection: { offer: id, index: next % candidates.length, unlikelyFrom } });
-      return true;
-    }
-    return false;
+  /** The list that Down has opened for this draft. */
+  choices(draft: string): Choices | undefined {
+    const { choices } = this.state;
+    return choices?.isOpen && choices.ghosts[0]?.draft === draft && this.isOpen() ? choices : undefined;
+  }
+
+  /** Down: opens the list of all that continues the draft, or goes to its next entry. False when there is no other. */
+  next(draft: string): boolean {
+    if (!this.isOpen() || this.state.isRecalled || draft.length > MAX_DRAFT_CHARS) return false;
+    const open = this.choices(draft);
+    if (open) return this.choose({ ...open, index: (open.index + 1) % open.ghosts.length });
+
+    const showing = this.seenAfter(draft) && this.after(draft);
+    this.context.emit({ type: "more_requested" });
+    const hidden = this.state.hidden?.flatMap((ghost) => restAfter(ghost, draft) ?? []) ?? [];
+    const all = this.allAfter(draft, this.sources);
+    // The source's own entry counts the candidates that have just been revealed.
+    const first = (showing ? [showing] : hidden).map((ghost) => all.find(({ text }) => text === ghost.text) ?? ghost);
+    const ghosts = [...first, ...hidden, ...all]
+      .filter((ghost, at, list) => list.findIndex(({ text }) => text === ghost.text) === at)
+      .slice(0, MAX_CHOICES);
+    const index = showing ? 1 : 0;
+    return index < ghosts.length && this.choose({ ghosts, index, isOpen: true, hadGhost: showing !== undefined });
+  }
+
+  /** Up: goes back, as far as how things stood before Down. False from there on. */
+  previous(draft: string): boolean {
+    const open = this.choices(draft);
+    if (!open) return false;
+    if (open.index > 0) return this.choose({ ...open, index: open.index - 1 });
+    this.choose(undefined);
+    return !open.hadGhost;
   }
 
   dismiss(draft: string): void {
     const ghost = this.seenAfter(draft);
+    // An answer to the ask key is kept nowhere else.
+    const asked = this.sources.filter(({ name }) => name === "asked");
+    if (ghost) this.on({ type: "hidden", ghosts: [ghost, ...this.allAfter(draft, asked)] });
     if (ghost || this.note(draft)) this.context.emit({ type: "ghost_dismissed", ghost });
+  }
+
+  private choose(choices: Choices | undefined): true {
+    this.on({ type: "chosen", choices });
+    return true;
+  }
+
+  private allAfter(draft: string, sources: GhostSource[]): Ghost[] {
+    return sources
+      .flatMap(({ name, all }) => all(draft).map((found) => this.ghostOf(name, draft, found)))
+      .filter(({ text }) => text !== "" && this.isShowable(draft, text));
+  }
+
+  private ghostOf(source: GhostSourceName, draft: string, found: Continuation): Ghost {
+    return { ...found, draft, source, isRisky: this.isRisky(draft, found) };
   }
 
   /** A key that was meant for the old ghost then finds none, and not one that nobody has read. */

@@ -17,16 +17,23 @@ export interface GhostState {
   isPassedOver?: boolean;
   /** The place of a ghost is kept empty, before an asked-for one takes it. */
   isGap?: boolean;
-  selection?: Selection;
+  /** What Down has opened. The chosen one stays the ghost while it is typed along. */
+  choices?: Choices;
+  /** What Esc has hidden, for Down to bring back. */
+  hidden?: Ghost[];
+  /** The draft is a prompt of pi's own history, which Up and Down go through. */
+  isRecalled?: boolean;
   /** The latest accept. `isDoubtful`: its key may turn out to have been held since an earlier press. */
   accept?: { before: string; after: string; rest: string; isDoubtful: boolean; isByThisPress: boolean };
 }
 
-/** The candidate that Down has reached in a list, and where the list's unlikely ones begin. */
-interface Selection {
-  offer: string;
+export interface Choices {
+  ghosts: Ghost[];
   index: number;
-  unlikelyFrom: number;
+  /** The list is drawn, and Up goes back through it. */
+  isOpen: boolean;
+  /** The first of them was showing before Down was pressed. */
+  hadGhost: boolean;
 }
 
 export interface KeyPress {
@@ -44,7 +51,8 @@ export type GhostAction =
   | { type: "key_pressed"; key: KeyPress }
   /** `text` is all or the start of the ghost, and `draft` the result. */
   | { type: "accepted"; ghost: Ghost; text: string; draft: string; key: KeyPress }
-  | { type: "selected"; selection: Selection }
+  | { type: "chosen"; choices: Choices | undefined }
+  | { type: "hidden"; ghosts: Ghost[] }
   | { type: "gap"; isGap: boolean };
 
 export function reduce(state: GhostState, action: GhostAction): GhostState {
@@ -65,27 +73,37 @@ export function reduce(state: GhostState, action: GhostAction): GhostState {
         accept: { before: ghost.draft, after: draft, rest, isDoubtful, isByThisPress: true },
       };
     }
-    case "selected":
-      return { ...state, seen: undefined, selection: action.selection };
+    case "chosen":
+      return { ...state, seen: undefined, dismissedAt: undefined, choices: action.choices };
+    case "hidden":
+      return { ...state, hidden: action.ghosts, choices: undefined };
     case "gap":
       return { ...state, isGap: action.isGap };
     case "ghost_dismissed":
       return action.ghost ? { ...state, seen: undefined, dismissedAt: action.ghost.draft } : state;
     case "ask_pressed":
-      return { ...state, seen: undefined, isPassedOver: false };
+      return { ...state, seen: undefined, choices: undefined, isPassedOver: false };
     case "draft_changed": {
       const isStillDismissed = state.dismissedAt !== undefined && isSameWord(state.dismissedAt, action.draft);
-      return { ...state, isPassedOver: false, dismissedAt: isStillDismissed ? state.dismissedAt : undefined };
-    }
-    case "draft_sent":
       return {
         ...state,
-        seen: undefined,
-        dismissedAt: undefined,
-        isPassedOver: !action.isCommand && action.draft.trim() !== "",
+        isPassedOver: false,
+        isRecalled: action.isRecalled && action.draft !== "",
+        dismissedAt: isStillDismissed ? state.dismissedAt : undefined,
+        choices: state.choices && chosenAfter(state, action.draft) && { ...state.choices, isOpen: false },
       };
+    }
+    case "draft_sent":
+      return { painted: state.painted, isPassedOver: !action.isCommand && action.draft.trim() !== "" };
     case "turn_ended":
-      return { ...state, isPassedOver: false };
+      return { ...state, isPassedOver: false, choices: undefined, hidden: undefined };
+    // What was on offer may no longer be.
+    case "agent_started":
+    case "branch_changed":
+    case "compacting":
+    case "settings_changed":
+    case "text_forgotten":
+      return { ...state, choices: undefined, hidden: undefined };
     default:
       return state;
   }
@@ -94,6 +112,18 @@ export function reduce(state: GhostState, action: GhostAction): GhostState {
 /** The ghost that is on screen for this very draft. No key accepts any other. */
 export function seenAfter({ seen }: GhostState, draft: string): Ghost | undefined {
   return seen?.draft === draft ? seen : undefined;
+}
+
+export function chosenAfter({ choices }: GhostState, draft: string): Ghost | undefined {
+  const ghost = choices?.ghosts[choices.index];
+  return ghost && draft.startsWith(ghost.draft) ? restAfter(ghost, draft) : undefined;
+}
+
+/** What is left of a ghost after another draft, if that is its start. */
+export function restAfter(ghost: Ghost, draft: string): Ghost | undefined {
+  const whole = ghost.draft + ghost.text;
+  if (!whole.startsWith(draft) || whole === draft) return undefined;
+  return { ...ghost, draft, text: whole.slice(draft.length), cycles: ghost.cycles && draft === ghost.draft };
 }
 
 /**

@@ -7,6 +7,7 @@ import { messageOf } from "../safety/text.ts";
 import type { SessionCore } from "../session/core.ts";
 import type { Session } from "../session/session.ts";
 import { waitAtMost } from "../store/async.ts";
+import type { Tint } from "./editor/choices.ts";
 import { type InstalledEditor, installEditor } from "./editor/install.ts";
 import { watchRequests } from "./sent-request.ts";
 
@@ -163,8 +164,8 @@ export class Loader {
     if (layer) {
       // Our commands use nothing that only a command's context has.
       const openHistory = (): void => void this.runCommand("history", ctx as ExtensionCommandContext);
-      const warningTint = (text: string): string => ctx.ui.theme.fg("warning", text);
-      editor.setLayer(new layer.GhostLayer({ ...session, openHistory, warningTint }));
+      const tint: Tint = (colour, text) => ctx.ui.theme.fg(colour, text);
+      editor.setLayer(new layer.GhostLayer({ ...session, openHistory, tint }));
     }
     for (const act of this.queue.splice(0)) act(core);
   }

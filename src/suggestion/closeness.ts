@@ -52,7 +52,7 @@ export function closeness(a: string, b: string): number {
   return left.has("not") === right.has("not") ? overlap : overlap / 2;
 }
 
-function conceptsOf(text: string): Set<string> {
+export function conceptsOf(text: string): Set<string> {
   const folded = SAME_MEANING.reduce((rest, { name, pattern }) => rest.replace(pattern, name), normalise(text));
   const spaced = folded.replace(UNSPACED_RUN, (run) => ` ${pairsOf([...run]).join(" ")} `);
   const words = spaced.match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];

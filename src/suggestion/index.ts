@@ -1,4 +1,4 @@
-import { choose, strategyFor } from "../../machines/suggestion-rules.ts";
+import { choose, isLikely, strategyFor } from "../../machines/suggestion-rules.ts";
 import type { Candidate, Fallback } from "../../machines/suggestion-types.ts";
 import type { Config } from "../config/schema.ts";
 import { isShellLine } from "../conversation/commands.ts";
@@ -10,6 +10,7 @@ import type { AskView } from "./ask.ts";
 import { Ask } from "./ask.ts";
 import { Explanations } from "./explanation.ts";
 import { factsOf, gatherTurn } from "./facts.ts";
+import { candidatesForOption } from "./options.ts";
 import { RepositoryReader } from "./repository-state.ts";
 import type { Answer, RequestContext, SuggestionSources } from "./send.ts";
 import { sendRequest } from "./send.ts";
@@ -26,7 +27,8 @@ export interface CandidateList {
   id: string;
   /** The draft that was sent with the request. */
   draft: string;
-  candidates: readonly Candidate[];
+  /** `isUnlikely`: it was not shown until the user asked for more. */
+  candidates: readonly (Candidate & { isUnlikely?: boolean })[];
 }
 
 /** The model's suggestions: after each turn, and when the user asks. */
@@ -74,8 +76,20 @@ export class Suggestion implements Feature {
 
   /** What is on offer for the last turn. */
   suggested(): CandidateList | undefined {
-    const { offer, dismissed } = this.turn.snapshot().context;
-    return offer && !dismissed ? { id: offer.run, draft: "", candidates: offer.candidates } : undefined;
+    const { offer, dismissed, attempt } = this.turn.snapshot().context;
+    if (!offer || dismissed) return undefined;
+    const lead = offer.candidates.find(({ p }) => p !== undefined);
+    const isUnlikely = lead !== undefined && !isLikely(lead, attempt.turn?.minConfidence ?? 0);
+    const candidates = offer.candidates.map((each) => ({ ...each, isUnlikely: isUnlikely && each.p !== undefined }));
+    return { id: offer.run, draft: "", candidates };
+  }
+
+  /** The last turn's candidates, likely or not, for the agent's option that the draft names. */
+  answerTo(draft: string): CandidateList | undefined {
+    const { offer, heldBack, dismissed, attempt } = this.turn.snapshot().context;
+    const reply = (): string => this.context.completion.lastReply;
+    const candidates = candidatesForOption(draft, reply, dismissed ? [] : [...(offer?.candidates ?? []), ...heldBack]);
+    return candidates.length > 0 ? { id: attempt.run, draft: "", candidates } : undefined;
   }
 
   asked(): AskView {

@@ -47,7 +47,7 @@ export function classify(
   const best = candidates.reduce((a, b) => (similarity(b) > similarity(a) ? b : a));
   const isExact = sent === normalise(best.text) && Math.abs(prompt.trim().length - best.text.length) < 10;
   // Accepting a ghost and then adding to it is use, however much is added.
-  const extended = via === "key" ? candidates.find(({ text }) => sent.startsWith(normalise(text))) : undefined;
+  const extended = via === "key" ? candidates.find(({ text }) => sent.includes(normalise(text))) : undefined;
   const taken = isExact || similarity(best) >= threshold ? best : extended;
   const matched = taken ?? candidates[0];
   return {

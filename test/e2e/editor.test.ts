@@ -100,6 +100,37 @@ describe.each(hosts)("the editor on the $name host", (host) => {
     expect(ws.git("status", "--porcelain")).toBe("");
   });
 
+  test("the agent's options are listed by Down, named by their number, and brought back after Esc", async () => {
+    const ws = await workspace(host);
+    ws.provider.next("agent", "Which store?\n1. SQLite, in one file\n2. Postgres, on a server");
+    ws.provider.next("suggestion", "0.5 use sqlite\n0.3 use postgres");
+    const pi = await ws.start();
+    await pi.turn("save the orders to the database and add an index");
+    await pi.waitForGhost("use sqlite");
+    await pi.press("escape");
+    await pi.waitForGhost("");
+    await pi.press("down");
+    await pi.waitFor(/→ use sqlite\n {2}use postgres\n/);
+    await pi.press("down");
+    await pi.waitFor(/ {2}use sqlite\n→ use postgres\n/);
+    for (const cols of [9, 100]) pi.resize(cols);
+    await pi.press("up");
+    await pi.waitForGhost("use sqlite");
+    pi.type("2");
+    await pi.waitForGhost(": use postgres");
+    await pi.press("right");
+    await pi.waitForTyped("2: use postgres");
+
+    await pi.press("ctrl+u");
+    pi.type("sa");
+    await pi.waitForTyped("sa");
+    await pi.press("escape", "down");
+    await pi.waitFor(
+      /save the orders to the database and add an index[\s\S]*save the orders to the database and add an index/,
+    );
+    expect(ws.provider.requests("suggestion")).toHaveLength(1);
+  });
+
   test("a remapped key is named in the first hints, and Space never takes a risky ghost", async () => {
     const ws = await workspace(host, { config: quiet({ ghostAcceptKeys: ["space"] }) });
     const pi = await ws.start();

@@ -66,8 +66,8 @@ function withoutGhost(pi) {
 }
 
 async function play(pi, { type, press, couldAccept, paste, cols, send, popup, restart }, files) {
-  // Off the end of the draft there is no ghost to accept.
-  if (couldAccept) pi.type("x\x1b[D");
+  // Off the end of the draft there is no ghost to accept, and no list to open.
+  if (couldAccept || press === "down") pi.type("x\x1b[D");
   if (type) pi.type(type);
   if (press === "escape") pi.type(ESCAPE);
   else if (press) await pi.press(press);

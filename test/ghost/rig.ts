@@ -24,6 +24,7 @@ export const [RIGHT, END, HOME, WORD, DOWN, ESC, UNDO] = [
  */
 export function rig({
   complete = (_draft) => undefined,
+  alternatives = (_draft) => [],
   words = [],
   config = {},
   bindings = {},
@@ -53,6 +54,7 @@ export function rig({
   const suggestion = {
     suggested: () =>
       turn.dismissed || turn.candidates.length === 0 ? undefined : { id: turn.run, draft: "", ...turn },
+    answerTo() {},
     asked: () => asks.view,
     markedTexts: () => [],
     on: handle({
@@ -62,7 +64,10 @@ export function rig({
       draft_changed() {
         if (asks.view.note) asks.view = IDLE;
       },
-      more_requested: () => turn.dismissed || turn.candidates.push(...turn.heldBack.splice(0)),
+      more_requested() {
+        turn.dismissed = false;
+        turn.candidates.push(...turn.heldBack.splice(0).map((each) => ({ ...each, isUnlikely: true })));
+      },
       ghost_dismissed({ ghost }) {
         asks.view = IDLE;
         turn.dismissed ||= ghost !== undefined;
@@ -86,8 +91,8 @@ export function rig({
       for (const feature of [suggestion, ghosts]) feature.on(event);
     },
   };
-  const ghosts = new Ghosts(context, { suggestion, completion: { complete, spelling, lastReply } });
-  const layer = new GhostLayer({ ...context, ghosts, warningTint: (text) => text, openHistory });
+  const ghosts = new Ghosts(context, { suggestion, completion: { complete, alternatives, spelling, lastReply } });
+  const layer = new GhostLayer({ ...context, ghosts, tint: (_colour, text) => text, openHistory });
   const frame = () => plainText(layer.render(editor, editor.render(100), { width: 100, height: 40 })[1]).trimEnd();
   const burst = (...keys) => {
     layer.startRead(keys.join(""));
@@ -104,6 +109,7 @@ export function rig({
   const candidatesOf = (texts) => texts.map((text) => ({ text, kind: "prediction", risk: "ordinary" }));
   return {
     ...{ editor, sent, events, asks, openHistory, frame, burst, every },
+    list: () => layer.render(editor, editor.render(100), { width: 100, height: 40 }).slice(3).map(plainText),
     draft: () => editor.getText(),
     type: (text) => every(150, text),
     tap: (...keys) => every(150, keys),

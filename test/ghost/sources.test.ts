@@ -5,11 +5,13 @@ import { completerWith } from "../completion/helpers.ts";
 
 const local = (draft) => completerWith(Array(5).fill(`${draft}zzz`)).complete(draft);
 
-test("the selected candidate is finished if it fits the draft, and otherwise the first that does", () => {
+test("the first candidate that fits the draft is finished", () => {
   const candidates = ["use sqlite", "use postgres"];
-  expect(finishCandidate("", candidates, 1)).toEqual({ text: "use postgres", index: 1 });
-  expect(finishCandidate("use p", candidates, 0)).toEqual({ text: "ostgres", index: 1 });
-  expect(finishCandidate("use sqlite", candidates, 0)).toBeUndefined();
+  expect(["", "use p", "use sqlite"].map((draft) => finishCandidate(draft, candidates))).toEqual([
+    "use sqlite",
+    "ostgres",
+    undefined,
+  ]);
 });
 
 test.each(["/mod", "/model lo", " !ls", "see @src/co", "@", 'see @"my fi'])("%s is left to pi", (draft) => {

@@ -141,7 +141,7 @@ function holdBack(facts, event) {
 // What becomes of a suggestion
 
 const hasStoredOffer = (_, { offer }) => offer !== undefined;
-const hasHeldBack = ({ heldBack, dismissed }) => heldBack.length > 0 && !dismissed;
+const hasHidden = ({ heldBack, dismissed, offer }) => heldBack.length > 0 || (dismissed && offer !== null);
 const isThisOffer = ({ offer, dismissed }, { leaf }) => offer.leaf === leaf && !dismissed;
 const isWorking = ({ reason }) => reason === "working";
 const wasInterrupted = (facts) => facts.wasInterrupted;
@@ -157,7 +157,7 @@ const restore = (_, { offer, dismissed }) => ({
 });
 const doubtRefusal = (_, { restarted }) => (restarted ? { lastFailure: null } : {});
 const keepToCompare = ({ offer, via }) => ({ toCompare: offer && { texts: offer.texts, via } });
-const reveal = (facts) => ({ ...append(facts, facts.heldBack), heldBack: [], reason: null });
+const reveal = (facts) => ({ ...append(facts, facts.heldBack), heldBack: [], dismissed: false, reason: null });
 const markSeen = ({ offer }) => ({ offer: { ...offer, seen: true } });
 const markAccepted = (_, { via }) => ({ via });
 const dismiss = set({ dismissed: true });
@@ -194,8 +194,8 @@ const rows = [
   ["offered.hidden", "SHOWN", isThisOffer, "offered.rendered", NO_JOB, markSeen],
   ["offered.rendered", "HIDDEN", always, "offered.hidden", NO_JOB],
   ["offered", "ACCEPTED", always, STAY, NO_JOB, markAccepted, countAccepted],
-  ["idle", "REVEALED", hasHeldBack, OFFERED, NO_JOB, reveal],
-  ["offered", "REVEALED", hasHeldBack, STAY, NO_JOB, reveal],
+  ["idle", "REVEALED", hasHidden, OFFERED, NO_JOB, reveal],
+  ["offered", "REVEALED", hasHidden, STAY, NO_JOB, reveal],
   ["offered", "DISMISSED", always, "offered.hidden", NO_JOB, dismiss],
   [["idle", ...UNDER_WAY], "DISMISSED", always, "idle", NO_JOB, dismiss],
   [ON, "PROMPTED", always, "idle", NO_JOB, keepToCompare, withdraw("working")],

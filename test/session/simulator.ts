@@ -102,7 +102,7 @@ export class Simulator {
     const session = await openSession(this.#host);
     this.session = session;
     await session.seed.loaded;
-    this.#layer = new GhostLayer({ ...session, openHistory() {}, warningTint: (text) => text });
+    this.#layer = new GhostLayer({ ...session, openHistory() {}, tint: (_colour, text) => text });
   }
 
   /** A cancelled call that is still unanswered ends with the session, as pi's would. */

@@ -34,7 +34,7 @@ type Complete = (draft: string) => string | undefined;
 export function* keystrokes(prompt: string, complete: Complete, candidates: string[] = []): Generator<Keystroke> {
   let lastWrong: string | undefined;
   for (let draft = ""; draft.length < prompt.length; ) {
-    const ghost = finishCandidate(draft, candidates)?.text ?? complete(draft);
+    const ghost = finishCandidate(draft, candidates) ?? complete(draft);
     const fits = (text: string): boolean => counts(text) && prompt.startsWith(text, draft.length);
     let key: Keystroke;
     if (ghost && fits(ghost)) {

@@ -10,6 +10,8 @@ import type { KeyPress } from "../../ghost/state.ts";
 import type { Session } from "../../session/session.ts";
 import type { Timer } from "../../store/scheduler.ts";
 import { override } from "../override.ts";
+import type { Tint } from "./choices.ts";
+import { paintChoices } from "./choices.ts";
 import { type AnyEditor, amend, append, isAtEnd } from "./draft.ts";
 import type { EditorLayer } from "./install.ts";
 import { acceptKeyName, acceptsWith, hasOtherJob, isBound, isKey, isPaste, isUsedByPi } from "./keys.ts";
@@ -23,7 +25,7 @@ const HISTORY_OPENS_MS = 5000;
 const PASTED_TAB = "\x1b[200~\t\x1b[201~";
 
 export interface GhostLayerDeps extends Pick<Session, "host" | "ghosts" | "settings" | "journal" | "tasks" | "emit"> {
-  warningTint(text: string): string;
+  tint: Tint;
   openHistory(): void;
 }
 
@@ -106,12 +108,14 @@ export class GhostLayer implements EditorLayer {
             text: ghost?.text ?? "",
             labels: note ? labels.map((label) => `${label} ‹${note}›`.trimStart()) : labels,
             mark: ghost?.isRisky ? "‹!›" : labels.at(-1) || `‹${note}›`,
-            tint: ghost?.isRisky ? this.deps.warningTint : (text) => text,
+            tint: (text) => (ghost?.isRisky ? this.deps.tint("warning", text) : text),
           })
         : undefined;
     this.ghosts.painted(ghost && painted && { ...ghost, text: painted.text });
     if (isHinted && painted) this.hints.shown(ghost);
-    return painted?.rows;
+    const choices = ghost && painted && this.ghosts.choices(draft);
+    if (!choices) return painted?.rows;
+    return [...painted.rows, ...paintChoices(choices, frame, acceptKeyName(ghost, this.chosenKeys()), this.deps.tint)];
   }
 
   /** Accepts or cycles. True when the key is used up. */
@@ -126,7 +130,8 @@ export class GhostLayer implements EditorLayer {
     if (repeated?.ghost && via) this.accept(editor, repeated.ghost, { ...key, via });
     if (repeated) return true;
     if (!isAtEnd(editor, draft)) return false;
-    if (isBound(data, "tui.editor.cursorDown")) return this.ghosts.cycle(draft);
+    if (isBound(data, "tui.editor.cursorDown")) return this.ghosts.next(draft);
+    if (isBound(data, "tui.editor.cursorUp")) return this.ghosts.previous(draft);
     const ghost = via && this.repeat.count === 0 ? this.ghosts.seenAfter(draft) : undefined;
     if (!via || !ghost || hasOtherJob(data, ghost)) return false;
     // Another extension's shortcut comes before pi's bindings, and so before ours that follow them.
@@ -197,12 +202,9 @@ export class GhostLayer implements EditorLayer {
       return;
     }
     const draft = editor.getText();
-    this.deps.emit({ type: "draft_changed", draft });
-    // A prompt recalled from the history is not being typed.
-    if (
-      this.deps.settings.current().suggestion.askWhileTyping &&
-      !isBound(data, "tui.editor.cursorUp", "tui.editor.cursorDown")
-    ) {
+    const isRecalled = isBound(data, "tui.editor.cursorUp", "tui.editor.cursorDown");
+    this.deps.emit({ type: "draft_changed", draft, isRecalled });
+    if (this.deps.settings.current().suggestion.askWhileTyping && !isRecalled) {
       const isStill = (): boolean => editor.focused !== false && editor.getText() === draft && isAtEnd(editor, draft);
       this.typingPause = this.deps.tasks.timer(() => isStill() && this.deps.emit({ type: "typing_paused", draft }));
       this.typingPause.start(PAUSE_MS);
