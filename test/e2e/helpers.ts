@@ -11,7 +11,7 @@ export async function settledTurn(ws, pi, prompt) {
   await pi.turn(prompt);
   await pi.until(() => {
     const last = ws.journal().findLast(({ machine, kind }) => machine === "suggestion" && kind === "transition");
-    return events(ws, "SETTLED").at(-1)?.at > sentAt && last && !last.to.startsWith("generating");
+    return events(ws, "SETTLED").some(({ at }) => at > sentAt) && last && !last.to.startsWith("generating");
   });
 }
 

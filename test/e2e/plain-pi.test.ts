@@ -77,8 +77,10 @@ async function play(pi, { type, press, couldAccept, paste, cols, send, popup, re
   if (popup || restart) await pi.press("ctrl+c");
   if (restart) await pi.during("resources_discover", () => pi.submit(restart));
   if (popup) {
-    pi.type("src/");
-    await pi.waitForTyped("src/");
+    await pi.waitForTyped("");
+    // Off the end too, or Tab would take a ghost.
+    pi.type("src/;\x1b[D");
+    await pi.waitForTyped("src/;");
     await pi.press("tab");
     await pi.waitFor(files[0]);
   }
@@ -121,7 +123,7 @@ describe.each(hosts)("on the $name host", (host) => {
       }
       await Promise.all([plain.kill(), ours.kill()]);
     });
-    await fc.assert(property, { seed: 14, numRuns: runs, endOnFailure: true });
+    await fc.assert(property, { seed: 14, includeErrorInReport: true, numRuns: runs, endOnFailure: true });
     expect(ghostsSeen).toBeGreaterThan(0);
   });
 });

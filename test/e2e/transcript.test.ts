@@ -57,13 +57,18 @@ async function conversation(host, options, wrapper = undefined) {
 }
 
 describe.each(hosts)("the transcript request on the $name host", (host) => {
+  test("gives way to the summary when a run ends on a tool's result, which no provider has seen", async () => {
+    const { run } = await conversation(host, {});
+    const { side } = await run("wrap up", call("finish"));
+    expect([side.raw.includes("user: wrap up"), side.raw.includes("Finished by a tool.")]).toEqual([true, false]);
+  });
+
   test.each(APIS)("has all of the next real request's prefix on %s", async (api) => {
     const { ws, pi, provider, check, command } = await conversation(host, { api });
     const read = call("read", { path: "README.md" });
 
     expect((await check("plain", "hello")).raw).toContain("Answer 1 is done.");
     expect((await check("tool calls", "read it", read)).raw).toContain("# A sample project");
-    expect((await check("a last tool result", "wrap up", call("finish"))).raw).toContain("Finished by a tool.");
     expect((await check("images", "/picture", call("screenshot"))).raw.match(/iVBOR/g)).toHaveLength(2);
 
     await command("/think medium");
