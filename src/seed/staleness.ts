@@ -1,10 +1,9 @@
-import type { Stats } from "node:fs";
 import { stat } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { NO_TRIGGER, type Reason, type Trigger } from "../../machines/reseed.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { createPause, createQueue } from "../store/async.ts";
-import { gitBytes } from "../store/git.ts";
+import { fileStamp, gitBytes, gitIndexPath } from "../store/git.ts";
 import type { Project } from "../store/project.ts";
 import { type Change, isMaterial } from "./changes.ts";
 import { hashOf, readWhole, type Snapshot, snapshotOf } from "./contents.ts";
@@ -82,9 +81,8 @@ export class StalenessCheck {
 
   /** The tracked documents, listed again when git's index has changed. */
   private async list(signal: AbortSignal): Promise<{ repository: Repository; candidates: string[] }> {
-    const { root } = this.project;
-    this.indexPath ??= (await gitBytes(root, ["rev-parse", "--git-path", "index"], signal))?.toString().trim();
-    const stamp = await stat(resolve(root, this.indexPath ?? ".git")).then(versionOf, () => "");
+    this.indexPath ??= await gitIndexPath(this.project.root, signal);
+    const stamp = await fileStamp(this.indexPath);
     if (this.listing?.stamp === stamp) return this.listing;
     const repository = await openRepository(this.project, signal, { documentsOnly: true });
     const pause = createPause(signal);
@@ -151,14 +149,10 @@ export class StalenessCheck {
 
 async function stampOf(root: string, spelling: string): Promise<string> {
   try {
-    return versionOf(await stat(join(root, locate(root, spelling))));
+    return await fileStamp(join(root, locate(root, spelling)));
   } catch {
     return "";
   }
-}
-
-function versionOf({ size, mtimeMs, ctimeMs, ino }: Stats): string {
-  return [size, mtimeMs, ctimeMs, ino].join();
 }
 
 /** A cloned seed may name any path, so its key files are checked like the tools' paths. */

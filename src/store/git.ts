@@ -1,4 +1,5 @@
-import { dirname } from "node:path";
+import { stat } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { type ChildOptions, runChild, streamChild } from "./child.ts";
 
@@ -25,6 +26,20 @@ export async function gitBytes(root: string, args: string[], signal: AbortSignal
   const options = { ...optionsFor(root, signal), maxBytes: MAX_BLOB_BYTES };
   const { succeeded, stdout } = await runChild("git", argsFor(root, args), options);
   return succeeded ? stdout : undefined;
+}
+
+/** Git rewrites this file whenever the list of tracked files changes. */
+export async function gitIndexPath(root: string, signal: AbortSignal): Promise<string> {
+  const path = await gitBytes(root, ["rev-parse", "--git-path", "index"], signal);
+  return resolve(root, path?.toString().trim() ?? ".git");
+}
+
+/** Differs once the file has been written or replaced, which is git's own test. Empty for a missing file. */
+export function fileStamp(path: string): Promise<string> {
+  return stat(path).then(
+    ({ size, mtimeMs, ctimeMs, ino }) => [size, mtimeMs, ctimeMs, ino].join(),
+    () => "",
+  );
 }
 
 async function* gitOutput(root: string, args: string[], signal: AbortSignal): AsyncGenerator<Buffer> {

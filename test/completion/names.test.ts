@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Completer } from "../../src/completion/completer.ts";
 import { NamesLoader } from "../../src/completion/names/names-loader.ts";
 import { RepositoryNames } from "../../src/completion/names/repository-names.ts";
@@ -74,6 +74,45 @@ test("the name from the file that changed last wins", async () => {
   commit(Object.fromEntries(Object.keys(others).map((path) => [path, "again"])));
   commit({ "b.ts": "function walrusTail() { return 1; }" });
   expect((await completer()).complete("call walrusT")).toBe("ail");
+});
+
+test("a file name with spaces is not completed as a sentence, but the names around it are", async () => {
+  const { commit, completer } = repository();
+  const spaced = [
+    "Quarterly walrus census results.md",
+    "zoo/Feeding rota for winter/vet-visits.md",
+    "報告書類\u3000最終版.md",
+  ];
+  commit(Object.fromEntries([...spaced, "handbook/keepers/Night shift.md"].map((path) => [path, ""])));
+  const known = await completer();
+  for (const prose of ["the quarterly walrus count", "the feeding rota for spring", "see 報告書類"])
+    expect(ghostsAlong(known, prose)).toEqual(ghostsAlong(new Completer(), prose));
+  expect(known.complete("open handbook/k")).toBe("eepers/");
+  expect(known.complete("open vet-v")).toBe("isits.md");
+});
+
+test("the repository is read again only when its list of files, a source file or an ignore rule has changed", async () => {
+  const { home, root, git, write, commit } = repository();
+  commit({ "a.ts": "function walrusTusk() {}", ".gitignore": "" });
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => vi.useRealTimers());
+  const onLoaded = vi.fn();
+  const loader = new NamesLoader(openProject(root, { home }), onLoaded);
+  const later = async (name) => {
+    vi.setSystemTime(Date.now() + 3_600_000);
+    await loader.refresh();
+    return [loader.names.has(name), onLoaded.mock.calls.length];
+  };
+  expect(await later("walrustusk")).toEqual([true, 1]);
+  write({ "quokka-notes.md": "" });
+  expect(await later("quokka-notes")).toEqual([false, 1]);
+  git("add", "quokka-notes.md");
+  expect(await later("quokka-notes")).toEqual([true, 2]);
+  write({ "a.ts": "function walrusWhisker() {}" });
+  expect(await later("walruswhisker")).toEqual([true, 3]);
+  write({ ".gitignore": "*.md" });
+  expect(await later("quokka-notes")).toEqual([false, 4]);
+  expect(await later("walruswhisker")).toEqual([true, 4]);
 });
 
 test("nothing comes from what the seeder may not read, or from a secret", async () => {

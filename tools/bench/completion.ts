@@ -102,6 +102,15 @@ async function heldBytes() {
   return heapUsed + arrayBuffers;
 }
 
+async function cpuOfLaterRefresh(loader) {
+  const [{ now }, before] = [Date, process.cpuUsage()];
+  Date.now = () => now() + 3_600_000;
+  await loader.refresh();
+  Date.now = now;
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 1000;
+}
+
 async function measureNames() {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "bench-completion-")));
   try {
@@ -110,9 +119,11 @@ async function measureNames() {
     const before = await heldBytes();
     const load = await watch(() => loader.refresh());
     const heap = (await heldBytes()) - before;
+    const unchanged = await cpuOfLaterRefresh(loader);
     if (!loader.names.has("handlecase7part3")) throw new Error("The repository's names were not read");
     const rows = {
       "names of 100,000 files: load": { measured: load, target: "stall 20 ms" },
+      "names: nothing has changed": { measured: `${unchanged.toFixed(0)} ms of CPU, without git's` },
       "names: heap": { measured: `${(heap / 1e6).toFixed(1)} MB`, target: "30 MB" },
     };
     return { names: loader.names, rows };

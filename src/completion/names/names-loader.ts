@@ -1,7 +1,8 @@
+import { join } from "node:path";
 import { redact } from "../../safety/secrets.ts";
 import { admit, readBytes, trackedFiles } from "../../seed/repository.ts";
 import { createPause, type Pause } from "../../store/async.ts";
-import { gitNames } from "../../store/git.ts";
+import { fileStamp, gitIndexPath, gitNames } from "../../store/git.ts";
 import type { Project } from "../../store/project.ts";
 import { RepositoryNames, type WeightedName } from "./repository-names.ts";
 
@@ -25,6 +26,9 @@ const DEFINITIONS = [
 /** A name of one plain word is left to the other sources, which know whether it is used in prose. */
 const SEVERAL_WORDS = /^(?=.{5,80}$).*(?:[a-z\d][A-Z]|[A-Za-z\d]_[A-Za-z]|[A-Z]{2}[a-z])/;
 
+/** The files that the names were read from, each with its stamp from just before. */
+type Stamps = Map<string, string>;
+
 /** Keeps `names` up to date with the repository, in the background. They are held in memory only. */
 export class NamesLoader {
   readonly names = new RepositoryNames();
@@ -32,21 +36,26 @@ export class NamesLoader {
   private readonly onLoaded: () => void;
   private readonly controller = new AbortController();
   private due = 0;
+  private stamps: Stamps | undefined;
 
   constructor(project: Project, onLoaded: () => void = () => {}) {
     this.onLoaded = onLoaded;
     this.project = project;
   }
 
-  /** Reads the repository, unless it did so lately. Never rejects: when git fails, the names stay as they were. */
+  /** Reads the repository, unless it did so lately or nothing has changed. When git fails, the names stay as they were. */
   async refresh(): Promise<void> {
-    if (Date.now() < this.due) return;
+    if (!this.project.isRepository || Date.now() < this.due) return;
     this.due = Number.POSITIVE_INFINITY;
     const { signal } = this.controller;
     const pause = createPause(signal);
     try {
-      for (const _step of this.names.replace(await readNames(this.project, signal, pause))) await pause();
-      if (!signal.aborted) this.onLoaded();
+      if (!this.stamps || (await hasChanged(this.stamps, pause))) {
+        const stamps: Stamps = new Map();
+        for (const _step of this.names.replace(await readNames(this.project, stamps, signal, pause))) await pause();
+        this.stamps = stamps;
+        if (!signal.aborted) this.onLoaded();
+      }
     } catch {
       // The seeder and `doctor` report a git that fails.
     }
@@ -58,7 +67,17 @@ export class NamesLoader {
   }
 }
 
-async function readNames(project: Project, signal: AbortSignal, pause: Pause): Promise<WeightedName[]> {
+async function hasChanged(stamps: Stamps, pause: Pause): Promise<boolean> {
+  for (const [file, stamp] of stamps) {
+    if ((await fileStamp(file)) !== stamp) return true;
+    await pause();
+  }
+  return false;
+}
+
+async function readNames(project: Project, stamps: Stamps, signal: AbortSignal, pause: Pause): Promise<WeightedName[]> {
+  const stamp = async (file: string): Promise<unknown> => stamps.set(file, await fileStamp(file));
+  await stamp(await gitIndexPath(project.root, signal));
   const tracked = await trackedFiles(project, signal);
   if (tracked.length === 0) return [];
   const recent = await recentWeights(project.root, signal);
@@ -74,22 +93,30 @@ async function readNames(project: Project, signal: AbortSignal, pause: Pause): P
     .slice(0, MAX.paths);
 
   const names: WeightedName[] = [];
+  // A name with a space in it reads as a sentence, so only the folders before it count.
+  const add = (path: string, weight: number): void => {
+    const space = path.search(/\s/);
+    const name = space < 0 ? path : path.slice(0, path.lastIndexOf("/", space) + 1);
+    if (name) names.push({ name, weight });
+  };
   const folders = new Set<string>();
   const sources = new Set<string>();
   for (const path of paths) {
     const weight = weightOf(path);
     const parts = path.split("/");
-    names.push({ name: path, weight });
-    if (parts.length > 1) names.push({ name: path.slice(path.lastIndexOf("/") + 1), weight });
+    add(path, weight);
+    if (parts.length > 1) add(path.slice(path.lastIndexOf("/") + 1), weight);
+    if (parts.at(-1) === ".gitignore") await stamp(join(project.root, path));
     for (const folder of parts.slice(1, -1)) folders.add(folder);
     if (sources.size < MAX.filesRead && SOURCE_FILE.test(path)) sources.add(path);
     await pause();
   }
-  for (const folder of folders) names.push({ name: folder, weight: 1 });
+  for (const folder of folders) add(folder, 1);
 
   const limit = names.length + MAX.identifiers;
   for (const path of sources) {
     if (names.length >= limit) break;
+    await stamp(join(project.root, path));
     const bytes = await admit({ root: project.root, files: sources }, path)
       .then((file) => readBytes(file, 0, Math.min(file.size, MAX.bytesRead)))
       .catch(() => undefined);
