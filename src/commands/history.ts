@@ -14,7 +14,7 @@ import type { LearnedPrompt } from "../history/past-sessions.ts";
 import { localTime } from "../insight/view.ts";
 import { count, counted } from "../safety/format.ts";
 import { messageOf, oneLine } from "../safety/text.ts";
-import { searchable } from "../store/forgotten.ts";
+import { searchable } from "../store/searchable.ts";
 import type { Command } from "./command.ts";
 import { STILL_IN_SESSION_FILES } from "./forget.ts";
 import { openScreen } from "./screen.ts";

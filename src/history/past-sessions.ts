@@ -4,8 +4,8 @@ import { typedText } from "../conversation/messages.ts";
 import type { Launch } from "../host.ts";
 import { eraseDeletedSessions } from "../journal/deleted-sessions.ts";
 import { createPause, createQueue, type Pause } from "../store/async.ts";
-import { searchable } from "../store/forgotten.ts";
 import { openProject, type Project } from "../store/project.ts";
+import { searchable, spellings } from "../store/searchable.ts";
 import { releaseVersion } from "../store/version.ts";
 import { AutomatedMessages } from "./automated.ts";
 import {
@@ -98,7 +98,8 @@ export class PastSessions {
     const found = new Map<string, string>();
     const search = async ({ files }: Index): Promise<false> => {
       for (const prompt of files.flatMap(({ prompts }) => prompts)) {
-        if (searchable(prompt.text).includes(wanted)) found.set(`${prompt.time} ${prompt.text}`, prompt.text);
+        if (spellings(prompt.text).some((line) => line.includes(wanted)))
+          found.set(`${prompt.time} ${prompt.text}`, prompt.text);
         await pause();
       }
       return false;

@@ -2,6 +2,7 @@ import { unwatchFile, watchFile } from "node:fs";
 import { GAP, oneLine } from "../safety/text.ts";
 import { createQueue } from "./async.ts";
 import { readNdjson } from "./ndjson.ts";
+import { searchable, spellings } from "./searchable.ts";
 import type { StateFolder } from "./state-folder.ts";
 
 const FILE = "forgotten.ndjson";
@@ -11,7 +12,7 @@ const BASE = 0x01000193;
 
 /** A row keeps a short hash of the text, never the text. */
 interface Row {
-  v: 1;
+  v: 1 | 2;
   /** Only tells one row from another: the order is the file's. */
   at: number;
   /** `text`: all that holds it. `prompt`: what is exactly this. `retyped`: undoes a `prompt`. */
@@ -20,8 +21,8 @@ interface Row {
   hash: number;
 }
 
-/** Case, spacing and the way an accent is encoded do not count, in searching as in forgetting. */
-export function searchable(text: string): string {
+/** Rows of version 1 hold hashes of this spelling. */
+function searchableV1(text: string): string {
   return oneLine(text).normalize().toLowerCase();
 }
 
@@ -33,6 +34,7 @@ export class Forgotten {
   private readonly enqueue = createQueue();
   private texts: Row[] = [];
   private prompts = new Set<string>();
+  private hasV1 = false;
   private readSize = 0;
   private onChange: (() => void) | undefined;
 
@@ -71,41 +73,64 @@ export class Forgotten {
     };
   }
 
-  async add(entries: { kind: Row["kind"]; text: string }[]): Promise<void> {
-    const rows = entries.map(({ kind, text }): Row => ({ v: 1, at: Date.now(), kind, ...hashOf(searchable(text)) }));
-    // The leading newline ends a line that a crash left torn.
-    await this.folder.append(FILE, `\n${rows.map((row) => `${JSON.stringify(row)}\n`).join("")}`);
-    await this.refresh();
+  add(entries: { kind: Row["kind"]; text: string }[]): Promise<void> {
+    return this.append(entries.map(({ kind, text }) => ({ kind, ...hashOf(searchable(text)) })));
   }
 
   /** As in a shell, a prompt that was taken out of the history comes back when it is sent again. */
   async retyped(prompt: string): Promise<void> {
-    if (this.prompts.has(keyOf(hashOf(searchable(prompt))))) await this.add([{ kind: "retyped", text: prompt }]);
+    const hashes = this.promptHashes(this.spellingsOf(prompt));
+    if (hashes.length > 0) await this.append(hashes.map((hash) => ({ kind: "retyped", ...hash })));
   }
 
   isIn(text: string): boolean {
     if (this.revision === "") return false;
-    const line = searchable(text);
-    return this.prompts.has(keyOf(hashOf(line))) || this.texts.some((row) => placesOf(row, line).length > 0);
+    const lines = this.spellingsOf(text);
+    return this.promptHashes(lines).length > 0 || [...new Set(lines)].some((line) => this.spansIn(line).length > 0);
   }
 
   /** The text with a gap for each word that has a part in something forgotten. */
   mask(text: string): string {
     if (!this.isIn(text)) return text;
-    const words = text.split(/(?<=\s)(?=\S)/).map((word) => ({ word, searched: searchable(word) }));
-    const line = words.flatMap(({ searched }) => searched || []).join(" ");
-    const spans = this.texts.flatMap((row) => placesOf(row, line).map((at) => ({ from: at, to: at + row.length })));
-    let end = -1;
-    const masked = words.map(({ word, searched }) => {
-      const start = end + 1;
-      if (searched) end = start + searched.length;
-      return spans.some(({ from, to }) => from < end && start < to) ? word.replace(/\S+/, GAP) : word;
-    });
+    const words = text.split(/(?<=\s)(?=\S)/);
+    const spelled = words.map((word) => this.spellingsOf(word));
+    const masked = [...words];
+    for (const way of spelled[0]?.keys() ?? []) {
+      const parts = spelled.map((each) => each[way] ?? "");
+      const spans = this.spansIn(parts.filter(Boolean).join(" "));
+      let end = -1;
+      for (const [at, part] of parts.entries()) {
+        const start = end + 1;
+        if (part) end = start + part.length;
+        if (spans.some(({ from, to }) => from < end && start < to)) masked[at] = words[at]?.replace(/\S+/, GAP) ?? "";
+      }
+    }
     return this.isIn(masked.join("")) ? "" : masked.join("");
+  }
+
+  private spellingsOf(text: string): string[] {
+    return this.hasV1 ? [...spellings(text), searchableV1(text)] : spellings(text);
+  }
+
+  /** Those by which a text is a forgotten prompt. Another accent makes it another prompt. */
+  private promptHashes([exact = "", _unaccented, v1 = exact]: string[]): Hash[] {
+    return [...new Set([exact, v1])].map(hashOf).filter((hash) => this.prompts.has(keyOf(hash)));
+  }
+
+  private spansIn(line: string): { from: number; to: number }[] {
+    return this.texts.flatMap((row) => placesOf(row, line).map((at) => ({ from: at, to: at + row.length })));
+  }
+
+  private async append(entries: Omit<Row, "v" | "at">[]): Promise<void> {
+    const lines = entries.map((entry) => `${JSON.stringify({ v: 2, at: Date.now(), ...entry })}\n`);
+    // The leading newline ends a line that a crash left torn.
+    await this.folder.append(FILE, `\n${lines.join("")}`);
+    await this.refresh();
   }
 
   private take(rows: Row[]): void {
     this.texts = rows.filter(({ kind }) => kind === "text");
+    this.hasV1 = rows.some(({ v }) => v === 1);
     this.prompts = new Set();
     for (const row of rows) {
       if (row.kind === "prompt") this.prompts.add(keyOf(row));

@@ -3,8 +3,9 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { forget as forgetIn } from "../../src/history/erase.ts";
-import { Forgotten, searchable } from "../../src/store/forgotten.ts";
+import { Forgotten } from "../../src/store/forgotten.ts";
 import { openProject } from "../../src/store/project.ts";
+import { searchable, spellings } from "../../src/store/searchable.ts";
 import { ghostsAlong } from "../completion/helpers.ts";
 import { golden, knows, learned, sandbox } from "./sandbox.ts";
 
@@ -286,15 +287,16 @@ describe("forgetting", () => {
 
   test("finds by its hash exactly the texts that hold it, and masks them", async () => {
     const { userFolder } = sandbox().project;
-    const text = fc.string({ unit: fc.constantFrom(..."abA é猫🐈"), maxLength: 12 });
+    const text = fc.string({ unit: fc.constantFrom(..."abA éeßSςİı猫かがｶﾞﬁ’'🐈\u3000"), maxLength: 12 });
+    const holds = (whole, part) => spellings(whole).some((line) => line.includes(searchable(part)));
     const property = fc.asyncProperty(text, text, async (part, whole) => {
       fc.pre(part.trim() !== "");
       await userFolder.remove("forgotten.ndjson");
       const forgotten = new Forgotten(userFolder);
       await forgotten.add([{ kind: "text", text: part }]);
-      expect(forgotten.isIn(whole)).toBe(searchable(whole).includes(searchable(part)));
-      expect(searchable(forgotten.mask(`x ${whole} ${part} z`))).toMatch(/^x .*… z$/);
-      expect(searchable(forgotten.mask(whole))).not.toContain(searchable(part));
+      expect(forgotten.isIn(whole)).toBe(holds(whole, part));
+      expect(forgotten.mask(`x ${whole} ${part} z`)).toMatch(/^x\s.*…\s+z$/);
+      expect(holds(forgotten.mask(whole), part)).toBe(false);
     });
     await fc.assert(property, { seed: 3, numRuns: 300 });
   });
@@ -306,5 +308,67 @@ describe("forgetting", () => {
     await forgotten.refresh();
     const texts = ["feed the Walrus", "ship it", "ship it today"];
     expect(texts.map((text) => forgotten.isIn(text))).toEqual([true, true, false]);
+  });
+
+  test.each(["forgotten-non-ascii.v1.ndjson", "forgotten.v2.ndjson"])("%s still forgets what it did", async (name) => {
+    const box = sandbox();
+    box.write(box.project.userFolder.path("forgotten.ndjson"), golden(name));
+    const { forgotten } = box.project;
+    await forgotten.add([{ kind: "text", text: "12 GROSSE Kisten" }]);
+    expect(forgotten.mask("zur STRAßE 12 große Kisten,\nmy ＰＩＮ’s ﬁne: Οδός İzmir jose ok")).toBe(
+      "zur … … … …\nmy … ﬁne: … … … ok",
+    );
+    const prompt = "Grüße “an” alle";
+    expect([forgotten.isIn(prompt), forgotten.isIn(`${prompt} hier`)]).toEqual([true, false]);
+    await forgotten.retyped(prompt);
+    expect(forgotten.isIn(prompt)).toBe(false);
+  });
+
+  test.each([
+    ["Straße", "STRASSE", true],
+    ["STRASSE", "straße", true],
+    ["GROẞ", "gross", true],
+    ["οδός", "ΟΔΟΣ", true],
+    ["ΟΔΟΣΤΡΩΜΑ", "οδός", true],
+    ["İstanbul", "istanbul", true],
+    ["ışık", "IŞIK", true],
+    ["ＡＰＩ２", "api2", true],
+    ["ﾃﾞｰﾀ", "データ", true],
+    ["conﬁg", "CONFIG", true],
+    ["don’t", "don't", true],
+    ['"hi"', "„hi“", true],
+    ["2–3", "2-3", true],
+    ["cafe\u0301", "CAFÉ", true],
+    ["Łódź", "lodz", true],
+    ["Việt", "viet", true],
+    ["cœur", "coeur", true],
+    ["ёлка", "елка", true],
+    ["كَتَبَ", "كتب", true],
+    ["שָׁלוֹם", "שלום", true],
+    ["another", "año", false],
+    ["mà", "má", false],
+    ["がき", "かき", false],
+    ["ｶﾞ", "カ", false],
+    ["パン", "ハン", false],
+    ["мой", "мои", false],
+    ["한", "하", false],
+    ["กิน", "กน", false],
+    ["कुल", "कल", false],
+    ["anything", "\u200d", false],
+  ])("a prompt with %s is found and masked by %s: %s", async (typed, wanted, isFound) => {
+    const box = sandbox();
+    const prompt = `1 ${typed} 9`;
+    box.session("p/a.jsonl", [prompt]);
+    const found = await box.completer().history.containing(wanted);
+    expect(found).toEqual(isFound ? [prompt] : []);
+    await forgetIn(box.project, "text", wanted, found);
+    expect(box.project.forgotten.mask(prompt)).toBe(isFound ? "1 … 9" : prompt);
+    expect(await learned(box.completer())).toEqual(isFound ? [] : [prompt]);
+  });
+
+  test("of one prompt leaves another that differs by an accent", async () => {
+    const { forgotten } = sandbox().project;
+    await forgotten.add([{ kind: "prompt", text: "schon gut" }]);
+    expect([forgotten.isIn("SCHON gut"), forgotten.isIn("schön gut")]).toEqual([true, false]);
   });
 });
