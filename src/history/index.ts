@@ -196,11 +196,13 @@ export class History implements Feature {
     }
   }
 
-  /** Notes where pi keeps this session, once it has written it, so that its text can go when it is deleted. */
+  /** Notes this session's worktree, and its file once pi has written it, so that its text can go when that is deleted. */
   private async noteSession(): Promise<void> {
     const { host, project, settings } = this.context;
     const { sessionId, sessionFile } = host;
-    if (this.isSessionNoted || !settings.current().enabled || !sessionFile || !existsSync(sessionFile)) return;
+    if (!settings.current().enabled || !sessionFile) return;
+    await this.past.worktrees.save();
+    if (this.isSessionNoted || !existsSync(sessionFile)) return;
     this.isSessionNoted = true;
     await noteSessionFile(project.userFolder, sessionId, sessionFile).catch((error) =>
       project.userFolder.report(error),

@@ -4,7 +4,7 @@ import { typedText } from "../conversation/messages.ts";
 import type { Launch } from "../host.ts";
 import { eraseDeletedSessions } from "../journal/deleted-sessions.ts";
 import { createPause, createQueue, type Pause } from "../store/async.ts";
-import { openProject, type Project } from "../store/project.ts";
+import type { Project } from "../store/project.ts";
 import { searchable, spellings } from "../store/searchable.ts";
 import { releaseVersion } from "../store/version.ts";
 import { AutomatedMessages } from "./automated.ts";
@@ -24,6 +24,7 @@ import { refreshIndex } from "./refresh.ts";
 import { type Exchange, scanSession } from "./session-file.ts";
 import { canonicalPath, importSources, type Profile, piSource, profileOf } from "./sources.ts";
 import { Withheld } from "./withheld.ts";
+import { Worktrees } from "./worktrees.ts";
 
 const LAST_REPLY_LENGTH = 1200;
 
@@ -46,9 +47,9 @@ export interface LearnedPrompt extends PastPrompt {
 export class PastSessions {
   readonly automated: AutomatedMessages;
   readonly withheld: Withheld;
+  readonly worktrees: Worktrees;
   private readonly deps: PastSessionsDeps;
   private readonly profile: Profile;
-  private readonly projects = new Map<string, string>();
   private readonly enqueue = createQueue();
   private lastSessionFile: IndexedFile | undefined;
 
@@ -56,6 +57,7 @@ export class PastSessions {
     this.deps = deps;
     this.profile = profileOf(deps.sessionsDir, deps.sessionFile, deps.launch);
     this.withheld = new Withheld(deps.project.userFolder);
+    this.worktrees = new Worktrees(deps.project);
     this.automated = new AutomatedMessages(deps.project.userFolder, dirname(deps.sessionsDir));
   }
 
@@ -138,7 +140,7 @@ export class PastSessions {
     const { project, launch } = this.deps;
     const { forgotten } = project;
     // Not `orReport`: without these lists, forgotten and withheld prompts would come back.
-    await Promise.all([forgotten.refresh(), this.withheld.refresh()]);
+    await Promise.all([forgotten.refresh(), this.withheld.refresh(), this.worktrees.load()]);
     const { scope, importFrom } = this.deps.config();
     const release = await releaseVersion();
     const stored = await this.orReport(readIndex(project.userFolder, indexNameOf(this.profile.folder), pause), pause);
@@ -153,7 +155,7 @@ export class PastSessions {
         ...importSources(importFrom, project.home, launch.env),
       ],
       forgotten,
-      projectOf: (cwd) => this.projectOf(cwd),
+      projectOf: (cwd, time) => this.worktrees.projectOf(cwd, time),
       wants: (root) => scope === "all" || this.isOwn(root),
       pause,
     });
@@ -186,13 +188,7 @@ export class PastSessions {
   /** A repository nested in the project is another project. A subfolder was one too, before `git init`. */
   private isOwn(root: string): boolean {
     const { mainRoot } = this.deps.project;
-    return root === mainRoot || (root.startsWith(mainRoot + sep) && this.projectOf(root) === mainRoot);
-  }
-
-  private projectOf(cwd: string): string {
-    const root = this.projects.get(cwd) ?? (cwd && openProject(cwd, { home: this.deps.project.home }).mainRoot);
-    this.projects.set(cwd, root);
-    return root;
+    return root === mainRoot || (root.startsWith(mainRoot + sep) && this.worktrees.projectOf(root) === mainRoot);
   }
 
   /** The index only saves time, so a storage error is reported and the work goes on. */

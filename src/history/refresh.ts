@@ -16,7 +16,7 @@ const CHARS_PER_RECORD = 100;
 export interface RefreshRequest {
   sources: readonly HistorySource[];
   forgotten: Forgotten;
-  projectOf(cwd: string): string;
+  projectOf(cwd: string, time: number): string;
   wants(project: string): boolean;
   pause: Pause;
 }
@@ -41,14 +41,14 @@ export async function refreshIndex(index: Index, request: RefreshRequest): Promi
       pause,
       replyLength: (time) => replyLengthAt(time, cutoffs),
       wants(cwd) {
-        const project = request.projectOf(cwd);
+        const project = request.projectOf(cwd, into.modified);
         if (request.wants(project)) return true;
         if (!into.skipped?.includes(project)) into.skipped = [...(into.skipped ?? []), project];
         return false;
       },
       async add(prompt, cwd) {
         if (!prompt.text || prompt.time < cutoffs.prompts) return;
-        const project = request.projectOf(cwd);
+        const project = request.projectOf(cwd, into.modified);
         into.project ??= project;
         addPrompt(into, project === into.project ? prompt : { ...prompt, project }, request.forgotten);
         untrimmed += CHARS_PER_RECORD + prompt.text.length + prompt.reply.length;

@@ -1,14 +1,14 @@
 import { execFileSync } from "node:child_process";
-import { appendFileSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { forget } from "../../src/history/erase.ts";
 import { HabitBook } from "../../src/history/habits.ts";
 import { LIMITS } from "../../src/history/limits.ts";
 import { tokenize } from "../../src/history/tokens.ts";
 import { openProject } from "../../src/store/project.ts";
-import { knows, learned, sandbox } from "./sandbox.ts";
+import { golden, knows, learned, sandbox } from "./sandbox.ts";
 
 const rows = (...objects) => objects.map((row) => `${JSON.stringify(row)}\n`).join("");
 const importing = (importFrom, scope = "all") => ({ config: () => ({ scope, importFrom }) });
@@ -129,25 +129,78 @@ test("the last session is this project's latest but the present one, with its fi
   });
 });
 
-test("a worktree is the same project, also after it is removed", async () => {
-  const box = sandbox();
-  const tree = join(box.home, "tree");
-  const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], {
-      cwd: box.root,
-      env: { PATH: process.env.PATH, HOME: box.home },
-      stdio: "pipe",
-    });
-  git("init");
-  git("commit", "--allow-empty", "-m", "start");
-  git("worktree", "add", tree);
-  box.session("p/a.jsonl", ["feed the monkey"]);
-  box.session("t/b.jsonl", ["brush the quokka"], tree);
-  const both = ["feed the monkey", "brush the quokka"];
-  const project = openProject(tree, { home: box.home });
-  expect(await learned(box.completer({ project, ...importing([], "project") }))).toEqual(both);
-  git("worktree", "remove", tree);
-  expect(await learned(box.completer(importing([], "project")))).toEqual(both);
+describe("a worktree is the same project", () => {
+  function repositories() {
+    const box = sandbox();
+    const [other, tree] = [join(box.home, "other"), join(box.home, "other", "trees", "fix")];
+    const git = (root, ...args) =>
+      execFileSync("git", ["-C", root, "-c", "user.name=t", "-c", "user.email=t@example.com", ...args], {
+        env: { PATH: process.env.PATH, HOME: box.home },
+        stdio: "pipe",
+      });
+    for (const root of [box.root, other]) {
+      git(box.home, "init", root);
+      git(root, "commit", "--allow-empty", "-m", "start");
+    }
+    const start = (cwd) =>
+      box.completer({ project: openProject(cwd, { home: box.home }), ...importing([], "project") });
+    /** A whole session, from start to exit. */
+    async function promptsIn(cwd) {
+      const session = start(cwd);
+      const prompts = await learned(session);
+      await session.stop();
+      return prompts;
+    }
+    const removeIndex = () => rmSync(box.project.userFolder.path("completion"), { recursive: true });
+    return { box, other, tree, git, start, promptsIn, removeIndex };
+  }
+
+  test("after it is removed, and the index is built again", async () => {
+    const { box, other, tree, git, promptsIn, removeIndex } = repositories();
+    git(box.root, "worktree", "add", tree);
+    box.session("p/a.jsonl", ["feed the monkey"]);
+    box.session("t/b.jsonl", ["brush the quokka"], join(tree, "src"));
+    const both = ["feed the monkey", "brush the quokka"];
+    expect(await promptsIn(box.root)).toEqual(both);
+    git(box.root, "worktree", "remove", tree);
+    expect(await promptsIn(box.root)).toEqual(both);
+    removeIndex();
+    expect([await promptsIn(box.root), await promptsIn(other)]).toEqual([both, []]);
+  });
+
+  test("when it was never indexed, and other projects have used its path since", async () => {
+    const { box, other, tree, git, start, promptsIn } = repositories();
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => vi.useRealTimers());
+    async function workIn(name, prompt) {
+      vi.setSystemTime(Date.now() + 60_000);
+      await start(tree).stop();
+      utimesSync(box.session(`t/${name}.jsonl`, [prompt], tree), new Date(), new Date(Date.now() + 1000));
+    }
+    for (const [root, name] of [
+      [box.root, "quokka"],
+      [other, "walrus"],
+    ]) {
+      git(root, "worktree", "add", tree);
+      await workIn(name, `brush the ${name}`);
+      git(root, "worktree", "remove", tree);
+    }
+    git(box.home, "init", tree);
+    await workIn("wombat", "brush the wombat");
+    expect([await promptsIn(box.root), await promptsIn(other), await promptsIn(tree)]).toEqual([
+      ["brush the quokka"],
+      ["brush the walrus"],
+      ["brush the wombat"],
+    ]);
+  });
+
+  test("by version 1 of its record", async () => {
+    const box = sandbox();
+    const notes = golden("worktrees.v1.ndjson").replaceAll("/home/me", box.home);
+    box.write(box.project.userFolder.path("worktrees.ndjson"), notes);
+    box.session("t/b.jsonl", ["brush the quokka"], join(box.home, "hotfix"));
+    expect(await learned(box.completer(importing([], "project")))).toEqual(["brush the quokka"]);
+  });
 });
 
 test("past the limits the newest prompts are kept, at the first start and at later ones", async () => {
