@@ -1,23 +1,17 @@
 import type { Theme } from "@mariozechner/pi-coding-agent";
-import {
-  type Component,
-  Input,
-  type KeyId,
-  matchesKey,
-  truncateToWidth,
-  visibleWidth,
-  wrapTextWithAnsi,
-} from "@mariozechner/pi-tui";
+import { type Component, Input, type KeyId, matchesKey, visibleWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
 import { KeyRepeat } from "../ghost/key-repeat.ts";
 import { forget } from "../history/erase.ts";
 import type { LearnedPrompt } from "../history/past-sessions.ts";
 import { localTime } from "../insight/view.ts";
 import { count, counted } from "../safety/format.ts";
 import { messageOf, oneLine } from "../safety/text.ts";
-import { searchable } from "../store/searchable.ts";
+import { searchable, spellings } from "../store/searchable.ts";
 import type { Command } from "./command.ts";
 import { STILL_IN_SESSION_FILES } from "./forget.ts";
+import { matchingLine } from "./history-line.ts";
 import { openScreen } from "./screen.ts";
+import { actionOf, footerOf, freeKeys, hint, keysOf } from "./screen-keys.ts";
 
 const MAX_ROWS = 10;
 /** The rows that the frame, the query, the footer and pi take. */
@@ -53,6 +47,7 @@ export const historyCommand: Command = {
       const screen = new HistoryScreen({
         query: isQuery ? draft : args,
         canWiden,
+        historyKey: completion.historyKey === "off" ? "ctrl+r" : completion.historyKey,
         theme,
         height,
         forget: forgetPrompt,
@@ -71,6 +66,8 @@ interface ScreenOptions {
   query: string;
   /** Whether other projects' prompts are loaded. */
   canWiden: boolean;
+  /** As in a shell, it goes on to the next match. */
+  historyKey: KeyId;
   theme: Theme;
   height(): number;
   forget(text: string): void;
@@ -81,19 +78,23 @@ interface Row {
   text: string;
   time: number;
   isOwn: boolean;
-  searched: string;
+  /** The first tells one prompt from another. */
+  spellings: string[];
 }
 
 class HistoryScreen implements Component {
   private readonly options: ScreenOptions;
   private readonly input = new Input();
   private readonly repeat = new KeyRepeat();
+  private readonly forgetKeys = freeKeys("ctrl+x", "alt+x").slice(0, 1);
+  private readonly scopeKeys = freeKeys("ctrl+s", "alt+s").slice(0, 1);
   /** Of all projects, newest first. Undefined until the history is read. */
   private prompts: Row[] | undefined;
   private isWidened = false;
   /** Those in scope, each text once. */
   private rows: Row[] = [];
   private matches: Row[] = [];
+  private words: string[] = [];
   private selected = 0;
   private message = "";
 
@@ -106,7 +107,7 @@ class HistoryScreen implements Component {
 
   setPrompts(prompts: readonly LearnedPrompt[]): void {
     this.prompts = prompts
-      .map(({ text, time, isOwn }) => ({ text, time, isOwn, searched: searchable(text) }))
+      .map(({ text, time, isOwn }) => ({ text, time, isOwn, spellings: spellings(text) }))
       .reverse();
     this.showScope(this.isWidened);
   }
@@ -124,21 +125,21 @@ class HistoryScreen implements Component {
   }
 
   handleInput(data: string): void {
-    const pressed = (...keys: KeyId[]): boolean => keys.some((key) => matchesKey(data, key));
+    const action = actionOf(data);
+    const pressed = (...keys: KeyId[]): boolean => !action && keys.some((key) => matchesKey(data, key));
     const row = this.matches[this.selected];
     const page = this.options.height();
     this.repeat.press(data, performance.now());
     // A held key must not forget prompt after prompt.
-    if (this.repeat.count > 0 && pressed("ctrl+x")) return;
+    if (this.repeat.count > 0 && pressed(...this.forgetKeys)) return;
     this.message = "";
-    if (pressed("escape", "ctrl+c")) this.options.done(undefined);
-    else if (pressed("enter", "tab")) row && this.options.done(row.text);
-    else if (pressed("ctrl+x")) row && this.forget(row);
-    else if (pressed("ctrl+s")) this.showScope(this.options.canWiden && !this.isWidened);
-    else if (pressed("down", "ctrl+n", "ctrl+r")) this.move(1);
-    else if (pressed("up", "ctrl+p")) this.move(-1);
-    else if (pressed("pageDown")) this.move(page);
-    else if (pressed("pageUp")) this.move(-page);
+    if (action === "cancel") this.options.done(undefined);
+    else if (action === "confirm" || pressed("tab")) row && this.options.done(row.text);
+    else if (pressed(...this.forgetKeys)) row && this.forget(row);
+    else if (pressed(...this.scopeKeys)) this.showScope(this.options.canWiden && !this.isWidened);
+    else if (action === "down" || pressed("ctrl+n", this.options.historyKey)) this.move(1);
+    else if (action === "up" || pressed("ctrl+p")) this.move(-1);
+    else if (action) this.move(action === "pageDown" ? page : -page);
     else {
       const before = this.input.getValue();
       this.input.handleInput(data);
@@ -151,9 +152,9 @@ class HistoryScreen implements Component {
   }
 
   private showScope(isWidened: boolean): void {
-    const rows = new Map<string, Row>();
+    const rows = new Map<unknown, Row>();
     for (const row of this.prompts ?? []) {
-      if ((isWidened || row.isOwn) && !rows.has(row.searched)) rows.set(row.searched, row);
+      if ((isWidened || row.isOwn) && !rows.has(row.spellings[0])) rows.set(row.spellings[0], row);
     }
     [this.isWidened, this.rows] = [isWidened, [...rows.values()]];
     this.search();
@@ -161,8 +162,10 @@ class HistoryScreen implements Component {
 
   /** Every word of the query must occur, in any order. */
   private search(): void {
-    const words = searchable(this.input.getValue()).split(" ");
-    this.matches = this.rows.filter(({ searched }) => words.every((word) => searched.includes(word)));
+    this.words = searchable(this.input.getValue()).split(" ").filter(Boolean);
+    this.matches = this.rows.filter((row) =>
+      this.words.every((word) => row.spellings.some((line) => line.includes(word))),
+    );
     this.selected = 0;
   }
 
@@ -172,7 +175,7 @@ class HistoryScreen implements Component {
 
   private forget(row: Row): void {
     this.options.forget(row.text);
-    this.prompts = this.prompts?.filter(({ searched }) => searched !== row.searched);
+    this.prompts = this.prompts?.filter((each) => each.spellings[0] !== row.spellings[0]);
     this.rows = this.rows.filter((each) => each !== row);
     this.matches = this.matches.filter((each) => each !== row);
     this.move(0);
@@ -183,7 +186,8 @@ class HistoryScreen implements Component {
     const { theme } = this.options;
     const date = time > 0 && width >= MIN_WIDTH_FOR_DATES ? `  ${localTime(time).day}` : "";
     const room = Math.max(1, width - date.length);
-    const line = truncateToWidth(`${isSelected ? "→" : " "} ${oneLine(text)}`, room, "…");
+    const mark = (part: string): string => theme.bold(theme.underline(part));
+    const line = `${isSelected ? "→" : " "} ${matchingLine(text, this.words, room - 2, mark)}`;
     return (
       (isSelected ? theme.fg("accent", line) : line) +
       " ".repeat(Math.max(0, room - visibleWidth(line))) +
@@ -192,14 +196,17 @@ class HistoryScreen implements Component {
   }
 
   private scope(): string {
-    if (this.isWidened) return "All projects · Ctrl+S shows this project";
-    return this.options.canWiden ? "This project · Ctrl+S shows all projects" : "This project";
+    if (this.isWidened) return footerOf("All projects", hint(this.scopeKeys, "shows this project"));
+    return footerOf("This project", this.options.canWiden ? hint(this.scopeKeys, "shows all projects") : "");
   }
 
   private status(): string {
-    if (!this.prompts) return "Reading the history… Esc closes";
-    if (this.rows.length === 0) return "No prompts have been learned. Esc closes";
-    if (this.matches.length === 0) return `No match in ${counted(this.rows.length, "prompt")} · Esc closes`;
-    return `${this.selected + 1} of ${count(this.matches.length)} · Enter edits · Ctrl+X forgets · Esc closes`;
+    const closes = hint(keysOf("cancel"), "closes");
+    if (!this.prompts) return `Reading the history… ${closes}`;
+    if (this.rows.length === 0) return `No prompts have been learned. ${closes}`;
+    if (this.matches.length === 0) return footerOf(`No match in ${counted(this.rows.length, "prompt")}`, closes);
+    const edits = hint([...keysOf("confirm"), ...freeKeys("tab")], "edits");
+    const place = `${this.selected + 1} of ${count(this.matches.length)}`;
+    return footerOf(place, edits, hint(this.forgetKeys, "forgets"), closes);
   }
 }

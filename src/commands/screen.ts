@@ -1,6 +1,7 @@
 import type { ExtensionContext, Theme } from "@mariozechner/pi-coding-agent";
 import {
   type Component,
+  type EditorComponent,
   type KeyId,
   matchesKey,
   type TUI,
@@ -9,6 +10,7 @@ import {
 } from "@mariozechner/pi-tui";
 import type { Paint, View } from "../insight/view.ts";
 import { plainText } from "../safety/text.ts";
+import { actionOf, footerOf, freeKeys, hint, keysOf } from "./screen-keys.ts";
 
 /** The rows that pi's editor, footer and spacing take. */
 const PI_ROWS = 7;
@@ -47,10 +49,16 @@ export async function openScreen<T>(
   const pastes: string[] = [];
   const draft = ui.getEditorText();
   const result = await ui.custom<T | undefined>((tui, theme, _keybindings, done) => {
+    // pi 0.73 has no getter for this.
+    const { focusedComponent: covered } = tui as unknown as { focusedComponent: Partial<EditorComponent> | null };
     const body = build(tui, theme, (value) => {
+      // pi sets the draft anew, which moves the cursor to its end, adds an undo step and unfolds large pastes.
+      const setText = covered?.setText;
+      if (setText) covered.setText = () => {};
       done(value);
-      // pi 0.87 puts back a large paste's marker without the text behind it.
-      if (ui.getEditorText() !== draft) ui.setEditorText(draft);
+      if (setText) covered.setText = setText;
+      // If we covered a dialog instead, pi 0.87 has put back a large paste's marker without the text behind it.
+      else if (ui.getEditorText() !== draft) ui.setEditorText(draft);
     });
     const takes = (paste: string): boolean => {
       const before = body.render(tui.terminal.columns).join();
@@ -58,6 +66,8 @@ export async function openScreen<T>(
       return body.render(tui.terminal.columns).join() !== before;
     };
     return {
+      // Or pi 1.x scrolls the conversation with PageUp and PageDown.
+      capturesViewportInput: true,
       render(width) {
         const rule = theme.fg("border", "─".repeat(width));
         const kept = pastes.length > 0 ? [theme.fg("muted", "Your paste is kept for the editor.")] : [];
@@ -106,13 +116,13 @@ export function page(ctx: ExtensionContext, { title, view, keys }: PagerOptions)
     let top = 0;
     let wanted: number | undefined;
     let laidOut: { width: number; rows: string[][] } | undefined;
-    const moves: [KeyId[], () => number][] = [
-      [["down", "j"], () => top + 1],
-      [["up", "k"], () => top - 1],
-      [["pageDown", "space"], () => top + height()],
-      [["pageUp", "b"], () => top - height()],
-      [["home"], () => 0],
-      [["end"], () => Number.MAX_SAFE_INTEGER],
+    const moves: [action: string, own: KeyId, to: () => number][] = [
+      ["down", "j", () => top + 1],
+      ["up", "k", () => top - 1],
+      ["pageDown", "space", () => top + height()],
+      ["pageUp", "b", () => top - height()],
+      ["top", "home", () => 0],
+      ["bottom", "end", () => Number.MAX_SAFE_INTEGER],
     ];
     return {
       invalidate() {
@@ -126,17 +136,18 @@ export function page(ctx: ExtensionContext, { title, view, keys }: PagerOptions)
         wanted = undefined;
         top = Math.max(0, Math.min(top, rows.length - height()));
         const shown = rows.slice(top, top + height());
-        const place =
-          rows.length > shown.length ? `${top + 1}–${top + shown.length} of ${rows.length} · ↑↓` : undefined;
-        const footer = ["q closes", keys?.help, place].filter((part) => part).join(" · ");
-        return [...shown, paint.dim(footer)];
+        const arrows = `${hint(keysOf("up"))} ${hint(keysOf("down"))}`.trim();
+        const place = rows.length > shown.length ? [`${top + 1}–${top + shown.length} of ${rows.length}`, arrows] : [];
+        const closes = hint([...freeKeys("q"), ...keysOf("cancel")], "closes");
+        return [...shown, paint.dim(footerOf(closes, keys?.help, ...place))];
       },
       handleInput(data) {
+        const action = actionOf(data);
         const pressed = (key: string): boolean => matchesKey(data, key as KeyId);
-        if (["q", "escape", "enter", "ctrl+c"].some(pressed)) return close();
         const handler = Object.entries(keys?.handlers ?? {}).find(([key]) => pressed(key))?.[1];
         if (handler) [wanted, laidOut] = [handler(), undefined];
-        else top = moves.find(([names]) => names.some(pressed))?.[1]() ?? top;
+        else if (action ? action === "cancel" || action === "confirm" : pressed("q")) close();
+        else top = moves.find(([name, own]) => (action ? name === action : pressed(own)))?.[2]() ?? top;
       },
     };
   });

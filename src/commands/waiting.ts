@@ -1,6 +1,6 @@
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
-import { matchesKey } from "@mariozechner/pi-tui";
 import { openScreen } from "./screen.ts";
+import { actionOf, footerOf, hint, keysOf } from "./screen-keys.ts";
 
 /**
  * Holds the keyboard while `work` runs, so that its result opens over no draft. `say` shows its progress.
@@ -14,18 +14,18 @@ export async function unlessCancelled<T>(
   const controller = new AbortController();
   let working: Promise<T> | undefined;
   const isDone = await openScreen<boolean>(ctx, message, (tui, theme, close) => {
-    let footer = "Esc cancels";
-    working = work(controller.signal, (progress) => {
-      footer = `${progress} · Esc cancels`;
+    let progress = "";
+    working = work(controller.signal, (said) => {
+      progress = said;
       tui.requestRender();
     });
     // Closing after a cancel would close whatever is open by then.
     const finish = (): void => void (controller.signal.aborted || close(true));
     working.then(finish, finish).catch(() => undefined);
     return {
-      render: () => [theme.fg("muted", footer)],
+      render: () => [theme.fg("muted", footerOf(progress, hint(keysOf("cancel"), "cancels")))],
       handleInput(data) {
-        if (!matchesKey(data, "escape") && !matchesKey(data, "ctrl+c")) return;
+        if (actionOf(data) !== "cancel") return;
         controller.abort();
         close(false);
       },
