@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { HISTORY_KEYS } from "./history-keys.ts";
 
 export const SESSION_DEFAULT = "session-default";
 export const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", SESSION_DEFAULT] as const;
@@ -21,7 +22,6 @@ const ACCEPT_KEYS = [
 ] as const;
 
 const ASK_KEYS = ["ctrl+space", "alt+space", "alt+s", "alt+/", "ctrl+q", "f2", "off"] as const;
-const HISTORY_KEYS = ["ctrl+r", "alt+r", "alt+h", "ctrl+q", "f3", "off"] as const;
 
 const keyName = <K extends string>(keys: readonly [K, ...K[]], help: string) =>
   z
@@ -109,7 +109,10 @@ export const configSchema = z.object({
         .string()
         .default("")
         .describe("A GGUF file to use in place of the default local model. Only your own config can set it."),
-      historyKey: keyName(HISTORY_KEYS, "The key that opens /suggester history, where nothing else uses it."),
+      historyKey: keyName(
+        [...HISTORY_KEYS, "off"],
+        "The key that opens /suggester history, where nothing else uses it.",
+      ),
     })
     .prefault({}),
   inference: z

@@ -9,6 +9,7 @@ import type { Session } from "../session/session.ts";
 import { waitAtMost } from "../store/async.ts";
 import type { Tint } from "./editor/choices.ts";
 import { type InstalledEditor, installEditor } from "./editor/install.ts";
+import { HeldKeys } from "./held-keys.ts";
 import { watchRequests } from "./sent-request.ts";
 
 /** pi paints its first frame before we load anything heavy. */
@@ -39,21 +40,28 @@ export class Loader {
   private readonly preloaded = new Set<string>();
   private pausedUntil = 0;
   private isWaitedFor = false;
+  private readonly heldKeys = new HeldKeys();
 
   constructor(pi: ExtensionAPI) {
     this.pi = pi;
+    // Only at launch. Later, this may be a session that another extension runs, which is never opened.
+    if (process.stdin.isTTY && !process.stdin.isRaw) this.watchKeys();
   }
 
   open(ctx: ExtensionContext): void {
     if (this.loading) return;
     this.editor = installEditor(ctx);
-    if (this.editor) this.stopWatching = watchRequests(ctx, this.emit);
+    if (this.editor) {
+      this.stopWatching = watchRequests(ctx, this.emit);
+      this.watchKeys();
+    } else this.heldKeys.loaded();
     // Outside the terminal UI only the readiness gate runs, and it has nothing to do without cgc.
     if (!this.editor && !findCgc(process.env)) return;
     this.loading = this.load(ctx)
       .catch((error: unknown) => {
         this.failure = error;
         this.queue = [];
+        this.heldKeys.loaded();
         if (this.editor && !this.isClosed)
           ctx.ui.notify(`suggester could not start: ${String(error).split("\n")[0]}`, "warning");
       })
@@ -90,6 +98,10 @@ export class Loader {
    * Runs commands in order, without holding pi's handler: pi 0.73 drops a prompt that is sent while one is open.
    */
   runCommand(args: string, ctx: ExtensionCommandContext): Promise<void> {
+    if (this.editor && /^\s*history\b/i.test(args) && this.session?.settings.current().completion.enabled !== false) {
+      const opening = this.running.then(() => this.commands()).catch(() => undefined);
+      this.heldKeys.hold(this.editor.tui, opening, { isSearch: true });
+    }
     this.pendingCommands++;
     this.running = this.running
       .then(() => (this.isClosed ? undefined : this.dispatchCommand(args, ctx)))
@@ -139,11 +151,16 @@ export class Loader {
     // `/suggester off` followed at once by `/quit` must still be saved.
     await waitAtMost(COMMAND_GRACE_MS, this.running);
     this.isClosed = true;
+    this.heldKeys.loaded();
     this.stopWatching?.();
     this.editor?.setLayer(undefined);
     // pi 1.x shares our modules with the next session, whose imports must not overlap these.
     const stopping = Promise.allSettled([this.loading, this.dispatch]).then(() => this.core?.stop());
     await waitAtMost(STOP_WAIT_MS, stopping).catch(() => undefined);
+  }
+
+  private watchKeys(): void {
+    this.heldKeys.watch(() => this.isOn() === false);
   }
 
   private async load(ctx: ExtensionContext): Promise<void> {
@@ -161,6 +178,7 @@ export class Loader {
     const layer = session && (await import("./editor/ghost-layer.ts"));
     if (this.isClosed) return core.stop();
     [this.core, this.session] = [core, session];
+    this.heldKeys.loaded();
     if (layer) {
       // Our commands use nothing that only a command's context has.
       const openHistory = (): void => void this.runCommand("history", ctx as ExtensionCommandContext);

@@ -37,7 +37,7 @@ export function installEditor({ ui }: { ui: ExtensionUIContext }): InstalledEdit
  */
 export class InstalledEditor {
   private readonly ui: ExtensionUIContext;
-  private readonly tui: TUI;
+  readonly tui: TUI;
   private layer: EditorLayer | undefined;
   private focused: unknown;
   private attached: { editor: AnyEditor; marksCursor?: boolean; detach(): void } | undefined;
