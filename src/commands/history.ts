@@ -6,6 +6,7 @@ import type { LearnedPrompt } from "../history/past-sessions.ts";
 import { localTime } from "../insight/view.ts";
 import { count, counted } from "../safety/format.ts";
 import { messageOf, oneLine } from "../safety/text.ts";
+import { createPause, type Pause } from "../store/async.ts";
 import { searchable, spellings } from "../store/searchable.ts";
 import type { Command } from "./command.ts";
 import { STILL_IN_SESSION_FILES } from "./forget.ts";
@@ -53,8 +54,9 @@ export const historyCommand: Command = {
         forget: forgetPrompt,
         done,
       });
-      void session.history.load().then(() => {
-        screen.setPrompts(session.history.prompts);
+      void session.tasks.run(async () => {
+        await session.history.load();
+        screen.setPrompts(await rowsOf(session.history.prompts, createPause(session.tasks.signal)));
         tui.requestRender();
       });
       return screen;
@@ -82,6 +84,16 @@ interface Row {
   spellings: string[];
 }
 
+/** Newest first. Folding a long history that is not ASCII takes half a second, so it pauses. */
+async function rowsOf(prompts: readonly LearnedPrompt[], pause: Pause): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (const { text, time, isOwn } of prompts.toReversed()) {
+    rows.push({ text, time, isOwn, spellings: spellings(text) });
+    await pause();
+  }
+  return rows;
+}
+
 class HistoryScreen implements Component {
   private readonly options: ScreenOptions;
   private readonly input = new Input();
@@ -105,10 +117,8 @@ class HistoryScreen implements Component {
     if (options.query) this.input.handleInput(oneLine(options.query));
   }
 
-  setPrompts(prompts: readonly LearnedPrompt[]): void {
-    this.prompts = prompts
-      .map(({ text, time, isOwn }) => ({ text, time, isOwn, spellings: spellings(text) }))
-      .reverse();
+  setPrompts(prompts: Row[]): void {
+    this.prompts = prompts;
     this.showScope(this.isWidened);
   }
 
