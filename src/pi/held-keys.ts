@@ -79,7 +79,7 @@ export class HeldKeys {
       }
     };
     void replay()
-      .catch(() => undefined)
+      .catch(() => this.keys.splice(0))
       .finally(hold.stopListening);
   }
 }

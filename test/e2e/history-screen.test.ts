@@ -23,17 +23,17 @@ function marked(pi) {
 }
 
 /** Types before the suggester can have begun to load: an earlier extension stalls pi's start until it has the keys. */
-async function typeAtLaunch(ws, keys, { extensions = [], ...options } = {}) {
+async function typeAtLaunch(ws, keys, { extensions = [], stallsUntil = "\r" } = {}) {
   const stalled = join(ws.root, "stalled");
   const staller = ws.extension(`import { writeFileSync } from "node:fs";
     export default (pi) => pi.on("session_start", ({ reason }) => reason === "startup" && new Promise((resolve) => {
       process.stdin.once("data", function read(data) {
-        if (String(data).includes("\\r")) resolve();
+        if (String(data).includes(${JSON.stringify(stallsUntil)})) resolve();
         else process.stdin.once("data", read);
       });
       writeFileSync(${JSON.stringify(stalled)}, "");
     }));`);
-  const pi = ws.launch({ ...options, extensions: [staller, CHECKOUT, ...extensions] });
+  const pi = ws.launch({ extensions: [staller, CHECKOUT, ...extensions] });
   await pi.until(() => existsSync(stalled));
   pi.type(keys);
   return pi;
@@ -173,6 +173,14 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.waitForTyped("and then");
     await ws.provider.waitFor("agent");
     expect(sent(ws)).toEqual(["count the herd"]);
+  });
+
+  test("when the start never ends, the held keys go into the draft, unsent", async () => {
+    const ws = await workspace(host);
+    const pi = await typeAtLaunch(ws, "\x12quok\r", { stallsUntil: "never typed" });
+    await pi.waitForTyped("quok");
+    pi.type("ka");
+    await pi.waitForTyped("quokka");
   });
 
   test("another extension's Ctrl+R, pressed at launch, gets the keys that follow it", async () => {
