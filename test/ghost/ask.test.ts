@@ -104,12 +104,3 @@ it.each([
   expect(pi.openHistory).toHaveBeenCalledTimes(opened);
   expect(pi.editor.onExtensionShortcut).toBe(shortcut);
 });
-
-it("while the history screen loads, Enter sends no search words and its key opens no second one", () => {
-  const pi = rig({ counts });
-  pi.tap(CTRL_R, ..."dep", CTRL_R, "\r");
-  expect([pi.sent, pi.draft(), pi.openHistory.mock.calls.length]).toEqual([[], "dep", 1]);
-  // It never opened.
-  pi.every(10_000, ["\r"]);
-  expect(pi.sent).toEqual(["dep"]);
-});

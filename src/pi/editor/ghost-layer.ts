@@ -19,8 +19,6 @@ import { Hints, labelsFor } from "./labels.ts";
 import { type Frame, paintGhost } from "./paint.ts";
 
 const PAUSE_MS = 700;
-/** The longest that Enter is kept from the editor while the history screen loads. */
-const HISTORY_OPENS_MS = 5000;
 /** Given a bare tab, pi would complete a path. */
 const PASTED_TAB = "\x1b[200~\t\x1b[201~";
 
@@ -39,7 +37,6 @@ export class GhostLayer implements EditorLayer {
     process.stdout.hasColors?.() === true && !/^vt\d|-m(?:ono)?$/.test(process.env.TERM ?? "");
   private chosen: { config: Config; keys: readonly string[] | undefined } | undefined;
   private typingPause: Timer | undefined;
-  private historyDueBy = 0;
   private isInPaste = false;
 
   constructor(deps: GhostLayerDeps) {
@@ -79,7 +76,6 @@ export class GhostLayer implements EditorLayer {
 
   /** A dialog or another editor has the keys. The ghost that it covers may be out of date when it goes. */
   lostFocus(): void {
-    this.historyDueBy = 0;
     this.guarded(() => this.ghosts.painted(undefined));
   }
 
@@ -121,8 +117,6 @@ export class GhostLayer implements EditorLayer {
   /** Accepts or cycles. True when the key is used up. */
   private actOnGhost(editor: AnyEditor, data: string, draft: string): boolean {
     this.repeat.press(data, performance.now());
-    // What was typed since the history key is a search, not a prompt.
-    if (performance.now() < this.historyDueBy && isSubmit(data)) return true;
     const via = acceptsWith(data, editor, this.chosenKeys());
     const key = { draft, via, repeats: this.repeat.count, mayBeFirstRepeat: this.repeat.mayBeFirstRepeat };
     const repeated = this.ghosts.press(key);
@@ -186,10 +180,7 @@ export class GhostLayer implements EditorLayer {
         // The reply is drawn at the end of the draft.
         if (!isAtEnd(editor, draft)) amend(editor, draft);
         this.deps.emit({ type: "ask_pressed", draft });
-      } else if (performance.now() >= this.historyDueBy) {
-        if (completion.enabled) this.historyDueBy = performance.now() + HISTORY_OPENS_MS;
-        this.deps.openHistory();
-      }
+      } else this.deps.openHistory();
       return true;
     };
   }
