@@ -52,15 +52,15 @@ export async function evalCommand(argv: string[]): Promise<number> {
   }
 }
 
-async function evaluateWithModel(people: Person[], sample: Omit<ModelSample, "model">): Promise<TypingReport> {
+async function evaluateWithModel(people: Person[], sample: Omit<ModelSample, "score">): Promise<TypingReport> {
   const { paths, problem = "it is not installed" } = await (await userModelFolder()).find();
   if (!paths) throw new Error(`Cannot use the local model: ${problem}. Run pi-suggester local-model install.`);
   const model = new ModelProcess(paths);
-  const score = (text: string) =>
-    model.score(text).catch((error: unknown) => {
+  const score = (context: string, text: string) =>
+    model.score(context + text).catch((error: unknown) => {
       throw new Error(`The local model failed: ${messageOf(error)}`);
     });
-  return evaluateTyping(people, showProgress, { ...sample, model: { score } }).finally(() => model.stop());
+  return evaluateTyping(people, showProgress, { ...sample, score }).finally(() => model.stop());
 }
 
 function parse(args: string[]) {

@@ -39,7 +39,7 @@ export async function seedTraceCommand(args: string[]): Promise<void> {
 
 export async function reportCommand(args: string[]): Promise<void> {
   const { values } = parseArgs({ args, options: { json: FLAG } });
-  const report = await buildReport(openProject(process.cwd()).folder);
+  const report = await buildReport(openProject(process.cwd()));
   if (values.json) print(JSON.stringify(report, null, 2));
   else printView(reportView(report));
 }

@@ -1,5 +1,5 @@
 import { isBlockReason, keepsMissingCache } from "../../machines/suggestion-rules.ts";
-import { savingsLine } from "../insight/savings/report.ts";
+import { savingsLine, summed } from "../insight/savings/report.ts";
 import { labelled } from "../insight/view.ts";
 import type { Ledger } from "../journal/ledger.ts";
 import { modelName } from "../model/call.ts";
@@ -28,7 +28,8 @@ export const statusCommand: Command = {
   usage: "",
   summary: "State, model, spend, and why there is no suggestion",
   async run(call) {
-    const rows = statusRows(call, savingsLine(await call.session.savings.total()));
+    const { savings, completion } = call.session;
+    const rows = statusRows(call, savingsLine(summed(await savings.total(), completion.typist.profile)));
     await call.show("Suggester status", (width, paint) => labelled(rows, width, paint));
   },
 };

@@ -6,26 +6,31 @@ import { withoutKeys } from "../history/learnable.ts";
 import type { Audience, Origin } from "../history/rare-words.ts";
 import { RareWords } from "../history/rare-words.ts";
 import type { Position } from "../history/tokens.ts";
-import { UNSPACED } from "../history/tokens.ts";
+import { positionAfter, UNSPACED } from "../history/tokens.ts";
 import { withoutDestructive } from "../safety/dangers.ts";
 import { redact } from "../safety/secrets.ts";
+import type { Costs } from "./choice.ts";
+import { chooseGhost } from "./choice.ts";
 import type { ModelScores } from "./local-model/model-scores.ts";
 import type { RepositoryNames } from "./names/repository-names.ts";
-import type { Guess } from "./phrase.ts";
-import { phraseAfter, phrasesAfter, WRONG_GHOST_COSTS } from "./phrase.ts";
+import type { Guess, Phrase, Reach } from "./phrase.ts";
+import { phrasesAfter } from "./phrase.ts";
 import { EarlierPrompts } from "./predictor/earlier-prompts.ts";
 import { dialogueOf } from "./predictor/evidence-sources.ts";
 import { Predictor } from "./predictor/predictor.ts";
+import { costsOf, STRANGER } from "./typist/profile.ts";
 
 const MAX_KEPT = { answers: 500, prompts: 12 };
 const MAX_ALTERNATIVES = 8;
-const SECRET_LOOK_BACK = 200;
+const LOOK_BACK = 200;
+const REACH: Reach = { words: 2, minFirst: 0.15, minChance: 0.15 };
+/** For how many keys a wrong ghost is remembered, and how much more another costs meanwhile. */
+const AFTER_WRONG = { keys: 8, cost: 0.3 };
 /** pi completes the name of a command itself. */
 const COMMAND_NAME = /^\s*\/[^\s/]*$/;
 const OPEN_MENTION = /(?:^|[\s"'=])@(?:"[^"]*|\S*)$/;
 
 export interface CompleterOptions {
-  wrongGhostCost?(): { counts: number; model: number };
   /** Whoever passes it teaches it the same prompts. */
   rareWords?: RareWords;
   /** pi's commands, besides its built-in ones. */
@@ -36,15 +41,19 @@ export interface CompleterOptions {
 
 /** Turns what it has been told into ghosts. It reads no file and no clock, so a replay gives the editor's answers. */
 export class Completer {
+  /** Of the person who is typing. */
+  costs = (): Costs => costsOf(STRANGER, "normal");
   readonly predictor: Predictor;
   private readonly options: CompleterOptions;
   private readonly rareWords: RareWords;
-  private readonly earlier = new EarlierPrompts();
+  readonly earlier = new EarlierPrompts();
   private readonly latestPrompts: string[] = [];
   private readonly answers = new Map<string, string>();
   private origin: Origin = { project: "", session: "" };
   private conversationText = "";
   private shown = { draft: "", ghost: "" };
+  /** The word of the last wrong ghost, and the draft that went another way. */
+  private passed: { draft: string; word: string } | undefined;
 
   constructor(options: CompleterOptions = {}) {
     this.options = options;
@@ -55,22 +64,33 @@ export class Completer {
   /** A draft keeps its ghost. One that had none is tried again, since scores or names may have arrived. */
   complete(draft: string): string | undefined {
     if (!this.isOurs(draft)) return undefined;
+    const { scores } = this.options;
+    this.notePassedWord(draft);
+    scores?.setDraft(draft);
     const ghost = this.answers.get(draft) ?? this.typedAlong(draft) ?? this.freshGhost(draft);
     if (this.answers.size >= (draft.length > 2000 ? 1 : MAX_KEPT.answers)) this.answers.clear();
     if (ghost) this.answers.set(draft, ghost);
     this.shown = { draft, ghost };
-    this.options.scores?.setShown(draft, ghost);
+    scores?.setGhost(ghost);
     return ghost || undefined;
   }
 
   /** Whole texts of one line that begin with the draft, the likeliest first: earlier prompts, then phrases. */
   alternatives(draft: string): string[] {
-    if (!this.isOurs(draft) || !/\S/.test(draft)) return [];
-    const prompts = this.earlier.continuing(draft, this.origin.project).slice(0, 4 * MAX_ALTERNATIVES);
-    const rests = prompts.map((text) => text.slice(draft.length).split(/[\n\t…]/)[0] ?? "");
-    const phrases = phrasesAfter(draft, (position) => this.predictor.guessesAt(position, undefined), MAX_ALTERNATIVES);
-    const ghosts = new Set([...rests, ...phrases].map((text) => this.safePart(draft, text)).filter(Boolean));
-    return [...ghosts].slice(0, MAX_ALTERNATIVES).map((ghost) => draft + ghost);
+    if (!this.isOurs(draft) || !draft.trim()) return [];
+    const phrases = this.phrasesAfter(draft, { words: MAX_ALTERNATIVES, minFirst: 0, minChance: REACH.minChance });
+    const ghosts = new Set<string>();
+    for (const text of [...this.earlier.restsAfter(draft), ...phrases.map(likelyPart)]) {
+      const ghost = this.allowedPart(draft, text);
+      if (ghosts.size < MAX_ALTERNATIVES && isShowable(draft, ghost)) ghosts.add(ghost);
+    }
+    return [...ghosts].map((ghost) => draft + ghost);
+  }
+
+  /** Forgets the ghosts that it has given, as if nothing had been typed in this turn. */
+  startOver(): void {
+    this.answers.clear();
+    [this.shown, this.passed] = [{ draft: "", ghost: "" }, undefined];
   }
 
   private isOurs(draft: string): boolean {
@@ -79,24 +99,35 @@ export class Completer {
 
   /** The stages of a completion, in order. */
   private freshGhost(draft: string): string {
-    const { scores, wrongGhostCost } = this.options;
-    const before = draft.slice(-SECRET_LOOK_BACK);
-    // 1. The model could repeat a secret from the draft, and its blend is not fitted for scripts without spaces.
-    const usesModel = scores?.covers(draft) === true && !UNSPACED.test(before) && redact(draft) === draft;
-    // 2. The likeliest words, as many as are worth showing.
-    const guessesAt = (position: Position, text: string): Guess[] =>
-      this.predictor.guessesAt(position, usesModel ? scores?.forecast(text, position.typed) : undefined);
-    const cost = (wrongGhostCost?.() ?? WRONG_GHOST_COSTS.normal)[usesModel ? "model" : "counts"];
-    const phrase = phraseAfter(draft, guessesAt, { wrongGhostCost: cost, mayWait: usesModel });
-    return this.safePart(draft, phrase);
+    // On an empty editor a ghost reads as advice, which is the model's job.
+    if (!draft.trim()) return "";
+    // 1. The likeliest ways to go on, but not the word that the user has just typed past.
+    const { passed } = this;
+    const phrases = this.phrasesAfter(draft, REACH).filter(({ text }) => wordAt(draft, text) !== passed?.word);
+    // 2. Of each, the part that may be shown.
+    const allowed = phrases.map((phrase) => {
+      const { length } = this.allowedPart(draft, phrase.text);
+      return { ...phrase, cuts: phrase.cuts.filter(({ end }) => end <= length) };
+    });
+    // 3. What should save this person the most time. Just after a wrong ghost, that takes better evidence.
+    const costs = this.costs();
+    const ghost = chooseGhost(allowed, { ...costs, wrong: costs.wrong + (passed ? AFTER_WRONG.cost : 0) });
+    return isShowable(draft, ghost) ? ghost : "";
   }
 
-  private safePart(draft: string, phrase: string): string {
-    const before = draft.slice(-SECRET_LOOK_BACK);
-    // 3. Up to the first word that belongs to another session, and the first command that cannot be undone.
-    const ghost = withoutDestructive(draft, this.rareWords.cut(draft, phrase, this.audience())).trimEnd();
-    // 4. Accepting one character saves nothing, and a secret is never completed.
-    return [...ghost].length > 1 && withoutKeys(before + ghost).endsWith(ghost) ? ghost : "";
+  private phrasesAfter(draft: string, reach: Reach): Phrase[] {
+    const { scores } = this.options;
+    // The model could repeat a secret from the draft, and its blend is not fitted for scripts without spaces.
+    const usesModel = scores?.covers(draft) && !UNSPACED.test(draft.slice(-LOOK_BACK)) && redact(draft) === draft;
+    const guessesAt = (position: Position, text: string): Guess[] =>
+      this.predictor.guessesAt(position, usesModel ? scores?.forecast(text, position.typed) : undefined);
+    return phrasesAfter(draft, guessesAt, this.earlier.likeliestAfter(draft), reach);
+  }
+
+  /** Up to the first word that belongs to another session, misspelling, or command that cannot be undone. */
+  private allowedPart(draft: string, text: string): string {
+    const known = this.rareWords.cut(draft, text, this.audience());
+    return withoutDestructive(draft, this.predictor.withoutMisspelling(draft, known)).trimEnd();
   }
 
   /** While the user types what the ghost says, it only gets shorter. */
@@ -104,6 +135,17 @@ export class Completer {
     const whole = this.shown.draft + this.shown.ghost;
     const follows = draft.length > this.shown.draft.length && whole.startsWith(draft);
     return follows && whole.slice(draft.length).trim() ? whole.slice(draft.length) : undefined;
+  }
+
+  private notePassedWord(draft: string): void {
+    const { passed, shown } = this;
+    if (passed && !(draft.startsWith(passed.draft) && draft.length <= passed.draft.length + AFTER_WRONG.keys))
+      this.passed = undefined;
+    const added = draft.startsWith(shown.draft) ? draft.slice(shown.draft.length) : "";
+    let same = 0;
+    while (same < added.length && added[same] === shown.ghost[same]) same++;
+    if (same < added.length && same < shown.ghost.length)
+      this.passed = { draft, word: wordAt(shown.draft + added.slice(0, same), shown.ghost.slice(same)) };
   }
 
   /** Call in time order. */
@@ -119,9 +161,10 @@ export class Completer {
   setTurn(context: TurnContext, origin = this.origin): void {
     this.origin = origin;
     this.predictor.project = origin.project;
+    this.earlier.project = origin.project;
     this.updateTurn(context);
     this.setCandidates([]);
-    this.shown = { draft: "", ghost: "" };
+    this.startOver();
     const earlier = this.latestPrompts.map((text) => this.rareWords.mask(text, this.audience()));
     this.options.scores?.setContext(dialogueOf(context, earlier));
   }
@@ -143,6 +186,21 @@ export class Completer {
     const { conversationText, options } = this;
     return { ...this.origin, hasWord: (word) => conversationText.includes(word) || options.names?.has(word) === true };
   }
+}
+
+/** Accepting one character saves nothing, and a secret is never completed. */
+function isShowable(draft: string, ghost: string): boolean {
+  return [...ghost].length > 1 && withoutKeys(draft.slice(-LOOK_BACK) + ghost).endsWith(ghost);
+}
+
+/** The first word that a ghost finishes or adds, in lower case. */
+function wordAt(draft: string, ghost: string): string {
+  return (positionAfter(draft + (/^\P{L}*\p{L}*/u.exec(ghost)?.[0] ?? "")).typed || ghost.slice(0, 2)).toLowerCase();
+}
+
+/** A phrase as far as it is likely, given its first word. */
+function likelyPart({ text, cuts }: Phrase): string {
+  return text.slice(0, cuts.findLast(({ chance }) => chance >= (cuts[0]?.chance ?? 0) / 3)?.end);
 }
 
 /** Whether an `@` mention is still being typed, which pi completes itself. */

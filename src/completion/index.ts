@@ -7,12 +7,14 @@ import { handle } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
 import { type History, isCompleting, originOf } from "../history/index.ts";
 import type { LearnedPrompt } from "../history/past-sessions.ts";
-import { createPause } from "../store/async.ts";
+import { createPause, createQueue } from "../store/async.ts";
 import type { Timer } from "../store/scheduler.ts";
 import { Completer } from "./completer.ts";
 import { LocalModel } from "./local-model/local-model.ts";
 import { NamesLoader } from "./names/names-loader.ts";
-import { WRONG_GHOST_COSTS } from "./phrase.ts";
+import type { TypingProfile } from "./typist/profile.ts";
+import { readProfile, updateProfile } from "./typist/profile-file.ts";
+import { Typist } from "./typist/typist.ts";
 
 /** How often a reply that is still being written is read again. */
 const STREAM_INTERVAL_MS = 500;
@@ -20,6 +22,7 @@ const STREAM_INTERVAL_MS = 500;
 /** Completion while typing. It works at once from the conversation alone, and better when the history has loaded. */
 export class Completion implements Feature {
   readonly localModel: LocalModel;
+  readonly typist = new Typist(() => this.context.settings.current().completion.eagerness);
   /** The agent's last message, unfiltered. */
   lastReply = "";
   /** Resolves once the history that was loaded last is in use. */
@@ -28,6 +31,7 @@ export class Completion implements Feature {
   private readonly history: History;
   private readonly names: NamesLoader;
   private readonly streamTimer: Timer;
+  private readonly inOrder = createQueue();
   private completer: Completer;
   /** The list of prompts that the completer learns from, and how many of them it has learned. */
   private learned: { prompts: readonly LearnedPrompt[]; count: number };
@@ -45,6 +49,7 @@ export class Completion implements Feature {
     this.streamTimer = tasks.timer(() => this.readStream());
     this.completer = this.newCompleter();
     this.learned = { prompts: history.prompts, count: 0 };
+    void this.adoptProfile(() => readProfile(project.userFolder));
     tasks.soon(
       () => this.readBranch(),
       () => this.warmUp(this.completer),
@@ -55,6 +60,10 @@ export class Completion implements Feature {
   on(event: SessionEvent): void {
     this.localModel.on(event);
     this.onOwn(event);
+    const update = this.typist.take(event, performance.now());
+    const { project, settings } = this.context;
+    if (update && isCompleting(settings.current()))
+      void this.adoptProfile(() => updateProfile(project.userFolder, update));
   }
 
   private readonly onOwn = handle({
@@ -102,9 +111,16 @@ export class Completion implements Feature {
     return this.names.names.has(word);
   }
 
-  stop(): void {
+  stop(): Promise<void> {
     this.localModel.stop();
     this.names.stop();
+    return this.inOrder(() => {});
+  }
+
+  private adoptProfile(load: () => Promise<TypingProfile>): Promise<void> {
+    return this.inOrder(async () => {
+      this.typist.profile = await load();
+    }).catch((error: unknown) => this.context.project.userFolder.report(error));
   }
 
   private async learnHistory(): Promise<void> {
@@ -165,13 +181,14 @@ export class Completion implements Feature {
   }
 
   private newCompleter(): Completer {
-    return new Completer({
-      wrongGhostCost: () => WRONG_GHOST_COSTS[this.context.settings.current().completion.eagerness],
+    const completer = new Completer({
       rareWords: this.history.learned.rareWords,
       commands: this.context.host.commands,
       names: this.names.names,
       scores: this.localModel.scores,
     });
+    completer.costs = () => this.typist.costs();
+    return completer;
   }
 
   private async warmUp({ predictor }: Completer): Promise<void> {

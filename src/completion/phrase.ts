@@ -1,5 +1,8 @@
-import { EDGE, type Position, positionAfter, UNSPACED } from "../history/tokens.ts";
+import { EDGE, type Position, positionAfter } from "../history/tokens.ts";
 import { GAP } from "../safety/text.ts";
+import type { Repeated } from "./predictor/earlier-prompts.ts";
+import { scoresOf } from "./predictor/network.ts";
+import { NETWORKS } from "./predictor/weights.ts";
 
 export interface Guess {
   key: string;
@@ -13,124 +16,125 @@ export interface Guess {
 /** The tokens that could come at a position, likeliest first. `text` is all that stands before the cursor there. */
 type Predict = (position: Position, text: string) => Guess[];
 
-/** How a ghost's first word is judged. */
-export interface Policy {
-  /** What a wrong ghost costs, in keys. */
-  wrongGhostCost: number;
-  /** Also hold a ghost back when a letter or two more would make it a better bet. */
-  mayWait: boolean;
+/** One way to go on from a draft. */
+export interface Phrase {
+  text: string;
+  /** Where it may be cut, in order, each with the chance that the user is going to type all up to there. */
+  cuts: { end: number; chance: number }[];
+  /** The chance that the next key agrees with it, that the next two do, and so on. */
+  agreement: number[];
 }
 
-/** What a wrong ghost costs, in keys, by `completion.eagerness`: without the language model, and with it. */
-export const WRONG_GHOST_COSTS = {
-  quiet: { counts: 10, model: 5.5 },
-  normal: { counts: 3.5, model: 2.5 },
-  eager: { counts: 1.75, model: 1 },
-};
+/** How many first words are tried, how likely each must be, and how likely a phrase must be to go on. */
+export interface Reach {
+  words: number;
+  minFirst: number;
+  minChance: number;
+}
 
-/** A long word gains less than its length, because a ghost held back now can still be shown a key later. */
-const MAX_GAIN = 8;
-/** A word that no source knows has the ghost's next letter about this often. */
+/** A word that no source knows has the phrase's next letter about this often. */
 const SAME_LETTER = 0.3;
-/** Later words join while they are together this likely: a bad one forces the rest to be taken word by word. */
-const MIN_TAIL = 0.6;
-/** Punctuation cannot be accepted apart from its word, so a wrong mark spoils the word. */
-const MIN_ATTACHED = 0.85;
-const MAX_TOKENS = 12;
+const MAX_TOKENS = 24;
+const MIN_REPEAT_CHANCE = 0.02;
 const STOPS = new Set([EDGE, GAP, "\n", "@"]);
 
-/** One token along the likeliest path. */
-interface Step {
-  /** What it adds to the text. Undefined where a ghost must end. */
-  piece: string | undefined;
-  best: Guess;
+/** The tokens that could come next, and the chance that the draft has come as far as their position. */
+interface Opening {
+  position: Position;
   guesses: Guess[];
+  chance: number;
 }
 
-/** The ghost after a draft: the likeliest tokens, as many as are worth showing. Empty when none is. */
-export function phraseAfter(draft: string, predict: Predict, policy: Policy): string {
-  // On an empty editor a ghost reads as advice, which is the model's job.
-  if (!/\S/.test(draft)) return "";
-  let ghost = "";
-  let [chance, tail] = [1, 1];
-  for (const { piece, best, guesses } of likeliestPath(draft, predict)) {
-    if (ghost) {
-      tail *= best.probability;
-      const isAttached = !best.isSpaced && !UNSPACED.test(best.key);
-      if (piece === undefined || tail < MIN_TAIL || (isAttached && best.probability < MIN_ATTACHED)) break;
-    } else if (piece === undefined) {
-      return "";
-    } else if (piece === "") {
-      // The word is finished already, so the ghost starts with the next.
-      chance = best.probability;
-    } else {
-      if (!isWorthShowing(piece, best, guesses, chance, policy)) return "";
-      tail = best.probability / shareOf(guesses, best.key);
+/** A phrase for each of the likeliest first words, and one for the earlier prompt that the draft begins. */
+export function phrasesAfter(draft: string, predict: Predict, repeated: Iterable<Repeated>, reach: Reach): Phrase[] {
+  const openings = openingsOf(draft, predict, reach);
+  const firsts = openings
+    .flatMap((opening) =>
+      opening.guesses.map((guess) => ({
+        opening,
+        guess,
+        piece: pieceOf(guess, opening.position),
+        chance: opening.chance * shareOf(opening.guesses, guess.key),
+      })),
+    )
+    .filter(({ piece }) => piece)
+    .sort((a, b) => b.opening.chance * b.guess.probability - a.opening.chance * a.guess.probability);
+  const phrases = firsts
+    .filter(({ chance }) => chance >= reach.minFirst)
+    .slice(0, reach.words)
+    .map(({ opening, guess }) => phraseFrom(draft, opening, guess, predict, reach));
+  const whole: Phrase = { text: "", cuts: [], agreement: [] };
+  let chance = 0;
+  for (const { piece, features } of repeated) {
+    if (whole.text) chance /= 1 + Math.exp(-(scoresOf([], [features], NETWORKS.repeat)[0] ?? 0));
+    else {
+      const first = firsts.find((each) => each.piece?.toLowerCase() === piece.toLowerCase());
+      if (!first) break;
+      chance = first.opening.chance * first.guess.probability;
+      whole.agreement = agreementOf(first.opening, first.guess, piece);
     }
-    ghost += piece;
-    if (best.isPartial) break;
+    if (chance < MIN_REPEAT_CHANCE) break;
+    whole.text += piece;
+    whole.cuts.push({ end: whole.text.length, chance });
   }
-  return ghost;
+  return whole.text ? [...phrases, whole] : phrases;
 }
 
-/** A phrase for each of the likeliest first words, however unlikely. */
-export function phrasesAfter(draft: string, predict: Predict, count: number): string[] {
-  return predict(positionAfter(draft), draft)
-    .slice(0, count)
-    .map((first) =>
-      phraseAfter(
-        draft,
-        (position, text) =>
-          text === draft &&
-          position.isSpaced === positionAfter(draft).isSpaced &&
-          position.typed === positionAfter(draft).typed
-            ? [first]
-            : predict(position, text),
-        {
-          wrongGhostCost: 0,
-          mayWait: false,
-        },
-      ),
-    );
-}
-
-/** By the keys that the word is expected to save, less the expected cost of its being wrong. */
-function isWorthShowing(piece: string, { key }: Guess, guesses: Guess[], chance: number, policy: Policy): boolean {
-  // A character of a script without spaces takes several keys to enter.
-  const gain = UNSPACED.test(piece) ? MAX_GAIN : Math.min(piece.length, MAX_GAIN);
-  const right = chance * shareOf(guesses, key);
-  const now = right * gain - (1 - right) * policy.wrongGhostCost;
-  const unknown = 1 - shareOf(guesses, "");
-  for (let letters = 1; policy.mayWait && letters < gain; letters++) {
-    // By then it is shown only to those whose word still agrees with it.
-    const start = key.slice(0, Math.max(0, key.length - piece.length + letters));
-    const shown = chance * (shareOf(guesses, start) + unknown * SAME_LETTER ** letters);
-    if (right * (gain - letters) - (shown - right) * policy.wrongGhostCost > now) return false;
-  }
-  return now >= 0;
-}
-
-function* likeliestPath(draft: string, predict: Predict): Generator<Step> {
-  let text = draft;
+/** The word that is being typed and, if that may be finished already, the next. */
+function openingsOf(draft: string, predict: Predict, { minChance }: Reach): Opening[] {
   let position = positionAfter(draft);
-  let guesses = predict(position, text);
+  let guesses = predict(position, draft);
   const lastPart = /[-./_]([^-./_]+)$/.exec(position.typed)?.[1];
   if (guesses.length === 0 && lastPart) {
     // An unknown compound may still end in a known word.
     position = { ...position, typed: lastPart };
-    guesses = predict(position, text);
+    guesses = predict(position, draft);
   }
-  for (let tokens = 0, [best] = guesses; best; tokens++, [best] = guesses) {
-    const piece = STOPS.has(best.key) || tokens === MAX_TOKENS ? undefined : pieceOf(best, position);
-    yield { piece, best, guesses };
-    text += piece;
-    position = { context: [...position.context, best.key], typed: "", isSpaced: undefined };
-    guesses = predict(position, text);
+  const opening = { position, guesses, chance: 1 };
+  const finished = guesses.find(({ key, isPartial }) => key === position.typed.toLowerCase() && !isPartial);
+  return finished && finished.probability >= minChance
+    ? [opening, openingAfter(opening, finished, draft, predict)]
+    : [opening];
+}
+
+function openingAfter({ position, chance }: Opening, guess: Guess, text: string, predict: Predict): Opening {
+  const next = { context: [...position.context, guess.key], typed: "", isSpaced: undefined };
+  return { position: next, guesses: predict(next, text), chance: chance * guess.probability };
+}
+
+/** The guess, and the likeliest token after each. */
+function phraseFrom(draft: string, first: Opening, firstGuess: Guess, predict: Predict, { minChance }: Reach): Phrase {
+  const phrase: Phrase = {
+    text: "",
+    cuts: [],
+    agreement: agreementOf(first, firstGuess, pieceOf(firstGuess, first.position) ?? ""),
+  };
+  for (let [opening, guess]: [Opening, Guess | undefined] = [first, firstGuess]; guess; [guess] = opening.guesses) {
+    const piece = pieceOf(guess, opening.position);
+    if (!piece) break;
+    phrase.text += piece;
+    phrase.cuts.push({ end: phrase.text.length, chance: opening.chance * shareOf(opening.guesses, guess.key) });
+    if (guess.isPartial || phrase.cuts.length === MAX_TOKENS || opening.chance * guess.probability < minChance) break;
+    opening = openingAfter(opening, guess, draft + phrase.text, predict);
   }
+  return phrase;
+}
+
+function agreementOf({ guesses, chance }: Opening, { key }: Guess, piece: string): number[] {
+  const unknown = 1 - shareOf(guesses, "");
+  return [1, 2, 3].map((keys) => {
+    const start = key.slice(0, Math.max(0, key.length - piece.length + keys));
+    const letters = keys - Number(piece[0] === " ");
+    return chance * (shareOf(guesses, start) + unknown * SAME_LETTER ** letters);
+  });
 }
 
 /** What the guess adds to the text, in the case that the user began it in. */
-function pieceOf({ spelling, isSpaced }: Guess, { typed, isSpaced: hasSpace }: Position): string | undefined {
+export function pieceOf(
+  { key, spelling, isSpaced }: Guess,
+  { typed, isSpaced: hasSpace }: Position,
+): string | undefined {
+  if (STOPS.has(key)) return undefined;
   if (!typed) return isSpaced && !hasSpace ? ` ${spelling}` : spelling;
   const [start, rest] = [spelling.slice(0, typed.length), spelling.slice(typed.length)];
   if (start === typed) return rest;

@@ -100,7 +100,9 @@ export const configSchema = z.object({
       eagerness: z
         .enum(["quiet", "normal", "eager"])
         .default("normal")
-        .describe("Eager saves more keys and shows more wrong ghosts. Quiet does the opposite."),
+        .describe(
+          "Shifts what is learned from your typing. Eager shows more ghosts, and more wrong ones. Quiet shows fewer.",
+        ),
       importFrom: z
         .array(z.enum(["claude-code", "codex"]))
         .default([])

@@ -19,7 +19,7 @@ const changed = (turn, run, outcome = {}) => ({
 });
 
 async function viewOf(turns) {
-  return reportView({ ...(await buildReport(project().folder)), ...reportOn(turns) });
+  return reportView({ ...(await buildReport(project())), ...reportOn(turns) });
 }
 
 function verdicts(turns) {

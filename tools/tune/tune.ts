@@ -1,32 +1,25 @@
 // Refits src/completion/predictor/weights.ts by maximum likelihood and prints the result: npx jiti tools/tune/tune.ts DIR...
 import { probabilities } from "../../src/completion/predictor/mixture.ts";
 import { WEIGHTS } from "../../src/completion/predictor/weights.ts";
-import { EDGE, isWord, tokenize } from "../../src/history/tokens.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
+import { isScored } from "../../src/insight/eval/typing.ts";
+import { positionsIn, stretchesOf } from "./positions.ts";
 
-/** So that one prolific person does not decide for everyone. */
-const PROMPTS_PER_PERSON = 350;
 const [STEPS, BATCH, NUDGE, DECAY] = [500, 400, 1e-4, 1e-4];
 
+/** One position in so many is used, to fit in memory. */
+const EVERY = 3;
+
 const examples = [];
+let positions = 0;
 for (const folder of process.argv.slice(2)) {
-  const person = await surveyPerson(folder);
-  const every = Math.ceil(person.turns.length / PROMPTS_PER_PERSON);
-  let turn = 0;
-  for await (const { prompt, completer } of replayTurns(person)) {
-    if (turn++ % every !== 0 || prompt.length > 300) continue;
-    const context = [EDGE];
-    for (const token of [...tokenize(prompt), { text: EDGE, isSpaced: false }]) {
-      const key = token.text.toLowerCase();
-      for (let typed = 0; typed <= (isWord(key) ? Math.min(key.length, 8) : 0); typed++) {
-        const evidence = completer.predictor.evidenceAt({
-          context,
-          typed: token.text.slice(0, typed),
-          isSpaced: undefined,
-        });
+  for (const stretch of stretchesOf(await surveyPerson(folder))) {
+    for await (const { prompt, completer } of replayTurns(stretch)) {
+      for (const { position, key } of isScored(prompt) ? positionsIn(prompt) : []) {
+        if (positions++ % EVERY !== 0) continue;
+        const evidence = { ...completer.predictor.evidenceAt(position), found: [] };
         examples.push({ evidence, right: evidence.options.findIndex((option) => option.key === key) });
       }
-      context.push(key);
     }
   }
 }

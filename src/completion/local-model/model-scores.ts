@@ -52,7 +52,11 @@ export class ModelScores {
   context = "";
   private readonly scores = new Map<string, Pieces>();
   private readonly onChange: () => void;
-  private shown = { draft: "", ghost: "" };
+  private readonly forecasts = new Map<string, Forecast>();
+  private draft = "";
+  private ghost = "";
+  /** What the forecasts for the draft lacked. */
+  private wanted: string[] = [];
 
   /** `onChange` is called, on a key's path, when `next` may have a new answer. */
   constructor(onChange: () => void = () => {}) {
@@ -62,30 +66,34 @@ export class ModelScores {
   setContext(context: string): void {
     if (context !== this.context) this.clear();
     this.context = context;
-    this.shown = { draft: "", ghost: "" };
+    this.setDraft("");
     this.onChange();
   }
 
-  setShown(draft: string, ghost: string): void {
-    if (draft === this.shown.draft && ghost === this.shown.ghost) return;
-    this.shown = { draft, ghost };
-    this.onChange();
+  /** Call before the forecasts for a draft. */
+  setDraft(draft: string): void {
+    if (draft !== this.draft) this.onChange();
+    [this.draft, this.ghost, this.wanted] = [draft, "", []];
+  }
+
+  setGhost(ghost: string): void {
+    this.ghost = ghost;
+    if (this.wanted.length > 0) this.onChange();
   }
 
   /** The text to score next, after the context: for this key first, then for the likeliest next keys. */
   next(): string | undefined {
-    const { draft, ghost } = this.shown;
+    const { draft, ghost } = this;
     if (draft.length > MAX_DRAFT) return undefined;
     const { typed } = positionAfter(draft);
-    const forecast = this.forecast(draft, typed);
-    if (!forecast) return split(draft, typed).before;
+    const { before, lead } = split(draft, typed);
+    const forecast = this.forecastAfter(before, lead);
+    if (!forecast) return before;
     const word = forecast.words.get(typed.toLowerCase());
     const mayEndHere = !word ? forecast.total < 1e-3 : word.open > forecast.total / 100;
-    const ahead = [
-      ...(ghost ? [draft + (/^\s*\S*/.exec(ghost)?.[0] ?? ""), draft + ghost] : []),
-      ...(mayEndHere ? [draft] : []),
-    ];
-    return [...forecast.missing, ...ahead.map((text) => split(text, "").before)].find((text) => !this.scores.has(text));
+    const ends = [...(ghost ? [/^\s*\S*/.exec(ghost)?.[0] ?? "", ghost] : []), ...(mayEndHere ? [""] : [])];
+    const ahead = ends.map((end) => split(draft + end, "").before);
+    return [...forecast.missing, ...(ghost ? [] : this.wanted), ...ahead].find((text) => !this.scores.has(text));
   }
 
   add(text: string, pieces: Pieces): void {
@@ -96,6 +104,7 @@ export class ModelScores {
 
   clear(): void {
     this.scores.clear();
+    this.forecasts.clear();
   }
 
   /** Whether the text before the draft's last word is scored. */
@@ -106,8 +115,15 @@ export class ModelScores {
   /** The words that could finish `typed`, which ends `text`. Undefined until the text before it is scored. */
   forecast(text: string, typed: string): Forecast | undefined {
     const { before, lead } = split(text, typed);
-    const first = this.scores.get(before);
-    if (!first) return undefined;
+    const forecast = this.forecastAfter(before, lead);
+    this.wanted.push(...(forecast?.missing ?? [before]));
+    return forecast;
+  }
+
+  private forecastAfter(before: string, lead: string): Forecast | undefined {
+    const [first, key] = [this.scores.get(before), `${before}\0${lead}`];
+    const known = this.forecasts.get(key);
+    if (!first || known?.missing.every((text) => !this.scores.has(text))) return first && known;
     const weight = (path: Path): number => path.probability * (path.text.length < lead.length ? SHORT_RUN : 1);
     // With nothing typed, a piece that would lengthen the word before belongs to that word.
     const isNewWord = (path: Path): boolean => lead !== "" || !ENDS_IN_WORD.test(before) || !IN_WORD.test(path.text);
@@ -117,7 +133,7 @@ export class ModelScores {
     const total = (): number => weightOf(open) + weightOf(whole) + weightOf(unscored);
     for (let times = 0; times < LOOK_PAST.times; times++) {
       const [best] = open.sort((a, b) => weight(b) - weight(a));
-      if (!best || weight(best) < LOOK_PAST.share * total() || (!typed && !ENDS_IN_WORD.test(best.text))) break;
+      if (!best || weight(best) < LOOK_PAST.share * total() || (!lead.trim() && !ENDS_IN_WORD.test(best.text))) break;
       open.shift();
       const after = this.scores.get(before + best.text);
       if (!after) unscored.push(best);
@@ -128,11 +144,14 @@ export class ModelScores {
         whole.push({ ...best, probability: longer.reduce((rest, path) => rest - path.probability, best.probability) });
       }
     }
-    return {
+    const forecast = {
       words: wordsOf(whole, [...unscored, ...open]),
       total: total(),
       missing: unscored.map((path) => before + path.text),
     };
+    if (this.forecasts.size >= MAX_KEPT) this.forecasts.clear();
+    this.forecasts.set(key, forecast);
+    return forecast;
   }
 }
 

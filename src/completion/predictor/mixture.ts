@@ -1,5 +1,6 @@
 import { EDGE, isWord, type Position } from "../../history/tokens.ts";
 import type { Guess } from "../phrase.ts";
+import { dot } from "./network.ts";
 import type { Follower, Followers, TextIndex } from "./text-index.ts";
 import type { Weights } from "./weights.ts";
 
@@ -33,6 +34,7 @@ interface Option {
 /** All that is known about the next token, before any weight is applied. */
 export interface Evidence {
   options: Option[];
+  found: { source: IndexedTexts; followers: Followers | undefined }[];
   novelty: number[];
   historySize: number;
   isOpening: boolean;
@@ -87,6 +89,7 @@ export function gather(
   const history = sources.find((source) => source.kind === "history")?.index;
   return {
     options,
+    found,
     novelty: noveltyOf(prefix, keys.size),
     historySize: history ? Math.min(sizeOf(history, 500), 3) : 0,
     isOpening: position.context.length === 1,
@@ -110,20 +113,23 @@ export function probabilities({ options, novelty, historySize, isOpening }: Evid
           (isOpening && level > 0 ? (weights.opening[source === "history" ? 0 : 1] ?? 0) : 0),
       );
     }
-    return sum * Math.exp(dot(weights.traits, traits));
+    return sum * Math.exp(dot(traits, weights.traits));
   });
-  const all = scores.reduce((sum, score) => sum + score, Math.exp(dot(weights.novelty, novelty)));
+  const all = scores.reduce((sum, score) => sum + score, Math.exp(dot(novelty, weights.novelty)));
   return scores.map((score) => score / all);
 }
 
+/** Likeliest first. */
 export function guessesOf(evidence: Evidence, weights: Weights): Guess[] {
   const chances = probabilities(evidence, weights);
-  return evidence.options.map(({ key, spelling, isSpaced }, at) => ({
-    key,
-    spelling,
-    isSpaced,
-    probability: chances[at] ?? 0,
-  }));
+  return evidence.options
+    .map(({ key, spelling, isSpaced }, at) => ({
+      key,
+      spelling,
+      isSpaced,
+      probability: chances[at] ?? 0,
+    }))
+    .sort((a, b) => b.probability - a.probability);
 }
 
 function traitsOf(key: string, { context }: Position, sightings: Sighting[]): number[] {
@@ -148,8 +154,4 @@ function noveltyOf(prefix: string, options: number): number[] {
 /** Centred on a source of about 3,000 tokens. */
 function sizeOf(index: TextIndex, floor: number): number {
   return Math.log(index.size + floor) - 8;
-}
-
-function dot(weights: number[], values: number[]): number {
-  return values.reduce((sum, value, at) => sum + value * (weights[at] ?? 0), 0);
 }

@@ -7,16 +7,18 @@ import type { RepositoryNames } from "../names/repository-names.ts";
 import type { Guess } from "../phrase.ts";
 import { blend, proposalsOf } from "./blend.ts";
 import { addPrior, candidateSource, conversationSources } from "./evidence-sources.ts";
+import { isMisspelling } from "./misspelling.ts";
 import type { Evidence, IndexedTexts } from "./mixture.ts";
 import { gather, guessesOf } from "./mixture.ts";
 import type { Followers } from "./text-index.ts";
-import { TextIndex } from "./text-index.ts";
-import { BLEND, WEIGHTS } from "./weights.ts";
+import { LONGEST_MATCH, TextIndex } from "./text-index.ts";
+import { NETWORKS, WEIGHTS } from "./weights.ts";
 
 /** The replies to this many of the newest prompts are learned from, at most. */
 export const REPLY_WINDOW = 400;
+const PLAIN_WORD = /(?<![^\s("])\p{L}+(?![^\s,.?!:;)"])/gu;
 const OTHER_PROJECT = 0.6;
-const MAX_CACHED_CONTEXTS = 40;
+const MAX_CACHED = { contexts: 40, positions: 1500 };
 
 /** Says how likely each next token is. It reads no file and no clock, so a replay gives the editor's answers. */
 export class Predictor {
@@ -34,6 +36,9 @@ export class Predictor {
   private conversation: IndexedTexts[] = [];
   private candidates: IndexedTexts[] = [];
   private readonly followers = new Map<string, Map<TextIndex, Followers>>();
+  /** From key to key, most phrases go on as they did. */
+  private readonly positions = new Map<string, { forecast: Forecast | undefined; guesses: Guess[] }>();
+  private readonly misspelt = new Map<string, boolean>();
 
   constructor(names?: RepositoryNames) {
     this.names = names;
@@ -56,35 +61,44 @@ export class Predictor {
       const age = replies.texts - number;
       return this.nearness(this.history.texts - age) * (0.3 + 1 / (1 + age / 20));
     };
-    this.followers.clear();
+    this.dropCaches();
   }
 
   setTurn(context: TurnContext): void {
     this.conversation = conversationSources(context);
-    this.followers.clear();
+    this.dropCaches();
   }
 
   setCandidates(texts: string[]): void {
     this.candidates = texts.length > 0 ? [candidateSource(texts)] : [];
-    this.followers.clear();
+    this.dropCaches();
   }
 
   /** The tokens that could come at a position, likeliest first. `forecast` is the language model's. */
   guessesAt(position: Position, forecast: Forecast | undefined): Guess[] {
+    const key = [position.isSpaced, position.typed, ...position.context].join(" ");
+    const known = this.positions.get(key);
+    // The names may have been replaced meanwhile.
+    if (known && known.forecast === forecast && !(position.typed && this.names)) return known.guesses;
     const evidence = this.evidenceAt(position);
     const counted = guessesOf(evidence, WEIGHTS);
     const name = this.names?.complete(position.typed, counted.length > 0);
     // The model would make up a likely name, where the repository has the real one.
-    const guesses =
-      forecast && !name?.isCode ? blend(proposalsOf(counted, evidence, forecast, position), BLEND) : counted;
-    return (name ? withName(guesses, name) : guesses).sort((a, b) => b.probability - a.probability);
+    const blended = blend(
+      proposalsOf(counted, evidence, name?.isCode ? undefined : forecast, position),
+      NETWORKS.blend,
+    );
+    const guesses = (name ? withName(blended, name) : blended).sort((a, b) => b.probability - a.probability);
+    if (this.positions.size >= MAX_CACHED.positions) this.positions.clear();
+    this.positions.set(key, { forecast, guesses });
+    return guesses;
   }
 
   evidenceAt(position: Position): Evidence {
     // The followers stay the same while a word is being typed.
-    const key = position.context.slice(-5).join(" ");
+    const key = position.context.slice(-LONGEST_MATCH).join(" ");
     const known = this.followers.get(key) ?? new Map<TextIndex, Followers>();
-    if (this.followers.size >= MAX_CACHED_CONTEXTS) this.followers.clear();
+    if (this.followers.size >= MAX_CACHED.contexts) this.followers.clear();
     this.followers.set(key, known);
     return gather(this.sources(), position, ({ kind, index, isPrompts }) => {
       if (kind === "words" || kind === "names" || (position.context.length === 1 && !isPrompts)) return undefined;
@@ -103,6 +117,22 @@ export class Predictor {
     ].filter((spelling) => spelling !== undefined);
     // The history may have it as it was once typed, in lower case.
     return spellings.find((spelling) => spelling !== key) ?? spellings[0];
+  }
+
+  /** The text that follows a draft, up to the first word that looks like a slip of the user's. */
+  withoutMisspelling(draft: string, text: string): string {
+    const typed = /\p{L}*$/u.exec(draft.slice(-40))?.[0] ?? "";
+    for (const { 0: word, index } of (typed + text).matchAll(PLAIN_WORD)) {
+      const key = word.toLowerCase();
+      if (index + word.length <= typed.length) continue;
+      if (!this.misspelt.has(key)) this.misspelt.set(key, isMisspelling(key, this.sources()));
+      if (this.misspelt.get(key) && !this.names?.has(key)) return text.slice(0, Math.max(0, index - typed.length));
+    }
+    return text;
+  }
+
+  private dropCaches(): void {
+    for (const cache of [this.followers, this.positions, this.misspelt]) cache.clear();
   }
 
   private sources(): IndexedTexts[] {

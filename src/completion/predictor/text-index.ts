@@ -3,7 +3,7 @@ import { EDGE, tokenize } from "../../history/tokens.ts";
 /** How many tokens of context a match needs for each level. Level 0 is a word's plain frequency. */
 const LEVEL_LENGTHS = [0, 1, 2, 3, 5];
 const noWeights = (): number[] => [0, 0, 0, 0, 0];
-const LONGEST_MATCH = 5;
+export const LONGEST_MATCH = 20;
 /** These bound the work of a keystroke, whatever the size of the history. */
 const MAX_OCCURRENCES = 160;
 const MAX_WEIGHED = 12;
@@ -31,6 +31,8 @@ export interface Follower {
   spelling: string;
   isSpaced: boolean;
   level: number;
+  /** The tokens in its longest match. */
+  length: number;
 }
 
 export interface Followers {
@@ -97,7 +99,7 @@ export class TextIndex {
     let at = words[0]?.last ?? -1;
     for (let left = MAX_OCCURRENCES; at >= 0 && left > 0; at = this.read(at, PREVIOUS), left--) visit(at + 1);
     // When the last word is too common to follow all the way back, a rarer one before it reaches the older texts.
-    const counts = words.map((word) => word?.count ?? Number.POSITIVE_INFINITY);
+    const counts = words.slice(0, 5).map((word) => word?.count ?? Number.POSITIVE_INFINITY);
     const back = counts.indexOf(Math.min(...counts));
     let older = at >= 0 && back > 0 ? (words[back]?.last ?? -1) : -1;
     for (let left = MAX_OCCURRENCES; older >= 0 && left > 0; older = this.read(older, PREVIOUS), left--) {
@@ -136,6 +138,20 @@ export class TextIndex {
     return sum + (word.count - seen) * weight;
   }
 
+  /** How many tokens have come since a word's last use. */
+  ageOf(key: string): number {
+    return this.size - (this.words.get(key)?.last ?? Number.NEGATIVE_INFINITY);
+  }
+
+  countOf(key: string): number {
+    return this.words.get(key)?.count ?? 0;
+  }
+
+  /** The words that begin with this one's first letter, and were used at least so often. */
+  commonLike(key: string, count: number): string[] {
+    return (this.byStart.get(key.slice(0, 1)) ?? []).filter((word) => word.count >= count).map((word) => word.key);
+  }
+
   spellingOf(key: string): string | undefined {
     return this.words.get(key)?.spelling;
   }
@@ -146,9 +162,10 @@ export class TextIndex {
     const weight = this.weightOf(this.read(at, TEXT));
     let follower = byKey.get(key);
     if (!follower) {
-      follower = { key, weights: noWeights(), spelling: key, isSpaced: false, level: 0 };
+      follower = { key, weights: noWeights(), spelling: key, isSpaced: false, level: 0, length: 0 };
       byKey.set(key, follower);
     }
+    follower.length = Math.max(follower.length, length);
     for (let level = 1; level < LEVEL_LENGTHS.length && length >= (LEVEL_LENGTHS[level] ?? 0); level++) {
       follower.weights[level] = (follower.weights[level] ?? 0) + weight;
       totals[level] = (totals[level] ?? 0) + weight;

@@ -42,6 +42,6 @@ export function scoreCells({ saved, wrongGhostsPerPrompt }: TypingScore): string
   return [percent(saved), wrongGhostsPerPrompt.toFixed(2)];
 }
 
-function percent(fraction: number): string {
+export function percent(fraction: number): string {
   return `${(fraction * 100).toFixed(1)}%`;
 }

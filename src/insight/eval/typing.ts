@@ -1,4 +1,3 @@
-import type { ModelScores, Pieces } from "../../completion/local-model/model-scores.ts";
 import { nextWord } from "../../ghost/accept.ts";
 import { finishCandidate } from "../../ghost/sources.ts";
 
@@ -9,6 +8,8 @@ export interface Tally {
   prompts: number;
   characters: number;
   keys: number;
+  /** Of the keys, those that took a ghost or a word of one. */
+  accepts: number;
   wrongGhosts: number;
 }
 
@@ -61,40 +62,21 @@ export function tallyTyping(prompt: string, complete: Complete, candidates: stri
   return isScored(prompt) ? tallyOf(prompt, [...keystrokes(prompt, complete, candidates)]) : sumTallies([]);
 }
 
-/**
- * Types one prompt as the editor would with the language model. A key's ghost comes from the scores that earlier keys
- * asked for; later ones only fill an empty place. The typist waits for the model before the next key.
- */
-export async function tallyWithModel(
-  prompt: string,
-  complete: Complete,
-  scores: ModelScores,
-  score: (text: string) => Promise<Pieces>,
-): Promise<Tally> {
-  const paintUntilScored = async (draft: string): Promise<void> => {
-    complete(draft);
-    for (let text = scores.next(); text !== undefined; text = scores.next()) {
-      scores.add(text, await score(text));
-      complete(draft);
-    }
-  };
-  const keys: Keystroke[] = [];
-  await paintUntilScored("");
-  for (const key of keystrokes(prompt, complete)) {
-    keys.push(key);
-    if (key.draft + key.text !== prompt) await paintUntilScored(key.draft + key.text);
-  }
-  return tallyOf(prompt, keys);
-}
-
 export function tallyOf(prompt: string, keys: Keystroke[]): Tally {
   const wrongGhosts = keys.filter((key) => key.isWrong).length;
-  return { prompts: 1, characters: [...prompt].length, keys: keys.length, wrongGhosts };
+  const accepts = keys.filter((key) => key.action !== "type").length;
+  return { prompts: 1, characters: [...prompt].length, keys: keys.length, accepts, wrongGhosts };
 }
 
 export function sumTallies(tallies: Tally[]): Tally {
   const sum = (field: keyof Tally): number => tallies.reduce((total, tally) => total + tally[field], 0);
-  return { prompts: sum("prompts"), characters: sum("characters"), keys: sum("keys"), wrongGhosts: sum("wrongGhosts") };
+  return {
+    prompts: sum("prompts"),
+    characters: sum("characters"),
+    keys: sum("keys"),
+    accepts: sum("accepts"),
+    wrongGhosts: sum("wrongGhosts"),
+  };
 }
 
 export function scoreOf({ prompts, characters, keys, wrongGhosts }: Tally): TypingScore {

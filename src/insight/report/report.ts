@@ -3,7 +3,6 @@ import { counted } from "../../safety/format.ts";
 import { excerpt } from "../../safety/secrets.ts";
 import { openProject, type Project } from "../../store/project.ts";
 import { partsOf } from "../../store/rotating-file.ts";
-import type { StateFolder } from "../../store/state-folder.ts";
 import { inWorker } from "../../store/worker.ts";
 import { type Pairing, readRatings } from "../ratings.ts";
 import { reportSavings, type SavingsReport } from "../savings/report.ts";
@@ -44,10 +43,11 @@ export interface Report {
 }
 
 /** The report, with no stall of this thread. A small one takes less time than starting a worker. */
-export async function reportInBackground({ folder, root, home }: Project, signal: AbortSignal): Promise<Report> {
+export async function reportInBackground(project: Project, signal: AbortSignal): Promise<Report> {
+  const { folder, root, home } = project;
   const isRotated = (await partsOf(folder, RUNS.name)).length > 1;
   if (!isRotated && ((await folder.size(RUNS.name).catch(() => 0)) ?? 0) <= MAX_INLINE_BYTES)
-    return buildReport(folder);
+    return buildReport(project);
   const task = { module: new URL(import.meta.url), name: "reportTask", input: { root, home } };
   const [report] = (await inWorker<Report>(task, signal)).results;
   if (!report) throw new Error("The report's worker ended early. pi-suggester report prints it too.");
@@ -56,11 +56,12 @@ export async function reportInBackground({ folder, root, home }: Project, signal
 
 /** @public The worker calls it by name. */
 export async function* reportTask({ root, home }: Pick<Project, "root" | "home">): AsyncGenerator<Report> {
-  yield await buildReport(openProject(root, { home }).folder);
+  yield await buildReport(openProject(root, { home }));
 }
 
-export async function buildReport(folder: StateFolder): Promise<Report> {
-  const saved = await reportSavings(folder);
+export async function buildReport(project: Project): Promise<Report> {
+  const { folder } = project;
+  const saved = await reportSavings(project);
   const runs = await readTurns(folder);
   const rated = await readRatings(folder);
   const report = reportOn(runs.turns);

@@ -1,9 +1,13 @@
+import type { TypingProfile } from "../../completion/typist/profile.ts";
+import { timeSaved } from "../../completion/typist/profile.ts";
+import { readProfile } from "../../completion/typist/profile-file.ts";
 import type { GhostSourceName } from "../../events.ts";
 import { dollars, totalTokens, type Usage } from "../../journal/usage.ts";
 import { count, counted } from "../../safety/format.ts";
-import type { StateFolder } from "../../store/state-folder.ts";
+import type { Project } from "../../store/project.ts";
 import { bar, type Column, percent, sideBySide } from "../report/table.ts";
 import { localTime, type Paint, wrapWords } from "../view.ts";
+import type { GhostCounts } from "./tally.ts";
 import {
   addTallies,
   EMPTY_TALLY,
@@ -22,7 +26,7 @@ const SOURCES: Record<GhostSourceName, string[]> = {
   local: ["local", "completion"],
 };
 
-type Summed = Tally & { keysSaved: number };
+type Summed = Tally & { keysSaved: number; msSaved: number };
 
 export interface SavingsReport {
   total: Summed;
@@ -30,22 +34,38 @@ export interface SavingsReport {
   days: (Summed & { day: string })[];
 }
 
-export async function reportSavings(folder: StateFolder): Promise<{ savings: SavingsReport; problems: string[] }> {
+export async function reportSavings({
+  folder,
+  userFolder,
+}: Project): Promise<{ savings: SavingsReport; problems: string[] }> {
+  const profile = await readProfile(userFolder);
   const byDay = new Map<string, Tally>();
   const problems = await readSavings(folder, (row) => {
     const { day } = localTime(row.at);
     byDay.set(day, addTallies(byDay.get(day) ?? EMPTY_TALLY, row));
   });
-  const summed = (tally: Tally): Summed => ({ keysSaved: totalKeysSaved(tally), ...tally });
-  const days = [...byDay].map(([day, tally]) => ({ day, ...summed(tally) })).sort((a, b) => (a.day < b.day ? -1 : 1));
-  return { savings: { total: summed(days.reduce(addTallies, EMPTY_TALLY)), days }, problems };
+  const days = [...byDay]
+    .map(([day, tally]) => ({ day, ...summed(tally, profile) }))
+    .sort((a, b) => (a.day < b.day ? -1 : 1));
+  return { savings: { total: summed(days.reduce(addTallies, EMPTY_TALLY), profile), days }, problems };
 }
 
-/** `Saved 412 keys (24%) for $0.06` */
-export function savingsLine(tally: Tally): string {
-  const saved = totalKeysSaved(tally);
-  const share = tally.characters > 0 ? ` (${percent(saved / tally.characters)})` : "";
-  return `Saved ${counted(saved, "key")}${share} for ${price(totalUsage(...Object.values(tally.spend)))}`;
+/** The time is by how the user types now, so rows from before that was measured count too. */
+export function summed(tally: Tally, profile: TypingProfile): Summed {
+  const sum = (field: keyof GhostCounts): number =>
+    Object.values(tally.ghosts).reduce((total, counts) => total + counts[field], 0);
+  const keysSaved = totalKeysSaved(tally);
+  const msSaved = Math.round(timeSaved({ keysSaved, accepts: sum("keys"), wrongGhosts: sum("typedOver") }, profile));
+  return { msSaved, keysSaved, ...tally };
+}
+
+/** `Saved an estimated 48 s and 412 keys (24%) for $0.06` */
+export function savingsLine({ msSaved, keysSaved, characters, spend }: Summed): string {
+  const seconds = Math.round(Math.abs(msSaved) / 1000);
+  const time = seconds < 120 ? `${seconds} s` : `${count(Math.round(seconds / 60))} min`;
+  const lead = msSaved < 0 && seconds > 0 ? `Lost an estimated ${time} and saved` : `Saved an estimated ${time} and`;
+  const share = characters > 0 ? ` (${percent(keysSaved / characters)})` : "";
+  return `${lead} ${counted(keysSaved, "key")}${share} for ${price(totalUsage(...Object.values(spend)))}`;
 }
 
 export function savingsLines({ total, days }: SavingsReport, width: number, paint: Paint): string[] {
