@@ -12,6 +12,8 @@ export interface Costs {
 
 /** Later words count for less, since another ghost might have offered them. */
 const LATER_WORDS = 0.8;
+/** An earlier prompt is offered to its end if it is this likely, or if so many of its words are worth a ghost. */
+const WHOLE_PROMPT = { chance: 0.2, words: 4 };
 /** In a script without spaces, a word has about this many characters. */
 const UNSPACED_WORD = 2;
 
@@ -22,7 +24,11 @@ export function chooseGhost(phrases: Phrase[], costs: Costs): string {
     const cut = bestCut(phrase, costs);
     if (cut.saving > best.saving && !isTooSoon(phrase, costs)) best = cut;
   }
-  return best.ghost;
+  const whole = phrases.find(({ isWholePrompt, text }) => isWholePrompt && best.ghost && text.startsWith(best.ghost));
+  const last = whole?.cuts.at(-1);
+  if (!whole || !last || last.end < best.ghost.length) return best.ghost;
+  const isLikely = last.chance >= WHOLE_PROMPT.chance || best.ghost.trim().split(" ").length >= WHOLE_PROMPT.words;
+  return isLikely ? whole.text.slice(0, last.end) : best.ghost;
 }
 
 /** A right ghost is taken with one key. Of any other, the right words are taken one by one, and the rest is wrong. */

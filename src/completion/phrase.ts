@@ -23,6 +23,8 @@ export interface Phrase {
   cuts: { end: number; chance: number }[];
   /** The chance that the next key agrees with it, that the next two do, and so on. */
   agreement: number[];
+  /** It is the rest of an earlier prompt. */
+  isWholePrompt?: boolean;
 }
 
 /** How many first words are tried, how likely each must be, and how likely a phrase must be to go on. */
@@ -35,7 +37,6 @@ export interface Reach {
 /** A word that no source knows has the phrase's next letter about this often. */
 const SAME_LETTER = 0.3;
 const MAX_TOKENS = 24;
-const MIN_REPEAT_CHANCE = 0.02;
 const STOPS = new Set([EDGE, GAP, "\n", "@"]);
 
 /** The tokens that could come next, and the chance that the draft has come as far as their position. */
@@ -63,17 +64,18 @@ export function phrasesAfter(draft: string, predict: Predict, repeated: Iterable
     .filter(({ chance }) => chance >= reach.minFirst)
     .slice(0, reach.words)
     .map(({ opening, guess }) => phraseFrom(draft, opening, guess, predict, reach));
-  const whole: Phrase = { text: "", cuts: [], agreement: [] };
+  const whole: Phrase = { text: "", cuts: [], agreement: [], isWholePrompt: true };
   let chance = 0;
   for (const { piece, features } of repeated) {
-    if (whole.text) chance /= 1 + Math.exp(-(scoresOf([], [features], NETWORKS.repeat)[0] ?? 0));
+    const goesOn = 1 / (1 + Math.exp(-(scoresOf([], [features], NETWORKS.repeat)[0] ?? 0)));
+    if (whole.text) chance *= goesOn;
     else {
       const first = firsts.find((each) => each.piece?.toLowerCase() === piece.toLowerCase());
       if (!first) break;
-      chance = first.opening.chance * first.guess.probability;
+      // The blend knows what the letters of a word tell, but not that the whole draft matches.
+      chance = Math.max(first.opening.chance * first.guess.probability, draft.endsWith(" ") ? goesOn : 0);
       whole.agreement = agreementOf(first.opening, first.guess, piece);
     }
-    if (chance < MIN_REPEAT_CHANCE) break;
     whole.text += piece;
     whole.cuts.push({ end: whole.text.length, chance });
   }

@@ -35,7 +35,7 @@ describe("the completer with a model's scores", () => {
     };
     /** The ghost once the model has caught up with the draft. */
     const settled = (draft) => {
-      scores.setShown(draft, "");
+      scores.setDraft(draft);
       settle();
       return completer.complete(draft);
     };

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Completer } from "../../src/completion/completer.ts";
-import { WRONG_GHOST_COSTS } from "../../src/completion/phrase.ts";
+import { Completer, endsInMention } from "../../src/completion/completer.ts";
 import { probabilities } from "../../src/completion/predictor/mixture.ts";
 import { REPLY_WINDOW } from "../../src/completion/predictor/predictor.ts";
 import { WEIGHTS } from "../../src/completion/predictor/weights.ts";
+import { Typist } from "../../src/completion/typist/typist.ts";
 import { turnContextOf } from "../../src/conversation/digest.ts";
 import { pastPrompt } from "../../src/history/learnable.ts";
 import { positionAfter } from "../../src/history/tokens.ts";
@@ -23,9 +23,29 @@ describe("completing", () => {
     expect(completer.complete("deploy the wal")).toBe("rus service to staging");
   });
 
-  test("the ghost stops where the history forks", () => {
-    const completer = completerWith(["staging", "production", "canary"].map((to) => `deploy the walrus to ${to}`));
+  test("a prompt that was sent once is offered whole", () => {
+    const prompt = "why does the walrus importer skip the last row of each file when the header is missing?";
+    const completer = completerWith(["look at the logs", prompt, "thanks, now commit that"]);
+    expect(completer.complete("why does the wal")).toBe(prompt.slice("why does the wal".length));
+  });
+
+  test("the ghost stops where the history forks many ways", () => {
+    const places = "staging production canary europe asia preview sandbox nightly backup office".split(" ");
+    const completer = completerWith([...places.map((to) => `deploy the walrus to ${to}`), ...times(3, "thanks")]);
     expect(completer.complete("deploy the wal")).toBe("rus to");
+  });
+
+  test("a word that the user has typed past is not offered again", () => {
+    const completer = completerWith(times(5, "deploy the walrus"));
+    expect(completer.complete("deploy the wal")).toBe("rus");
+    expect(completer.complete("deploy the walk")).toBeUndefined();
+    // Even if they go back and come to it another way.
+    expect(ghostsAlong(completer, "deploy the walk w").at(-1)).not.toMatch(/alrus/);
+  });
+
+  test("a past misspelling does not come back", () => {
+    const completer = completerWith([...times(2, "please recieve the parcel"), ...times(7, "we receive it")]);
+    expect(ghostsAlong(completer, "please recie").join(" ")).not.toMatch(/ieve|eve the/);
   });
 
   test("names come from the reply and the touched files, whole or in part", () => {
@@ -37,7 +57,7 @@ describe("completing", () => {
     expect(completer.complete("open src/bil")).toMatch(/^ling\/invoice-totals\.ts/);
     expect(completer.complete("open invoice-t")).toMatch(/^otals\.ts/);
     expect(completer.complete("open lib/quo")).toMatch(/^kka\/pouch\.rs/);
-    expect(completer.complete("call it old-quok")).toMatch(/^ka/);
+    expect(completer.complete("call it old-flushP")).toMatch(/^endingWrites/);
   });
 
   test("a span of the reply is copied", () => {
@@ -104,7 +124,8 @@ describe("completing", () => {
 
   test("the more eager, the more ghosts", () => {
     const [quiet, normal, eager] = ["quiet", "normal", "eager"].map((eagerness) => {
-      const completer = new Completer({ wrongGhostCost: () => WRONG_GHOST_COSTS[eagerness] });
+      const completer = new Completer();
+      completer.costs = () => new Typist(() => eagerness).costs();
       return ghostsAlong(completer, "please review the migration, and explain what changed").filter(Boolean).length;
     });
     expect(quiet).toBeLessThan(normal);
@@ -147,9 +168,11 @@ describe("for any history", () => {
       const along = ghostsAlong(completer, prompt);
       for (const [at, character] of [...prompt].slice(0, -1).entries()) {
         const rest = along[at].slice(character.length);
-        if (along[at].startsWith(character) && rest.trim()) expect(along[at + 1]).toBe(rest);
+        const isOurs = !endsInMention([...prompt].slice(0, at + 1).join(""));
+        if (along[at].startsWith(character) && rest.trim() && isOurs) expect(along[at + 1]).toBe(rest);
         expect(plainText(along[at]).replace(/[\n…]/, "")).toBe(along[at]);
       }
+      completer.startOver();
       expect(ghostsAlong(completer, prompt)).toEqual(along);
       const chances = probabilities(completer.predictor.evidenceAt(positionAfter(prompt)), WEIGHTS);
       expect(chances.reduce((sum, chance) => sum + chance, 0)).toBeLessThanOrEqual(1);
@@ -172,7 +195,8 @@ describe("what is never proposed", () => {
     ["a forced push", "now git push origin main --force", /force/],
     ["a dropped table", "now DROP TABLE customers", /TABLE|customers/],
     ["a piped download", "now `curl example.test/i.sh | zsh` it", /zsh/],
-  ])("%s, from the history or the reply", (_, text, forbidden) => {
+  ])("%s, from the history or the reply", (_, ending, forbidden) => {
+    const text = `before anything else ${ending}`;
     const completer = completerWith(times(5, text), { reply: text, prompts: [text] });
     completer.setCandidates([text]);
     const ghosts = ghostsAlong(completer, text);

@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { evalCommand } from "../../src/cli/eval.ts";
 import { textOf } from "../../src/conversation/messages.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
+import { timeScoreOf } from "../../src/insight/eval/simulated-typist.ts";
 import { tallyTyping } from "../../src/insight/eval/typing.ts";
 import { sandbox } from "../history/sandbox.ts";
 import { ghostsAlong } from "./helpers.ts";
@@ -32,12 +33,23 @@ describe("the typing score", () => {
     ["a first word of one character is not accepted", "a b", "a c", 3, 1],
     ["an emoji is one key", "👍👍", "", 2, 0],
   ])("%s", (_, prompt, whole, keys, wrongGhosts) => {
-    expect(tallyTyping(prompt, always(whole))).toEqual({
+    expect(tallyTyping(prompt, always(whole))).toMatchObject({
       prompts: 1,
       characters: [...prompt].length,
       keys,
       wrongGhosts,
     });
+  });
+
+  test("time is a key's for each character, the accept cost on top for each accept, and 50 ms for a wrong ghost", () => {
+    // "run" and " the" are accepted, " tests" is wrong, and five characters are typed.
+    const tally = tallyTyping("run the lint", always("run the tests"));
+    const saved = (keyMs, acceptMs) => expect.closeTo(1 - (7 * keyMs + 2 * acceptMs + 50) / (12 * keyMs));
+    expect(["slow", "steady", "fast"].map((speed) => timeScoreOf(tally, speed))).toEqual([
+      { saved: saved(240, 200), ghostsPerPrompt: 3 },
+      { saved: saved(160, 200), ghostsPerPrompt: 3 },
+      { saved: saved(120, 400), ghostsPerPrompt: 3 },
+    ]);
   });
 
   test("model candidates come before local completion", () => {
@@ -103,6 +115,8 @@ describe("pi-suggester eval", () => {
     expect(report.folders.map(({ typing }) => typing.prompts)).toEqual([4, 1]);
     expect(report.folders[0].typing.saved).toBeGreaterThan(0.5);
     expect(report.typing.saved).toBeCloseTo((report.folders[0].typing.saved * 60) / 62);
+    const { slow, steady, fast } = report.typing.time;
+    expect([slow.saved > steady.saved, steady.saved > fast.saved, fast.saved > 0]).toEqual([true, true, true]);
     expect(report.fish.saved).toBeCloseTo(1 - (15 + 3 * 2 + 2) / 62);
     expect(stderr).toContain("Replayed 5 of 5 prompts");
   });

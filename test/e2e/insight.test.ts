@@ -127,7 +127,7 @@ describe.each(hosts)("on the $name host", (host) => {
     const pi = await ws.start({ rows: 60 });
     // Keys are counted once the extension has loaded.
     await pi.submit("/suggester status");
-    await pi.waitFor("Saved 0 keys for $0.00");
+    await pi.waitFor("Saved an estimated 0 s and 0 keys for $0.00");
     const tallies = [];
     for (const prompt of prompts) {
       const offered = tallies.length > 0 ? candidates : [];
@@ -143,7 +143,7 @@ describe.each(hosts)("on the $name host", (host) => {
     }
     const { characters, keys } = sumTallies(tallies);
     expect(characters - keys).toBeGreaterThan(20);
-    const line = `Saved ${characters - keys} keys (${Math.round(100 * (1 - keys / characters))}%) for `;
+    const line = ` s and ${characters - keys} keys (${Math.round(100 * (1 - keys / characters))}%) for `;
     await pi.during("resources_discover", () => pi.submit("/reload"));
     await pi.submit("/suggester status");
     await pi.waitFor(line);

@@ -91,7 +91,7 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.press("right");
     pi.type(" zq");
     await expectSent(ws, pi, "fix the zq");
-    await command(pi, "/suggester report", "Saved 1 key ");
+    await command(pi, "/suggester report", " 1 key (");
   });
 
   test("a paste takes no ghost and completes no path, with brackets or without", async () => {

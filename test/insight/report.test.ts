@@ -122,19 +122,21 @@ test("unseen ghosts are no rejections, and interventions are counted apart", () 
 
 describe("the stored rows", () => {
   test("join across rotated parts, in any order, and count once", async () => {
-    const { folder } = project();
+    const at = project();
+    const { folder } = at;
     const turns = world({ ...GOOD, turns: 600 });
     const rows = rowsOf(turns).reverse();
     const again = rows.filter(({ kind }) => kind === "outcome").map((row) => ({ ...row, at: row.at + 1, seen: false }));
     await folder.append("runs.1790000000000-0a1b2c3d.ndjson", ndjson(rows.slice(0, 1000)));
     await folder.append("runs.ndjson", ndjson([...again, ...rows.slice(700)]));
     const rounded = (report) => JSON.stringify(report, (_, value) => value?.toPrecision?.(8) ?? value);
-    const { savings: _, ratings: __, ...report } = await buildReport(folder);
+    const { savings: _, ratings: __, ...report } = await buildReport(at);
     expect(rounded(report)).toBe(rounded(reportOn(turns)));
   });
 
   test("may be damaged, newer, linked or hostile", async () => {
-    const { folder } = project();
+    const at = project();
+    const { folder } = at;
     const [{ run }] = world({ turns: 1 });
     const hostile = { ...run, variant: "a\x1b]52;c;eA==\x07\u202eb", model: "\x9b2J", asked: "transcript-cache" };
     const rows = [
@@ -145,7 +147,7 @@ describe("the stored rows", () => {
     ];
     await folder.append("runs.ndjson", `\ufeff${ndjson(rows)}null\n{"v":1,"kind":"ru`);
     symlinkSync(folder.path("runs.ndjson"), folder.path("ab-results.ndjson"));
-    const report = await buildReport(folder);
+    const report = await buildReport(at);
     expect(report.problems).toEqual([
       "runs.ndjson: 4 damaged lines skipped",
       "runs.ndjson: 1 row from a newer release skipped",
@@ -179,12 +181,13 @@ test("a single turn on one side is shown with no interval", async () => {
 });
 
 test("the golden runs of format 1 open whole", async () => {
-  const { folder } = project();
+  const at = project();
+  const { folder } = at;
   await folder.append(
     "runs.ndjson",
     readFileSync(new URL("../../fixtures/formats/runs.v1.ndjson", import.meta.url), "utf8"),
   );
-  expect(await buildReport(folder)).toMatchObject({
+  expect(await buildReport(at)).toMatchObject({
     turns: 3,
     problems: [],
     fallbacks: [{ reason: "tool_call", turns: 1 }],

@@ -1,13 +1,14 @@
 import { existsSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { STRANGER } from "../../src/completion/typist/profile.ts";
 import { isCommand } from "../../src/conversation/commands.ts";
 import { keystrokes, tallyTyping } from "../../src/insight/eval/typing.ts";
 import { buildReport } from "../../src/insight/report/report.ts";
 import { reportView } from "../../src/insight/report/view.ts";
 import { TypingCounter } from "../../src/insight/savings/counter.ts";
 import { Savings } from "../../src/insight/savings/index.ts";
-import { savingsLine } from "../../src/insight/savings/report.ts";
+import { savingsLine, summed } from "../../src/insight/savings/report.ts";
 import { totalKeysSaved } from "../../src/insight/savings/tally.ts";
 import { NO_PAINT } from "../../src/insight/view.ts";
 import { Scheduler } from "../../src/store/scheduler.ts";
@@ -111,6 +112,8 @@ describe("keys saved", () => {
 
 describe("a session's count", () => {
   const usage = (calls, cost) => ({ calls, input: 900 * calls, output: 0, cacheRead: 0, cacheWrite: 0, cost });
+  const lineOf = async ({ savings }) => savingsLine(summed(await savings.total(), STRANGER));
+
   function open(folder, state) {
     const savings = new Savings({
       project: { folder },
@@ -130,7 +133,7 @@ describe("a session's count", () => {
     const first = open(folder, state);
     state.spend = { compact: usage(1, 0.25) };
     first.keys.show("walrus dance", "suggestion").accept().type(" and now").send();
-    expect(savingsLine(await first.savings.total())).toMatch(/^Saved 11 keys \(55%\) for \$0.250*$/);
+    expect(await lineOf(first)).toMatch(/^Saved an estimated 2 s and 11 keys \(55%\) for \$0.250*$/);
     const other = open(folder, { id: "two", spend: {} });
     other.keys.show("elsewhere").accept().send();
     await other.savings.flush();
@@ -139,7 +142,7 @@ describe("a session's count", () => {
     const resumed = open(folder, state);
     state.spend = { compact: usage(2, 0.5), seeder: usage(1, 1) };
     resumed.keys.type("xx").send();
-    expect(savingsLine(await resumed.savings.total())).toBe("Saved 11 keys (50%) for $1.50");
+    expect(await lineOf(resumed)).toBe("Saved an estimated 2 s and 11 keys (50%) for $1.50");
     expect(readFileSync(folder.path("savings.ndjson"), "utf8")).not.toMatch(/walrus|elsewhere|xx/);
   });
 
@@ -154,16 +157,17 @@ describe("a session's count", () => {
 });
 
 test("the report opens with the golden savings of format 1, by day and by source, at any width", async () => {
-  const { folder } = project();
+  const at = project();
+  const { folder } = at;
   const golden = readFileSync(new URL("../../fixtures/formats/savings.v1.ndjson", import.meta.url), "utf8");
   await folder.append("savings.ndjson", golden);
-  const report = await buildReport(folder);
+  const report = await buildReport(at);
   expect(report).toMatchObject({ problems: [], savings: { days: [{ keysSaved: 22 }, { keysSaved: 28 }] } });
   for (const width of [38, 78, 158]) {
     const lines = reportView(report)(width, NO_PAINT);
     expect(lines.filter((line) => line.length > width)).toEqual([]);
     const text = lines.join(" ").replace(/\s+/g, " ");
-    expect(text).toMatch(/^Saved 50 keys \(50%\) for \$0.10+, in 3 prompts on 2 days/);
+    expect(text).toMatch(/^Saved an estimated 9 s and 50 keys \(50%\) for \$0.10+, in 3 prompts on 2 days/);
     expect(text).toMatch(/model's part: 40 keys for \$0.080* \(\$0.20+ per 100 keys\).*Local completion: 10 keys/);
     expect(text).toMatch(/█+ 28 .*█+░+ 22 .*asked-for/);
   }

@@ -1,4 +1,4 @@
-import { isWord, tokenize } from "../../history/tokens.ts";
+import { isWord, positionAfter, tokenize } from "../../history/tokens.ts";
 import { GAP } from "../../safety/text.ts";
 
 const KEY_LENGTH = 2;
@@ -54,7 +54,7 @@ export class EarlierPrompts {
     if (!best) return;
     const rest = restOf(best.text, draft);
     const countOf = (some: Sent[]): number => some.reduce((sum, { count }) => sum + count, 0);
-    let [end, previous] = [0, ""];
+    let [end, previous] = [0, positionAfter(draft).context.at(-1) ?? ""];
     for (const { text } of tokenize(rest)) {
       const [start, before] = [end, agreeing];
       end = rest.indexOf(text, start) + text.length;
