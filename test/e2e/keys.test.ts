@@ -68,14 +68,12 @@ describe.each(hosts)("on the $name host", (host) => {
   });
 
   test("an accepted word ends where it was seen to end, and Enter sends what the screen has", async () => {
-    const endings = ["again", "first", "now", "please", "today"];
-    const habits = ["open test", "fix the", "run eslint"].flatMap((start) => endings.map((end) => `${start} ${end}`));
-    const { ws, pi } = await startWithHabits(host, habits);
+    const { ws, pi } = await startWithHabits(host, ["open integration", "fix the parser", "run stylelint"]);
     for (const [draft, ghost, typed] of [
-      ["open te", "st", "/webhook.test.ts"],
-      ["fix t", "he", "se"],
-      ["run esl", "int", "."],
-      ["run esl", "int", " ."],
+      ["open int", "egration", "/webhook.test.ts"],
+      ["fix the p", "arser", "s"],
+      ["run sty", "lelint", "."],
+      ["run sty", "lelint", " ."],
     ]) {
       await showGhost(pi, draft, ghost);
       await pi.press("tab");
@@ -86,12 +84,12 @@ describe.each(hosts)("on the $name host", (host) => {
   });
 
   test("a space that is typed after an accepted word is no key saved", async () => {
-    const { ws, pi } = await startWithHabits(host, ["fix the bug", "fix the parser", "fix the docs", "fix the lint"]);
-    await showGhost(pi, "fix t", "he");
+    const { ws, pi } = await startWithHabits(host, ["fix the parser"]);
+    await showGhost(pi, "fix the p", "arser");
     await pi.press("right");
     pi.type(" zq");
-    await expectSent(ws, pi, "fix the zq");
-    await command(pi, "/suggester report", " 1 key (");
+    await expectSent(ws, pi, "fix the parser zq");
+    await command(pi, "/suggester report", " 4 keys (");
   });
 
   test("a paste takes no ghost and completes no path, with brackets or without", async () => {

@@ -9,7 +9,7 @@ export const WRONG_GHOST_MS = 50;
 /** `price` is what any ghost costs in attention, in keys. `wrongGhosts` is how many a prompt are allowed on average. */
 const EAGERNESS: Record<Eagerness, { price: number; wrongGhosts: number; length: number }> = {
   quiet: { price: 1.2, wrongGhosts: 0.7, length: 1.25 },
-  normal: { price: 0.4, wrongGhosts: 1.6, length: 1 },
+  normal: { price: 0.4, wrongGhosts: 1.45, length: 1 },
   eager: { price: 0.1, wrongGhosts: 4, length: 0.75 },
 };
 const RANGES = {
