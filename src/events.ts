@@ -70,6 +70,9 @@ type CommandEvent =
   /** `/suggester on` ends every pause and back-off. */
   | { type: "retry_requested" }
   | { type: "reseed_requested" }
+  | { type: "local_model_requested" }
+  /** Its files have been installed or removed. */
+  | { type: "local_model_changed" }
   /** In this pi or another. */
   | { type: "text_forgotten" };
 

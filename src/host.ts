@@ -111,5 +111,7 @@ export interface Host {
   settle(signal: AbortSignal): Promise<"busy" | "editor" | undefined>;
   callModel: CallProvider;
   notify: Notify;
+  /** A line in pi's footer. Undefined takes it away. */
+  setStatus(text: string | undefined): void;
   repaint(): void;
 }

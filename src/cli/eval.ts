@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { ModelProcess } from "../completion/local-model/process.ts";
+import { ModelConnection } from "../completion/local-model/connection.ts";
 import { sessionFoldersIn } from "../history/sources.ts";
 import { type Person, surveyPerson } from "../insight/eval/replay.ts";
 import {
@@ -55,7 +55,7 @@ export async function evalCommand(argv: string[]): Promise<number> {
 async function evaluateWithModel(people: Person[], sample: Omit<ModelSample, "score">): Promise<TypingReport> {
   const { paths, problem = "it is not installed" } = await (await userModelFolder()).find();
   if (!paths) throw new Error(`Cannot use the local model: ${problem}. Run pi-suggester local-model install.`);
-  const model = new ModelProcess(paths);
+  const model = new ModelConnection(paths);
   const score = (context: string, text: string) =>
     model.score(context + text).catch((error: unknown) => {
       throw new Error(`The local model failed: ${messageOf(error)}`);

@@ -6,7 +6,7 @@ import { print } from "./terminal.ts";
 
 const USAGE = `Usage: pi-suggester <command>
 
-  report [--json]               Keys saved and money spent, and the experiment
+  report [--json]               Time saved and money spent, and the experiment
   trace [session] [--brief | --json | --mermaid]
                                 Replay a session's journal; the latest by default
   seed-trace [limit] [--brief]  Replay the project's seeder runs

@@ -31,7 +31,18 @@ export async function runForget(args: string[]): Promise<void> {
 
 export async function runLocalModel(args: string[]): Promise<void> {
   const { values, positionals } = parseArgs({ args, options: YES, allowPositionals: true });
-  await manageLocalModel(terminal(values.yes), positionals.join(" "), await userModelFolder());
+  const [front, folder] = [terminal(values.yes), await userModelFolder()];
+  await manageLocalModel(front, positionals.join(" "), {
+    folder,
+    async install() {
+      const { install } = await import("../completion/local-model/install.ts");
+      const isDone = await front.wait("Installing the local model", (signal, say) =>
+        install(folder, signal, say).then(() => true),
+      );
+      if (!isDone) throw new Error("The install was stopped. Run pi-suggester local-model install to carry on.");
+      return "The local model is installed. A running pi uses it after the next reply.";
+    },
+  });
 }
 
 /** The folder as the user's own config describes it. No project has a say. */

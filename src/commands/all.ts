@@ -13,19 +13,26 @@ import { modelCommand, thinkingCommand } from "./model.ts";
 import { offCommand, onCommand } from "./power.ts";
 import { reseedCommand, seedCommand } from "./seed.ts";
 import { settingsCommand } from "./settings.ts";
+import { setupCommand } from "./setup.ts";
 import { statusCommand } from "./status.ts";
 import { seedTraceCommand, traceCommand } from "./trace.ts";
 import { variantCommand } from "./variant.ts";
 
-/** In the order that help lists them. */
-export const COMMANDS: readonly Command[] = [
+/** Help lists these first, and the rest apart. */
+export const EVERYDAY_COMMANDS: readonly Command[] = [
   statusCommand,
+  setupCommand,
   whyCommand,
-  onCommand,
-  offCommand,
   historyCommand,
   forgetCommand,
   settingsCommand,
+  onCommand,
+  offCommand,
+  doctorCommand,
+];
+
+export const OTHER_COMMANDS: readonly Command[] = [
+  reportCommand,
   configCommand,
   modelCommand,
   thinkingCommand,
@@ -39,7 +46,5 @@ export const COMMANDS: readonly Command[] = [
   guidance,
   variantCommand,
   abCommand,
-  reportCommand,
   evalCommand,
-  doctorCommand,
 ];

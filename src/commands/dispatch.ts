@@ -1,10 +1,10 @@
 import type { ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
 import type { AutocompleteItem } from "@mariozechner/pi-tui";
 import { closest, distance } from "fastest-levenshtein";
-import { labelled } from "../insight/view.ts";
+import { labelled, wrapWords } from "../insight/view.ts";
 import { clip, messageOf, oneLine, plainText } from "../safety/text.ts";
 import type { Session } from "../session/session.ts";
-import { COMMANDS } from "./all.ts";
+import { EVERYDAY_COMMANDS, OTHER_COMMANDS } from "./all.ts";
 import type { Command } from "./command.ts";
 import { select, show } from "./screen.ts";
 import { unlessCancelled } from "./waiting.ts";
@@ -13,17 +13,22 @@ const helpCommand: Command = {
   name: "help",
   usage: "[command]",
   summary: "List the commands, or show how to use one",
-  complete: (words) => (words.length === 0 ? COMMANDS.map(({ name }) => name) : []),
+  complete: (words) => (words.length === 0 ? ALL.map(({ name }) => name) : []),
   async run({ args, show }) {
     if (args) {
       const { name, usage, summary } = commandNamed(args);
       return show(`/suggester ${name} ${usage}`, () => [summary]);
     }
-    const rows = ALL.map(({ name, summary }): [string, string] => [name, summary]);
-    return show("/suggester <command>", (width, paint) => labelled(rows, width, paint));
+    const rows = EVERYDAY_COMMANDS.map(({ name, summary }): [string, string] => [name, summary]);
+    const others = `More: ${OTHER_COMMANDS.map(({ name }) => name).join(", ")}. /suggester help <command> explains one.`;
+    return show("/suggester <command>", (width, paint) => [
+      ...labelled(rows, width, paint),
+      "",
+      ...wrapWords(others, width).map(paint.dim),
+    ]);
   },
 };
-const ALL = [...COMMANDS, helpCommand];
+const ALL: Command[] = [...EVERYDAY_COMMANDS, helpCommand, ...OTHER_COMMANDS];
 
 /** Never rejects: what goes wrong is told to the user. */
 export async function runCommand(typed: string, ctx: ExtensionCommandContext, session: Session): Promise<void> {
@@ -52,7 +57,10 @@ export function completeCommand(typed: string, session: Session | undefined): Au
   const [name, ...rest] = words;
   const choices: { label: string; description?: string }[] =
     name === undefined
-      ? ALL.map((command) => ({ label: command.name, description: command.summary }))
+      ? ALL.map((command) => ({
+          label: command.name,
+          description: `${OTHER_COMMANDS.includes(command) ? "More: " : ""}${command.summary}`,
+        }))
       : argumentsOf(name, rest, session);
   // With a whole word typed, a popup would take the Enter that should run the command.
   if (choices.some(({ label }) => label.toLowerCase() === last)) return null;

@@ -10,7 +10,7 @@ import { unlessCancelled } from "./waiting.ts";
 export const whyCommand: Command = {
   name: "why",
   usage: "[n]",
-  summary: "Explain the latest suggestion or its absence, or the nth from last, with its request and reply",
+  summary: "Explain the latest suggestion or its absence, with its request",
   async run({ args, session, notify, show }) {
     if (!/^([1-9]\d*)?$/.test(args)) throw misuse(whyCommand);
     const kept = session.suggestion.explanations.list();

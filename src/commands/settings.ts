@@ -18,6 +18,7 @@ import { choicesFor, picker } from "./config-picker.ts";
 import { editInstruction } from "./instruction.ts";
 import { switchOff, switchOn } from "./power.ts";
 import { openScreen } from "./screen.ts";
+import { setupCommand } from "./setup.ts";
 
 /** The first page. The advanced page has every key, by its name. */
 const COMMON: [label: string, key: string][] = [
@@ -27,13 +28,15 @@ const COMMON: [label: string, key: string][] = [
   ["Your instruction", INSTRUCTION],
   ["Read the project", "reseed.enabled"],
   ["Complete as I type", "completion.enabled"],
-  ["How eagerly", "completion.eagerness"],
+  ["Quieter or more eager", "completion.eagerness"],
+  ["Finish my drafts", "suggestion.askWhileTyping"],
   ["Accept keys", "suggestion.ghostAcceptKeys"],
   ["Ghost labels", "suggestion.ghostLabels"],
 ];
 const SCOPE_NAMES: Record<Scope, string> = { project: "this project", user: "all projects", variant: "the variant" };
 const SCOPE_ROW = "Save changes for";
 const VARIANT_ROW = "Active variant";
+const SETUP_ROW = "Local model";
 const ADVANCED_ROW = "Advanced";
 const UNSET = "";
 /** The columns that pi's list takes beside a label and a value. */
@@ -54,16 +57,24 @@ interface Row extends SettingItem {
   refresh(): [value: string, description: string];
 }
 
-type Close = (editsInstruction?: true) => void;
+/** What to open in the screen's place. */
+type Next = "instruction" | "setup";
+type Close = (next?: Next) => void;
 
 export const settingsCommand: Command = {
   name: "settings",
   usage: "",
   summary: "Change settings on a screen",
-  async run({ session, ctx, notify }) {
+  async run(call) {
+    const { session, ctx, notify } = call;
     const saving = Promise.resolve();
-    const state: ScreenState = { session, ctx, isAdvanced: false, scope: "project", outcome: undefined, saving };
-    while (await openScreen<true>(ctx, "Suggester settings", (tui, theme, done) => screen(state, tui, theme, done))) {
+    const state: ScreenState = { session, ctx, isAdvanced: false, scope: "user", outcome: undefined, saving };
+    for (;;) {
+      const next = await openScreen<Next>(ctx, "Suggester settings", (tui, theme, done) =>
+        screen(state, tui, theme, done),
+      );
+      if (next === "setup") return setupCommand.run(call);
+      if (!next) break;
       state.outcome = { text: await editInstruction(session.settings, ctx, state.scope), failed: false };
     }
     await state.saving;
@@ -74,6 +85,7 @@ export const settingsCommand: Command = {
 function screen(state: ScreenState, tui: TUI, theme: Theme, close: Close): Component {
   const onChange = (id: string, value: string): void => {
     if (id === ADVANCED_ROW) state.isAdvanced = true;
+    else if (id === SETUP_ROW) close("setup");
     else if (id === SCOPE_ROW) state.scope = scopeNamed(value);
     else state.saving = save(state, id, value).then(() => tui.requestRender());
   };
@@ -89,7 +101,7 @@ function screen(state: ScreenState, tui: TUI, theme: Theme, close: Close): Compo
   const leaveAdvanced = (): void => {
     state.isAdvanced = false;
   };
-  const common = pageOf([...commonRows, scopeRow(state), advancedRow()], () => close(), false);
+  const common = pageOf([...commonRows, ...links(state)], () => close(), false);
   const advanced = pageOf([scopeRow(state), variantRow(state, theme), ...allRows], leaveAdvanced, true);
   const page = () => (state.isAdvanced ? advanced : common);
   return {
@@ -145,8 +157,14 @@ function scopeNamed(name: string): Scope {
   return (Object.keys(SCOPE_NAMES) as Scope[]).find((scope) => SCOPE_NAMES[scope] === name) ?? "project";
 }
 
-function advancedRow(): Row {
-  return rowNamed(ADVANCED_ROW, { values: ["…"], refresh: () => ["…", "Every setting, by its name in the config."] });
+/** The rows that end the first page. */
+function links(state: ScreenState): Row[] {
+  const link = (label: string, help: string): Row => rowNamed(label, { values: ["…"], refresh: () => ["…", help] });
+  return [
+    link(SETUP_ROW, "Opens /suggester setup, which adds or removes it."),
+    scopeRow(state),
+    link(ADVANCED_ROW, "Every setting, by its name in the config."),
+  ];
 }
 
 function variantRow({ session: { settings } }: ScreenState, theme: Theme): Row {
@@ -166,7 +184,7 @@ function keyRow(label: string, key: Key, { session: { settings }, ctx }: ScreenS
     return [shown, `${key.help}\n${key.name} = ${brief(value)} (${originOf(settings, key)})`];
   };
   const submenu: Row["submenu"] = (_shown, done) => {
-    if (key.name === INSTRUCTION) close(true);
+    if (key.name === INSTRUCTION) close("instruction");
     const { value } = settings.entry(key);
     const current = String(value) && showValue(value);
     if (key.kind !== "choice" && !isModelKey(key))

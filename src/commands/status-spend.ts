@@ -32,7 +32,12 @@ export function describeModel(access: ModelAccess): string {
   return `${modelName(model)}, thinking ${thinking ?? "off"}${isLeast ? " (the least that it allows)" : ""}`;
 }
 
-/** The status rows about spend. */
+export function todayRow({ settings }: Parts): Row {
+  const { dailyUsd, dailyTokens } = settings.current().budget;
+  return ["Today", `${describeCap(settings.dailySpend.today(), dailyUsd, dailyTokens)}, in all windows`];
+}
+
+/** The details of this session's spend. */
 export function spendRows({ gateway, journal, settings }: Parts, ctx: ExtensionContext): Row[] {
   const { spend } = journal.ledger();
   const { budget } = settings.current();
@@ -52,13 +57,11 @@ export function spendRows({ gateway, journal, settings }: Parts, ctx: ExtensionC
       purposes.length > 1 && purposes.map(([name, used]) => `${name} ${used.calls} (${dollars(used.cost)})`).join(", "),
     ],
     ["Budget", describeCap({ usd: total.cost, tokens: spend.unpricedTokens }, budget.sessionUsd, budget.sessionTokens)],
-    ["Today", `${describeCap(settings.dailySpend.today(), budget.dailyUsd, budget.dailyTokens)}, in all windows`],
     [
       "Prices",
       plan &&
         `notional: these are API prices, which a subscription to ${plan.provider} does not pay. They count toward the budget`,
     ],
-    ["Advice", !suggester.blockedBy && gateway.adviceAbout(suggester.model)],
   ];
   return rows.filter((row): row is Row => Boolean(row[1]));
 }

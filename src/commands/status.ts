@@ -1,4 +1,5 @@
 import { isBlockReason, keepsMissingCache } from "../../machines/suggestion-rules.ts";
+import { findCgc } from "../guidance/find-cgc.ts";
 import { savingsLine, summed } from "../insight/savings/report.ts";
 import { labelled } from "../insight/view.ts";
 import type { Ledger } from "../journal/ledger.ts";
@@ -7,7 +8,7 @@ import { explainReason, FALLBACKS } from "../model/reasons.ts";
 import type { Session } from "../session/session.ts";
 import type { SuggestionSnapshot } from "../suggestion/turn.ts";
 import type { Command, CommandCall } from "./command.ts";
-import { describeModel, spendRows } from "./status-spend.ts";
+import { describeModel, spendRows, todayRow } from "./status-spend.ts";
 
 const OWN_NETWORK =
   /^https?:\/\/(?:localhost|127\.|\[::1\]|0\.0\.0\.0|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|[^/:]+\.local\b)/;
@@ -25,43 +26,59 @@ type Row = [label: string, value: string | undefined | false | null];
 
 export const statusCommand: Command = {
   name: "status",
-  usage: "",
-  summary: "State, model, spend, and why there is no suggestion",
+  usage: "[all]",
+  summary: "Whether it is on, what it saved and cost, and why there is no ghost",
+  complete: (words) => (words.length === 0 ? ["all"] : []),
   async run(call) {
     const { savings, completion } = call.session;
-    const rows = statusRows(call, savingsLine(summed(await savings.total(), completion.typist.profile)));
+    const saved = savingsLine(summed(await savings.total(), completion.typist.profile));
+    const details: Row[] = call.args === "all" ? detailRows(call) : [["More", "/suggester status all"]];
+    const rows = [...mainRows(call.session, saved), ...details].filter((row): row is [string, string] =>
+      Boolean(row[1]),
+    );
     await call.show("Suggester status", (width, paint) => labelled(rows, width, paint));
   },
 };
 
-function statusRows({ session, ctx }: CommandCall, savings: string): [string, string][] {
-  const { settings } = session;
-  const { evictions, asks } = session.suggestion.counts();
-  const { suggestion, completion } = settings.current();
-  const snapshot = session.suggestion.snapshot();
-  const { pacing, attempt } = snapshot.context;
-  const { shown, accepted } = asks;
-  const access = session.gateway.access("suggester");
+/** After the first three, a row shows only if something needs attention. */
+function mainRows(session: Session, saved: string): Row[] {
+  const { settings, gateway } = session;
+  const { enabled, completion } = settings.current();
+  const access = gateway.access("suggester");
   const isLocal = !access.blockedBy && OWN_NETWORK.test(access.model.baseUrl);
-  const fallback =
-    !access.blockedBy && keepsMissingCache(pacing, modelName(access.model)) ? "cache_misses" : attempt.fallback;
-  const rows: Row[] = [
-    ["State", `${describeState(snapshot)}; strategy ${suggestion.strategy}; variant ${settings.variantName()}`],
-    ["This session", savings],
-    ["Model", describeModel(access)],
+  const model = access.blockedBy ? "" : ` (${modelName(access.model)})`;
+  return [
+    ["State", enabled ? `on, ${describeState(session.suggestion.snapshot())}${model}` : "off"],
+    ["This session", saved],
+    todayRow(session),
     ["No suggestion", whyNone(session)],
-    ["Fell back", suggestion.strategy !== "compact" && fallback && FALLBACKS[fallback]],
-    ["Advice", isLocal && evictions >= 2 && ONE_SLOT_ADVICE],
-    ...spendRows(session, ctx),
-    ["Accepted", describeOutcomes(session.journal.ledger().outcomes)],
-    ["Asks accepted", shown > 0 && `${accepted} of ${shown} seen`],
     ["Completion", !completion.enabled && "off. /suggester config set completion.enabled true"],
-    ["Seed", session.seed.status()],
-    ["Guidance", session.guidance.status()],
+    ["Local model", session.completion.localModel.trouble()],
+    ["Advice", isLocal && session.suggestion.counts().evictions >= 2 && ONE_SLOT_ADVICE],
+    ["Advice", !access.blockedBy && gateway.adviceAbout(access.model)],
     ["Storage", session.storageProblem()],
     ...settings.problems().map((problem): Row => ["Config", problem]),
   ];
-  return rows.filter((row): row is [string, string] => Boolean(row[1]));
+}
+
+function detailRows({ session, ctx }: CommandCall): Row[] {
+  const { settings } = session;
+  const { strategy } = settings.current().suggestion;
+  const { pacing, attempt } = session.suggestion.snapshot().context;
+  const { shown, accepted } = session.suggestion.counts().asks;
+  const access = session.gateway.access("suggester");
+  const fallback =
+    !access.blockedBy && keepsMissingCache(pacing, modelName(access.model)) ? "cache_misses" : attempt.fallback;
+  return [
+    ["Model", describeModel(access)],
+    ["Requests", `strategy ${strategy}; variant ${settings.variantName()}`],
+    ["Fell back", strategy !== "compact" && fallback && FALLBACKS[fallback]],
+    ...spendRows(session, ctx),
+    ["Accepted", describeOutcomes(session.journal.ledger().outcomes)],
+    ["Asks accepted", shown > 0 && `${accepted} of ${shown} seen`],
+    ["Seed", session.seed.status()],
+    ["Guidance", findCgc(session.host.launch.env) && session.guidance.status()],
+  ];
 }
 
 /** Why there is no suggestion, or else the state. */

@@ -11,12 +11,12 @@ import { withoutDestructive } from "../safety/dangers.ts";
 import { redact } from "../safety/secrets.ts";
 import type { Costs } from "./choice.ts";
 import { chooseGhost } from "./choice.ts";
+import { Dialogue } from "./local-model/dialogue.ts";
 import type { ModelScores } from "./local-model/model-scores.ts";
 import type { RepositoryNames } from "./names/repository-names.ts";
 import type { Guess, Phrase, Reach } from "./phrase.ts";
 import { phrasesAfter } from "./phrase.ts";
 import { EarlierPrompts } from "./predictor/earlier-prompts.ts";
-import { dialogueOf } from "./predictor/evidence-sources.ts";
 import { Predictor } from "./predictor/predictor.ts";
 import { costsOf, STRANGER } from "./typist/profile.ts";
 
@@ -48,6 +48,7 @@ export class Completer {
   private readonly rareWords: RareWords;
   readonly earlier = new EarlierPrompts();
   private readonly latestPrompts: string[] = [];
+  private readonly dialogue = new Dialogue();
   private readonly answers = new Map<string, string>();
   private origin: Origin = { project: "", session: "" };
   private conversationText = "";
@@ -165,8 +166,8 @@ export class Completer {
     this.updateTurn(context);
     this.setCandidates([]);
     this.startOver();
-    const earlier = this.latestPrompts.map((text) => this.rareWords.mask(text, this.audience()));
-    this.options.scores?.setContext(dialogueOf(context, earlier));
+    const earlier = (): string[] => this.latestPrompts.map((text) => this.rareWords.mask(text, this.audience()));
+    this.options.scores?.setContext(this.dialogue.after(context, earlier));
   }
 
   /** For a turn that goes on while the user types. The ghost stays, and the language model does not read it again. */

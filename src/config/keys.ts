@@ -21,14 +21,14 @@ export interface Key {
   /** What is allowed, in words. */
   allowed: string;
   inVariants: boolean;
-  /** It names files on this machine to read, so a project's config can never set it. */
+  /** A project's config can never set it: it names files on this machine to read, or is personal. */
   isUserOnly: boolean;
   schema: z.ZodType;
 }
 
 export const INSTRUCTION = "suggestion.customInstruction";
 const LOCAL_MODEL_FILE = "completion.localModelFile";
-const USER_ONLY = ["completion.importFrom", LOCAL_MODEL_FILE];
+const USER_ONLY = ["completion.importFrom", "inference.cheaperModels", LOCAL_MODEL_FILE];
 const IN_VARIANTS = /^(suggestion\.(?!ghost|ask|onSessionStart)|inference\.suggester|steering\.maxChanged)/;
 export const KEYS: readonly Key[] = keysOf(configSchema, "");
 export const ENABLED = keyNamed("enabled");

@@ -26,3 +26,19 @@ export function findModel<M extends { provider: string; id: string }>(
 export function isOfProvider(reference: string, provider: string | undefined): boolean {
   return provider !== undefined && reference.trim().toLowerCase().startsWith(`${provider.toLowerCase()}/`);
 }
+
+/** The entries of `inference.cheaperModels`. */
+export function referencesIn(list: string): string[] {
+  return list.split(/[\s,]+/).filter(Boolean);
+}
+
+/** The model that the list names for this provider. It never takes a conversation to another. */
+export function cheaperModelAt<M extends { provider: string; id: string }>(
+  provider: string,
+  list: string,
+  models: M[],
+): M | undefined {
+  const own = models.filter((model) => model.provider === provider);
+  const reference = referencesIn(list).find((each) => isOfProvider(each, provider));
+  return reference ? findModel(reference, own, undefined) : undefined;
+}

@@ -57,7 +57,10 @@ export const configSchema = z.object({
         .describe(
           "When a ghost has a label that sets it apart from typed text. With auto, a local completion has one only on a terminal with no colour.",
         ),
-      askKey: keyName(ASK_KEYS, "The key that asks the model now: to finish your draft, or for other suggestions."),
+      askKey: keyName(
+        ASK_KEYS,
+        "The key that asks the model now: to finish your draft, or for other suggestions. Unset: Alt+S does too.",
+      ),
       askWhileTyping: flag(false, "Send your draft to the model once a turn, at a pause after about three words."),
       onSessionStart: flag(false, "Ask the model for a first prompt when a new session starts."),
       customInstruction: z
@@ -120,6 +123,12 @@ export const configSchema = z.object({
   inference: z
     .object({
       suggesterModel: model("The model that suggests: provider/id, an id, or session-default."),
+      cheaperModels: z
+        .string()
+        .default("")
+        .describe(
+          "A provider/id for each provider, with commas between. With session-default, it suggests in that provider's sessions. Only your own config can set it.",
+        ),
       suggesterThinking: z.enum(THINKING_LEVELS).default("off").describe("Thinking for compact requests."),
       seederModel: model("The model that reads the project: provider/id, an id, or session-default."),
       seederThinking: z.enum(THINKING_LEVELS).default(SESSION_DEFAULT).describe("Thinking for the seeder."),

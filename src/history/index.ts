@@ -18,7 +18,6 @@ import type { LearnedPrompt } from "./past-sessions.ts";
 import { PastSessions } from "./past-sessions.ts";
 import { PresentSession } from "./present-session.ts";
 import type { Audience, Origin } from "./rare-words.ts";
-import { importOffer } from "./sources.ts";
 import type { Withheld } from "./withheld.ts";
 
 const STOP_WAIT_MS = 500;
@@ -61,7 +60,6 @@ export class History implements Feature {
       () => this.load(),
       () => this.cleanUp(),
       () => this.noteSession(),
-      () => this.offerImport(),
     );
   }
 
@@ -215,12 +213,6 @@ export class History implements Feature {
     const pause = createPause(tasks.signal);
     await eraseForgotten(project, pause).catch((error) => tasks.signal.aborted || project.userFolder.report(error));
     await this.past.cleanUp(pause);
-  }
-
-  private async offerImport(): Promise<void> {
-    const { host, settings, project } = this.context;
-    const offer = isCompleting(settings.current()) && (await importOffer(settings, project.home, host.launch.env));
-    if (offer) host.notify(offer);
   }
 }
 

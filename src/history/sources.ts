@@ -1,7 +1,6 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Config } from "../config/schema.ts";
-import type { Settings } from "../config/settings.ts";
 import { typedText } from "../conversation/messages.ts";
 import type { Launch } from "../host.ts";
 import type { Pause } from "../store/async.ts";
@@ -147,23 +146,16 @@ export function importSources(names: readonly AgentName[], home: string, env: No
   return agents.map((agent) => agentSource(agent, historyFileOf(agent, home, env)));
 }
 
-/** The one-time offer to import the histories that exist. It does not open them. */
-export async function importOffer(
-  settings: Pick<Settings, "current" | "remembered">,
+/** The other agents whose history is on this machine. It does not open them. */
+export async function agentsWithHistory(
   home: string,
   env: NodeJS.ProcessEnv,
-): Promise<string | undefined> {
-  if (settings.current().completion.importFrom.length > 0) return undefined;
+): Promise<Pick<Agent, "name" | "title">[]> {
   const found: Agent[] = [];
   for (const agent of AGENTS) {
     if ((await stat(historyFileOf(agent, home, env)).catch(() => undefined))?.size) found.push(agent);
   }
-  if (found.length === 0 || !settings.remembered.firstTime("import-offer")) return undefined;
-  return [
-    `suggester: completion can learn from your prompts to ${found.map(({ title }) => title).join(" and ")}.`,
-    "They stay on this machine. To allow it:",
-    `/suggester config set completion.importFrom ${found.map(({ name }) => name).join(",")}`,
-  ].join(" ");
+  return found;
 }
 
 function historyFileOf({ variable, folder }: Agent, home: string, env: NodeJS.ProcessEnv): string {

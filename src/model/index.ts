@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Api, Model } from "@mariozechner/pi-ai";
 import type { Spent } from "../config/daily-spend.ts";
-import { findModel, isOfProvider } from "../config/models.ts";
+import { cheaperModelAt, findModel, isOfProvider } from "../config/models.ts";
 import type { Role } from "../config/schema.ts";
 import { type Config, SESSION_DEFAULT } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
@@ -70,7 +70,8 @@ export class Gateway implements Feature {
     const models = this.host.models();
     const { inference } = variant ?? config;
     const reference = inference[`${role}Model`];
-    const model = reference === SESSION_DEFAULT ? models.current : availableModel(reference, models);
+    const model =
+      reference === SESSION_DEFAULT ? sessionModel(role, models, config) : availableModel(reference, models);
     if (!model) return { blockedBy: reference === SESSION_DEFAULT ? "no_model" : "model_missing" };
     const isUsersChoice = this.settings.modelChosen(role) && reference === config.inference[`${role}Model`];
     if (model.provider === "github-copilot" && !isUsersChoice) return { blockedBy: "copilot" };
@@ -166,6 +167,11 @@ export class Gateway implements Feature {
       this.host.notify(`suggester: ${this.adviceAbout(model)}`, "warning");
     }
   }
+}
+
+function sessionModel(role: Role, { current, available }: Models, { inference }: Config): Model<Api> | undefined {
+  if (!current || role !== "suggester" || !inference.cheaperModels) return current;
+  return cheaperModelAt(current.provider, inference.cheaperModels, available()) ?? current;
 }
 
 function availableModel(reference: string, { available, all, current }: Models): Model<Api> | undefined {

@@ -4,7 +4,7 @@ import { launchSwitch } from "../config/launch-switch.ts";
 import { branchOf } from "../conversation/digest.ts";
 import { readSessionHeader } from "../history/session-file.ts";
 import type { Host } from "../host.ts";
-import { plainText } from "../safety/text.ts";
+import { oneLine, plainText } from "../safety/text.ts";
 import { callModel } from "./call-model.ts";
 import { conversationReader } from "./conversation.ts";
 import type { InstalledEditor } from "./editor/install.ts";
@@ -77,6 +77,7 @@ export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Atta
         // pi has moved on to another session.
       }
     },
+    setStatus: (text) => ctx.ui.setStatus("suggester", text && oneLine(text)),
     repaint: () => editor?.repaint(),
   };
 }

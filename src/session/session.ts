@@ -9,6 +9,7 @@ import { startSeed } from "../seed/index.ts";
 import { Suggestion } from "../suggestion/index.ts";
 import type { SessionCore } from "./core.ts";
 import { openCore } from "./core.ts";
+import { welcome } from "./welcome.ts";
 
 export type Session = SessionCore & Awaited<ReturnType<typeof startFeatures>>;
 
@@ -34,5 +35,6 @@ async function startFeatures(context: FeatureContext) {
   const suggestion = new Suggestion(context, { gateway, history, seed, completion });
   const ghosts = new Ghosts(context, { suggestion, completion });
   const savings = new Savings(context);
+  welcome(context);
   return { history, gateway, seed, completion, suggestion, ghosts, savings };
 }

@@ -2,9 +2,12 @@
 // Node 24 its import holds up a key for 100 ms.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { constants, setPriority } from "node:os";
 import { messageOf } from "../safety/text.ts";
 import { codeOf } from "./state-folder.ts";
 
+/** In pi's standalone program, execPath is pi itself. */
+export const NODE = process.versions.bun ? "node" : process.execPath;
 const GRACE_MS = 3000;
 const MAX_STDERR_CHARS = 2 ** 20;
 
@@ -95,6 +98,14 @@ export async function* streamChild(
     onAbort();
     clearTimeout(timer);
     signal.removeEventListener("abort", onAbort);
+  }
+}
+
+export function lowerPriority({ pid }: ChildProcess): void {
+  try {
+    if (pid) setPriority(pid, constants.priority.PRIORITY_BELOW_NORMAL);
+  } catch {
+    // It has exited already, or we run at a lower priority still.
   }
 }
 

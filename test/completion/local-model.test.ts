@@ -1,22 +1,9 @@
-import { createHash } from "node:crypto";
-import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { join } from "node:path";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { Completer } from "../../src/completion/completer.ts";
-import { download } from "../../src/completion/local-model/download.ts";
-import { ModelFolder } from "../../src/completion/local-model/folder.ts";
-import { installPlan } from "../../src/completion/local-model/install.ts";
-import { LocalModel } from "../../src/completion/local-model/local-model.ts";
+import { Dialogue } from "../../src/completion/local-model/dialogue.ts";
 import { ModelScores } from "../../src/completion/local-model/model-scores.ts";
 import { RepositoryNames } from "../../src/completion/names/repository-names.ts";
-import { Remembered } from "../../src/config/remembered.ts";
-import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
-import { Scheduler } from "../../src/store/scheduler.ts";
-import { sandbox } from "../history/sandbox.ts";
 
-const MARKER = readFileSync("fixtures/formats/local-model-installed.v1.json");
 const NO_TURN = { reply: "", files: [], prompts: [] };
 
 describe("the completer with a model's scores", () => {
@@ -101,158 +88,30 @@ describe("the completer with a model's scores", () => {
   test("the model reads the reply and the prompts, without their secrets", () => {
     const key = "sk-live-Zq81mXv02LpRt55Ywb9K";
     const { scores } = withModel({}, { reply: `I used ${key} for staging.`, prompts: [`deploy with ${key} now`] });
-    expect(scores.context).toMatch(/for staging.*deploy with/s);
+    expect(scores.context).toMatch(/deploy with.*for staging/s);
     expect(scores.context).not.toContain("Zq81");
   });
 });
 
-describe("a download", () => {
-  const BODY = Buffer.from("0123456789".repeat(1000));
-  const PINNED = { bytes: BODY.length, sha256: createHash("sha256").update(BODY).digest("hex") };
-
-  async function serving(...answers) {
-    const ranges = [];
-    const server = createServer((request, response) => {
-      ranges.push(request.headers.range);
-      answers.shift()(response, Number(/\d+/.exec(request.headers.range ?? "0")[0]));
-    });
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    onTestFinished(() => {
-      server.closeAllConnections();
-      server.close();
-    });
-    const box = sandbox();
-    const path = join(box.home, "weights");
-    const fetch = (signal = new AbortController().signal, onProgress = () => {}) =>
-      download(`http://127.0.0.1:${server.address().port}/weights`, path, PINNED, signal, onProgress);
-    return { box, path, ranges, fetch };
-  }
-  const whole = (response) => response.end(BODY);
-  const rest = (response, from) => response.writeHead(206).end(BODY.subarray(from));
-  const half = (response) => response.writeHead(200, { "content-length": BODY.length }).write(BODY.subarray(0, 5000));
-
-  test.each([
-    ["carries on", rest],
-    ["starts over, where the server ignores ranges,", whole],
-  ])("%s after it was stopped", async (_, answer) => {
-    const { path, ranges, fetch } = await serving(half, answer);
-    const controller = new AbortController();
-    await expect(fetch(controller.signal, () => controller.abort(new Error("stopped")))).rejects.toThrow(/^stopped$/);
-    await fetch();
-    await fetch();
-    expect(ranges).toEqual([undefined, "bytes=5000-"]);
-    expect(readFileSync(path)).toEqual(BODY);
+describe("what the model reads", () => {
+  const turn = (count) => ({
+    prompts: Array.from({ length: count }, (_, n) => `please do step ${n + 1}`),
+    reply: `${"I did it. ".repeat(30)}Step ${count} is done.`,
+    files: [],
   });
 
-  test("replaces a damaged part", async () => {
-    const { box, path, fetch } = await serving(rest, whole);
-    box.write(path, "junk");
-    await fetch();
-    expect(readFileSync(path)).toEqual(BODY);
+  test("grows only at its end on most turns, and stays within the model's window", () => {
+    const dialogue = new Dialogue();
+    const texts = Array.from({ length: 40 }, (_, n) => dialogue.after(turn(n + 1), () => ["an older prompt"]));
+    const kept = texts.slice(1).filter((text, at) => text.startsWith(texts[at]));
+    expect(kept.length).toBeGreaterThan(30);
+    expect(texts[3]).toMatch(/an older prompt.*do step 1.*Step 1 is done.*do step 4.*Step 4 is done/s);
+    expect(Math.max(...texts.map((text) => text.length))).toBeLessThan(4000);
   });
 
-  test.each([
-    ["other bytes", (response) => response.end(Buffer.alloc(BODY.length)), /SHA-256/],
-    ["more bytes", (response) => response.write(Buffer.concat([BODY, BODY])), /SHA-256/],
-    ["an error", (response) => response.writeHead(403).end("no"), /Cannot download http.*answered 403/],
-  ])("keeps nothing of %s", async (_, answer, message) => {
-    const { path, fetch } = await serving(answer);
-    await expect(fetch()).rejects.toThrow(message);
-    expect(existsSync(path)).toBe(false);
-  });
-});
-
-describe("the model's folder", () => {
-  test("a stored install is found, and one of another release is not used", async () => {
-    const box = sandbox();
-    const folder = new ModelFolder(box.project.userFolder, "");
-    box.write(folder.defaultWeights, "GGUF");
-    expect(await folder.find()).toEqual({});
-    box.write(join(folder.path, "installed.json"), MARKER);
-    expect((await folder.find()).paths.weights).toBe(folder.defaultWeights);
-    box.write(join(folder.path, "installed.json"), '{"v":2}');
-    expect(await folder.find()).toEqual({ problem: expect.stringContaining("another release") });
-  });
-
-  test("the user's own file is found from home, checked, and never removed", async () => {
-    const box = sandbox();
-    const [tilde, relative] = ["~/own.gguf", "own.gguf"].map((name) => new ModelFolder(box.project.userFolder, name));
-    await expect(installPlan(tilde)).rejects.toThrow(`${join(box.home, "own.gguf")}, which does not exist`);
-    const own = box.write(join(box.home, "own.gguf"), "<html>");
-    await expect(installPlan(relative)).rejects.toThrow("not a GGUF file");
-    box.write(own, "GGUF");
-    expect(await installPlan(relative)).not.toContain("HuggingFaceTB");
-    box.write(join(tilde.path, "installed.json"), MARKER);
-    expect((await tilde.find()).paths.weights).toBe(own);
-    const inside = box.write(join(tilde.path, "mine.gguf"), "GGUF");
-    await expect(new ModelFolder(box.project.userFolder, inside).remove()).rejects.toThrow("Move it first");
-    await tilde.remove();
-    expect([existsSync(own), existsSync(tilde.path)]).toEqual([true, false]);
-  });
-});
-
-describe("the running model", () => {
-  /** A stand-in for node-llama-cpp under the real worker, whose every text is followed by " platypus". */
-  const RUNTIME = `
-    const sequence = {
-      nextTokenIndex: 0,
-      compareContextTokens: () => ({ firstDifferentIndex: 0 }),
-      controlledEvaluate: async () => [{ next: { probabilities: new Map([[1, 1]]) } }],
-    };
-    const createContext = async () => ({ getSequence: () => sequence });
-    const model = { tokens: {}, tokenize: () => [1], detokenize: () => " platypus", createContext };
-    exports.getLlama = async () => ({ loadModel: async () => model });`;
-
-  function running(runtime) {
-    const box = sandbox();
-    const config = structuredClone(DEFAULT_CONFIG);
-    const notices = [];
-    const model = new LocalModel({
-      project: box.project,
-      settings: { current: () => config, remembered: new Remembered(box.project) },
-      host: { notify: (text) => notices.push(text), repaint() {} },
-      tasks: new Scheduler((error) => expect.unreachable(error)),
-    });
-    onTestFinished(() => model.stop());
-    const folder = model.folder();
-    box.write(folder.defaultWeights, "GGUF");
-    box.write(join(folder.path, "installed.json"), MARKER);
-    box.write(join(folder.runtime, "node_modules/node-llama-cpp/index.js"), runtime);
-    const completer = new Completer({ scores: model.scores });
-    completer.setTurn(NO_TURN);
-    return { model, config, notices, completer };
-  }
-  const PATIENCE = { timeout: 60_000 };
-
-  test("unloads when idle or switched off, and loads again for a key", async () => {
-    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-    onTestFinished(() => void vi.useRealTimers());
-    const { model, config, notices, completer } = running(RUNTIME);
-    const ghostAfter = (draft) =>
-      vi.waitUntil(() => completer.complete(draft) && model.scores.next() === undefined, PATIENCE);
-    await ghostAfter("feed the platy");
-    vi.advanceTimersByTime(3 * 60_000);
-    expect(model.activity()).toBe("Running.");
-    vi.advanceTimersByTime(2 * 60_000);
-    expect(model.activity()).toMatch(/^Not running/);
-    await ghostAfter("wash a platy");
-    expect(model.activity()).toBe("Running.");
-    config.completion.enabled = false;
-    model.on({ type: "settings_changed" });
-    config.completion.enabled = true;
-    expect(model.activity()).toMatch(/^Not running/);
-    expect(notices).toEqual([]);
-  });
-
-  test("a model that cannot load is reported once, tried in three turns, and costs no ghost", async () => {
-    const { model, notices, completer } = running('throw new Error("no such instruction set");');
-    for (const reply of ["one", "two", "three"]) {
-      const before = model.failures.length;
-      completer.setTurn({ ...NO_TURN, reply });
-      expect(completer.complete("can you expl")).toMatch(/^ain/);
-      await vi.waitUntil(() => model.failures.length > before, PATIENCE);
-    }
-    expect(notices).toEqual([expect.stringContaining("no such instruction set")]);
-    expect(model.activity()).toBe("Not running: no such instruction set.");
+  test("loses the replies of a branch that was left", () => {
+    const dialogue = new Dialogue();
+    for (const count of [1, 2, 3]) dialogue.after(turn(count), () => []);
+    expect(dialogue.after(turn(1), () => [])).not.toMatch(/step [23]/i);
   });
 });

@@ -123,5 +123,5 @@ test("eight pi processes in one repository, two on one session, lose no record a
   expect(ws.journal().filter(({ event }) => event?.type === "REPLIED")).toHaveLength(24);
   expect(records(join(ws.state, "runs.ndjson")).filter(({ kind }) => kind === "run")).toHaveLength(24);
   expect(ws.provider.requests("seeder")).toHaveLength(1);
-  await command(await ws.start({ ...TALL, args: shared }), "/suggester", "Suggestions 6 calls");
+  await command(await ws.start({ ...TALL, args: shared }), "/suggester status all", "Suggestions 6 calls");
 }, 600_000);

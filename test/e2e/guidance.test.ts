@@ -124,7 +124,7 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.until(() => steps(ws).filter(({ to }) => to === "open.delivering").length === 2, "the new gate");
     for (const prompt of ["replace", "replace", "plain"]) await pi.turn(prompt);
     expect(cards(ws).slice(4)).toEqual([0, 0, 0]);
-    await pi.submit("/suggester status");
+    await pi.submit("/suggester status all");
     await pi.waitFor("abandoned");
   });
 

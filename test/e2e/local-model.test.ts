@@ -1,14 +1,18 @@
 import { execFile, spawnSync } from "node:child_process";
-import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { buildStandalone } from "../support/standalone.ts";
+import { command, TALL } from "./helpers.ts";
 
 const FOLDER = ".pi/suggester/local-model";
 /** No source but a language model has this word. */
 const [DRAFT, GHOST] = ["it is raining outside, so bring an umb", "rella"];
+
+const PATIENCE = { timeout: 60_000 };
 
 /** The temporary home hides how this machine reaches npm's registry and Hugging Face. */
 function networkSettings() {
@@ -21,44 +25,27 @@ function networkSettings() {
   };
 }
 
-function modelOf(pi) {
-  const found = spawnSync("pgrep", ["-P", String(pi.pty.pid), "-f", "local-model/worker"], { encoding: "utf8" });
-  return Number(found.stdout) || undefined;
+/** The ids of the model's servers for a home. */
+function serversOf(ws) {
+  const found = spawnSync("pgrep", ["-f", `local-model/server.*${ws.home}`], { encoding: "utf8" });
+  return found.stdout.split("\n").filter(Boolean).map(Number);
 }
 
-/** A process that has ended may wait as a zombie, where nothing collects orphans. */
-const isRunning = (pid) =>
-  /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout);
-
 describe.each(hosts)("on the $name host", (host) => {
-  test("the repository's names, the running turn, and one mention of the model", async () => {
+  test("the repository's names and the running turn are completed", async () => {
     const ws = await workspace(host, { files: { "lib/ledger.ts": "export function reconcileLedger() {}\n" } });
-    ws.writeHome(".pi/suggester/remembered.json", {
-      v: 1,
-      confirmed: {},
-      told: [],
-      counts: { completionsAccepted: 49 },
-    });
     const pi = await ws.start();
     await pi.turn("hello");
     await pi.type("rename reconcileL");
     await pi.waitForGhost("edger");
-    expect(pi.text()).not.toContain("local-model");
     await pi.press("right");
     await pi.turn("");
-    await pi.waitFor("local-model install");
 
     ws.provider.next("agent", { text: "First I shall recalibrate the gyroscope. ".repeat(4), fault: "stall" });
     await pi.submit("go on");
     await pi.waitFor("recalibrate the gyroscope");
     await pi.type("leave the gyro");
     await pi.waitForGhost("scope");
-    await pi.press("ctrl+u");
-    await pi.during("agent_end", () => pi.press("escape"));
-    await pi.turn("thanks");
-    await pi.submit("/suggester local-model status");
-    await pi.waitFor("The local model is not installed");
-    expect(pi.text({ scrollback: true }).match(/small language model/g)).toHaveLength(1);
   });
 });
 
@@ -107,48 +94,73 @@ describe.runIf(process.env.CI === "true" || process.env.PI_TEST_LOCAL_MODEL)("th
   });
 
   test.each(hosts)(
-    "on the $name host it completes, may be killed, and ends with pi",
+    "on the $name host, setup and Enter bring it and finished drafts to a newcomer, and setup takes it away",
     async (host) => {
-      const ws = await workspace(host);
+      const ws = await workspace(host, { isNewcomer: true });
       // With the weights in place, the install in pi fetches the runtime only.
       const weights = join(FOLDER, "SmolLM2-135M-Q8_0.gguf");
       cpSync(join(home, weights), join(ws.home, weights));
-      const pi = await ws.start({ env: networkSettings() });
-      await pi.turn("hello");
-      await pi.type(DRAFT);
-      await pi.settle(500);
-      expect(pi.editor().ghost).toBe("");
-      await pi.press("ctrl+u");
-      await pi.submit("/suggester local-model install");
-      await pi.waitFor("271 MB");
+      const pi = await ws.start({ ...TALL, env: networkSettings() });
+      await pi.waitFor("/suggester setup");
+      await pi.submit("/suggester setup");
+      await pi.waitFor("321 MB");
       await pi.press("enter");
-      await pi.waitFor("The local model is installed");
+      await pi.waitFor("suggester: Installing node-llama-cpp");
+      await pi.turn("I can work meanwhile");
+      await pi.waitFor("the local model is installed");
+      ws.provider.always("suggestion", "none");
       await pi.type(DRAFT);
       await pi.waitForGhost(GHOST);
+      await pi.press("ctrl+u");
+      await pi.turn("thanks");
+      ws.provider.always("suggestion", "0.8 zq xv kj and the walrus");
+      await pi.type("zq xv kj ");
+      await pi.waitForGhost("and the walrus");
 
-      const first = modelOf(pi);
-      process.kill(first, "SIGKILL");
-      await pi.press("right");
-      await pi.type(" and can you expl");
-      await pi.waitForGhost("ain");
-      await pi.turn("");
-      expect(ws.provider.requests("agent").at(-1).prompt).toMatch(new RegExp(`^${DRAFT}${GHOST} +and can you expl$`));
-
-      await pi.type("the capital of Portugal is Lis");
-      await pi.waitForGhost("bon");
-      const second = modelOf(pi);
-      expect(second).not.toBe(first);
-      expect(isRunning(second)).toBe(true);
-      await pi.kill();
-      await expect.poll(() => isRunning(second), { timeout: 60_000 }).toBe(false);
-
-      const again = await ws.start();
-      const third = await again.until(() => modelOf(again), "the model to start");
-      await again.submit("/suggester local-model remove");
-      await again.waitFor("Removed the local model");
-      await expect.poll(() => isRunning(third), { timeout: 60_000 }).toBe(false);
+      await pi.press("ctrl+u");
+      await pi.submit("/suggester setup");
+      await pi.waitFor("‹ on ›");
+      await pi.press("right", "enter");
+      await pi.waitFor("Removed the local model");
+      await expect.poll(() => serversOf(ws), PATIENCE).toEqual([]);
       expect(existsSync(join(ws.home, FOLDER))).toBe(false);
     },
     600_000,
   );
+
+  test("windows share one process, which starts with a key, may be killed, and ends after the last", async () => {
+    const ws = await withModel(hosts[0]);
+    const [first, second] = [await ws.start(), await ws.start()];
+    await command(first, "/suggester local-model status", "It starts when you type");
+    expect(serversOf(ws)).toEqual([]);
+    for (const pi of [first, second]) pi.type(DRAFT);
+    for (const pi of [first, second]) await pi.waitForGhost(GHOST);
+    const servers = serversOf(ws);
+    expect(servers).toHaveLength(1);
+
+    process.kill(servers[0], "SIGKILL");
+    await first.press("right");
+    await first.type(" and can you expl");
+    await first.waitForGhost("ain");
+    await first.turn("");
+    expect(ws.provider.requests("agent").at(-1).prompt).toMatch(new RegExp(`^${DRAFT}${GHOST}.* and can you expl$`));
+    await first.type(DRAFT.replace("it is", "it was"));
+    await first.until(() => serversOf(ws).length === 1, "another server");
+    await Promise.all([first.kill(), second.kill()]);
+    await expect.poll(() => serversOf(ws), PATIENCE).toEqual([]);
+  });
+
+  test("it completes in pi's standalone program", async () => {
+    const folder = mkdtempSync(join(tmpdir(), "standalone-"));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    const pi = await (await withModel(buildStandalone(folder))).start();
+    await pi.type(DRAFT);
+    await pi.waitForGhost(GHOST);
+  });
+
+  async function withModel(host) {
+    const ws = await workspace(host);
+    symlinkSync(join(home, FOLDER), join(ws.home, FOLDER));
+    return ws;
+  }
 });

@@ -49,7 +49,7 @@ describe.each(hosts)("providers on the $name host", (host) => {
     await pi.during("agent_end", () => pi.press("right", "enter"));
     expect(provider.requests("agent").at(-1).prompt).toBe("run the tests");
     await pi.until(() => ws.journal().filter(({ topic }) => topic === "usage").length === 2);
-    const status = await command(pi, "/suggester status", "all thinking and no answer");
+    const status = await command(pi, "/suggester status all", "all thinking and no answer");
     expect(status).toContain(level === "off" ? "pi cannot turn it off" : "thinking low (the least that it allows)");
     expect(status.includes("notional")).toBe(name === "opencode-go");
 
@@ -92,7 +92,7 @@ describe.each(hosts)("providers on the $name host", (host) => {
       await pi.until(() => provider.log.at(-1).kind === "suggestion" || pi.text().includes("budget is spent"));
     }
     expect(provider.requests("suggestion").length).toBeLessThan(4 + 8);
-    expect(await command(pi, "/suggester status", "Suggester status")).toMatch(/\d estimated/);
+    expect(await command(pi, "/suggester status all", "Suggester status")).toMatch(/\d estimated/);
   });
 
   test("no fallback is sent once the transcript request has spent the budget", async () => {

@@ -50,7 +50,9 @@ describe.each(hosts)("silence and spend, on the $name host", (host) => {
     ws.provider.always("suggestion", { text: "[no suggestion]", usage: { input: 1000, output: 10, cacheRead: 0 } });
     for (let turn = 0; turn < 10; turn++) await settledTurn(ws, pi, "go");
     expect(ws.provider.requests("suggestion")).toHaveLength(3 + 8);
-    expect(await command(pi, "/suggester", "asking less often")).toContain("11 calls, $0.0252; 8,000 in, 80 out");
+    expect(await command(pi, "/suggester status all", "asking less often")).toContain(
+      "11 calls, $0.0252; 8,000 in, 80 out",
+    );
   });
 
   test("the budget counts the old extension's totals, stops requests, and says so once", async () => {
@@ -66,7 +68,7 @@ describe.each(hosts)("silence and spend, on the $name host", (host) => {
     for (const _ of [1, 2, 3]) await settledTurn(ws, pi, "please update the changelog");
     expect(ws.provider.requests("suggestion")).toHaveLength(1);
     expect(pi.text({ scrollback: true }).match(/budget is spent/g)).toHaveLength(1);
-    expect(await command(pi, "/suggester", "Combined 10 calls")).toContain("Seeding 2 calls, $0.4999");
+    expect(await command(pi, "/suggester status all", "Combined 10 calls")).toContain("Seeding 2 calls, $0.4999");
     await pi.type("please update the ch");
     await pi.waitForGhost("angelog");
   });
@@ -93,7 +95,7 @@ describe.each(hosts)("silence and spend, on the $name host", (host) => {
 
     ws.write(".pi/suggester/config.json", {});
     ws.writeHome(".pi/suggester/config.json", { ...NO_COMPLETION, inference: { suggesterModel: "local/gone" } });
-    await pi.until(async () => (await command(pi, "/suggester", "Model")).includes("model missing"));
+    await pi.until(async () => (await command(pi, "/suggester status all", "Model")).includes("model missing"));
     await settledTurn(ws, pi, "go");
     await pi.waitFor("suggester: the chosen model is not available");
     expect(ws.provider.requests("suggestion")).toHaveLength(1);
@@ -138,7 +140,7 @@ describe.each(hosts)("silence and spend, on the $name host", (host) => {
     ws.provider.always("agent", { text: "Done.", usage });
     const pi = await ws.start(TALL);
     for (const prompt of ["one", "two", "three"]) await settledTurn(ws, pi, prompt);
-    const status = await command(pi, "/suggester status", "Guidance");
+    const status = await command(pi, "/suggester status all", "Guidance");
     expect(status.includes("give it a second slot or --cache-ram"), status).toBe(isAdvised);
   });
 });

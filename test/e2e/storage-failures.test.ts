@@ -51,7 +51,7 @@ describe.each(hosts)("storage failures and signals on the $name host", (host) =>
     rmSync(ws.state, { recursive: true });
     await expectSuggestionsGoOn(ws, pi, /was deleted/);
     await pi.quit();
-    await command(await ws.start({ ...TALL, args: ["--continue"] }), "/suggester", "Suggestions 3 calls");
+    await command(await ws.start({ ...TALL, args: ["--continue"] }), "/suggester status all", "Suggestions 3 calls");
     expect(ws.git("status", "--porcelain")).toBe("");
   });
 

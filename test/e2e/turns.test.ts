@@ -64,7 +64,7 @@ describe.each(hosts)("when to suggest, on the $name host", (host) => {
     const reloaded = await ws.provider.waitFor("suggestion", 2);
     await pi.during("resources_discover", () => pi.submit("/reload"));
     await pi.until(() => reloaded.aborted);
-    expect(await command(pi, "/suggester", "Suggestions 2 calls")).not.toMatch(/too late|Error/);
+    expect(await command(pi, "/suggester status all", "Suggestions 2 calls")).not.toMatch(/too late|Error/);
     expect(pi.editor().ghost).toBe("");
 
     await pi.turn("four");
@@ -185,7 +185,7 @@ describe.each(hosts)("state by session and branch, on the $name host", (host) =>
 
     pi = await ws.start({ ...options, args: ["--continue"] });
     await pi.waitForGhost("sibling guess");
-    await command(pi, "/suggester status", "Suggestions 3 calls");
+    await command(pi, "/suggester status all", "Suggestions 3 calls");
     await pi.during("resources_discover", () => pi.submit("/split 1"));
     await pi.waitForGhost("second guess");
     expect(ws.provider.requests("suggestion")).toHaveLength(3);
@@ -194,7 +194,7 @@ describe.each(hosts)("state by session and branch, on the $name host", (host) =>
     expect(afterFork).toContain("typed: take the left road");
     expect(afterFork).not.toContain("go right");
     await pi.waitForGhost("run the tests");
-    await command(pi, "/suggester status", "Suggestions 1 call,");
+    await command(pi, "/suggester status all", "Suggestions 1 call,");
 
     await pi.press("escape");
     await pi.during("resources_discover", () => pi.submit("/reload"));

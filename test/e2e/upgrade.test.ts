@@ -24,7 +24,7 @@ describe.each(hosts)("on the $name host", (host) => {
 
     const pi = await ws.start({ args: ["--session", session], ...TALL, rows: 120 });
     await pi.waitForGhost("commit the tide table");
-    const status = await command(pi, "/suggester status", "Combined");
+    const status = await command(pi, "/suggester status all", "Combined");
     expect(status).toMatch(/Suggestions 6 calls.* Seeding 2 calls.* of \$5\.00/);
     expect(status).toContain("1 exact");
     await command(pi, "/suggester ab stats", "tie 1");

@@ -4,9 +4,11 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export interface Host {
-  name: "old" | "mid" | "new";
+  name: "old" | "mid" | "new" | "standalone";
   node: string;
   cli: string;
+  /** What runs in place of Node and `cli`. */
+  program?: string;
 }
 
 export const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url)).replace(/[\\/]$/, "");
@@ -36,7 +38,7 @@ function pinned(name: "mid" | "new"): Host | undefined {
   return newNode && { name, node: newNode, cli };
 }
 
-export function modulesOf(name: "mid" | "new") {
+export function modulesOf(name: Host["name"]) {
   return join(CHECKOUT, "test", "hosts", name, "node_modules");
 }
 

@@ -1,7 +1,7 @@
 import { execSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { hosts, modulesOf, newNode } from "./hosts.ts";
+import { type Host, hosts, modulesOf, newNode } from "./hosts.ts";
 
 /** vitest's global set-up. Installs the new host, or says what is skipped. */
 export default function installNewHost() {
@@ -16,7 +16,7 @@ export default function installNewHost() {
 }
 
 /** Does nothing unless the lock file has changed. */
-export function installHost(name: "mid" | "new") {
+export function installHost(name: Host["name"]) {
   const folder = dirname(modulesOf(name));
   const lock = readFileSync(join(folder, "package-lock.json"), "utf8");
   const installed = join(folder, "node_modules", ".installed-lock.json");

@@ -32,6 +32,8 @@ export interface WorkspaceOptions {
   config?: Json;
   /** Leaves `reseed.enabled` at its default, where other workspaces turn it off. */
   seeding?: boolean;
+  /** Leaves the first session's notice to come, where other workspaces have had it. */
+  isNewcomer?: boolean;
   /** pi's own settings. */
   settings?: Json;
   /** Fields for both models, `local/m` and `local/other`. */
@@ -94,6 +96,7 @@ export class Workspace {
     });
     const reseed = options.seeding ? {} : { reseed: { enabled: false, ...(config.reseed as Json) } };
     this.writeHome(".pi/suggester/config.json", { ...config, ...reseed });
+    if (!options.isNewcomer) this.writeHome(".pi/suggester/remembered.json", { v: 1, confirmed: {}, told: ["setup"] });
     this.writeHome(".gitconfig", "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
 
     mkdirSync(this.project);
@@ -176,8 +179,12 @@ export class Workspace {
   command(options: StartOptions = {}): Launch {
     const { args = [], extensions = [CHECKOUT], cwd = "." } = options;
     return {
-      program: this.host.node,
-      args: [this.host.cli, ...extensions.flatMap((extension) => ["-e", extension]), ...args],
+      program: this.host.program ?? this.host.node,
+      args: [
+        ...(this.host.program ? [] : [this.host.cli]),
+        ...extensions.flatMap((extension) => ["-e", extension]),
+        ...args,
+      ],
       cwd: resolve(this.project, cwd),
       env: this.env(options),
     };

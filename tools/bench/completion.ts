@@ -7,8 +7,8 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { userModelFolder } from "../../src/cli/manage.ts";
 import { Completer } from "../../src/completion/completer.ts";
+import { ModelConnection } from "../../src/completion/local-model/connection.ts";
 import { ModelScores } from "../../src/completion/local-model/model-scores.ts";
-import { ModelProcess } from "../../src/completion/local-model/process.ts";
 import { NamesLoader } from "../../src/completion/names/names-loader.ts";
 import { COMMON_PHRASES } from "../../src/completion/predictor/prior-phrases.ts";
 import { Learned } from "../../src/history/learned.ts";
@@ -136,7 +136,7 @@ async function measureNames() {
 async function measureModel(completer, scores, turnOf, text) {
   const { paths } = await (await userModelFolder()).find();
   if (!paths) return { "local model": { measured: "not installed" } };
-  const model = new ModelProcess(paths);
+  const model = new ModelConnection(paths);
   const [without, withModel] = [[], []];
   for (let turn = 0; turn < 16; turn++) {
     const [context, prompt] = [turnOf(turn), text(3)];

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { userModelFolder } from "../../src/cli/manage.ts";
-import { ModelProcess } from "../../src/completion/local-model/process.ts";
+import { ModelConnection } from "../../src/completion/local-model/connection.ts";
 
 /** The model, with its scores kept in a file for each context. Call `stop` at the end. */
 export async function keptModel(folder) {
@@ -20,7 +20,7 @@ export async function keptModel(folder) {
         kept = { context, file, scores: existsSync(file) ? deserialize(readFileSync(file)) : new Map() };
       }
       if (!kept.scores.has(text)) {
-        model ??= new ModelProcess(paths);
+        model ??= new ModelConnection(paths);
         const { pieces, probabilities } = await model.score(context + text);
         kept.scores.set(text, { pieces: pieces.join("\0"), probabilities });
         kept.isChanged = true;

@@ -1,64 +1,75 @@
-import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
 import { open, rm } from "node:fs/promises";
+import { EnvHttpProxyAgent, interceptors, request } from "undici";
 import { messageOf } from "../../safety/text.ts";
-import { sizeOf } from "./folder.ts";
+import { codeOf } from "../../store/state-folder.ts";
+import type { Hub } from "./hub.ts";
+import { isIntact, type PinnedFile, sizeOf } from "./pinned-file.ts";
 
-export interface PinnedFile {
-  bytes: number;
-  sha256: string;
+const STALL_MS = 25_000;
+
+interface Download {
+  hub: Hub;
+  /** Below the hub's address. */
+  name: string;
+  path: string;
+  pinned: PinnedFile;
+  signal: AbortSignal;
+  onProgress(bytes: number): void;
+  stallMs?: number;
 }
 
 /** Fetches a file, carrying on from what an earlier try left at `path`. A file that fails its hash is deleted. */
-export async function download(
-  url: string,
-  path: string,
-  pinned: PinnedFile,
-  signal: AbortSignal,
-  onProgress: (bytes: number) => void,
-): Promise<void> {
+export async function download(job: Download): Promise<void> {
+  const { hub, name, path, pinned, signal, stallMs = STALL_MS } = job;
   const had = await sizeOf(path);
   if (had < pinned.bytes) {
-    await fetchRest(url, path, had, pinned.bytes, signal, onProgress).catch((error: unknown) => {
+    await fetchRest({ ...job, stallMs }, had).catch((error: unknown) => {
       signal.throwIfAborted();
-      // fetch says only "fetch failed" or "terminated"; the reason is its cause.
-      throw new Error(`Cannot download ${url}: ${messageOf((error as Error).cause ?? error)}`);
+      const isStall = /^UND_ERR_(?:HEADERS|BODY)_TIMEOUT$/.test(codeOf(error) ?? "");
+      const reason = isStall ? `the server sent nothing for ${stallMs / 1000} s` : messageOf(error);
+      throw new Error(`Cannot download ${hub.url}/${name}: ${reason}`);
     });
   }
   if (await isIntact(path, pinned, signal)) return;
-  await rm(path);
-  if (had > 0) return download(url, path, pinned, signal, onProgress);
-  throw new Error(`${url} does not have the expected SHA-256, so the download was deleted`);
+  await rm(path, { force: true });
+  if (had > 0) return download(job);
+  throw new Error(`${hub.url}/${name} does not have the expected SHA-256, so the download was deleted`);
 }
 
-export async function isIntact(path: string, { bytes, sha256 }: PinnedFile, signal: AbortSignal): Promise<boolean> {
-  if ((await sizeOf(path)) !== bytes) return false;
-  const hash = createHash("sha256");
-  for await (const chunk of createReadStream(path, { signal })) hash.update(chunk);
-  return hash.digest("hex") === sha256;
-}
-
-async function fetchRest(
-  url: string,
-  path: string,
-  from: number,
-  bytes: number,
-  signal: AbortSignal,
-  onProgress: (bytes: number) => void,
-): Promise<void> {
-  const response = await fetch(url, { signal, headers: from > 0 ? { range: `bytes=${from}-` } : {} });
-  if (!response.ok || !response.body) throw new Error(`the server answered ${response.status}`);
-  // A server may ignore the range and send the whole file.
-  let done = response.status === 206 ? from : 0;
-  const file = await open(path, done > 0 ? "a" : "w");
+async function fetchRest({ hub, name, path, pinned, signal, onProgress, stallMs }: Download, from: number) {
+  // Many proxies open a tunnel to port 443 only.
+  const agent = new EnvHttpProxyAgent({ proxyTunnel: false });
   try {
-    for await (const chunk of response.body) {
-      await file.writeFile(chunk);
-      done += chunk.length;
-      if (done > bytes) break;
-      onProgress(done);
+    const { statusCode, headers, body } = await request(`${hub.url}/${name}`, {
+      // A redirect to another host loses the login.
+      dispatcher: agent.compose(
+        interceptors.retry({ maxRetries: 4, errorCodes: [], throwOnError: false }),
+        interceptors.redirect({ maxRedirections: 10 }),
+      ),
+      headers: { authorization: hub.authorization, range: from > 0 ? `bytes=${from}-` : undefined },
+      headersTimeout: stallMs,
+      bodyTimeout: stallMs,
+      signal,
+    });
+    body.on("error", () => undefined);
+    if (statusCode === 511 || (statusCode < 300 && /html/i.test(String(headers["content-type"]))))
+      throw new Error("the answer was a web page, not the file. This network may want you to sign in, in a browser");
+    if (statusCode >= 300)
+      throw new Error(`the server answered ${statusCode}${statusCode === 401 ? ". Check HF_TOKEN" : ""}`);
+    // A server may ignore the range and send the whole file.
+    let done = statusCode === 206 ? from : 0;
+    const file = await open(path, done > 0 ? "a" : "w");
+    try {
+      for await (const chunk of body) {
+        await file.writeFile(chunk);
+        done += chunk.length;
+        if (done > pinned.bytes) break;
+        onProgress(done);
+      }
+    } finally {
+      await file.close();
     }
   } finally {
-    await file.close();
+    await agent.destroy();
   }
 }

@@ -1,15 +1,25 @@
 import { readdir, rm, rmdir, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { count } from "../../safety/format.ts";
+import { lock } from "../../store/lock.ts";
 import { readStart, type StateFolder } from "../../store/state-folder.ts";
-import type { ModelPaths } from "./process.ts";
+import type { ModelPaths } from "./connection.ts";
+import { isIntact, sizeOf } from "./pinned-file.ts";
+import { ProgressFile } from "./progress.ts";
 
 export const RUNTIME_VERSION = "3.21.1";
 export const DEFAULT_MODEL = "SmolLM2-135M";
+export const DEFAULT_WEIGHTS = {
+  bytes: 144_809_984,
+  sha256: "82568b91e263f08534ddf54e144b924f902aa8f28e0eaa2710918b0c1acf14a0",
+};
 const FOLDER = "local-model";
 /** Written last, so that an install that was interrupted is not used. */
 const MARKER = `${FOLDER}/installed.json`;
 const FORMAT = 1;
+/** An install that finds this stops. */
+const REMOVING = `${FOLDER}/removing`;
+const DAMAGED = "its weights are damaged";
 
 /** `problem` says why a model that the user has asked for cannot be used. Without it, none is installed. */
 export type FoundModel = { paths: ModelPaths; problem?: undefined } | { paths?: undefined; problem?: string };
@@ -22,10 +32,12 @@ export class ModelFolder {
   readonly defaultWeights: string;
   /** The file that `completion.localModelFile` names, if any. */
   readonly ownWeights: string | undefined;
-  readonly userFolder: StateFolder;
+  readonly progress: ProgressFile;
+  private readonly userFolder: StateFolder;
 
   constructor(userFolder: StateFolder, localModelFile: string) {
     this.userFolder = userFolder;
+    this.progress = new ProgressFile(userFolder);
     this.path = userFolder.path(FOLDER);
     this.runtime = join(this.path, "runtime");
     this.downloads = join(this.path, "downloads");
@@ -39,12 +51,39 @@ export class ModelFolder {
     return { runtime: this.runtime, weights: this.ownWeights ?? this.defaultWeights };
   }
 
+  /** Quick, so it checks the size of the default weights and not their hash. */
   async find(): Promise<FoundModel> {
     const marker = await this.userFolder.start(MARKER, 1000);
     if (!marker && !this.ownWeights) return {};
-    const problem = (await this.ownWeightsProblem()) ?? markerProblem(marker);
+    const problem = (await this.ownWeightsProblem()) ?? (await this.runtimeProblem());
     if (problem) return { problem };
-    return (await sizeOf(this.paths.weights)) ? { paths: this.paths } : { problem: "its weights are not installed" };
+    const size = this.ownWeights ? DEFAULT_WEIGHTS.bytes : await sizeOf(this.defaultWeights);
+    if (size === DEFAULT_WEIGHTS.bytes) return { paths: this.paths };
+    return { problem: size > 0 ? DAMAGED : "its weights are not installed" };
+  }
+
+  async hasIntactWeights(signal?: AbortSignal): Promise<boolean> {
+    return this.ownWeights !== undefined || isIntact(this.defaultWeights, DEFAULT_WEIGHTS, signal);
+  }
+
+  async runtimeProblem(): Promise<string | undefined> {
+    const problem = markerProblem(await this.userFolder.start(MARKER, 1000));
+    const isThere = await sizeOf(join(this.runtime, "node_modules", "node-llama-cpp", "package.json"));
+    return problem ?? (isThere ? undefined : "its runtime is damaged");
+  }
+
+  /** For one install or removal at a time. Resolves to the function that releases it. */
+  lock(waitMs?: number): ReturnType<typeof lock> {
+    return lock(this.userFolder, FOLDER, { busy: "Another process is installing the local model.", waitMs });
+  }
+
+  async isBeingRemoved(): Promise<boolean> {
+    return (await this.userFolder.size(REMOVING)) !== undefined;
+  }
+
+  /** An install ends a removal that was cut short. */
+  cancelRemoval(): Promise<void> {
+    return this.userFolder.remove(REMOVING);
   }
 
   async ownWeightsProblem(): Promise<string | undefined> {
@@ -64,20 +103,24 @@ export class ModelFolder {
 
   /** A few lines for `status`. `command` is how the user runs install and remove. */
   async describe(command: string): Promise<string[]> {
-    const { paths, problem } = await this.find();
+    const progress = await this.progress.read();
+    if (progress && !progress.hasFailed) return ["The local model is being installed.", progress.text];
+    const found = await this.find();
+    const problem = found.paths && !(await this.hasIntactWeights()) ? DAMAGED : found.problem;
     const used = await this.size();
     const disk = used > 0 ? [`Folder: ${this.path} (${megabytes(used)})`] : [];
-    if (paths) {
+    if (found.paths && !problem) {
       const model = `Model: ${this.ownWeights ?? DEFAULT_MODEL}, on node-llama-cpp ${RUNTIME_VERSION}`;
       return ["The local model is installed.", model, ...disk];
     }
     const state = problem
       ? `cannot be used: ${problem}`
       : `is not installed${used > 0 ? ": an install did not finish" : ""}`;
-    return [`The local model ${state}.`, ...disk, `To install it: ${command} install`];
+    const advice = `To ${problem ? "repair" : "install"} it: ${command} install`;
+    return [`The local model ${state}.`, ...(progress ? [progress.text] : []), ...disk, advice];
   }
 
-  /** Deletes the folder, and says so. A file that the user named elsewhere is theirs, and stays. */
+  /** Stops any install, deletes the folder, and says so. A file that the user named elsewhere is theirs, and stays. */
   async remove(): Promise<string> {
     const used = await this.size();
     if (
@@ -87,8 +130,10 @@ export class ModelFolder {
     ) {
       throw new Error(`Your own model ${this.ownWeights} is in the folder to be removed. Move it first.`);
     }
+    await this.userFolder.write(REMOVING, "");
+    const release = await this.lock(30_000);
     await this.setInstalled(false);
-    await rm(this.path, { recursive: true, force: true, maxRetries: 5 });
+    await rm(this.path, { recursive: true, force: true, maxRetries: 5 }).finally(release);
     // The install may have been the first thing to need the folders above.
     const left = await readdir(this.userFolder.path()).catch(() => []);
     if (left.join() === ".gitignore") {
@@ -115,12 +160,6 @@ function markerProblem(marker: string): string | undefined {
   } catch {
     return `${MARKER} is damaged`;
   }
-}
-
-/** 0 where there is no file. */
-export async function sizeOf(path: string): Promise<number> {
-  const stats = await stat(path).catch(() => undefined);
-  return stats?.isFile() ? stats.size : 0;
 }
 
 export function megabytes(bytes: number): string {

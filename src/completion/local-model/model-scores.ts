@@ -51,7 +51,7 @@ export class ModelScores {
   /** What the model reads before the draft. */
   context = "";
   private readonly scores = new Map<string, Pieces>();
-  private readonly onChange: () => void;
+  private readonly onChange: (draft: string) => void;
   private readonly forecasts = new Map<string, Forecast>();
   private draft = "";
   private ghost = "";
@@ -59,7 +59,7 @@ export class ModelScores {
   private wanted: string[] = [];
 
   /** `onChange` is called, on a key's path, when `next` may have a new answer. */
-  constructor(onChange: () => void = () => {}) {
+  constructor(onChange: ModelScores["onChange"] = () => {}) {
     this.onChange = onChange;
   }
 
@@ -67,18 +67,18 @@ export class ModelScores {
     if (context !== this.context) this.clear();
     this.context = context;
     this.setDraft("");
-    this.onChange();
+    this.onChange("");
   }
 
   /** Call before the forecasts for a draft. */
   setDraft(draft: string): void {
-    if (draft !== this.draft) this.onChange();
+    if (draft !== this.draft) this.onChange(draft);
     [this.draft, this.ghost, this.wanted] = [draft, "", []];
   }
 
   setGhost(ghost: string): void {
     this.ghost = ghost;
-    if (this.wanted.length > 0) this.onChange();
+    if (this.wanted.length > 0) this.onChange(this.draft);
   }
 
   /** The text to score next, after the context: for this key first, then for the likeliest next keys. */

@@ -1,7 +1,7 @@
 import type { TurnContext } from "../../conversation/digest.ts";
 import { learnablePrompt, learnableReply, withoutKeys } from "../../history/learnable.ts";
 import { COMMON_WORDS } from "../../safety/common-words.ts";
-import { GAP, oneLine } from "../../safety/text.ts";
+import { GAP } from "../../safety/text.ts";
 import type { IndexedTexts } from "./mixture.ts";
 import { COMMON_PHRASES } from "./prior-phrases.ts";
 import { TextIndex } from "./text-index.ts";
@@ -9,8 +9,6 @@ import { TextIndex } from "./text-index.ts";
 const MAX_REPLY_LENGTH = 6000;
 const MAX_PATH_LENGTH = 200;
 const MAX_NAMES = 600;
-/** In characters. Together about 250 tokens, which the language model reads in a second or two. */
-const DIALOGUE = { prompts: 550, prompt: 200, reply: 600 };
 const COMPOUND = /\b\w+(?:[-./]\w+)+|\b[A-Za-z][a-z]*[A-Z_]\w+/g;
 
 /** Adds the built-in sources to a list, a text at each step, so that a loader can pause between steps. */
@@ -41,24 +39,6 @@ export function conversationSources(context: TurnContext): IndexedTexts[] {
 /** Trusted like the reply, since both are the model's words about this turn. */
 export function candidateSource(texts: string[]): IndexedTexts {
   return { kind: "reply", index: new TextIndex(texts.map((text) => learnablePrompt(text))), isPrompts: true };
-}
-
-/**
- * What the language model reads before the draft. Prompts from `earlier` sessions fill up a short conversation.
- * It is laid out as a code review, which a base model predicts better than a chat with an assistant.
- */
-export function dialogueOf(context: TurnContext, earlier: string[]): string {
-  const newestFirst = [...earlier, ...context.prompts.slice(-10).map((prompt) => learnablePrompt(prompt))].reverse();
-  const lines: string[] = [];
-  let length = 0;
-  for (const prompt of new Set(newestFirst.filter(Boolean))) {
-    const text = oneLine(prompt).slice(0, DIALOGUE.prompt);
-    length += text.length + 12;
-    if (length > DIALOGUE.prompts) break;
-    lines.unshift(`Reviewer: ${text}\n\n`);
-  }
-  const reply = oneLine(learnableReply(context.reply, DIALOGUE.reply));
-  return `Comments on a GitHub pull request.\n\n${reply && `Author: ${reply}\n\n`}${lines.join("")}Reviewer:`;
 }
 
 /** The ways in which someone might refer to a path or identifier: its last segments, and the words inside it. */

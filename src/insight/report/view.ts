@@ -22,17 +22,22 @@ const STATUSES: Record<CriterionStatus, [words: string, tone: keyof Paint]> = {
   not_met: ["not met", "bad"],
   too_little_data: ["too little data", "warn"],
 };
-const LEGEND = "Brackets hold 95% intervals. Useful is offered × accepted; accepted counts seen ghosts only.";
-const VERDICT_LEGEND = `A verdict needs ${MIN_OBSERVATIONS} observations a side. The decision is yours: nothing is promoted on its own.`;
+const ARMS = { compact: "with a summary", "transcript-cache": "whole conversation", "fell-back": "summary instead" };
+const LEGEND = [
+  "Offered: the requests that gave a suggestion. Accepted: the suggestions on screen that you took. Useful: both at once.",
+  "Words shared: between the suggestion and what you sent. Cache kept: the next turns that still read the provider's cache.",
+  "Brackets hold the range that the true share is in, 19 times in 20.",
+].join(" ");
+const VERDICT_LEGEND = `A verdict needs ${MIN_OBSERVATIONS} observations a side. The decision is yours: nothing changes on its own.`;
 
 const ROWS: [label: string, cell: (summary: Summary) => string][] = [
   ["Turns", ({ turns }) => count(turns)],
-  ["No answer", ({ results }) => `${count(results.failed)} failed, ${count(results.cancelled)} cut`],
+  ["No answer", ({ results }) => `${count(results.failed)} failed, ${count(results.cancelled)} cancelled`],
   ["Offered", ({ offered }) => shareCell(offered)],
   ["Ghosts", ({ accepted, unseen }) => `${count(accepted?.n ?? 0)} seen, ${count(unseen)} not`],
   ["Accepted", ({ accepted }) => shareCell(accepted)],
   ["Useful", ({ useful }) => shareCell(useful)],
-  ["Closeness", ({ closeness }) => shareCell(closeness)],
+  ["Words shared", ({ closeness }) => shareCell(closeness)],
   ["Length", ({ meanLength }) => (meanLength === null ? "–" : `${count(meanLength)} chars`)],
   ["Tokens/turn", ({ usage, turns }) => `${count(promptTokens(usage) / turns)} in, ${count(usage.output / turns)} out`],
   ["From cache", ({ usage }) => (promptTokens(usage) > 0 ? percent(usage.cacheRead / promptTokens(usage)) : "–")],
@@ -41,7 +46,8 @@ const ROWS: [label: string, cell: (summary: Summary) => string][] = [
     ({ usage, turns, costShare }) =>
       dollars(usage.cost / turns) + (costShare ? `, adds ${percent(costShare.value)}` : ""),
   ],
-  ["Median, p90", ({ latencyMs: ms }) => (ms ? `${duration(ms.median)}, ${duration(ms.p90)}` : "–")],
+  ["Usual wait", ({ latencyMs: ms }) => (ms ? duration(ms.median) : "–")],
+  ["9 in 10 within", ({ latencyMs: ms }) => (ms ? duration(ms.p90) : "–")],
   [`Within ${PROMPT_MS / 1000} s`, ({ inTime }) => shareCell(inTime)],
   ["Cache kept", ({ cacheKept }) => shareCell(cacheKept)],
 ];
@@ -64,18 +70,18 @@ export function reportView(report: Report): View {
     const hasVariants = new Set(report.variants.map(({ variant }) => variant)).size > 1;
     const experiments = report.experiments.flatMap((experiment) => experimentLines(experiment, width, paint));
     const hasExperiment = experiments.length > 0;
-    const strategies = table(report.strategies, ({ arm }) => [arm]);
+    const strategies = table(report.strategies, ({ arm }) => [ARMS[arm]]);
     const legend = hasExperiment ? `${LEGEND} ${VERDICT_LEGEND}` : LEGEND;
     return [
       ...savingsLines(report.savings, width, paint),
       ...problemLines(report.problems, width, paint),
       "",
       ...wrapWords(`${counted(report.turns, "turn")} recorded in this project.`, width),
-      ...section("Promotion criteria", experiments),
+      ...section("Is the whole conversation better?", experiments),
       ...section(hasExperiment ? "Strategies" : "Requests for a suggestion", strategies),
-      ...section("Variants", hasVariants ? table(report.variants, ({ variant, arm }) => [variant, arm]) : []),
-      ...section("Fallbacks", fallbackLines(report)),
-      ...section("Interventions, counted apart", interventionLines(report, width)),
+      ...section("Variants", hasVariants ? table(report.variants, ({ variant, arm }) => [variant, ARMS[arm]]) : []),
+      ...section("Why a summary was sent instead", fallbackLines(report)),
+      ...section("Special suggestions, counted apart", interventionLines(report, width)),
       ...section("A/B ratings", ratingLines(report.ratings, width, paint)),
       ...(report.turns > 0 ? ["", ...wrapWords(legend, width).map(paint.dim)] : []),
     ];
@@ -160,7 +166,7 @@ function interventionLines({ interventions }: Report, width: number): string[] {
         ? `${shareCell(accepted)} accepted of ${count(accepted.n)} seen`
         : "none seen and answered";
       const alternative = takenAsAlternative > 0 ? `; ${count(takenAsAlternative)} taken as an alternative` : "";
-      const lines = wrapWords(`${taken}; led ${counted(led, "offer")}${alternative}`, width - 13);
+      const lines = wrapWords(`${taken}; first in ${counted(led, "offer")}${alternative}`, width - 13);
       return lines.map((line, index) => (index === 0 ? kind : "").padEnd(13) + line);
     });
 }

@@ -86,7 +86,7 @@ function modelShare({ ghosts, spend }: Tally): string {
   const saved = keysSaved(ghosts.suggestion, ghosts.asked);
   const used = totalUsage(spend.compact, spend.transcript, spend.fallback, spend.ask, spend.seeder);
   const rate = saved > 0 && used.cost > 0 ? ` (${dollars((100 * used.cost) / saved)} per 100 keys)` : "";
-  const seeding = spend.seeder ? `, of which ${price(spend.seeder)} went on seeding` : "";
+  const seeding = spend.seeder ? `, of which ${price(spend.seeder)} went on the project's summary` : "";
   const measuring = totalUsage(spend.ab, spend.eval);
   return [
     `The model's part: ${counted(saved, "key")} for ${price(used)}${rate}${seeding}.`,

@@ -19,6 +19,8 @@ import { Hints, labelsFor } from "./labels.ts";
 import { type Frame, paintGhost } from "./paint.ts";
 
 const PAUSE_MS = 700;
+/** Some terminals and input methods keep Ctrl+Space for themselves. */
+const SECOND_ASK_KEY = "alt+s";
 /** Given a bare tab, pi would complete a path. */
 const PASTED_TAB = "\x1b[200~\t\x1b[201~";
 
@@ -158,7 +160,7 @@ export class GhostLayer implements EditorLayer {
       // pi's editor asks this first. A key that never gets here was used by another editor, as Esc is by a modal one.
       const ask = (key: string): boolean => onExtensionShortcut?.(key) || (key === data && !!this.guarded(shortcut));
       restores.push(override(editor, "onExtensionShortcut", ask));
-    } else if (!isKey(data, this.deps.settings.current().completion.historyKey)) shortcut?.();
+    } else if (isKey(data, "escape") || isKey(data, this.deps.settings.current().suggestion.askKey)) shortcut?.();
     return restores;
   }
 
@@ -172,7 +174,7 @@ export class GhostLayer implements EditorLayer {
         return false;
       };
     }
-    const isAsk = isKey(data, suggestion.askKey);
+    const isAsk = isKey(data, suggestion.askKey) || (isKey(data, SECOND_ASK_KEY) && this.isUnset("suggestion.askKey"));
     if (!enabled || !(isAsk || isKey(data, completion.historyKey))) return undefined;
     if (this.repeat.count > 0 || editor.isShowingAutocomplete?.() || isUsedByPi(data, editor)) return undefined;
     return () => {
@@ -204,13 +206,16 @@ export class GhostLayer implements EditorLayer {
 
   /** The accept keys, if the user has set them. */
   private chosenKeys(): readonly string[] | undefined {
-    const { settings } = this.deps;
-    const config = settings.current();
+    const config = this.deps.settings.current();
     if (this.chosen?.config !== config) {
-      const isSet = settings.entry(keyNamed("suggestion.ghostAcceptKeys")).origin !== "default";
-      this.chosen = { config, keys: isSet ? config.suggestion.ghostAcceptKeys : undefined };
+      const keys = this.isUnset("suggestion.ghostAcceptKeys") ? undefined : config.suggestion.ghostAcceptKeys;
+      this.chosen = { config, keys };
     }
     return this.chosen.keys;
+  }
+
+  private isUnset(name: string): boolean {
+    return this.deps.settings.entry(keyNamed(name)).origin === "default";
   }
 }
 

@@ -1,0 +1,63 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { fileURLToPath } from "node:url";
+import type { FeatureContext } from "../../feature.ts";
+import { messageOf } from "../../safety/text.ts";
+import { lowerPriority, NODE } from "../../store/child.ts";
+import type { Timer } from "../../store/scheduler.ts";
+import type { ModelFolder } from "./folder.ts";
+import { HEARTBEAT_MS } from "./progress.ts";
+
+const PROGRAM = fileURLToPath(new URL("../../cli/bin.mjs", import.meta.url));
+
+/** Runs the install in a process of its own, which takes no time from the editor and outlives pi, and shows its progress. */
+export class BackgroundInstall {
+  /** What an install that is under way is doing. */
+  progress: string | undefined;
+  private readonly context: FeatureContext;
+  private readonly folder: () => ModelFolder;
+  private readonly poll: Timer;
+
+  /** It also follows an install that an earlier session began. */
+  constructor(context: FeatureContext, folder: () => ModelFolder) {
+    this.context = context;
+    this.folder = folder;
+    this.poll = context.tasks.timer(() => this.check());
+    this.poll.start(HEARTBEAT_MS);
+  }
+
+  async start(): Promise<void> {
+    const { progress } = this.folder();
+    if ((await progress.read())?.hasFailed !== false) {
+      this.progress = "Starting the install";
+      try {
+        await progress.write(this.progress);
+        const args = [PROGRAM, "local-model", "install", "--yes"];
+        const cwd = this.context.project.userFolder.path();
+        const child = spawn(NODE, args, { cwd, stdio: "ignore", detached: true, windowsHide: true });
+        await once(child, "spawn");
+        child.unref();
+        lowerPriority(child);
+      } catch (error) {
+        await progress.write(`Cannot start Node: ${messageOf(error)}`, true);
+      }
+    }
+    await this.check();
+  }
+
+  private async check(): Promise<void> {
+    const { host, tasks, emit } = this.context;
+    const [folder, before] = [this.folder(), this.progress];
+    const progress = await folder.progress.read().catch(() => undefined);
+    const isInstalled = before && !progress && (await folder.find()).paths;
+    if (tasks.signal.aborted) return;
+    this.progress = progress?.hasFailed ? undefined : progress?.text;
+    if (this.progress || before) host.setStatus(this.progress && `suggester: ${this.progress}`);
+    if (this.progress) return this.poll.start(HEARTBEAT_MS);
+    if (!before) return;
+    emit({ type: "local_model_changed" });
+    if (isInstalled) host.notify("suggester: the local model is installed.");
+    else if (progress && !(await folder.isBeingRemoved()))
+      host.notify(`suggester: ${progress.text}\nTo try again: /suggester local-model install`, "warning");
+  }
+}

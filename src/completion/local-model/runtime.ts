@@ -1,0 +1,45 @@
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { parse } from "jsonc-parser";
+import { z } from "zod";
+import { sessionFoldersIn } from "../../history/sources.ts";
+import { excerpt } from "../../safety/secrets.ts";
+import { runChild } from "../../store/child.ts";
+import { type ModelFolder, RUNTIME_VERSION } from "./folder.ts";
+import { binaryPackage } from "./plan.ts";
+
+const MAX_NPM_BYTES = 2 ** 20;
+
+type Packages = Record<string, { optional?: boolean; optionalDependencies?: object }>;
+
+/** runtime-lock.json pins every package by hash. No install script runs, so nothing is compiled. */
+export async function installRuntime({ runtime, downloads }: ModelFolder, signal: AbortSignal): Promise<void> {
+  const lockfile = JSON.parse(await readFile(new URL("./runtime-lock.json", import.meta.url), "utf8"));
+  const manifest = lockfile.packages[""];
+  manifest.dependencies[binaryPackage()] = RUNTIME_VERSION;
+  lockfile.packages[`node_modules/${binaryPackage()}`].optional = undefined;
+  // The GPU builds are optional packages. What the lock does not name, no npm setting can bring in.
+  for (const [name, entry] of Object.entries(lockfile.packages as Packages))
+    lockfile.packages[name] = entry.optional ? undefined : { ...entry, optionalDependencies: undefined };
+  await mkdir(runtime, { recursive: true });
+  await writeFile(join(runtime, "package.json"), JSON.stringify(manifest));
+  await writeFile(join(runtime, "package-lock.json"), JSON.stringify(lockfile));
+  const [npm = "npm", ...args] = await npmCommand();
+  args.push("ci", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error");
+  // npm's cache and logs go with our downloads, so that removing the model leaves nothing.
+  const env = { ...process.env, npm_config_cache: join(downloads, "npm") };
+  // On Windows npm is a batch file.
+  const options = { cwd: runtime, env, signal, shell: process.platform === "win32", maxBytes: MAX_NPM_BYTES };
+  const { succeeded, isMissing, problem, stderr } = await runChild(npm, args, options);
+  if (succeeded) return;
+  const reason = isMissing ? `${npm} is not on the PATH` : excerpt(stderr, 500) || `npm ${problem ?? "failed"}`;
+  throw new Error(`Cannot install node-llama-cpp: ${reason}`);
+}
+
+/** From pi's own settings, never a project's. Another package manager could not read the lock. */
+async function npmCommand(): Promise<string[]> {
+  const file = join(dirname(sessionFoldersIn(process.env).standard), "settings.json");
+  const settings: unknown = parse(await readFile(file, "utf8").catch(() => ""));
+  const command = z.object({ npmCommand: z.string().array() }).safeParse(settings).data?.npmCommand ?? [];
+  return command.some((word) => /^(?:bun|pnpm|yarn)\b/.test(basename(word))) ? [] : command;
+}
