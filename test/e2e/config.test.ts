@@ -220,8 +220,10 @@ describe.each(hosts)("on the $name host", (host) => {
     expect(pi.text()).not.toContain("maxSuggestionChars");
     await pi.press("down", "down", "down", "down", "down", "enter");
     await pi.waitFor(/→ Complete as I type +off/);
-    await pi.press("down", "down", "down", "down", "down", "enter");
+    await sees(pi, "completion.enabled = false (user)");
+    await pi.press("down", "down", "down", "down", "down", "down", "enter");
     await sees(pi, "Changes go to .pi/suggester/config.json");
+    await pi.press("down", "enter");
     await choose("completion.importFrom");
     pi.type("codex\r");
     await sees(pi, "completion.importFrom = codex (user)");

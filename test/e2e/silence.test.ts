@@ -140,7 +140,7 @@ describe.each(hosts)("silence and spend, on the $name host", (host) => {
     ws.provider.always("agent", { text: "Done.", usage });
     const pi = await ws.start(TALL);
     for (const prompt of ["one", "two", "three"]) await settledTurn(ws, pi, prompt);
-    const status = await command(pi, "/suggester status all", "Guidance");
+    const status = await command(pi, "/suggester status", "/suggester status all");
     expect(status.includes("give it a second slot or --cache-ram"), status).toBe(isAdvised);
   });
 });

@@ -164,7 +164,7 @@ test("the view fits its width, and names every verdict in words", async () => {
     expect(view(width, NO_PAINT).filter((line) => line.length > width)).toEqual([]);
     expect(view(width, NO_PAINT).join("\n")).toMatch(/Better quality +met[\s\S]*Better quality +too little data/);
   }
-  expect(view(78, NO_PAINT).join("\n")).toMatch(/compact +transcript-cache/);
+  expect(view(78, NO_PAINT).join("\n")).toMatch(/with a summary +whole conversation/);
 });
 
 test("the experiment's criteria are left out until a turn has asked for the transcript", async () => {

@@ -132,7 +132,7 @@ async function measureNames() {
   }
 }
 
-/** Each draft is completed with and without the scores. The child's figures are from Linux's /proc. */
+/** Each draft is completed with and without the scores. */
 async function measureModel(completer, scores, turnOf, text) {
   const { paths } = await (await userModelFolder()).find();
   if (!paths) return { "local model": { measured: "not installed" } };
@@ -152,23 +152,10 @@ async function measureModel(completer, scores, turnOf, text) {
     }
   }
   const added = withModel.map((time, at) => time - without[at]);
-  const proc = (file) => (HAS_SCHEDSTAT ? readFileSync(`/proc/${model.child.pid}/${file}`, "utf8") : "");
-  const cpuMs = () =>
-    proc("stat")
-      .split(" ")
-      .slice(13, 15)
-      .reduce((sum, ticks) => sum + ticks * 10, 0);
-  const before = cpuMs();
-  await sleep(10_000);
   const rows = {
     "a key after a pause": { measured: spread(without) },
     "the same with the model": { measured: spread(withModel) },
     "model: added to a key": { measured: spread(added), target: "2 ms" },
-    "model: peak memory": {
-      measured: `${Math.round((/VmHWM:\s+(\d+)/.exec(proc("status"))?.[1] * 1024) / 1e6)} MB`,
-      target: "450 MB",
-    },
-    "model: CPU in 10 idle seconds": { measured: `${cpuMs() - before} ms`, target: "none" },
   };
   model.stop();
   return rows;

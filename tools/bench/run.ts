@@ -7,6 +7,7 @@ const NAMES = [
   "storage",
   "memory",
   "completion",
+  "local-model",
   "seeder",
   "report",
   "history",

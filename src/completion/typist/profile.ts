@@ -49,7 +49,8 @@ export const profileSchema = z.object({
 /** How one person types. */
 export type TypingProfile = z.infer<typeof profileSchema>;
 
-export const STRANGER: TypingProfile = { keyMs: 200, keys: 5, acceptMs: 200, accepts: 1, minLength: 2, excess: 0 };
+/** A little careful of wrong ghosts, so that the first prompts are as calm as later ones. */
+export const STRANGER: TypingProfile = { keyMs: 200, keys: 5, acceptMs: 200, accepts: 1, minLength: 2, excess: 8 };
 
 /** What was seen while one prompt was typed. */
 export interface Observations {
