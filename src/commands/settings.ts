@@ -33,7 +33,7 @@ const COMMON: [label: string, key: string][] = [
   ["Accept keys", "suggestion.ghostAcceptKeys"],
   ["Ghost labels", "suggestion.ghostLabels"],
 ];
-const SCOPE_NAMES: Record<Scope, string> = { project: "this project", user: "all projects", variant: "the variant" };
+const SCOPE_NAMES: Record<Scope, string> = { user: "all projects", project: "this project", variant: "the variant" };
 const SCOPE_ROW = "Save changes for";
 const VARIANT_ROW = "Active variant";
 const SETUP_ROW = "Local model";

@@ -2,7 +2,7 @@ import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { DEFAULT_WEIGHTS, ModelFolder } from "../../src/completion/local-model/folder.ts";
 
-export const MARKER = readFileSync("fixtures/formats/local-model-installed.v1.json");
+const MARKER = readFileSync("fixtures/formats/local-model-installed.v1.json");
 
 /**
  * A stand-in for node-llama-cpp under the real server. Every text is followed by " platypus", except for two questions:

@@ -245,6 +245,7 @@ describe.each(hosts)("on the $name host", (host) => {
     await sees(pi, "budget.sessionUsd = 2 (default)");
 
     await choose("Save");
+    await pi.press("enter");
     await choose("customInstruction");
     await sees(pi, "Instruction in ~/.pi");
     pi.type("短く 🙂\r");
