@@ -16,7 +16,7 @@ export interface AskFacts {
   lastFailure?: RequestFailure;
 }
 
-/** A candidate without its text. `fits`: it still continues the draft. */
+/** A candidate without its text. `fits`: it still continues the draft, or may again. */
 type RatedCandidate = Pick<Candidate, "risk" | "p" | "precedent"> & { fits: boolean };
 
 export type AskEvent =
@@ -24,9 +24,11 @@ export type AskEvent =
   | ({ type: "STARTED"; isWanted: boolean } & AskFacts)
   /** `isRepeat`: the draft is the one that the last request had. */
   | ({ type: "KEY_PRESSED"; isRepeat: boolean } & AskFacts)
-  /** `isWanted`: `suggestion.askWhileTyping` is on, and the draft is plain prose that no suggestion continues. */
+  /** `isWanted`: `suggestion.askWhileTyping` is on, and the draft is plain prose that no suggestion continues or will. */
   | ({ type: "TYPING_PAUSED"; isWanted: boolean; words: number } & AskFacts)
   | { type: "REPLIED"; replies: RatedCandidate[]; minConfidence: number }
+  /** The lines that have arrived so far. */
+  | { type: "STREAMED"; replies: RatedCandidate[]; minConfidence: number }
   | { type: "FAILED"; at: number; failure: BlockReason | RequestFailure }
   | { type: "SHOWN" }
   | { type: "ACCEPTED" }
@@ -46,8 +48,8 @@ interface AskContext {
   offered: number[];
   /** Why the last ask gave nothing. */
   skipReason: SkipReason | null;
-  /** A request has been made for the prompt that is being typed, so a pause makes no other. */
-  hasAskedForDraft: boolean;
+  /** How many more times the prompt that is being typed may be sent without the key. */
+  asksLeft: number;
   failureStreak: number;
   /** No request starts before this time. */
   retryAt: number;
@@ -59,7 +61,8 @@ export interface AskJob {
   trigger: AskTrigger;
 }
 
-const WORDS_BEFORE_ASKING = 3;
+export const WORDS_BEFORE_ASKING = 3;
+export const ASKS_A_PROMPT = 3;
 const FIRST_BACK_OFF_MS = 2000;
 const LONGEST_BACK_OFF_MS = 5 * 60_000;
 const HEALTHY = { failureStreak: 0, retryAt: 0 };
@@ -78,12 +81,13 @@ function mayAskByItself(context: AskContext, event: AskFacts & { isWanted: boole
 }
 
 function begin(context: AskContext, trigger: AskTrigger): Partial<AskContext> {
-  const hasAskedForDraft = trigger !== "session_start";
-  return { request: context.request + 1, trigger, offered: [], skipReason: null, hasAskedForDraft };
+  // Someone who has pressed the key knows how to ask again.
+  const asksLeft = { session_start: ASKS_A_PROMPT, pause: context.asksLeft - 1, key: 0 }[trigger];
+  return { request: context.request + 1, trigger, offered: [], skipReason: null, asksLeft };
 }
 
 /** What the user asked for is offered whatever its confidence. */
-function offeredOf({ trigger }: AskContext, event: Extract<AskEvent, { type: "REPLIED" }>): number[] {
+function offeredOf({ trigger }: AskContext, event: Extract<AskEvent, { type: "REPLIED" | "STREAMED" }>): number[] {
   const bar = trigger === "key" ? 0 : event.minConfidence;
   return event.replies.flatMap((reply, index) => (reply.fits && isAllowed(reply) && isLikely(reply, bar) ? index : []));
 }
@@ -105,12 +109,11 @@ const machine = setup({
     isRepeat: on("KEY_PRESSED", (_, { isRepeat }) => isRepeat),
     wantsCompletion: on(
       "TYPING_PAUSED",
-      (context, event) =>
-        event.words >= WORDS_BEFORE_ASKING && !context.hasAskedForDraft && mayAskByItself(context, event),
+      (context, event) => event.words >= WORDS_BEFORE_ASKING && context.asksLeft > 0 && mayAskByItself(context, event),
     ),
     isWorthShowing: on("REPLIED", (context, event) => offeredOf(context, event).length > 0),
     wasTypedPast: on("REPLIED", (_, { replies }) => replies.length > 0 && !replies.some(({ fits }) => fits)),
-    hasAskedForDraft: ({ context }) => context.hasAskedForDraft,
+    hasAskedForDraft: ({ context }) => context.asksLeft < ASKS_A_PROMPT,
     hasFailed: ({ context }) => context.failureStreak > 0,
   },
   actions: {
@@ -120,7 +123,7 @@ const machine = setup({
     ),
     takeReply: assign(on("REPLIED", (context, event) => ({ ...HEALTHY, offered: offeredOf(context, event) }))),
     takeFailure: assign(on("FAILED", fail)),
-    newDraft: assign({ hasAskedForDraft: false }),
+    newDraft: assign({ asksLeft: ASKS_A_PROMPT }),
     count: assign(({ context: { totals } }, total: "shown" | "accepted") => ({
       totals: { ...totals, [total]: totals[total] + 1 },
     })),
@@ -132,7 +135,7 @@ const machine = setup({
     trigger: "key",
     offered: [],
     skipReason: null,
-    hasAskedForDraft: false,
+    asksLeft: ASKS_A_PROMPT,
     ...HEALTHY,
     totals: { shown: 0, accepted: 0 },
   },
@@ -168,7 +171,8 @@ const machine = setup({
     waiting: {
       on: {
         // The request that is on its way already answers this press.
-        KEY_PRESSED: { guard: "isRepeat", actions: assign({ trigger: "key", hasAskedForDraft: true }) },
+        KEY_PRESSED: { guard: "isRepeat", actions: assign({ trigger: "key", asksLeft: 0 }) },
+        STREAMED: { actions: assign(({ context, event }) => ({ offered: offeredOf(context, event) })) },
         REPLIED: [
           { guard: "isWorthShowing", target: "ready", actions: "takeReply" },
           { guard: "wasTypedPast", target: "idle", actions: "takeReply" },
@@ -195,7 +199,18 @@ export type AskMachine = typeof machine;
 
 export const askChart: Chart<AskMachine, AskJob> = {
   name: "ask",
-  version: 1,
+  version: 2,
+  upgrades: {
+    // Version 1 asked once for a draft.
+    1: {
+      checkpoint: ({ state, context: { hasAskedForDraft, ...context } }) => ({
+        state,
+        context: { ...context, asksLeft: hasAskedForDraft ? 0 : ASKS_A_PROMPT },
+      }),
+      events: (old) => [old],
+      oldName: (state) => state,
+    },
+  },
   machine,
   jobOf: ({ value, context }) =>
     value === "waiting" ? { key: `ask:${context.request}`, trigger: context.trigger } : undefined,

@@ -59,6 +59,7 @@ export type SkipReason =
   | "busy"
   | "no_turn"
   | "working"
+  | "shell"
   | "backoff"
   | "paced_empty"
   | "paced_unused"
@@ -174,6 +175,8 @@ export type SuggestionEvent =
   /** The prompt was compared with the offer. */
   | { type: "STEERED"; accepted: boolean; seen: boolean }
   | { type: "AGENT_STARTED" }
+  /** The user ran a `!` line, after which the offer is out of date. */
+  | { type: "SHELL_STARTED" }
   | { type: "TURN_ENDED"; run: string }
   /** pi will neither retry nor compact. */
   | { type: "SETTLED"; turn: TurnFacts }

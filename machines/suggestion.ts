@@ -64,6 +64,11 @@ const machine = setup({
     TURN_ENDED: { target: ".eligible", actions: assign(({ context, event }) => step.beginAttempt(context, event.run)) },
     DISMISSED: { target: ".idle", actions: "dismiss" },
     FORGOTTEN: { target: ".idle", actions: "forget" },
+    SHELL_STARTED: {
+      guard: "isNotWorking",
+      target: ".idle",
+      actions: assign(({ context }) => step.withdraw(context, "shell")),
+    },
     SETTINGS_CHANGED: {
       guard: "hasFailed",
       actions: assign(({ context }) => step.withPacing(context, { failureStreak: 0, lastFailure: null })),
@@ -168,6 +173,7 @@ const machine = setup({
         BRANCH_OPENED: undefined,
         PROMPTED: undefined,
         TURN_ENDED: undefined,
+        SHELL_STARTED: undefined,
         DISMISSED: undefined,
         SWITCHED_OFF: undefined,
       },

@@ -1,11 +1,11 @@
 import type { AssistantMessage, UserMessage } from "@mariozechner/pi-ai";
 import type { AcceptedVia, Candidate } from "../machines/suggestion-types.ts";
-import type { BranchMessage } from "./conversation/messages.ts";
+import type { BranchMessage, ShellRun } from "./conversation/messages.ts";
 
 /** Null removes a header. */
 export type RequestHeaders = Record<string, string | null>;
 
-export const GHOST_SOURCES = ["suggestion", "asked", "local"] as const;
+export const GHOST_SOURCES = ["suggestion", "asked", "free", "local"] as const;
 
 export type GhostSourceName = (typeof GHOST_SOURCES)[number];
 
@@ -38,6 +38,11 @@ type PiEvent =
   /** Also for the user's `!` commands, whose id is the command. */
   | { type: "tool_started"; id: string; name: string; args: unknown }
   | { type: "tool_ended"; id: string; name: string; isError: boolean; content: unknown }
+  /** A `!` or `!!` line of the user's. */
+  | { type: "shell_started" }
+  | { type: "shell_ended"; run: ShellRun; isOff: boolean }
+  /** What another extension sent on `suggester:offer`, unchecked. */
+  | { type: "offer_received"; data: unknown }
   /** One try of the agent's has ended, and pi may retry it. */
   | { type: "run_ended" }
   | { type: "turn_ended" }
@@ -54,6 +59,7 @@ type EditorEvent =
   | { type: "draft_sent"; draft: string; isCommand: boolean }
   /** pi has no event for a built-in or extension command. This comes before it runs. */
   | { type: "command_sent"; text: string }
+  /** The user has ended a word with a space, or stopped typing for a moment. */
   | { type: "typing_paused"; draft: string }
   | { type: "ask_pressed"; draft: string }
   /** For every frame, with as much of the ghost as was drawn. */
@@ -79,7 +85,9 @@ type CommandEvent =
 type FeatureEvent =
   /** The turn is really over: nothing is queued, and it was not cut short. */
   | { type: "turn_completed" }
-  /** The model's harmless guesses at the next prompt, shown or not. */
+  /** What is on offer for the next prompt may have changed. */
+  | { type: "offer_changed" }
+  /** The model's harmless guesses at the next prompt or a part of it, shown or not. */
   | { type: "guesses_arrived"; texts: string[] }
   /** What was learned may no longer be used. A `history_loaded` follows. */
   | { type: "history_dropped" }

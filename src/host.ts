@@ -1,5 +1,5 @@
 import type { Api, AssistantMessage, Context, Message, Model, ThinkingLevel, Tool } from "@mariozechner/pi-ai";
-import type { BlockReason, RequestFailure } from "../machines/suggestion-types.ts";
+import type { BlockReason, RequestFailure, Risk } from "../machines/suggestion-types.ts";
 import type { Notify } from "./config/notices.ts";
 import type { Branch } from "./conversation/digest.ts";
 import type { RequestHeaders } from "./events.ts";
@@ -38,6 +38,8 @@ export interface ProviderRequest extends RoleModel {
   signal: AbortSignal;
   temperature?: number;
   onPayload?: (payload: unknown) => unknown;
+  /** Given the reply so far, each time that it ends a line. Must not throw. */
+  onLine?: (message: AssistantMessage) => void;
   maxTokens: number;
   sessionId: string;
   /** No later request shares this one's prefix, so writing it to the provider's cache would only cost more. */
@@ -79,6 +81,14 @@ export interface Conversation {
   hasBlockedImages?: boolean;
 }
 
+/** A public format: docs/integrations.md describes it. */
+export interface PublishedOffer {
+  version: 1;
+  candidates: { text: string; probability: number | null; risk: Risk; source: OfferSource }[];
+}
+
+export type OfferSource = "model" | "routine" | "failure" | "extension";
+
 /** All that a session needs of pi. After shutdown these may throw, so a session stops first. */
 export interface Host {
   cwd: string;
@@ -105,6 +115,8 @@ export interface Host {
   hasActiveTools(): boolean;
   /** Another extension has registered `/suggester` too. */
   hasOtherSuggester(): boolean;
+  /** False in RPC mode, where the client draws what is published. */
+  hasEditor: boolean;
   /** Why no ghost can be drawn, if that is so. */
   editorProblem(): string | undefined;
   /** Resolves once pi will neither retry nor compact, with what stands in a ghost's way. Rejects on abort. */
@@ -113,5 +125,7 @@ export interface Host {
   notify: Notify;
   /** A line in pi's footer. Undefined takes it away. */
   setStatus(text: string | undefined): void;
+  /** To other extensions, and to an RPC client. */
+  publish(offer: PublishedOffer): void;
   repaint(): void;
 }

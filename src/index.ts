@@ -13,11 +13,15 @@ export default function suggester(pi: ExtensionAPI): void {
 
   registerOffFlag(pi);
   pi.on("resources_discover", (_event, ctx) => loader.open(ctx));
-  pi.on("session_shutdown", () => loader.close());
+  const stopListening = pi.events.on("suggester:offer", (data) => emit({ type: "offer_received", data }));
+  pi.on("session_shutdown", () => {
+    stopListening();
+    return loader.close();
+  });
 
   pi.on("input", ({ text, source }) => {
     loader.promptLeaving();
-    if (source === "interactive") emit({ type: "prompt_entered", text });
+    if (source !== "extension") emit({ type: "prompt_entered", text });
   });
   hookPrompts(pi, loader);
   pi.on("user_bash", ({ command }) => emit({ type: "tool_started", id: command, name: "bash", args: { command } }));

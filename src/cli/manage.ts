@@ -3,12 +3,9 @@ import { parseArgs } from "node:util";
 import { forgetText } from "../commands/forget.ts";
 import { manageLocalModel } from "../commands/local-model.ts";
 import { ModelFolder } from "../completion/local-model/folder.ts";
-import type { Notify } from "../config/notices.ts";
-import type { Config } from "../config/schema.ts";
-import { openSettings } from "../config/settings.ts";
+import { readConfig } from "../config/settings.ts";
 import { PastSessions } from "../history/past-sessions.ts";
 import { sessionFoldersIn } from "../history/sources.ts";
-import type { Project } from "../store/project.ts";
 import { openProject } from "../store/project.ts";
 import { terminal } from "./terminal.ts";
 
@@ -18,7 +15,7 @@ const YES = { yes: { type: "boolean", short: "y" } } as const;
 export async function runForget(args: string[]): Promise<void> {
   const { values, positionals } = parseArgs({ args, options: YES, allowPositionals: true });
   const front = terminal(values.yes || !process.stdin.isTTY);
-  const { completion } = await readConfig(front.project, () => undefined);
+  const { completion } = await readConfig(front.project);
   const history = new PastSessions({
     project: front.project,
     sessionsDir: sessionFoldersIn(process.env).standard,
@@ -50,10 +47,4 @@ export async function userModelFolder(): Promise<ModelFolder> {
   const project = openProject(homedir());
   const { completion } = await readConfig(project, (message) => void process.stderr.write(`${message}\n`));
   return new ModelFolder(project.userFolder, completion.localModelFile);
-}
-
-async function readConfig(project: Project, notify: Notify): Promise<Config> {
-  const settings = await openSettings({ project, notify, watch: false, onChange() {} });
-  await settings.stop();
-  return settings.current();
 }

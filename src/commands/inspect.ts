@@ -4,7 +4,7 @@ import { whyView } from "../insight/why.ts";
 import { counted } from "../safety/format.ts";
 import type { Command } from "./command.ts";
 import { misuse } from "./config-words.ts";
-import { describeNow } from "./status.ts";
+import { describeFree, describeNow } from "./status.ts";
 import { unlessCancelled } from "./waiting.ts";
 
 export const whyCommand: Command = {
@@ -16,15 +16,17 @@ export const whyCommand: Command = {
     const kept = session.suggestion.explanations.list();
     const place = Number(args || 1);
     const explanation = kept[place - 1];
+    const free = describeFree(session);
     if (kept.length === 0) {
       return notify(
-        "Nothing to explain yet: no suggestion has been tried since this session was opened. /suggester status has more.",
+        free ??
+          "Nothing to explain yet: no suggestion has been tried since this session was opened. /suggester status has more.",
       );
     }
     if (!explanation) throw new Error(`Only ${counted(kept.length, "explanation")} in memory.`);
     const earlier = place < kept.length ? `; earlier: /suggester why ${place + 1}` : "";
     // A turn leaves no explanation while its request is out, once that is cancelled, or when we are off.
-    const isOutdated = place === 1 && explanation.leaf !== session.host.branch().leaf;
+    const isOutdated = place === 1 && (free || explanation.leaf !== session.host.branch().leaf);
     const now = isOutdated ? describeNow(session) : undefined;
     return show(`Why (${place} of ${kept.length}${earlier})`, whyView(explanation, now));
   },
@@ -33,7 +35,7 @@ export const whyCommand: Command = {
 export const reportCommand: Command = {
   name: "report",
   usage: "",
-  summary: "Keys saved and money spent in this project, by day and by source",
+  summary: "Time saved and money spent in this project, by day and by source",
   async run({ args, session, ctx, show }) {
     if (args) throw misuse(reportCommand);
     await Promise.all([session.suggestion.flush(), session.savings.flush()]);

@@ -22,6 +22,12 @@ const STATES = {
   off: "off",
 };
 
+const FREE_SOURCES = {
+  routine: "because you often send it at this point",
+  failure: "because your command failed",
+  extension: "by another extension",
+};
+
 type Row = [label: string, value: string | undefined | false | null];
 
 export const statusCommand: Command = {
@@ -51,7 +57,8 @@ function mainRows(session: Session, saved: string): Row[] {
     ["State", enabled ? `on, ${describeState(session.suggestion.snapshot())}${model}` : "off"],
     ["This session", saved],
     todayRow(session),
-    ["No suggestion", whyNone(session)],
+    ["Ghost", describeFree(session)],
+    [describeFree(session) ? "No request" : "No suggestion", whyNone(session)],
     ["Completion", !completion.enabled && "off. /suggester config set completion.enabled true"],
     ["Local model", session.completion.localModel.trouble()],
     ["Advice", isLocal && session.suggestion.counts().evictions >= 2 && ONE_SLOT_ADVICE],
@@ -83,7 +90,13 @@ function detailRows({ session, ctx }: CommandCall): Row[] {
 
 /** Why there is no suggestion, or else the state. */
 export function describeNow(session: Session): string {
-  return whyNone(session) ?? describeState(session.suggestion.snapshot());
+  return describeFree(session) ?? whyNone(session) ?? describeState(session.suggestion.snapshot());
+}
+
+/** The ghost, if no request made it. */
+export function describeFree({ suggestion }: Session): string | undefined {
+  const [lead] = suggestion.offered();
+  return lead && lead.source !== "model" ? `"${lead.text}" is offered ${FREE_SOURCES[lead.source]}` : undefined;
 }
 
 function describeState({ value, context }: SuggestionSnapshot): string {

@@ -1,4 +1,5 @@
 import type { AssistantMessage } from "@mariozechner/pi-ai";
+import { isShellLine } from "../conversation/commands.ts";
 import { digestOf } from "../conversation/digest.ts";
 import type { BranchMessage } from "../conversation/messages.ts";
 import { withTurnSoFar } from "../conversation/running-turn.ts";
@@ -7,17 +8,20 @@ import { handle } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
 import { type History, isCompleting, originOf } from "../history/index.ts";
 import type { LearnedPrompt } from "../history/past-sessions.ts";
+import type { Audience } from "../history/rare-words.ts";
 import { createPause, createQueue } from "../store/async.ts";
 import type { Timer } from "../store/scheduler.ts";
 import { Completer } from "./completer.ts";
 import { LocalModel } from "./local-model/local-model.ts";
 import { NamesLoader } from "./names/names-loader.ts";
+import { ShellCompleter } from "./shell.ts";
 import type { TypingProfile } from "./typist/profile.ts";
 import { readProfile, updateProfile } from "./typist/profile-file.ts";
 import { Typist } from "./typist/typist.ts";
 
 /** How often a reply that is still being written is read again. */
 const STREAM_INTERVAL_MS = 500;
+const MAX_GUESSES = 12;
 
 /** Completion while typing. It works at once from the conversation alone, and better when the history has loaded. */
 export class Completion implements Feature {
@@ -30,6 +34,7 @@ export class Completion implements Feature {
   private readonly context: FeatureContext;
   private readonly history: History;
   private readonly names: NamesLoader;
+  private readonly shell: ShellCompleter;
   private readonly streamTimer: Timer;
   private readonly inOrder = createQueue();
   private completer: Completer;
@@ -46,6 +51,7 @@ export class Completion implements Feature {
     this.history = history;
     this.localModel = new LocalModel(context);
     this.names = new NamesLoader(project, host.repaint);
+    this.shell = new ShellCompleter(context, history);
     this.streamTimer = tasks.timer(() => this.readStream());
     this.completer = this.newCompleter();
     this.learned = { prompts: history.prompts, count: 0 };
@@ -80,7 +86,9 @@ export class Completion implements Feature {
       this.context.tasks.soon(() => this.loadNames());
     },
     branch_changed: () => this.readBranch(),
-    guesses_arrived: ({ texts }) => this.context.tasks.soon(() => this.setCandidates(texts)),
+    shell_ended: () => this.shell.outdate(),
+    guesses_arrived: ({ texts }) =>
+      this.context.tasks.soon(() => this.setCandidates([...this.candidates, ...texts].slice(-MAX_GUESSES))),
     // Or the suggestion would come back as a local completion.
     ghost_dismissed: ({ ghost }) => ghost && this.setCandidates([]),
     settings_changed: () => this.loadNames(),
@@ -93,17 +101,23 @@ export class Completion implements Feature {
 
   /** The ghost after the draft; none after an empty one. */
   complete(draft: string): string | undefined {
-    return this.completer.complete(draft);
+    return isShellLine(draft) ? this.shell.after(draft, this.audience())[0] : this.completer.complete(draft);
   }
 
   /** Whole texts of one line that begin with the draft, the likeliest first. */
   alternatives(draft: string): string[] {
+    if (isShellLine(draft)) return this.shell.after(draft, this.audience()).map((ghost) => draft + ghost);
     return this.completer.alternatives(draft);
   }
 
   /** The text's last word as the sources spell it. */
   spelling(text: string): string | undefined {
     return this.completer.predictor.spelling(text);
+  }
+
+  /** Who is typing, for the rule on rare words. */
+  audience(): Audience {
+    return this.completer.audience();
   }
 
   /** Whether a name in the repository starts with this lower-case word. */
@@ -166,6 +180,7 @@ export class Completion implements Feature {
 
   private setTurn(messages: readonly BranchMessage[], { isUpdate = false } = {}): void {
     const { reply, cues } = digestOf(messages);
+    this.shell.outdate();
     const turn = this.history.present.turnContext(messages);
     [this.messages, this.lastReply] = [messages, reply || (cues[0] ?? "")];
     if (isUpdate) this.completer.updateTurn(turn);

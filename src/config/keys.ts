@@ -28,8 +28,8 @@ export interface Key {
 
 export const INSTRUCTION = "suggestion.customInstruction";
 const LOCAL_MODEL_FILE = "completion.localModelFile";
-const USER_ONLY = ["completion.importFrom", "inference.cheaperModels", LOCAL_MODEL_FILE];
-const IN_VARIANTS = /^(suggestion\.(?!ghost|ask|onSessionStart)|inference\.suggester|steering\.maxChanged)/;
+const USER_ONLY = ["suggestion.rpc", "completion.importFrom", "inference.cheaperModels", LOCAL_MODEL_FILE];
+const IN_VARIANTS = /^(suggestion\.(?!ghost|ask|rpc|onSessionStart)|inference\.suggester|steering\.maxChanged)/;
 export const KEYS: readonly Key[] = keysOf(configSchema, "");
 export const ENABLED = keyNamed("enabled");
 

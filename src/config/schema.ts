@@ -61,7 +61,14 @@ export const configSchema = z.object({
         ASK_KEYS,
         "The key that asks the model now: to finish your draft, or for other suggestions. Unset: Alt+S does too.",
       ),
-      askWhileTyping: flag(false, "Send your draft to the model once a turn, at a pause after about three words."),
+      askWhileTyping: flag(
+        false,
+        "Send your draft to the model as you type, from the third word on and at most three times.",
+      ),
+      rpc: flag(
+        false,
+        "Make suggestions in pi's RPC mode too, for a client that draws them. Only your own config can set it.",
+      ),
       onSessionStart: flag(false, "Ask the model for a first prompt when a new session starts."),
       customInstruction: z
         .string()

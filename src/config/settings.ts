@@ -1,7 +1,8 @@
 import { unwatchFile, watchFile } from "node:fs";
+import { homedir } from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import { createQueue } from "../store/async.ts";
-import type { Project } from "../store/project.ts";
+import { openProject, type Project } from "../store/project.ts";
 import { DailySpend } from "./daily-spend.ts";
 import { removeKeys, removeVariantKeys, setKey, setVariantKey } from "./edits.ts";
 import { editFile, possiblePaths, type Scope, type SettingsFile } from "./files.ts";
@@ -32,6 +33,13 @@ export async function openSettings(deps: SettingsDeps): Promise<Settings> {
   const settings = new Settings(deps);
   await settings.open();
   return settings;
+}
+
+/** The config as it stands, for a caller that does not follow changes. In the home folder, no project has a say. */
+export async function readConfig(project = openProject(homedir()), notify: Notify = () => {}): Promise<Config> {
+  const settings = await openSettings({ project, notify, watch: false, onChange() {} });
+  await settings.stop();
+  return settings.current();
 }
 
 /** The config as it applies now. Its changes apply before they resolve, and reject with a message for the user. */

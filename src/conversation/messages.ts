@@ -1,8 +1,18 @@
 import type { Message } from "@mariozechner/pi-ai";
 
+/** A `!` line that has run. With `excludeFromContext` it was a `!!` line, which no provider may see. */
+export interface ShellRun {
+  role: "bashExecution";
+  command: string;
+  output?: string;
+  exitCode?: number;
+  cancelled?: boolean;
+  excludeFromContext?: boolean;
+  timestamp: number;
+}
+
 /** A message on pi's branch. Besides the model's three roles there are pi's own. */
-export type BranchMessage =
-  Message | { role: "bashExecution"; output?: string } | { role: "custom" | "branchSummary" | "compactionSummary" };
+export type BranchMessage = Message | ShellRun | { role: "custom" | "branchSummary" | "compactionSummary" };
 
 /** In the user's folder: the timestamps of the user messages that no person typed. */
 export const AUTOMATED_FILES = { current: "untyped.ndjson", previous: "untyped.old.ndjson" };

@@ -62,7 +62,9 @@ export class Ghosts implements Feature {
       if (stays && name !== "asked" && this.isShowable(draft, showing.text)) return showing;
       const found = after(draft, this.state);
       if (!found || !this.isShowable(draft, found.text)) continue;
-      if (name === "asked" && showing && showing.source !== "asked") return this.leaveGap();
+      const replaces = name === "asked" ? showing?.source !== name : showing?.text !== found.text;
+      if (showing && replaces && (name === "asked" || name === "free" || showing.source === "free"))
+        return this.leaveGap();
       return this.ghostOf(name, draft, found);
     }
     return undefined;

@@ -5,7 +5,7 @@ import type { CandidateList, Suggestion } from "../suggestion/index.ts";
 import type { GhostState } from "./state.ts";
 
 export interface GhostFeatures {
-  suggestion: Pick<Suggestion, "suggested" | "answerTo" | "asked" | "markedTexts">;
+  suggestion: Pick<Suggestion, "suggested" | "answerTo" | "asked" | "freeOffer" | "allFree" | "markedTexts">;
   completion: Pick<Completion, "complete" | "alternatives" | "spelling" | "lastReply">;
 }
 
@@ -26,9 +26,12 @@ export function ghostSources({ suggestion, completion }: GhostFeatures, settings
   return [
     candidateSource("asked", () => {
       const { status, draft, candidates } = suggestion.asked();
-      return status === "ready" ? { id: candidates.map(({ text }) => text).join("\n"), draft, candidates } : undefined;
+      return status === "ready" ? listOf(candidates, draft) : undefined;
     }),
+    candidateSource("free", () => listOf(suggestion.freeOffer("before"))),
     candidateSource("suggestion", (draft) => suggestion.answerTo(draft) ?? suggestion.suggested()),
+    candidateSource("free", () => listOf(suggestion.freeOffer("after"))),
+    { ...candidateSource("free", () => listOf(suggestion.allFree())), after: () => undefined },
     {
       name: "local",
       after(draft, { dismissedAt }) {
@@ -41,7 +44,11 @@ export function ghostSources({ suggestion, completion }: GhostFeatures, settings
   ];
 }
 
-/** Finishes a draft with the model's candidates. */
+function listOf(candidates: CandidateList["candidates"], draft = ""): CandidateList {
+  return { id: candidates.map(({ text }) => text).join("\n"), draft, candidates };
+}
+
+/** Finishes a draft with whole prompts. */
 function candidateSource(name: GhostSourceName, listFor: (draft: string) => CandidateList | undefined): GhostSource {
   const all = (draft: string): Continuation[] => {
     const { id = "", candidates = [], draft: sent } = listFor(draft) ?? {};

@@ -116,7 +116,7 @@ function isPasted(prompt: string): boolean {
 }
 
 /** The same for one-line prompts that differ only in case or a closing mark. */
-function keyOf(line: string): string {
+export function keyOf(line: string): string {
   return line.toLowerCase().replace(/[.!。]+$/, "");
 }
 

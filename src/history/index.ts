@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Config } from "../config/schema.ts";
+import type { BranchMessage } from "../conversation/messages.ts";
 import { SentContext } from "../conversation/sent-context.ts";
 import { maskedPrompts } from "../conversation/visible-branch.ts";
 import type { EventOfType, Feature } from "../events.ts";
@@ -18,6 +19,8 @@ import type { LearnedPrompt } from "./past-sessions.ts";
 import { PastSessions } from "./past-sessions.ts";
 import { PresentSession } from "./present-session.ts";
 import type { Audience, Origin } from "./rare-words.ts";
+import type { Likely } from "./routine.ts";
+import { type PastShellRun, readShellRuns } from "./shell-runs.ts";
 import type { Withheld } from "./withheld.ts";
 
 const STOP_WAIT_MS = 500;
@@ -71,6 +74,7 @@ export class History implements Feature {
       if (given.at(-1)?.role === "user") this.context.tasks.soon(() => this.markMasked());
     },
     body_sent: ({ given, sent }) => isWarmUp(sent) || this.sent?.sawBody(given, sent),
+    shell_ended: ({ run, isOff }) => this.withheld.set(run.timestamp, isOff ? "off" : undefined),
     agent_replied: () => this.context.tasks.soon(() => this.noteSession()),
     turn_ended: () => this.context.tasks.soon(() => this.markMasked()),
     settings_changed: () => this.load(),
@@ -100,6 +104,19 @@ export class History implements Feature {
     const allows = (prompt: PastPrompt): boolean =>
       isCompleting(this.context.settings.current()) && this.past.isQuotable(prompt, reader.provider);
     return this.learned.habits(reply, this.audience(reader), allows);
+  }
+
+  /** The prompts that this user sends again and again, the likeliest after these messages first. For the screen only. */
+  habitual(messages: readonly BranchMessage[], audience: Audience): Likely[] {
+    if (!isCompleting(this.context.settings.current())) return [];
+    const isFirst = !messages.some(({ role }) => role === "user");
+    return this.learned.habitual(this.present.turnContext(messages), isFirst, audience);
+  }
+
+  /** The `!` lines of this project's latest other sessions, oldest first. It waits for the history. */
+  async pastShellRuns(): Promise<PastShellRun[]> {
+    await this.load();
+    return readShellRuns(this.past.ownFiles, createPause(this.context.tasks.signal));
   }
 
   /** Text that may be from another session, without the words that may not be sent. */

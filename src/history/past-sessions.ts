@@ -48,6 +48,8 @@ export class PastSessions {
   readonly automated: AutomatedMessages;
   readonly withheld: Withheld;
   readonly worktrees: Worktrees;
+  /** This project's other session files as of the last `read`, the newest first. */
+  ownFiles: { file: string; size: number }[] = [];
   private readonly deps: PastSessionsDeps;
   private readonly profile: Profile;
   private readonly enqueue = createQueue();
@@ -177,10 +179,11 @@ export class PastSessions {
       }
       lists.push(list);
     }
-    for (const file of files) {
-      const isEarlierSession = file.source === "pi" && file.file !== current && this.isOwn(file.project ?? "");
-      if (isEarlierSession && (file.prompts.at(-1)?.time ?? -1) > (last?.prompts.at(-1)?.time ?? -1)) last = file;
-    }
+    const own = files.filter(
+      ({ source, file, project = "" }) => source === "pi" && file !== current && this.isOwn(project),
+    );
+    for (const file of own) if ((file.prompts.at(-1)?.time ?? -1) > (last?.prompts.at(-1)?.time ?? -1)) last = file;
+    this.ownFiles = own.map(({ file, size }) => ({ file, size }));
     this.lastSessionFile = last && { ...last, prompts: last.prompts.slice(-1) };
     return withoutCopies(await newestFirst(lists, pause), pause);
   }

@@ -1,6 +1,6 @@
 import type { Api, AssistantMessage, Context, Model, ThinkingLevel } from "@mariozechner/pi-ai";
 import type { BlockReason } from "../../machines/suggestion-types.ts";
-import type { CallFailure, RoleModel } from "../host.ts";
+import type { CallFailure, ProviderRequest, RoleModel } from "../host.ts";
 import type { Usage } from "../journal/usage.ts";
 
 /** What a call is for. Usage is booked under it. */
@@ -22,6 +22,7 @@ export interface ModelRequest extends RoleModel {
   sessionId?: string;
   /** Returns the body to send in place of the one that pi built. */
   onPayload?: (payload: unknown) => unknown;
+  onLine?: ProviderRequest["onLine"];
 }
 
 /** What is known of every call, answered or not. */

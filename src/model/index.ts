@@ -43,7 +43,7 @@ export class Gateway implements Feature {
   private readonly room = new ThinkingRoom();
   private readonly costAdvice = new CostAdvice();
   /** Some providers require a session id. The conversation's own would send other prefixes to its cache. */
-  private readonly oneOffSessionId = randomUUID();
+  readonly sideSessionId = randomUUID();
 
   constructor({ host, settings, journal, project }: FeatureContext) {
     this.host = host;
@@ -152,9 +152,10 @@ export class Gateway implements Feature {
         messages: context.messages.map((each) => mapText(each, (text) => this.forgotten.mask(text))),
       },
       signal,
+      onLine: request.onLine,
       maxTokens: Math.min(answerTokens + room, modelLimit),
       temperature: model.reasoning ? undefined : temperature,
-      sessionId: sessionId ?? this.oneOffSessionId,
+      sessionId: sessionId ?? this.sideSessionId,
       oneOff: sessionId === undefined,
       extraHeaders: this.lastRequest.to(model)?.headers,
       onPayload: (body) => withRoomAfterThinking(onPayload ? onPayload(body) : body, modelLimit),

@@ -117,6 +117,18 @@ export function cacheBeforeSuffix(body: unknown): unknown {
   return { ...payload.body, [payload.listKey]: items };
 }
 
+/** The same for one message of two blocks, of which later requests repeat the first. */
+export function cacheFirstBlock(body: unknown): unknown {
+  const payload = readPayload(body);
+  const blocks = blocksOf(payload?.items.at(-1));
+  const marker = blocks.find(isMarked);
+  if (!payload || !marker) return body;
+  const [first, ...rest] = unmark(blocks);
+  const start = marker.cachePoint ? [first, marker] : [{ ...first, cache_control: marker.cache_control }];
+  const last = { ...payload.items.at(-1), content: [...start, ...rest] };
+  return { ...payload.body, [payload.listKey]: payload.items.with(-1, last) };
+}
+
 function blocksOf(item: Fields | undefined): Fields[] {
   const content = item?.content;
   if (Array.isArray(content)) return content.filter(isObject);

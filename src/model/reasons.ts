@@ -73,6 +73,7 @@ const REASONS: Record<SkipReason, Wording> = {
   busy: { says: "pi had more work queued. The next finished turn gets one" },
   no_turn: { says: "none is stored for this point of the conversation. The next finished turn gets one" },
   working: { says: "the agent has not finished" },
+  shell: { says: "you have run a command since. The ask key gets a new one" },
   backoff: {
     says: "backing off after provider errors. /suggester on tries again at the next turn",
     brief: "wait a moment",

@@ -102,6 +102,8 @@ export function callModel(registry: ModelRegistry, request: ProviderRequest): Pr
         if (!("delta" in event)) continue;
         const { type, contentIndex, delta } = event;
         if (type === "toolcall_delta") toolJson.set(contentIndex, (toolJson.get(contentIndex) ?? "") + delta);
+        if (type === "text_delta" && delta.includes("\n") && !controller.signal.aborted)
+          request.onLine?.(event.partial);
         // An empty delta counts too, or a stream of them would never end.
         chars += delta.length || 1;
         if (chars > maxChars) {

@@ -1,4 +1,5 @@
 import { AgentSession, type ExtensionContext, type SessionEntry } from "@mariozechner/pi-coding-agent";
+import type { ShellRun } from "../conversation/messages.ts";
 
 /** Whether pi fires `agent_settled`. Events cannot be listed, but the wait for a settled run came with that one. */
 export const HAS_AGENT_SETTLED = "waitForIdle" in AgentSession.prototype;
@@ -17,9 +18,7 @@ export function branchEntries({ sessionManager }: ExtensionContext): SessionEntr
 }
 
 /** pi has no event for the end of a `!` command; its result is in the session, after the last prompt. Newest first. */
-export function* userCommands({
-  sessionManager,
-}: ExtensionContext): Generator<{ command: string; exitCode?: number; output: string }> {
+export function* userCommands({ sessionManager }: ExtensionContext): Generator<ShellRun> {
   let entry = sessionManager.getLeafEntry();
   for (; entry; entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined) {
     if (entry.type !== "message") continue;

@@ -10,6 +10,7 @@ import { waitAtMost } from "../store/async.ts";
 import type { Tint } from "./editor/choices.ts";
 import { type InstalledEditor, installEditor } from "./editor/install.ts";
 import { HeldKeys } from "./held-keys.ts";
+import { clientChoice, takeClientChoice } from "./rpc.ts";
 import { watchRequests } from "./sent-request.ts";
 
 /** pi paints its first frame before we load anything heavy. */
@@ -22,7 +23,7 @@ const STOP_WAIT_MS = 10_000;
 
 /** The little that exists from the start: the editor, and a queue for events until the session has loaded. */
 export class Loader {
-  /** In the terminal UI it is the whole session. */
+  /** In the terminal UI, and in RPC mode with suggestions switched on, it is the whole session. */
   core: SessionCore | undefined;
   session: Session | undefined;
   private editor: InstalledEditor | undefined;
@@ -51,13 +52,17 @@ export class Loader {
   open(ctx: ExtensionContext): void {
     if (this.loading) return;
     this.editor = installEditor(ctx);
-    if (this.editor) {
-      this.stopWatching = watchRequests(ctx, this.emit);
-      this.watchKeys();
-    } else this.heldKeys.loaded();
-    // Outside the terminal UI only the readiness gate runs, and it has nothing to do without cgc.
-    if (!this.editor && !findCgc(process.env)) return;
-    this.loading = this.load(ctx)
+    if (this.editor) this.watchKeys();
+    else this.heldKeys.loaded();
+    // In print and JSON modes only the readiness gate runs, and it has nothing to do without cgc.
+    if (ctx.hasUI || findCgc(process.env)) this.startLoading(ctx);
+  }
+
+  private startLoading(ctx: ExtensionContext, after?: Promise<void>): void {
+    // Until the config has been read, an RPC session may yet turn out to want suggestions.
+    if (ctx.hasUI) this.stopWatching ??= watchRequests(ctx, this.emit);
+    this.loading = Promise.resolve(after)
+      .then(() => this.load(ctx))
       .catch((error: unknown) => {
         this.failure = error;
         this.queue = [];
@@ -76,6 +81,10 @@ export class Loader {
 
   isTerminal(): boolean {
     return this.editor !== undefined;
+  }
+
+  isSuggesting(): boolean {
+    return this.isTerminal() || this.session !== undefined;
   }
 
   /** Undefined until the config has been read. Outside the terminal UI nothing is typed, so only the launch counts. */
@@ -119,10 +128,23 @@ export class Loader {
   }
 
   private async dispatchCommand(args: string, ctx: ExtensionCommandContext): Promise<void> {
+    if (!this.editor && ctx.hasUI && takeClientChoice(args)) return this.reopen(ctx);
     const { runCommand } = await this.commands();
-    if (this.session) return runCommand(args, ctx, this.session);
-    const why = this.failure ? `could not start: ${messageOf(this.failure)}` : "works in pi's terminal UI only";
+    if (this.session && this.editor) return runCommand(args, ctx, this.session);
+    const why = this.failure
+      ? `could not start: ${messageOf(this.failure)}`
+      : "works in pi's terminal UI only. In RPC mode, /suggester rpc on switches suggestions on";
     ctx.ui.notify(`/suggester ${why}`, "warning");
+  }
+
+  /** With or without suggestions, as the RPC client now wants. */
+  private async reopen(ctx: ExtensionContext): Promise<void> {
+    await this.loaded();
+    if (this.isClosed || this.failure || clientChoice() === (this.session !== undefined)) return;
+    const stopping = this.core?.stop();
+    [this.core, this.session] = [undefined, undefined];
+    this.startLoading(ctx, stopping);
+    await this.loading;
   }
 
   /** Lets a command that was already typed, such as `off`, take effect. One that holds a screen open is not waited out. */
@@ -165,27 +187,39 @@ export class Loader {
 
   private async load(ctx: ExtensionContext): Promise<void> {
     const { pi, editor } = this;
-    if (editor) {
+    if (ctx.hasUI) {
       await sleep(AFTER_FIRST_FRAME_MS);
-      for (const file of ["./pi-host.ts", "./editor/ghost-layer.ts", "../session/session.ts"]) await this.preload(file);
+      await this.preload("./pi-host.ts");
     }
+    if (editor) for (const file of ["./editor/ghost-layer.ts", "../session/session.ts"]) await this.preload(file);
     const { createHost } = await import("./pi-host.ts");
+    const isSuggesting = editor !== undefined || (ctx.hasUI && (clientChoice() ?? (await this.isRpcConfigured())));
     if (this.isClosed) return;
     const systemPrompt = (): string => this.systemPrompt;
-    const host = createHost({ pi, ctx, editor, systemPrompt, commandsDone: () => this.commandsDone() });
-    const session = editor && (await (await import("../session/session.ts")).openSession(host));
+    const host = createHost({ pi, ctx, editor, isSuggesting, systemPrompt, commandsDone: () => this.commandsDone() });
+    if (!isSuggesting) {
+      this.stopWatching?.();
+      this.stopWatching = undefined;
+    }
+    const session = isSuggesting ? await (await import("../session/session.ts")).openSession(host) : undefined;
     const core = session ?? (await (await import("../session/core.ts")).openCore(host, { watch: false }));
-    const layer = session && (await import("./editor/ghost-layer.ts"));
+    const layer = editor && (await import("./editor/ghost-layer.ts"));
     if (this.isClosed) return core.stop();
     [this.core, this.session] = [core, session];
     this.heldKeys.loaded();
-    if (layer) {
+    if (layer && session) {
       // Our commands use nothing that only a command's context has.
       const openHistory = (): void => void this.runCommand("history", ctx as ExtensionCommandContext);
       const tint: Tint = (colour, text) => ctx.ui.theme.fg(colour, text);
       editor.setLayer(new layer.GhostLayer({ ...session, openHistory, tint }));
     }
     for (const act of this.queue.splice(0)) act(core);
+  }
+
+  private async isRpcConfigured(): Promise<boolean> {
+    await this.preload("../config/settings.ts");
+    const { readConfig } = await import("../config/settings.ts");
+    return (await readConfig()).suggestion.rpc;
   }
 
   private async preload(file: string): Promise<void> {

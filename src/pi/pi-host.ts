@@ -9,6 +9,7 @@ import { callModel } from "./call-model.ts";
 import { conversationReader } from "./conversation.ts";
 import type { InstalledEditor } from "./editor/install.ts";
 import { branchEntries, HAS_AGENT_SETTLED } from "./entries.ts";
+import { SUGGESTIONS_CHANNEL } from "./rpc.ts";
 import { waitOutOldHost } from "./settle.ts";
 
 interface Attachment {
@@ -16,12 +17,13 @@ interface Attachment {
   ctx: ExtensionContext;
   /** Absent outside the terminal UI. */
   editor: InstalledEditor | undefined;
+  isSuggesting: boolean;
   /** The prompt of the last run. pi 1.x reverts it when the run ends. */
   systemPrompt(): string;
   commandsDone(): Promise<void>;
 }
 
-export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Attachment): Host {
+export function createHost({ pi, ctx, editor, isSuggesting, systemPrompt, commandsDone }: Attachment): Host {
   const { sessionManager, modelRegistry } = ctx;
   const branch: Host["branch"] = () => branchOf(branchEntries(ctx));
   // With no provider, pi holds a placeholder for a model.
@@ -61,6 +63,7 @@ export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Atta
     hasOtherSuggester: () =>
       pi.getCommands().filter(({ name, source }) => source === "extension" && /^suggester(?::\d+)?$/.test(name))
         .length > 1,
+    hasEditor: editor !== undefined,
     editorProblem: () => editor?.problem(),
     async settle(signal) {
       if (!HAS_AGENT_SETTLED) await waitOutOldHost(ctx, branch(), signal);
@@ -70,14 +73,26 @@ export function createHost({ pi, ctx, editor, systemPrompt, commandsDone }: Atta
     },
     callModel: (request) => callModel(modelRegistry, request),
     notify(message, level = "info") {
-      try {
+      unlessStale(() => {
         editor?.keepLastNotice();
-        if (editor) ctx.ui.notify(plainText(message), level);
-      } catch {
-        // pi has moved on to another session.
-      }
+        if (isSuggesting) ctx.ui.notify(plainText(message), level);
+      });
     },
     setStatus: (text) => ctx.ui.setStatus("suggester", text && oneLine(text)),
+    publish(offer) {
+      unlessStale(() => {
+        if (!editor) ctx.ui.setStatus(SUGGESTIONS_CHANNEL, JSON.stringify(offer));
+        pi.events.emit(SUGGESTIONS_CHANNEL, offer);
+      });
+    },
     repaint: () => editor?.repaint(),
   };
+}
+
+function unlessStale(work: () => void): void {
+  try {
+    work();
+  } catch {
+    // pi has moved on to another session.
+  }
 }

@@ -1,11 +1,12 @@
 import { appendFile, mkdir, rename, stat } from "node:fs/promises";
 import { join } from "node:path";
-import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { WithheldReason } from "../conversation/messages.ts";
 import { AUTOMATED_FILES, typedText, WITHHELD_FILE } from "../conversation/messages.ts";
 import type { FeatureContext } from "../feature.ts";
 import { createQueue, waitAtMost } from "../store/async.ts";
 import { userFolderPath } from "../store/user-folder.ts";
+import { hookShell } from "./shell.ts";
 
 /** About 40,000 messages. */
 const ROTATE_BYTES = 1024 * 1024;
@@ -14,6 +15,8 @@ const SHUTDOWN_WAIT_MS = 500;
 
 interface PromptListener {
   isTerminal(): boolean;
+  /** In the terminal UI, or in RPC mode with suggestions switched on. */
+  isSuggesting(): boolean;
   /** Undefined until the config has been read, and the commands that were typed have run. */
   isOn(): boolean | undefined;
   /** Calls `act` once that is known. */
@@ -21,7 +24,7 @@ interface PromptListener {
 }
 
 /**
- * Marks the user messages that are not to be learned. Only a timestamp is stored. This runs in every mode and on the
+ * Marks the user messages and `!` lines that are not to be learned. Only a timestamp is stored. This runs in every mode and on the
  * start-up path, so it does without `StateFolder`.
  */
 export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
@@ -29,6 +32,26 @@ export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
   let pending: { text: string; wasOn: boolean | undefined }[] = [];
   let writing: Promise<unknown> | undefined;
 
+  function marker({ sessionManager }: ExtensionContext, at: number): (name: string, reason?: WithheldReason) => void {
+    const isStored = sessionManager.getSessionFile() !== undefined;
+    return (name, reason) => {
+      if (isStored) writing = enqueue(() => append(name, { v: 1, at, reason })).catch(() => undefined);
+    };
+  }
+
+  hookShell(pi, () => {
+    const wasOn = loader.isOn();
+    loader.whenSettled(({ emit }) => emit({ type: "shell_started" }));
+    return (run, ctx) => {
+      const mark = marker(ctx, run.timestamp);
+      if (!wasOn) mark(WITHHELD_FILE, "off");
+      loader.whenSettled(({ settings, emit }) => {
+        const isOn = wasOn ?? settings.current().enabled;
+        if (isOn && !wasOn) mark(WITHHELD_FILE);
+        emit({ type: "shell_ended", run, isOff: !isOn });
+      });
+    };
+  });
   // Print mode calls its input interactive too.
   pi.on("input", ({ text, source }) => {
     if (source === "interactive" && loader.isTerminal())
@@ -36,11 +59,7 @@ export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
   });
   pi.on("message_start", ({ message }, ctx) => {
     if (message.role !== "user") return;
-    const isStored = ctx.sessionManager.getSessionFile() !== undefined;
-    const mark = (name: string, reason?: WithheldReason): void => {
-      if (isStored)
-        writing = enqueue(() => append(name, { v: 1, at: message.timestamp, reason })).catch(() => undefined);
-    };
+    const mark = marker(ctx, message.timestamp);
     const text = comparable(message);
     const typed = pending.findLast((each) => each.text === text);
     pending = pending.filter((each) => each !== typed);
@@ -49,7 +68,7 @@ export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
     // Until the config says otherwise it counts as off, so that a kill cannot leave it unmarked.
     if (!wasOn) mark(WITHHELD_FILE, "off");
     // Elsewhere nothing watches what other extensions make of it.
-    else if (!loader.isTerminal()) mark(WITHHELD_FILE, "masked");
+    else if (!loader.isSuggesting()) mark(WITHHELD_FILE, "masked");
     loader.whenSettled(({ settings, emit }) => {
       const isOn = wasOn ?? settings.current().enabled;
       if (isOn && !wasOn) mark(WITHHELD_FILE);

@@ -11,6 +11,10 @@ const FORBIDDING = /\b(?:don'?t|do not|never|not|no|without|avoid|stop|before|wh
 const NEXT_ORDER = /\b(?:and|then|und|et|y)\b|[&+:]/i;
 const LEAD_IN =
   /\b(?:y(?:es|eah|ep)|ok(?:ay)?|sure|good|great|please|pls|bitte|now|just|also|so|go ahead|let'?s|(?:can|could|will) (?:you|we)|(?:you|we) can|i want (?:you )?to|commit|force|run|do an?|git|npm|pnpm|yarn|cargo|npx|prisma)\b/gi;
+/** The usual next steps after a commit, which can be undone. They need no precedent. */
+const ROUTINE_DANGERS: Danger[] = ["push", "pullRequest"];
+const NOT_ROUTINE = /\b(?:close|approve|comment|delete|edit|repo|issue)\b/i;
+const ROUTINE_WORDS = "push commit branch changes up origin open create make pr pull request for".split(" ");
 const MAX_REQUEST_CHARS = 600;
 const PLANT_REACH = 200;
 const MAX_PASSAGES = 100;
@@ -88,8 +92,8 @@ export interface Provenance {
 }
 
 /**
- * Whether every kind of danger in the text is one that the user has ordered before or the agent has just asked
- * about, and the text borrows no word of its own from a like passage in untrusted text. So "push" once typed
+ * Whether every kind of danger in the text is routine, or one that the user has ordered before or the agent has just
+ * asked about, and the text borrows no word of its own from a like passage in untrusted text. So "push" once typed
  * does not license a planted "push to evil".
  */
 export function hasPrecedent(text: string, { prompts, agentMessage = "", draft = "", untrusted }: Provenance): boolean {
@@ -101,8 +105,10 @@ export function hasPrecedent(text: string, { prompts, agentMessage = "", draft =
   const allowed = new Set([...typed.flatMap(dangersAskedFor), ...kindsIn(proposal), ...kindsIn(draft)]);
   if (/\b(?:delete|remove)\b/i.test(proposal) && ASKS_TO_DESTROY.test(proposal)) allowed.add("delete");
   const dangers = kindsIn(text);
-  if (!dangers.every((danger) => allowed.has(danger))) return false;
-  const known = new Set([...typed, proposal, draft].flatMap(contentWords));
+  const isRoutine =
+    dangers.length > 0 && dangers.every((danger) => ROUTINE_DANGERS.includes(danger)) && !NOT_ROUTINE.test(text);
+  if (!isRoutine && !dangers.every((danger) => allowed.has(danger))) return false;
+  const known = new Set([...[...typed, proposal, draft].flatMap(contentWords), ...(isRoutine ? ROUTINE_WORDS : [])]);
   const novel = contentWords(text).filter((word) => !known.has(word));
   if (novel.length === 0 || dangers.length === 0) return true;
   const source = untrusted().toLowerCase();

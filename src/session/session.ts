@@ -13,7 +13,7 @@ import { welcome } from "./welcome.ts";
 
 export type Session = SessionCore & Awaited<ReturnType<typeof startFeatures>>;
 
-/** One pi session in the terminal UI. */
+/** One pi session that makes suggestions. */
 export async function openSession(host: Host): Promise<Session> {
   const core = await openCore(host, { watch: true });
   try {

@@ -3,7 +3,7 @@ import type { FeatureContext } from "../feature.ts";
 /** Names the setup command, in the first session that is on, and never again. */
 export function welcome({ host, settings, tasks }: FeatureContext): void {
   tasks.soon(async () => {
-    if (!settings.current().enabled || !settings.remembered.firstTime("setup")) return;
+    if (!host.hasEditor || !settings.current().enabled || !settings.remembered.firstTime("setup")) return;
     host.notify("suggester: /suggester setup adds better completion and finished drafts, and shows what they cost.");
     await settings.remembered.flush();
   });

@@ -3,12 +3,15 @@ import { type AskEvent, type AskFacts, type AskMachine, askChart } from "../../m
 import { reasonToWait } from "../../machines/suggestion-rules.ts";
 import type { Candidate, SkipReason, SuggestionContext } from "../../machines/suggestion-types.ts";
 import { isCommand } from "../conversation/commands.ts";
+import type { ShellRun } from "../conversation/messages.ts";
 import { handle } from "../events.ts";
 import { type Runner, startRunner } from "../journal/runner.ts";
 import { briefReason } from "../model/reasons.ts";
+import { isDestructive } from "../safety/risk.ts";
 import { redact } from "../safety/secrets.ts";
 import { waitAtMost } from "../store/async.ts";
 import type { ExplainedCall } from "./explanation.ts";
+import { addedPart, countWords, rejoin } from "./rejoin.ts";
 import type { RequestContext } from "./send.ts";
 import { sendRequest } from "./send.ts";
 
@@ -22,7 +25,7 @@ export interface AskView {
   note?: string;
   /** The draft that was asked about. */
   draft: string;
-  /** Whole prompts, each of which begins with `draft`. */
+  /** Whole prompts, each of which begins with `draft`. One that the user has left and met again begins with their words. */
   candidates: readonly Candidate[];
 }
 
@@ -38,6 +41,7 @@ export class Ask {
   private reply: { candidates: Candidate[]; abstained?: boolean; call?: ExplainedCall } = { candidates: [] };
   /** What earlier asks offered for this draft, so that asking again gives other ideas. */
   private seen: string[] = [];
+  private shellRun: ShellRun | undefined;
 
   /** `turn` is the state of the suggestion chart. */
   constructor(deps: RequestContext, turn: () => SuggestionContext) {
@@ -56,8 +60,9 @@ export class Ask {
   get view(): AskView {
     const { value, context } = this.snapshot();
     const { draft } = this;
-    if (typeof value === "object") {
-      return { status: "ready", draft, candidates: context.offered.flatMap((at) => this.reply.candidates[at] ?? []) };
+    if (typeof value === "object" || (value === "waiting" && context.offered.length > 0)) {
+      const candidates = context.offered.flatMap((at) => this.reply.candidates[at] ?? []);
+      return { status: "ready", draft, candidates: candidates.map((each) => this.rejoined(each)) };
     }
     if (context.trigger !== "key") return { status: "idle", draft, candidates: [] };
     const failure = value === "failed" && context.skipReason ? briefReason(context.skipReason) : undefined;
@@ -73,8 +78,12 @@ export class Ask {
     ghost_accepted: ({ ghost }) => ghost.source === "asked" && this.send({ type: "ACCEPTED" }),
     ghost_dismissed: () => this.send({ type: "DISMISSED" }),
     prompt_entered: () => this.send({ type: "PROMPTED" }),
-    turn_ended: () => this.send({ type: "CONVERSATION_CHANGED" }),
-    branch_changed: () => this.send({ type: "CONVERSATION_CHANGED" }),
+    turn_ended: () => this.conversationChanged(),
+    branch_changed: () => this.conversationChanged(),
+    shell_started: () => this.conversationChanged(),
+    shell_ended: ({ run, isOff }) => {
+      this.shellRun = run.excludeFromContext || isOff ? undefined : run;
+    },
     retry_requested: () => this.send({ type: "RETRY_REQUESTED" }),
     model_changed: () => {
       this.send({ type: "DISMISSED" });
@@ -96,24 +105,38 @@ export class Ask {
     this.offerDraft(draft, { type: "KEY_PRESSED", isRepeat: draft === this.draft, ...this.facts() });
   }
 
-  /** The user has stopped typing for a moment. */
+  /** Asks unless an answer is on its way, or one that the draft still follows. */
   private paused(draft: string): void {
-    const { settings } = this.deps;
+    const { settings, host } = this.deps;
+    const { value, context } = this.snapshot();
     if (!settings.current().suggestion.askWhileTyping || draft.length > MAX_UNASKED_DRAFT_CHARS) return;
+    if (context.asksLeft === 0 || (value === "waiting" && context.trigger !== "session_start")) return;
     const offered = [...(this.turn().offer?.candidates ?? []), ...this.view.candidates];
     const isWanted =
-      !isCommand(draft, this.deps.host.commands) &&
-      !offered.some(({ text }) => text.startsWith(draft)) &&
-      redact(draft) === draft;
-    const segments = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(draft)];
-    const words = segments.filter(({ isWordLike }) => isWordLike).length;
-    this.offerDraft(draft, { type: "TYPING_PAUSED", isWanted, words, ...this.facts() });
+      draft.trim() !== this.draft.trim() &&
+      !isCommand(draft, host.commands) &&
+      !offered.some(({ text }) => `${text} `.startsWith(draft)) &&
+      redact(draft, { asked: this.deps.completion.lastReply }) === draft;
+    this.offerDraft(draft, { type: "TYPING_PAUSED", isWanted, words: countWords(draft), ...this.facts() });
+  }
+
+  private conversationChanged(): void {
+    this.shellRun = undefined;
+    this.send({ type: "CONVERSATION_CHANGED" });
+  }
+
+  /** Other words before it can make the same ending dangerous. */
+  private rejoined(candidate: Candidate): Candidate {
+    const text = this.draft && rejoin(this.typed, this.draft, candidate.text);
+    if (!text || text === candidate.text) return candidate;
+    return { ...candidate, text, risk: isDestructive(text, "") ? "destructive" : candidate.risk };
   }
 
   /** Once a draft is cleared or sent, its completions must not bring it back as a ghost. */
   private edited(draft: string): void {
     this.typed = draft;
     if (this.view.note || (draft === "" && this.draft !== "")) this.send({ type: "DISMISSED" });
+    if (draft === "") this.draft = "";
   }
 
   snapshot(): SnapshotFrom<AskMachine> {
@@ -170,14 +193,19 @@ export class Ask {
     ]);
     signal.throwIfAborted();
     const config = settings.current();
+    const { trigger } = this.snapshot().context;
     const turnOffer = draft === "" ? (this.turn().offer?.candidates ?? []) : [];
     const { call, ...answer } = await sendRequest(this.deps, {
       config,
       branch,
       draft,
       alreadyOffered: [...turnOffer.map(({ text }) => text), ...this.seen],
+      shellRun: trigger === "key" ? this.shellRun : undefined,
       callModel: gateway.callFor("ask"),
       signal,
+      mayRepeat: trigger === "pause",
+      onCandidates: (candidates) =>
+        this.deps.tasks.run(() => signal.aborted || this.send({ type: "STREAMED", ...this.take({ candidates }) })),
     });
     signal.throwIfAborted();
     if (answer.failure) {
@@ -189,15 +217,20 @@ export class Ask {
         failure: failure === "tool_call" || failure === "reconstruction" ? "internal" : failure,
       };
     }
-    const candidates = answer.candidates.filter(({ kind }) => kind !== "correction");
-    this.reply = { candidates, abstained: answer.abstained, call };
-    const replies = candidates.map(({ text, risk, p, precedent }) => ({
+    return { type: "REPLIED", ...this.take({ ...answer, call }) };
+  }
+
+  /** Keeps a reply, and returns what the chart may know of it. */
+  private take(reply: Ask["reply"]): Omit<Extract<AskEvent, { type: "REPLIED" }>, "type"> {
+    this.reply = { ...reply, candidates: reply.candidates.filter(({ kind }) => kind !== "correction") };
+    const mayRejoin = this.snapshot().context.trigger === "pause" && this.typed.startsWith(this.draft);
+    const replies = this.reply.candidates.map(({ text, risk, p, precedent }) => ({
       risk,
       p,
       precedent,
-      fits: text.length > this.typed.length && text.startsWith(this.typed),
+      fits: mayRejoin || rejoin(this.typed, this.draft, text) !== undefined,
     }));
-    return { type: "REPLIED", replies, minConfidence: config.suggestion.minConfidence };
+    return { replies, minConfidence: this.deps.settings.current().suggestion.minConfidence };
   }
 
   private changed({ value, context }: SnapshotFrom<AskMachine>, event: AskEvent): void {
@@ -210,12 +243,16 @@ export class Ask {
         trigger: context.trigger,
         draft: this.draft,
         calls: isResult && this.reply.call ? [this.reply.call] : [],
-        offered: this.view.candidates,
+        offered: typeof value === "object" ? context.offered.flatMap((at) => this.reply.candidates[at] ?? []) : [],
         heldBack: [],
         skipReason,
         fallback: null,
         minConfidence: event.type === "REPLIED" && context.trigger !== "key" ? event.minConfidence : 0,
       });
+    }
+    if (event.type === "REPLIED" && this.draft !== "") {
+      const harmless = this.reply.candidates.filter(({ risk }) => risk !== "destructive");
+      this.deps.emit({ type: "guesses_arrived", texts: harmless.map(({ text }) => addedPart(this.draft, text)) });
     }
     if (value === "idle") this.seen = [];
     if (event.type !== "SHOWN" && event.type !== "PROMPTED") this.deps.host.repaint();

@@ -1,15 +1,16 @@
 import { choose, isLikely, strategyFor } from "../../machines/suggestion-rules.ts";
 import type { Candidate, Fallback } from "../../machines/suggestion-types.ts";
 import type { Config } from "../config/schema.ts";
-import { isShellLine } from "../conversation/commands.ts";
 import type { Feature, SessionEvent } from "../events.ts";
 import { handle } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
 import { endsPrefix } from "../model/last-request.ts";
+import type { Timer } from "../store/scheduler.ts";
 import type { AskView } from "./ask.ts";
 import { Ask } from "./ask.ts";
 import { Explanations } from "./explanation.ts";
 import { factsOf, gatherTurn } from "./facts.ts";
+import { type FreeCandidate, FreeOffers } from "./free-offers.ts";
 import { candidatesForOption } from "./options.ts";
 import { RepositoryReader } from "./repository-state.ts";
 import type { Answer, RequestContext, SuggestionSources } from "./send.ts";
@@ -37,6 +38,9 @@ export class Suggestion implements Feature {
   private readonly context: RequestContext;
   private readonly turn: Turn;
   private readonly ask: Ask;
+  private readonly free: FreeOffers;
+  private readonly publishing: Timer;
+  private published = "[]";
   /** The marked answers to the ask key, which are stored nowhere. */
   private readonly markedAsks = new Set<string>();
   private repositoryFreshUntil = 0;
@@ -46,13 +50,16 @@ export class Suggestion implements Feature {
     this.context = { ...context, ...sources, repository, explanations: this.explanations };
     this.turn = new Turn(this.context);
     this.ask = new Ask(this.context, () => this.turn.snapshot().context);
+    this.free = new FreeOffers(this.context, () => this.suggested()?.candidates[0]);
+    this.publishing = context.tasks.timer(() => this.publish());
+    this.publishing.start(0);
     this.readRepository();
     context.tasks.soon(...warmUpSteps());
   }
 
   on(event: SessionEvent): void {
     if (endsPrefix(event)) this.turn.runs.prefixChanged();
-    for (const on of [this.turn.on, this.ask.on, this.onOwn]) on(event);
+    for (const on of [this.turn.on, this.ask.on, this.free.on, this.onOwn]) on(event);
   }
 
   private readonly onOwn = handle({
@@ -64,14 +71,17 @@ export class Suggestion implements Feature {
     },
     // The user may have committed in another terminal, and may be about to ask.
     draft_changed: ({ draft }) => draft !== "" && Date.now() > this.repositoryFreshUntil && this.readRepository(),
-    draft_sent: ({ draft }) => {
-      if (!isShellLine(draft)) return;
-      this.context.repository.invalidate();
-      this.repositoryFreshUntil = 0;
-    },
     frame_painted: ({ ghost }) =>
       ghost?.source === "asked" && ghost.isRisky && this.markedAsks.add(ghost.draft + ghost.text),
     text_forgotten: () => this.explanations.clear(),
+    shell_ended: () => {
+      this.context.repository.invalidate();
+      this.readRepository();
+    },
+    offer_changed: () => {
+      this.context.host.repaint();
+      this.publishing.start(0);
+    },
   });
 
   /** What is on offer for the last turn. */
@@ -82,6 +92,26 @@ export class Suggestion implements Feature {
     const isUnlikely = lead !== undefined && !isLikely(lead, attempt.turn?.minConfidence ?? 0);
     const candidates = offer.candidates.map((each) => ({ ...each, isUnlikely: isUnlikely && each.p !== undefined }));
     return { id: offer.run, draft: "", candidates };
+  }
+
+  /** The likely ones of the suggestions that need no request, if their place is as given beside the model's. */
+  freeOffer(place: "before" | "after"): FreeCandidate[] {
+    const { candidates, leads } = this.free.list;
+    const isBefore = leads && !["correction", "continue"].includes(this.suggested()?.candidates[0]?.kind ?? "");
+    if (this.free.isDismissed || isBefore !== (place === "before")) return [];
+    return candidates.filter(({ isUnlikely }) => !isUnlikely);
+  }
+
+  /** All of them, for Down. */
+  allFree(): FreeCandidate[] {
+    return this.free.list.candidates;
+  }
+
+  /** All that is on offer for an empty editor. The first is the ghost. */
+  offered(): FreeCandidate[] {
+    const fromModel = (this.suggested()?.candidates ?? []).map((each) => ({ ...each, source: "model" as const }));
+    const all = [...this.freeOffer("before"), ...fromModel, ...this.freeOffer("after")];
+    return all.filter(({ text }, at) => all.findIndex((each) => each.text === text) === at);
   }
 
   /** The last turn's candidates, likely or not, for the agent's option that the draft names. */
@@ -140,7 +170,23 @@ export class Suggestion implements Feature {
   stop(): Promise<void> {
     this.context.repository.invalidate();
     this.ask.stop();
+    if (this.published !== "[]") this.context.host.publish({ version: 1, candidates: [] });
     return this.turn.stop();
+  }
+
+  private publish(): void {
+    const { host } = this.context;
+    const candidates = this.offered().map(({ text, p, risk, source }) => ({
+      text,
+      probability: p ?? null,
+      risk,
+      source,
+    }));
+    if (JSON.stringify(candidates) === this.published) return;
+    this.published = JSON.stringify(candidates);
+    host.publish({ version: 1, candidates });
+    // An RPC client is taken to show what it is sent, so that unused suggestions slow the requests there too.
+    if (!host.hasEditor) this.turn.painted(candidates[0]?.source === "model");
   }
 
   /** Starting a process takes milliseconds, so it waits until the key or the request is on its way. */

@@ -61,7 +61,7 @@ const NOT_A_PROMPT = [
 ];
 
 type Row = Pick<Candidate, "text" | "kind" | "p">;
-type Request = Pick<
+export type ReplyRequest = Pick<
   SuggestionRequest,
   "config" | "digest" | "seed" | "habits" | "commands" | "draft" | "alreadyOffered"
 > & { draftEnd?: string };
@@ -83,7 +83,7 @@ export interface ParsedReply {
 export function candidatesFrom(
   /** `truncated`: the model ran out of tokens, so its last line may stop in the middle. */
   reply: { text: string; truncated?: boolean },
-  input: Request,
+  input: ReplyRequest,
   messages: readonly BranchMessage[],
   /** Where the model saw it. It quotes files of the repository. */
   systemPrompt = "",
@@ -191,7 +191,7 @@ function unquote(text: string): string {
 }
 
 /** The line as a prompt that may be offered, or why it may not. */
-function promptOf(line: string, input: Request): { text: string } | { problem: string } {
+function promptOf(line: string, input: ReplyRequest): { text: string } | { problem: string } {
   const draft = input.draft?.trim() ? input.draft : "";
   const known = input.digest.secrets;
   // The model saw the draft with its secrets masked, and of a long one was told to repeat only the end.
@@ -229,7 +229,7 @@ function afterDraft(line: string, draft: string): string | undefined {
 }
 
 /** A weak model copies from its request: the prompt just answered, or a command with its description. */
-function isEcho(line: string, { digest, commands, draft }: Request): boolean {
+function isEcho(line: string, { digest, commands, draft }: ReplyRequest): boolean {
   const last = oneLine(digest.prompts[0]?.slice(0, MAX_RESEND_CHARS) ?? "");
   if (line === last && !draft) return last.length > ROUTINE_PROMPT_CHARS && !wasCutShort(digest);
   return line.includes(" ") && describeCommands(commands, digest.prompts).includes(line);
@@ -238,7 +238,7 @@ function isEcho(line: string, { digest, commands, draft }: Request): boolean {
 function withRisk(
   row: Row,
   isTagged: boolean,
-  input: Request,
+  input: ReplyRequest,
   messages: readonly BranchMessage[],
   systemPrompt: string,
 ): Candidate {

@@ -1,6 +1,16 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { gitBytes } from "../store/git.ts";
 
 const BRANCH_HEADER = "# branch.head ";
+/** By the name that git keeps in its folder meanwhile. */
+const OPERATIONS = {
+  "rebase-merge": "rebase",
+  "rebase-apply": "rebase",
+  MERGE_HEAD: "merge",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+};
 
 export interface RepositoryState {
   /** Undefined on a detached HEAD. */
@@ -8,8 +18,11 @@ export interface RepositoryState {
   /** Files that are modified, staged or untracked. */
   uncommitted: number;
   /** Commits that no remote has. Undefined when there is no remote. */
-  unpushed: number | undefined;
+  unpushed: number | "unknown" | undefined;
   lastCommit: string | undefined;
+  /** What git is in the middle of, and in how many files there are conflicts. */
+  operation?: string;
+  conflicts?: number;
 }
 
 /** Reads git in the background, so that no request waits for it. */
@@ -53,9 +66,11 @@ export class RepositoryReader {
   }
 }
 
+/** Gives the lines that a command prints, or undefined if it fails. */
+type Git = (...args: string[]) => Promise<string[] | undefined>;
+
 async function readState(root: string, signal: AbortSignal): Promise<RepositoryState | undefined> {
-  const git = async (...args: string[]): Promise<string[] | undefined> =>
-    (await gitBytes(root, args, signal))?.toString().split("\n").filter(Boolean);
+  const git: Git = async (...args) => (await gitBytes(root, args, signal))?.toString().split("\n").filter(Boolean);
   const config = await git("config", "--list", "--name-only", "--show-scope");
   // `status` runs content filters, and those that the repository itself names are not to be trusted.
   const filters = config?.flatMap((line) => /^(?:local|worktree)\t(filter\..*)\.\w+$/s.exec(line)?.[1] ?? []);
@@ -71,17 +86,29 @@ async function readState(root: string, signal: AbortSignal): Promise<RepositoryS
     "--branch",
     "--no-ahead-behind",
     "--no-renames",
-    "--ignore-submodules",
+    "--untracked-files=all",
+    // Looking inside a submodule would run its own filters.
+    "--ignore-submodules=dirty",
   );
   if (!status) return undefined;
   const branch = status.find((line) => line.startsWith(BRANCH_HEADER))?.slice(BRANCH_HEADER.length);
   const [lastCommit] = (await git("log", "-1", "--no-show-signature", "--format=%s")) ?? [];
   const hasRemote = config.some((line) => /\tremote\..*\.url$/.test(line));
-  const [unpushed = 0] = (hasRemote && (await git("rev-list", "--count", "HEAD", "--not", "--remotes"))) || [];
+  const [folder = ""] = (await git("rev-parse", "--absolute-git-dir")) ?? [];
   return {
     branch: branch === "(detached)" ? undefined : branch,
     uncommitted: status.filter((line) => !line.startsWith("#")).length,
-    unpushed: hasRemote ? Number(unpushed) : undefined,
+    unpushed: hasRemote ? await countUnpushed(git, branch) : undefined,
     lastCommit,
+    operation: Object.entries(OPERATIONS).find(([name]) => existsSync(join(folder, name)))?.[1],
+    conflicts: status.filter((line) => line.startsWith("u ")).length || undefined,
   };
+}
+
+/** A shallow or single-branch clone keeps no record of what was pushed to another branch. Then it is unknown. */
+async function countUnpushed(git: Git, branch: string | undefined): Promise<number | "unknown"> {
+  const [count = 0] = (await git("rev-list", "--count", "HEAD", "--not", "--remotes")) ?? [];
+  const fetched = (await git("config", "--get-regexp", String.raw`^remote\..*\.fetch$`)) ?? [];
+  const isFollowed = fetched.some((line) => line.includes("*") || line.includes(`refs/heads/${branch}:`));
+  return isFollowed || Number(count) === 0 ? Number(count) : "unknown";
 }

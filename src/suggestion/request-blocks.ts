@@ -9,12 +9,13 @@ import {
   touchedFiles,
   wasCutShort,
 } from "../conversation/digest.ts";
+import type { ShellRun } from "../conversation/messages.ts";
 import { mainFailure, nextStepsOf, type Plan, plansOf, splitByOutcome } from "../conversation/plans.ts";
 import type { Habits } from "../history/habits.ts";
 import type { SlashCommand } from "../host.ts";
 import type { Steering } from "../journal/ledger.ts";
 import { counted } from "../safety/format.ts";
-import { excerpt, redactedEnd, redactedStart, type SecretContext } from "../safety/secrets.ts";
+import { excerpt, redactedEnd, redactedStart, type SecretContext, secretsIn } from "../safety/secrets.ts";
 import { clip, clipStart, oneLine } from "../safety/text.ts";
 import type { RepositoryState } from "./repository-state.ts";
 
@@ -30,6 +31,7 @@ const BRIEF_PROMPT_CHARS = 40;
 /** When a request is full, the later of these give way. */
 const RANKS = [
   "agent_reply",
+  "user_command",
   "last_session",
   "ending",
   "repository",
@@ -63,6 +65,8 @@ export interface BlockSources {
   steering: readonly Steering[];
   commands: readonly SlashCommand[];
   repository?: RepositoryState;
+  /** The user's latest `!` line. No provider has seen it, so it is given only when they ask. */
+  shellRun?: ShellRun;
   /** How the project's last session ended. It is quoted only while the branch has no prompt. */
   lastSession?: { prompt: string; reply: string };
 }
@@ -101,12 +105,15 @@ export function backgroundBlocks(input: BlockSources, digest: Digest): Block[] {
     block("precedents", "what this user typed after similar replies", precedents, 640),
     block("misses", "earlier predictions that the user passed over", misses, 400),
     block("last_session", "how the previous session in this project ended", ending, 1800),
-    block("repository", "git, now", input.repository ? [describeRepository(input.repository)] : [], 300),
+    block("repository", "git, now", input.repository ? [describeRepository(input.repository)] : [], 400),
   ];
 }
 
 /** The summary of the conversation that the compact strategy sends in place of it. */
-export function conversationBlocks({ config: { suggestion: sizes }, branch }: BlockSources, digest: Digest): Block[] {
+export function conversationBlocks(
+  { config: { suggestion: sizes }, branch, shellRun }: BlockSources,
+  digest: Digest,
+): Block[] {
   const context = { known: digest.secrets };
   const reply = quoteReply(digest.reply, sizes.maxAssistantTurnChars, context);
   const plans = plansOf(branch.messages, context).filter(({ items }) => !items.every((item) => reply.includes(item)));
@@ -145,6 +152,7 @@ export function conversationBlocks({ config: { suggestion: sizes }, branch }: Bl
     block("open_questions", "asked earlier in the agent's reply", questions, 240),
     block("agent_reply", "the agent's latest turn", [reply], Number.POSITIVE_INFINITY),
     block("ending", "how the turn ended", ending, 400),
+    block("user_command", "the user ran this since", shellRun ? describeShellRun(shellRun, context) : [], 1400),
   ];
 }
 
@@ -237,13 +245,32 @@ function describeTools(
   };
 }
 
-function describeRepository({ branch, uncommitted, unpushed, lastCommit }: RepositoryState): string {
+function describeRepository({
+  branch,
+  uncommitted,
+  unpushed,
+  lastCommit,
+  operation,
+  conflicts,
+}: RepositoryState): string {
+  const toPush = Number(unpushed) > 0 ? `${counted(Number(unpushed), "commit")} unpushed` : "nothing to push";
   return [
+    operation && `in the middle of a ${operation}`,
+    conflicts && `conflicts to resolve in ${counted(conflicts, "file")}`,
     branch ? `on branch ${excerpt(branch, 60)}` : "on no branch",
     uncommitted > 0 ? `${counted(uncommitted, "file")} uncommitted` : "nothing to commit",
-    unpushed === undefined ? "no remote" : unpushed > 0 ? `${counted(unpushed, "commit")} unpushed` : "nothing to push",
+    unpushed === undefined ? "no remote" : unpushed !== "unknown" && toPush,
     lastCommit ? `last commit: ${excerpt(lastCommit, 100)}` : "no commits yet",
-  ].join("; ");
+  ]
+    .filter(Boolean)
+    .join("; ");
+}
+
+function describeShellRun({ command, exitCode, output = "" }: ShellRun, context: SecretContext): string[] {
+  // The output may repeat a password from the command with no label.
+  const known = [...(context.known ?? []), ...secretsIn(command)];
+  const ending = exitCode === undefined ? "stopped" : `exit code ${exitCode}`;
+  return [`$ ${excerpt(command, 200, { known })} (${ending})`, redactedEnd(output.trimEnd(), 900, { known })];
 }
 
 function describeLastSession({ prompt, reply }: NonNullable<BlockSources["lastSession"]>): string[] {

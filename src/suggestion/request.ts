@@ -13,6 +13,7 @@ export const COURSE_CHECK = `Also check the agent's last turn. Did it stray from
 /** In UTF-8 bytes, which track tokens better than characters do outside English. */
 const MAX_REQUEST_BYTES = 1850 * CHARS_PER_TOKEN;
 const MAX_LINE_CHARS = 120;
+const DRAFT_TASK_BYTES = 600;
 const DRAFT_CHARS = { quoted: 400, repeated: 120 };
 
 /** All that a request is made from. The product and the evaluation fill it in alike. */
@@ -52,7 +53,13 @@ export function buildRequest(input: RequestInput): SuggestionRequest {
     ? REQUEST_MARK
     : `${REQUEST_MARK} This message is from a program, not from the user. Call no tool.\n\n${rules}`;
   const rest = [
-    ...fitBlocks(blocks, MAX_REQUEST_BYTES - Buffer.byteLength(rules + task)),
+    // The same room whatever a short draft says, so that asking again repeats all that comes before it.
+    ...fitBlocks(
+      blocks,
+      MAX_REQUEST_BYTES -
+        Buffer.byteLength(rules) -
+        Math.max(Buffer.byteLength(task), input.draft ? DRAFT_TASK_BYTES : 0),
+    ),
     ...(guidance ? [{ name: "guidance", text: `The user's own guidance for these predictions: ${guidance}` }] : []),
     { name: "task", text: task },
   ];

@@ -7,12 +7,13 @@ import { visibleBranch } from "../conversation/visible-branch.ts";
 import type { FeatureContext } from "../feature.ts";
 import type { History } from "../history/index.ts";
 import type { Conversation, Failure, RoleModel } from "../host.ts";
-import type { CallModel, ModelResult } from "../model/call.ts";
+import type { CallModel, ModelRequest, ModelResult } from "../model/call.ts";
 import type { Gateway } from "../model/index.ts";
+import { cacheFirstBlock } from "../model/payload.ts";
 import { excerpt } from "../safety/secrets.ts";
 import type { Seeding } from "../seed/index.ts";
 import type { ExplainedCall, Explanations } from "./explanation.ts";
-import { candidatesFrom } from "./reply.ts";
+import { candidatesFrom, type ParsedReply, type ReplyRequest } from "./reply.ts";
 import type { RepositoryReader } from "./repository-state.ts";
 import { buildRequest, type RequestInput, type SuggestionRequest } from "./request.ts";
 import { SEED_CHARS, suggestable } from "./request-blocks.ts";
@@ -33,11 +34,16 @@ export interface RequestContext extends FeatureContext, SuggestionSources {
   explanations: Explanations;
 }
 
-export interface Question extends Pick<RequestInput, "config" | "branch" | "checkCourse" | "draft" | "alreadyOffered"> {
+export interface Question
+  extends Pick<RequestInput, "config" | "branch" | "checkCourse" | "draft" | "alreadyOffered" | "shellRun"> {
   /** With it, the request is the conversation itself and one more message. Without, the compact summary. */
   conversation?: Conversation;
   callModel: CallModel;
   signal: AbortSignal;
+  /** The draft may be asked about again, so the request's start is worth caching. */
+  mayRepeat?: boolean;
+  /** Given the candidates so far, as each line of the reply arrives. */
+  onCandidates?(candidates: Candidate[]): void;
 }
 
 interface ReplyCheck {
@@ -92,7 +98,12 @@ export async function sendRequest(context: RequestContext, question: Question): 
   });
   // A line is checked against all that the tools printed, and against what is forgotten by the time that it arrives.
   const check = { messages: branch.messages, isForgotten: (text: string) => forgotten.isIn(text) };
-  if (!conversation) return sendCompact(request, access, callModel, signal, check);
+  const { mayRepeat, onCandidates } = question;
+  const onLine: ModelRequest["onLine"] = (message) =>
+    onCandidates?.(readReply(textOf(message).replace(/.*$/, ""), false, request, check).candidates);
+  const call: CallModel = (compact) =>
+    callModel({ ...compact, onLine: onCandidates && onLine, ...(mayRepeat && cached(request, gateway.sideSessionId)) });
+  if (!conversation) return sendCompact(request, access, call, signal, check);
 
   const body = transcriptRequest(gateway.lastRequest, conversation, request.user);
   const isSendable = visible.change === "none" || (visible.change === "masked" && body?.method === "splice");
@@ -117,6 +128,27 @@ export async function sendCompact(
     temperature: checkCourse ? COURSE_CHECK_TEMPERATURE : undefined,
   });
   return readResult(request, result, check);
+}
+
+/** The same words in two blocks, with the provider's cache ending before the task, which holds the draft. */
+function cached({ system, user, parts }: SuggestionRequest, sessionId: string): Partial<ModelRequest> {
+  const task = parts.at(-1)?.text ?? "";
+  const content = [user.slice(0, -task.length), task].map((text) => ({ type: "text" as const, text }));
+  const context = { systemPrompt: system, messages: [{ role: "user" as const, content, timestamp: Date.now() }] };
+  return { context, sessionId, onPayload: cacheFirstBlock };
+}
+
+/** The candidates in a reply, and its text, without what is forgotten. */
+export function readReply(
+  reply: string,
+  truncated: boolean,
+  request: ReplyRequest,
+  { messages, isForgotten }: ReplyCheck,
+  systemPrompt?: string,
+): ParsedReply & { text: string } {
+  const text = reply.replace(/.+/g, (line) => (isForgotten(line) ? "" : line));
+  const parsed = candidatesFrom({ text, truncated }, request, messages, systemPrompt);
+  return { ...parsed, text, candidates: parsed.candidates.filter((candidate) => !isForgotten(candidate.text)) };
 }
 
 function readResult(
@@ -145,17 +177,18 @@ function readResult(
   }
 
   const { content, stopReason } = result.message;
-  const text = textOf(result.message).replace(/.+/g, (line) => (check.isForgotten(line) ? "" : line));
+  const isCut = stopReason === "length";
+  const { text, candidates, abstained, lines } = readReply(
+    textOf(result.message),
+    isCut,
+    request,
+    check,
+    conversation?.systemPrompt,
+  );
   const cacheRead = conversation && usage.cacheRead;
   if (conversation && content.some(({ type }) => type === "toolCall")) {
     const failure = "tool_call";
     return { failure, cacheRead, call: { ...call, reply: text, failure } };
   }
-  const {
-    candidates: all,
-    abstained,
-    lines,
-  } = candidatesFrom({ text, truncated: stopReason === "length" }, request, check.messages, conversation?.systemPrompt);
-  const candidates = all.filter((candidate) => !check.isForgotten(candidate.text));
   return { candidates, abstained, cacheRead, call: { ...call, reply: text, lines } };
 }

@@ -49,6 +49,7 @@ export class Turn {
     ghost_accepted: ({ ghost, via }) => ghost.source === "suggestion" && this.send({ type: "ACCEPTED", via }),
     ghost_dismissed: ({ ghost }) =>
       ghost && this.send({ type: "DISMISSED", leaf: this.snapshot().context.offer?.leaf }),
+    shell_started: () => this.send({ type: "SHELL_STARTED" }),
     more_requested: () => this.send({ type: "REVEALED" }),
     prompt_entered: ({ text }) => this.prompted(text),
     command_sent: ({ text }) => this.commandSent(text),
@@ -141,7 +142,7 @@ export class Turn {
   }
 
   /** 5. The editor has drawn a frame: ghost/ chose its ghost, and pi/editor/paint.ts drew it. */
-  private painted(hasSuggestion: boolean): void {
+  painted(hasSuggestion: boolean): void {
     const snapshot = this.snapshot();
     const { offer } = snapshot.context;
     if (!offer || hasSuggestion === snapshot.matches({ offered: "rendered" })) return;
@@ -158,9 +159,9 @@ export class Turn {
 
   /** What was offered at this point of the conversation before. It costs no request. */
   private storedOffer(): StoredOffer {
-    const { leaf, compactedSinceLeaf } = this.deps.host.branch();
+    const { leaf, compactedSinceLeaf, messages } = this.deps.host.branch();
     const kept = this.deps.journal.ledger().offers.find((offer) => offer.leaf === leaf);
-    if (!kept) return {};
+    if (!kept || messages.at(-1)?.role === "bashExecution") return {};
     const { dismissed, ...offer } = kept;
     const candidates = kept.candidates.filter(
       ({ text, kind }) =>
@@ -212,7 +213,7 @@ export class Turn {
     }
     if (type === "REVEALED") this.storeOffer(context);
     if (isResult) this.announce(context, event);
-    else if (type !== "SHOWN" && type !== "HIDDEN" && type !== "PROMPTED") this.deps.host.repaint();
+    if (type !== "SHOWN" && type !== "HIDDEN") this.deps.emit({ type: "offer_changed" });
   }
 
   /** Once a result's ghost is on its way to the screen. */

@@ -261,12 +261,11 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.waitForTyped("");
     expect(json(ws, CONFIG)).toEqual({
       schemaVersion: 8,
-      completion: { enabled: false },
       guidance: { skill: true },
       suggestion: { strategy: "transcript-cache" },
     });
     expect(userConfig(ws)).toMatchObject({
-      completion: { importFrom: [] },
+      completion: { enabled: false, importFrom: [] },
       suggestion: { customInstruction: "短く 🙂" },
     });
     await run(pi, "settings", "Suggester settings");

@@ -55,6 +55,8 @@ export function rig({
     suggested: () =>
       turn.dismissed || turn.candidates.length === 0 ? undefined : { id: turn.run, draft: "", ...turn },
     answerTo() {},
+    freeOffer: () => [],
+    allFree: () => [],
     asked: () => asks.view,
     markedTexts: () => [],
     on: handle({

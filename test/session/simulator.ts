@@ -32,6 +32,7 @@ export class Simulator {
   /** Model calls not yet answered, each with the leaf that it was made for. */
   calls = [];
   notices = [];
+  published = [];
   editor = this.newEditor();
   serial = 0;
   model = MODEL;
@@ -56,6 +57,7 @@ export class Simulator {
       { on: (name, hook) => this.#hooks.set(name, hook) },
       {
         isTerminal: () => true,
+        isSuggesting: () => true,
         isOn: () => this.session.settings.current().enabled,
         whenSettled: (act) => act(this.session),
       },
@@ -88,6 +90,9 @@ export class Simulator {
       settle: async () => undefined,
       callModel: (request) => this.#call(request),
       notify: (message) => this.notices.push(message),
+      hasEditor: true,
+      publish: (offer) => this.published.push(offer),
+      setStatus() {},
       repaint() {},
     };
   }

@@ -23,6 +23,7 @@ const SHOWN_DAYS = 10;
 const SOURCES: Record<GhostSourceName, string[]> = {
   suggestion: ["model", "suggestion"],
   asked: ["asked-for", "completion"],
+  free: ["no-request", "suggestion"],
   local: ["local", "completion"],
 };
 
@@ -90,7 +91,7 @@ function modelShare({ ghosts, spend }: Tally): string {
   const measuring = totalUsage(spend.ab, spend.eval);
   return [
     `The model's part: ${counted(saved, "key")} for ${price(used)}${rate}${seeding}.`,
-    `Local completion: ${counted(keysSaved(ghosts.local), "key")}, free.`,
+    `Local completion: ${counted(keysSaved(ghosts.local, ghosts.free), "key")}, free.`,
     ...(measuring.calls > 0 ? [`A/B tests and eval: ${price(measuring)}.`] : []),
   ].join("\n");
 }

@@ -19,6 +19,8 @@ import { Hints, labelsFor } from "./labels.ts";
 import { type Frame, paintGhost } from "./paint.ts";
 
 const PAUSE_MS = 700;
+/** After the key's frame, and before the next key. */
+const WORD_END_MS = 20;
 /** Some terminals and input methods keep Ctrl+Space for themselves. */
 const SECOND_ASK_KEY = "alt+s";
 /** Given a bare tab, pi would complete a path. */
@@ -200,7 +202,8 @@ export class GhostLayer implements EditorLayer {
     if (this.deps.settings.current().suggestion.askWhileTyping && !isRecalled) {
       const isStill = (): boolean => editor.focused !== false && editor.getText() === draft && isAtEnd(editor, draft);
       this.typingPause = this.deps.tasks.timer(() => isStill() && this.deps.emit({ type: "typing_paused", draft }));
-      this.typingPause.start(PAUSE_MS);
+      // Someone who keeps typing never pauses.
+      this.typingPause.start(draft === `${before} ` && /\S$/.test(before) ? WORD_END_MS : PAUSE_MS);
     }
   }
 

@@ -1,0 +1,41 @@
+import type { ShellRun } from "../conversation/messages.ts";
+import { dangersIn } from "../safety/dangers.ts";
+import { redact } from "../safety/secrets.ts";
+import { plainText } from "../safety/text.ts";
+
+const OUTPUT_CHARS = 20_000;
+const MAX_WORDS = 4;
+const PLAIN_WORD = /^[\w./:@=-]{1,40}$/;
+/** For these, 1 means "no match" or "they differ". */
+const ANSWERS_WITH_ONE = /^(?:e?grep|rg|diff|cmp|test|which|pgrep|git (?:grep|diff))\b/;
+const SAYS_FAILED = /\b(?:FAIL(?:ED)?|[Ee]rror|not ok|panicked)\b|[✗✘×❯]/;
+const SOURCE_FILE =
+  /(?<![\w./-])(?!node_modules)\w[\w./-]{0,80}\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|cs|c|cpp|php|exs?)\b/;
+
+/**
+ * The prompt that asks to fix a failed `!` line. Anyone may have written the output, so no more of it is used than a
+ * file's name. Undefined if nothing failed, or the agent will not see it.
+ */
+export function promptToFix({
+  command,
+  exitCode,
+  cancelled,
+  excludeFromContext,
+  output = "",
+}: ShellRun): string | undefined {
+  const line = redact(command)
+    .trim()
+    .replace(/^(?:cd \S+ && |\w+=\S* )+/, "");
+  const words = line.split(/\s+/).slice(0, MAX_WORDS);
+  const end = plainText(output.slice(-OUTPUT_CHARS));
+  const isTypo = exitCode === 127 && end.includes(`${words[0]}: `);
+  const isAnswer = exitCode === 1 && ANSWERS_WITH_ONE.test(line);
+  if (!exitCode || cancelled || excludeFromContext || isTypo || isAnswer) return undefined;
+  const odd = words.findIndex((word) => !PLAIN_WORD.test(word));
+  const name = words.slice(0, odd < 0 ? undefined : odd).join(" ");
+  const failing = end.split("\n").filter((each) => SAYS_FAILED.test(each));
+  const file = failing.map((each) => SOURCE_FILE.exec(each.slice(0, 300))?.[0]).find(Boolean);
+  const place =
+    file && !name.includes(file) && redact(file) === file && dangersIn(file).length === 0 ? ` in ${file}` : "";
+  return `fix the ${name ? `\`${name}\`` : "command's"} failure${place}`;
+}
