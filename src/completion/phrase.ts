@@ -36,7 +36,7 @@ export interface Reach {
 
 /** A word that no source knows has the phrase's next letter about this often. */
 const SAME_LETTER = 0.3;
-const MAX_TOKENS = 24;
+const MAX_TOKENS = 10;
 const STOPS = new Set([EDGE, GAP, "\n", "@"]);
 
 /** The tokens that could come next, and the chance that the draft has come as far as their position. */

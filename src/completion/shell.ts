@@ -9,6 +9,7 @@ import { redact, secretsIn } from "../safety/secrets.ts";
 
 const MAX_LENGTH = 300;
 const MAX_MATCHES = 8;
+const NOT_FOUND = 127;
 /** As in `test:unit`. Each of its two parts is still judged alone. */
 const JOINED = /^[a-z]+[-:./_][a-z]+$/;
 
@@ -18,7 +19,7 @@ export class ShellCompleter {
   private readonly history: History;
   private past: PastShellRun[] | undefined;
   /** The user's own first, and of those the newest. Worked out when a `!` line is typed. */
-  private known: { commands: string[]; secrets: string[]; rareWords: RareWords } | undefined;
+  private known: { commands: string[]; programs: Set<string>; secrets: string[]; rareWords: RareWords } | undefined;
   private last: { draft: string; ghosts: string[] } | undefined;
 
   constructor(context: FeatureContext, history: History) {
@@ -36,9 +37,9 @@ export class ShellCompleter {
     if (this.last?.draft === draft) return this.last.ghosts;
     if (!this.past) this.readPast();
     this.known ??= this.gather(this.context.host.branch().messages);
-    const { commands, secrets, rareWords } = this.known;
+    const { commands, programs, secrets, rareWords } = this.known;
     const typed = draft.replace(/^\s*!!?\s*/, "");
-    const hasWord = (word: string): boolean => JOINED.test(word) || audience.hasWord(word);
+    const hasWord = (word: string): boolean => JOINED.test(word) || programs.has(word) || audience.hasWord(word);
     const ghosts = commands
       .filter((command) => typed !== "" && command.startsWith(typed))
       .slice(0, MAX_MATCHES)
@@ -74,7 +75,9 @@ export class ShellCompleter {
           byAgent.push(block.arguments.command);
     }
     const fits = (command: string): boolean => command.length <= MAX_LENGTH && !command.includes("\n");
-    const typed = runs.filter(({ command, timestamp }) => fits(command) && !wasOff(timestamp)).slice(-500);
+    const typed = runs
+      .filter(({ command, timestamp, exitCode }) => fits(command) && !wasOff(timestamp) && exitCode !== NOT_FOUND)
+      .slice(-500);
     const agents = byAgent.filter(fits).slice(-200);
     const rareWords = new RareWords();
     for (const { command, session } of [...typed, ...agents.map((command) => ({ command, session: "" }))])
@@ -83,6 +86,8 @@ export class ShellCompleter {
       ...new Set([...agents, ...typed.map(({ command }) => command)].map((each) => each.trim()).reverse()),
     ];
     const recent = typed.slice(-20).flatMap(({ command }) => secretsIn(command));
-    return { commands, secrets: [...digestOf(messages).secrets, ...recent], rareWords };
+    // The name of a program that was found is no password, however rare.
+    const programs = new Set(commands.map((command) => /^\w*/.exec(command)?.[0] ?? ""));
+    return { commands, programs, secrets: [...digestOf(messages).secrets, ...recent], rareWords };
   }
 }

@@ -8,6 +8,7 @@ const LIMITS = { files: 50, fileBytes: 4 * 2 ** 20, lineBytes: 256 * 1024 };
 export interface PastShellRun {
   command: string;
   timestamp: unknown;
+  exitCode?: unknown;
   session: string;
 }
 
@@ -23,7 +24,12 @@ export async function readShellRuns(
         for (const { bytes } of lines) {
           const message = bytes.subarray(0, 400).includes('"bashExecution"') && parseObject(bytes)?.message;
           if (isObject(message) && message.role === "bashExecution" && typeof message.command === "string")
-            runs.push({ command: message.command, timestamp: message.timestamp, session: file });
+            runs.push({
+              command: message.command,
+              timestamp: message.timestamp,
+              exitCode: message.exitCode,
+              session: file,
+            });
           await pause();
         }
       }

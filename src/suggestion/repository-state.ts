@@ -92,13 +92,16 @@ async function readState(root: string, signal: AbortSignal): Promise<RepositoryS
   );
   if (!status) return undefined;
   const branch = status.find((line) => line.startsWith(BRANCH_HEADER))?.slice(BRANCH_HEADER.length);
-  const [lastCommit] = (await git("log", "-1", "--no-show-signature", "--format=%s")) ?? [];
   const hasRemote = config.some((line) => /\tremote\..*\.url$/.test(line));
-  const [folder = ""] = (await git("rev-parse", "--absolute-git-dir")) ?? [];
+  const [[lastCommit] = [], [folder = ""] = [], unpushed] = await Promise.all([
+    git("log", "-1", "--no-show-signature", "--format=%s"),
+    git("rev-parse", "--absolute-git-dir"),
+    hasRemote ? countUnpushed(git, branch) : undefined,
+  ]);
   return {
     branch: branch === "(detached)" ? undefined : branch,
     uncommitted: status.filter((line) => !line.startsWith("#")).length,
-    unpushed: hasRemote ? await countUnpushed(git, branch) : undefined,
+    unpushed,
     lastCommit,
     operation: Object.entries(OPERATIONS).find(([name]) => existsSync(join(folder, name)))?.[1],
     conflicts: status.filter((line) => line.startsWith("u ")).length || undefined,
@@ -108,7 +111,8 @@ async function readState(root: string, signal: AbortSignal): Promise<RepositoryS
 /** A shallow or single-branch clone keeps no record of what was pushed to another branch. Then it is unknown. */
 async function countUnpushed(git: Git, branch: string | undefined): Promise<number | "unknown"> {
   const [count = 0] = (await git("rev-list", "--count", "HEAD", "--not", "--remotes")) ?? [];
+  if (Number(count) === 0) return 0;
   const fetched = (await git("config", "--get-regexp", String.raw`^remote\..*\.fetch$`)) ?? [];
   const isFollowed = fetched.some((line) => line.includes("*") || line.includes(`refs/heads/${branch}:`));
-  return isFollowed || Number(count) === 0 ? Number(count) : "unknown";
+  return isFollowed ? Number(count) : "unknown";
 }

@@ -8,7 +8,7 @@ const MAX_WORDS = 4;
 const PLAIN_WORD = /^[\w./:@=-]{1,40}$/;
 /** For these, 1 means "no match" or "they differ". */
 const ANSWERS_WITH_ONE = /^(?:e?grep|rg|diff|cmp|test|which|pgrep|git (?:grep|diff))\b/;
-const SAYS_FAILED = /\b(?:FAIL(?:ED)?|[Ee]rror|not ok|panicked)\b|[✗✘×❯]/;
+const FROM_FAILURE = /^.{0,300}?(?:\b(?:FAIL(?:ED)?|[Ee]rror|not ok|panicked)\b|[✗✘✖×❯])[\s\S]{0,2000}/m;
 const SOURCE_FILE =
   /(?<![\w./-])(?!node_modules)\w[\w./-]{0,80}\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|cs|c|cpp|php|exs?)\b/;
 
@@ -33,8 +33,8 @@ export function promptToFix({
   if (!exitCode || cancelled || excludeFromContext || isTypo || isAnswer) return undefined;
   const odd = words.findIndex((word) => !PLAIN_WORD.test(word));
   const name = words.slice(0, odd < 0 ? undefined : odd).join(" ");
-  const failing = end.split("\n").filter((each) => SAYS_FAILED.test(each));
-  const file = failing.map((each) => SOURCE_FILE.exec(each.slice(0, 300))?.[0]).find(Boolean);
+  // The first that is named from the first line that reports a failure on.
+  const file = SOURCE_FILE.exec(FROM_FAILURE.exec(end)?.[0] ?? "")?.[0];
   const place =
     file && !name.includes(file) && redact(file) === file && dangersIn(file).length === 0 ? ` in ${file}` : "";
   return `fix the ${name ? `\`${name}\`` : "command's"} failure${place}`;

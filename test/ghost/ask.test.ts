@@ -58,14 +58,14 @@ describe("the ask key", () => {
   });
 });
 
-it.each([true, false])("a pause in typing is reported only if askWhileTyping is on (%s)", (askWhileTyping) => {
+it.each([true, false])("a finished word or a pause is reported only if askWhileTyping is on (%s)", (askWhileTyping) => {
   const pi = rig({ config: { suggestion: { askWhileTyping } } });
   pi.editor.addToHistory("an old prompt of mine");
-  for (const keys of [["\x1b[A"], ["\x15", ..."now fix the"], [" ", HOME]]) {
+  for (const keys of [["\x1b[A"], ["\x15", ..."now fix the"], ["m", HOME]]) {
     pi.tap(...keys);
     vi.advanceTimersByTime(1000);
   }
-  expect(pi.asks.paused.mock.calls).toEqual(askWhileTyping ? [["now fix the"]] : []);
+  expect(pi.asks.paused.mock.calls).toEqual(askWhileTyping ? [["now "], ["now fix "], ["now fix the"]] : []);
 });
 
 it("an answer that replaces a ghost leaves its place empty for a moment", () => {

@@ -261,6 +261,7 @@ it.each([
   "journal-seeding.v1.ndjson",
   "journal-off-compacting.v1.ndjson",
   "journal-charts-2.v1.ndjson",
+  "journal-ask-2.v1.ndjson",
 ])("replays every transition of %s through today's charts", async (sample) => {
   const { state, project } = scratch();
   cpSync(new URL(`../../fixtures/formats/${sample}`, import.meta.url), join(state, "sessions/golden/000001.ndjson"));

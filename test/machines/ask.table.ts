@@ -1,12 +1,12 @@
 // The ask chart's specification: when a draft is sent to be finished, and what becomes of the reply.
-import { ANY, all, always, NO_JOB, not, SAME_JOB, STAY, set } from "./table.ts";
+import { ANY, all, always, NO_JOB, SAME_JOB, STAY, set } from "./table.ts";
 
 const initial = {
   state: "idle",
   trigger: "key",
   offered: [],
   reason: null,
-  hasAskedForDraft: false,
+  asks: 0,
   failures: 0,
   failedAt: 0,
   shown: 0,
@@ -29,8 +29,9 @@ const isSameDraft = (_, { isRepeat }) => isRepeat;
 const isWanted = (_, event) => event.isWanted;
 const nothingIsPaused = (facts, event) => !event.blockedBy && !event.waitReason && !isTooSoon(facts, event);
 const hasThreeWords = (_, { words }) => words >= 3;
-const hasAskedForDraft = (facts) => facts.hasAskedForDraft;
-const pauseMayAsk = all(isWanted, hasThreeWords, not(hasAskedForDraft), nothingIsPaused);
+const hasAskedForDraft = ({ asks }) => asks > 0;
+const hasAsksLeft = ({ asks }) => asks < 3;
+const pauseMayAsk = all(isWanted, hasThreeWords, hasAsksLeft, nothingIsPaused);
 const hasFailures = ({ failures }) => failures > 0;
 const wasNotSent = (_, { failure }) =>
   ["off", "rival", "no_model", "model_missing", "copilot", "budget", "daily_budget"].includes(failure);
@@ -45,8 +46,8 @@ const hasUsable = (facts, event) => usable(facts, event).length > 0;
 const noneContinuesDraft = (_, { replies }) => replies.length > 0 && replies.every(({ fits }) => !fits);
 
 const ask = (trigger) => set({ trigger, offered: [], reason: null });
-const forDraft = set({ hasAskedForDraft: true });
-const newDraft = set({ hasAskedForDraft: false });
+const noMoreAsks = set({ asks: 3 });
+const newDraft = set({ asks: 0 });
 const byKey = set({ trigger: "key" });
 const refuse = (why) => (facts, event) => ({ trigger: "key", reason: why(facts, event) });
 const endFailures = set({ failures: 0 });
@@ -59,19 +60,20 @@ const ASKING = ["waiting", "ready", "empty", "failed"];
 
 const rows = [
   // The key
-  ["waiting", "KEY_PRESSED", isSameDraft, STAY, SAME_JOB, byKey, forDraft],
+  ["waiting", "KEY_PRESSED", isSameDraft, STAY, SAME_JOB, byKey, noMoreAsks],
   ...REFUSALS.map((why) => [ANY, "KEY_PRESSED", why, "failed", NO_JOB, refuse(why)]),
-  [ANY, "KEY_PRESSED", always, "waiting", "ask", ask("key"), forDraft],
+  [ANY, "KEY_PRESSED", always, "waiting", "ask", ask("key"), noMoreAsks],
 
   // Without the key
-  [ANY, "TYPING_PAUSED", pauseMayAsk, "waiting", "ask", ask("pause"), forDraft],
+  [ANY, "TYPING_PAUSED", pauseMayAsk, "waiting", "ask", ask("pause"), count("asks")],
   [ANY, "STARTED", all(isWanted, nothingIsPaused), "waiting", "ask", ask("session_start"), newDraft],
   [ANY, "STARTED", always, "idle", NO_JOB, newDraft],
 
   // The request's result
+  ["waiting", "STREAMED", always, STAY, SAME_JOB, offer],
   ["waiting", "REPLIED", hasUsable, "ready.unseen", NO_JOB, offer, endFailures],
-  ["waiting", "REPLIED", noneContinuesDraft, "idle", NO_JOB, endFailures],
-  ["waiting", "REPLIED", always, "empty", NO_JOB, endFailures],
+  ["waiting", "REPLIED", noneContinuesDraft, "idle", NO_JOB, offer, endFailures],
+  ["waiting", "REPLIED", always, "empty", NO_JOB, offer, endFailures],
   ["waiting", "FAILED", wasNotSent, "failed", NO_JOB, sayWhy],
   ["waiting", "FAILED", always, "failed", NO_JOB, sayWhy, countFailure],
   [ANY, "SETTINGS_CHANGED", hasFailures, STAY, SAME_JOB, endFailures],

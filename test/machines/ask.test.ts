@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { transition } from "xstate";
 import { askChart } from "../../machines/ask.ts";
 import { table } from "./ask.table.ts";
 import { drive, followsItsTable } from "./model.ts";
@@ -64,10 +65,14 @@ describe("without the key", () => {
     expect(given(started(facts), pause(facts)).seen().state).toBe("idle");
   });
 
-  it("a pause asks from three words on, once for each prompt", () => {
+  it("a pause asks from three words on, three times for each prompt", () => {
     const stateAfter = (...events) => given(...events).seen().state;
     expect([stateAfter(pause({ words: 2 })), stateAfter(pause())]).toEqual(["idle", "waiting"]);
-    expect(stateAfter(pause(), replied(), pause({ words: 9 }))).toBe("empty");
+    const twice = [pause(), replied(), pause(), replied()];
+    expect([stateAfter(...twice, pause()), stateAfter(...twice, pause(), replied(), pause())]).toEqual([
+      "waiting",
+      "empty",
+    ]);
     expect(stateAfter(started(), key({ isRepeat: true }), replied(), pause())).toBe("empty");
     expect(stateAfter(started(), replied(), pause())).toBe("waiting");
     expect(stateAfter(pause(), replied(), { type: "PROMPTED" }, pause())).toBe("waiting");
@@ -110,6 +115,21 @@ describe("what is offered, at a minimum confidence of 0.2", () => {
   });
 });
 
+it.each([
+  [true, "empty"],
+  [false, "waiting"],
+])("a checkpoint of version 1 with hasAskedForDraft %s is %s after a pause", (hasAskedForDraft, state) => {
+  const { machine, upgrades } = askChart;
+  const { asksLeft: _, ...context } = machine.config.context;
+  const upgraded = upgrades[1].checkpoint({ state: "empty", context: { ...context, hasAskedForDraft } });
+  const [next] = transition(
+    machine,
+    machine.resolveState({ value: upgraded.state, context: upgraded.context }),
+    pause(),
+  );
+  expect(next.value).toBe(state);
+});
+
 followsItsTable(subject, [
   {
     events: [
@@ -124,6 +144,7 @@ followsItsTable(subject, [
       replied(reply()),
       replied(reply({ p: 0.1 })),
       replied(reply({ fits: false })),
+      { ...replied(reply()), type: "STREAMED" },
       failed("provider"),
       failed("budget"),
       ...[
@@ -137,10 +158,6 @@ followsItsTable(subject, [
         "RETRY_REQUESTED",
       ].map((type) => ({ type })),
     ],
-    tell: ({ state, trigger, hasAskedForDraft, failures }) => [
-      state === "waiting" && trigger,
-      hasAskedForDraft,
-      failures > 0,
-    ],
+    tell: ({ state, trigger, asks, failures }) => [state === "waiting" && trigger, asks, failures > 0],
   },
 ]);

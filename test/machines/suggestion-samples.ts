@@ -28,6 +28,7 @@ export const SAMPLE_EVENTS = [
   { type: "BRANCH_OPENED", ...STORED },
   { type: "BRANCH_OPENED", ...STORED, dismissed: true },
   { type: "AGENT_STARTED" },
+  { type: "SHELL_STARTED" },
   { type: "PROMPTED" },
   { type: "COMMAND_SENT" },
   { type: "STEERED", accepted: true, seen: true },

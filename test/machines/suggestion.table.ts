@@ -203,6 +203,7 @@ const rows = [
   [ON, "AGENT_STARTED", not(isWorking), "idle", NO_JOB, withdraw("working")],
   [ON, "BRANCH_OPENED", hasStoredOffer, OFFERED, NO_JOB, restore, doubtRefusal],
   [ON, "BRANCH_OPENED", always, "idle", NO_JOB, restore, doubtRefusal],
+  [ON, "SHELL_STARTED", not(isWorking), "idle", NO_JOB, withdraw("shell")],
   [ON, "FORGOTTEN", always, "idle", NO_JOB, withdraw("no_turn"), compared],
   ["off", "FORGOTTEN", always, STAY, NO_JOB, withdraw("no_turn"), compared],
 

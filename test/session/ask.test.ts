@@ -85,6 +85,35 @@ it.each([
   expect(await why(pi)).toMatch(cause);
 });
 
+it("asks again when the draft has left every candidate, three times at most, and with the same start", async () => {
+  const pi = await open({ askWhileTyping: true });
+  const requests = [];
+  for (const words of ["now fix the ", "parser ", "in time ", "for lunch ", "today "]) {
+    pi.session.emit({ type: "typing_paused", draft: type(pi, ...words) });
+    await tick();
+    const call = pi.calls.pop();
+    if (call) requests.push(call.request.context.messages[0].content.map(({ text }) => text));
+    call?.reply(`0.5 ${pi.editor.getText()}parser bug`);
+    await tick();
+  }
+  expect(requests.map(([, task]) => task.split("\n").at(-1))).toEqual([
+    "now fix the",
+    "now fix the parser in time",
+    "now fix the parser in time for lunch",
+  ]);
+  expect(new Set(requests.map(([start]) => start)).size).toBe(1);
+});
+
+it("rejoins an answer that the draft has moved past, and marks what that makes dangerous", async () => {
+  const pi = await open({ askWhileTyping: true });
+  pi.session.emit({ type: "typing_paused", draft: type(pi, ..."now you can ") });
+  type(pi, ..."drop ");
+  await answer(pi, (call) => call.reply("0.5 now you can describe the users table"));
+  expect(row(pi)).toBe("now you can drop");
+  type(pi, ..."the us");
+  expect(row(pi)).toMatch(/^now you can drop the users table .*careful/);
+});
+
 it("asks again at once after a failure, if the model was changed", async () => {
   const pi = await open();
   pi.session.emit({ type: "ask_pressed", draft: "" });

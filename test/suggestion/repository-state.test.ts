@@ -74,3 +74,46 @@ it.each([
   git("status");
   expect(existsSync(marker)).toBe(true);
 });
+
+it("counts each file of a new folder, and a staged submodule", async () => {
+  const { root, git, write, commit, state } = folder();
+  git("init", "-b", "main");
+  write("a.txt", "a");
+  commit("Start");
+  git("-c", "protocol.file.allow=always", "submodule", "add", root, "inner");
+  git("commit", "-m", "Add it");
+  git("-C", "inner", "commit", "--allow-empty", "-m", "Move on");
+  git("add", "inner");
+  expect((await state()).uncommitted).toBe(1);
+  mkdirSync(join(root, "new"));
+  for (const name of ["b", "c", "d"]) write(`new/${name}.txt`, name);
+  expect((await state()).uncommitted).toBe(4);
+});
+
+it("does not call a shallow clone's pushed branch unpushed", async () => {
+  const [origin, clone] = [folder(), folder()];
+  origin.git("init", "-b", "main");
+  origin.git("commit", "--allow-empty", "-m", "Start");
+  clone.git("clone", "--depth=1", `file://${origin.root}`, ".");
+  clone.git("commit", "--allow-empty", "-m", "More");
+  expect((await clone.state()).unpushed).toBe(1);
+  clone.git("switch", "-c", "feature");
+  clone.git("push", "-u", "origin", "feature");
+  expect((await clone.state()).unpushed).toBe("unknown");
+});
+
+it.each(["merge", "rebase"])("names a %s and its conflicts", async (operation) => {
+  const { git, write, commit, state } = folder();
+  git("init", "-b", "main");
+  for (const [text, ...then] of [
+    ["start", "switch", "-c", "side"],
+    ["theirs", "switch", "main"],
+    ["ours", "status"],
+  ]) {
+    write("a.txt", text);
+    commit(text);
+    git(...then);
+  }
+  expect(() => git(operation, "side")).toThrow();
+  expect(await state()).toMatchObject({ operation, conflicts: 1 });
+});

@@ -1,7 +1,8 @@
 import { isWord, positionAfter, tokenize } from "../../history/tokens.ts";
 import { GAP } from "../../safety/text.ts";
 
-const KEY_LENGTH = 2;
+/** Prompts are listed by their first so many characters, longest first. */
+const KEY_LENGTHS = [12, 6, 3, 1];
 const OTHER_PROJECT = 0.6;
 /** Bounds the work of a keystroke. */
 const MAX_MATCHES = 100;
@@ -34,7 +35,7 @@ export class EarlierPrompts {
   add(text: string, project: string): void {
     const sent = this.byText.get(text) ?? { text, count: 0, last: 0, project };
     this.byText.set(text, Object.assign(sent, { count: sent.count + 1, last: ++this.count, project }));
-    for (const start of new Set([text.slice(0, 1), text.slice(0, KEY_LENGTH)])) {
+    for (const start of new Set(KEY_LENGTHS.map((length) => text.slice(0, length)))) {
       const list = this.byStart.get(start) ?? [];
       if (sent.count > 1) list.splice(list.lastIndexOf(sent), 1);
       this.byStart.set(start, list);
@@ -81,7 +82,13 @@ export class EarlierPrompts {
   }
 
   private matches(draft: string): Sent[] {
-    const list = this.byStart.get(draft.slice(0, KEY_LENGTH)) ?? [];
+    const list =
+      this.byStart.get(
+        draft.slice(
+          0,
+          KEY_LENGTHS.find((length) => length <= draft.length),
+        ),
+      ) ?? [];
     const found: Sent[] = [];
     for (let at = list.length - 1; at >= 0 && found.length < MAX_MATCHES; at--) {
       const sent = list[at] as Sent;

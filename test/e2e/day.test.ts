@@ -1,0 +1,119 @@
+import { describe, expect, test } from "vitest";
+import { hosts, workspace } from "../support/index.ts";
+import { command, TALL } from "./helpers.ts";
+
+const ASK = "\x00";
+const FILES = { "check.sh": "echo 'FAIL test/sum.test.js'; echo 'password: Outputcanary19'; exit 1\n" };
+
+describe.each(hosts)("on the $name host", (host) => {
+  test("a ! line ends the ghost, its failure is offered for no request, and only asking sends it", async () => {
+    const ws = await workspace(host, { files: FILES });
+    ws.provider.next("suggestion", "0.6 commit this", "0.5 fix the sum", "0.5 look around");
+    const pi = await ws.start(TALL);
+    await pi.turn("add a sum");
+    await pi.waitForGhost("commit this");
+    await pi.submit("!sh check.sh");
+    await pi.waitForGhost("fix the `sh check.sh` failure in test/sum.test.js");
+    expect(ws.provider.requests("suggestion")).toHaveLength(1);
+    pi.type(ASK);
+    await pi.waitForGhost("fix the sum");
+    const { prompt } = ws.provider.requests("suggestion")[1];
+    expect(prompt).toMatch(/sh check.sh \(exit code 1\)\nFAIL test\/sum.test.js/);
+    expect(prompt).not.toContain("canary");
+
+    await pi.submit("!!echo private$((1+1)); false");
+    await pi.waitFor("private2");
+    await command(pi, "/suggester", "you have run a command since");
+    expect(pi.editor().ghost).toBe("");
+    pi.type(ASK);
+    await pi.waitForGhost("look around");
+    expect(ws.provider.requests("suggestion")[2].raw).not.toContain("private");
+  });
+
+  test("a ! line is completed from earlier ones and the agent's, without secrets, dangers or what was typed while off", async () => {
+    const ws = await workspace(host);
+    const run = async (pi, line, n) => {
+      await pi.submit(`!${line}; echo ran$((${n}))`);
+      await pi.waitFor(`ran${n}`);
+    };
+    const first = await ws.start(TALL);
+    await first.turn("hello");
+    await first.waitForGhost("run the tests");
+    for (const [n, line] of [
+      "echo build everything",
+      "echo login with swordfishcanary",
+      "echo clean && rm -rf out",
+    ].entries())
+      await run(first, line, n);
+    await command(first, "/suggester off", "is off");
+    await run(first, "echo while it was off", 9);
+    await command(first, "/suggester on", "is on");
+    await first.quit();
+
+    const calls = ["echo check the types", "echo token sk-abcdEFGH1234abcdEFGH1234"];
+    ws.provider.next("agent", { toolCalls: calls.map((line) => ({ name: "bash", arguments: { command: line } })) });
+    const pi = await ws.start(TALL);
+    await pi.turn("check it");
+    await pi.waitForGhost("run the tests");
+    pi.type("!echo b");
+    await pi.waitForGhost("uild everything");
+    const ghostAfter = async (draft) => {
+      await pi.press("ctrl+u");
+      pi.type(draft);
+      await pi.waitForTyped(draft);
+      return pi.editor().ghost;
+    };
+    expect(await ghostAfter("!echo ch")).toBe("eck the types");
+    expect(await ghostAfter("!echo lo")).toBe("gin with");
+    expect(await ghostAfter("!echo cl")).toBe("ean &&");
+    expect([await ghostAfter("!echo to"), await ghostAfter("!echo wh")]).toEqual(["", ""]);
+  });
+
+  test("the routine is offered in a new session and with the budget spent, and Down reaches it", async () => {
+    const ws = await workspace(host, { config: { budget: { sessionUsd: 0 } } });
+    for (const n of [1, 2, 3]) {
+      const day = [
+        ["what is open", "Three things."],
+        [`commit item ${n}`, "Committed."],
+        ["push it", "Pushed."],
+      ];
+      ws.writeSession(day, { at: Date.UTC(2026, 0, n) });
+    }
+    const pi = await ws.start(TALL);
+    await pi.waitForGhost("what is open");
+    await command(pi, "/suggester why", "because you often send it at this point");
+    ws.provider.next("agent", "Committed.", "It reads characters.");
+    await pi.turn("commit the lexer");
+    await pi.waitFor(/push it +‹suggested · careful/);
+    await pi.turn("explain the lexer");
+    await command(pi, "/suggester", "No suggestion");
+    expect(pi.editor().ghost).toBe("");
+    await pi.press("down");
+    await pi.waitForGhost("push it");
+    await pi.waitFor("what is open\n");
+    expect(ws.provider.requests("suggestion")).toEqual([]);
+  });
+
+  test("someone who keeps typing sees the first line as it streams in, from a request whose start is cached", async () => {
+    const ws = await workspace(host, { api: "anthropic-messages", config: { suggestion: { askWhileTyping: true } } });
+    ws.provider.next("suggestion", "none", { text: "0.6 zq xv kj and the walrus\n0.2 zq", fault: "stall" });
+    const pi = await ws.start();
+    await pi.turn("hello");
+    await ws.provider.waitFor("suggestion");
+    await command(pi, "/suggester", "Today");
+    pi.type("zq xv kj ");
+    await pi.waitForGhost("and the walrus");
+    const { body, answered } = ws.provider.requests("suggestion")[1];
+    const marked = body.messages[0].content.map(({ text, cache_control }) => [
+      text.includes("zq xv"),
+      Boolean(cache_control),
+    ]);
+    expect([marked, answered]).toEqual([
+      [
+        [false, true],
+        [true, false],
+      ],
+      false,
+    ]);
+  });
+});
