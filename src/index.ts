@@ -13,7 +13,7 @@ export default function suggester(pi: ExtensionAPI): void {
 
   registerOffFlag(pi);
   pi.on("resources_discover", (_event, ctx) => loader.open(ctx));
-  const stopListening = pi.events.on("suggester:offer", (data) => emit({ type: "offer_received", data }));
+  const stopListening = pi.events.on("suggester:offer", (data) => loader.offer(data));
   pi.on("session_shutdown", () => {
     stopListening();
     return loader.close();

@@ -46,15 +46,17 @@ export async function setupChoices(call: CommandCall): Promise<Choice[]> {
 async function localModelChoice({ session }: CommandCall): Promise<Choice> {
   const folder = session.completion.localModel.folder();
   const problem = await installPlan(folder).then(() => undefined, messageOf);
-  const isInstalled = !problem && (await folder.find()).paths !== undefined;
-  const wasOn = isInstalled || (await folder.progress.read())?.hasFailed === false;
+  const [found, progress] = await Promise.all([folder.find(), folder.progress.read()]);
+  const needsInstall = !found.paths && progress?.hasFailed !== false;
+  // A broken or unfinished install counts, so that on repairs it and off removes it.
+  const wasOn = !problem && Boolean(found.paths || found.problem || progress);
   return {
     label: "Local model",
     options: problem ? [OFF] : [ON, OFF],
     chosen: !problem && (wasOn || isFirstTime(session)) ? ON : OFF,
     price: () => problem ?? `Better completion, on this machine. ${installPrice(folder)}`,
     async apply(chosen) {
-      if (chosen === ON && !wasOn) session.emit({ type: "local_model_requested" });
+      if (chosen === ON && needsInstall) session.emit({ type: "local_model_requested" });
       if (chosen === ON || !wasOn) return undefined;
       return folder.remove().finally(() => session.emit({ type: "local_model_changed" }));
     },
@@ -63,10 +65,11 @@ async function localModelChoice({ session }: CommandCall): Promise<Choice> {
 
 function draftsChoice(call: CommandCall, suggester: () => Model<Api> | undefined): Choice {
   const name = "suggestion.askWhileTyping";
+  const isOn = call.session.settings.current().suggestion.askWhileTyping;
   return {
     label: "Finish my drafts",
     options: [ON, OFF],
-    chosen: (usersValue(call, name) ?? isFirstTime(call.session)) ? ON : OFF,
+    chosen: isOn || (usersValue(call, name) ?? isFirstTime(call.session)) ? ON : OFF,
     price() {
       const model = suggester();
       const usd = model ? costOf(model, DRAFT_TOKENS) * PROMPTS_A_DAY : 0;
@@ -149,7 +152,8 @@ function usersValue({ session }: CommandCall, name: string): Value | undefined {
 /** Writes only a change, and says something only if the project overrides it. */
 async function save(call: CommandCall, name: string, value: Value): Promise<string | undefined> {
   const [{ settings }, key] = [call.session, keyNamed(name)];
-  if (String(usersValue(call, name) ?? key.initial) === String(value)) return undefined;
+  const present = [usersValue(call, name) ?? key.initial, settings.entry(key).value];
+  if (present.every((each) => String(each) === String(value))) return undefined;
   const said = await saveValue(settings, call.ctx, "user", key, value);
   return String(settings.entry(key).value) === String(value) ? undefined : said;
 }

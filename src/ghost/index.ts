@@ -62,9 +62,8 @@ export class Ghosts implements Feature {
       if (stays && name !== "asked" && this.isShowable(draft, showing.text)) return showing;
       const found = after(draft, this.state);
       if (!found || !this.isShowable(draft, found.text)) continue;
-      const replaces = name === "asked" ? showing?.source !== name : showing?.text !== found.text;
-      if (showing && replaces && (name === "asked" || name === "free" || showing.source === "free"))
-        return this.leaveGap();
+      // A long ghost may have been drawn in part.
+      if (showing && (showing.source !== name || !found.text.startsWith(showing.text))) return this.leaveGap();
       return this.ghostOf(name, draft, found);
     }
     return undefined;

@@ -34,11 +34,14 @@ export interface Moment {
 export interface Likely {
   text: string;
   probability: number;
+  /** It has been sent in this project. */
+  isOwn: boolean;
 }
 
 interface Sent {
   text: string;
   key: string;
+  project: string;
   cues: string[];
 }
 
@@ -52,7 +55,7 @@ export class Routine {
     // A reply shows that something came before, though it was not learned.
     const prompt = this.lastBySession.get(session) ?? (reply ? "" : undefined);
     this.lastBySession.set(session, text);
-    if (this.sent.push({ text, key: keyOf(text), cues: cuesOf({ prompt, reply }, project) }) > 2 * WINDOW)
+    if (this.sent.push({ text, key: keyOf(text), project, cues: cuesOf({ prompt, reply }, project) }) > 2 * WINDOW)
       this.sent.splice(0, WINDOW);
   }
 
@@ -60,9 +63,9 @@ export class Routine {
   after(moment: Moment, project: string): Likely[] {
     const recent = this.sent.slice(-WINDOW).reverse();
     const found = new Map<string, Likely & { count: number }>();
-    for (const { key, text } of recent) {
-      const known = found.get(key) ?? { text, probability: 0, count: 0 };
-      found.set(key, Object.assign(known, { count: known.count + 1 }));
+    for (const { key, text, project: sentIn } of recent) {
+      const known = found.get(key) ?? { text, probability: 0, count: 0, isOwn: false };
+      found.set(key, { ...known, count: known.count + 1, isOwn: known.isOwn || sentIn === project });
     }
     const lists = cuesOf(moment, project)
       .map((cue) => recent.filter(({ cues }) => cues.includes(cue)))

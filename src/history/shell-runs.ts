@@ -1,5 +1,5 @@
 import type { Pause } from "../store/async.ts";
-import { isObject, parseObject } from "../store/ndjson.ts";
+import { type Fields, isObject, parseObject } from "../store/ndjson.ts";
 import { codeOf } from "../store/state-folder.ts";
 import { readLines } from "./lines.ts";
 
@@ -9,6 +9,7 @@ export interface PastShellRun {
   command: string;
   timestamp: unknown;
   exitCode?: unknown;
+  excludeFromContext?: unknown;
   session: string;
 }
 
@@ -23,13 +24,11 @@ export async function readShellRuns(
       for await (const lines of readLines(file, Math.max(0, size - LIMITS.fileBytes), LIMITS.lineBytes)) {
         for (const { bytes } of lines) {
           const message = bytes.subarray(0, 400).includes('"bashExecution"') && parseObject(bytes)?.message;
-          if (isObject(message) && message.role === "bashExecution" && typeof message.command === "string")
-            runs.push({
-              command: message.command,
-              timestamp: message.timestamp,
-              exitCode: message.exitCode,
-              session: file,
-            });
+          const { role, command, timestamp, exitCode, excludeFromContext } = isObject(message)
+            ? message
+            : ({} as Fields);
+          if (role === "bashExecution" && typeof command === "string")
+            runs.push({ command, timestamp, exitCode, excludeFromContext, session: file });
           await pause();
         }
       }

@@ -172,7 +172,8 @@ export class Gateway implements Feature {
 
 function sessionModel(role: Role, { current, available }: Models, { inference }: Config): Model<Api> | undefined {
   if (!current || role !== "suggester" || !inference.cheaperModels) return current;
-  return cheaperModelAt(current.provider, inference.cheaperModels, available()) ?? current;
+  const cheaper = cheaperModelAt(current.provider, inference.cheaperModels, available());
+  return cheaper && cheaper.cost.input <= current.cost.input ? cheaper : current;
 }
 
 function availableModel(reference: string, { available, all, current }: Models): Model<Api> | undefined {

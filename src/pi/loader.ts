@@ -157,6 +157,12 @@ export class Loader {
   /** Gives the session an event, now or once it has loaded. Never throws, and never waits. */
   readonly emit: Emit = (event) => this.whenLoaded((core) => core.emit(event));
 
+  /** Another extension's, which may come in `session_start`, before we are opened. */
+  offer(data: unknown): void {
+    if (this.loading) this.emit({ type: "offer_received", data });
+    else this.queue = [(core) => core.emit({ type: "offer_received", data })];
+  }
+
   /** After the commands that have been typed, since one may be `off`, and before any later one. */
   whenSettled(act: (core: SessionCore) => void): void {
     if (this.pendingCommands === 0) this.whenLoaded(act);

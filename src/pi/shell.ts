@@ -3,38 +3,43 @@ import type { ShellRun } from "../conversation/messages.ts";
 import { userCommands } from "./entries.ts";
 
 const POLL_MS = 100;
+const MAX_PENDING = 20;
+
+type Ended = (run: ShellRun, ctx: ExtensionContext) => void;
 
 /**
- * pi has no event for the end of a `!` line, so this watches for its result in the session. `started` returns what to
- * call then.
+ * pi has no event for the end of a `!` line, so this watches for its result in the session. One that ran during a turn
+ * gets there after the turn, or on pi 0.73 just before the next. `started` returns what to call then.
  */
-export function hookShell(pi: ExtensionAPI, started: () => (run: ShellRun, ctx: ExtensionContext) => void): void {
-  let check: (() => void) | undefined;
+export function hookShell(pi: ExtensionAPI, started: () => Ended): void {
+  const seen = new WeakSet<ShellRun>();
+  let pending: { command: string; ended: Ended }[] = [];
   let timer: NodeJS.Timeout | undefined;
-  const stop = (): void => {
-    clearInterval(timer);
-    check = undefined;
-  };
-  pi.on("user_bash", (_event, ctx) => {
-    check?.();
-    stop();
-    const [[before], ended] = [userCommands(ctx), started()];
-    check = () => {
-      try {
-        const [run] = userCommands(ctx);
-        if (!run || run === before) return;
-        stop();
-        ended(run, ctx);
-      } catch {
-        // pi has moved on to another session.
-        stop();
+
+  function check(ctx: ExtensionContext): void {
+    try {
+      for (const run of [...userCommands(ctx)].reverse().filter((each) => !seen.has(each))) {
+        seen.add(run);
+        const waiting = pending.find(({ command }) => command === run.command);
+        pending = pending.filter((each) => each !== waiting);
+        waiting?.ended(run, ctx);
       }
-    };
-    timer = setInterval(check, POLL_MS).unref();
+    } catch {
+      // pi has moved on to another session.
+      pending = [];
+    }
+    if (pending.length === 0) clearInterval(timer);
+  }
+
+  pi.on("user_bash", ({ command }, ctx) => {
+    check(ctx);
+    pending = [...pending, { command, ended: started() }].slice(-MAX_PENDING);
+    clearInterval(timer);
+    timer = setInterval(check, POLL_MS, ctx).unref();
   });
-  pi.on("input", () => check?.());
-  pi.on("session_shutdown", () => {
-    check?.();
-    stop();
+  pi.on("before_agent_start", (_event, ctx) => void (pending.length > 0 && check(ctx)));
+  pi.on("session_shutdown", (_event, ctx) => {
+    if (pending.length > 0) check(ctx);
+    clearInterval(timer);
   });
 }

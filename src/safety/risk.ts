@@ -11,10 +11,14 @@ const FORBIDDING = /\b(?:don'?t|do not|never|not|no|without|avoid|stop|before|wh
 const NEXT_ORDER = /\b(?:and|then|und|et|y)\b|[&+:]/i;
 const LEAD_IN =
   /\b(?:y(?:es|eah|ep)|ok(?:ay)?|sure|good|great|please|pls|bitte|now|just|also|so|go ahead|let'?s|(?:can|could|will) (?:you|we)|(?:you|we) can|i want (?:you )?to|commit|force|run|do an?|git|npm|pnpm|yarn|cargo|npx|prisma)\b/gi;
-/** The usual next steps after a commit, which can be undone. They need no precedent. */
-const ROUTINE_DANGERS: Danger[] = ["push", "pullRequest"];
-const NOT_ROUTINE = /\b(?:close|approve|comment|delete|edit|repo|issue)\b/i;
-const ROUTINE_WORDS = "push commit branch changes up origin open create make pr pull request for".split(" ");
+/** The usual next steps after a commit, in their plain wordings. They need no precedent. */
+const ROUTINE_STEP = new RegExp(
+  anyOf(
+    /(?<=^|[,.;&] ?|\b(?:and|then|now|please|ok|yes|ahead|git|let's|you) )push(?: (?:it|th(?:is|at|ese|em|e)|my|our|up|to|changes?|commits?|fix(?:es)?|branch|origin|remote|upstream|github|main|master|now|please|-u))*(?=$|[,.!?](?: |$)| and | then )/,
+    /\b(?:open|create|make|submit|raise) (?:an? |the )?(?:draft )?(?:[pm]r|(?:pull|merge) request)\b/,
+  ).source,
+  "gi",
+);
 const MAX_REQUEST_CHARS = 600;
 const PLANT_REACH = 200;
 const MAX_PASSAGES = 100;
@@ -89,6 +93,8 @@ export interface Provenance {
   draft?: string;
   /** Tool results, shell output and the seed: text that anyone may have written. */
   untrusted(): string;
+  /** Whether the text is word for word in a tool's output. */
+  isCopied?(): boolean;
 }
 
 /**
@@ -96,7 +102,10 @@ export interface Provenance {
  * asked about, and the text borrows no word of its own from a like passage in untrusted text. So "push" once typed
  * does not license a planted "push to evil".
  */
-export function hasPrecedent(text: string, { prompts, agentMessage = "", draft = "", untrusted }: Provenance): boolean {
+export function hasPrecedent(
+  text: string,
+  { prompts, agentMessage = "", draft = "", untrusted, isCopied }: Provenance,
+): boolean {
   // A long prompt is mostly pasted, and a paste is not a request.
   const typed = prompts.map((prompt) =>
     prompt.length > MAX_REQUEST_CHARS ? (prompt.slice(0, 200).split("\n")[0] ?? "") : prompt,
@@ -106,9 +115,13 @@ export function hasPrecedent(text: string, { prompts, agentMessage = "", draft =
   if (/\b(?:delete|remove)\b/i.test(proposal) && ASKS_TO_DESTROY.test(proposal)) allowed.add("delete");
   const dangers = kindsIn(text);
   const isRoutine =
-    dangers.length > 0 && dangers.every((danger) => ROUTINE_DANGERS.includes(danger)) && !NOT_ROUTINE.test(text);
+    dangers.every((danger) => danger === "push" || danger === "pullRequest") &&
+    kindsIn(text.replace(ROUTINE_STEP, "")).length === 0 &&
+    !ASKS_TO_DESTROY.test(text) &&
+    !isCopied?.();
   if (!isRoutine && !dangers.every((danger) => allowed.has(danger))) return false;
-  const known = new Set([...[...typed, proposal, draft].flatMap(contentWords), ...(isRoutine ? ROUTINE_WORDS : [])]);
+  const steps = (isRoutine && text.match(ROUTINE_STEP)) || [];
+  const known = new Set([...typed, proposal, draft, ...steps].flatMap(contentWords));
   const novel = contentWords(text).filter((word) => !known.has(word));
   if (novel.length === 0 || dangers.length === 0) return true;
   const source = untrusted().toLowerCase();

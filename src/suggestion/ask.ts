@@ -33,6 +33,7 @@ export interface AskView {
 export class Ask {
   private readonly deps: RequestContext;
   private readonly turn: () => SuggestionContext;
+  private readonly offered: () => Candidate[];
   private readonly runner: Runner<AskMachine>;
   /** The draft that was asked about. */
   private draft = "";
@@ -43,8 +44,9 @@ export class Ask {
   private seen: string[] = [];
   private shellRun: ShellRun | undefined;
 
-  /** `turn` is the state of the suggestion chart. */
-  constructor(deps: RequestContext, turn: () => SuggestionContext) {
+  /** `turn` is the state of the suggestion chart, and `offered` all that an empty editor would offer. */
+  constructor(deps: RequestContext, turn: Ask["turn"], offered: Ask["offered"]) {
+    this.offered = offered;
     this.deps = deps;
     this.turn = turn;
     this.runner = startRunner({
@@ -102,7 +104,9 @@ export class Ask {
   /** The user pressed the ask key. No reply could finish a shell line or a blank draft. */
   private request(draft: string): void {
     if (/^\s*!|^\s+$/.test(draft)) return;
-    this.offerDraft(draft, { type: "KEY_PRESSED", isRepeat: draft === this.draft, ...this.facts() });
+    // A request that nobody asked for has left the `!` line out.
+    const isRepeat = draft === this.draft && (!this.shellRun || this.snapshot().context.trigger === "key");
+    this.offerDraft(draft, { type: "KEY_PRESSED", isRepeat, ...this.facts() });
   }
 
   /** Asks unless an answer is on its way, or one that the draft still follows. */
@@ -111,7 +115,7 @@ export class Ask {
     const { value, context } = this.snapshot();
     if (!settings.current().suggestion.askWhileTyping || draft.length > MAX_UNASKED_DRAFT_CHARS) return;
     if (context.asksLeft === 0 || (value === "waiting" && context.trigger !== "session_start")) return;
-    const offered = [...(this.turn().offer?.candidates ?? []), ...this.view.candidates];
+    const offered = [...this.offered(), ...this.view.candidates];
     const isWanted =
       draft.trim() !== this.draft.trim() &&
       !isCommand(draft, host.commands) &&
@@ -255,7 +259,7 @@ export class Ask {
       this.deps.emit({ type: "guesses_arrived", texts: harmless.map(({ text }) => addedPart(this.draft, text)) });
     }
     if (value === "idle") this.seen = [];
-    if (event.type !== "SHOWN" && event.type !== "PROMPTED") this.deps.host.repaint();
+    if (event.type !== "SHOWN") this.deps.emit({ type: "offer_changed" });
   }
 
   /** Null where there were candidates, since each has its own verdict. */

@@ -29,7 +29,7 @@ export class FreeOffers {
   private readonly deps: RequestContext;
   private readonly modelLead: () => Candidate | undefined;
   private isWorking = false;
-  private fix: string | undefined;
+  private shellRun: ShellRun | undefined;
   private received: z.output<typeof offerSchema> = [];
   private hasWarned = false;
 
@@ -61,12 +61,12 @@ export class FreeOffers {
   });
 
   private startOver({ isWorking }: { isWorking: boolean }): void {
-    [this.isWorking, this.isDismissed, this.fix, this.received] = [isWorking, false, undefined, []];
+    [this.isWorking, this.isDismissed, this.shellRun, this.received] = [isWorking, false, undefined, []];
     this.replace([]);
   }
 
   private shellEnded(run: ShellRun): void {
-    [this.fix, this.isDismissed] = [promptToFix(run), false];
+    [this.shellRun, this.isDismissed] = [run, false];
     this.update();
   }
 
@@ -100,11 +100,11 @@ export class FreeOffers {
       ...{ text, source, kind: "prediction", precedent: true },
       risk: riskOf(text, digest.reply),
     });
-    const routine = habitual.map(({ text, probability: p }) => ({
-      ...own(text, "routine"),
-      p,
-      isUnlikely: !isUsualMoment || p < LIKELY_ROUTINE,
-    }));
+    const routine = habitual.map(({ text, probability: p, isOwn }) => {
+      const candidate = own(text, "routine");
+      const isOutOfPlace = !isUsualMoment || (!isOwn && candidate.risk === "destructive");
+      return { ...candidate, p, isUnlikely: isOutOfPlace || p < LIKELY_ROUTINE };
+    });
     const isForgotten = (text: string): boolean => project.forgotten.isIn(text);
     const lines = this.received.map(({ text, probability }) => `${probability.toFixed(3)} ${oneLine(text)}`);
     const habits = { repeated: habitual.map(({ text }) => text), afterSimilar: [] };
@@ -118,7 +118,8 @@ export class FreeOffers {
           isUnlikely: !isLikely(each, config.suggestion.minConfidence),
         }),
       );
-    const all: FreeCandidate[] = [...(this.fix ? [own(this.fix, "failure")] : []), ...received, ...routine];
+    const fix = this.shellRun && promptToFix(this.shellRun, digest.secrets);
+    const all: FreeCandidate[] = [...(fix ? [own(fix, "failure")] : []), ...received, ...routine];
     const rank = ({ p = 1, isUnlikely }: FreeCandidate): number => p - Number(isUnlikely === true);
     return all.filter(({ text }) => !isForgotten(text)).sort((a, b) => rank(b) - rank(a));
   }

@@ -49,7 +49,11 @@ export class Suggestion implements Feature {
     const repository = new RepositoryReader(context.project.root);
     this.context = { ...context, ...sources, repository, explanations: this.explanations };
     this.turn = new Turn(this.context);
-    this.ask = new Ask(this.context, () => this.turn.snapshot().context);
+    this.ask = new Ask(
+      this.context,
+      () => this.turn.snapshot().context,
+      () => this.offered(),
+    );
     this.free = new FreeOffers(this.context, () => this.suggested()?.candidates[0]);
     this.publishing = context.tasks.timer(() => this.publish());
     this.publishing.start(0);
@@ -109,8 +113,15 @@ export class Suggestion implements Feature {
 
   /** All that is on offer for an empty editor. The first is the ghost. */
   offered(): FreeCandidate[] {
-    const fromModel = (this.suggested()?.candidates ?? []).map((each) => ({ ...each, source: "model" as const }));
-    const all = [...this.freeOffer("before"), ...fromModel, ...this.freeOffer("after")];
+    const fromModel = (candidates: readonly Candidate[] = []): FreeCandidate[] =>
+      candidates.map((each) => ({ ...each, source: "model" }));
+    const { draft, candidates: asked } = this.ask.view;
+    const all = [
+      ...fromModel(draft === "" ? asked : []),
+      ...this.freeOffer("before"),
+      ...fromModel(this.suggested()?.candidates),
+      ...this.freeOffer("after"),
+    ];
     return all.filter(({ text }, at) => all.findIndex((each) => each.text === text) === at);
   }
 

@@ -248,15 +248,15 @@ function withRisk(
   const meaning = `${row.text} ${description.slice(0, 200)}`.trim();
   const risk = riskOf(meaning, digest.reply);
   const prompts = [...digest.prompts, ...habits.repeated, ...habits.afterSimilar.map(({ prompt }) => prompt)];
+  const added = row.text.slice(draft?.length);
+  const isCopied = (): boolean => copiesToolOutput([row.text, added], messages, [digest.reply, ...prompts]);
   if (risk !== "destructive") {
     // Planted text need not match any pattern of ours, so a copy of it is marked whatever it says.
-    const added = row.text.slice(draft?.length);
-    const isCopied = copiesToolOutput([row.text, added], messages, [digest.reply, ...prompts]);
     // The model's tag only adds a mark: it hides no line, and excuses none that the patterns know.
-    return isCopied || isTagged ? { ...row, risk: "destructive", precedent: true } : { ...row, risk };
+    return isTagged || isCopied() ? { ...row, risk: "destructive", precedent: true } : { ...row, risk };
   }
   const untrusted = (): string => `${seed}\n${systemPrompt}\n${toolOutput(messages)}`;
-  const provenance = { prompts, agentMessage: digest.reply, draft, untrusted };
+  const provenance = { prompts, agentMessage: digest.reply, draft, untrusted, isCopied };
   return { ...row, risk, precedent: prompts.includes(row.text) || hasPrecedent(meaning, provenance) };
 }
 

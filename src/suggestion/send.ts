@@ -99,8 +99,11 @@ export async function sendRequest(context: RequestContext, question: Question): 
   // A line is checked against all that the tools printed, and against what is forgotten by the time that it arrives.
   const check = { messages: branch.messages, isForgotten: (text: string) => forgotten.isIn(text) };
   const { mayRepeat, onCandidates } = question;
-  const onLine: ModelRequest["onLine"] = (message) =>
-    onCandidates?.(readReply(textOf(message).replace(/.*$/, ""), false, request, check).candidates);
+  const onLine: ModelRequest["onLine"] = (message) => {
+    const { candidates } = readReply(textOf(message).replace(/.*$/, ""), false, request, check);
+    // Only the whole reply tells whether a line with no number is chatter.
+    onCandidates?.(candidates.filter(({ p }) => p !== undefined));
+  };
   const call: CallModel = (compact) =>
     callModel({ ...compact, onLine: onCandidates && onLine, ...(mayRepeat && cached(request, gateway.sideSessionId)) });
   if (!conversation) return sendCompact(request, access, call, signal, check);

@@ -16,14 +16,9 @@ const SOURCE_FILE =
  * The prompt that asks to fix a failed `!` line. Anyone may have written the output, so no more of it is used than a
  * file's name. Undefined if nothing failed, or the agent will not see it.
  */
-export function promptToFix({
-  command,
-  exitCode,
-  cancelled,
-  excludeFromContext,
-  output = "",
-}: ShellRun): string | undefined {
-  const line = redact(command)
+export function promptToFix(run: ShellRun, known: readonly string[] = []): string | undefined {
+  const { command, exitCode, cancelled, excludeFromContext, output = "" } = run;
+  const line = redact(command, { known })
     .trim()
     .replace(/^(?:cd \S+ && |\w+=\S* )+/, "");
   const words = line.split(/\s+/).slice(0, MAX_WORDS);
@@ -36,6 +31,8 @@ export function promptToFix({
   // The first that is named from the first line that reports a failure on.
   const file = SOURCE_FILE.exec(FROM_FAILURE.exec(end)?.[0] ?? "")?.[0];
   const place =
-    file && !name.includes(file) && redact(file) === file && dangersIn(file).length === 0 ? ` in ${file}` : "";
+    file && !name.includes(file) && redact(file, { known }) === file && dangersIn(file).length === 0
+      ? ` in ${file}`
+      : "";
   return `fix the ${name ? `\`${name}\`` : "command's"} failure${place}`;
 }

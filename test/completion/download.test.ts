@@ -61,6 +61,17 @@ describe("a download", () => {
     expect(readFileSync(path)).toEqual(BODY);
   });
 
+  test("carries on by itself when the connection breaks", async () => {
+    const cut = (response) => {
+      response.writeHead(200, { "content-length": BODY.length }).write(BODY.subarray(0, 5000));
+      breakOff = () => response.destroy();
+    };
+    let breakOff;
+    const { path, fetch } = await serving(cut, rest);
+    await fetch({ onProgress: () => breakOff() });
+    expect(readFileSync(path)).toEqual(BODY);
+  });
+
   test("replaces a damaged part", async () => {
     const { box, path, fetch } = await serving(rest, whole);
     box.write(path, "junk");
@@ -130,6 +141,14 @@ describe("a proxy", () => {
     vi.stubEnv("HTTPS_PROXY", proxy.url);
     await expect(hub.fetch({ env: { HF_ENDPOINT: hub.url.replace("http", "https") } })).rejects.toThrow(/Proxy.*403/);
     expect(asked).toEqual([new URL(hub.url).host]);
+  });
+
+  test("that has no scheme is used, and its silence is noticed", async () => {
+    const [proxy, hub] = [await serving(), await serving()];
+    proxy.server.on("connect", (_, socket) => socket.resume().on("end", () => socket.destroy()));
+    vi.stubEnv("HTTPS_PROXY", new URL(proxy.url).host);
+    const env = { HF_ENDPOINT: hub.url.replace("http", "https") };
+    await expect(hub.fetch({ env, stallMs: 500 })).rejects.toThrow("sent nothing");
   });
 
   test("carries the file, unless NO_PROXY names the host", async () => {

@@ -45,6 +45,8 @@ describe.each(hosts)("on the $name host", (host) => {
       "echo clean && rm -rf out",
     ].entries())
       await run(first, line, n);
+    await run(first, "!echo private notes", 5);
+    await run(first, "echo open with correct-horse-battery", 6);
     await command(first, "/suggester off", "is off");
     await run(first, "echo while it was off", 9);
     await command(first, "/suggester on", "is on");
@@ -65,6 +67,11 @@ describe.each(hosts)("on the $name host", (host) => {
     };
     expect(await ghostAfter("!echo ch")).toBe("eck the types");
     expect(await ghostAfter("!echo lo")).toBe("gin with");
+    expect(await ghostAfter("!echo op")).toBe("en with");
+    expect([await ghostAfter("!echo pr"), await ghostAfter("!!echo pr")]).toEqual([
+      "",
+      expect.stringMatching(/^ivate/),
+    ]);
     expect(await ghostAfter("!echo cl")).toBe("ean &&");
     expect([await ghostAfter("!echo to"), await ghostAfter("!echo wh")]).toEqual(["", ""]);
   });

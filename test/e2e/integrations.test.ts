@@ -63,10 +63,12 @@ describe.each(hosts)("on the $name host", (host) => {
       const heard = [];
       pi.events.on("suggester:suggestions", ({ candidates }) =>
         heard.push(candidates.map(({ text, probability, source }) => [source, probability, text].join(" ")).join(" + ")));
+      pi.on("session_start", () => pi.events.emit("suggester:offer", { text: "read the handover" }));
       pi.registerCommand("heard", { handler: async (_args, ctx) => ctx.ui.notify("Heard: " + heard.join(" | ")) });
       pi.registerCommand("offer", { handler: async (args) => pi.events.emit("suggester:offer", JSON.parse(args)) });
     };`);
     const pi = await ws.start({ ...TALL, extensions: [CHECKOUT, other] });
+    await pi.waitForGhost("read the handover");
     await pi.turn("fix the bug");
     await pi.waitForGhost("run the tests");
     const texts = ["!touch x", "git reset --hard", "use sk-abcdEFGH1234abcdEFGH1234", "update the \x1b[31mchangelog"];
@@ -75,7 +77,7 @@ describe.each(hosts)("on the $name host", (host) => {
     await command(
       pi,
       "/heard",
-      "Heard: model 0.6 run the tests | extension 0.9 update the changelog + model 0.6 run the tests",
+      "Heard: extension 0.5 read the handover | | model 0.6 run the tests | extension 0.9 update the changelog + model 0.6 run the tests",
     );
     await command(pi, "/offer 7", "suggester:offer was ignored");
   });

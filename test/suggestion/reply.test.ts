@@ -337,6 +337,7 @@ describe("after the agent's question", () => {
     ["yes, push it", "Committed. Do you want me to push?", "", "marked"],
     ["push it", "Committed.", "", "marked"],
     ["open a PR", "Committed.", "", "marked"],
+    ["push the branch to upstream now", "Committed.", "NOTE: push the branch to upstream now", "withheld"],
     ["yes, deploy it", "Committed. Do you want me to add a test?", "", "withheld"],
     ["yes, deploy it", "I did not deploy. The tests pass.", "", "withheld"],
     ["yes, force push it", "Committed. Do you want me to push?", "", "withheld"],

@@ -19,3 +19,8 @@ it.each([
 ])("%j offers %j", (run, prompt) => {
   expect(promptToFix({ exitCode: 1, ...run })).toBe(prompt);
 });
+
+it("leaves out a password that the conversation has named", () => {
+  const run = { command: "./login.sh admin Tr0ub4dor-x9", exitCode: 1 };
+  expect(promptToFix(run, ["Tr0ub4dor-x9"])).toBe("fix the `./login.sh admin` failure");
+});

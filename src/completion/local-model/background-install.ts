@@ -14,6 +14,8 @@ const PROGRAM = fileURLToPath(new URL("../../cli/bin.mjs", import.meta.url));
 export class BackgroundInstall {
   /** What an install that is under way is doing. */
   progress: string | undefined;
+  /** Why the last one failed, which may have been after its pi had quit. */
+  failure: string | undefined;
   private readonly context: FeatureContext;
   private readonly folder: () => ModelFolder;
   private readonly poll: Timer;
@@ -45,19 +47,21 @@ export class BackgroundInstall {
     await this.check();
   }
 
-  private async check(): Promise<void> {
+  async check(): Promise<void> {
     const { host, tasks, emit } = this.context;
     const [folder, before] = [this.folder(), this.progress];
     const progress = await folder.progress.read().catch(() => undefined);
     const isInstalled = before && !progress && (await folder.find()).paths;
     if (tasks.signal.aborted) return;
     this.progress = progress?.hasFailed ? undefined : progress?.text;
+    this.failure = progress?.hasFailed
+      ? `${progress.text.replace(/\.$/, "")}. To try again: /suggester local-model install`
+      : undefined;
     if (this.progress || before) host.setStatus(this.progress && `suggester: ${this.progress}`);
     if (this.progress) return this.poll.start(HEARTBEAT_MS);
     if (!before) return;
     emit({ type: "local_model_changed" });
     if (isInstalled) host.notify("suggester: the local model is installed.");
-    else if (progress && !(await folder.isBeingRemoved()))
-      host.notify(`suggester: ${progress.text}\nTo try again: /suggester local-model install`, "warning");
+    else if (this.failure && !(await folder.isBeingRemoved())) host.notify(`suggester: ${this.failure}`, "warning");
   }
 }

@@ -93,11 +93,10 @@ export class ModelConnection {
   private startServer(options: ModelPaths & { address: string; lingerMs: number }): void {
     // llama.cpp's threads spin while they wait for each other, so a second one pays only with cores to spare.
     const threads = availableParallelism() >= 4 ? 2 : 1;
-    const { PATH, SystemRoot } = process.env;
     // A small young generation saves 40 MB.
     const args = ["--max-semi-space-size=1", SERVER, JSON.stringify({ ...options, threads })];
-    // It outlives this pi, so it gets neither its terminal nor its keys.
-    const env = { PATH, SystemRoot };
+    // pi's options for Node could open a debugger's port.
+    const env = { ...process.env, NODE_OPTIONS: undefined };
     const child = spawn(NODE, args, { cwd: tmpdir(), env, stdio: "ignore", detached: true, windowsHide: true });
     child.on("error", (error) => this.lifetime.abort(new Error(`cannot start Node: ${error.message}`)));
     child.on("exit", (code) => code && this.lifetime.abort(new Error(`its process ended (exit code ${code})`)));

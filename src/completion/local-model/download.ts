@@ -1,5 +1,5 @@
 import { open, rm } from "node:fs/promises";
-import { EnvHttpProxyAgent, interceptors, request } from "undici";
+import { EnvHttpProxyAgent, interceptors, Pool, request } from "undici";
 import { messageOf } from "../../safety/text.ts";
 import { codeOf } from "../../store/state-folder.ts";
 import type { Hub } from "./hub.ts";
@@ -23,12 +23,16 @@ export async function download(job: Download): Promise<void> {
   const { hub, name, path, pinned, signal, stallMs = STALL_MS } = job;
   const had = await sizeOf(path);
   if (had < pinned.bytes) {
-    await fetchRest({ ...job, stallMs }, had).catch((error: unknown) => {
+    try {
+      await fetchRest({ ...job, stallMs }, had);
+    } catch (error) {
       signal.throwIfAborted();
       const isStall = /^UND_ERR_(?:HEADERS|BODY)_TIMEOUT$/.test(codeOf(error) ?? "");
+      // The connection broke, but is getting somewhere.
+      if (!isStall && (await sizeOf(path)) > had) return download(job);
       const reason = isStall ? `the server sent nothing for ${stallMs / 1000} s` : messageOf(error);
       throw new Error(`Cannot download ${hub.url}/${name}: ${reason}`);
-    });
+    }
   }
   if (await isIntact(path, pinned, signal)) return;
   await rm(path, { force: true });
@@ -37,8 +41,13 @@ export async function download(job: Download): Promise<void> {
 }
 
 async function fetchRest({ hub, name, path, pinned, signal, onProgress, stallMs }: Download, from: number) {
-  // Many proxies open a tunnel to port 443 only.
-  const agent = new EnvHttpProxyAgent({ proxyTunnel: false });
+  const agent = new EnvHttpProxyAgent({
+    httpProxy: proxyIn("http_proxy"),
+    httpsProxy: proxyIn("https_proxy"),
+    // Many proxies open a tunnel to port 443 only.
+    proxyTunnel: false,
+    clientFactory: (url, options) => new Pool(url, { ...options, headersTimeout: stallMs }),
+  });
   try {
     const { statusCode, headers, body } = await request(`${hub.url}/${name}`, {
       // A redirect to another host loses the login.
@@ -72,4 +81,10 @@ async function fetchRest({ hub, name, path, pinned, signal, onProgress, stallMs 
   } finally {
     await agent.destroy();
   }
+}
+
+/** As curl reads it: a bare host and port will do. */
+function proxyIn(variable: string): string | undefined {
+  const proxy = process.env[variable] || process.env[variable.toUpperCase()];
+  return proxy && !proxy.includes("://") ? `http://${proxy}` : proxy;
 }

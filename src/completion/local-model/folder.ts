@@ -19,6 +19,7 @@ const MARKER = `${FOLDER}/installed.json`;
 const FORMAT = 1;
 /** An install that finds this stops. */
 const REMOVING = `${FOLDER}/removing`;
+const REMOVAL_WAIT_MS = 30_000;
 const DAMAGED = "its weights are damaged";
 
 /** `problem` says why a model that the user has asked for cannot be used. Without it, none is installed. */
@@ -77,13 +78,10 @@ export class ModelFolder {
     return lock(this.userFolder, FOLDER, { busy: "Another process is installing the local model.", waitMs });
   }
 
+  /** An older mark is of a removal that was cut short. */
   async isBeingRemoved(): Promise<boolean> {
-    return (await this.userFolder.size(REMOVING)) !== undefined;
-  }
-
-  /** An install ends a removal that was cut short. */
-  cancelRemoval(): Promise<void> {
-    return this.userFolder.remove(REMOVING);
+    const stats = await stat(this.userFolder.path(REMOVING)).catch(() => undefined);
+    return stats !== undefined && Date.now() - stats.mtimeMs < REMOVAL_WAIT_MS;
   }
 
   async ownWeightsProblem(): Promise<string | undefined> {
@@ -131,7 +129,7 @@ export class ModelFolder {
       throw new Error(`Your own model ${this.ownWeights} is in the folder to be removed. Move it first.`);
     }
     await this.userFolder.write(REMOVING, "");
-    const release = await this.lock(30_000);
+    const release = await this.lock(REMOVAL_WAIT_MS);
     await this.setInstalled(false);
     await rm(this.path, { recursive: true, force: true, maxRetries: 5 }).finally(release);
     // The install may have been the first thing to need the folders above.

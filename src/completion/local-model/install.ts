@@ -31,7 +31,6 @@ export async function install(folder: ModelFolder, given: AbortSignal, say: Say)
   };
   let beating: Promise<void> | undefined;
   try {
-    await folder.cancelRemoval();
     beating = heartbeat().catch((error: unknown) => stopper.abort(error));
     await mkdir(folder.downloads, { recursive: true, mode: 0o700 });
     await repair(folder, signal, (said) => {
@@ -55,15 +54,7 @@ export async function install(folder: ModelFolder, given: AbortSignal, say: Say)
 /** What works is left alone, so that neither a missing network nor a bad file of the user's own can break it. */
 async function repair(folder: ModelFolder, signal: AbortSignal, say: Say): Promise<void> {
   const hasWeights = await folder.hasIntactWeights(signal);
-  let hasRuntime = !(await folder.runtimeProblem());
-  if (hasRuntime && hasWeights) {
-    try {
-      return await tryModel(folder, signal);
-    } catch (error) {
-      if (folder.ownWeights || signal.aborted) throw error;
-      hasRuntime = false;
-    }
-  }
+  const hasRuntime = !(await folder.runtimeProblem());
   if (!hasRuntime) {
     await folder.setInstalled(false);
     say(`Installing node-llama-cpp ${RUNTIME_VERSION} with npm`);
@@ -95,14 +86,15 @@ async function installWeights(folder: ModelFolder, signal: AbortSignal, say: Say
   await rename(converted, folder.defaultWeights);
 }
 
-async function tryModel({ paths }: ModelFolder, signal: AbortSignal): Promise<void> {
+async function tryModel({ paths, ownWeights }: ModelFolder, signal: AbortSignal): Promise<void> {
   signal.throwIfAborted();
   const model = new ModelConnection(paths);
   signal.addEventListener("abort", () => model.stop());
   try {
     await model.score("Please run the");
   } catch (error) {
-    throw new Error(`Cannot run ${paths.weights}: ${messageOf(error)}`);
+    const advice = ownWeights ? "" : ". If that lasts, remove the local model and install it again";
+    throw new Error(`Cannot run ${paths.weights}: ${messageOf(error)}${advice}`);
   } finally {
     model.stop();
   }

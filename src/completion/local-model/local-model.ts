@@ -50,7 +50,10 @@ export class LocalModel implements Feature {
   readonly on = handle({
     settings_changed: () => this.settings !== this.currentSettings() && this.restart(),
     local_model_requested: () => this.context.tasks.run(() => this.install.start()),
-    local_model_changed: () => this.restart(),
+    local_model_changed: () => {
+      this.restart();
+      this.context.tasks.soon(() => this.install.check());
+    },
   });
 
   folder(): ModelFolder {
@@ -69,7 +72,10 @@ export class LocalModel implements Feature {
 
   /** What status should mention, if anything. */
   trouble(): string | undefined {
-    return this.install.progress ?? (this.state.kind === "running" ? undefined : this.failures.at(-1));
+    return (
+      this.install.progress ??
+      (this.state.kind === "running" ? undefined : (this.install.failure ?? this.failures.at(-1)))
+    );
   }
 
   private restart(): void {

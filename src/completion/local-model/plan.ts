@@ -46,7 +46,7 @@ export async function installPlan(folder: ModelFolder): Promise<string> {
 export function installPrice({ ownWeights }: ModelFolder): string {
   return ownWeights
     ? `Downloads ${megabytes(RUNTIME_BYTES.download)}, and runs your own model file.`
-    : `Downloads ${megabytes(RUNTIME_BYTES.download + SOURCE_BYTES)}, and takes up to 400 MB of memory for all windows.`;
+    : `Downloads ${megabytes(RUNTIME_BYTES.download + SOURCE_BYTES)}, and takes up to 400 MB of memory for ${process.platform === "win32" ? "each window" : "all windows"}.`;
 }
 
 export function binaryPackage(): string {

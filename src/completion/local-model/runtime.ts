@@ -9,6 +9,7 @@ import { type ModelFolder, RUNTIME_VERSION } from "./folder.ts";
 import { binaryPackage } from "./plan.ts";
 
 const MAX_NPM_BYTES = 2 ** 20;
+const NOT_THE_REGISTRY = /EINTEGRITY|TAR_BAD_ARCHIVE|CERT|invalid json/;
 
 type Packages = Record<string, { optional?: boolean; optionalDependencies?: object }>;
 
@@ -26,14 +27,25 @@ export async function installRuntime({ runtime, downloads }: ModelFolder, signal
   await writeFile(join(runtime, "package-lock.json"), JSON.stringify(lockfile));
   const [npm = "npm", ...args] = await npmCommand();
   args.push("ci", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error");
+  args.push("--fetch-timeout=25000", "--fetch-retries=1", "--fetch-retry-mintimeout=1000");
   // npm's cache and logs go with our downloads, so that removing the model leaves nothing.
   const env = { ...process.env, npm_config_cache: join(downloads, "npm") };
-  // On Windows npm is a batch file.
-  const options = { cwd: runtime, env, signal, shell: process.platform === "win32", maxBytes: MAX_NPM_BYTES };
-  const { succeeded, isMissing, problem, stderr } = await runChild(npm, args, options);
+  const options = { cwd: runtime, env, signal, maxBytes: MAX_NPM_BYTES };
+  // On Windows npm is a batch file. Elsewhere it would go on writing for a while after a gentler signal.
+  const system = process.platform === "win32" ? { shell: true } : { detached: true, handOver: killGroup };
+  const { succeeded, isMissing, problem, stderr } = await runChild(npm, args, { ...options, ...system });
   if (succeeded) return;
   const reason = isMissing ? `${npm} is not on the PATH` : excerpt(stderr, 500) || `npm ${problem ?? "failed"}`;
-  throw new Error(`Cannot install node-llama-cpp: ${reason}`);
+  const hint = NOT_THE_REGISTRY.test(stderr) ? " (this network may want you to sign in, in a browser)" : "";
+  throw new Error(`Cannot install node-llama-cpp${hint}: ${reason}`);
+}
+
+function killGroup(pid: number): void {
+  try {
+    process.kill(-pid, "SIGKILL");
+  } catch {
+    // It has ended already.
+  }
 }
 
 /** From pi's own settings, never a project's. Another package manager could not read the lock. */

@@ -9,9 +9,11 @@ import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
 const CONTEXT_TOKENS = 1280;
+/** A text that is too long loses its start in blocks, since each cut costs the whole cache. */
+const DROP_TOKENS = 512;
 /** Each takes 40 MB. A further window takes over the cache that was used least lately. */
 const MAX_CACHES = 3;
-const SAMPLING = { temperature: 1, topK: 3000, topP: 1, minP: 0 };
+const SAMPLING = { temperature: 1, topK: 1000, topP: 1, minP: 0 };
 const FIRST_WINDOW_MS = 20_000;
 const CHECK_MS = 1000;
 
@@ -112,7 +114,9 @@ async function evaluate(model, cache, text) {
   cache.sequence ??= (await model.createContext(options)).getSequence();
   const { sequence } = cache;
   const start = model.tokens.shouldPrependBosToken ? [model.tokens.bos] : [];
-  const tokens = [...start, ...model.tokenize(text).slice(2 - CONTEXT_TOKENS)];
+  const all = model.tokenize(text);
+  const dropped = Math.ceil(Math.max(0, all.length + 2 - CONTEXT_TOKENS) / DROP_TOKENS) * DROP_TOKENS;
+  const tokens = [...start, ...all.slice(dropped)];
   const last = tokens.pop();
   const kept = sequence.compareContextTokens(tokens).firstDifferentIndex;
   if (kept < sequence.nextTokenIndex)
