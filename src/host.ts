@@ -82,7 +82,7 @@ export interface Conversation {
 }
 
 /** A public format: docs/integrations.md describes it. */
-export interface PublishedOffer {
+interface PublishedOffer {
   version: 1;
   candidates: { text: string; probability: number | null; risk: Risk; source: OfferSource }[];
 }

@@ -121,8 +121,9 @@ export function rig({
       every(repeatMs, Array(60).fill(key));
     },
     offer(texts, heldBack = []) {
-      // The agent has worked meanwhile, with no ghost on screen.
-      layer.lostFocus();
+      // The last turn's offer went when the agent began.
+      turn.candidates = [];
+      frame();
       const run = [...texts, ...heldBack].join();
       Object.assign(turn, { run, candidates: candidatesOf(texts), heldBack: candidatesOf(heldBack), dismissed: false });
       context.emit({ type: "turn_ended" });
