@@ -15,7 +15,7 @@ import { priceOf } from "./config-picker.ts";
 export const SETUP_DONE = "setupDone";
 const PROMPTS_A_DAY = 100;
 /** What finishing one draft takes, on average, with nothing read from a cache. */
-const DRAFT_TOKENS = { input: 2400, output: 120 };
+const DRAFT_TOKENS = { input: 1800, output: 120 };
 const [ON, OFF] = ["on", "off"];
 const EAGERNESS = { quieter: "quiet", normal: "normal", "more eager": "eager" };
 

@@ -12,7 +12,8 @@ const DECAY = 0.85;
 /** As if the moment had also been followed so many times by something else. */
 const DOUBT = 1.5;
 /** The mean of a prompt's shares understates how often it follows. tools/tune/routine.ts checks the result. */
-const SCALE = 1.35;
+const SCALE = 1.7;
+const MAX_PROBABILITY = 0.9;
 const REPLY_END = 400;
 const STEP = /\b(?:commit|push|review|merge|test|plan|implement|fix|pr|release|deploy)(?=s?\b)/g;
 /** What the end of a reply reports. The first that fits counts. */
@@ -67,12 +68,11 @@ export class Routine {
       const known = found.get(key) ?? { text, probability: 0, count: 0, isOwn: false };
       found.set(key, { ...known, count: known.count + 1, isOwn: known.isOwn || sentIn === project });
     }
-    const lists = cuesOf(moment, project)
-      .map((cue) => recent.filter(({ cues }) => cues.includes(cue)))
-      .filter((list) => list.length > 0);
+    // A cue that is new counts too, as one that nothing has followed.
+    const lists = cuesOf(moment, project).map((cue) => recent.filter(({ cues }) => cues.includes(cue)));
     for (const [key, share] of lists.flatMap(sharesIn)) {
       const known = found.get(key);
-      if (known) known.probability = Math.min(1, known.probability + (SCALE * share) / lists.length);
+      if (known) known.probability = Math.min(MAX_PROBABILITY, known.probability + (SCALE * share) / lists.length);
     }
     return [...found.values()]
       .filter(

@@ -22,20 +22,18 @@ export type FreeCandidate = Candidate & { source: OfferSource; isUnlikely?: bool
 
 /** The suggestions that cost no request: to fix a failed `!` line, the user's routine, and other extensions'. */
 export class FreeOffers {
-  /** The likeliest first. `leads`: they go before the model's, which came later or is less likely. */
-  list: { candidates: FreeCandidate[]; leads: boolean } = { candidates: [], leads: false };
+  /** The likeliest first. */
+  candidates: FreeCandidate[] = [];
   /** Esc has hidden them, until Down or the next turn. */
   isDismissed = false;
   private readonly deps: RequestContext;
-  private readonly modelLead: () => Candidate | undefined;
   private isWorking = false;
   private shellRun: ShellRun | undefined;
   private received: z.output<typeof offerSchema> = [];
   private hasWarned = false;
 
-  constructor(deps: RequestContext, modelLead: FreeOffers["modelLead"]) {
+  constructor(deps: RequestContext) {
     this.deps = deps;
-    this.modelLead = modelLead;
   }
 
   readonly on = handle({
@@ -125,10 +123,7 @@ export class FreeOffers {
   }
 
   private replace(candidates: FreeCandidate[]): void {
-    const [lead, rival] = [candidates[0], this.modelLead()];
-    const wasLeading = this.list.leads && this.list.candidates[0]?.text === lead?.text;
-    const beats = !rival || rival.kind === "compaction" || (lead?.p ?? 1) > (rival.p ?? 1);
-    this.list = { candidates, leads: wasLeading || beats };
+    this.candidates = candidates;
     this.deps.emit({ type: "offer_changed" });
   }
 }

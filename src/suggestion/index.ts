@@ -54,7 +54,7 @@ export class Suggestion implements Feature {
       () => this.turn.snapshot().context,
       () => this.offered(),
     );
-    this.free = new FreeOffers(this.context, () => this.suggested()?.candidates[0]);
+    this.free = new FreeOffers(this.context);
     this.publishing = context.tasks.timer(() => this.publish());
     this.publishing.start(0);
     this.readRepository();
@@ -98,17 +98,18 @@ export class Suggestion implements Feature {
     return { id: offer.run, draft: "", candidates };
   }
 
-  /** The likely ones of the suggestions that need no request, if their place is as given beside the model's. */
+  /** The likely ones of the suggestions that need no request, if they go in this place: before the model's where likelier. */
   freeOffer(place: "before" | "after"): FreeCandidate[] {
-    const { candidates, leads } = this.free.list;
-    const isBefore = leads && !["correction", "continue"].includes(this.suggested()?.candidates[0]?.kind ?? "");
+    const { candidates } = this.free;
+    const { kind = "compaction", p = 1 } = this.suggested()?.candidates[0] ?? {};
+    const isBefore = kind === "compaction" || (kind !== "correction" && (candidates[0]?.p ?? 1) > p);
     if (this.free.isDismissed || isBefore !== (place === "before")) return [];
     return candidates.filter(({ isUnlikely }) => !isUnlikely);
   }
 
   /** All of them, for Down. */
   allFree(): FreeCandidate[] {
-    return this.free.list.candidates;
+    return this.free.candidates;
   }
 
   /** All that is on offer for an empty editor. The first is the ghost. */

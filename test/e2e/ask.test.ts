@@ -60,7 +60,7 @@ describe.each(hosts)("on the $name host", (host) => {
     expect(allStoredText(ws)).not.toMatch(/quokka|marsupial/);
   });
 
-  test("asks by itself for a first prompt and once at a pause, and only when the user's config says so", async () => {
+  test("asks by itself for a first prompt and while typing, and only when the user's config says so", async () => {
     const suggestion = { askWhileTyping: true, onSessionStart: true };
     const ws = await workspace(host, { config: NO_COMPLETION });
     const { provider } = ws;
@@ -83,8 +83,6 @@ describe.each(hosts)("on the $name host", (host) => {
     pi.type("now add a");
     await pi.waitFor("now add a test for neap tides");
     pi.type(" benchmark for the whole thing");
-    await pi.waitForTyped("now add a benchmark for the whole thing");
-    await new Promise((resolve) => setTimeout(resolve, 1500));
-    expect(provider.requests("suggestion")).toHaveLength(3);
+    expect((await provider.waitFor("suggestion", 4)).prompt).toMatch(/now add a benchmark[\w ]*$/);
   });
 });

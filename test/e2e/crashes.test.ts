@@ -108,7 +108,7 @@ test("eight pi processes in one repository, two on one session, lose no record a
   await Promise.all(
     pis.map(async (pi) => {
       for (const prompt of ["one", "two", "three"]) {
-        await pi.turn(prompt);
+        await pi.turn(`${prompt} in window ${pis.indexOf(pi)}`);
         await pi.waitForGhost("run the tests");
       }
     }),

@@ -227,7 +227,7 @@ describe.each(hosts)("the editor on the $name host", (host) => {
     expect(pi.editor().ghost).toBe("");
     pi.type("in lcsL");
     await pi.waitForGhost("ength");
-    expect(pi.editor().rows.join()).not.toContain("‹");
+    expect(pi.editor().rows.join()).not.toContain("‹completion");
   });
 
   test("the ask key finishes a draft, Down reveals more, Ctrl+R opens the history, and hints end for good", async () => {

@@ -74,7 +74,7 @@ describe.each(hosts)("on the $name host", (host) => {
       extensions: [CHECKOUT, ws.extension(SENDER)],
       args: ["--prompt-template", "prompts"],
     });
-    await first.waitFor(/learn from your prompts to Codex/);
+    await command(first, "/suggester", "Today");
     await first.during("agent_end", () => first.submit("/nudge"));
     await first.turn("/tpl now");
     for (const prompt of ["feed the walrus", "brush the quokka", "wash the wombat", "pet the walrus"]) {

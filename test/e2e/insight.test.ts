@@ -81,7 +81,7 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.submit("/suggester report");
     await pi.waitFor("2 turns asked for the transcript, of which 1 fell back");
     expect(pi.text()).toMatch(/Better quality +too little data/);
-    expect(pi.text()).toMatch(/transcript-cache +fell-back[\s\S]*Accepted +█+ 100%[\s\S]*tool_call +█+ 1/);
+    expect(pi.text()).toMatch(/whole conversation +summary instead[\s\S]*Accepted +█+ 100%[\s\S]*tool_call +█+ 1/);
 
     // Rotated parts are read by a worker.
     if (pi.text().includes("q closes")) await closePager(pi);

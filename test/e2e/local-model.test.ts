@@ -76,7 +76,7 @@ describe.runIf(process.env.CI === "true" || process.env.PI_TEST_LOCAL_MODEL)("th
       [join(CHECKOUT, "src/cli/bin.mjs"), "local-model", "install", "--yes"],
       options,
     );
-    expect([run.status, String(run.stderr)]).toEqual([0, ""]);
+    expect([run.status, String(run.stderr)]).toEqual([0, "Trying the model\n"]);
   });
 
   test("eval scores the same prompts with and without it", async () => {

@@ -44,8 +44,8 @@ describe.each(hosts)("on the $name host", (host) => {
     const before = ws.read(CONFIG);
     const pi = await ws.start(TALL);
     const screen = await command(pi, "/suggester setup", "applies all");
-    // 100 prompts of 2,400 tokens in and 120 out, at $5 and $25.
-    expect(screen).toMatch(/321 MB.*400 MB.*to local\/m. About \$1.50 a day.*Learn from Codex on.*\$5 in/);
+    // 100 prompts of 1,800 tokens in and 120 out, at $5 and $25.
+    expect(screen).toMatch(/321 MB.*400 MB.*to local\/m. About \$1.20 a day.*Learn from Codex on.*\$5 in/);
     expect(screen).not.toContain("Claude Code");
     await pi.press("escape");
     await pi.turn("hello");
@@ -53,7 +53,7 @@ describe.each(hosts)("on the $name host", (host) => {
 
     await command(pi, "/suggester setup", "applies all");
     await pi.press("right", "down", "down", "down", "right", "down", "left");
-    await pi.waitFor("$0.30 a day");
+    await pi.waitFor("$0.24 a day");
     await pi.press("enter");
     await pi.waitFor("Saved.");
     expect(JSON.parse(ws.read(CONFIG))).toMatchObject({

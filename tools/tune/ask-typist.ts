@@ -45,7 +45,8 @@ function ask(turn, draft) {
 function type(turn, { suggests, asks }) {
   const { prompt, completer } = turn;
   const first = suggests ? ask(turn, "") : { candidates: [] };
-  const offered = choose({ checkCourse: false, minConfidence }, first.candidates).shown.map(({ text }) => text);
+  const { shown: suggested } = choose({ checkCourse: false, minConfidence }, first.candidates);
+  const [offered, [lead]] = [suggested.map(({ text }) => text), suggested];
   let guesses = first.candidates.filter(({ risk }) => risk !== "destructive").map(({ text }) => text);
   completer.startOver();
   completer.setCandidates(guesses);
@@ -81,7 +82,7 @@ function type(turn, { suggests, asks }) {
   const spent = (share) => made.reduce((sum, request, at) => sum + tokens(request, at, share), (first.chars ?? 0) / 4);
   return {
     ...{ exact: tallyOf(prompt, keys), loose: tallyOf(prompt, taken), isServed: usableAt !== undefined },
-    ...{ asks: made.length, tokens: spent(1), cachedTokens: spent(0.1), lead: offered[0] },
+    ...{ asks: made.length, tokens: spent(1), cachedTokens: spent(0.1), lead },
   };
 }
 
@@ -108,7 +109,7 @@ for (const person of await Promise.all(dirs.map(surveyPerson))) {
     results.push({
       ...typed,
       prompt: turn.prompt,
-      routine: habit?.probability >= LIKELY_ROUTINE ? habit.text : undefined,
+      routine: habit?.probability >= LIKELY_ROUTINE ? habit : undefined,
     });
   }
 }
@@ -141,10 +142,10 @@ for (const kind of ["exact", "loose"]) {
 const leads = {
   model: (each) => each.suggestion.lead,
   routine: (each) => each.routine,
-  both: (each) => each.routine ?? each.suggestion.lead,
+  both: (each) => (each.routine?.probability > (each.suggestion.lead?.p ?? 0) ? each.routine : each.suggestion.lead),
 };
 for (const [name, leadOf] of Object.entries(leads)) {
   const shown = results.filter(leadOf);
-  const matched = shown.filter((each) => keyOf(leadOf(each)) === keyOf(each.prompt));
+  const matched = shown.filter((each) => keyOf(leadOf(each).text) === keyOf(each.prompt));
   console.log(`First ghost by ${name}: on ${shown.length} turns, the very prompt on ${matched.length}`);
 }
