@@ -68,11 +68,7 @@ export default function suggester(pi: ExtensionAPI): void {
 
   pi.registerCommand("suggester", {
     description: "Prompt suggestions: status, settings, help",
-    getArgumentCompletions: (typed) =>
-      loader.commands().then(
-        ({ completeCommand }) => completeCommand(typed, loader.session),
-        () => null,
-      ),
+    getArgumentCompletions: (typed) => loader.completeCommand(typed).catch(() => null),
     handler: (args, ctx) => loader.runCommand(args, ctx),
   });
   pi.registerCommand("suggesterSettings", {

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@mariozechner/pi-coding-agent";
+import type { AutocompleteItem } from "@mariozechner/pi-tui";
 import { launchSwitch } from "../config/launch-switch.ts";
 import type { Emit } from "../events.ts";
 import { findCgc } from "../guidance/find-cgc.ts";
@@ -33,6 +34,7 @@ export class Loader {
   private readonly pi: ExtensionAPI;
   private loading: Promise<void> | undefined;
   private dispatch: ReturnType<Loader["commands"]> | undefined;
+  private hasCommands = false;
   private running = Promise.resolve();
   private pendingCommands = 0;
   private queue: ((core: SessionCore) => void)[] = [];
@@ -119,8 +121,16 @@ export class Loader {
     return this.editor ? Promise.resolve() : this.running;
   }
 
+  async completeCommand(typed: string): Promise<AutocompleteItem[] | null> {
+    // pi leaves its last popup open while it waits for us. Enter would take that, and send the garbled draft as a prompt.
+    if (!this.hasCommands) this.editor?.closePopup();
+    const { completeCommand } = await this.commands();
+    this.hasCommands = true;
+    return completeCommand(typed, this.session);
+  }
+
   /** After the session's own modules: pi's loader hands out half-made modules to two imports at once. */
-  commands(): Promise<typeof import("../commands/dispatch.ts")> {
+  private commands(): Promise<typeof import("../commands/dispatch.ts")> {
     this.dispatch ??= this.loaded()
       .then(() => this.preload("../commands/dispatch.ts"))
       .then(() => import("../commands/dispatch.ts"));

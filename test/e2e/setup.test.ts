@@ -38,6 +38,19 @@ describe.each(hosts)("on the $name host", (host) => {
     );
   });
 
+  test("the command runs when Enter comes before its completions have loaded", async () => {
+    const ws = await workspace(host);
+    // With no compile cache, as after an install.
+    const pi = await ws.start({ ...TALL, env: { JITI_FS_CACHE: "false" } });
+    pi.type("/suggester");
+    await pi.waitFor("Prompt suggestions");
+    pi.type(" setup");
+    await pi.waitForTyped("/suggester setup");
+    await pi.press("enter");
+    await pi.waitFor("applies all");
+    expect(ws.provider.log).toEqual([]);
+  });
+
   test("Esc changes nothing, Enter applies all for the user, and a second visit undoes it", async () => {
     const ws = await workspace(host, { providers });
     ws.writeHome(".codex/history.jsonl", '{"text":"hi"}\n');

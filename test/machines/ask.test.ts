@@ -128,6 +128,7 @@ it.each([
     pause(),
   );
   expect(next.value).toBe(state);
+  expect([upgrades[1].events(pause()), upgrades[1].oldName("ready.seen")]).toEqual([[pause()], "ready.seen"]);
 });
 
 followsItsTable(subject, [

@@ -75,10 +75,19 @@ export class InstalledEditor {
     }
   }
 
+  /** The completions that are being fetched still open when they arrive. */
+  closePopup(): void {
+    (this.focusedNow() as AnyEditor | null)?.clearAutocompleteUi?.();
+    this.tui.requestRender();
+  }
+
+  /** pi 0.73 has no getter for this. */
+  private focusedNow(): Component | null {
+    return (this.tui as unknown as { focusedComponent: Component | null }).focusedComponent;
+  }
+
   followFocus(): void {
-    const { layer } = this;
-    // pi 0.73 has no getter for this.
-    const { focusedComponent: focused } = this.tui as unknown as { focusedComponent: Component | null };
+    const [{ layer }, focused] = [this, this.focusedNow()];
     if (!layer || focused === this.focused) return;
     this.focused = focused;
     if (focused === this.attached?.editor) return;
