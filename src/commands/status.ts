@@ -53,12 +53,13 @@ function mainRows(session: Session, saved: string): Row[] {
   const access = gateway.access("suggester");
   const isLocal = !access.blockedBy && OWN_NETWORK.test(access.model.baseUrl);
   const model = access.blockedBy ? "" : ` (${modelName(access.model)})`;
+  const free = describeFree(session);
   return [
     ["State", enabled ? `on, ${describeState(session.suggestion.snapshot())}${model}` : "off"],
     ["This session", saved],
     todayRow(session),
-    ["Ghost", describeFree(session)],
-    [describeFree(session) ? "No request" : "No suggestion", whyNone(session)],
+    ["Ghost", free],
+    [free ? "No request" : "No suggestion", whyNone(session)],
     ["Completion", !completion.enabled && "off. /suggester config set completion.enabled true"],
     ["Local model", session.completion.localModel.trouble()],
     ["Advice", isLocal && session.suggestion.counts().evictions >= 2 && ONE_SLOT_ADVICE],

@@ -6,6 +6,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ASKS_A_PROMPT, WORDS_BEFORE_ASKING } from "../../machines/ask.ts";
 import { choose, isAllowed, isLikely } from "../../machines/suggestion-rules.ts";
+import { WRONG_GHOST_MS } from "../../src/completion/typist/profile.ts";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { turnContextOf } from "../../src/conversation/digest.ts";
 import { finishCandidate } from "../../src/ghost/sources.ts";
@@ -20,7 +21,7 @@ import { addedPart, countWords, rejoin } from "../../src/suggestion/rejoin.ts";
 import { candidatesFrom } from "../../src/suggestion/reply.ts";
 import { buildRequest } from "../../src/suggestion/request.ts";
 
-const [REPLY_MS, WRONG_MS, TURNS_A_PERSON] = [1500, 50, 30];
+const [REPLY_MS, TURNS_A_PERSON] = [1500, 30];
 const { keyMs, acceptMs } = SPEEDS.steady;
 const { minConfidence } = DEFAULT_CONFIG.suggestion;
 const [folder, ...dirs] = process.argv.slice(2);
@@ -67,7 +68,7 @@ function type(turn, { suggests, asks }) {
   };
   for (const key of keystrokes(prompt, complete)) {
     keys.push(key);
-    now += keyMs + (key.action === "type" ? 0 : acceptMs) + (key.isWrong ? WRONG_MS : 0);
+    now += keyMs + (key.action === "type" ? 0 : acceptMs) + (key.isWrong ? WRONG_GHOST_MS : 0);
     const draft = key.draft + key.text;
     const isFollowed = [...offered, ...rejoined(draft)].some((text) => `${text} `.startsWith(draft));
     const isDue = key.text === " " && countWords(draft) >= WORDS_BEFORE_ASKING && made.length < ASKS_A_PROMPT;

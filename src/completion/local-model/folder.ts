@@ -58,7 +58,8 @@ export class ModelFolder {
     if (!marker && !this.ownWeights) return {};
     const problem = (await this.ownWeightsProblem()) ?? (await this.runtimeProblem());
     if (problem) return { problem };
-    const size = this.ownWeights ? DEFAULT_WEIGHTS.bytes : await sizeOf(this.defaultWeights);
+    if (this.ownWeights) return { paths: this.paths };
+    const size = await sizeOf(this.defaultWeights);
     if (size === DEFAULT_WEIGHTS.bytes) return { paths: this.paths };
     return { problem: size > 0 ? DAMAGED : "its weights are not installed" };
   }

@@ -1,7 +1,7 @@
 import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { clip, messageOf } from "../../safety/text.ts";
+import { messageOf } from "../../safety/text.ts";
 import { createPause } from "../../store/async.ts";
 import { ModelConnection } from "./connection.ts";
 import { download } from "./download.ts";
@@ -44,7 +44,7 @@ export async function install(folder: ModelFolder, given: AbortSignal, say: Say)
   } catch (error) {
     stopper.abort(error);
     await beating;
-    await folder.progress.write(clip(messageOf(signal.reason), 1000), true).catch(() => undefined);
+    await folder.progress.write(messageOf(signal.reason), true).catch(() => undefined);
     throw signal.reason;
   } finally {
     await release();
