@@ -1,4 +1,5 @@
 import { unwatchFile, watchFile } from "node:fs";
+import { type CheckedText, type CheckOptions, check } from "../safety/checked.ts";
 import { GAP, oneLine } from "../safety/text.ts";
 import { createQueue } from "./async.ts";
 import { readNdjson } from "./ndjson.ts";
@@ -81,6 +82,11 @@ export class Forgotten {
   async retyped(prompt: string): Promise<void> {
     const hashes = this.promptHashes(this.spellingsOf(prompt));
     if (hashes.length > 0) await this.append(hashes.map((hash) => ({ kind: "retyped", ...hash })));
+  }
+
+  /** The text, if it is plain and holds no secret and nothing forgotten. Newlines and tabs count as plain. */
+  check(text: string, options?: CheckOptions): CheckedText | undefined {
+    return check(text, this, options);
   }
 
   isIn(text: string): boolean {
