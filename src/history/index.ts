@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import type { Config } from "../config/schema.ts";
-import type { BranchMessage } from "../conversation/messages.ts";
 import { SentContext } from "../conversation/sent-context.ts";
 import { maskedPrompts } from "../conversation/visible-branch.ts";
 import type { EventOfType, Feature } from "../events.ts";
@@ -12,6 +11,7 @@ import type { Pause } from "../store/async.ts";
 import { createPause, waitAtMost } from "../store/async.ts";
 import type { Project } from "../store/project.ts";
 import { eraseForgotten } from "./erase.ts";
+import type { UsualPrompt } from "./first-prompts.ts";
 import type { Habits } from "./habits.ts";
 import type { PastPrompt } from "./learnable.ts";
 import { Learned } from "./learned.ts";
@@ -19,7 +19,6 @@ import type { LearnedPrompt } from "./past-sessions.ts";
 import { PastSessions } from "./past-sessions.ts";
 import { PresentSession } from "./present-session.ts";
 import type { Audience, Origin } from "./rare-words.ts";
-import type { Likely } from "./routine.ts";
 import { type PastShellRun, readShellRuns } from "./shell-runs.ts";
 import type { Withheld } from "./withheld.ts";
 
@@ -106,11 +105,12 @@ export class History implements Feature {
     return this.learned.habits(reply, this.audience(reader), allows);
   }
 
-  /** The prompts that this user sends again and again, the likeliest after these messages first. For the screen only. */
-  habitual(messages: readonly BranchMessage[], audience: Audience): Likely[] {
-    if (!isCompleting(this.context.settings.current())) return [];
-    const isFirst = !messages.some(({ role }) => role === "user");
-    return this.learned.habitual(this.present.turnContext(messages), isFirst, audience);
+  /** The prompt with which this project's sessions usually open, while this session has no prompt. */
+  usualFirstPrompt(audience: Audience): UsualPrompt | undefined {
+    const { host, project, settings } = this.context;
+    if (!isCompleting(settings.current()) || host.branch().messages.some(({ role }) => role === "user"))
+      return undefined;
+    return this.learned.usualFirstPrompt({ ...audience, project: project.mainRoot });
   }
 
   /** The `!` lines of this project's latest other sessions, oldest first. It waits for the history. */

@@ -1,24 +1,21 @@
-import type { TurnContext } from "../conversation/digest.ts";
+import { FirstPrompts, type UsualPrompt } from "./first-prompts.ts";
 import type { Habits, Quoting } from "./habits.ts";
 import { HabitBook } from "./habits.ts";
 import type { PastPrompt } from "./learnable.ts";
 import { learnableReply, REPLY_LENGTH } from "./learnable.ts";
 import type { Audience, Origin } from "./rare-words.ts";
 import { RareWords } from "./rare-words.ts";
-import { type Likely, Routine } from "./routine.ts";
-
-const MAX_HABITUAL = 12;
 
 /** What has been learned from past prompts, and who may see which of their words. It reads no file and no clock. */
 export class Learned {
   readonly rareWords = new RareWords();
-  private readonly routine = new Routine();
+  private readonly firstPrompts = new FirstPrompts();
   private readonly habitBooks = new Map<string, HabitBook>();
 
   /** Call in time order. */
   add(prompt: PastPrompt, origin: Origin): void {
     this.rareWords.add(prompt.text, prompt.reply, origin);
-    this.routine.add(prompt, origin);
+    this.firstPrompts.add(prompt, origin);
     if (prompt.provider === undefined) return;
     const book = this.habitBooks.get(origin.project) ?? new HabitBook();
     this.habitBooks.set(origin.project, book);
@@ -32,12 +29,9 @@ export class Learned {
     return book.habits(learnableReply(reply, REPLY_LENGTH), { allows, mask });
   }
 
-  /** The prompts that this person sends again and again, of those that the audience may see whole. For the screen only. */
-  habitual({ prompts, reply }: TurnContext, isFirst: boolean, audience: Audience): Likely[] {
-    const moment = { prompt: isFirst ? undefined : (prompts.at(-1) ?? ""), reply: learnableReply(reply, REPLY_LENGTH) };
-    return this.routine
-      .after(moment, audience.project)
-      .slice(0, MAX_HABITUAL)
-      .filter(({ text }) => this.rareWords.cut("", text, audience) === text);
+  /** How the sessions of the audience's project usually open, if the audience may see all of that prompt. */
+  usualFirstPrompt(audience: Audience): UsualPrompt | undefined {
+    const usual = this.firstPrompts.usual(audience.project);
+    return usual && this.rareWords.cut("", usual.text, audience) === usual.text ? usual : undefined;
   }
 }

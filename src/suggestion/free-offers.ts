@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { isAllowed, isLikely } from "../../machines/suggestion-rules.ts";
 import type { Candidate } from "../../machines/suggestion-types.ts";
-import { digestOf, wasCutShort } from "../conversation/digest.ts";
+import { digestOf } from "../conversation/digest.ts";
 import type { ShellRun } from "../conversation/messages.ts";
 import { handle } from "../events.ts";
-import { LIKELY_ROUTINE } from "../history/routine.ts";
 import type { OfferSource } from "../host.ts";
 import { riskOf } from "../safety/risk.ts";
 import { oneLine } from "../safety/text.ts";
@@ -20,7 +19,7 @@ const offerSchema = z.union([
 
 export type FreeCandidate = Candidate & { source: OfferSource; isUnlikely?: boolean };
 
-/** The suggestions that cost no request: to fix a failed `!` line, the user's routine, and other extensions'. */
+/** The suggestions that cost no request: to fix a failed `!` line, the usual first prompt, and other extensions'. */
 export class FreeOffers {
   /** The likeliest first. */
   candidates: FreeCandidate[] = [];
@@ -91,21 +90,16 @@ export class FreeOffers {
     const config = settings.current();
     const { messages } = host.branch();
     const digest = digestOf(messages);
-    const habitual = history.habitual(messages, completion.audience());
-    // After a `!` line, or a turn that was cut short, it is not the moment that the routine knows.
-    const isUsualMoment = messages.at(-1)?.role !== "bashExecution" && !wasCutShort(digest);
+    const first =
+      messages.at(-1)?.role === "bashExecution" ? undefined : history.usualFirstPrompt(completion.audience());
     const own = (text: string, source: OfferSource): FreeCandidate => ({
       ...{ text, source, kind: "prediction", precedent: true },
       risk: riskOf(text, digest.reply),
     });
-    const routine = habitual.map(({ text, probability: p, isOwn }) => {
-      const candidate = own(text, "routine");
-      const isOutOfPlace = !isUsualMoment || (!isOwn && candidate.risk === "destructive");
-      return { ...candidate, p, isUnlikely: isOutOfPlace || p < LIKELY_ROUTINE };
-    });
+    const routine = first ? [{ ...own(first.text, "routine"), p: first.probability }] : [];
     const isForgotten = (text: string): boolean => project.forgotten.isIn(text);
     const lines = this.received.map(({ text, probability }) => `${probability.toFixed(3)} ${oneLine(text)}`);
-    const habits = { repeated: habitual.map(({ text }) => text), afterSimilar: [] };
+    const habits = { repeated: [], afterSimilar: [] };
     const request = { config, digest, habits, seed: "", commands: suggestable(host.commands()) };
     const received = readReply(lines.join("\n"), false, request, { messages, isForgotten })
       .candidates.filter((each) => each.kind !== "correction" && isAllowed(each))

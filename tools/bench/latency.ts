@@ -45,7 +45,6 @@ function enterToRequestReconnecting(ws, pis, times) {
 /** Types along the model's ghost, then a sentence that local completion has to predict. */
 export async function keyToFrame(ws, pis, times) {
   const local = "please update the changelog for the parser and commit";
-  // Likelier than the routine that the repeated prompt makes.
   ws.provider.always("suggestion", `0.95 ${GHOST}`);
   for (const pi of Object.values(pis)) for (const _ of [1, 2]) await pi.turn(local);
   await pis.ours.waitForGhost(GHOST);

@@ -11,7 +11,6 @@ import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { turnContextOf } from "../../src/conversation/digest.ts";
 import { finishCandidate } from "../../src/ghost/sources.ts";
 import { keyOf } from "../../src/history/habits.ts";
-import { LIKELY_ROUTINE } from "../../src/history/routine.ts";
 import { percent } from "../../src/insight/eval/model-table.ts";
 import { askedTurns } from "../../src/insight/eval/model-turns.ts";
 import { surveyPerson } from "../../src/insight/eval/replay.ts";
@@ -104,14 +103,9 @@ for (const person of await Promise.all(dirs.map(surveyPerson))) {
     if (isScored(prompt) && idOf(id) < (bySession.get(file)?.lot ?? "~")) bySession.set(file, { id, lot: idOf(id) });
   const drawn = [...bySession.values()].sort((a, b) => (idOf(a.lot) < idOf(b.lot) ? -1 : 1)).slice(0, TURNS_A_PERSON);
   for await (const turn of askedTurns({ ...replay, people: [person] }, (id) => drawn.some((each) => each.id === id))) {
-    const [habit] = turn.learned.habitual(turnContextOf(turn.messages), false, turn.completer.audience());
     const arms = { local: {}, suggestion: { suggests: true }, asking: { suggests: true, asks: true } };
     const typed = Object.fromEntries(Object.entries(arms).map(([name, arm]) => [name, type(turn, arm)]));
-    results.push({
-      ...typed,
-      prompt: turn.prompt,
-      routine: habit?.probability >= LIKELY_ROUTINE ? habit : undefined,
-    });
+    results.push(typed);
   }
 }
 write("requests.ndjson", [...missing.values()]);
@@ -139,14 +133,4 @@ for (const kind of ["exact", "loose"]) {
     .map((some) => saved(some, "asking", kind) - saved(some, "suggestion", kind));
   const margin = 1.96 * Math.sqrt((gains.length - 1) * mean(gains.map((gain) => (gain - mean(gains)) ** 2)));
   console.log(`Gain from asking (${kind}): ${percent(mean(gains))} ± ${percent(margin)}`);
-}
-const leads = {
-  model: (each) => each.suggestion.lead,
-  routine: (each) => each.routine,
-  both: (each) => (each.routine?.probability > (each.suggestion.lead?.p ?? 0) ? each.routine : each.suggestion.lead),
-};
-for (const [name, leadOf] of Object.entries(leads)) {
-  const shown = results.filter(leadOf);
-  const matched = shown.filter((each) => keyOf(leadOf(each).text) === keyOf(each.prompt));
-  console.log(`First ghost by ${name}: on ${shown.length} turns, the very prompt on ${matched.length}`);
 }
