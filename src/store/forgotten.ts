@@ -2,6 +2,7 @@ import { unwatchFile, watchFile } from "node:fs";
 import { type CheckedText, type CheckOptions, check } from "../safety/checked.ts";
 import { GAP, oneLine } from "../safety/text.ts";
 import { createQueue } from "./async.ts";
+import { type Hash, HashSearch, hashOf } from "./hash-search.ts";
 import { readNdjson } from "./ndjson.ts";
 import { searchable, spellings } from "./searchable.ts";
 import type { StateFolder } from "./state-folder.ts";
@@ -9,17 +10,16 @@ import type { StateFolder } from "./state-folder.ts";
 const FILE = "forgotten.ndjson";
 const MAX_BYTES = 16 * 1024 * 1024;
 const POLL_MS = 200;
-const BASE = 0x01000193;
+/** More than the prompts and replies of a very long session. */
+const MAX_CLEARED_CHARS = 8_000_000;
 
 /** A row keeps a short hash of the text, never the text. */
-interface Row {
+interface Row extends Hash {
   v: 1 | 2;
   /** Only tells one row from another: the order is the file's. */
   at: number;
   /** `text`: all that holds it. `prompt`: what is exactly this. `retyped`: undoes a `prompt`. */
   kind: "text" | "prompt" | "retyped";
-  length: number;
-  hash: number;
 }
 
 /** Rows of version 1 hold hashes of this spelling. */
@@ -33,7 +33,9 @@ export class Forgotten {
   revisions = [""];
   private readonly folder: StateFolder;
   private readonly enqueue = createQueue();
-  private texts: Row[] = [];
+  private texts = new HashSearch([]);
+  /** Texts that hold nothing forgotten. Each turn asks about the whole conversation again. */
+  private cleared = { texts: new Set<string>(), chars: 0 };
   private prompts = new Set<string>();
   private hasV1 = false;
   private readSize = 0;
@@ -90,9 +92,14 @@ export class Forgotten {
   }
 
   isIn(text: string): boolean {
-    if (this.revision === "") return false;
+    if (this.revision === "" || this.cleared.texts.has(text)) return false;
     const lines = this.spellingsOf(text);
-    return this.promptHashes(lines).length > 0 || [...new Set(lines)].some((line) => this.spansIn(line).length > 0);
+    if (this.promptHashes(lines).length > 0) return true;
+    if ([...new Set(lines)].some((line) => this.texts.spansIn(line).length > 0)) return true;
+    if (this.cleared.chars > MAX_CLEARED_CHARS) this.cleared = { texts: new Set(), chars: 0 };
+    this.cleared.texts.add(text);
+    this.cleared.chars += text.length;
+    return false;
   }
 
   /** The text with a gap for each word that has a part in something forgotten. */
@@ -103,7 +110,7 @@ export class Forgotten {
     const masked = [...words];
     for (const way of spelled[0]?.keys() ?? []) {
       const parts = spelled.map((each) => each[way] ?? "");
-      const spans = this.spansIn(parts.filter(Boolean).join(" "));
+      const spans = this.texts.spansIn(parts.filter(Boolean).join(" "));
       let end = -1;
       for (const [at, part] of parts.entries()) {
         const start = end + 1;
@@ -123,10 +130,6 @@ export class Forgotten {
     return [...new Set([exact, v1])].map(hashOf).filter((hash) => this.prompts.has(keyOf(hash)));
   }
 
-  private spansIn(line: string): { from: number; to: number }[] {
-    return this.texts.flatMap((row) => placesOf(row, line).map((at) => ({ from: at, to: at + row.length })));
-  }
-
   private async append(entries: Omit<Row, "v" | "at">[]): Promise<void> {
     const lines = entries.map((entry) => `${JSON.stringify({ v: 2, at: Date.now(), ...entry })}\n`);
     // The leading newline ends a line that a crash left torn.
@@ -135,7 +138,8 @@ export class Forgotten {
   }
 
   private take(rows: Row[]): void {
-    this.texts = rows.filter(({ kind }) => kind === "text");
+    this.texts = new HashSearch(rows.filter(({ kind }) => kind === "text"));
+    this.cleared = { texts: new Set(), chars: 0 };
     this.hasV1 = rows.some(({ v }) => v === 1);
     this.prompts = new Set();
     for (const row of rows) {
@@ -146,27 +150,6 @@ export class Forgotten {
   }
 }
 
-type Hash = Pick<Row, "length" | "hash">;
-
 function keyOf({ length, hash }: Hash): string {
   return `${length} ${hash}`;
-}
-
-function hashOf(text: string): Hash {
-  let hash = 0;
-  for (let at = 0; at < text.length; at++) hash = (Math.imul(hash, BASE) + text.charCodeAt(at)) | 0;
-  return { length: text.length, hash };
-}
-
-/** Rabin–Karp: the hash of each stretch of that length follows from the one before. */
-function placesOf({ length, hash: wanted }: Hash, line: string): number[] {
-  const places: number[] = [];
-  let [hash, power] = [0, 1];
-  for (let at = 0; at < line.length; at++) {
-    hash = (Math.imul(hash, BASE) + line.charCodeAt(at)) | 0;
-    if (at < length) power = Math.imul(power, BASE);
-    else hash = (hash - Math.imul(power, line.charCodeAt(at - length))) | 0;
-    if (hash === wanted && at + 1 >= length) places.push(at + 1 - length);
-  }
-  return places;
 }
