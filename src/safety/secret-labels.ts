@@ -158,6 +158,7 @@ const NEAR_LOGIN = new RegExp(`${PASSWORD}|${LOGIN}`, "i");
 const ACCOUNT = /^(?:admin\w*|root|user\w*|guest|deploy\w*|test\w*|demo|sa|svc[\w-]*|ubuntu|elastic|\S+@\S+\.\w+)$/i;
 /** `Repo#904`, `pkg@v2`, `Class#method2`, `Outer$1`, `a1*b`, `Windows11!` */
 const REFERENCE = /^[\w-]+(?:[#@!]v?\d+|#[a-z]\w+)$|^[a-z]+\d+[a-z]*!$|^[@#]|[$%*]|&&/i;
+const BEFORE_VERB = /\b(?:tests|checks|specs|suites|cases|builds|jobs|they|all|both|now|still|should) $/i;
 const NAMES_A_HASH = /commit(?! it| this)|hash|sha\d*\b|digest|checksum|\b(?:uu)?id\b|name|\brev|fingerprint/i;
 const MANIFEST_DATA = /^(?:data|stringData):[ \t]*\r?\n(?:(?:[ \t].*)?\r?\n)*(?:[ \t].*)?/gm;
 
@@ -172,7 +173,7 @@ export function* labelledSecrets(text: string): Generator<Value> {
         link.lastIndex = index + word.length;
         const match = link.exec(text);
         const value = match && valueAfter(match);
-        if (value && accepts(value, { ...label, link: match[0] })) yield value;
+        if (value && accepts(value, { ...label, link: match[0] }) && !followsProse(value, label)) yield value;
       }
     }
   }
@@ -185,6 +186,12 @@ function valueAfter({ input, index, indices, 0: link }: RegExpExecArray): Value 
   return span
     ? { text: input.slice(...span), start: span[0], quoted: false, after: "" }
     : valueAt(input, index + link.length);
+}
+
+/** A word that ends a sentence, or "pass" as a verb, labels nothing. What follows must look like a password by itself. */
+function followsProse(value: Value, { name, before }: Omit<Label, "link">): boolean {
+  const isProse = name.endsWith(".") || (name === "pass" && BEFORE_VERB.test(before));
+  return isProse && (!looksLikePassword(value) || isIdentifier(value.text));
 }
 
 function isNamed(value: Value, label: Label): boolean {

@@ -51,6 +51,18 @@ it.each([
   "revert 9f8a7b6",
 ])("leaves %j", (text) => expect(redact(text)).toBe(text));
 
+it.each([
+  "All tests pass. `@` is the new helper",
+  "Checks pass... `@` is new",
+  "Lint, types and tests all pass: `@` is new",
+  'It no longer logs the password. "@" does that',
+  "Fixed the secret. **@** is the new helper",
+])("after %j, keeps a name and still masks a password", (form) => {
+  for (const name of ["looksNumeric", "parse2Flags", "read_config"])
+    expect(redact(form.replace("@", name))).toBe(form.replace("@", name));
+  expect(redact(form.replace("@", "Tr0ub4dor3x"))).toBe(form.replace("@", "[redacted]"));
+});
+
 it("leaves no half of a key at the limit", () => {
   expect(excerpt("use sk-abcdEFGH1234abcdEFGH1234 for it", 12)).toBe("use [redact…");
 });
