@@ -13,6 +13,7 @@ export class SentContext {
   private readonly sent: BranchMessage[];
   private body: { given: string[]; sent: unknown } | undefined;
   private compared: Comparison | undefined;
+  private changed: boolean | undefined;
 
   constructor(given: BranchMessage[], sent: BranchMessage[]) {
     this.given = given;
@@ -22,6 +23,13 @@ export class SentContext {
   sawBody(given: string[], sent: unknown): void {
     this.body = { given, sent };
     this.compared = undefined;
+    this.changed = undefined;
+  }
+
+  /** Whether any message was changed or dropped. One that was only added does not count. */
+  isChanged(): boolean {
+    this.changed ??= this.given.some((message) => this.versionOf(message) !== message);
+    return this.changed;
   }
 
   /** The message as it was sent: itself if unchanged, and null if dropped. Undefined if the request did not cover it. */

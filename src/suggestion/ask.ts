@@ -4,6 +4,7 @@ import { reasonToWait } from "../../machines/suggestion-rules.ts";
 import type { Candidate, SkipReason, SuggestionContext } from "../../machines/suggestion-types.ts";
 import { isCommand } from "../conversation/commands.ts";
 import type { ShellRun } from "../conversation/messages.ts";
+import { hasSeenMasking } from "../conversation/visible-branch.ts";
 import { handle } from "../events.ts";
 import { type Runner, startRunner } from "../journal/runner.ts";
 import { briefReason } from "../model/reasons.ts";
@@ -14,6 +15,7 @@ import type { ExplainedCall } from "./explanation.ts";
 import { addedPart, countWords, rejoin } from "./rejoin.ts";
 import type { RequestContext } from "./send.ts";
 import { sendRequest } from "./send.ts";
+import { finishedWords } from "./typed-draft.ts";
 
 const GIT_WAIT_MS = 2000;
 /** A longer draft is a paste or a document, which nobody wants sent at a pause. */
@@ -110,18 +112,20 @@ export class Ask {
   }
 
   /** Asks unless an answer is on its way, or one that the draft still follows. */
-  private paused(draft: string): void {
-    const { settings, host } = this.deps;
+  private paused(typed: string): void {
+    const { settings, host, history } = this.deps;
     const { value, context } = this.snapshot();
-    if (!settings.current().suggestion.askWhileTyping || draft.length > MAX_UNASKED_DRAFT_CHARS) return;
+    if (!settings.current().suggestion.askWhileTyping || typed.length > MAX_UNASKED_DRAFT_CHARS) return;
     if (context.asksLeft === 0 || (value === "waiting" && context.trigger !== "session_start")) return;
+    const draft = finishedWords(typed);
     const offered = [...this.offered(), ...this.view.candidates];
     const isWanted =
       draft.trim() !== this.draft.trim() &&
       !isCommand(draft, host.commands) &&
       !offered.some(({ text }) => `${text} `.startsWith(draft)) &&
-      redact(draft, { asked: this.deps.completion.lastReply }) === draft;
-    this.offerDraft(draft, { type: "TYPING_PAUSED", isWanted, words: countWords(draft), ...this.facts() });
+      redact(draft, { asked: this.deps.completion.lastReply }) === draft &&
+      !hasSeenMasking(host.branch(), history);
+    this.offerDraft(draft, { type: "TYPING_PAUSED", isWanted, words: countWords(draft), ...this.facts() }, typed);
   }
 
   private conversationChanged(): void {
@@ -156,12 +160,12 @@ export class Ask {
   }
 
   /** The draft is kept only if the chart takes the event. */
-  private offerDraft(draft: string, event: AskEvent): void {
+  private offerDraft(draft: string, event: AskEvent, typed = draft): void {
     if (!this.snapshot().can(event)) return;
     const offered = draft === this.draft ? [...this.seen, ...this.view.candidates.map(({ text }) => text)] : [];
     this.seen = offered;
     this.draft = draft;
-    this.typed = draft;
+    this.typed = typed;
     this.send(event);
   }
 
@@ -186,7 +190,7 @@ export class Ask {
   }
 
   private async ask(signal: AbortSignal): Promise<AskEvent> {
-    const { host, gateway, seed, settings } = this.deps;
+    const { host, gateway, history, seed, settings } = this.deps;
     const { draft } = this;
     this.reply = { candidates: [] };
     const branch = host.branch();
@@ -204,7 +208,7 @@ export class Ask {
       branch,
       draft,
       alreadyOffered: [...turnOffer.map(({ text }) => text), ...this.seen],
-      shellRun: trigger === "key" ? this.shellRun : undefined,
+      shellRun: trigger === "key" && !hasSeenMasking(branch, history) ? this.shellRun : undefined,
       callModel: gateway.callFor("ask"),
       signal,
       mayRepeat: trigger === "pause",

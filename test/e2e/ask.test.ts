@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { hosts, workspace } from "../support/index.ts";
-import { command, NO_COMPLETION, TALL } from "./helpers.ts";
+import { command, NO_COMPLETION, TALL, typeKeys } from "./helpers.ts";
 
 const askStates = (ws) => ws.journal().flatMap(({ machine, to }) => (machine === "ask" && to ? to : []));
 
@@ -67,8 +67,7 @@ describe.each(hosts)("on the $name host", (host) => {
     ws.write(".pi/suggester/config.json", { suggestion });
     const cloned = await ws.start();
     await cloned.waitFor("/suggester trust");
-    cloned.type("now add a test for");
-    await cloned.waitForTyped("now add a test for");
+    await typeKeys(cloned, "now add a test for");
     await cloned.press("ctrl+u");
     await cloned.turn("fix the failing test");
     await cloned.waitForGhost("run the tests");
@@ -80,9 +79,9 @@ describe.each(hosts)("on the $name host", (host) => {
     const pi = await ws.start();
     await pi.waitForGhost("carry on with the failing test");
     expect(provider.requests("suggestion")[1].prompt).toMatch(/<last_session[\s\S]*fix the failing test/);
-    pi.type("now add a");
+    await typeKeys(pi, "now add a ");
     await pi.waitFor("now add a test for neap tides");
-    pi.type(" benchmark for the whole thing");
+    await typeKeys(pi, "benchmark for the whole thing ");
     expect((await provider.waitFor("suggestion", 4)).prompt).toMatch(/now add a benchmark[\w ]*$/);
   });
 });

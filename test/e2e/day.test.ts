@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { hosts, workspace } from "../support/index.ts";
-import { command, TALL } from "./helpers.ts";
+import { command, TALL, typeKeys } from "./helpers.ts";
 
 const ASK = "\x00";
 const FILES = { "check.sh": "echo 'FAIL test/sum.test.js'; echo 'password: Outputcanary19'; exit 1\n" };
@@ -108,7 +108,7 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.turn("hello");
     await ws.provider.waitFor("suggestion");
     await command(pi, "/suggester", "Today");
-    pi.type("zq xv kj ");
+    await typeKeys(pi, "zq xv kj ");
     await pi.waitForGhost("and the walrus");
     const { body, answered } = ws.provider.requests("suggestion")[1];
     const marked = body.messages[0].content.map(({ text, cache_control }) => [

@@ -25,3 +25,12 @@ export async function command(pi, line, expected) {
 
 /** Tall enough for status to be shown in place. */
 export const TALL = { rows: 60, cols: 120 };
+
+/** Types a key at a time, as a person does. Text that arrives in one read is a paste. */
+export async function typeKeys(pi, text) {
+  for (const key of text) {
+    const painted = pi.output.length;
+    pi.type(key);
+    await pi.until(() => pi.output.length > painted);
+  }
+}

@@ -79,7 +79,7 @@ it.each([
   [(call) => call.fail("timeout"), "no suggestion: the request timed out"],
 ])("an ask at a pause that comes to nothing is silent, and why has the cause: case %#", async (respond, cause) => {
   const pi = await open({ askWhileTyping: true });
-  pi.session.emit({ type: "typing_paused", draft: type(pi, ..."now fix the") });
+  pi.session.emit({ type: "typing_paused", draft: type(pi, ..."now fix the ") });
   await answer(pi, respond);
   expect(row(pi)).toBe("now fix the");
   expect(await why(pi)).toMatch(cause);
@@ -150,4 +150,33 @@ it.each(["!mysql -u root", "  "])("makes no request for the draft %j", async (dr
   pi.session.emit({ type: "ask_pressed", draft: type(pi, ...draft) });
   await tick();
   expect(pi.calls).toEqual([]);
+});
+
+it("leaves the unfinished last word out of an unasked request, and still finishes it", async () => {
+  const pi = await open({ askWhileTyping: true });
+  pi.session.emit({ type: "typing_paused", draft: type(pi, ..."now fix the quok") });
+  await answer(pi, (call) => {
+    expect(JSON.stringify(call.request.context)).not.toContain("quok");
+    call.reply("0.5 now fix the quokka");
+  });
+  expect(row(pi)).toMatch(/^now fix the quokka/);
+});
+
+it.each([true, false])("sends no unasked draft and no ! output once text was masked (%s)", async (isMasked) => {
+  const pi = await open({ askWhileTyping: true });
+  const given = pi.branch().messages;
+  const added = { role: "user", content: "a reminder", timestamp: 1 };
+  const sent = isMasked ? [{ ...given[0], content: "add a THING" }, given[1]] : [...given, added];
+  pi.session.emit({ type: "context_sent", given, sent });
+  pi.session.emit({ type: "typing_paused", draft: type(pi, ..."now call the doctor ") });
+  await tick();
+  expect(pi.calls.splice(0).map((call) => call.reply(""))).toHaveLength(isMasked ? 0 : 1);
+
+  const run = { role: "bashExecution", command: "cat patients.csv", output: "Jane Roe", exitCode: 0, timestamp: 2 };
+  pi.session.emit({ type: "shell_ended", run, isOff: false });
+  pi.session.emit({ type: "ask_pressed", draft: type(pi, "\x15") });
+  await answer(pi, (call) => {
+    expect(JSON.stringify(call.request.context).includes("Jane Roe")).toBe(!isMasked);
+    call.reply("");
+  });
 });

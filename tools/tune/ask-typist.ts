@@ -19,6 +19,7 @@ import { isScored, keystrokes, sumTallies, tallyOf } from "../../src/insight/eva
 import { addedPart, countWords, rejoin } from "../../src/suggestion/rejoin.ts";
 import { candidatesFrom } from "../../src/suggestion/reply.ts";
 import { buildRequest } from "../../src/suggestion/request.ts";
+import { finishedWords } from "../../src/suggestion/typed-draft.ts";
 
 const [REPLY_MS, TURNS_A_PERSON] = [1500, 30];
 const { keyMs, acceptMs } = SPEEDS.steady;
@@ -70,10 +71,11 @@ function type(turn, { suggests, asks }) {
     now += keyMs + (key.action === "type" ? 0 : acceptMs) + (key.isWrong ? WRONG_GHOST_MS : 0);
     const draft = key.draft + key.text;
     const isFollowed = [...offered, ...rejoined(draft)].some((text) => `${text} `.startsWith(draft));
-    const isDue = key.text === " " && countWords(draft) >= WORDS_BEFORE_ASKING && made.length < ASKS_A_PROMPT;
+    const words = key.text === " " ? finishedWords(draft) : "";
+    const isDue = countWords(words) >= WORDS_BEFORE_ASKING && made.length < ASKS_A_PROMPT;
     // One unanswered request a turn, since a later one gives away more of the prompt.
     if (!asks || !first.isKnown || !isDue || waiting || isFollowed) continue;
-    [waiting, answer] = [{ ...ask(turn, draft), due: now + REPLY_MS }];
+    [waiting, answer] = [{ ...ask(turn, words), due: now + REPLY_MS }];
     made.push(waiting);
   }
   const usableAt = [...shown].find(([text]) => isUsable(turn, text))?.[1];

@@ -1,4 +1,4 @@
-import { isKeyRelease } from "@mariozechner/pi-tui";
+import { decodeKittyPrintable, isKeyRelease } from "@mariozechner/pi-tui";
 import type { AcceptedVia } from "../../../machines/suggestion-types.ts";
 import { keyNamed } from "../../config/keys.ts";
 import type { Config } from "../../config/schema.ts";
@@ -9,6 +9,7 @@ import { KeyRepeat } from "../../ghost/key-repeat.ts";
 import type { KeyPress } from "../../ghost/state.ts";
 import type { Session } from "../../session/session.ts";
 import type { Timer } from "../../store/scheduler.ts";
+import { TypedDraft } from "../../suggestion/typed-draft.ts";
 import { override } from "../override.ts";
 import type { Tint } from "./choices.ts";
 import { paintChoices } from "./choices.ts";
@@ -42,6 +43,8 @@ export class GhostLayer implements EditorLayer {
   private chosen: { config: Config; keys: readonly string[] | undefined } | undefined;
   private typingPause: Timer | undefined;
   private isInPaste = false;
+  private burst: string | undefined;
+  private readonly typed = new TypedDraft();
 
   constructor(deps: GhostLayerDeps) {
     this.deps = deps;
@@ -55,7 +58,8 @@ export class GhostLayer implements EditorLayer {
 
   /** Called with each read from the terminal, before pi splits it into keys. */
   startRead(read: string): void {
-    this.isInPaste = this.guarded(() => isPaste(read) && this.deps.settings.current().enabled) === true;
+    this.burst = isPaste(read) ? read : undefined;
+    this.isInPaste = this.guarded(() => this.burst !== undefined && this.deps.settings.current().enabled) === true;
   }
 
   /** `passOn` gives a key to the editor. It is called at most once. */
@@ -75,7 +79,7 @@ export class GhostLayer implements EditorLayer {
         for (const restore of restores) restore();
       }
     }
-    this.guarded(() => this.afterKey(editor, data, before));
+    this.guarded(() => this.afterKey(editor, data, before, isUsed === true));
   }
 
   /** A dialog or another editor has the keys. The ghost that it covers may be out of date when it goes. */
@@ -189,17 +193,20 @@ export class GhostLayer implements EditorLayer {
     };
   }
 
-  private afterKey(editor: AnyEditor, data: string, before: string): void {
-    if (editor.getText() === before) return;
+  private afterKey(editor: AnyEditor, data: string, before: string, isAccepted: boolean): void {
+    const draft = editor.getText();
+    if (draft === before) return;
     this.typingPause?.cancel();
-    if (editor.getText() === "" && isSubmit(data)) {
+    const isOwnEdit = isAccepted || (isDelete(data) && draft.length < before.length);
+    const character = characterOf(data);
+    const isTyped = this.typed.follow({ before, after: draft, character, isOwnEdit, burst: this.burst });
+    if (draft === "" && isSubmit(data)) {
       this.deps.emit({ type: "draft_sent", draft: before, isCommand: isCommand(before, this.deps.host.commands) });
       return;
     }
-    const draft = editor.getText();
     const isRecalled = isBound(data, "tui.editor.cursorUp", "tui.editor.cursorDown");
     this.deps.emit({ type: "draft_changed", draft, isRecalled });
-    if (this.deps.settings.current().suggestion.askWhileTyping && !isRecalled) {
+    if (this.deps.settings.current().suggestion.askWhileTyping && isTyped) {
       const isStill = (): boolean => editor.focused !== false && editor.getText() === draft && isAtEnd(editor, draft);
       this.typingPause = this.deps.tasks.timer(() => isStill() && this.deps.emit({ type: "typing_paused", draft }));
       // Someone who keeps typing never pauses.
@@ -220,6 +227,23 @@ export class GhostLayer implements EditorLayer {
   private isUnset(name: string): boolean {
     return this.deps.settings.entry(keyNamed(name)).origin === "default";
   }
+}
+
+function characterOf(data: string): string | undefined {
+  if (isBound(data, "tui.input.newLine")) return "\n";
+  return /^\P{C}$/u.test(data) ? data : decodeKittyPrintable(data);
+}
+
+function isDelete(data: string): boolean {
+  return isBound(
+    data,
+    "tui.editor.deleteCharBackward",
+    "tui.editor.deleteCharForward",
+    "tui.editor.deleteWordBackward",
+    "tui.editor.deleteWordForward",
+    "tui.editor.deleteToLineStart",
+    "tui.editor.deleteToLineEnd",
+  );
 }
 
 function isSubmit(data: string): boolean {

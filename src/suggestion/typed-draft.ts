@@ -1,0 +1,51 @@
+// What a request that nobody asked for may hold of a draft: words that were typed, and finished.
+
+/** The scripts that are written without spaces. */
+const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}，？！`;
+/** Letters, with the marks of a sentence between or after them. */
+const PLAIN_TOKEN = /^(?:[\p{L}\p{M}]['’、。，？！]?)+[,.:?]?$/u;
+/** An input method delivers a word of these scripts at once. Anything longer is taken for a paste. */
+const COMPOSED_WORD = new RegExp(String.raw`^[${UNSPACED}\p{sc=Hangul}]{1,6} ?$`, "u");
+const ENDS_A_WORD = new RegExp(String.raw`[\s${UNSPACED}]$`, "u");
+const WORDS = new Intl.Segmenter(undefined, { granularity: "word" });
+
+/** One key's change to the draft. */
+export interface DraftChange {
+  before: string;
+  after: string;
+  /** The character that the key stands for, if it is one. */
+  character: string | undefined;
+  /** The key deletes text, or it accepted a ghost. */
+  isOwnEdit: boolean;
+  /** All that the terminal delivered with the key, if that was more than one character of text. */
+  burst: string | undefined;
+}
+
+/** A draft counts as typed only while every change since it was empty came from a typed key or an accepted ghost. */
+export class TypedDraft {
+  private text = "";
+
+  /** Whether the draft still counts as typed. Text that came between two keys shows as a `before` that we do not know. */
+  follow({ before, after, character, isOwnEdit, burst }: DraftChange): boolean {
+    const isKnown = before === "" || before === this.text;
+    const isPasted = burst !== undefined && !COMPOSED_WORD.test(burst);
+    const isTyped = isKnown && !isPasted && (isOwnEdit || (!!character && isInserted(character, before, after)));
+    this.text = isTyped ? after : "";
+    return isTyped;
+  }
+}
+
+/** The draft without its unfinished last word. Empty if it holds a number, or a token with symbols. */
+export function finishedWords(draft: string): string {
+  if (!draft.match(/\S+/g)?.every((token) => PLAIN_TOKEN.test(token))) return "";
+  const ends = [...WORDS.segment(draft)].map(
+    ({ index, segment, isWordLike }) => index + (isWordLike ? 0 : segment.length),
+  );
+  return ends.map((end) => draft.slice(0, end)).findLast((start) => ENDS_A_WORD.test(start)) ?? "";
+}
+
+function isInserted(character: string, before: string, after: string): boolean {
+  let at = 0;
+  while (at < before.length && before[at] === after[at]) at++;
+  return after === before.slice(0, at) + character + before.slice(at);
+}
