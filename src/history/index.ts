@@ -234,8 +234,8 @@ export class History implements Feature {
 }
 
 /** The present session has no name, and nor have other projects. */
-export function originOf({ session = "", isOwn }: LearnedPrompt, { mainRoot }: Project): Origin {
-  return { session, project: isOwn ? mainRoot : "" };
+export function originOf({ session = "", isOwn, isUnplaced }: LearnedPrompt, { mainRoot }: Project): Origin {
+  return { session, project: isOwn ? mainRoot : "", isUnplaced };
 }
 
 export function isCompleting({ enabled, completion }: Config): boolean {

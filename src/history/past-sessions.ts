@@ -41,6 +41,8 @@ export interface PastSessionsDeps {
 export interface LearnedPrompt extends PastPrompt {
   /** Typed in this project, or in another worktree of it. */
   isOwn: boolean;
+  /** Its source names no project. */
+  isUnplaced?: boolean;
 }
 
 /** The user's past prompts: reads them through the profile's index. */
@@ -174,7 +176,9 @@ export class PastSessions {
       for (const { time, text, reply, provider, sentAt, ...given } of prompts) {
         const session = file === current ? undefined : (given.session ?? file);
         const isOwn = this.isOwn(given.project ?? project);
-        if (isOwn || config().scope === "all") list.push({ time, text, reply, provider, sentAt, session, isOwn });
+        const prompt: LearnedPrompt = { time, text, reply, provider, sentAt, session, isOwn };
+        if ((given.project ?? project) === "") prompt.isUnplaced = true;
+        if (isOwn || config().scope === "all") list.push(prompt);
         await pause();
       }
       lists.push(list);

@@ -8,10 +8,17 @@ const PART = /[\p{L}\p{N}\p{M}]+/gu;
 /** The usual case, which needs none of the slow Unicode patterns. */
 const PLAIN_WORD = /^([a-zA-Z]+)[,.?!:]?$/;
 const CODE_LIKE = /^(?=.*\d)(?=.*\p{L}).{6}/u;
+const SPELLED = /^[\p{L}\p{M}\p{N}'’-]+$/u;
+const NOT_LATIN = /(?!\p{sc=Latin})\p{L}/u;
+const LATIN_WORD = /\p{sc=Latin}{3,}/gu;
+/** Fewer uncommon words than this in a prompt are taken for names, not for another language. */
+const MIN_FOREIGN_WORDS = 3;
 
 export interface Origin {
   session: string;
   project: string;
+  /** Its source does not say where it was typed, so it may be of any project. */
+  isUnplaced?: boolean;
 }
 
 /** Where a word is about to appear. */
@@ -23,15 +30,19 @@ export interface Audience extends Origin {
 /**
  * The one rule for what may leave its session, which catches the names and passwords that no pattern knows: an
  * uncommon word is completed or quoted elsewhere only in a project where two sessions have typed it.
+ * Our list of common words is English, so other languages learn theirs from the prompts that name no project.
  */
 export class RareWords {
   /** The uncommon words of all projects, each with the last session that had it. */
   private readonly known = new Map<string, string>();
   /** By project and word: the one session that has typed it, or null after a second. */
   private readonly typed = new Map<string, Map<string, string | null>>();
+  /** The same for the words of other languages in prompts that name no project. They count only for the screen. */
+  private readonly foreign = new Map<string, string | null>();
 
   /** What only the agent has said, in `reply`, never becomes common. */
-  add(prompt: string, reply: string, { project, session }: Origin): void {
+  add(prompt: string, reply: string, { project, session, isUnplaced }: Origin): void {
+    for (const key of isUnplaced ? foreignKeysIn(prompt) : []) count(this.foreign, key, session);
     const sessions = this.typed.get(project) ?? new Map<string, string | null>();
     this.typed.set(project, sessions);
     for (const piece of prompt.split(" ")) {
@@ -39,7 +50,7 @@ export class RareWords {
       if (sessions.get(piece) === null) continue;
       for (const key of uncommonKeysIn(piece)) {
         this.known.set(key, session);
-        sessions.set(key, !sessions.has(key) || sessions.get(key) === session ? session : null);
+        count(sessions, key, session);
       }
     }
     for (const key of reply.split(" ").flatMap(uncommonKeysIn)) this.known.set(key, session);
@@ -59,7 +70,9 @@ export class RareWords {
     const typed = /\S*$/.exec(draft.slice(-100))?.[0] ?? "";
     const text = typed + ghost;
     for (const { 0: word, index } of text.matchAll(WORD)) {
-      const isRare = keysAt(text, word, index).some(({ key, end }) => end > typed.length && this.isRare(key, audience));
+      const isRare = keysAt(text, word, index).some(
+        ({ key, end }) => end > typed.length && this.foreign.get(key) !== null && this.isRare(key, audience),
+      );
       if (isRare) return ghost.slice(0, Math.max(0, index - typed.length)).trimEnd();
     }
     return ghost;
@@ -77,6 +90,20 @@ export function keysIn(text: string): string[] {
   const plain = PLAIN_WORD.exec(text)?.[1];
   if (plain) return [plain.toLowerCase()];
   return [...text.matchAll(WORD)].flatMap(({ 0: word, index }) => keysAt(text, word, index)).map(({ key }) => key);
+}
+
+function count(sessions: Map<string, string | null>, key: string, session: string): void {
+  sessions.set(key, !sessions.has(key) || sessions.get(key) === session ? session : null);
+}
+
+/** A prompt's words in other scripts, and those in Latin letters too when most of them are not English. */
+function foreignKeysIn(prompt: string): string[] {
+  const latin = prompt.toLowerCase().match(LATIN_WORD) ?? [];
+  const uncommon = latin.filter((word) => !isOrdinary(word)).length;
+  const isForeign = uncommon >= MIN_FOREIGN_WORDS && uncommon > latin.length / 2;
+  return uncommonKeysIn(prompt).filter(
+    (key) => SPELLED.test(key) && !CODE_LIKE.test(key) && (isForeign || NOT_LATIN.test(key)),
+  );
 }
 
 function uncommonKeysIn(text: string): string[] {

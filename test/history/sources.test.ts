@@ -259,3 +259,39 @@ describe("habits", () => {
     expect([habitsOf(prompt, ["a", "a"]).repeated, habitsOf(prompt, ["a", "b"]).repeated]).toEqual([[], [prompt]]);
   });
 });
+
+describe("a prompt that Codex kept, with no project", () => {
+  async function ghostAfter(prompt, draft, sessions = 5) {
+    const box = sandbox();
+    const lines = Array.from({ length: sessions }, (_, at) =>
+      JSON.stringify({ session_id: `s${at}`, ts: 1767225600 + at, text: prompt }),
+    );
+    box.write(join(box.home, ".codex/history.jsonl"), `${lines.join("\n")}\n`);
+    const completer = await box.loaded({ config: () => ({ scope: "all", importFrom: ["codex"] }) });
+    return completer.complete(draft) ?? "";
+  }
+
+  test.each([
+    ["please review the changes ", "and commit them"],
+    ["변경사항을 검토하고 ", "테스트를 실행해주세요"],
+    ["проверь изменения и ", "запусти тесты"],
+    ["変更を確認して", "テストを実行してください"],
+    ["ตรวจสอบการเปลี่ยนแปลง", "และรันการทดสอบ"],
+    ["راجع التغييرات ثم ", "شغّل الاختبارات"],
+    ["बदलावों की समीक्षा ", "करें और परीक्षण चलाएँ"],
+    ["revisa los cambios y ", "ejecuta las pruebas"],
+  ])("is completed in any language: %s", async (draft, rest) => {
+    const ghost = await ghostAfter(draft + rest, draft);
+    expect(ghost).not.toBe("");
+    expect(rest.startsWith(ghost)).toBe(true);
+  });
+
+  test.each([
+    ["send the invoice to Northwindco", "send the invoice to Nor", 5],
+    ["청구서를 보내주세요 Northwindco", "청구서를 보내주세요 Nor", 5],
+    ["revisa los cambios con tulipan4821", "revisa los cambios con tul", 5],
+    ["변경사항을 검토하고 테스트를 실행해주세요", "변경사항을 검토하고 ", 1],
+  ])("keeps back a name, a code, and what one session typed: %s", async (prompt, draft, sessions) => {
+    expect(await ghostAfter(prompt, draft, sessions)).toBe("");
+  });
+});
