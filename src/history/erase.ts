@@ -7,7 +7,7 @@ import { createPause } from "../store/async.ts";
 import { parseObject } from "../store/ndjson.ts";
 import type { Project } from "../store/project.ts";
 import { stateFolderAt } from "../store/project.ts";
-import { eraseFromSeed } from "./erase-from-seed.ts";
+import { dropForgottenSeed } from "../store/seed-files.ts";
 import { editIndexes, removeStaleIndexes } from "./index-file.ts";
 
 /** The revision of the list that was last erased from everything, so that a start finishes what a kill interrupted. */
@@ -41,6 +41,6 @@ export async function eraseForgotten(project: Project, pause: Pause): Promise<vo
     await texts.erase(pause);
   }
   await moveTexts(project, roots, pause);
-  for (const root of roots) await eraseFromSeed(stateFolderAt(root, project), forgotten);
+  for (const root of roots) await dropForgottenSeed(stateFolderAt(root, project), forgotten);
   if (!isDone) await userFolder.write(ERASED, JSON.stringify({ v: 1, revision }));
 }

@@ -1,4 +1,7 @@
 import { clip } from "../safety/text.ts";
+import type { Forgotten } from "../store/forgotten.ts";
+import { isObject } from "../store/ndjson.ts";
+import { NOT_PROSE } from "../store/seed-files.ts";
 import type { Seed } from "./schema.ts";
 
 type Section = [label: string, content: string | string[]];
@@ -34,6 +37,23 @@ export function backgroundOf(seed: Seed, maxChars: number): string {
     .map(({ text }) => text)
     .join("")
     .slice(1);
+}
+
+/** The seed without each sentence and item that holds forgotten text. */
+export function withoutForgotten(seed: Seed, forgotten: Forgotten): Seed {
+  const holds = (value: unknown): boolean => typeof value === "string" && forgotten.isIn(value);
+  const kept = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.filter((item) => !holds(item)).map(kept);
+    if (isObject(value)) {
+      const fields = Object.entries(value).map(([name, each]) => [name, NOT_PROSE.test(name) ? each : kept(each)]);
+      return Object.fromEntries(fields);
+    }
+    if (!holds(value)) return value;
+    const sentences = sentencesOf(String(value)).filter((sentence) => !holds(sentence));
+    const rest = sentences.join("").trim();
+    return holds(rest) ? "" : rest;
+  };
+  return kept(seed) as Seed;
 }
 
 function briefOf(seed: Seed): Section[] {

@@ -20,12 +20,13 @@ import type { Gateway } from "../model/index.ts";
 import { messageOf } from "../safety/text.ts";
 import { createQueue, waitAtMost } from "../store/async.ts";
 import { folderFor, type Project } from "../store/project.ts";
+import { SEED_FILE } from "../store/seed-files.ts";
 import { backgroundOf } from "./background.ts";
 import { describeStatus, describeWait, type Situation } from "./messages.ts";
 import { SeederRun, type SeedingDeps } from "./run.ts";
 import type { Seed } from "./schema.ts";
 import { NO_SEED, StalenessCheck } from "./staleness.ts";
-import { SEED_FILE, SeedStore } from "./store.ts";
+import { SeedStore } from "./store.ts";
 
 const STOP_WAIT_MS = 500;
 const POLL_MS = 1000;
@@ -62,7 +63,7 @@ export class Seeding implements Feature {
 
   constructor(given: SeedingDeps) {
     const deps = { ...given, project: seededProject(given.project) };
-    const store = new SeedStore(deps.project.folder);
+    const store = new SeedStore(deps.project, this.lifetime.signal);
     const staleness = new StalenessCheck(deps.project, store);
     this.deps = deps;
     this.store = store;
@@ -93,7 +94,8 @@ export class Seeding implements Feature {
 
   /** The seed's text for a suggestion request: plain, masked and at most `maxChars` long; "" with no seed. */
   background(maxChars: number): string {
-    return this.store.seed ? backgroundOf(this.store.seed, maxChars) : "";
+    const { seed } = this.store;
+    return seed ? backgroundOf(seed, maxChars) : "";
   }
 
   /** Never waits. */

@@ -130,7 +130,8 @@ export async function resolveInside(root: string, path: string): Promise<string>
   return realPath;
 }
 
-function inside(root: string, absolute: string): string | undefined {
+/** The path from the root, or undefined when it leads outside. */
+export function inside(root: string, absolute: string): string | undefined {
   const path = relative(root, absolute).split(sep).join("/");
   return path === ".." || path.startsWith("../") || isAbsolute(path) ? undefined : path;
 }

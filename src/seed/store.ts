@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { getNodeValue } from "jsonc-parser";
 import { z } from "zod";
@@ -9,20 +10,20 @@ import { excerpt, redact } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
 import { createQueue } from "../store/async.ts";
 import { type Fields, isNewer, parseObject } from "../store/ndjson.ts";
+import type { Project } from "../store/project.ts";
+import { BASIS_FILE, dropSeed, MAX_BASIS_BYTES, SEED_FILE } from "../store/seed-files.ts";
 import type { StateFolder } from "../store/state-folder.ts";
+import { withoutForgotten } from "./background.ts";
 import type { Snapshot } from "./contents.ts";
 import { describeIssues, GENERATOR, MAX_KEY_FILES, SEED_VERSION, type Seed, seedSchema } from "./schema.ts";
+import { drewOnUntracked } from "./untracked.ts";
 
-export const SEED_FILE = "seed.json";
-/** The key files' text as the seed saw it, by hash: what a change is measured against. */
-const BASIS_FILE = "seed-basis.json";
 const BASIS_VERSION = 1;
 /** Carries the cool-down and the back-off to other sessions and processes. */
 const LAST_RUN_FILE = "seed-last-run.json";
 const LAST_RUN_VERSION = 1;
 const MAX_LAST_RUN_BYTES = 4096;
 const MAX_SEED_BYTES = 256 * 1024;
-const MAX_BASIS_BYTES = 2 * 2 ** 20;
 
 const basisSchema = z.object({
   v: z.literal(BASIS_VERSION),
@@ -43,18 +44,30 @@ export interface SeedProblem {
 
 /** The project's seed and the record of its last run, in memory and on disk. */
 export class SeedStore {
-  seed: Seed | undefined;
   problem: SeedProblem | undefined;
   lastRun = NEVER_RAN;
+  private readonly project: Project;
   private readonly folder: StateFolder;
+  private readonly signal: AbortSignal;
+  private loaded: Seed | undefined;
   /** The file as it was last read, so that an unchanged seed stays the same object. */
   private lastText: string | undefined;
   private texts: { seed: Seed; byHash: Map<string, string> } | undefined;
   /** A slow read must not land after a later write. */
   private readonly enqueue = createQueue();
 
-  constructor(folder: StateFolder) {
-    this.folder = folder;
+  constructor(project: Project, signal: AbortSignal) {
+    this.project = project;
+    this.folder = project.folder;
+    this.signal = signal;
+  }
+
+  /** One that holds forgotten text counts as none from that moment, though its file may not have gone yet. */
+  get seed(): Seed | undefined {
+    const { loaded } = this;
+    const { forgotten } = this.project;
+    if (!loaded || !forgotten.revision) return loaded;
+    return isDeepStrictEqual(withoutForgotten(loaded, forgotten), loaded) ? loaded : undefined;
   }
 
   /** Adopts what is on disk. Never rejects. */
@@ -63,6 +76,7 @@ export class SeedStore {
       const before = this.problem?.message;
       await this.load().catch((error: unknown) => {
         this.lastText = undefined;
+        if (this.signal.aborted) return;
         this.problem = { kind: "unreadable", message: messageOf(error) };
       });
       if (this.problem && this.problem.message !== before) this.folder.report(this.problem.message);
@@ -86,9 +100,13 @@ export class SeedStore {
   }
 
   /** Never rejects: a seed that cannot be stored was paid for, and serves this session from memory. */
-  async save(seed: Seed, basis: Snapshot[]): Promise<void> {
+  async save(given: Seed, snapshots: Snapshot[]): Promise<void> {
+    const { forgotten } = this.project;
     await this.refresh();
     await this.enqueue(async () => {
+      // The repository may still hold the text. A seed that repeated it would be dropped, and paid for again.
+      const seed = withoutForgotten(given, forgotten);
+      const basis = snapshots.filter(({ text }) => !forgotten.isIn(text));
       try {
         if (this.problem?.kind === "damaged") await this.folder.setAside(SEED_FILE);
         else if (this.problem) throw new Error(this.problem.message);
@@ -103,8 +121,8 @@ export class SeedStore {
       } catch (error) {
         this.folder.report(error);
       }
-      this.seed = seed;
-      this.texts = { seed, byHash: new Map(basis.map(({ hash, text }) => [hash, text])) };
+      this.loaded = seed;
+      this.texts = { seed, byHash: new Map(snapshots.map(({ hash, text }) => [hash, text])) };
     });
   }
 
@@ -137,8 +155,12 @@ export class SeedStore {
     const { seed, problem } = isHuge
       ? damaged(path, `it has ${size} bytes, over the limit of ${MAX_SEED_BYTES}`)
       : parseSeed(path, text);
+    if (seed && (await drewOnUntracked(seed, this.project, this.signal))) {
+      [this.loaded, this.problem, this.lastText] = [undefined, undefined, undefined];
+      return dropSeed(this.folder);
+    }
     const isMisencoded = seed && bytes && text?.includes("\ufffd") && !isUtf8(bytes);
-    this.seed = seed;
+    this.loaded = seed;
     this.problem = isMisencoded ? { kind: "unreadable", message: `${path} is not UTF-8; save it as UTF-8` } : problem;
   }
 }

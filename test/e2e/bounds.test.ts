@@ -219,7 +219,8 @@ describe.each(hosts)("on the $name host", (host) => {
     ws.provider.next("suggestion", "0.9 call Northwindco\n0.5 send the bill");
     const request = await ask(ws, pi);
     await pi.waitForGhost("send the bill");
-    expect(request).toMatch(/Tide tables for ….*bill … today/);
+    expect(request).toContain("bill … today");
+    expect(request).not.toContain("Tide tables for");
     await pi.quit();
     expect(request + textBelow(ws.project) + textBelow(join(ws.home, ".pi/suggester"))).not.toContain("Northwind");
   });

@@ -204,7 +204,7 @@ test("forgetting reaches the seed, and the start of a prompt that ends inside th
   await forget(box.project, "text", "Bartholomew", [prompt]);
   await forget(box.project, "text", "small harbours", []);
   expect(box.stored()).not.toMatch(/small harbours|then mail/);
-  expect(JSON.parse(readFileSync(box.project.folder.path("seed.json"), "utf8")).howToTest).toBe("Run npm test.");
+  expect(await box.project.folder.size("seed.json")).toBeUndefined();
 });
 
 test("a start finishes a forgetting that was killed", async () => {

@@ -60,7 +60,15 @@ export function repository(files = { "README.md": README }, { git = true } = {})
  */
 export function seeder(
   repo,
-  { config = {}, cwd = repo.root, home = undefined, saved = {}, hasSession = true, hasTools = true } = {},
+  {
+    config = {},
+    cwd = repo.root,
+    home = undefined,
+    project = undefined,
+    saved = {},
+    hasSession = true,
+    hasTools = true,
+  } = {},
 ) {
   const recorder = memoryRecorder(saved);
   // Each distinct storage error once, as the session shows them.
@@ -121,7 +129,9 @@ export function seeder(
   };
   s.seeding = new Seeding({
     retryDelaysMs: [1, 2, 3],
-    project: openProject(cwd, { home, onError: (error) => storageErrors.includes(error) || storageErrors.push(error) }),
+    project:
+      project ??
+      openProject(cwd, { home, onError: (error) => storageErrors.includes(error) || storageErrors.push(error) }),
     recorder,
     config: () => s.config,
     access: () => (s.blockedBy ? { blockedBy: s.blockedBy } : { model: s.model, thinking: undefined }),

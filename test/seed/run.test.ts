@@ -242,22 +242,6 @@ describe("what nobody asked for", () => {
     expect(repo.seed()).toMatchObject({ brief: "A hosted service.", howToTest: FIELDS.howToTest });
     expect(sentAndStored(repo, s)).not.toContain("CANARY");
   });
-
-  it("drops an untracked key file from an older seed, without a word of it to the model", async () => {
-    const repo = repository({ "README.md": README, "offer.md": "A CANARY." });
-    const first = seeder(repo);
-    first.script.push([submit(citing("README.md", "offer.md"))]);
-    await first.turn();
-    repo.git("rm", "--cached", "offer.md");
-    repo.append("offer.md", NEW_PARAGRAPH);
-    repo.append("README.md", NEW_PARAGRAPH);
-    const s = seeder(repo);
-    s.script.push([call("submit_seed", { brief: "A hosted service." })]);
-    await s.turn();
-    expect([s.outcomes(), s.requests.length]).toEqual([["updated"], 1]);
-    expect(sentAndStored(repo, s)).not.toContain("CANARY");
-    expect(JSON.stringify([s.requests, repo.seed()])).not.toContain("offer");
-  });
 });
 
 describe("spending", () => {

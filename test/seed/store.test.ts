@@ -6,7 +6,7 @@ import { describe, expect, it } from "vitest";
 import { backgroundOf } from "../../src/seed/background.ts";
 import { seedSchema } from "../../src/seed/schema.ts";
 import { SeedStore } from "../../src/seed/store.ts";
-import { StateFolder } from "../../src/store/state-folder.ts";
+import { openProject } from "../../src/store/project.ts";
 import { until } from "../support/wait.ts";
 import { repository, seeder } from "./harness.ts";
 import { FIELDS, NEW_PARAGRAPH, README, submit } from "./samples.ts";
@@ -95,7 +95,7 @@ describe("a seed that cannot be used", () => {
 
   it("never makes reading reject", async () => {
     const repo = repository({}, { git: false });
-    const store = new SeedStore(new StateFolder(repo.root));
+    const store = new SeedStore(openProject(repo.root, { home: repo.outside }), new AbortController().signal);
     const mutant = fc
       .tuple(fc.constantFrom(...Object.keys(GOLDEN)), fc.jsonValue())
       .map(([key, value]) => ({ ...GOLDEN, [key]: value }));

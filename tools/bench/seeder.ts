@@ -49,7 +49,7 @@ async function measureAll(root, keyFiles) {
     repository = await openRepository(project, signal, { documentsOnly: false });
   });
 
-  const store = new SeedStore(project.folder);
+  const store = new SeedStore(project, new AbortController().signal);
   const submission = { ...FIELDS, keyFiles: keyFiles.map((path) => ({ path })) };
   const { fields, basis } = await acceptSubmission(submission, {
     repository,
