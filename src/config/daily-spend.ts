@@ -10,6 +10,7 @@ const FOLDER = "spend";
 const VERSION = 1;
 /** About 30,000 calls. */
 const FULL_BYTES = 2 * 2 ** 20;
+const KEPT_DAYS = 7;
 const DAY_FILE = /^\d{4}-\d\d-\d\d\.ndjson$/;
 /** Also finds a row that was appended to a torn one. */
 const ROW = /\{"v":[^{}\n]*\}/g;
@@ -52,7 +53,7 @@ export class DailySpend {
 
   /** As of this moment. While no window has written, it costs one `stat`. */
   today(): Spent {
-    const path = this.folder.path(fileOf(0));
+    const path = this.folder.path(todaysFile());
     if (this.others.path !== path) this.others = { ...UNREAD, path };
     try {
       this.readOthers();
@@ -65,7 +66,7 @@ export class DailySpend {
   add(usage: Usage): void {
     const spent = { usd: usage.cost, tokens: unpricedTokens(usage) };
     if (spent.usd + spent.tokens === 0) return;
-    const name = fileOf(0);
+    const name = todaysFile();
     const path = this.folder.path(name);
     this.window.spent.set(path, sum(spent, this.window.spent.get(path)));
     this.enqueue(() => this.append(name, spent)).catch((error: unknown) => this.folder.report(error));
@@ -98,15 +99,16 @@ export class DailySpend {
     if (size !== undefined && size > FULL_BYTES) throw new Error(`${this.folder.path(name)} is full`);
     const row = JSON.stringify({ v: VERSION, window: this.window.id, ...spent });
     await this.folder.append(name, `${row}\n`);
-    if (size === undefined) await this.removeOtherDays();
+    if (size === undefined) await this.removeOldDays(name);
   }
 
-  /** A window in another time zone may be a day behind or ahead. */
-  private async removeOtherDays(): Promise<void> {
-    const kept = [-1, 0, 1].map(fileOf);
-    for (const { name } of await this.folder.list(FOLDER)) {
-      if (DAY_FILE.test(name) && !kept.includes(`${FOLDER}/${name}`)) await this.folder.remove(`${FOLDER}/${name}`);
-    }
+  /** Files are counted and not dated, since the clock may be wrong now and right again later. */
+  private async removeOldDays(today: string): Promise<void> {
+    const days = (await this.folder.list(FOLDER)).flatMap(({ name }) =>
+      DAY_FILE.test(name) ? `${FOLDER}/${name}` : [],
+    );
+    const others = days.filter((day) => day !== today).sort();
+    for (const day of others.slice(0, 1 - KEPT_DAYS)) await this.folder.remove(day);
   }
 }
 
@@ -117,9 +119,9 @@ function thisWindow(): Window {
   return shared[WINDOW_KEY];
 }
 
-function fileOf(daysFromNow: number): string {
+function todaysFile(): string {
   const now = new Date();
-  const day = new Date(Date.UTC(now.getFullYear(), now.getMonth(), now.getDate() + daysFromNow));
+  const day = new Date(Date.UTC(now.getFullYear(), now.getMonth(), now.getDate()));
   return `${FOLDER}/${day.toISOString().slice(0, 10)}.ndjson`;
 }
 
