@@ -65,11 +65,10 @@ async function localModelChoice({ session }: CommandCall): Promise<Choice> {
 
 function draftsChoice(call: CommandCall, suggester: () => Model<Api> | undefined): Choice {
   const name = "suggestion.askWhileTyping";
-  const isOn = call.session.settings.current().suggestion.askWhileTyping;
   return {
     label: "Finish my drafts",
     options: [ON, OFF],
-    chosen: isOn || (usersValue(call, name) ?? isFirstTime(call.session)) ? ON : OFF,
+    chosen: usersValue(call, name) ? ON : OFF,
     price() {
       const model = suggester();
       const usd = model ? costOf(model, DRAFT_TOKENS) * PROMPTS_A_DAY : 0;

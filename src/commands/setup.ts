@@ -9,6 +9,10 @@ import { type Choice, SETUP_DONE, setupChoices } from "./setup-choices.ts";
 
 /** The rows of pi's footer, and of our title and rules. */
 const FRAME_ROWS = 6;
+/** Nobody has read the screen sooner than this after it was drawn. */
+const READING_MS = 1000;
+/** Longer than the gap between the repeats of a held key. */
+const REPEAT_MS = 200;
 
 export const setupCommand: Command = {
   name: "setup",
@@ -34,6 +38,7 @@ export const setupCommand: Command = {
 
 function screen(choices: Choice[], height: () => number, theme: Theme, close: (isApplied: boolean) => void): Component {
   let row = 0;
+  let appliesFrom: number | undefined;
   const column = Math.max(...choices.map(({ label }) => label.length)) + 2;
   const linesOf = (choice: Choice, width: number, hasPrice: boolean): string[] => {
     const value = oneLine(choice.chosen);
@@ -46,6 +51,7 @@ function screen(choices: Choice[], height: () => number, theme: Theme, close: (i
   };
   return {
     render(width) {
+      appliesFrom ??= performance.now() + READING_MS;
       const all = choices.flatMap((choice) => linesOf(choice, width, true));
       const lines = all.length < height() ? all : choices.flatMap((choice, at) => linesOf(choice, width, at === row));
       const keys = [hint(keysOf("confirm"), "applies all"), hint(keysOf("cancel"), "changes nothing")];
@@ -56,7 +62,11 @@ function screen(choices: Choice[], height: () => number, theme: Theme, close: (i
     },
     handleInput(data) {
       const action = actionOf(data);
-      if (action === "confirm" || action === "cancel") return close(action === "confirm");
+      if (action === "cancel") return close(false);
+      if (action === "confirm" && appliesFrom !== undefined) {
+        if (performance.now() >= appliesFrom) return close(true);
+        appliesFrom = Math.max(appliesFrom, performance.now() + REPEAT_MS);
+      }
       const step = (at: number, by: number, length: number): number => (at + by + length) % length;
       if (action === "up" || action === "down") row = step(row, action === "up" ? -1 : 1, choices.length);
       const by = matchesKey(data, "left") ? -1 : Number(matchesKey(data, "right") || matchesKey(data, "space"));

@@ -4,7 +4,7 @@ import type { FeatureContext } from "../feature.ts";
 export function welcome({ host, settings, tasks }: FeatureContext): void {
   tasks.soon(async () => {
     if (!host.hasEditor || !settings.current().enabled || !settings.remembered.firstTime("setup")) return;
-    host.notify("suggester: /suggester setup adds better completion and finished drafts, and shows what they cost.");
+    host.notify("suggester: /suggester setup offers better completion, and shows what it costs.");
     await settings.remembered.flush();
   });
 }

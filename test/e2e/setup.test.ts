@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { CHECKOUT, hosts, workspace } from "../support/index.ts";
-import { command, TALL } from "./helpers.ts";
+import { applySetup, command, TALL } from "./helpers.ts";
 
 const CONFIG = "../home/.pi/suggester/config.json";
 const priced = (id, input) => ({ id, cost: { input, output: 5 * input, cacheRead: 0, cacheWrite: 0 } });
@@ -51,6 +51,19 @@ describe.each(hosts)("on the $name host", (host) => {
     expect(ws.provider.log).toEqual([]);
   });
 
+  test("an Enter that comes at once applies nothing, and drafts are not chosen for the user", async () => {
+    const ws = await workspace(host);
+    const before = ws.read(CONFIG);
+    const pi = await ws.start(TALL);
+    expect(await command(pi, "/suggester setup", "applies all")).toContain("Finish my drafts off");
+    pi.type("\r");
+    await pi.press("right");
+    await pi.waitFor("‹ off ›");
+    await applySetup(pi);
+    await pi.waitFor("Saved.");
+    expect([ws.read(CONFIG), existsSync(join(ws.home, ".pi/suggester/local-model"))]).toEqual([before, false]);
+  });
+
   test("Esc changes nothing, Enter applies all for the user, and a second visit undoes it", async () => {
     const ws = await workspace(host, { providers });
     ws.writeHome(".codex/history.jsonl", '{"text":"hi"}\n');
@@ -65,9 +78,9 @@ describe.each(hosts)("on the $name host", (host) => {
     expect(ws.read(CONFIG)).toBe(before);
 
     await command(pi, "/suggester setup", "applies all");
-    await pi.press("right", "down", "down", "down", "right", "down", "left");
+    await pi.press("right", "down", "right", "down", "down", "right", "down", "left");
     await pi.waitFor("$0.24 a day");
-    await pi.press("enter");
+    await applySetup(pi);
     await pi.waitFor("Saved.");
     expect(JSON.parse(ws.read(CONFIG))).toMatchObject({
       suggestion: { askWhileTyping: true },
@@ -84,7 +97,8 @@ describe.each(hosts)("on the $name host", (host) => {
 
     const chosen = await command(pi, "/suggester setup", "applies all");
     expect(chosen).toMatch(/Local model ‹ off ›.*drafts on.*Codex on.*suggestions mini.*Ghosts quieter/);
-    await pi.press("down", "right", "down", "right", "down", "right", "down", "right", "enter");
+    await pi.press("down", "right", "down", "right", "down", "right", "down", "right");
+    await applySetup(pi);
     await pi.until(() => ws.read(CONFIG).includes('"askWhileTyping": false'));
     expect(JSON.parse(ws.read(CONFIG))).toMatchObject({
       completion: { importFrom: [], eagerness: "normal" },
