@@ -22,7 +22,7 @@ export async function switchOff(settings: Settings): Promise<string> {
   try {
     await settings.switchOff();
   } catch (error) {
-    throw new Error(`The suggester is off for this session only. Not saved: ${messageOf(error)}`);
+    throw new Error(`The suggester is off only until you quit pi. Not saved: ${messageOf(error)}`);
   }
   return "The suggester is off, in every project, until /suggester on";
 }

@@ -1,37 +1,23 @@
 import { showValue } from "./keys.ts";
 import type { Problem } from "./layers.ts";
-import type { UntrustedValue } from "./resolve.ts";
+import { canBeTrusted, type UntrustedValue } from "./resolve.ts";
 
 /** One line for the user, outside the conversation. Made plain text on the way; never throws. */
 export type Notify = (message: string, level?: "info" | "warning") => void;
 
 const MAX_NOTICES_AT_ONCE = 5;
 
-const EFFECTS: Record<UntrustedValue["reason"], string> = {
-  off: "would undo your off switch",
-  cap: "raises a spending cap",
-  switch: "widens what you have restricted",
-  draft: "changes when your unsent draft goes to the model",
-  unasked: "makes a request before your first prompt",
-  cooldown: "runs the seeder more often",
-  model: "chooses the model that gets your text",
-};
-
-export function describeUntrusted({ key, value, reason }: UntrustedValue): string {
-  return `${key.name} = ${showValue(value)} (${EFFECTS[reason]})`;
+export function describeUntrusted({ key, value }: UntrustedValue): string {
+  return `${key.name} = ${showValue(value)}`;
 }
 
+/** One message, or none. It names only the keys, since a value may be a stranger's words. */
 export function untrustedMessages(untrusted: UntrustedValue[]): string[] {
-  const message = (values: UntrustedValue[], remedy: string): string[] =>
-    values.length > 0
-      ? [`Held back from this project's files: ${values.map(describeUntrusted).join("; ")}. ${remedy}`]
-      : [];
-  const offSwitch = untrusted.filter(({ reason }) => reason === "off");
-  const trustable = untrusted.filter(({ reason }) => reason !== "off");
-  return [
-    ...message(offSwitch, "Only /suggester on does that."),
-    ...message(trustable, "To allow, run /suggester trust"),
-  ];
+  if (untrusted.length === 0) return [];
+  const names = [...new Set(untrusted.map(({ key }) => key.name))].join(", ");
+  const ofOffSwitch = untrusted.every(canBeTrusted) ? "" : " Your off switch holds until /suggester on.";
+  const remedy = untrusted.some(canBeTrusted) ? " To allow, run /suggester trust" : "";
+  return [`Held back from this project's files: ${names}.${ofOffSwitch}${remedy}`];
 }
 
 /** Warns of a problem once for as long as it lasts, and of an untrusted value once a session. */

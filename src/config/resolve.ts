@@ -1,28 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Scope } from "./files.ts";
+import { isHarmless } from "./harmless.ts";
 import { ENABLED, KEYS, type Key, type Value } from "./keys.ts";
 import type { Layer } from "./layers.ts";
 import type { Config } from "./schema.ts";
-
-/** Why a project's value needs trusting, if it does. It is called only for a value that differs from the user's. */
-type Guard = (value: Value, usersValue: Value) => UntrustedValue["reason"] | false;
-
-const cap: Guard = (value, usersValue) => value > usersValue && "cap";
-const GUARDS: Record<string, Guard> = {
-  "inference.suggesterModel": () => "model",
-  "inference.seederModel": () => "model",
-  "budget.sessionUsd": cap,
-  "budget.sessionTokens": cap,
-  "budget.dailyUsd": cap,
-  "budget.dailyTokens": cap,
-  "suggestion.transcriptMaxUsd": cap,
-  "suggestion.askKey": (value) => value !== "off" && "draft",
-  "suggestion.askWhileTyping": (value) => value === true && "draft",
-  "suggestion.onSessionStart": (value) => value === true && "unasked",
-  "completion.enabled": (value) => value === true && "switch",
-  "completion.scope": (value) => value === "all" && "switch",
-  "reseed.enabled": (value) => value === true && "switch",
-  "reseed.cooldownMinutes": (value, usersValue) => value < usersValue && "cooldown",
-};
 
 export interface ResolvedValue {
   key: Key;
@@ -38,8 +19,6 @@ export interface UntrustedValue {
   key: Key;
   value: Value;
   origin: Scope;
-  /** `off` cannot be trusted. */
-  reason: "off" | "cap" | "switch" | "draft" | "unasked" | "cooldown" | "model";
 }
 
 export interface Resolved {
@@ -69,26 +48,23 @@ export function resolve(layers: Layers): Resolved {
       const value = layers[origin].get(key);
       if (value === undefined) continue;
       const chosen = entry.isUsersOwn ? entry.value : own;
-      const isUsersOwn = value === chosen || layers.isTrusted(key, value);
-      const reason = distrustReason(key, value, chosen ?? key.initial);
-      if (!reason || (isUsersOwn && reason !== "off")) entry = { key, value, origin, isUsersOwn };
-      else untrusted.push({ key, value, origin, reason });
+      const usersValue = chosen ?? key.initial;
+      const isUsersOwn = isDeepStrictEqual(value, chosen) || layers.isTrusted(key, value);
+      const isAllowed =
+        isDeepStrictEqual(value, usersValue) ||
+        isHarmless(key, value, usersValue) ||
+        (isUsersOwn && canBeTrusted({ key }));
+      if (isAllowed) entry = { key, value, origin, isUsersOwn };
+      else untrusted.push({ key, value, origin });
     }
     return entry;
   });
   return { config: nest(entries), entries, untrusted };
 }
 
-/** Whether a value of this key could ever need the user's trust. */
-export function isGuarded(key: Key): boolean {
-  return key.name in GUARDS;
-}
-
-/** `usersValue` is what the user has set for the key, in their own file or for this project, or else the default. */
-function distrustReason(key: Key, value: Value, usersValue: Value): UntrustedValue["reason"] | undefined {
-  if (value === usersValue) return undefined;
-  if (key === ENABLED) return value ? "off" : undefined;
-  return GUARDS[key.name]?.(value, usersValue) || undefined;
+/** A project never undoes the user's off switch. */
+export function canBeTrusted({ key }: Pick<UntrustedValue, "key">): boolean {
+  return key !== ENABLED;
 }
 
 function nest(entries: ResolvedValue[]): Config {

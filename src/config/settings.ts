@@ -11,11 +11,12 @@ import { type Layer, type Problem, userOnlyMessage } from "./layers.ts";
 import { type LoadedFiles, loadFiles, nothingLoaded } from "./load.ts";
 import { describeUntrusted, type Notify, untrustedMessages, Warnings } from "./notices.ts";
 import { Remembered } from "./remembered.ts";
-import { isGuarded, type Resolved, type ResolvedValue, resolve, type UntrustedValue } from "./resolve.ts";
+import { canBeTrusted, type Resolved, type ResolvedValue, resolve, type UntrustedValue } from "./resolve.ts";
 import type { Config, Role } from "./schema.ts";
 
 // Polling, unlike fs.watch, follows a file whose folder does not exist yet, an editor's rename and a link.
 const POLL_MS = 200;
+const UNSAVED_OFF_KEY = Symbol.for("pi-suggester.unsaved-off");
 
 interface SettingsDeps {
   project: Project;
@@ -51,7 +52,7 @@ export class Settings {
   private readonly enqueue = createQueue();
   private loaded: LoadedFiles;
   private launchSwitch: string | undefined;
-  private isOffUnsaved = false;
+  private isOffUnsaved: boolean;
   private resolved: Resolved;
   private phase: "opening" | "open" | "stopped" = "opening";
 
@@ -62,6 +63,7 @@ export class Settings {
     this.warnings = new Warnings(deps.notify);
     this.loaded = nothingLoaded(deps.project);
     this.launchSwitch = deps.launchSwitch;
+    this.isOffUnsaved = unsavedOff().has(this.files.user.folder.path());
     this.resolved = this.resolveWith(this.variantName());
   }
 
@@ -121,10 +123,9 @@ export class Settings {
     return this.loaded[this.deps.project.isHome ? "user" : scope].layer;
   }
 
-  /** What the project's config and any of its variants may do only once trusted. */
-  untrusted(): UntrustedValue[] {
-    const untrusted = this.variantNames().flatMap((name) => this.resolveWith(name).untrusted);
-    const trustable = untrusted.filter(({ reason }) => reason !== "off");
+  /** What the project's config and these variants may do only once trusted. */
+  untrusted(variants = this.variantNames()): UntrustedValue[] {
+    const trustable = variants.flatMap((name) => this.resolveWith(name).untrusted).filter(canBeTrusted);
     return [...new Map(trustable.map((each) => [describeUntrusted(each), each])).values()];
   }
 
@@ -139,7 +140,7 @@ export class Settings {
       const change = (text: string): string =>
         scope === "variant" ? setVariantKey(text, this.variantName(), key, value) : setKey(text, key, value);
       // Trusted first, so that another running pi never sees the value untrusted.
-      if (scope !== "user" && isGuarded(key)) await this.remembered.trust([{ key, value }]).catch(this.report);
+      if (scope !== "user") await this.remembered.trust([{ key, value }]).catch(this.report);
       await editFile(this.files[scope], change);
     });
   }
@@ -162,11 +163,15 @@ export class Settings {
     return this.launchSwitch ?? (offSwitchPath && `"enabled": false in ${offSwitchPath}`);
   }
 
-  /** Takes effect before the disk is touched, and lasts for this session even when it cannot be saved. */
+  /** Takes effect before the disk is touched, and lasts until pi ends even when it cannot be saved. */
   async switchOff(): Promise<void> {
     this.isOffUnsaved = true;
     this.apply(this.loaded);
-    await this.set("user", ENABLED, false);
+    await this.set("user", ENABLED, false).catch((error: unknown) => {
+      unsavedOff().add(this.files.user.folder.path());
+      throw error;
+    });
+    unsavedOff().delete(this.files.user.folder.path());
     this.isOffUnsaved = false;
     this.apply(this.loaded);
   }
@@ -174,6 +179,7 @@ export class Settings {
   /** Ends the user's own off switches. A project's is left as it is. */
   async switchOn(): Promise<void> {
     this.isOffUnsaved = false;
+    unsavedOff().delete(this.files.user.folder.path());
     this.launchSwitch = undefined;
     this.apply(this.loaded);
     if (this.layer("user").get(ENABLED) === false) await this.set("user", ENABLED, true);
@@ -232,4 +238,11 @@ export class Settings {
       isTrusted: (key, value) => this.deps.project.isHome || this.remembered.isTrusted(key, value),
     });
   }
+}
+
+/** The user folders whose off switch could not be saved. On `globalThis`, so that it outlasts `/new` and `/reload`. */
+function unsavedOff(): Set<string> {
+  const shared = globalThis as { [UNSAVED_OFF_KEY]?: Set<string> };
+  shared[UNSAVED_OFF_KEY] ??= new Set();
+  return shared[UNSAVED_OFF_KEY];
 }

@@ -100,14 +100,14 @@ describe("a file as people save it", () => {
     ["quoted number and boolean", clean.replace("2", '"2"').replace("false", '"False"')],
     ["one key for a list", clean.replace('["space"]', '"space"')],
   ])("%s", async (_name, content) => {
-    const at = place({ project: content });
+    const at = place({ user: content });
     const { settings, notices } = await at.open();
     expect(settings.current()).toMatchObject({
       enabled: false,
       suggestion: { ghostAcceptKeys: ["space"], customInstruction: "été", maxToolSignals: 2 },
     });
     expect(notices).toEqual([]);
-    expect(readFileSync(at.paths.project)).toEqual(Buffer.from(content));
+    expect(readFileSync(at.paths.user)).toEqual(Buffer.from(content));
   });
 
   test.each([
@@ -115,12 +115,12 @@ describe("a file as people save it", () => {
     ["UTF-16 with no BOM", utf16(clean), "line 1", 8],
     ["UTF-16 cut short", utf16(`\ufeff${clean} `).subarray(0, -1), "line 4", 2],
   ])("%s is named, what is readable applies, and no command rewrites it", async (_name, content, line, signals) => {
-    const at = place({ project: content });
+    const at = place({ user: content });
     const { settings, notices } = await at.open();
     expect(notices).toEqual([expect.stringMatching(`is not UTF-8.*${line}.*Save it as UTF-8`)]);
     expect(settings.current()).toMatchObject({ enabled: false, suggestion: { maxToolSignals: signals } });
-    await expect(settings.set("project", keyNamed("logging.level"), "warn")).rejects.toThrow(/not UTF-8/);
-    expect(readFileSync(at.paths.project)).toEqual(content);
+    await expect(settings.set("user", keyNamed("logging.level"), "warn")).rejects.toThrow(/not UTF-8/);
+    expect(readFileSync(at.paths.user)).toEqual(content);
   });
 
   test.each(["none", "(none)", "", []])("an empty list, written as %j", async (importFrom) => {
@@ -139,7 +139,7 @@ describe("a file as people save it", () => {
 
 describe("problems", () => {
   test("each names the file, the key and what is allowed, once, and the rest applies", async () => {
-    const project = `{\n"suggestion": {\n"ghostAcceptKeys": ["enter"],\n"maxSugestionChars": 5,\n"maxToolSignals": 1}}`;
+    const project = `{\n"suggestion": {\n"ghostAcceptKeys": ["enter"],\n"maxSugestionChars": 5,\n"minConfidence": 1}}`;
     const { settings, notices } = await place({ project }).open();
     expect(notices).toEqual([
       expect.stringMatching(/^\.pi\/suggester\/config\.json, line 3: suggestion.ghostAcceptKeys must be .* right, end/),
@@ -149,7 +149,7 @@ describe("problems", () => {
     ]);
     expect(settings.current().suggestion).toMatchObject({
       ghostAcceptKeys: ["right", "end", "tab"],
-      maxToolSignals: 1,
+      minConfidence: 1,
     });
     await settings.set("project", keyNamed("logging.level"), "warn");
     expect(notices).toHaveLength(2);
@@ -201,6 +201,7 @@ describe("problems", () => {
       user: { suggestion: { customInstruction: ["private words"] } },
       project: { suggestion: { customInstruction: `\x1b]52;c;eA==\x07\u{e0041}private ${"x".repeat(9000)}` } },
     }).open();
+    await settings.trust(settings.untrusted());
     expect(settings.current().suggestion.customInstruction).toBe(`private ${"x".repeat(3992)}`);
     expect(settings.problems()).toHaveLength(2);
     expect(settings.problems().join()).not.toContain("private");
@@ -223,7 +224,7 @@ describe("problems", () => {
   });
 
   test("a project's link is not followed", async () => {
-    const at = place({ "elsewhere.json": { logging: { level: "warn" } } });
+    const at = place({ "elsewhere.json": { budget: { dailyUsd: 1 } } });
     mkdirSync(dirname(at.paths.project), { recursive: true });
     symlinkSync(join(at.base, "elsewhere.json"), at.paths.project);
     const { settings, notices } = await at.open();
@@ -265,11 +266,11 @@ describe("changes in the files", () => {
     const run = await at.open({ watch: true });
     const first = run.settings.current();
     expect(run.settings.current()).toBe(first);
-    at.write("project", { logging: { level: "debug" } });
-    await eventually(() => expect(run.settings.current().logging.level).toBe("debug"));
-    at.write("draft", { logging: { level: "error" } });
+    at.write("project", { budget: { dailyUsd: 1 } });
+    await eventually(() => expect(run.settings.current().budget.dailyUsd).toBe(1));
+    at.write("draft", { budget: { dailyUsd: 0.5 } });
     renameSync(join(at.base, "draft"), at.paths.project);
-    await eventually(() => expect(run.settings.current().logging.level).toBe("error"));
+    await eventually(() => expect(run.settings.current().budget.dailyUsd).toBe(0.5));
     rmSync(join(at.root, ".pi"), { recursive: true });
     await eventually(() => expect(run.settings.current()).toEqual(first));
     expect(run.changes).toBe(3);

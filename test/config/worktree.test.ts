@@ -33,8 +33,8 @@ test("a worktree with no files of its own reads and changes the main checkout's,
     [],
   ]);
 
-  at.write(OWN_CONFIG, { logging: { level: "debug" } });
-  await vi.waitFor(() => expect(settings.current().logging.level).toBe("debug"), { timeout: 20_000 });
+  at.write(OWN_CONFIG, { budget: { dailyUsd: 1 } });
+  await vi.waitFor(() => expect(settings.current().budget.dailyUsd).toBe(1), { timeout: 20_000 });
   expect(settings.current().budget.sessionUsd).toBe(2);
 });
 
@@ -49,10 +49,10 @@ test.each([
 });
 
 test("a worktree whose .pi links to the main checkout's uses it as its own", async () => {
-  const at = withWorktree({ project: { enabled: false, logging: { level: "warn" } } });
+  const at = withWorktree({ project: { enabled: false, budget: { dailyUsd: 1 } } });
   symlinkSync(join(at.root, ".pi"), join(at.cwd, ".pi"));
   const { settings, storageErrors } = await at.open({ cwd: at.cwd });
-  expect([settings.current(), storageErrors]).toMatchObject([{ enabled: false, logging: { level: "warn" } }, []]);
+  expect([settings.current(), storageErrors]).toMatchObject([{ enabled: false, budget: { dailyUsd: 1 } }, []]);
 });
 
 test.each([".pi", ".pi/suggester", ".pi/suggester/config.json"])(

@@ -163,6 +163,12 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.waitFor("There is no finished turn");
     await pi.submit("/suggester ab test default nope");
     await pi.waitFor("There is no variant nope");
+    await pi.submit("/suggester ab test default whole");
+    await pi.waitFor("Variant whole has values that are held back");
+    await pi.submit("/suggester trust");
+    await pi.waitFor("Yes, allow them");
+    await pi.press("down", "enter");
+    await pi.waitFor("Confirmed.");
     await pi.turn("fix the bug");
     await pi.waitForGhost("run the tests");
 
