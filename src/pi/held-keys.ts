@@ -2,6 +2,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promi
 import { CustomEditor } from "@mariozechner/pi-coding-agent";
 import { type Component, getKeybindings, isKeyRelease, matchesKey, type TUI } from "@mariozechner/pi-tui";
 import { HISTORY_KEYS } from "../config/history-keys.ts";
+import { focusOf } from "./editor/install.ts";
 import { override } from "./override.ts";
 
 /** Our folders may be on a mount that has stalled. */
@@ -82,11 +83,6 @@ export class HeldKeys {
       .catch(() => this.keys.splice(0))
       .finally(hold.stopListening);
   }
-}
-
-function focusOf(tui: TUI): Component | null {
-  // pi 0.73 has no getter for this.
-  return (tui as unknown as { focusedComponent: Component | null }).focusedComponent;
 }
 
 function isEditor(component: Component | null): boolean {

@@ -14,6 +14,12 @@ export interface EditorLayer {
   guarded<T>(work: () => T): T | undefined;
 }
 
+/** pi has had a getter for this since 1.10. Null also where pi has neither. */
+export function focusOf(tui: TUI): Component | null {
+  const members = tui as unknown as { getFocusedComponent?(): Component | null; focusedComponent?: Component | null };
+  return members.getFocusedComponent?.() ?? members.focusedComponent ?? null;
+}
+
 /** Undefined outside the terminal UI, where pi never builds a widget. */
 export function installEditor({ ui }: { ui: ExtensionUIContext }): InstalledEditor | undefined {
   let installed: InstalledEditor | undefined;
@@ -61,8 +67,11 @@ export class InstalledEditor {
 
   /** Why no ghost can be drawn, if that is so. */
   problem(): string | undefined {
-    const { editor, marksCursor } = this.attached ?? {};
-    if (!editor || (editor.getCursor && marksCursor !== false)) return undefined;
+    // Before there is a layer, and just after a swap, the editor is known only by its focus.
+    const editor = [this.attached?.editor ?? null, focusOf(this.tui)].find((each) => this.isPromptEditor(each));
+    if (!editor)
+      return "pi's editor was not found. Update pi-suggester, or turn off any extension that replaces the editor";
+    if (editor.getCursor && (editor !== this.attached?.editor || this.attached.marksCursor !== false)) return undefined;
     return `another extension's editor does not say where its cursor is. ${ADVICE}`;
   }
 
@@ -77,17 +86,12 @@ export class InstalledEditor {
 
   /** The completions that are being fetched still open when they arrive. */
   closePopup(): void {
-    (this.focusedNow() as AnyEditor | null)?.clearAutocompleteUi?.();
+    (focusOf(this.tui) as AnyEditor | null)?.clearAutocompleteUi?.();
     this.tui.requestRender();
   }
 
-  /** pi 0.73 has no getter for this. */
-  private focusedNow(): Component | null {
-    return (this.tui as unknown as { focusedComponent: Component | null }).focusedComponent;
-  }
-
   followFocus(): void {
-    const [{ layer }, focused] = [this, this.focusedNow()];
+    const [{ layer }, focused] = [this, focusOf(this.tui)];
     if (!layer || focused === this.focused) return;
     this.focused = focused;
     if (focused === this.attached?.editor) return;
@@ -105,6 +109,8 @@ export class InstalledEditor {
     });
     try {
       this.ui.getEditorText();
+    } catch {
+      return false;
     } finally {
       restore();
     }
