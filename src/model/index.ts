@@ -42,6 +42,8 @@ export class Gateway implements Feature {
   private readonly forgotten: Forgotten;
   private readonly room = new ThinkingRoom();
   private readonly costAdvice = new CostAdvice();
+  /** The models whose replies have had a cost. Such a model is not free, even if it lists no price. */
+  private readonly billed = new Set<string>();
   /** Some providers require a session id. The conversation's own would send other prefixes to its cache. */
   readonly sideSessionId = randomUUID();
 
@@ -79,9 +81,10 @@ export class Gateway implements Feature {
     const { spend } = this.journal.ledger();
     const { sessionUsd, sessionTokens, dailyUsd, dailyTokens } = config.budget;
     const isPriced = model.cost.input + model.cost.output > 0;
+    const isBilled = isPriced || this.billed.has(modelName(model));
     // A subscription's notional dollars count too: they are our only measure of its quota.
     const reaches = ({ usd, tokens }: Spent, maxUsd: number, maxTokens: number): boolean =>
-      usd >= maxUsd || (!isPriced && tokens >= maxTokens);
+      (isBilled && usd >= maxUsd) || (!isPriced && tokens >= maxTokens);
     if (reaches(this.settings.dailySpend.today(), dailyUsd, dailyTokens)) return { blockedBy: "daily_budget" };
     const session = { usd: totalSpend(spend).cost, tokens: spend.unpricedTokens };
     if (reaches(session, sessionUsd, sessionTokens)) return { blockedBy: "budget" };
@@ -117,6 +120,7 @@ export class Gateway implements Feature {
       // This may be the session's first spend, which must still count after a restart.
       this.journal.keep();
       const result = summarise(await this.send(request));
+      if (result.usage.cost > 0) this.billed.add(result.model);
       this.settings.dailySpend.add(result.usage);
       this.journal.note(role === "seeder" ? "reseed" : "suggestion", "usage", { ...result.usage, purpose });
       if (SUGGESTION_PURPOSES.includes(purpose) && !request.signal.aborted) this.adviseOnce(request.model, result);

@@ -83,17 +83,26 @@ test("keeps this window's count when the file is deleted", async () => {
   expect(spend.today().usd).toBe(3);
 });
 
-test("keeps only the days around today", async () => {
-  const days = ["2025-12-31", "2026-03-08", "2026-03-09", "2026-03-11", "2031-01-01"];
-  const { newWindow, folder } = user(Object.fromEntries(days.map((day) => [TODAY.replace("2026-03-10", day), GOLDEN])));
+test("keeps seven days, and always today", async () => {
+  const days = ["01", "02", "11", "12", "13", "14", "15", "16"].map((day) => `2026-03-${day}.ndjson`);
+  const { newWindow, folder } = user(Object.fromEntries(days.map((day) => [join(TODAY, "..", day), GOLDEN])));
   mkdirSync(folder.path("spend/mine"));
   const spend = newWindow();
   spend.add(paid(1));
   await spend.flush();
-  expect([spend.today().usd, readdirSync(folder.path("spend")).sort()]).toEqual([
-    1,
-    ["2026-03-09.ndjson", "2026-03-10.ndjson", "2026-03-11.ndjson", "mine"],
-  ]);
+  expect(readdirSync(folder.path("spend")).sort()).toEqual(["2026-03-10.ndjson", ...days.slice(2), "mine"]);
+});
+
+test.each([2, -2, 4000, -4000])("keeps the day's spend when the clock jumps %i days and back", async (days) => {
+  const { newWindow } = user();
+  for (const jump of [0, days]) {
+    vi.setSystemTime(new Date(2026, 2, 10 + jump, 12));
+    const spend = newWindow();
+    spend.add(paid(3));
+    await spend.flush();
+  }
+  vi.setSystemTime(new Date(2026, 2, 10, 13));
+  expect(newWindow().today().usd).toBe(3);
 });
 
 test.each([
@@ -118,4 +127,19 @@ test("the day's tokens do not stop a model that has a price", async () => {
   dailySpend.add({ ...NO_USAGE, input: 9_000_000 });
   expect(await (await openGateway({ dailySpend })).call()).toMatchObject({ ok: true });
   await dailySpend.flush();
+});
+
+test("the day's dollars do not stop a free model", async () => {
+  const dailySpend = user().newWindow();
+  dailySpend.add(paid(9));
+  expect(await (await openGateway({ dailySpend, cost: { input: 0, output: 0 } })).call()).toMatchObject({ ok: true });
+  await dailySpend.flush();
+});
+
+test("the dollars stop a model that lists no price, once a reply has had a cost", async () => {
+  const { call, model, state } = await openGateway();
+  state.config.budget.sessionUsd = 1e-9;
+  expect(await call()).toMatchObject({ ok: true });
+  model.cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  expect(await call()).toMatchObject({ failure: "budget" });
 });
