@@ -20,6 +20,12 @@ export const AUTOMATED_FILES = { current: "untyped.ndjson", previous: "untyped.o
 /** In the user's folder: the timestamps of the prompts that are not to be quoted, each with its reason. */
 export const WITHHELD_FILE = "withheld.ndjson";
 
+/**
+ * The type of our entry in pi's session file. It stands in for a row that the user's folder would not take, and its
+ * message counts as typed while off. It comes before a prompt, and after a `!` line.
+ */
+export const WITHHELD_ENTRY = "suggester-withheld";
+
 /** `off`: typed while the suggester was off. `masked`: another extension changed it for the provider. */
 export type WithheldReason = "off" | "masked";
 
@@ -27,6 +33,14 @@ export type WithheldReason = "off" | "masked";
 const QUOTED = ["content", "text", "arguments", "command", "path", "file_path", "pattern", "output"];
 const SKILL = /^<skill name="([^"\n]{1,100})"/;
 const ATTACHMENT = '<file name="';
+
+/** The timestamp of the message that a session's entry withholds, if it is such an entry. */
+export function withheldBy(
+  entry: { type?: unknown; customType?: unknown; data?: unknown } | undefined,
+): number | undefined {
+  const at = entry?.customType === WITHHELD_ENTRY && (entry.data as { at?: unknown } | null | undefined)?.at;
+  return typeof at === "number" ? at : undefined;
+}
 
 /** Session files are not trusted to be well formed. */
 export function textOf({ content }: { content?: unknown }): string {

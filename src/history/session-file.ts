@@ -1,7 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { SessionMessageEntry } from "@mariozechner/pi-coding-agent";
-import { textOf } from "../conversation/messages.ts";
+import { textOf, WITHHELD_ENTRY, withheldBy } from "../conversation/messages.ts";
 import { messageOf } from "../safety/text.ts";
 import type { Pause } from "../store/async.ts";
 import { type Fields, isObject, parseObject } from "../store/ndjson.ts";
@@ -29,6 +29,8 @@ export interface SessionTree {
   /** By id, in the file's order. */
   entries: Map<string, SessionEntry>;
   damagedLines: number;
+  /** Whether an entry of ours withholds one of its messages. */
+  hasWithheld?: boolean;
 }
 
 /** The session files in a folder and below it, sorted by path. Rejects when the folder cannot be read. */
@@ -61,6 +63,7 @@ export async function readSessionTree(file: string): Promise<SessionTree> {
         tree.cwd = headerOf(fields)?.cwd ?? tree.cwd;
         continue;
       }
+      if (withheldBy(fields) !== undefined) tree.hasWithheld = true;
       const message = fields?.type === "message" ? fields.message : undefined;
       const isMessage = isObject(message) && typeof message.role === "string";
       // Version 1 files have no ids.
@@ -106,6 +109,8 @@ export interface Exchange {
   message: Fields;
   time: number;
   reply: string;
+  /** Whether an entry in the session withholds the message. */
+  isWithheld: boolean;
   /** The provider that answered the message, and the one that wrote `reply`. */
   provider?: string;
   replyProvider?: string;
@@ -127,12 +132,15 @@ export async function scanSession(
     reply: textOf((reply && messageIn(reply)) ?? {}),
     replyProvider: reply && providerIn(reply),
   });
+  const withheld = new Set<unknown>();
   let offset = from;
   for await (const lines of readLines(file, from, MAX_LINE_BYTES)) {
     for (const line of lines) {
       await pause();
       if (line.isOpen && !parseObject(line.bytes)) break;
       offset = line.end;
+      const at = withheldIn(line.bytes);
+      if (at !== undefined) withheld.add(at);
       const role = ROLE.exec(line.bytes.toString("latin1", 0, 400))?.[1] ?? messageIn(line)?.role;
       if (unanswered && (role === "assistant" || role === "user")) {
         await take({ ...unanswered, provider: role === "assistant" ? providerIn(line) : undefined });
@@ -143,14 +151,21 @@ export async function scanSession(
       } else if (role === "user") {
         const entry = entryIn(line);
         if (!isObject(entry?.message) || entry.message.role !== "user") continue;
-        unanswered = { message: entry.message, time: timeOf(entry), ...lastReply() };
+        const isWithheld = withheld.has(entry.message.timestamp);
+        unanswered = { message: entry.message, time: timeOf(entry), isWithheld, ...lastReply() };
         reply = undefined;
       }
     }
   }
   if (unanswered) await take(unanswered);
   // A later scan starts at the unanswered reply, so that it has it for the next prompt.
-  return { offset: reply?.start ?? offset, ...lastReply() };
+  // What is withheld is known only to a scan from the start.
+  return { offset: withheld.size > 0 ? 0 : (reply?.start ?? offset), ...lastReply() };
+}
+
+/** The timestamp of the message that a line of a session withholds, if any. */
+export function withheldIn(line: Buffer): number | undefined {
+  return line.subarray(0, 400).includes(WITHHELD_ENTRY) ? withheldBy(parseObject(line)) : undefined;
 }
 
 /** pi writes it after the content, where a tool's arguments may have a key of that name. */

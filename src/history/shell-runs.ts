@@ -2,6 +2,7 @@ import type { Pause } from "../store/async.ts";
 import { type Fields, isObject, parseObject } from "../store/ndjson.ts";
 import { codeOf } from "../store/state-folder.ts";
 import { readLines } from "./lines.ts";
+import { withheldIn } from "./session-file.ts";
 
 const LIMITS = { files: 50, fileBytes: 4 * 2 ** 20, lineBytes: 256 * 1024 };
 
@@ -19,10 +20,13 @@ export async function readShellRuns(
   pause: Pause,
 ): Promise<PastShellRun[]> {
   const runs: PastShellRun[] = [];
+  const withheld = new Set<unknown>();
   for (const { file, size } of newestFirst.slice(0, LIMITS.files).reverse()) {
     try {
       for await (const lines of readLines(file, Math.max(0, size - LIMITS.fileBytes), LIMITS.lineBytes)) {
         for (const { bytes } of lines) {
+          const at = withheldIn(bytes);
+          if (at !== undefined) withheld.add(at);
           const message = bytes.subarray(0, 400).includes('"bashExecution"') && parseObject(bytes)?.message;
           const { role, command, timestamp, exitCode, excludeFromContext } = isObject(message)
             ? message
@@ -38,5 +42,5 @@ export async function readShellRuns(
       if (codeOf(error) === undefined) throw error;
     }
   }
-  return runs;
+  return runs.filter(({ timestamp }) => !withheld.has(timestamp));
 }

@@ -98,8 +98,8 @@ export function piSource(
       await withheld.refresh();
       const filter = new ConversationFilter();
       let [answersWithheld, hasWithheld] = [false, false];
-      const take = ({ message, time, reply, provider, replyProvider }: Exchange): unknown => {
-        const reason = withheld.reasonFor(message.timestamp);
+      const take = ({ message, time, reply, provider, replyProvider, isWithheld }: Exchange): unknown => {
+        const reason = isWithheld ? "off" : withheld.reasonFor(message.timestamp);
         // A reply may repeat the prompt that it answered, and is quoted along with the next.
         const keepsReply = !answersWithheld && (provider === undefined || provider === replyProvider);
         const prompt = filter.exchange(typedText(message), reply, time, keepsReply ? collector.replyLength(time) : 0);

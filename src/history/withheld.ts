@@ -14,8 +14,10 @@ export class Withheld {
   private readonly own = new Map<unknown, WithheldReason | undefined>();
   private readBytes = 0;
 
-  constructor(userFolder: StateFolder) {
+  /** `inSession` are the messages that the present session's own entries withhold. */
+  constructor(userFolder: StateFolder, inSession: number[] = []) {
     this.userFolder = userFolder;
+    for (const timestamp of inSession) this.set(timestamp, "off");
   }
 
   reasonFor(timestamp: unknown): WithheldReason | undefined {

@@ -1,17 +1,15 @@
-import { appendFile, mkdir, rename, stat } from "node:fs/promises";
+import { appendFileSync, mkdirSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { WithheldReason } from "../conversation/messages.ts";
-import { AUTOMATED_FILES, typedText, WITHHELD_FILE } from "../conversation/messages.ts";
+import { AUTOMATED_FILES, typedText, WITHHELD_ENTRY, WITHHELD_FILE } from "../conversation/messages.ts";
 import type { FeatureContext } from "../feature.ts";
-import { createQueue, waitAtMost } from "../store/async.ts";
 import { userFolderPath } from "../store/user-folder.ts";
 import { hookShell } from "./shell.ts";
 
 /** About 40,000 messages. */
 const ROTATE_BYTES = 1024 * 1024;
 const MAX_PENDING = 50;
-const SHUTDOWN_WAIT_MS = 500;
 
 interface PromptListener {
   isTerminal(): boolean;
@@ -28,14 +26,20 @@ interface PromptListener {
  * start-up path, so it does without `StateFolder`.
  */
 export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
-  const enqueue = createQueue();
   let pending: { text: string; wasOn: boolean | undefined }[] = [];
-  let writing: Promise<unknown> | undefined;
 
   function marker({ sessionManager }: ExtensionContext, at: number): (name: string, reason?: WithheldReason) => void {
-    const isStored = sessionManager.getSessionFile() !== undefined;
+    let isDone = sessionManager.getSessionFile() === undefined;
     return (name, reason) => {
-      if (isStored) writing = enqueue(() => append(name, { v: 1, at, reason })).catch(() => undefined);
+      if (isDone) return;
+      try {
+        append(name, { v: 1, at, reason });
+      } catch {
+        // A row that takes another back may be lost, which only withholds more.
+        if (name === WITHHELD_FILE && !reason) return;
+        isDone = true;
+        pi.appendEntry(WITHHELD_ENTRY, { v: 1, at });
+      }
     };
   }
 
@@ -75,19 +79,18 @@ export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
       emit({ type: "prompt_sent", message, isTyped: typed !== undefined, isOff: !isOn });
     });
   });
-  pi.on("session_shutdown", () => waitAtMost(SHUTDOWN_WAIT_MS, writing));
 }
 
 function comparable(message: { content?: unknown }): string {
   return typedText(message).replace(/\s+/g, " ");
 }
 
-async function append(name: string, row: object): Promise<void> {
+/** Synchronous, as pi's own writes to the session are, so that a failure is known before pi stores the prompt. */
+function append(name: string, row: object): void {
   const folder = userFolderPath();
   const file = join(folder, name);
-  await mkdir(folder, { recursive: true, mode: 0o700 });
-  const size = (await stat(file).catch(() => undefined))?.size ?? 0;
-  if (name === AUTOMATED_FILES.current && size > ROTATE_BYTES)
-    await rename(file, join(folder, AUTOMATED_FILES.previous));
-  await appendFile(file, `\n${JSON.stringify(row)}\n`, { mode: 0o600 });
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+  if (name === AUTOMATED_FILES.current && size > ROTATE_BYTES) renameSync(file, join(folder, AUTOMATED_FILES.previous));
+  appendFileSync(file, `\n${JSON.stringify(row)}\n`, { mode: 0o600 });
 }

@@ -11,12 +11,25 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { textBelow } from "../history/sandbox.ts";
 import { submit } from "../seed/samples.ts";
 import { CHECKOUT, hosts, workspace } from "../support/index.ts";
 import { command, NO_COMPLETION, TALL } from "./helpers.ts";
 
 const has = (program) => spawnSync(program, ["--version"]).status === 0;
 const isRoot = process.getuid?.() === 0;
+
+const hasNoPermissions = process.platform === "win32" || (isRoot && !has("setpriv"));
+
+function obeyPermissions(ws) {
+  // Root may write anywhere, until it gives that right up.
+  const node = ws.write(
+    join(ws.root, "node"),
+    `#!/bin/sh\nexec setpriv --bounding-set=-dac_override "${ws.host.node}" "$@"\n`,
+  );
+  chmodSync(node, 0o755);
+  if (isRoot) ws.host = { ...ws.host, node };
+}
 
 /** Two more turns get their ghosts, and the user has been told once, with no stack trace. */
 async function expectSuggestionsGoOn(ws, pi, notice) {
@@ -55,20 +68,54 @@ describe.each(hosts)("storage failures and signals on the $name host", (host) =>
     expect(ws.git("status", "--porcelain")).toBe("");
   });
 
-  test.skipIf(process.platform === "win32" || (isRoot && !has("setpriv")))("a read-only state folder", async () => {
+  test.skipIf(hasNoPermissions)("a read-only state folder", async () => {
     const ws = await open();
     mkdirSync(ws.state, { recursive: true });
     chmodSync(ws.state, 0o555);
-    // Root may write anywhere, until it gives that right up.
-    const node = ws.write(
-      join(ws.root, "node"),
-      `#!/bin/sh\nexec setpriv --bounding-set=-dac_override "${host.node}" "$@"\n`,
-    );
-    chmodSync(node, 0o755);
-    if (isRoot) ws.host = { ...host, node };
+    obeyPermissions(ws);
     await expectSuggestionsGoOn(ws, await ws.start(TALL), /permission denied/);
     expect(readdirSync(ws.state)).toEqual([]);
   });
+
+  test.skipIf(hasNoPermissions)(
+    "what is typed while off is not learned or quoted, though our folder was read-only",
+    async () => {
+      const ws = await workspace(host, { config: { suggestion: { onSessionStart: true } } });
+      const folder = join(ws.home, ".pi/suggester");
+      chmodSync(folder, 0o555);
+      obeyPermissions(ws);
+      const first = await ws.start(TALL);
+      await first.turn("tabulate the spring tides");
+      await command(first, "!echo pelican-$((1+1))", "pelican-2");
+      await command(first, "/suggester off", "Not saved");
+      await command(first, "!echo quokka-$((1+1))", "quokka-2");
+      ws.provider.next("agent", "The walrus is dismissed.");
+      await first.turn("dismiss the walrus quietly");
+      await first.quit();
+      chmodSync(folder, 0o700);
+
+      // A new session, and then the same one.
+      for (const args of [[], ["--session", ws.sessionFiles()[0]]]) {
+        const pi = await ws.start({ ...TALL, args });
+        pi.type("!echo ");
+        await pi.waitForGhost("pelican");
+        pi.type("q");
+        await pi.waitForTyped("!echo q");
+        await pi.settle(300);
+        expect(pi.editor().ghost).toBe("");
+        await pi.press("ctrl+u");
+        ws.provider.always("suggestion", `0.8 carry on with part ${args.length}`);
+        await pi.turn("what is left?");
+        await pi.waitForGhost(`carry on with part ${args.length}`);
+        await pi.quit();
+      }
+      const sent = ws.provider.requests("suggestion").map(({ raw }) => raw);
+      for (const text of [sent.join(), textBelow(folder) + textBelow(ws.state)]) {
+        expect(text).toContain("spring tides");
+        expect(text).not.toMatch(/walrus|quokka/);
+      }
+    },
+  );
 
   test.skipIf(!has("prlimit"))("a disk that fills up, and then has room again", async () => {
     const ws = await open();

@@ -60,7 +60,8 @@ export async function surveyProject(
       await pause();
       const { cwd = "" } = (await readSessionHeader(file)) ?? {};
       const isOwn = isAbsolute(cwd) && openProject(cwd).mainRoot === project.mainRoot;
-      if (isOwn && [...(await readSessionTree(file)).entries.values()].every(wasSeen)) own.add(resolve(file));
+      const tree = isOwn && (await readSessionTree(file));
+      if (tree && !tree.hasWithheld && [...tree.entries.values()].every(wasSeen)) own.add(resolve(file));
     }
   }
   const turns = new Map<string, TurnRef>();
