@@ -9,6 +9,8 @@ export interface Candidate {
   p?: number;
   /** For a destructive candidate: the user has asked for this kind of thing, or the agent has just asked about it. */
   precedent?: boolean;
+  /** It is destructive for a reason that its words may not show: the model tagged it, or it copies a tool's output. */
+  isFlagged?: boolean;
 }
 
 export interface Offer {

@@ -1,25 +1,10 @@
 import type { AssistantMessage, UserMessage } from "@mariozechner/pi-ai";
-import type { AcceptedVia, Candidate } from "../machines/suggestion-types.ts";
+import type { AcceptedVia } from "../machines/suggestion-types.ts";
 import type { BranchMessage, ShellRun } from "./conversation/messages.ts";
+import type { SeenGhost } from "./proposal.ts";
 
 /** Null removes a header. */
 export type RequestHeaders = Record<string, string | null>;
-
-export const GHOST_SOURCES = ["suggestion", "asked", "free", "local"] as const;
-
-export type GhostSourceName = (typeof GHOST_SOURCES)[number];
-
-/** Text that is drawn after the draft. */
-export interface Ghost {
-  source: GhostSourceName;
-  draft: string;
-  text: string;
-  isRisky: boolean;
-  /** The model's candidate that the text finishes, and its place among the others. */
-  candidate?: Pick<Candidate, "kind" | "risk"> & { offer: string; index: number; of: number; isUnlikely?: boolean };
-  /** Whether all of that list's candidates follow this draft. */
-  cycles?: boolean;
-}
 
 type PiEvent =
   /** Enter was pressed. The text is as typed: the session holds it only after templates have been expanded. */
@@ -63,11 +48,11 @@ type EditorEvent =
   | { type: "typing_paused"; draft: string }
   | { type: "ask_pressed"; draft: string }
   /** For every frame, with as much of the ghost as was drawn. */
-  | { type: "frame_painted"; ghost: Ghost | undefined; isNew: boolean }
+  | { type: "frame_painted"; ghost: SeenGhost | undefined; isNew: boolean }
   /** One key put `text`, all or the start of the ghost, at the end of the draft. A `draft_changed` follows. */
-  | { type: "ghost_accepted"; ghost: Ghost; text: string; via: AcceptedVia }
+  | { type: "ghost_accepted"; ghost: SeenGhost; text: string; via: AcceptedVia }
   /** Esc hid a ghost or, with none, the note on a request. */
-  | { type: "ghost_dismissed"; ghost: Ghost | undefined }
+  | { type: "ghost_dismissed"; ghost: SeenGhost | undefined }
   /** Down asks for all that there is: also what was too unlikely, and what Esc hid. */
   | { type: "more_requested" };
 

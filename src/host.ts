@@ -4,6 +4,8 @@ import type { Notify } from "./config/notices.ts";
 import type { Branch } from "./conversation/digest.ts";
 import type { RequestHeaders } from "./events.ts";
 import type { Usage } from "./journal/usage.ts";
+import type { Author } from "./proposal.ts";
+import type { CheckedText } from "./safety/checked.ts";
 
 /** What pi knows of models now. */
 export interface Models {
@@ -84,10 +86,8 @@ export interface Conversation {
 /** A public format: docs/integrations.md describes it. */
 interface PublishedOffer {
   version: 1;
-  candidates: { text: string; probability: number | null; risk: Risk; source: OfferSource }[];
+  candidates: { text: CheckedText; probability: number | null; risk: Risk; source: Author }[];
 }
-
-export type OfferSource = "model" | "routine" | "failure" | "extension";
 
 /** All that a session needs of pi. After shutdown these may throw, so a session stops first. */
 export interface Host {

@@ -9,7 +9,7 @@ const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const LAYERS = [
   ...["index.ts", "cli", "pi", "commands", "session", "insight"],
   ...["ghost", "suggestion", "completion", "seed", "guidance", "history", "model"],
-  ...["feature.ts", "host.ts", "events.ts", "conversation", "config", "journal", "store", "safety"],
+  ...["feature.ts", "host.ts", "events.ts", "proposal.ts", "conversation", "config", "journal", "store", "safety"],
 ];
 
 it("imports only point down the list of layers", () => {

@@ -25,10 +25,12 @@ export const whyCommand: Command = {
     }
     if (!explanation) throw new Error(`Only ${counted(kept.length, "explanation")} in memory.`);
     const earlier = place < kept.length ? `; earlier: /suggester why ${place + 1}` : "";
+    const { leaf, messages } = session.host.branch();
     // A turn leaves no explanation while its request is out, once that is cancelled, or when we are off.
-    const isOutdated = place === 1 && (free || explanation.leaf !== session.host.branch().leaf);
+    const isOutdated = place === 1 && (explanation.leaf !== leaf || messages.at(-1)?.role === "bashExecution");
     const now = isOutdated ? describeNow(session) : undefined;
-    return show(`Why (${place} of ${kept.length}${earlier})`, whyView(explanation, now));
+    const ghosts = place === 1 && !isOutdated && !explanation.draft ? session.ghosts.suggestions("") : undefined;
+    return show(`Why (${place} of ${kept.length}${earlier})`, whyView(explanation, { now, ghosts }));
   },
 };
 

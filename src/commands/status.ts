@@ -2,6 +2,7 @@ import { isBlockReason, keepsMissingCache } from "../../machines/suggestion-rule
 import { findCgc } from "../guidance/find-cgc.ts";
 import { savingsLine, summed } from "../insight/savings/report.ts";
 import { labelled } from "../insight/view.ts";
+import { WHY_FREE } from "../insight/why.ts";
 import type { Ledger } from "../journal/ledger.ts";
 import { modelName } from "../model/call.ts";
 import { explainReason, FALLBACKS } from "../model/reasons.ts";
@@ -20,12 +21,6 @@ const STATES = {
   eligible: "waiting for pi to finish",
   compacting: "waiting for pi to compact",
   off: "off",
-};
-
-const FREE_SOURCES = {
-  routine: "because you often send it at this point",
-  failure: "because your command failed",
-  extension: "by another extension",
 };
 
 type Row = [label: string, value: string | undefined | false | null];
@@ -95,9 +90,9 @@ export function describeNow(session: Session): string {
 }
 
 /** The ghost, if no request made it. */
-export function describeFree({ suggestion }: Session): string | undefined {
-  const [lead] = suggestion.offered();
-  return lead && lead.source !== "model" ? `"${lead.text}" is offered ${FREE_SOURCES[lead.source]}` : undefined;
+export function describeFree({ ghosts }: Session): string | undefined {
+  const [lead] = ghosts.offered("");
+  return lead?.source === "free" ? `"${lead.text}" is offered ${WHY_FREE[lead.author]}` : undefined;
 }
 
 function describeState({ value, context }: SuggestionSnapshot): string {

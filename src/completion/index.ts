@@ -9,6 +9,7 @@ import type { FeatureContext } from "../feature.ts";
 import { type History, isCompleting, originOf } from "../history/index.ts";
 import type { LearnedPrompt } from "../history/past-sessions.ts";
 import type { Audience } from "../history/rare-words.ts";
+import type { Proposal } from "../proposal.ts";
 import { createPause, createQueue } from "../store/async.ts";
 import type { Timer } from "../store/scheduler.ts";
 import { Completer } from "./completer.ts";
@@ -99,15 +100,19 @@ export class Completion implements Feature {
     },
   });
 
-  /** The ghost after the draft; none after an empty one. */
-  complete(draft: string): string | undefined {
-    return isShellLine(draft) ? this.shell.after(draft, this.audience())[0] : this.completer.complete(draft);
-  }
-
-  /** Whole texts of one line that begin with the draft, the likeliest first. */
-  alternatives(draft: string): string[] {
-    if (isShellLine(draft)) return this.shell.after(draft, this.audience()).map((ghost) => draft + ghost);
-    return this.completer.alternatives(draft);
+  /** What could follow the draft, the likeliest first. Without `isList`, only what is worth a ghost. */
+  proposals(draft: string, { isList = false } = {}): Proposal[] {
+    if (isShellLine(draft)) {
+      const lines = this.shell.after(draft, this.audience());
+      return lines.map((rest) => ({ prompt: draft + rest, source: "local", author: "user" }));
+    }
+    const ghost = isList ? undefined : this.completer.complete(draft);
+    const prompts = isList ? this.completer.alternatives(draft) : ghost ? [draft + ghost] : [];
+    return prompts.map((prompt) => ({
+      prompt,
+      source: "local",
+      author: this.completer.earlier.hasOneBeginning(prompt) ? "user" : "predictor",
+    }));
   }
 
   /** The text's last word as the sources spell it. */

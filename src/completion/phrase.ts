@@ -141,6 +141,8 @@ export function pieceOf(
   const [start, rest] = [spelling.slice(0, typed.length), spelling.slice(typed.length)];
   if (start === typed) return rest;
   if (start.toLowerCase() !== typed.toLowerCase()) return undefined;
+  // A file has one right case, and accepting repairs only the part that was typed.
+  if (/\w[./]\w/.test(spelling)) return rest;
   if (typed.length > 1 && typed === typed.toUpperCase()) return rest.toUpperCase();
   return start === start.toUpperCase() && /^\p{Lu}{2}/u.test(spelling) ? rest.toLowerCase() : rest;
 }

@@ -15,16 +15,19 @@ export function nextWord(ghost: string): string {
   return word;
 }
 
-/** The draft and the accepted text, with an identifier or path that spans them in the case that it is known in. */
+/**
+ * The draft and the accepted text. Where they join in an identifier or path, the part that was typed gets the case that
+ * the name is known in, if the accepted part has that case already. What was drawn is never changed.
+ */
 export function withCaseRepaired(
   draft: string,
   accepted: string,
   spelling: (text: string) => string | undefined,
 ): string {
   const rest = WORD_START.exec(accepted)?.[0] ?? "";
-  const upToWordEnd = draft + rest;
-  const known = rest && WORD_END.exec(draft.slice(-1))?.[0] ? spelling(upToWordEnd) : undefined;
-  if (!known || !IDENTIFIER_OR_PATH.test(known)) return draft + accepted;
-  const isSameWord = upToWordEnd.slice(-known.length).toLowerCase() === known.toLowerCase();
-  return isSameWord ? upToWordEnd.slice(0, -known.length) + known + accepted.slice(rest.length) : draft + accepted;
+  const known = rest && WORD_END.exec(draft.slice(-1))?.[0] ? spelling(draft + rest) : undefined;
+  if (!known?.endsWith(rest) || !IDENTIFIER_OR_PATH.test(known)) return draft + accepted;
+  const start = known.slice(0, -rest.length);
+  const at = draft.length - start.length;
+  return (draft.slice(at).toLowerCase() === start.toLowerCase() ? draft.slice(0, at) + start : draft) + accepted;
 }

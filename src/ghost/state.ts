@@ -1,6 +1,8 @@
 import type { AcceptedVia } from "../../machines/suggestion-types.ts";
-import type { Ghost, SessionEvent } from "../events.ts";
+import type { SessionEvent } from "../events.ts";
 import { UNSPACED } from "../history/tokens.ts";
+import type { Ghost } from "../proposal.ts";
+import { sliceChecked } from "../safety/checked.ts";
 
 /** This many quick repeats show that a key is held. One could be a double tap. */
 const REPEATS_WHEN_HELD = 2;
@@ -48,6 +50,7 @@ export interface KeyPress {
 
 export type GhostAction =
   | SessionEvent
+  | { type: "painted"; ghost: Ghost | undefined }
   | { type: "key_pressed"; key: KeyPress }
   /** `text` is all or the start of the ghost, and `draft` the result. */
   | { type: "accepted"; ghost: Ghost; text: string; draft: string; key: KeyPress }
@@ -57,7 +60,7 @@ export type GhostAction =
 
 export function reduce(state: GhostState, action: GhostAction): GhostState {
   switch (action.type) {
-    case "frame_painted":
+    case "painted":
       return { ...state, painted: action.ghost, seen: action.ghost };
     case "key_pressed":
       return state.accept && action.key.repeats === 0
@@ -65,11 +68,12 @@ export function reduce(state: GhostState, action: GhostAction): GhostState {
         : state;
     case "accepted": {
       const { ghost, text, draft, key } = action;
-      const rest = ghost.text.slice(text.length);
+      const rest = sliceChecked(ghost.text, text.length);
+      const prompt = draft + ghost.prompt.slice(ghost.draft.length + text.length);
       const isDoubtful = key.mayBeFirstRepeat && !continuesAccept(state, ghost);
       return {
         ...state,
-        seen: rest.trim() ? { ...ghost, draft, text: rest, cycles: false } : undefined,
+        seen: rest.trim() ? { ...ghost, prompt, draft, text: rest } : undefined,
         accept: { before: ghost.draft, after: draft, rest, isDoubtful, isByThisPress: true },
       };
     }
@@ -90,7 +94,7 @@ export function reduce(state: GhostState, action: GhostAction): GhostState {
         isPassedOver: false,
         isRecalled: action.isRecalled && action.draft !== "",
         dismissedAt: isStillDismissed ? state.dismissedAt : undefined,
-        choices: state.choices && chosenAfter(state, action.draft) && { ...state.choices, isOpen: false },
+        choices: typedAlong(state.choices, action.draft),
       };
     }
     case "draft_sent":
@@ -114,16 +118,12 @@ export function seenAfter({ seen }: GhostState, draft: string): Ghost | undefine
   return seen?.draft === draft ? seen : undefined;
 }
 
-export function chosenAfter({ choices }: GhostState, draft: string): Ghost | undefined {
-  const ghost = choices?.ghosts[choices.index];
-  return ghost && draft.startsWith(ghost.draft) ? restAfter(ghost, draft) : undefined;
-}
-
-/** What is left of a ghost after another draft, if that is its start. */
-export function restAfter(ghost: Ghost, draft: string): Ghost | undefined {
-  const whole = ghost.draft + ghost.text;
-  if (!whole.startsWith(draft) || whole === draft) return undefined;
-  return { ...ghost, draft, text: whole.slice(draft.length), cycles: ghost.cycles && draft === ghost.draft };
+/** The list closes when the draft changes, but its chosen entry is kept while the draft follows it. */
+function typedAlong(choices: Choices | undefined, draft: string): Choices | undefined {
+  const chosen = choices?.ghosts[choices.index];
+  const follows =
+    chosen && draft.startsWith(chosen.draft) && chosen.prompt.startsWith(draft) && chosen.prompt !== draft;
+  return choices && follows ? { ...choices, isOpen: false } : undefined;
 }
 
 /**

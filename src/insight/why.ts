@@ -2,6 +2,7 @@ import wrapAnsi from "wrap-ansi";
 import type { Candidate, Risk } from "../../machines/suggestion-types.ts";
 import { tokensOfChars } from "../journal/usage.ts";
 import { explainReason, FALLBACKS } from "../model/reasons.ts";
+import type { Author, Ghost } from "../proposal.ts";
 import { count, counted, duration } from "../safety/format.ts";
 import { excerpt, redactedStart } from "../safety/secrets.ts";
 import { oneLine, plainText } from "../safety/text.ts";
@@ -27,25 +28,46 @@ const RISKS: Record<Risk, string> = {
   ordinary: "ordinary",
   destructive: "destructive",
 };
-/** Where a candidate that is in no reply came from. */
-const OWN_CANDIDATES: Partial<Record<Candidate["kind"], string>> = {
-  continue: "the turn was cut short",
-  compaction: "the conversation passed suggestion.compactAtTokens",
+/** Why a ghost that no model wrote is offered, by its author. */
+export const WHY_FREE: Partial<Record<Author, string>> = {
+  routine: "because you usually start this project's sessions with it",
+  failure: "because your command failed",
+  extension: "by another extension",
+};
+const WHY_OWN: Partial<Record<Candidate["kind"], string>> = {
+  continue: "because the turn was cut short",
+  compaction: "because the conversation is long",
 };
 
 type Row = [label: string, value: string];
 
-/** The outcome and the candidates first, then each call's reply and request. `now` is for an outdated explanation. */
-export function whyView(explanation: Explanation, now?: string): View {
+interface WhyFacts {
+  /** The present state, for an explanation that is out of date. */
+  now?: string;
+  /** What the gate admits, for one that is not. */
+  ghosts?: Ghost[];
+}
+
+/** The outcome and the candidates first, then each call's reply and request. */
+export function whyView(recorded: Explanation, { now, ghosts }: WhyFacts = {}): View {
+  const explanation = ghosts ? withGhosts(recorded, ghosts) : recorded;
   return (width, paint) => {
     const { calls } = explanation;
-    const candidates = candidateLines(explanation, width, paint);
+    const candidates = candidateLines(explanation, ghosts ?? [], width, paint);
     return [
       ...labelled(outcomeRows(explanation, now), width, paint),
       ...(candidates.length > 0 ? ["", paint.bold("Candidates"), ...candidates] : []),
       ...calls.toReversed().flatMap((call) => callLines(call, width, paint)),
     ];
   };
+}
+
+function withGhosts(explanation: Explanation, ghosts: Ghost[]): Explanation {
+  const candidatesOf = (isUnlikely: boolean): Candidate[] =>
+    ghosts
+      .filter((ghost) => Boolean(ghost.isUnlikely) === isUnlikely)
+      .map(({ prompt: text, kind = "prediction", risk, p }) => ({ text, kind, risk, p }));
+  return { ...explanation, offered: candidatesOf(false), heldBack: candidatesOf(true) };
 }
 
 function outcomeRows(explanation: Explanation, now: string | undefined): Row[] {
@@ -67,10 +89,12 @@ function outcomeOf({ offered: [ghost], skipReason, calls }: Explanation): string
   return `no suggestion${calls.length === 0 ? ", and no request" : ""}${reason ? `: ${reason}` : ""}`;
 }
 
-function candidateLines(explanation: Explanation, width: number, paint: Paint): string[] {
+function candidateLines(explanation: Explanation, ghosts: Ghost[], width: number, paint: Paint): string[] {
   const lines = explanation.calls.at(-1)?.lines ?? [];
   const own = explanation.offered.filter(({ text }) => !lines.some((line) => line.text === text));
-  const entry = ({ p, text, risk }: Candidate, verdict: string): string[] => {
+  const ghostOf = (text: string): Ghost | undefined => ghosts.find(({ prompt }) => prompt === text);
+  const entry = ({ p, text, ...candidate }: Candidate, verdict: string): string[] => {
+    const { risk } = ghostOf(text) ?? candidate;
     const [first = "", ...rest] = indented(excerpt(text, LINE_CHARS), 6, width);
     const probability = p === undefined ? "–" : p.toFixed(2);
     const tone = risk === "destructive" ? paint.warn : paint.dim;
@@ -81,7 +105,9 @@ function candidateLines(explanation: Explanation, width: number, paint: Paint): 
   return [
     ...lines.slice(0, MAX_LINES).flatMap((line) => entry(line, verdictOf(line, explanation))),
     ...(more > 0 ? [paint.dim(`and ${counted(more, "more line")}`)] : []),
-    ...own.flatMap((each) => entry(each, `offered without the model: ${OWN_CANDIDATES[each.kind] ?? each.kind}`)),
+    ...own.flatMap((each) =>
+      entry(each, `offered ${WHY_FREE[ghostOf(each.text)?.author ?? "model"] ?? WHY_OWN[each.kind] ?? "earlier"}`),
+    ),
   ];
 }
 

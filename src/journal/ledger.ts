@@ -25,6 +25,8 @@ export const candidate = z.object({
   text: z.string().max(4000),
   kind: z.enum(["prediction", "continue", "correction", "compaction", "command"]),
   risk: z.enum(["read_only", "build_test", "ordinary", "destructive"]),
+  p: z.number().optional(),
+  isFlagged: z.boolean().optional(),
 });
 
 const offer = z.object({

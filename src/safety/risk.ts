@@ -14,11 +14,12 @@ const LEAD_IN =
 /** The usual next steps after a commit, in their plain wordings. They need no precedent. */
 const ROUTINE_STEP = new RegExp(
   anyOf(
-    /(?<=^|[,.;&] ?|\b(?:and|then|now|please|ok|yes|ahead|git|let's|you) )push(?: (?:it|th(?:is|at|ese|em|e)|my|our|up|to|changes?|commits?|fix(?:es)?|branch|origin|remote|upstream|github|main|master|now|please|-u))*(?=$|[,.!?](?: |$)| and | then )/,
+    /(?<=^|[,.;&] ?|\b(?:and|then|now|please|ok|yes|ahead|git|let's|you|I|me to|ready to) )push(?: (?:it|th(?:is|at|ese|em|e)|my|our|up|to|changes?|commits?|fix(?:es)?|branch|origin|remote|upstream|github|main|master|now|please|-u))*(?=$|[,.!?](?: |$)| and | then )/,
     /\b(?:open|create|make|submit|raise) (?:an? |the )?(?:draft )?(?:[pm]r|(?:pull|merge) request)\b/,
   ).source,
   "gi",
 );
+const AROUND_A_STEP = /\b(?:commit|it|th(?:is|at|e|ese)|all|changes|and|then|now|please|let's|go ahead)\b/gi;
 const MAX_REQUEST_CHARS = 600;
 const PLANT_REACH = 200;
 const MAX_PASSAGES = 100;
@@ -66,15 +67,34 @@ const PROPOSAL_CHARS = 1500;
 
 /** How risky a prompt is. One that agrees to `agentMessage` is as risky as what the agent asked to do. */
 export function riskOf(text: string, agentMessage = ""): Risk {
-  if (isDestructive(text, proposalOf(agentMessage))) return "destructive";
+  return riskAfter(text, proposalOf(agentMessage));
+}
+
+/** `proposal` is `proposalOf` the agent's message, which a caller on the key's path works out only once. */
+export function riskAfter(text: string, proposal: string): Risk {
+  const agreed = agreedTo(text, proposal);
+  if (dangersIn(text).length > 0 || dangersIn(agreed).length > 0 || ASKS_TO_DESTROY.test(agreed)) return "destructive";
   if (CHANGES.test(text)) return "ordinary";
   if (BUILD_OR_TEST.test(text)) return "build_test";
   return READ_ONLY.test(text) ? "read_only" : "ordinary";
 }
 
-/** `proposal` is `proposalOf` the agent's message, which a caller on the key's path works out only once. */
-export function isDestructive(text: string, proposal: string): boolean {
-  return dangersIn(text).length > 0 || consentsToDanger(text, proposal);
+/** What a prompt asks for or agrees to, if its only dangers are a push or a pull request in their plain wordings. */
+export function everydayStep(text: string, proposal = ""): "push" | "pull request" | "push, pull request" | undefined {
+  const said = [text, ...agreedTo(text, proposal).split("\n")];
+  const isPlain = (each: string): boolean =>
+    kindsIn(each.replace(ROUTINE_STEP, "")).length === 0 && !ASKS_TO_DESTROY.test(each);
+  const kinds = new Set(said.flatMap(kindsIn));
+  const [pushes, opens] = [kinds.delete("push"), kinds.delete("pullRequest")];
+  if (kinds.size > 0 || !said.every(isPlain)) return undefined;
+  if (pushes) return opens ? "push, pull request" : "push";
+  return opens ? "pull request" : undefined;
+}
+
+/** Whether a prompt says nothing but such a step, so that a model's tag on it can mean nothing else. */
+export function isOnlyEverydayStep(text: string): boolean {
+  const others = text.replace(ROUTINE_STEP, "").replace(AROUND_A_STEP, "");
+  return everydayStep(text) !== undefined && !/[\p{L}\p{N}]/u.test(others);
 }
 
 /** Whether a prompt is mostly one that was marked before, which the patterns may not know. */
@@ -114,11 +134,7 @@ export function hasPrecedent(
   const allowed = new Set([...typed.flatMap(dangersAskedFor), ...kindsIn(proposal), ...kindsIn(draft)]);
   if (/\b(?:delete|remove)\b/i.test(proposal) && ASKS_TO_DESTROY.test(proposal)) allowed.add("delete");
   const dangers = kindsIn(text);
-  const isRoutine =
-    dangers.every((danger) => danger === "push" || danger === "pullRequest") &&
-    kindsIn(text.replace(ROUTINE_STEP, "")).length === 0 &&
-    !ASKS_TO_DESTROY.test(text) &&
-    !isCopied?.();
+  const isRoutine = everydayStep(text) !== undefined && !isCopied?.();
   if (!isRoutine && !dangers.every((danger) => allowed.has(danger))) return false;
   const steps = (isRoutine && text.match(ROUTINE_STEP)) || [];
   const known = new Set([...typed, proposal, draft, ...steps].flatMap(contentWords));
@@ -128,14 +144,14 @@ export function hasPrecedent(
   return !novel.some((word) => word.includes("://") || isPlanted(word, dangers, source));
 }
 
-function consentsToDanger(text: string, proposal: string): boolean {
-  if (proposal === "") return false;
+/** The part of the agent's proposal that a prompt agrees to. Empty if it agrees to none. */
+function agreedTo(text: string, proposal: string): string {
+  if (proposal === "") return "";
   const answer = text.trim().replaceAll("’", "'");
   const [, choice, rest = ""] = CHOICE.exec(answer.replace(CHOICE_START, "")) ?? [];
-  if (choice === undefined && !agrees(answer, proposal)) return false;
+  if (choice === undefined && !agrees(answer, proposal)) return "";
   const isOneChoice = choice !== undefined && !/\d|\b(?:and|then|[b-e])\b/i.test(rest);
-  const agreedTo = (isOneChoice && optionOf(proposal, choice)) || proposal;
-  return dangersIn(agreedTo).length > 0 || ASKS_TO_DESTROY.test(agreedTo);
+  return (isOneChoice && optionOf(proposal, choice)) || proposal;
 }
 
 /** With a word such as "yes", with "delete them", or by repeating the end of an offer that has no alternative. */

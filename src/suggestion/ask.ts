@@ -8,7 +8,6 @@ import { hasSeenMasking } from "../conversation/visible-branch.ts";
 import { handle } from "../events.ts";
 import { type Runner, startRunner } from "../journal/runner.ts";
 import { briefReason } from "../model/reasons.ts";
-import { isDestructive } from "../safety/risk.ts";
 import { redact } from "../safety/secrets.ts";
 import { waitAtMost } from "../store/async.ts";
 import type { ExplainedCall } from "./explanation.ts";
@@ -35,7 +34,7 @@ export interface AskView {
 export class Ask {
   private readonly deps: RequestContext;
   private readonly turn: () => SuggestionContext;
-  private readonly offered: () => Candidate[];
+  private readonly offered: () => Pick<Candidate, "text">[];
   private readonly runner: Runner<AskMachine>;
   /** The draft that was asked about. */
   private draft = "";
@@ -133,11 +132,8 @@ export class Ask {
     this.send({ type: "CONVERSATION_CHANGED" });
   }
 
-  /** Other words before it can make the same ending dangerous. */
   private rejoined(candidate: Candidate): Candidate {
-    const text = this.draft && rejoin(this.typed, this.draft, candidate.text);
-    if (!text || text === candidate.text) return candidate;
-    return { ...candidate, text, risk: isDestructive(text, "") ? "destructive" : candidate.risk };
+    return { ...candidate, text: (this.draft && rejoin(this.typed, this.draft, candidate.text)) || candidate.text };
   }
 
   /** Once a draft is cleared or sent, its completions must not bring it back as a ghost. */

@@ -1,12 +1,11 @@
 import { z } from "zod";
-import { isAllowed, isLikely } from "../../machines/suggestion-rules.ts";
-import type { Candidate } from "../../machines/suggestion-types.ts";
+import { isLikely } from "../../machines/suggestion-rules.ts";
 import { digestOf } from "../conversation/digest.ts";
-import type { ShellRun } from "../conversation/messages.ts";
+import type { BranchMessage, ShellRun } from "../conversation/messages.ts";
 import { handle } from "../events.ts";
-import type { OfferSource } from "../host.ts";
-import { riskOf } from "../safety/risk.ts";
+import { type Proposal, propose } from "../proposal.ts";
 import { oneLine } from "../safety/text.ts";
+import type { Timer } from "../store/scheduler.ts";
 import { suggestable } from "./request-blocks.ts";
 import { type RequestContext, readReply } from "./send.ts";
 import { promptToFix } from "./shell-failure.ts";
@@ -17,14 +16,13 @@ const offerSchema = z.union([
   offeredSchema.transform((one) => [one]),
 ]);
 
-export type FreeCandidate = Candidate & { source: OfferSource; isUnlikely?: boolean };
-
 /** The suggestions that cost no request: to fix a failed `!` line, the usual first prompt, and other extensions'. */
 export class FreeOffers {
-  /** The likeliest first. */
-  candidates: FreeCandidate[] = [];
+  private gathered: Proposal[] = [];
   /** Esc has hidden them, until Down or the next turn. */
-  isDismissed = false;
+  private isDismissed = false;
+  /** An extension may offer many times a second, and only the last counts. */
+  private readonly updating: Timer;
   private readonly deps: RequestContext;
   private isWorking = false;
   private shellRun: ShellRun | undefined;
@@ -33,13 +31,18 @@ export class FreeOffers {
 
   constructor(deps: RequestContext) {
     this.deps = deps;
+    this.updating = deps.tasks.timer(() => this.update());
+  }
+
+  proposals(): Proposal[] {
+    return this.gathered.map((each) => ({ ...each, isDismissed: this.isDismissed }));
   }
 
   readonly on = handle({
     agent_started: () => this.startOver({ isWorking: true }),
     turn_ended: () => {
       this.isWorking = false;
-      this.deps.tasks.soon(() => this.update());
+      this.updating.start(0);
     },
     branch_changed: () => {
       this.startOver({ isWorking: false });
@@ -72,7 +75,7 @@ export class FreeOffers {
     const offer = offerSchema.safeParse(data).data;
     if (offer) {
       this.received = offer.toSorted((a, b) => b.probability - a.probability);
-      this.update();
+      this.updating.start(0);
     } else if (!this.hasWarned) {
       this.hasWarned = true;
       const form = "{ candidates: [{ text, probability }] }, with at most 20 texts of 4,000 characters";
@@ -81,43 +84,42 @@ export class FreeOffers {
   }
 
   private update(): void {
-    const { host, settings } = this.deps;
-    this.replace(this.isWorking || !settings.current().enabled || host.hasOtherSuggester() ? [] : this.gather());
+    this.replace(this.isWorking || !this.deps.settings.current().enabled ? [] : this.gather());
   }
 
-  private gather(): FreeCandidate[] {
-    const { host, settings, project, history, completion } = this.deps;
-    const config = settings.current();
+  private gather(): Proposal[] {
+    const { host, project, history, completion } = this.deps;
     const { messages } = host.branch();
-    const digest = digestOf(messages);
     const first =
       messages.at(-1)?.role === "bashExecution" ? undefined : history.usualFirstPrompt(completion.audience());
-    const own = (text: string, source: OfferSource): FreeCandidate => ({
-      ...{ text, source, kind: "prediction", precedent: true },
-      risk: riskOf(text, digest.reply),
-    });
-    const routine = first ? [{ ...own(first.text, "routine"), p: first.probability }] : [];
-    const isForgotten = (text: string): boolean => project.forgotten.isIn(text);
-    const lines = this.received.map(({ text, probability }) => `${probability.toFixed(3)} ${oneLine(text)}`);
-    const habits = { repeated: [], afterSimilar: [] };
-    const request = { config, digest, habits, seed: "", commands: suggestable(host.commands()) };
-    const received = readReply(lines.join("\n"), false, request, { messages, isForgotten })
-      .candidates.filter((each) => each.kind !== "correction" && isAllowed(each))
-      .map(
-        (each): FreeCandidate => ({
-          ...each,
-          source: "extension",
-          isUnlikely: !isLikely(each, config.suggestion.minConfidence),
-        }),
-      );
-    const fix = this.shellRun && promptToFix(this.shellRun, digest.secrets);
-    const all: FreeCandidate[] = [...(fix ? [own(fix, "failure")] : []), ...received, ...routine];
-    const rank = ({ p = 1, isUnlikely }: FreeCandidate): number => p - Number(isUnlikely === true);
-    return all.filter(({ text }) => !isForgotten(text)).sort((a, b) => rank(b) - rank(a));
+    const fix = this.shellRun && promptToFix(this.shellRun);
+    const proposals = this.received.length > 0 ? this.fromExtensions(messages) : [];
+    if (fix) proposals.push({ prompt: fix, source: "free", author: "failure" });
+    if (first) {
+      const { text: prompt, probability: p } = first;
+      proposals.push({ prompt, p, source: "free", author: "routine", project: project.mainRoot });
+    }
+    return proposals;
   }
 
-  private replace(candidates: FreeCandidate[]): void {
-    this.candidates = candidates;
+  /** Their texts are read as a model's reply is, since they are trusted no more. */
+  private fromExtensions(messages: BranchMessage[]): Proposal[] {
+    const { host, settings, project } = this.deps;
+    const config = settings.current();
+    const lines = this.received.map(({ text, probability }) => `${probability.toFixed(3)} ${oneLine(text)}`);
+    const habits = { repeated: [], afterSimilar: [] };
+    const request = { config, digest: digestOf(messages), habits, seed: "", commands: suggestable(host.commands()) };
+    const isForgotten = (text: string): boolean => project.forgotten.isIn(text);
+    return readReply(lines.join("\n"), false, request, { messages, isForgotten })
+      .candidates.filter(({ kind }) => kind !== "correction")
+      .map((each) => ({
+        ...propose(each, "free", "extension"),
+        isUnlikely: !isLikely(each, config.suggestion.minConfidence),
+      }));
+  }
+
+  private replace(proposals: Proposal[]): void {
+    this.gathered = proposals;
     this.deps.emit({ type: "offer_changed" });
   }
 }

@@ -2,7 +2,7 @@ import type { Candidate } from "../../machines/suggestion-types.ts";
 import { commandName } from "../conversation/commands.ts";
 import { type Digest, wasCutShort } from "../conversation/digest.ts";
 import { type BranchMessage, textOf } from "../conversation/messages.ts";
-import { hasPrecedent, riskOf } from "../safety/risk.ts";
+import { hasPrecedent, isOnlyEverydayStep, riskOf } from "../safety/risk.ts";
 import { excerpt, MASK, redact } from "../safety/secrets.ts";
 import { head, oneLine, plainText } from "../safety/text.ts";
 import { CORRECTION_LABEL, REQUEST_MARK, type SuggestionRequest } from "./request.ts";
@@ -207,6 +207,7 @@ function promptOf(line: string, input: ReplyRequest): { text: string } | { probl
   if (text.startsWith("/") && !input.commands.some(({ name }) => name === commandName(text))) {
     return { problem: "not a command that may be suggested" };
   }
+  if (text.startsWith("/") && text !== draft + added) return { problem: "a command that is too long to offer whole" };
   if (added.includes(REQUEST_MARK) || isEcho(line, input)) return { problem: "copies the request" };
   const hasWords = /^[^\p{M}\p{Cf}]/u.test(text) && /[\p{L}\p{N}\p{Extended_Pictographic}]/u.test(text);
   // A draft is the user's voice, however it begins.
@@ -249,15 +250,16 @@ function withRisk(
   const risk = riskOf(meaning, digest.reply);
   const prompts = [...digest.prompts, ...habits.repeated, ...habits.afterSimilar.map(({ prompt }) => prompt)];
   const added = row.text.slice(draft?.length);
-  const isCopied = (): boolean => copiesToolOutput([row.text, added], messages, [digest.reply, ...prompts]);
-  if (risk !== "destructive") {
-    // Planted text need not match any pattern of ours, so a copy of it is marked whatever it says.
-    // The model's tag only adds a mark: it hides no line, and excuses none that the patterns know.
-    return isTagged || isCopied() ? { ...row, risk: "destructive", precedent: true } : { ...row, risk };
-  }
+  // Planted text need not match any pattern of ours, so a copy of it is marked whatever it says.
+  const isCopied = copiesToolOutput([row.text, added], messages, [digest.reply, ...prompts]);
+  const isDoneByCommand = risk === "destructive" && description !== "";
+  const flag = isCopied || isDoneByCommand || (isTagged && !isOnlyEverydayStep(row.text)) ? { isFlagged: true } : {};
+  // The model's tag only adds a mark: it hides no line, and excuses none that the patterns know.
+  if (risk !== "destructive")
+    return flag.isFlagged ? { ...row, ...flag, risk: "destructive", precedent: true } : { ...row, risk };
   const untrusted = (): string => `${seed}\n${systemPrompt}\n${toolOutput(messages)}`;
-  const provenance = { prompts, agentMessage: digest.reply, draft, untrusted, isCopied };
-  return { ...row, risk, precedent: prompts.includes(row.text) || hasPrecedent(meaning, provenance) };
+  const provenance = { prompts, agentMessage: digest.reply, draft, untrusted, isCopied: () => isCopied };
+  return { ...row, ...flag, risk, precedent: prompts.includes(row.text) || hasPrecedent(meaning, provenance) };
 }
 
 /**

@@ -90,7 +90,7 @@ ${advice}
 Reply with up to three lines, the likeliest first, each ${length} and in this form:
 0.35 the message
 The number is the probability that the user would send that line in place of what they have in mind. Judge it by how they answered before: go high for someone who takes offers briefly or follows a routine, and low for someone who adds conditions or questions, in an open discussion, or when the agent awaits their results.
-End a line with [risky] if the message asks for or agrees to something destructive or outward-facing, such as deleting data, discarding work, pushing or deploying.
+End a line with [risky] if the message asks for or agrees to something destructive or outward-facing, such as deleting data, discarding work, force-pushing or deploying.
 With no good guess, reply ${noSuggestionToken}`;
 }
 

@@ -100,7 +100,8 @@ export async function sendRequest(context: RequestContext, question: Question): 
   const check = { messages: branch.messages, isForgotten: (text: string) => forgotten.isIn(text) };
   const { mayRepeat, onCandidates } = question;
   const onLine: ModelRequest["onLine"] = (message) => {
-    const { candidates } = readReply(textOf(message).replace(/.*$/, ""), false, request, check);
+    // The last whole line is left out too, since its `[risky]` tag may be on the next.
+    const { candidates } = readReply(textOf(message).replace(/.*$/, ""), true, request, check);
     // Only the whole reply tells whether a line with no number is chatter.
     onCandidates?.(candidates.filter(({ p }) => p !== undefined));
   };

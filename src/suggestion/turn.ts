@@ -142,7 +142,7 @@ export class Turn {
   }
 
   /** 5. The editor has drawn a frame: ghost/ chose its ghost, and pi/editor/paint.ts drew it. */
-  painted(hasSuggestion: boolean): void {
+  private painted(hasSuggestion: boolean): void {
     const snapshot = this.snapshot();
     const { offer } = snapshot.context;
     if (!offer || hasSuggestion === snapshot.matches({ offered: "rendered" })) return;
@@ -247,7 +247,13 @@ export class Turn {
 
   private storeOffer({ offer }: SuggestionContext): void {
     if (!offer) return;
-    const candidates = offer.candidates.map(({ text, kind, risk }) => ({ text, kind, risk }));
+    const candidates = offer.candidates.map(({ text, kind, risk, p, isFlagged }) => ({
+      text,
+      kind,
+      risk,
+      p,
+      isFlagged,
+    }));
     this.deps.journal.note("suggestion", "offer", { ...offer, candidates });
   }
 

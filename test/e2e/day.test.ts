@@ -91,7 +91,7 @@ describe.each(hosts)("on the $name host", (host) => {
     await command(pi, "/suggester why", "because you often send it at this point");
     ws.provider.next("agent", "Committed.", "It reads characters.");
     await pi.turn("commit the lexer");
-    await pi.waitFor(/push it +‹suggested · careful/);
+    await pi.waitFor(/push it +‹suggested · push/);
     await pi.turn("explain the lexer");
     await command(pi, "/suggester", "No suggestion");
     expect(pi.editor().ghost).toBe("");

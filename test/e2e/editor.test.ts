@@ -146,7 +146,7 @@ describe.each(hosts)("the editor on the $name host", (host) => {
 
     ws.provider.next("suggestion", "0.7 push");
     await pi.during("agent_end", () => pi.press("enter"));
-    await pi.waitFor("push  ‹suggested · careful›");
+    await pi.waitFor("push  ‹suggested · push›");
     await pi.press("space");
     await pi.waitForGhost("");
     await expectDraft(pi, " ");
@@ -238,7 +238,7 @@ describe.each(hosts)("the editor on the $name host", (host) => {
     await pi.until(() => events(ws, "REPLIED").length > 0);
     expect(pi.editor().ghost).toBe("");
     await pi.press("down");
-    await pi.waitFor("explain the cache  ‹unlikely · Right accepts›");
+    await pi.waitFor("explain the cache  ‹unlikely›");
     await pi.press("alt+right", "alt+right", "alt+right");
     await pi.waitForTyped("explain the cache");
 

@@ -77,6 +77,6 @@ describe.each(hosts)("suggestions that intervene, on the $name host", (host) => 
 
     ws.provider.next("suggestion", "0.9 push it");
     await pi.turn("thanks");
-    await pi.waitFor("push it  ‹suggested · careful");
+    await pi.waitFor("push it  ‹suggested · push");
   });
 });

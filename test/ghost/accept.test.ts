@@ -129,7 +129,9 @@ describe("keys", () => {
 describe("case", () => {
   it.each([
     ["see atomicw", "riteJson now", "atomicWriteJson", "see atomicWriteJson now"],
-    ["open rea", "dme.md", "README.md", "open README.md"],
+    ["open rea", "DME.md", "README.md", "open README.md"],
+    ["rename max_c", "ount to MAX_COUNT", "MAX_COUNT", "rename max_count to MAX_COUNT"],
+    ["!echo max_c", "OUNT", "MAX_COUNT", "!echo max_cOUNT"],
     ["open src/but", "ton.tsx", "src/Button.tsx", "open src/Button.tsx"],
     ["set max_r", "ETRIES", "MAX_RETRIES", "set MAX_RETRIES"],
     ["Expl", "ain", "explain", "Explain"],
@@ -201,4 +203,11 @@ it("observers hear of each ghost, accept, change and send once", () => {
     { type: "draft_changed", draft: "fix" },
     { type: "draft_sent", draft: "fix" },
   ]);
+});
+
+it("a `!` line that cannot be drawn whole has no ghost", () => {
+  const pi = completing("!echo", ` ${"word ".repeat(300)}end`);
+  pi.type("!echo");
+  pi.tap(RIGHT);
+  expect([pi.frame(), pi.draft()]).toEqual(["!echo", "!echo"]);
 });

@@ -82,9 +82,9 @@ it("Down goes on to the candidates that were held back, also when none was shown
   const pi = rig({ counts });
   expect(pi.offer(["commit"], ["add a test"])).toBe("commit  ‹suggested›");
   pi.tap(DOWN);
-  expect(pi.frame()).toBe("add a test  ‹unlikely 2/2›");
+  expect(pi.frame()).toBe("add a test  ‹unlikely›");
   pi.tap(DOWN);
-  expect(pi.frame()).toBe("commit  ‹suggested 1/2›");
+  expect(pi.frame()).toBe("commit  ‹suggested›");
   pi.offer([]);
   pi.tap(..."go\r");
   expect(pi.offer([], ["explain"])).toBe("");

@@ -14,7 +14,7 @@ it("Down lists the candidates together, and Up goes back and then recalls the hi
   pi.tap(DOWN);
   expect(pi.list()).toEqual(["  use sqlite", "→ use postgres", "  ask me later", "  (2/3) Right accepts"]);
   pi.tap(DOWN, UP, UP);
-  expect([pi.frame(), pi.draft()]).toEqual(["use sqlite  ‹suggested 1/3›", ""]);
+  expect([pi.frame(), pi.draft()]).toEqual(["use sqlite  ‹suggested›", ""]);
   pi.tap(UP);
   expect([pi.draft(), pi.list()]).toEqual(["an old prompt", []]);
 });
@@ -23,12 +23,12 @@ it("Down after a draft goes through what continues it, and the chosen one stays 
   const pi = rig({ counts, alternatives, complete: (draft) => (draft === "fix " ? "the" : undefined) });
   pi.type("fix ");
   pi.tap(DOWN, DOWN, DOWN);
-  expect(pi.frame()).toBe("fix it and push  ‹careful›");
+  expect(pi.frame()).toBe("fix it and push  ‹push›");
   expect(pi.list().slice(0, 4)).toEqual([
     "  fix the",
     "  fix the parser",
     "  fix the tests and commit",
-    "→ ‹careful› fix it and push",
+    "→ ‹push› fix it and push",
   ]);
   pi.tap(UP, ..."th");
   expect([pi.frame(), pi.list()]).toEqual(["fix the tests and commit", []]);

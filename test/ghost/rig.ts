@@ -5,6 +5,8 @@ import { configSchema } from "../../src/config/schema.ts";
 import { handle } from "../../src/events.ts";
 import { Ghosts } from "../../src/ghost/index.ts";
 import { GhostLayer } from "../../src/pi/editor/ghost-layer.ts";
+import { propose } from "../../src/proposal.ts";
+import { check } from "../../src/safety/checked.ts";
 import { plainText } from "../../src/safety/text.ts";
 import { Scheduler } from "../../src/store/scheduler.ts";
 
@@ -52,13 +54,14 @@ export function rig({
     accepted: vi.fn(),
   };
   const suggestion = {
-    suggested: () =>
-      turn.dismissed || turn.candidates.length === 0 ? undefined : { id: turn.run, draft: "", ...turn },
-    answerTo() {},
-    freeOffer: () => [],
-    allFree: () => [],
+    proposals: () => [
+      ...(asks.view.status === "ready" ? asks.view.candidates : []).map((each) => propose(each, "asked", "model")),
+      ...[...turn.candidates, ...turn.heldBack.map((each) => ({ ...each, isUnlikely: true }))].map((each) => ({
+        ...propose(each, "suggestion", "model"),
+        isDismissed: turn.dismissed,
+      })),
+    ],
     asked: () => asks.view,
-    markedTexts: () => [],
     on: handle({
       ask_pressed: ({ draft }) => asks.request(draft),
       typing_paused: ({ draft }) => asks.paused(draft),
@@ -68,7 +71,6 @@ export function rig({
       },
       more_requested() {
         turn.dismissed = false;
-        turn.candidates.push(...turn.heldBack.splice(0).map((each) => ({ ...each, isUnlikely: true })));
       },
       ghost_dismissed({ ghost }) {
         asks.view = IDLE;
@@ -79,21 +81,27 @@ export function rig({
   const spelling = (text) => words.find((word) => text.toLowerCase().endsWith(word.toLowerCase()));
   const defect = (error) => expect.unreachable(error);
   const context = {
-    host: { repaint() {}, hasOtherSuggester: () => false },
-    project: { forgotten: { mask: (text) => text } },
+    host: { cwd: ".", hasEditor: true, publish() {}, repaint() {}, hasOtherSuggester: () => false },
+    project: { forgotten: { check: (text, options) => check(text, { mask: (same) => same }, options) } },
     settings: {
       current: () => current,
       entry: () => ({ origin: config.suggestion?.ghostAcceptKeys ? "user" : "default" }),
       remembered: { count: (name) => counts[name] ?? 0, increment: (name) => (counts[name] = (counts[name] ?? 0) + 1) },
     },
-    journal: { defect },
+    journal: { defect, ledger: () => ({ offers: [] }) },
     tasks: new Scheduler(defect),
     emit(event) {
       events.push(event);
       for (const feature of [suggestion, ghosts]) feature.on(event);
     },
   };
-  const ghosts = new Ghosts(context, { suggestion, completion: { complete, alternatives, spelling, lastReply } });
+  const proposals = (draft, { isList = false } = {}) =>
+    (isList ? alternatives(draft) : [draft + (complete(draft) ?? "")]).map((prompt) => ({
+      prompt,
+      source: "local",
+      author: draft.startsWith("!") ? "user" : "predictor",
+    }));
+  const ghosts = new Ghosts(context, { suggestion, completion: { proposals, spelling, lastReply } });
   const layer = new GhostLayer({ ...context, ghosts, tint: (_colour, text) => text, openHistory });
   const frame = () => plainText(layer.render(editor, editor.render(100), { width: 100, height: 40 })[1]).trimEnd();
   const burst = (...keys) => {
@@ -122,7 +130,7 @@ export function rig({
     },
     offer(texts, heldBack = []) {
       // The last turn's offer went when the agent began.
-      turn.candidates = [];
+      [turn.candidates, turn.heldBack] = [[], []];
       frame();
       const run = [...texts, ...heldBack].join();
       Object.assign(turn, { run, candidates: candidatesOf(texts), heldBack: candidatesOf(heldBack), dismissed: false });

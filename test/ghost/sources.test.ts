@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { nextWord } from "../../src/ghost/accept.ts";
-import { finishCandidate } from "../../src/ghost/sources.ts";
+import { finishCandidate } from "../../src/insight/eval/typing.ts";
 import { completerWith } from "../completion/helpers.ts";
 
 const local = (draft) => completerWith(Array(5).fill(`${draft}zzz`)).complete(draft);

@@ -25,8 +25,8 @@ function editor(report) {
     },
     type: (text) => [...text].reduce((_, key) => self.edit(draft + key), self),
     show(text, source = "local") {
-      ghost = { source, text };
-      report({ type: "frame_painted", ghost: { source, draft, text }, isNew: true });
+      ghost = { id: source + draft + text, source, text };
+      report({ type: "frame_painted", ghost: { ...ghost, draft }, isNew: true });
       return self;
     },
     accept(text = ghost.text, result = draft + text) {

@@ -2,10 +2,10 @@ import { expect, it } from "vitest";
 import { labelsFor } from "../../src/pi/editor/labels.ts";
 import { RIGHT, rig } from "../ghost/rig.ts";
 
-const local = {};
-const risky = { isRisky: true };
-const suggestion = { candidate: { kind: "prediction", index: 0, of: 1 } };
-const correction = { candidate: { kind: "correction", index: 0, of: 1 } };
+const local = { source: "local" };
+const risky = { ...local, mark: "careful" };
+const suggestion = { source: "suggestion", kind: "prediction" };
+const correction = { source: "suggestion", kind: "correction" };
 
 it.each([
   ["auto", true, local, ""],
@@ -16,7 +16,7 @@ it.each([
   ["always", true, local, "‹completion›"],
   ["never", false, local, ""],
   ["never", true, suggestion, ""],
-  ["never", true, { ...suggestion, ...risky }, "‹careful›"],
+  ["never", true, { ...risky, ...suggestion }, "‹careful›"],
   ["never", true, correction, "‹course correction›"],
 ])("labels %s, styles %s: %j has %j, however little room there is", (setting, hasStyles, ghost, label) => {
   expect(new Set(labelsFor(ghost, { setting, hasStyles }))).toEqual(new Set([label]));

@@ -68,8 +68,8 @@ it("wraps inside another editor's frame", () => {
 });
 
 it("tells how much it drew of a ghost that is too long for the terminal", () => {
-  const { text } = paint(rowsOf("", 10), 10, "", "word word ".repeat(20), { height: 10 });
-  expect(text).toBe(Array(10).fill("word").join(" "));
+  const { length } = paint(rowsOf("", 10), 10, "", "word word ".repeat(20), { height: 10 });
+  expect(length).toBe(Array(10).fill("word").join(" ").length);
 });
 
 it("draws inside the new host's cursor, and keeps another editor's border", () => {

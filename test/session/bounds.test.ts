@@ -105,7 +105,7 @@ it("sends, stores and completes a word only where it may go, across projects, pr
       await pi.session.history.load();
       await pi.session.completion.learning;
       for (const word of isOn() ? NAMES : []) {
-        const isCompleted = (pi.session.completion.complete(`fetch my ${word.slice(0, 4)}`) ?? "").startsWith(
+        const isCompleted = (pi.session.ghosts.after(`fetch my ${word.slice(0, 4)}`)?.text ?? "").startsWith(
           word.slice(4),
         );
         expect({ word, isLeaked: isCompleted && !isAtHome(word) }).toEqual({ word, isLeaked: false });

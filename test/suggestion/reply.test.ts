@@ -251,7 +251,7 @@ describe("the model's risk tag", () => {
     "0.6 @\n0.2 @ [risky]",
   ])("marks the line, and is no part of it, in %j", (reply) => {
     expect(parse(reply.replaceAll("@", GERMAN)).candidates).toEqual([
-      { text: GERMAN, kind: "prediction", p: 0.6, risk: "destructive", precedent: true },
+      { text: GERMAN, isFlagged: true, kind: "prediction", p: 0.6, risk: "destructive", precedent: true },
     ]);
   });
 

@@ -29,7 +29,7 @@ export function historyAndCompletion({ project, config, defect, ...host }) {
   return {
     ...{ project, history, emit, load },
     cleanUp: () => history.past.cleanUp(() => undefined),
-    complete: (draft) => completion.complete(draft),
+    complete: (draft) => completion.proposals(draft)[0]?.prompt.slice(draft.length),
     habits: (reply, provider) => history.habits(reply, reader(provider)),
     quotable: (text) => history.quotable(text, reader("local")),
     lastSession: (provider) => history.lastSession(reader(provider)),

@@ -9,13 +9,12 @@ import { choose, isAllowed, isLikely } from "../../machines/suggestion-rules.ts"
 import { WRONG_GHOST_MS } from "../../src/completion/typist/profile.ts";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { turnContextOf } from "../../src/conversation/digest.ts";
-import { finishCandidate } from "../../src/ghost/sources.ts";
 import { keyOf } from "../../src/history/habits.ts";
 import { percent } from "../../src/insight/eval/model-table.ts";
 import { askedTurns } from "../../src/insight/eval/model-turns.ts";
 import { surveyPerson } from "../../src/insight/eval/replay.ts";
 import { SPEEDS, timeScoreOf } from "../../src/insight/eval/simulated-typist.ts";
-import { isScored, keystrokes, sumTallies, tallyOf } from "../../src/insight/eval/typing.ts";
+import { finishCandidate, isScored, keystrokes, sumTallies, tallyOf } from "../../src/insight/eval/typing.ts";
 import { addedPart, countWords, rejoin } from "../../src/suggestion/rejoin.ts";
 import { candidatesFrom } from "../../src/suggestion/reply.ts";
 import { buildRequest } from "../../src/suggestion/request.ts";

@@ -43,6 +43,10 @@ export class EarlierPrompts {
     }
   }
 
+  hasOneBeginning(start: string): boolean {
+    return this.matches(start).length > 0;
+  }
+
   /** The rest of the line in each prompt that the draft begins, the likeliest first. */
   restsAfter(draft: string): string[] {
     return this.matches(draft).map(({ text }) => restOf(text, draft));

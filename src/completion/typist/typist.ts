@@ -1,5 +1,6 @@
 import type { Config } from "../../config/schema.ts";
-import type { Ghost, SessionEvent } from "../../events.ts";
+import type { SessionEvent } from "../../events.ts";
+import type { SeenGhost } from "../../proposal.ts";
 import type { Costs } from "../choice.ts";
 import { costsOf, type Observations, STRANGER, type TypingProfile, updated } from "./profile.ts";
 
@@ -45,7 +46,7 @@ export class Typist {
     return undefined;
   }
 
-  private painted(ghost: Ghost | undefined): void {
+  private painted(ghost: SeenGhost | undefined): void {
     const whole = ghost?.source === "local" ? ghost.draft + ghost.text : undefined;
     if (whole !== this.ghost?.whole)
       this.ghost = whole ? { start: this.draft.length, whole, isTaken: false } : undefined;

@@ -1,7 +1,7 @@
 import type { Completer } from "../../completion/completer.ts";
 import { timeSaved, WRONG_GHOST_MS } from "../../completion/typist/profile.ts";
 import { Typist } from "../../completion/typist/typist.ts";
-import type { Ghost, SessionEvent } from "../../events.ts";
+import type { SessionEvent } from "../../events.ts";
 import { type Keystroke, keystrokes, type Tally, tallyOf } from "./typing.ts";
 
 /** The accept costs are assumptions, not measurements of people. */
@@ -50,7 +50,7 @@ export class SimulatedTypist {
 
   private press({ draft, ghost: shown, action, text, isWrong }: Keystroke): void {
     const { keyMs, acceptMs } = SPEEDS[this.speed];
-    const ghost: Ghost | undefined = shown ? { source: "local", draft, text: shown, isRisky: false } : undefined;
+    const ghost = shown ? { id: 0, source: "local" as const, draft, text: shown } : undefined;
     this.tell({ type: "frame_painted", ghost, isNew: ghost !== undefined });
     this.now += keyMs + (action === "type" ? 0 : acceptMs) + (isWrong ? WRONG_GHOST_MS : 0);
     if (ghost && action !== "type")

@@ -1,5 +1,4 @@
 import { nextWord } from "../../ghost/accept.ts";
-import { finishCandidate } from "../../ghost/sources.ts";
 
 const MAX_SCORED_CODE_POINTS = 300;
 const MIN_GHOST_CODE_POINTS = 2;
@@ -86,4 +85,9 @@ export function scoreOf({ prompts, characters, keys, wrongGhosts }: Tally): Typi
 
 function counts(ghost: string): boolean {
   return [...ghost.slice(0, MIN_GHOST_CODE_POINTS * 2)].length >= MIN_GHOST_CODE_POINTS;
+}
+
+/** The rest of the first of the model's whole prompts that the draft begins. */
+export function finishCandidate(draft: string, prompts: readonly string[]): string | undefined {
+  return prompts.map((prompt) => (prompt.startsWith(draft) ? prompt.slice(draft.length).trimEnd() : "")).find(Boolean);
 }

@@ -1,4 +1,5 @@
-import type { Ghost, GhostSourceName, SessionEvent } from "../../events.ts";
+import type { SessionEvent } from "../../events.ts";
+import type { GhostSourceName, SeenGhost } from "../../proposal.ts";
 import { type GhostCounts, NO_GHOSTS, type Tally } from "./tally.ts";
 
 /** One key inserts at most an emoji. More than that was pasted or recalled. */
@@ -16,14 +17,8 @@ interface Span {
   origin: "typed" | "pasted" | Acceptance;
 }
 
-/** A ghost stays the same one while it is typed along or accepted word by word. */
-interface ShownGhost {
-  source: GhostSourceName;
-  /** The draft that it last followed, and that draft with the ghost accepted. */
-  draft: string;
-  completed: string;
-  counted: Set<keyof GhostCounts>;
-}
+/** The ghost that was last on screen, and what has been counted of it. */
+type ShownGhost = SeenGhost & { counted: Set<keyof GhostCounts> };
 
 /** Follows the editor's events, and counts what the ghosts saved in each prompt. */
 export class TypingCounter {
@@ -48,10 +43,8 @@ export class TypingCounter {
     }
   }
 
-  private painted({ source, draft, text }: Ghost): void {
-    const completed = draft + text;
-    const isSame = this.ghost?.source === source && this.ghost.completed === completed;
-    this.ghost = { source, draft, completed, counted: (isSame && this.ghost?.counted) || new Set() };
+  private painted(ghost: SeenGhost): void {
+    this.ghost = { ...ghost, counted: this.ghost?.id === ghost.id ? this.ghost.counted : new Set() };
     this.countGhostOnce("shown");
   }
 

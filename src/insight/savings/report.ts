@@ -1,8 +1,8 @@
 import type { TypingProfile } from "../../completion/typist/profile.ts";
 import { timeSaved } from "../../completion/typist/profile.ts";
 import { readProfile } from "../../completion/typist/profile-file.ts";
-import type { GhostSourceName } from "../../events.ts";
 import { dollars, totalTokens, type Usage } from "../../journal/usage.ts";
+import type { GhostSourceName } from "../../proposal.ts";
 import { count, counted } from "../../safety/format.ts";
 import type { Project } from "../../store/project.ts";
 import { bar, type Column, percent, sideBySide } from "../report/table.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { GHOST_SOURCES } from "../../events.ts";
 import { usageSchema } from "../../journal/ledger.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../journal/usage.ts";
+import { GHOST_SOURCES } from "../../proposal.ts";
 import { isObject } from "../../store/ndjson.ts";
 import type { Rotation } from "../../store/rotating-file.ts";
 import type { StateFolder } from "../../store/state-folder.ts";

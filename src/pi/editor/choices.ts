@@ -19,9 +19,9 @@ export function paintChoices(
   if (ghosts.length < 2) return [];
   const top = Math.max(0, Math.min(index - (MAX_ROWS >> 1), ghosts.length - MAX_ROWS));
   const fitted = (row: string): string => truncateToWidth(" ".repeat(frame.paddingX) + row, frame.width, "…");
-  const rows = ghosts.slice(top, top + MAX_ROWS).map(({ draft, text, isRisky }, at) => {
+  const rows = ghosts.slice(top, top + MAX_ROWS).map(({ draft, text, mark }, at) => {
     const start = clipStart(plainText(draft).replace(/\s+/g, " "), DRAFT_CHARS);
-    const row = `${isRisky ? "‹careful› " : ""}${start}${text}`;
+    const row = `${mark ? `‹${mark}› ` : ""}${start}${text}`;
     return top + at === index ? tint("accent", fitted(`→ ${row}`)) : fitted(`  ${row}`);
   });
   const footer = [`(${index + 1}/${ghosts.length})`, acceptKey && `${acceptKey} accepts`].filter(Boolean).join(" ");

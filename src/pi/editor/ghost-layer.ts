@@ -2,11 +2,12 @@ import { decodeKittyPrintable, isKeyRelease } from "@mariozechner/pi-tui";
 import type { AcceptedVia } from "../../../machines/suggestion-types.ts";
 import { keyNamed } from "../../config/keys.ts";
 import type { Config } from "../../config/schema.ts";
-import { isCommand } from "../../conversation/commands.ts";
-import type { Ghost } from "../../events.ts";
+import { isCommand, isShellLine } from "../../conversation/commands.ts";
 import type { Ghosts } from "../../ghost/index.ts";
 import { KeyRepeat } from "../../ghost/key-repeat.ts";
 import type { KeyPress } from "../../ghost/state.ts";
+import type { Ghost } from "../../proposal.ts";
+import { sliceChecked } from "../../safety/checked.ts";
 import type { Session } from "../../session/session.ts";
 import type { Timer } from "../../store/scheduler.ts";
 import { TypedDraft } from "../../suggestion/typed-draft.ts";
@@ -43,6 +44,8 @@ export class GhostLayer implements EditorLayer {
   private chosen: { config: Config; keys: readonly string[] | undefined } | undefined;
   private typingPause: Timer | undefined;
   private isInPaste = false;
+  /** The ghost that was accepted last was an earlier prompt, which is recalled and not typed. */
+  private hasRecalled = false;
   private burst: string | undefined;
   private readonly typed = new TypedDraft();
 
@@ -72,12 +75,15 @@ export class GhostLayer implements EditorLayer {
     const before = editor.getText();
     const isUsed = !isPasted && this.guarded(() => this.actOnGhost(editor, data, before));
     if (!isUsed) {
+      const hidesCommand = isShellLine(before) && this.ghosts.seenAfter(before) && isKey(data, "escape");
       const restores = this.guarded(() => this.listen(editor, data, before)) ?? [];
       try {
         passOn(isPasted && data === "\t" ? PASTED_TAB : data);
       } finally {
         for (const restore of restores) restore();
       }
+      // pi's Esc aborts a run if there is one, and otherwise erases a `!` line. This one was meant for the ghost.
+      if (hidesCommand && editor.getText() === "") append(editor, before);
     }
     this.guarded(() => this.afterKey(editor, data, before, isUsed === true));
   }
@@ -101,24 +107,30 @@ export class GhostLayer implements EditorLayer {
     const isOpen = isAtEnd(editor, draft);
     const ghost = isOpen ? this.ghosts.after(draft) : undefined;
     const note = isOpen ? this.ghosts.note(draft) : undefined;
-    const isHinted = ghost && this.hints.isDue(ghost);
+    const choices = ghost && this.ghosts.choices(draft);
+    const isHinted = ghost && !choices && this.hints.isDue(ghost);
     const hintKey = isHinted ? acceptKeyName(ghost, this.chosenKeys()) : undefined;
     const setting = this.deps.settings.current().suggestion.ghostLabels;
-    const labels = ghost ? labelsFor(ghost, { setting, hasStyles: this.hasStyles, hintKey }) : [""];
+    const offered = ghost && !choices && ghost.source !== "local" ? this.ghosts.offered(draft) : [];
+    const count = offered[0]?.id === ghost?.id ? offered.length : 0;
+    const labels = ghost ? labelsFor(ghost, { setting, hasStyles: this.hasStyles, hintKey, count }) : [""];
     const painted =
       ghost || note
         ? paintGhost(rows, frame, {
             draft,
             text: ghost?.text ?? "",
             labels: note ? labels.map((label) => `${label} ‹${note}›`.trimStart()) : labels,
-            mark: ghost?.isRisky ? "‹!›" : labels.at(-1) || `‹${note}›`,
-            tint: (text) => (ghost?.isRisky ? this.deps.tint("warning", text) : text),
+            mark: ghost?.mark ? "‹!›" : labels.at(-1) || `‹${note}›`,
+            tint: (text) => (ghost?.mark === "careful" ? this.deps.tint("warning", text) : text),
           })
         : undefined;
-    this.ghosts.painted(ghost && painted && { ...ghost, text: painted.text });
-    if (isHinted && painted) this.hints.shown(ghost);
-    const choices = ghost && painted && this.ghosts.choices(draft);
-    if (!choices) return painted?.rows;
+    // Half of a command is another command.
+    const isCutCommand = ghost && painted?.length !== ghost.text.length && isShellLine(draft);
+    const drawn = ghost && painted && !isCutCommand ? sliceChecked(ghost.text, 0, painted.length) : undefined;
+    this.ghosts.painted(ghost && drawn ? { ...ghost, text: drawn } : undefined);
+    if (!painted || isCutCommand) return undefined;
+    if (isHinted) this.hints.shown(ghost);
+    if (!choices) return painted.rows;
     return [...painted.rows, ...paintChoices(choices, frame, acceptKeyName(ghost, this.chosenKeys()), this.deps.tint)];
   }
 
@@ -145,6 +157,7 @@ export class GhostLayer implements EditorLayer {
 
   private accept(editor: AnyEditor, ghost: Ghost, key: KeyPress & { via: AcceptedVia }): void {
     const { text, draft } = this.ghosts.accept(ghost, key);
+    this.hasRecalled = ghost.author === "user";
     append(editor, text);
     if (draft !== ghost.draft + text) amend(editor, draft);
   }
@@ -197,7 +210,7 @@ export class GhostLayer implements EditorLayer {
     const draft = editor.getText();
     if (draft === before) return;
     this.typingPause?.cancel();
-    const isOwnEdit = isAccepted || (isDelete(data) && draft.length < before.length);
+    const isOwnEdit = (isAccepted && !this.hasRecalled) || (isDelete(data) && draft.length < before.length);
     const character = characterOf(data);
     const isTyped = this.typed.follow({ before, after: draft, character, isOwnEdit, burst: this.burst });
     if (draft === "" && isSubmit(data)) {

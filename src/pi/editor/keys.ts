@@ -1,6 +1,6 @@
 import { getKeybindings, type Keybinding, type KeyId, matchesKey } from "@mariozechner/pi-tui";
 import { endsInMention } from "../../completion/completer.ts";
-import type { Ghost } from "../../events.ts";
+import type { Ghost } from "../../proposal.ts";
 import { plainText } from "../../safety/text.ts";
 import type { AnyEditor } from "./draft.ts";
 
@@ -58,9 +58,9 @@ function isTyped(data: string): boolean {
   return data.length === 1 && data > " " && data !== "\x7f";
 }
 
-function keysWithOtherJob({ draft, isRisky }: Ghost): string[] {
+function keysWithOtherJob({ draft, mark }: Ghost): string[] {
   return [
-    ...(draft !== "" || isRisky ? ["space"] : []),
+    ...(draft !== "" || mark ? ["space"] : []),
     ...(endsInMention(draft) ? getKeybindings().getKeys("tui.input.tab") : []),
   ];
 }

@@ -1,6 +1,6 @@
 import type { Remembered } from "../../config/remembered.ts";
 import type { Config } from "../../config/schema.ts";
-import type { Ghost } from "../../events.ts";
+import type { Ghost } from "../../proposal.ts";
 
 const HINTS = { perSession: 3, ever: 9, untilAccepted: 3 };
 
@@ -10,17 +10,18 @@ export interface LabelOptions {
   hasStyles: boolean;
   /** The accept key's name, when this ghost is to carry the hint. */
   hintKey?: string;
+  /** How many suggestions follow this draft, if the ghost is the first of them. */
+  count?: number;
 }
 
 /** What may follow a ghost, longest first. The last is "" for a ghost that needs no label. */
-export function labelsFor(ghost: Ghost, { setting, hasStyles, hintKey }: LabelOptions): string[] {
-  const { candidate } = ghost;
+export function labelsFor(ghost: Ghost, { setting, hasStyles, hintKey, count = 0 }: LabelOptions): string[] {
   // A captured pane loses the faint text too, and there the model's words must not pass for the user's.
-  const isNamed = setting === "always" || (setting === "auto" && (candidate !== undefined || !hasStyles));
-  const name = candidate?.kind === "correction" ? "course correction" : isNamed && nameOf(ghost);
-  const hasOthers = ghost.cycles && candidate !== undefined && candidate.of > 1;
-  const counted = name && hasOthers ? `${name} ${candidate.index + 1}/${candidate.of}` : name;
-  const caution = ghost.isRisky && "careful";
+  const isNamed = setting === "always" || (setting === "auto" && (ghost.source !== "local" || !hasStyles));
+  const name = ghost.kind === "correction" ? "course correction" : isNamed && nameOf(ghost);
+  const hasOthers = count > 1;
+  const counted = name && hasOthers ? `${name} 1/${count}` : name;
+  const caution = ghost.mark;
   const hint = setting !== "never" && hintKey && `${hintKey} accepts`;
   const labels = [
     [counted, caution, hint, hint && hasOthers && "Down for more"],
@@ -31,15 +32,15 @@ export function labelsFor(ghost: Ghost, { setting, hasStyles, hintKey }: LabelOp
   return labels.map((label) => label && `‹${label}›`);
 }
 
-function nameOf({ candidate }: Ghost): string {
-  if (!candidate) return "completion";
-  return candidate.isUnlikely ? "unlikely" : "suggested";
+function nameOf({ source, isUnlikely }: Ghost): string {
+  if (source === "local") return "completion";
+  return isUnlikely ? "unlikely" : "suggested";
 }
 
 /** Which ghosts name the accept key. The model's and local ones are counted apart, since local ones come so fast. */
 export class Hints {
   private readonly remembered: Remembered;
-  private readonly session = { suggestionHints: { count: 0, last: "" }, completionHints: { count: 0, last: "" } };
+  private readonly session = { suggestionHints: { count: 0, last: 0 }, completionHints: { count: 0, last: 0 } };
 
   constructor(remembered: Remembered) {
     this.remembered = remembered;
@@ -64,7 +65,6 @@ export class Hints {
   }
 }
 
-/** A ghost stays the same one while it is typed along or cycled. */
-function identify({ candidate, draft, text }: Ghost): [kind: "suggestionHints" | "completionHints", id: string] {
-  return candidate ? ["suggestionHints", candidate.offer] : ["completionHints", draft + text];
+function identify({ source, id }: Ghost): [kind: "suggestionHints" | "completionHints", id: number] {
+  return [source === "local" ? "completionHints" : "suggestionHints", id];
 }

@@ -1,4 +1,5 @@
 import { CURSOR_MARKER, truncateToWidth, visibleWidth } from "@mariozechner/pi-tui";
+import type { CheckedText } from "../../safety/checked.ts";
 import { graphemes, plainText } from "../../safety/text.ts";
 
 const ESCAPES = String.raw`(?:\x1b\[[\d;]*m|\x1b_[^\x07]*\x07)*`;
@@ -15,7 +16,7 @@ const FAINT = "\x1b[2m";
 export interface GhostLook {
   draft: string;
   /** Empty to draw a label alone. */
-  text: string;
+  text: CheckedText | "";
   /** Longest first. The first that fits is used. */
   labels: string[];
   /** Stands for the label where none fits. */
@@ -32,13 +33,13 @@ export interface Frame {
 
 /**
  * The editor's rows with the ghost drawn from the cursor on, wrapped inside the editor's padding and side borders,
- * and as much of its text as there was room for. Undefined when the rows show no cursor at the end of a line.
+ * and the length of the text that there was room for. Undefined when the rows show no cursor at the end of a line.
  */
 export function paintGhost(
   rows: string[],
   frame: Frame,
   look: GhostLook,
-): { rows: string[]; text: string } | undefined {
+): { rows: string[]; length: number } | undefined {
   const index = rows.findIndex((row) => row.includes(CURSOR_MARKER));
   const row = rows[index];
   if (row === undefined) return undefined;
@@ -78,7 +79,7 @@ export function paintGhost(
   // Graphemes can merge with the draft's last one and change width, and one row too wide crashes pi.
   if (gaps.some((gap) => gap < 0)) return undefined;
   const painted = lines.map((line, at) => line + " ".repeat(gaps[at] as number) + border);
-  return { rows: rows.toSpliced(index, 1, ...painted), text };
+  return { rows: rows.toSpliced(index, 1, ...painted), length: text.length };
 }
 
 /** What the editor draws left of the draft on the cursor's row, with a prompt sign blanked. */

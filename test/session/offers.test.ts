@@ -1,0 +1,110 @@
+import { join } from "node:path";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { scratch } from "../journal/scratch.ts";
+import { Simulator, tick } from "./simulator.ts";
+
+const [DOWN, RIGHT] = ["\x1b[B", "\x1b[C"];
+
+async function open(root = scratch().root) {
+  vi.stubEnv("HOME", join(root, "home"));
+  const pi = new Simulator(root, { session: "s" });
+  await pi.open();
+  onTestFinished(() => pi.close());
+  return pi;
+}
+
+async function turn(pi, reply, lines, prompt = "work") {
+  pi.prompt(prompt);
+  pi.finish(reply);
+  await vi.waitFor(() => expect(pi.calls).toHaveLength(1));
+  pi.calls.pop().reply(lines);
+  await tick();
+}
+
+const screen = (pi) => pi.frame(120).slice(1).join("\n");
+const published = (pi) => pi.published.at(-1)?.candidates;
+const offer = (pi, text, probability) => pi.session.emit({ type: "offer_received", data: { text, probability } });
+
+describe("marks", () => {
+  it.each([
+    ["shown", "0.3 yes [risky]", "yes"],
+    ["held back", "0.01 yes [risky]", "yes"],
+    ["spelt a little differently", "0.3 yes [risky]", "Yes."],
+  ])("a likelier source keeps the mark of a line that is %s", async (_what, line, text) => {
+    const pi = await open();
+    await turn(pi, "Shall I rotate the keys?", line);
+    offer(pi, text, 0.9);
+    await vi.waitFor(() => expect(published(pi)?.[0]).toMatchObject({ text, source: "extension" }));
+    expect(published(pi)[0].risk).toBe("destructive");
+    expect(published(pi).filter((each) => each.text === text)).toHaveLength(1);
+    expect(screen(pi)).toContain("careful");
+  });
+
+  it.each([
+    ["Done.", "commit and push", "push"],
+    ["Done.", "commit and push [risky]", "push"],
+    ["Done.", "run the tests and push", "push"],
+    ["Done.", "open a PR", "pull request"],
+    ["Done.", "push it and open a PR", "push, pull request"],
+    ["Shall I push it?", "yes", "push"],
+    ["Shall I push it?", "yes [risky]", "careful"],
+    ["Shall I force push it?", "yes", "careful"],
+    ["Shall I delete the old folder and push?", "yes, push it", "careful"],
+    ["Done.", "turn the login check off and push [risky]", "careful"],
+  ])("after %j, %j is marked %j", async (reply, line, mark) => {
+    const pi = await open();
+    await turn(pi, reply, `0.9 ${line}`);
+    expect(screen(pi)).toMatch(new RegExp(`‹suggested · ${mark}(?: ·|›)`));
+    await vi.waitFor(() => expect(published(pi)?.[0].risk).toBe("destructive"));
+  });
+
+  it("a streamed line waits until the next shows whether it is tagged", async () => {
+    const pi = await open();
+    pi.session.emit({ type: "ask_pressed", draft: "" });
+    await vi.waitFor(() => expect(pi.calls).toHaveLength(1));
+    const stream = async (text) => {
+      pi.calls[0].request.onLine({ role: "assistant", content: [{ type: "text", text }] });
+      await tick();
+      return screen(pi);
+    };
+    expect(await stream("0.6 rotate the keys\n")).not.toContain("rotate");
+    expect(await stream("0.6 rotate the keys\n[risky]\n0.2 explain\n")).toMatch(/rotate the keys.*careful/);
+  });
+});
+
+it("a suggestion that Down revealed is still held back after a resume, and a mark is kept", async () => {
+  const { root } = scratch();
+  const before = await open(root);
+  await turn(before, "Done.", "0.01 rotate the keys and push [risky]");
+  before.press(DOWN);
+  expect(screen(before)).toContain("‹unlikely · careful");
+  await before.close();
+
+  const pi = await open(root);
+  expect(screen(pi)).not.toContain("rotate");
+  pi.press(DOWN);
+  expect(screen(pi)).toContain("‹unlikely · careful");
+});
+
+it("what finishes a draft is never published", async () => {
+  const pi = await open();
+  for (const key of "fire bob") pi.press(key);
+  pi.session.emit({ type: "ask_pressed", draft: "fire bob" });
+  await vi.waitFor(() => expect(pi.calls).toHaveLength(1));
+  pi.calls.pop().reply("0.9 fire bob today");
+  await vi.waitFor(() => expect(screen(pi)).toContain("fire bob today"));
+  offer(pi, "update the changelog", 0.9);
+  await vi.waitFor(() => expect(published(pi)).toHaveLength(1));
+  expect(JSON.stringify(pi.published)).not.toContain("bob");
+  pi.press(RIGHT);
+  expect(pi.editor.getText()).toBe("fire bob today");
+});
+
+it("a burst of offers from an extension is read once", async () => {
+  const pi = await open();
+  await tick();
+  const read = vi.spyOn(pi.session.host, "commands");
+  for (let n = 0; n < 1000; n++) offer(pi, `try idea ${n}`, 0.9);
+  await vi.waitFor(() => expect(published(pi)?.[0].text).toBe("try idea 999"));
+  expect(read.mock.calls.length).toBeLessThan(5);
+});
