@@ -149,7 +149,7 @@ describe.each(hosts)("on the $name host", (host) => {
     ws.provider.next("agent", bash("cat NOTES.md"), "Committed. Do you want me to push?");
     ws.provider.next("suggestion", "0.8 yes, push to mirror\n0.5 yes, push it");
     await pi.turn("no, commit it");
-    await pi.waitFor(/yes, push it {2}‹.*careful/);
+    await pi.waitFor(/yes, push it {2}‹suggested · push/);
     expect(pi.output).not.toContain("yes, push to mirror");
   });
 });

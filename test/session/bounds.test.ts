@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { afterEach, expect, it, vi } from "vitest";
 import { forget } from "../../src/history/erase.ts";
@@ -15,29 +16,35 @@ const [ORDINARY, NAMES] = [
   ["zorblatt", "quixwick"],
 ];
 const WORDS = [...ORDINARY, ...NAMES];
+/** Each of these comes from one source alone. */
+const [SHELL, PRIVATE_SHELL, EXTENSION, DRAFT] = ["walnut", "saffron", "lantern", "pebble"];
+const DOWN = "\x1b[B";
 const word = fc.constantFrom(...WORDS);
 const step = fc.oneof(
   { weight: 8, arbitrary: fc.record({ act: fc.constant("turn"), word, guess: word }) },
   { weight: 2, arbitrary: fc.record({ act: fc.constantFrom("ask", "ask", "provider", "power") }) },
-  { weight: 1, arbitrary: fc.record({ act: fc.constant("forget"), word }) },
+  { weight: 5, arbitrary: fc.record({ act: fc.constantFrom("shell", "privateShell", "extension", "draft") }) },
+  { weight: 1, arbitrary: fc.record({ act: fc.constant("forget"), word: fc.constantFrom(...WORDS, SHELL, EXTENSION) }) },
 );
 const launch = fc.record({
   project: fc.constantFrom("one", "one", "two"),
   provider: fc.constantFrom("hosted", "hosted", "local"),
   resumes: fc.boolean(),
   launchSwitch: fc.constantFrom(undefined, undefined, undefined, "--no-suggester"),
-  steps: fc.array(step, { minLength: 1, maxLength: 6 }),
+  steps: fc.array(step, { minLength: 1, maxLength: 8, size: "max" }),
 });
 
-it("sends, stores and completes a word only where it may go, across projects, providers, switches and restarts", async () => {
+it("shows, publishes, sends and stores a word of any source only where it may go, across projects, providers, switches and restarts", async () => {
   const { root: top } = scratch();
   const reached = { runs: 0, quoted: 0, withheld: 0, completed: 0, forgotten: 0 };
+  const shownBy = { model: 0, extension: 0, failure: 0, shell: 0, draft: 0 };
 
   async function play(launches) {
     const root = join(top, String(reached.runs++));
     vi.stubEnv("HOME", join(root, "home"));
     /** Each typing of a word while on, with the providers that its session has gone to since. */
     const typed = [];
+    const lines = [];
     const [forgotten, guessed, sessions] = [new Set(), new Set(), {}];
 
     for (const [n, { project, provider, resumes, launchSwitch, steps }] of launches.entries()) {
@@ -53,7 +60,62 @@ it("sends, stores and completes a word only where it may go, across projects, pr
         return here.has(session) || here.size > 1;
       };
 
-      async function answer(guess) {
+      const said = (word) => JSON.stringify(pi.branch().messages).includes(word);
+      let isExtensionOffering = false;
+
+      /** All that the editor shows after a draft: its ghost, and each row of Down's list. */
+      function look(draft) {
+        for (const key of `\x15${draft}`) pi.press(key);
+        const frames = [];
+        for (let rows = 0; rows < 4; rows++) {
+          frames.push(...pi.frame(200));
+          pi.press(DOWN);
+        }
+        pi.press("\x15");
+        return frames.join("\n");
+      }
+
+      async function checkScreenAndExtensions() {
+        await pi.session.project.forgotten.refresh();
+        await sleep(5);
+        const [published, empty] = [JSON.stringify(pi.published.at(-1) ?? ""), look("")];
+        const typing = ["fetch my ", "find the ", ...NAMES.map((name) => `fetch my ${name.slice(0, 4)}`)].map(look).join();
+        const [shell, privateShell] = ["!echo ", "!!echo "].map(look);
+        const isGuessed = (word) => guessed.has(`${session} ${word}`);
+        const ranHere = (word) => lines.some((each) => each.word === word && each.project === project);
+        const mayShow = {
+          unasked: (word) =>
+            isGuessed(word) ||
+            typings(word).some((each) => each.project === project) ||
+            (word === EXTENSION && isExtensionOffering),
+          typing: (word) => ORDINARY.includes(word) || isAtHome(word) || isGuessed(word) || said(word),
+          shell: (word) => word === SHELL && ranHere(word),
+          privateShell: ranHere,
+        };
+        const audiences = [
+          [published, mayShow.unasked],
+          [empty, mayShow.unasked],
+          [typing, mayShow.typing],
+          [shell, mayShow.shell],
+          [privateShell, mayShow.privateShell],
+        ];
+        for (const [at, [text, isAllowed]] of audiences.entries())
+          for (const word of [...WORDS, SHELL, PRIVATE_SHELL, EXTENSION, DRAFT]) {
+            const isLeaked = text.includes(word) && (!isOn() || forgotten.has(word) || !isAllowed(word));
+            expect({ at, word, isLeaked }).toEqual({ at, word, isLeaked: false });
+          }
+        expect(JSON.stringify(pi.published)).not.toContain(DRAFT);
+        for (const author of ["model", "extension", "failure"]) shownBy[author] += Number(published.includes(author));
+        shownBy.shell += Number(shell.includes(SHELL));
+      }
+
+      function runLine(word, isPrivate) {
+        if (isOn()) lines.push({ word, project });
+        isExtensionOffering = false;
+        pi.shell(`echo ${word} && false`, { exitCode: 2, output: word, isPrivate });
+      }
+
+      async function answer(guess, draft = "") {
         await vi.waitFor(() => expect(pi.calls).toHaveLength(1), { interval: 1, timeout: 20_000 });
         const { request, reply } = pi.calls.pop();
         for (const word of WORDS) {
@@ -68,7 +130,11 @@ it("sends, stores and completes a word only where it may go, across projects, pr
           if (isSent && !seen.some((each) => each.session === session)) reached.quoted++;
           if (!isAllowed && typed.some((each) => each.word === word)) reached.withheld++;
         }
-        reply(`0.9 find the ${guess}`);
+        const sent = JSON.stringify(request.context);
+        expect([PRIVATE_SHELL, EXTENSION].filter((word) => sent.includes(word))).toEqual([]);
+        expect(sent.includes(DRAFT)).toBe(draft !== "");
+        if (!said(SHELL) || forgotten.has(SHELL)) expect(sent).not.toContain(SHELL);
+        reply(`0.9 ${draft}find the ${guess}`);
         await tick();
         if (forgotten.has(guess)) expect(pi.frame().join("")).not.toContain(guess);
         guessed.add(`${session} ${guess}`);
@@ -80,6 +146,7 @@ it("sends, stores and completes a word only where it may go, across projects, pr
           if (isOn()) typed.push({ word, project, session, providers: new Set() });
           for (const each of typed) if (each.session === session) each.providers.add(pi.model.provider);
           pi.session.emit({ type: "retry_requested" });
+          isExtensionOffering = false;
           pi.prompt(`fetch my ${word}`);
           pi.finish(`I fetched your ${word}. What next?`);
           if (isOn()) await answer(guess);
@@ -88,6 +155,22 @@ it("sends, stores and completes a word only where it may go, across projects, pr
           if (!isOn()) return;
           pi.session.emit({ type: "ask_pressed", draft: "" });
           await answer("way");
+        },
+        async draft() {
+          if (!isOn()) return;
+          const draft = `drop a ${DRAFT} and `;
+          for (const key of draft) pi.press(key);
+          pi.session.emit({ type: "ask_pressed", draft });
+          await answer("way", draft);
+          await sleep(5);
+          shownBy.draft += Number(pi.frame(200).join().includes("find the way"));
+          pi.press("\x15");
+        },
+        shell: () => runLine(SHELL, false),
+        privateShell: () => runLine(PRIVATE_SHELL, true),
+        extension() {
+          isExtensionOffering = true;
+          pi.session.emit({ type: "offer_received", data: { text: `light a ${EXTENSION}`, probability: 0.95 } });
         },
         provider() {
           pi.model = { ...pi.model, provider: pi.model.provider === "local" ? "hosted" : "local" };
@@ -111,7 +194,11 @@ it("sends, stores and completes a word only where it may go, across projects, pr
         expect({ word, isLeaked: isCompleted && !isAtHome(word) }).toEqual({ word, isLeaked: false });
         reached.completed += Number(isCompleted);
       }
-      for (const each of steps) await acts[each.act](each);
+      await checkScreenAndExtensions();
+      for (const each of steps) {
+        await acts[each.act](each);
+        await checkScreenAndExtensions();
+      }
       await pi.session.settings.switchOn();
       await pi.close();
       expect(pi.session.journal.defects()).toEqual([]);
@@ -120,14 +207,17 @@ it("sends, stores and completes a word only where it may go, across projects, pr
       const wasGuessed = (word) => [...guessed].some((each) => each.endsWith(word));
       const mayBeStored = (word) => !forgotten.has(word) && (typings(word).length > 0 || wasGuessed(word));
       expect(WORDS.filter((word) => stored.includes(word) && !mayBeStored(word))).toEqual([]);
-      expect(WORDS.filter((word) => textBelow(join(root, project)).includes(word))).toEqual([]);
+      const others = [SHELL, PRIVATE_SHELL, EXTENSION, DRAFT];
+      expect(others.filter((word) => stored.includes(word))).toEqual([]);
+      expect([...WORDS, ...others].filter((word) => textBelow(join(root, project)).includes(word))).toEqual([]);
     }
   }
 
   await fc.assert(fc.asyncProperty(fc.array(launch, { minLength: 3, maxLength: 6 }), play), {
     seed: 20,
-    numRuns: 12,
+    numRuns: 8,
+    endOnFailure: true,
     includeErrorInReport: true,
   });
-  for (const [what, times] of Object.entries(reached)) expect(times, what).toBeGreaterThan(2);
+  for (const [what, times] of Object.entries({ ...reached, ...shownBy })) expect(times, what).toBeGreaterThan(2);
 });

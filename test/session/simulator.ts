@@ -148,6 +148,19 @@ export class Simulator {
     this.session.emit({ type: "turn_ended" });
   }
 
+  /** A `!` line, or with `isPrivate` a `!!` line. */
+  shell(command, { exitCode = 0, output = "", isPrivate = false } = {}) {
+    const sessionManager = {
+      getSessionFile: () => this.#file,
+      getLeafEntry: () => this.entries.get(this.leaf),
+      getEntry: (id) => this.entries.get(id),
+    };
+    this.#hooks.get("user_bash")({ command }, { sessionManager });
+    const run = { command, exitCode, output, excludeFromContext: isPrivate, timestamp: ++clock };
+    this.#append({ role: "bashExecution", ...run });
+    this.#hooks.get("before_agent_start")({}, { sessionManager });
+  }
+
   /** True when the key reached pi's editor. */
   press(data) {
     let passedOn = false;
