@@ -119,6 +119,8 @@ export interface Host {
   hasEditor: boolean;
   /** Why no ghost can be drawn, if that is so. */
   editorProblem(): string | undefined;
+  /** Why we cannot see what other extensions mask, if that is so. */
+  watchProblem(): string | undefined;
   /** Resolves once pi will neither retry nor compact, with what stands in a ghost's way. Rejects on abort. */
   settle(signal: AbortSignal): Promise<"busy" | "editor" | undefined>;
   callModel: CallProvider;

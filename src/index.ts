@@ -33,8 +33,6 @@ export default function suggester(pi: ExtensionAPI): void {
   hookGuidance(pi, { gate: () => loader.core?.guidance, restored: async () => (await loader.loaded())?.guidance });
 
   pi.on("agent_start", () => emit({ type: "agent_started" }));
-  // pi runs these hooks only where there is one. What they make of the request comes from `watchRequests`.
-  pi.on("before_provider_request", () => undefined);
   // Only later hosts have this event. Our types are the oldest host's.
   pi.on("before_provider_headers" as "agent_start", (event) =>
     emit({ type: "headers_sent", headers: (event as unknown as { headers: RequestHeaders }).headers }),

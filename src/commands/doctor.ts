@@ -13,7 +13,7 @@ import type { Session } from "../session/session.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import { releaseVersion } from "../store/version.ts";
 import type { Command } from "./command.ts";
-import { checkRole, HOOKS_ROW } from "./status-spend.ts";
+import { checkRole } from "./status-spend.ts";
 
 const verdict = (problem: string | undefined, fine = ""): string =>
   problem ? `PROBLEM: ${problem}` : `ok${fine && `: ${fine}`}`;
@@ -33,23 +33,27 @@ export const doctorCommand: Command = {
         `pi ${VERSION}, pi-suggester ${version}, Node ${process.versions.node}, ${process.platform} ${process.arch}`,
       ],
       ["Terminal", `${process.env.TERM ?? "TERM unset"}, ${columns}×${rows}`],
-      ["Editor", verdict(host.hasOtherSuggester() ? explainReason("rival") : host.editorProblem())],
+      [
+        "Editor",
+        verdict(host.hasOtherSuggester() ? explainReason("rival") : host.editorProblem(), "found, with its cursor"),
+      ],
       ["Suggester", roleVerdict("suggester", session, ctx)],
       ["Seeder", roleVerdict("seeder", session, ctx)],
       [
         "Project folder",
         verdict(
-          (await folderProblem(project.folder)) ?? session.storageProblem(),
+          await folderProblem(project.folder),
           project.isRepository ? "in a git repository" : "not in a repository",
         ),
       ],
       ["User folder", verdict(await folderProblem(project.userFolder))],
+      ["Storage", verdict(session.storageProblem(), "no read or write has failed")],
       ["Config", verdict(settings.problems().join(" "), `strategy ${settings.current().suggestion.strategy}`)],
       [
         "Chart",
         `${statePath(value)}, skip reason ${context.skipReason ?? "none"}, fallback ${context.attempt.fallback ?? "none"}`,
       ],
-      HOOKS_ROW,
+      ["Other extensions", hooksVerdict(session)],
       ["Guidance", session.guidance.status()],
       ["Own errors", verdict(journal.defects().join("; "), "none")],
     ];
@@ -60,10 +64,19 @@ export const doctorCommand: Command = {
   },
 };
 
+function hooksVerdict({ host, history: { sent } }: Session): string {
+  const problem = host.watchProblem();
+  if (problem) return verdict(`${problem}, so what their hooks mask cannot be seen`);
+  if (!sent) return "not known: their hooks have not been seen at work, as pi has made no request yet";
+  return sent.isChanged()
+    ? "ok: their hooks changed pi's last request. We quote it as changed, and send no unasked draft or ! line"
+    : "ok: their hooks changed no message of pi's last request";
+}
+
 function roleVerdict(role: Role, session: Session, ctx: ExtensionContext): string {
   const { problem, fine } = checkRole(role, session, ctx);
-  const isRefused = role === "suggester" && session.suggestion.snapshot().context.pacing.lastFailure === "auth";
-  return verdict(problem ?? (isRefused ? explainReason("auth") : undefined), fine);
+  const failure = role === "suggester" && session.suggestion.snapshot().context.pacing.lastFailure;
+  return verdict(problem ?? (failure ? explainReason(failure) : undefined), fine);
 }
 
 /** Writes nothing: a folder that is not there yet is judged by the one that would hold it. */

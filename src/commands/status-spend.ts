@@ -18,11 +18,6 @@ const PLAN_PROVIDERS = /^(?:zai|kimi-coding$|opencode-go$)|-plan\b/;
 /** These bill by the token even when signed in to a subscription, or sign in only to get a key. */
 const METERED_LOGINS = ["anthropic", "github-copilot", "openrouter", "radius"];
 
-export const HOOKS_ROW: Row = [
-  "Other extensions",
-  "what their payload and context hooks mask is masked in suggestion requests, and their header hooks reach requests to the conversation's model. pi runs no hook for a side request",
-];
-
 /** The model and the thinking level that is really sent. */
 export function describeModel(access: ModelAccess): string {
   if (access.blockedBy) return `none in use (${access.blockedBy.replace("_", " ")})`;

@@ -12,7 +12,7 @@ import type { Tint } from "./editor/choices.ts";
 import { type InstalledEditor, installEditor } from "./editor/install.ts";
 import { HeldKeys } from "./held-keys.ts";
 import { clientChoice, takeClientChoice } from "./rpc.ts";
-import { watchRequests } from "./sent-request.ts";
+import { RequestWatch } from "./sent-request.ts";
 
 /** pi paints its first frame before we load anything heavy. */
 const AFTER_FIRST_FRAME_MS = 60;
@@ -38,7 +38,7 @@ export class Loader {
   private running = Promise.resolve();
   private pendingCommands = 0;
   private queue: ((core: SessionCore) => void)[] = [];
-  private stopWatching: (() => void) | undefined;
+  private readonly requests: RequestWatch;
   private isClosed = false;
   private readonly preloaded = new Set<string>();
   private pausedUntil = 0;
@@ -47,6 +47,7 @@ export class Loader {
 
   constructor(pi: ExtensionAPI) {
     this.pi = pi;
+    this.requests = new RequestWatch(pi);
     // Only at launch. Later, this may be a session that another extension runs, which is never opened.
     if (process.stdin.isTTY && !process.stdin.isRaw) this.watchKeys();
   }
@@ -62,7 +63,7 @@ export class Loader {
 
   private startLoading(ctx: ExtensionContext, after?: Promise<void>): void {
     // Until the config has been read, an RPC session may yet turn out to want suggestions.
-    if (ctx.hasUI) this.stopWatching ??= watchRequests(ctx, this.emit);
+    if (ctx.hasUI) this.requests.start(ctx, this.emit);
     this.loading = Promise.resolve(after)
       .then(() => this.load(ctx))
       .catch((error: unknown) => {
@@ -190,7 +191,7 @@ export class Loader {
     await waitAtMost(COMMAND_GRACE_MS, this.running);
     this.isClosed = true;
     this.heldKeys.loaded();
-    this.stopWatching?.();
+    this.requests.stop();
     this.editor?.setLayer(undefined);
     // pi 1.x shares our modules with the next session, whose imports must not overlap these.
     const stopping = Promise.allSettled([this.loading, this.dispatch]).then(() => this.core?.stop());
@@ -202,7 +203,7 @@ export class Loader {
   }
 
   private async load(ctx: ExtensionContext): Promise<void> {
-    const { pi, editor } = this;
+    const { pi, editor, requests } = this;
     if (ctx.hasUI) {
       await sleep(AFTER_FIRST_FRAME_MS);
       await this.preload("./pi-host.ts");
@@ -212,11 +213,16 @@ export class Loader {
     const isSuggesting = editor !== undefined || (ctx.hasUI && (clientChoice() ?? (await this.isRpcConfigured())));
     if (this.isClosed) return;
     const systemPrompt = (): string => this.systemPrompt;
-    const host = createHost({ pi, ctx, editor, isSuggesting, systemPrompt, commandsDone: () => this.commandsDone() });
-    if (!isSuggesting) {
-      this.stopWatching?.();
-      this.stopWatching = undefined;
-    }
+    const host = createHost({
+      pi,
+      ctx,
+      editor,
+      requests,
+      isSuggesting,
+      systemPrompt,
+      commandsDone: () => this.commandsDone(),
+    });
+    if (!isSuggesting) this.requests.stop();
     const session = isSuggesting ? await (await import("../session/session.ts")).openSession(host) : undefined;
     const core = session ?? (await (await import("../session/core.ts")).openCore(host, { watch: false }));
     const layer = editor && (await import("./editor/ghost-layer.ts"));

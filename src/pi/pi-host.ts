@@ -10,6 +10,7 @@ import { conversationReader } from "./conversation.ts";
 import type { InstalledEditor } from "./editor/install.ts";
 import { branchEntries, HAS_AGENT_SETTLED } from "./entries.ts";
 import { SUGGESTIONS_CHANNEL } from "./rpc.ts";
+import type { RequestWatch } from "./sent-request.ts";
 import { waitOutOldHost } from "./settle.ts";
 
 interface Attachment {
@@ -17,13 +18,14 @@ interface Attachment {
   ctx: ExtensionContext;
   /** Absent outside the terminal UI. */
   editor: InstalledEditor | undefined;
+  requests: RequestWatch;
   isSuggesting: boolean;
   /** The prompt of the last run. pi 1.x reverts it when the run ends. */
   systemPrompt(): string;
   commandsDone(): Promise<void>;
 }
 
-export function createHost({ pi, ctx, editor, isSuggesting, systemPrompt, commandsDone }: Attachment): Host {
+export function createHost({ pi, ctx, editor, requests, isSuggesting, systemPrompt, commandsDone }: Attachment): Host {
   const { sessionManager, modelRegistry } = ctx;
   const branch: Host["branch"] = () => branchOf(branchEntries(ctx));
   // With no provider, pi holds a placeholder for a model.
@@ -65,6 +67,7 @@ export function createHost({ pi, ctx, editor, isSuggesting, systemPrompt, comman
         .length > 1,
     hasEditor: editor !== undefined,
     editorProblem: () => editor?.problem(),
+    watchProblem: () => requests.problem(),
     async settle(signal) {
       if (!HAS_AGENT_SETTLED) await waitOutOldHost(ctx, branch(), signal);
       await commandsDone();

@@ -1,33 +1,81 @@
-import { type ExtensionContext, ExtensionRunner } from "@mariozechner/pi-coding-agent";
+import { type ExtensionAPI, type ExtensionContext, ExtensionRunner } from "@mariozechner/pi-coding-agent";
 import { stringsIn } from "../conversation/messages.ts";
 import type { Emit } from "../events.ts";
 import { override } from "./override.ts";
 
+const WRAPPED = ["emitContext", "emitBeforeProviderRequest"] as const;
+
 /**
  * Tells what pi really sends. No hook can, since each extension sees only the work of those loaded before it, so this
- * wraps the two methods that run them all. It changes nothing. Returns the function that ends it.
+ * wraps the two methods that run them all. It changes nothing. pi's public hooks tell when a request has gone past it.
  */
-export function watchRequests({ sessionManager }: ExtensionContext, emit: Emit): () => void {
-  const { prototype } = ExtensionRunner;
-  const { emitContext, emitBeforeProviderRequest } = prototype;
-  // Another extension may run sessions of its own in this process.
-  const isOurs = (runner: ExtensionRunner): boolean => runner.createContext().sessionManager === sessionManager;
-  const restores = [
-    override(prototype, "emitContext", async function (this: ExtensionRunner, messages, ...rest) {
-      const sent = await emitContext.call(this, messages, ...rest);
-      quietly(() => isOurs(this) && emit({ type: "context_sent", given: [...messages], sent }));
-      return sent;
-    }),
-    override(prototype, "emitBeforeProviderRequest", async function (this: ExtensionRunner, payload, ...rest) {
-      const given = quietly(() => isOurs(this) && stringsIn(payload));
-      const sent = await emitBeforeProviderRequest.call(this, payload, ...rest);
-      quietly(() => given && emit({ type: "body_sent", given, sent }));
-      return sent;
-    }),
-  ];
-  return () => {
-    for (const restore of restores) restore();
-  };
+export class RequestWatch {
+  private restores: (() => void)[] | undefined;
+  /** The method that pi lacks, or did not call for its last request. */
+  private missed: (typeof WRAPPED)[number] | undefined;
+  private pending = { hasContext: false, missedBody: false };
+  private openBodies = 0;
+
+  constructor(pi: ExtensionAPI) {
+    // This also makes pi run its hooks for the body, which it does only where there is one.
+    pi.on("before_provider_request", () => {
+      this.pending.missedBody ||= this.openBodies === 0;
+    });
+    pi.on("message_end", ({ message }) => {
+      if (message.role !== "assistant") return;
+      const { hasContext, missedBody } = this.pending;
+      this.pending = { hasContext: false, missedBody: false };
+      // A reply that failed may have had no request.
+      const hasFailed = message.stopReason === "error" || message.stopReason === "aborted";
+      if (!this.restores?.length || (hasFailed && !hasContext)) return;
+      this.missed = hasContext ? (missedBody ? "emitBeforeProviderRequest" : undefined) : "emitContext";
+    });
+  }
+
+  /** Why we cannot see what other extensions mask, if that is so. */
+  problem(): string | undefined {
+    return this.missed && `pi's requests do not pass through ExtensionRunner.${this.missed}`;
+  }
+
+  start({ sessionManager }: ExtensionContext, emit: Emit): void {
+    if (this.restores) return;
+    this.restores = [];
+    this.missed = WRAPPED.find((name) => typeof ExtensionRunner?.prototype[name] !== "function");
+    if (this.missed) return;
+    const { prototype } = ExtensionRunner;
+    const { emitContext, emitBeforeProviderRequest } = prototype;
+    const watch = this;
+    // Another extension may run sessions of its own in this process.
+    const isOurs = (runner: ExtensionRunner): boolean => runner.createContext().sessionManager === sessionManager;
+    this.restores = [
+      override(prototype, "emitContext", async function (this: ExtensionRunner, messages, ...rest) {
+        const sent = await emitContext.call(this, messages, ...rest);
+        quietly(() => {
+          if (!isOurs(this)) return;
+          emit({ type: "context_sent", given: [...messages], sent: [...sent] });
+          watch.pending.hasContext = true;
+        });
+        return sent;
+      }),
+      override(prototype, "emitBeforeProviderRequest", async function (this: ExtensionRunner, payload, ...rest) {
+        const given = quietly(() => isOurs(this) && stringsIn(payload));
+        if (!given) return emitBeforeProviderRequest.call(this, payload, ...rest);
+        watch.openBodies++;
+        try {
+          const sent = await emitBeforeProviderRequest.call(this, payload, ...rest);
+          quietly(() => emit({ type: "body_sent", given, sent }));
+          return sent;
+        } finally {
+          watch.openBodies--;
+        }
+      }),
+    ];
+  }
+
+  stop(): void {
+    for (const restore of this.restores ?? []) restore();
+    this.restores = undefined;
+  }
 }
 
 /** Our failure must never reach the agent's request. */
