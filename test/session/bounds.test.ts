@@ -24,7 +24,10 @@ const step = fc.oneof(
   { weight: 8, arbitrary: fc.record({ act: fc.constant("turn"), word, guess: word }) },
   { weight: 2, arbitrary: fc.record({ act: fc.constantFrom("ask", "ask", "provider", "power") }) },
   { weight: 5, arbitrary: fc.record({ act: fc.constantFrom("shell", "privateShell", "extension", "draft") }) },
-  { weight: 1, arbitrary: fc.record({ act: fc.constant("forget"), word: fc.constantFrom(...WORDS, SHELL, EXTENSION) }) },
+  {
+    weight: 1,
+    arbitrary: fc.record({ act: fc.constant("forget"), word: fc.constantFrom(...WORDS, SHELL, EXTENSION) }),
+  },
 );
 const launch = fc.record({
   project: fc.constantFrom("one", "one", "two"),
@@ -79,7 +82,9 @@ it("shows, publishes, sends and stores a word of any source only where it may go
         await pi.session.project.forgotten.refresh();
         await sleep(5);
         const [published, empty] = [JSON.stringify(pi.published.at(-1) ?? ""), look("")];
-        const typing = ["fetch my ", "find the ", ...NAMES.map((name) => `fetch my ${name.slice(0, 4)}`)].map(look).join();
+        const typing = ["fetch my ", "find the ", ...NAMES.map((name) => `fetch my ${name.slice(0, 4)}`)]
+          .map(look)
+          .join();
         const [shell, privateShell] = ["!echo ", "!!echo "].map(look);
         const isGuessed = (word) => guessed.has(`${session} ${word}`);
         const ranHere = (word) => lines.some((each) => each.word === word && each.project === project);

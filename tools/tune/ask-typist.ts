@@ -46,7 +46,7 @@ function type(turn, { suggests, asks }) {
   const { prompt, completer } = turn;
   const first = suggests ? ask(turn, "") : { candidates: [] };
   const { shown: suggested } = choose({ checkCourse: false, minConfidence }, first.candidates);
-  const [offered, [lead]] = [suggested.map(({ text }) => text), suggested];
+  const offered = suggested.map(({ text }) => text);
   let guesses = first.candidates.filter(({ risk }) => risk !== "destructive").map(({ text }) => text);
   completer.startOver();
   completer.setCandidates(guesses);
@@ -83,7 +83,7 @@ function type(turn, { suggests, asks }) {
   const spent = (share) => made.reduce((sum, request, at) => sum + tokens(request, at, share), (first.chars ?? 0) / 4);
   return {
     ...{ exact: tallyOf(prompt, keys), loose: tallyOf(prompt, taken), isServed: usableAt !== undefined },
-    ...{ asks: made.length, tokens: spent(1), cachedTokens: spent(0.1), lead },
+    ...{ asks: made.length, tokens: spent(1), cachedTokens: spent(0.1) },
   };
 }
 

@@ -1,0 +1,131 @@
+import { existsSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { isAbsolute, relative, resolve, sep } from "node:path";
+import { isShellLine } from "../conversation/commands.ts";
+import { commandsIn, lineOf } from "../conversation/shell-words.ts";
+
+const PROMPT_WORD = /["'](?:[~.]*\/|[A-Za-z]:\\)[^"'\n]*["']|(?:\\ |[^\s`，。、])+/g;
+const PUNCTUATION = /^[(["'“]+|(?:['’]s)?[)\]"'”.,;:!?]*$/g;
+/** What follows a file's name to point into it: a line, a test or a heading. */
+const PLACE = /(?::\d[\d:-]*|::\S+|#[\w-]+)$/;
+/** Globs, variables, URLs, other machines, images with a tag, ranges of commits and options are not ours to look up. */
+const NO_PLAIN_PATH = /[*?{}[\]$`<>|^=@\\]|(?<!^[A-Za-z]):|\w\.\.|\.\.\.|^\/\/|^-|^~[^/]|^[+\d]*$/;
+const ROOTED = /^(?:[A-Za-z]:)?\/[^/]+(?=\/)/;
+const ANCHORED = /^(?:~|\.\.?)\//;
+/** The first part of `github.com/a/b.git` or `Node.js/Deno`. */
+const DOTTED_START = /^[^./]+\.[^/]+\//;
+const EXTENSION =
+  /\.(?:[cm]?[jt]sx?|jsonl?|jsonc|ya?ml|toml|ini|conf|lock|env|mdx?|rst|txt|log|csv|tsv|xml|html|s?css|vue|svelte|sql|sh|py|ipynb|go|rs|rb|java|kt|swift|cs|[ch](?:pp)?|php|exs?|lua|tf|patch|diff|pdf|png|jpe?g|gif|webp|svg|zip|tar|t?gz)$/;
+const TEMPORARY = /^(?:\/private)?\/(?:tmp|var\/tmp|var\/folders)\/.|\/AppData\/Local\/Temp\/./i;
+
+/** Each argument of these programs is a path, whatever it looks like. */
+const TAKES_PATHS = /^(?:cat|bat|less|more|head|tail|wc|ls|cd|cp|mv|diff|du|source|git (?:add|mv|blame)) /;
+/** An argument of these may look like a path, and be a package, a pattern, a branch or an image. */
+const TAKES_NAMES =
+  /^(?:npm|npx|pnpm|yarn|bun|[ef]?grep|rg|find|fd|gh|docker|podman|git (?:checkout|switch|branch|push|pull|fetch|merge|rebase|log|reset|worktree|grep)) /;
+/** The arguments of these are only text, or are on another machine. */
+const TAKES_TEXT = /^(?:echo|printf|ssh|(?:docker|podman|kubectl)(?: compose)? (?:exec|run)) /;
+const MAKES_ALL = /^(?:touch|mkdir|tee) /;
+const MAKES_LAST = /^(?:cp|mv|ln|rsync|git (?:mv|clone)) /;
+const BEFORE_OUTPUT = /^(?:[\d&]?>+&?|-o|--out[\w-]*)$/;
+
+/** Finds the paths in a text that are of no use any more. It remembers nothing, and looks up only what reads as a path. */
+export class GonePaths {
+  private readonly cwd: string;
+
+  constructor(cwd: string) {
+    this.cwd = cwd;
+  }
+
+  /** Whether a `!` line or a prompt, from the word that holds offset `from` on, names a missing or temporary path. */
+  namesGonePath(text: string, from: number): boolean {
+    return isShellLine(text) ? this.isInLine(text, from) : this.isInPrompt(text, from);
+  }
+
+  /** A bare name in a prompt may mean a file in any folder, so it counts only as an `@` mention. */
+  private isInPrompt(prompt: string, from: number): boolean {
+    return [...prompt.matchAll(PROMPT_WORD)].some(({ 0: word, index }) => {
+      if (index + word.length <= from) return false;
+      const bare = word.replace(PUNCTUATION, "");
+      const path = pathIn(bare.replace(/^@/, ""));
+      if (path === undefined) return false;
+      const isMention = bare.startsWith("@") && EXTENSION.test(path);
+      const isPath = isMention || isClearPath(path) || (!bare.startsWith("@") && isBelowFolder(path, this.cwd));
+      return isPath && this.isGone(path, this.cwd);
+    });
+  }
+
+  private isInLine(line: string, from: number): boolean {
+    let folder = this.cwd;
+    /** What the line itself writes need not exist yet. */
+    const made: string[] = [];
+    for (const command of commandsIn(line)) {
+      const { words } = command;
+      const typed = lineOf(command);
+      for (const [at, { text, end }] of words.entries()) {
+        const [, option, value = text] = /^(--[\w-]+)=(.*)/.exec(text) ?? [];
+        const path = pathIn(value.replace(/["']/g, ""));
+        if (path === undefined || (at > 0 && TAKES_TEXT.test(typed) && !words[at - 1]?.text.includes(">"))) continue;
+        const isArgument = at > (typed.startsWith("git ") ? 1 : 0);
+        const before = option ?? words[at - 1]?.text ?? "";
+        const isMade = MAKES_ALL.test(typed) || (MAKES_LAST.test(typed) && at === words.length - 1);
+        const whole = locate(path, folder);
+        if (BEFORE_OUTPUT.test(before) || (isArgument && isMade)) made.push(whole);
+        if (end <= from || made.some((each) => isWithin(whole, each))) continue;
+        const mayBeName = TAKES_NAMES.test(typed);
+        const isPath =
+          (isArgument && !option && TAKES_PATHS.test(typed)) ||
+          (!path.includes(" ") &&
+            (isClearPath(path) || (!mayBeName && (isBelowFolder(path, folder) || isFileName(path)))));
+        if (isPath && this.isGone(path, folder)) return true;
+      }
+      if (words[0]?.text !== "cd") continue;
+      const target = pathIn(words[1]?.text.replace(/["']/g, "") ?? "");
+      // After `cd "$dir"`, nothing says where the rest of the line runs.
+      if (target === undefined) return false;
+      folder = locate(target, folder);
+    }
+    return false;
+  }
+
+  private isGone(path: string, folder: string): boolean {
+    const whole = locate(path, folder);
+    const isTemporary = isAbsolute(path) && (TEMPORARY.test(path) || isWithin(resolve(whole, ".."), tmpdir()));
+    // The project itself may be in a temporary folder.
+    return (isTemporary && !isWithin(whole, this.cwd)) || !existsSync(whole);
+  }
+}
+
+/** The path that a word would name, with forward slashes. */
+function pathIn(word: string): string | undefined {
+  const path = word.replaceAll("\\ ", " ").replaceAll(sep, "/").replace(PLACE, "");
+  return NO_PLAIN_PATH.test(path) ? undefined : path;
+}
+
+/** A route such as `/api/users` is told from a path by its first folder, which does not exist. */
+function isClearPath(path: string): boolean {
+  const root = ROOTED.exec(path)?.[0];
+  if (root) return TEMPORARY.test(path) || existsSync(root);
+  return ANCHORED.test(path) || (path.indexOf("/") > 0 && EXTENSION.test(path) && !DOTTED_START.test(path));
+}
+
+function isBelowFolder(path: string, folder: string): boolean {
+  const slash = path.indexOf("/");
+  return slash > 0 && existsSync(resolve(folder, path.slice(0, slash)));
+}
+
+function isFileName(path: string): boolean {
+  return !path.includes("/") && EXTENSION.test(path) && !/^[A-Z]\w*\.js$/.test(path);
+}
+
+function locate(path: string, folder: string): string {
+  return resolve(
+    folder,
+    path.replace(/^~(?=\/|$)/, () => homedir()),
+  );
+}
+
+function isWithin(path: string, folder: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
