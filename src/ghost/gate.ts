@@ -4,6 +4,7 @@ import type { Ghost, Mark, Proposal } from "../proposal.ts";
 import type { CheckedText } from "../safety/checked.ts";
 import { everydayStep, proposalOf, repeatsMarked, riskAfter } from "../safety/risk.ts";
 import type { Project } from "../store/project.ts";
+import type { GonePaths } from "./gone-paths.ts";
 
 /** How much of a long draft is judged with its ghost. */
 const CONTEXT_CHARS = 200;
@@ -11,6 +12,7 @@ const MAX_FLAGGED = 200;
 
 export interface GateFacts {
   project: Pick<Project, "mainRoot" | "forgotten">;
+  paths: Pick<GonePaths, "namesGonePath">;
   /** The agent's last message. */
   reply(): string;
 }
@@ -20,6 +22,7 @@ interface Verdict {
   text: CheckedText | undefined;
   risk: Risk;
   step: ReturnType<typeof everydayStep>;
+  namesGonePath?: boolean;
 }
 
 /** The one way from a source to the screen, to other extensions and to an RPC client. */
@@ -47,7 +50,7 @@ export class OfferGate {
       const prompt = proposal.prompt.trimEnd();
       if (ghosts.has(prompt) || !prompt.startsWith(draft) || prompt === draft) continue;
       const verdict = this.verdictOn(draft, prompt);
-      if (!verdict.text || !this.mayOffer(draft, proposal)) continue;
+      if (!verdict.text || !this.mayOffer(draft, proposal, verdict)) continue;
 
       // The model judges its own lines afresh: a "yes" that was risky once need not be now.
       const isFlagged = repeatsMarked(prompt, proposal.author === "model" ? flaggedNow : this.flagged);
@@ -70,12 +73,23 @@ export class OfferGate {
     this.ids.clear();
   }
 
-  private mayOffer(draft: string, { prompt, author, project, precedent }: Proposal): boolean {
+  private mayOffer(draft: string, { prompt, author, project, precedent }: Proposal, verdict: Verdict): boolean {
     const isOwnWords = author === "user" || author === "routine";
     if (precedent === false) return false;
     if (isShellLine(prompt) && (author !== "user" || draft === "")) return false;
     if (draft === "" && (isOwnWords || author === "predictor") && project !== this.facts.project.mainRoot) return false;
-    return true;
+    // What is written for this turn may name a file that is yet to be made. What comes from the past may not.
+    if (!isOwnWords && author !== "predictor") return true;
+    verdict.namesGonePath ??=
+      author === "predictor"
+        ? this.facts.paths.namesGonePath(this.withoutWordsOfReply(prompt), draft.length)
+        : this.facts.paths.namesGonePath(prompt, 0);
+    return !verdict.namesGonePath;
+  }
+
+  /** The user may answer about a file that the agent has just named, whether or not it exists. */
+  private withoutWordsOfReply(prompt: string): string {
+    return prompt.replace(/[\w./-]*\w/g, (word) => (this.agent.reply.includes(word) ? " ".repeat(word.length) : word));
   }
 
   private verdictOn(draft: string, prompt: string): Verdict {

@@ -7,6 +7,7 @@ import type { Timer } from "../store/scheduler.ts";
 import type { Suggestion } from "../suggestion/index.ts";
 import { nextWord, withCaseRepaired } from "./accept.ts";
 import { isHeldBack, OfferGate } from "./gate.ts";
+import { GonePaths } from "./gone-paths.ts";
 import { Publisher } from "./publisher.ts";
 import type { Choices, GhostAction, GhostState, KeyPress } from "./state.ts";
 import { onRepeat, reduce, seenAfter } from "./state.ts";
@@ -38,7 +39,7 @@ export class Ghosts implements Feature {
     this.sources = sources;
     const stored = journal.ledger().offers.flatMap(({ candidates }) => candidates);
     this.gate = new OfferGate(
-      { project, reply: () => sources.completion.lastReply },
+      { project, paths: new GonePaths(host.cwd), reply: () => sources.completion.lastReply },
       stored.filter(({ isFlagged }) => isFlagged).map(({ text }) => text),
     );
     this.publisher = new Publisher(context, () => this.offered(""));

@@ -1,3 +1,4 @@
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { scratch } from "../journal/scratch.ts";
@@ -84,6 +85,23 @@ it("a suggestion that Down revealed is still held back after a resume, and a mar
   expect(screen(pi)).not.toContain("rotate");
   pi.press(DOWN);
   expect(screen(pi)).toContain("‹unlikely · careful");
+});
+
+it("an earlier prompt is not offered once its file has gone", async () => {
+  const { root } = scratch();
+  const pi = await open(root);
+  mkdirSync(join(root, "project/notes"));
+  writeFileSync(join(root, "project/notes/plan.md"), "");
+  for (let times = 0; times < 3; times++) await turn(pi, "Done.", "none", "please review notes/plan.md again");
+  const listed = async () => {
+    for (const key of "\x15please rev") pi.press(key);
+    screen(pi);
+    pi.press(DOWN);
+    return screen(pi);
+  };
+  await vi.waitFor(async () => expect(await listed()).toContain("notes/plan.md"));
+  renameSync(join(root, "project/notes/plan.md"), join(root, "project/notes/done.md"));
+  expect(await listed()).not.toContain("plan.md");
 });
 
 it("what finishes a draft is never published", async () => {
