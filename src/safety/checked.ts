@@ -28,7 +28,13 @@ export function check(text: string, forgotten: Forgetting, options: CheckOptions
   return passes ? (text as CheckedText) : undefined;
 }
 
+/** The text with a mask for each secret, and a gap for each word that is forgotten. */
+export function clean(text: string, forgotten: Forgetting): CheckedText {
+  return forgotten.mask(redact(plainText(text))) as CheckedText;
+}
+
 /** A part of a checked text needs no second check. */
 export function sliceChecked(text: CheckedText, start: number, end?: number): CheckedText {
-  return text.slice(start, end) as CheckedText;
+  // In V8 a slice keeps the whole string alive, and a copy does not.
+  return structuredClone(text.slice(start, end)) as CheckedText;
 }

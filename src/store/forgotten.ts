@@ -1,5 +1,5 @@
 import { unwatchFile, watchFile } from "node:fs";
-import { type CheckedText, type CheckOptions, check } from "../safety/checked.ts";
+import { type CheckedText, type CheckOptions, check, clean } from "../safety/checked.ts";
 import { GAP, oneLine } from "../safety/text.ts";
 import { createQueue } from "./async.ts";
 import { type Hash, HashSearch, hashOf } from "./hash-search.ts";
@@ -89,6 +89,11 @@ export class Forgotten {
   /** The text, if it is plain and holds no secret and nothing forgotten. Newlines and tabs count as plain. */
   check(text: string, options?: CheckOptions): CheckedText | undefined {
     return check(text, this, options);
+  }
+
+  /** The text, made fit to send or to store. */
+  clean(text: string): CheckedText {
+    return clean(text, this);
   }
 
   isIn(text: string): boolean {
