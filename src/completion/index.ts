@@ -103,7 +103,7 @@ export class Completion implements Feature {
   /** What could follow the draft, the likeliest first. Without `isList`, only what is worth a ghost. */
   proposals(draft: string, { isList = false } = {}): Proposal[] {
     if (isShellLine(draft)) {
-      const lines = this.shell.after(draft, this.audience());
+      const lines = this.shell.after(draft);
       return lines.map((rest) => ({ prompt: draft + rest, source: "local", author: "user" }));
     }
     const ghost = isList ? undefined : this.completer.complete(draft);

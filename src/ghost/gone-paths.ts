@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { tmpdir } from "node:os";
+import { isAbsolute, resolve, sep } from "node:path";
 import { isShellLine } from "../conversation/commands.ts";
 import { commandsIn, lineOf } from "../conversation/shell-words.ts";
+import { inside } from "../seed/repository.ts";
+import { expandHome } from "../store/user-folder.ts";
 
 const PROMPT_WORD = /["'](?:[~.]*\/|[A-Za-z]:\\)[^"'\n]*["']|(?:\\ |[^\s`，。、])+/g;
 const PUNCTUATION = /^[(["'“]+|(?:['’]s)?[)\]"'”.,;:!?]*$/g;
@@ -119,13 +121,9 @@ function isFileName(path: string): boolean {
 }
 
 function locate(path: string, folder: string): string {
-  return resolve(
-    folder,
-    path.replace(/^~(?=\/|$)/, () => homedir()),
-  );
+  return resolve(folder, expandHome(path));
 }
 
 function isWithin(path: string, folder: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+  return inside(folder, path) !== undefined;
 }

@@ -9,9 +9,8 @@ const LIMITS = { files: 50, fileBytes: 4 * 2 ** 20, lineBytes: 256 * 1024 };
 export interface PastShellRun {
   command: string;
   timestamp: unknown;
-  exitCode?: unknown;
+  exitCode?: number;
   excludeFromContext?: unknown;
-  session: string;
 }
 
 /** The `!` lines at the ends of session files, oldest first. They are read when first wanted, and we store none. */
@@ -32,7 +31,7 @@ export async function readShellRuns(
             ? message
             : ({} as Fields);
           if (role === "bashExecution" && typeof command === "string")
-            runs.push({ command, timestamp, exitCode, excludeFromContext, session: file });
+            runs.push({ command, timestamp, exitCode: Number(exitCode) || undefined, excludeFromContext });
           await pause();
         }
       }

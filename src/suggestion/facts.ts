@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import type { Api, AssistantMessage, Model } from "@mariozechner/pi-ai";
-import type { TranscriptFacts, TurnFacts } from "../../machines/suggestion-types.ts";
+import { type Api, type AssistantMessage, isContextOverflow, type Model } from "@mariozechner/pi-ai";
+import type { Candidate, TranscriptFacts, TurnFacts } from "../../machines/suggestion-types.ts";
 import type { Config } from "../config/schema.ts";
 import { type Branch, type Digest, digestOf, editsOf, wasCutShort } from "../conversation/digest.ts";
 import type { Conversation } from "../host.ts";
@@ -49,12 +49,18 @@ export function factsOf(turn: FinishedTurn, hostObstacle?: TurnFacts["obstacle"]
     obstacle:
       access.blockedBy === "off" || access.blockedBy === "rival" ? access.blockedBy : (obstacle ?? access.blockedBy),
     model: model && modelName(model),
-    resume: suggestion.fastPathContinueOnError && wasCutShort(digest) ? resumeCandidates(digest) : undefined,
+    resume: suggestion.fastPathContinueOnError && wasCutShort(digest) ? waysOn(turn) : undefined,
     minConfidence: suggestion.minConfidence,
     work: suggestion.courseCorrection ? { toolCalls: digest.tools.length, edits: editsOf(digest).length } : undefined,
     contextTokens: measuresContext ? [tokens, suggestion.compactAtTokens] : undefined,
     transcript: model && suggestion.strategy === "transcript-cache" ? transcriptFacts(turn, model) : undefined,
   };
+}
+
+/** A prompt that was too long would fail again, until the conversation has been compacted. */
+function waysOn({ branch, digest }: FinishedTurn): Candidate[] {
+  const isTooLong = digest.last !== undefined && isContextOverflow(digest.last) && !branch.compactedSinceLeaf;
+  return isTooLong ? [{ text: "/compact", kind: "compaction", risk: "ordinary" }] : resumeCandidates(digest);
 }
 
 /** What the request behind a reply sent, cached or not. */

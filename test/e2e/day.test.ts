@@ -13,7 +13,7 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.turn("add a sum");
     await pi.waitForGhost("commit this");
     await pi.submit("!sh check.sh");
-    await pi.waitForGhost("fix the `sh check.sh` failure in test/sum.test.js");
+    await pi.waitForGhost("fix this failure");
     expect(ws.provider.requests("suggestion")).toHaveLength(1);
     pi.type(ASK);
     await pi.waitForGhost("fix the sum");
@@ -30,7 +30,7 @@ describe.each(hosts)("on the $name host", (host) => {
     expect(ws.provider.requests("suggestion")[2].raw).not.toContain("private");
   });
 
-  test("a ! line is completed from earlier ones and the agent's, without secrets, dangers or what was typed while off", async () => {
+  test("a ! line is completed whole from the user's own, without secrets or what was typed while off", async () => {
     const ws = await workspace(host);
     const run = async (pi, line, n) => {
       await pi.submit(`!${line}; echo ran$((${n}))`);
@@ -39,20 +39,15 @@ describe.each(hosts)("on the $name host", (host) => {
     const first = await ws.start(TALL);
     await first.turn("hello");
     await first.waitForGhost("run the tests");
-    for (const [n, line] of [
-      "echo build everything",
-      "echo login with swordfishcanary",
-      "echo clean && rm -rf out",
-    ].entries())
-      await run(first, line, n);
+    for (const [n, line] of ["echo build everything", "echo down pgadmin"].entries()) await run(first, line, n);
     await run(first, "!echo private notes", 5);
-    await run(first, "echo open with correct-horse-battery", 6);
+    await run(first, "echo open --password=Shellcanary19", 6);
     await command(first, "/suggester off", "is off");
     await run(first, "echo while it was off", 9);
     await command(first, "/suggester on", "is on");
     await first.quit();
 
-    const calls = ["echo check the types", "echo token sk-abcdEFGH1234abcdEFGH1234"];
+    const calls = ["echo check the types"];
     ws.provider.next("agent", { toolCalls: calls.map((line) => ({ name: "bash", arguments: { command: line } })) });
     const pi = await ws.start(TALL);
     await pi.turn("check it");
@@ -65,18 +60,15 @@ describe.each(hosts)("on the $name host", (host) => {
       await pi.waitForTyped(draft);
       return pi.editor().ghost;
     };
-    expect(await ghostAfter("!echo ch")).toBe("eck the types");
-    expect(await ghostAfter("!echo lo")).toBe("gin with");
-    expect(await ghostAfter("!echo op")).toBe("en with");
+    expect(await ghostAfter("!echo do")).toBe("wn pgadmin; echo ran$((1))");
     expect([await ghostAfter("!echo pr"), await ghostAfter("!!echo pr")]).toEqual([
       "",
       expect.stringMatching(/^ivate/),
     ]);
-    expect(await ghostAfter("!echo cl")).toBe("ean &&");
-    expect([await ghostAfter("!echo to"), await ghostAfter("!echo wh")]).toEqual(["", ""]);
+    for (const draft of ["!echo ch", "!echo op", "!echo wh"]) expect(await ghostAfter(draft), draft).toBe("");
   });
 
-  test("the routine is offered in a new session and with the budget spent, and Down reaches it", async () => {
+  test("the usual first prompt is offered with the budget spent, and nothing of the kind after it", async () => {
     const ws = await workspace(host, { config: { budget: { sessionUsd: 0 } } });
     for (const n of [1, 2, 3]) {
       const day = [
@@ -88,16 +80,23 @@ describe.each(hosts)("on the $name host", (host) => {
     }
     const pi = await ws.start(TALL);
     await pi.waitForGhost("what is open");
-    await command(pi, "/suggester why", "because you often send it at this point");
-    ws.provider.next("agent", "Committed.", "It reads characters.");
+    await command(pi, "/suggester why", "because you usually start this project's sessions with it");
+    ws.provider.next("agent", "Committed.");
     await pi.turn("commit the lexer");
-    await pi.waitFor(/push it +‹suggested · push/);
-    await pi.turn("explain the lexer");
     await command(pi, "/suggester", "No suggestion");
-    expect(pi.editor().ghost).toBe("");
     await pi.press("down");
-    await pi.waitForGhost("push it");
-    await pi.waitFor("what is open\n");
+    pi.type("x");
+    await pi.waitForTyped("x");
+    expect(pi.output).not.toContain("push it");
+    expect(ws.provider.requests("suggestion")).toEqual([]);
+  });
+
+  test("a prompt that is too long gets /compact, and no retry", async () => {
+    const ws = await workspace(host, { settings: { compaction: { enabled: false } } });
+    ws.provider.next("agent", { status: 400, text: "prompt is too long: 213462 tokens > 200000 maximum" });
+    const pi = await ws.start(TALL);
+    await pi.turn("read it all");
+    await pi.waitForGhost("/compact");
     expect(ws.provider.requests("suggestion")).toEqual([]);
   });
 
