@@ -12,7 +12,7 @@ const MAX_KEPT = { lines: 500, secrets: 20 };
 
 interface Known {
   /** The best first. A private one was a `!!` line, which must not turn into a `!` line. */
-  commands: { command: string; isPrivate: boolean }[];
+  commands: { command: string; isPrivate: boolean; time: number }[];
   secrets: string[];
 }
 
@@ -46,12 +46,11 @@ export class ShellCompleter {
       .filter(
         ({ command, isPrivate }) => typed !== "" && command.startsWith(typed) && (!isPrivate || /^\s*!!/.test(draft)),
       )
+      .filter(({ command, time }) => !this.context.project.forgotten.isIn(command, time))
       .map(({ command }) => command);
     const ghosts = [...new Set(matches)]
       .slice(0, MAX_MATCHES)
-      .filter(
-        (command) => redact(command, { known: secrets }) === command && !this.context.project.forgotten.isIn(command),
-      )
+      .filter((command) => redact(command, { known: secrets }) === command)
       .map((command) => command.slice(typed.length))
       .filter((ghost) => ghost.length > 1);
     this.last = { draft, ghosts };
@@ -76,7 +75,12 @@ export class ShellCompleter {
       .slice(-MAX_KEPT.lines);
     return {
       commands: runs
-        .map((run) => ({ command: run.command.trim(), isPrivate: run.excludeFromContext === true, rank: rankOf(run) }))
+        .map((run) => ({
+          command: run.command.trim(),
+          isPrivate: run.excludeFromContext === true,
+          rank: rankOf(run),
+          time: Number(run.timestamp),
+        }))
         .reverse()
         .sort((a, b) => a.rank - b.rank),
       secrets: [

@@ -101,3 +101,8 @@ function textAfter(closingTag: string, text: string): string {
   const at = text.lastIndexOf(closingTag);
   return at < 0 ? "" : text.slice(at + closingTag.length).trim();
 }
+
+/** When a message was written. One that does not say counts as old. */
+export function timeOf(message: object | undefined): number {
+  return message && "timestamp" in message ? Number(message.timestamp) : 0;
+}

@@ -2,7 +2,7 @@ import type { UserMessage } from "@mariozechner/pi-ai";
 import type { Forgotten } from "../store/forgotten.ts";
 import type { Branch } from "./digest.ts";
 import type { BranchMessage, WithheldReason } from "./messages.ts";
-import { mapText } from "./messages.ts";
+import { mapText, timeOf } from "./messages.ts";
 import type { SentContext } from "./sent-context.ts";
 
 /** All that decides what a request may hold of the conversation. */
@@ -34,6 +34,11 @@ export function visibleBranch(branch: Branch, { provider, sent, withheld, forgot
   const lastAnswered = exchanges.findLastIndex(isAnswered);
   const lastReply = branch.messages.findLastIndex(({ role }) => role === "assistant");
   let prompts = 0;
+  if (branch.compaction) {
+    // A summary repeats what was said from the first message on.
+    const summary = forgotten.mask(branch.compaction.summary, timeOf(branch.messages[0]));
+    visible.compaction = { ...branch.compaction, summary };
+  }
 
   for (const [place, exchange] of exchanges.entries()) {
     const reason = withheld.reasonFor(exchange.prompt?.timestamp);
@@ -50,7 +55,9 @@ export function visibleBranch(branch: Branch, { provider, sent, withheld, forgot
       const seen = version === null ? mapText(message, () => "") : edited === message ? (version ?? message) : edited;
       // Most of a conversation is old tool output, which no summary quotes.
       const isQuoted = message.role !== "toolResult" || exchange === exchanges.at(-1);
-      const kept = mapText(seen, (text) => (isHidden || isUnsent ? "" : isQuoted ? forgotten.mask(text) : text));
+      const kept = mapText(seen, (text) =>
+        isHidden || isUnsent ? "" : isQuoted ? forgotten.mask(text, timeOf(message)) : text,
+      );
       if (kept !== seen) visible.change = "withheld";
       else if (seen !== message && visible.change === "none") visible.change = "masked";
       if (message.role === "user" && kept === message && isAnswered(exchanges[place - 1]))

@@ -135,8 +135,10 @@ export async function editIndexes(
 
 /** Adds a prompt to its file, less what is forgotten. */
 export function addPrompt(file: IndexedFile, prompt: IndexedPrompt, forgotten: Forgotten): void {
-  if (forgotten.isIn(prompt.text)) file.hasForgotten = true;
-  else file.prompts.push({ ...prompt, reply: file.hasForgotten ? "" : forgotten.mask(prompt.reply) });
+  // The reply was written some time after the prompt before it.
+  const repliedAt = file.prompts.at(-1)?.time ?? 0;
+  if (forgotten.isIn(prompt.text, prompt.time)) file.hasForgotten = true;
+  else file.prompts.push({ ...prompt, reply: file.hasForgotten ? "" : forgotten.mask(prompt.reply, repliedAt) });
 }
 
 /** Takes out what has been forgotten since the index was written. True when anything had been. */

@@ -94,7 +94,7 @@ export class PastSessions {
     // The session may have been deleted since.
     const scan = await scanSession(last.file, last.offset, take, createPause()).catch(() => undefined);
     const reply = scan?.replyProvider === provider && !isWithheld ? filter.reply(scan.reply, LAST_REPLY_LENGTH) : "";
-    return scan && { prompt: prompt.text, reply: this.deps.project.forgotten.mask(reply) };
+    return scan && { prompt: prompt.text, reply: this.deps.project.forgotten.mask(reply, prompt.time) };
   }
 
   /** The learned prompts that contain a text, in every profile and whatever the scope. A fork's copy counts once. */

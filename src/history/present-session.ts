@@ -43,14 +43,15 @@ export class PresentSession {
       const text =
         before.get(key) ?? this.filter.prompt(typedText(message), digest.cues[userMessages.length - 1 - at] ?? "");
       this.filtered.set(key, text);
-      return text && this.wasTyped(message) && !isOff(message) && !forgotten.isIn(text) ? text : [];
+      return text && this.wasTyped(message) && !isOff(message) && !forgotten.isIn(text, message.timestamp) ? text : [];
     });
     const { known } = this.filter;
+    const since = userMessages.at(-1)?.timestamp ?? 0;
     const reply = known.length > 0 ? redactedEnd(digest.reply, REPLY_CHARS, { known }) : digest.reply;
     return {
       prompts: typed,
-      reply: isOff(userMessages.at(-1)) ? "" : forgotten.mask(reply),
-      files: files.filter((path) => !forgotten.isIn(path)),
+      reply: isOff(userMessages.at(-1)) ? "" : forgotten.mask(reply, since),
+      files: files.filter((path) => !forgotten.isIn(path, since)),
     };
   }
 
@@ -60,8 +61,9 @@ export class PresentSession {
     const reply = earlier[at] as AssistantMessage | undefined;
     const answered = earlier.slice(0, at).findLast((each) => each.role === "user");
     const prompt = this.filter.exchange(typedText(message), textOf(reply ?? {}), Date.now());
+    const said = this.forgotten.mask(prompt.reply, reply?.timestamp);
     // The reply is quoted along with the prompt.
     const keepsReply = reply?.provider === provider && !this.withheld.reasonFor(answered?.timestamp);
-    return { ...prompt, reply: keepsReply ? prompt.reply : "", provider, sentAt: message.timestamp, isOwn: true };
+    return { ...prompt, reply: keepsReply ? said : "", provider, sentAt: message.timestamp, isOwn: true };
   }
 }

@@ -86,7 +86,7 @@ const REASONS: Record<SkipReason, Wording> = {
   },
   abstained: { says: "the model had no suggestion. /suggester instruction set can guide it" },
   filtered: {
-    says: "the model's reply held nothing that a user would type. /suggester model set suggester tries another model",
+    says: "the reply held only forgotten text, or nothing that a user would type. /suggester why shows the rest",
   },
   low_confidence: {
     says: "the model's best guess was too unlikely. Down shows it, and /suggester config set suggestion.minConfidence lowers the bar",

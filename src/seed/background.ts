@@ -41,7 +41,8 @@ export function backgroundOf(seed: Seed, maxChars: number): string {
 
 /** The seed without each sentence and item that holds forgotten text. */
 export function withoutForgotten(seed: Seed, forgotten: Forgotten): Seed {
-  const holds = (value: unknown): boolean => typeof value === "string" && forgotten.isIn(value);
+  const time = Date.parse(seed.generatedAt) || 0;
+  const holds = (value: unknown): boolean => typeof value === "string" && forgotten.isIn(value, time);
   const kept = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.filter((item) => !holds(item)).map(kept);
     if (isObject(value)) {

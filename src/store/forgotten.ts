@@ -12,11 +12,13 @@ const MAX_BYTES = 16 * 1024 * 1024;
 const POLL_MS = 200;
 /** More than the prompts and replies of a very long session. */
 const MAX_CLEARED_CHARS = 8_000_000;
+/** The time of new text, which is later than any row whatever the clock says. */
+const NOW = Number.POSITIVE_INFINITY;
 
 /** A row keeps a short hash of the text, never the text. */
 interface Row extends Hash {
   v: 1 | 2;
-  /** Only tells one row from another: the order is the file's. */
+  /** A row of version 1 covers only text from up to this time. The order of rows is the file's. */
   at: number;
   /** `text`: all that holds it. `prompt`: what is exactly this. `retyped`: undoes a `prompt`. */
   kind: "text" | "prompt" | "retyped";
@@ -36,7 +38,8 @@ export class Forgotten {
   private texts = new HashSearch([]);
   /** Texts that hold nothing forgotten. Each turn asks about the whole conversation again. */
   private cleared = { texts: new Set<string>(), chars: 0 };
-  private prompts = new Set<string>();
+  /** By kind and hash, the time up to which text is forgotten. */
+  private until = new Map<string, number>();
   private hasV1 = false;
   private readSize = 0;
   private onChange: (() => void) | undefined;
@@ -82,7 +85,7 @@ export class Forgotten {
 
   /** As in a shell, a prompt that was taken out of the history comes back when it is sent again. */
   async retyped(prompt: string): Promise<void> {
-    const hashes = this.promptHashes(this.spellingsOf(prompt));
+    const hashes = this.promptHashes(this.spellingsOf(prompt), NOW);
     if (hashes.length > 0) await this.append(hashes.map((hash) => ({ kind: "retyped", ...hash })));
   }
 
@@ -96,11 +99,13 @@ export class Forgotten {
     return clean(text, this);
   }
 
-  isIn(text: string): boolean {
+  /** `time` is when the text was written. Whoever reads text from a session's file must give it. */
+  isIn(text: string, time = NOW): boolean {
     if (this.revision === "" || this.cleared.texts.has(text)) return false;
     const lines = this.spellingsOf(text);
-    if (this.promptHashes(lines).length > 0) return true;
-    if ([...new Set(lines)].some((line) => this.texts.spansIn(line).length > 0)) return true;
+    const isCovered = (at: number): boolean =>
+      this.promptHashes(lines, at).length > 0 || [...new Set(lines)].some((line) => this.spansIn(line, at).length > 0);
+    if (isCovered(0)) return isCovered(time);
     if (this.cleared.chars > MAX_CLEARED_CHARS) this.cleared = { texts: new Set(), chars: 0 };
     this.cleared.texts.add(text);
     this.cleared.chars += text.length;
@@ -108,14 +113,14 @@ export class Forgotten {
   }
 
   /** The text with a gap for each word that has a part in something forgotten. */
-  mask(text: string): string {
-    if (!this.isIn(text)) return text;
+  mask(text: string, time = NOW): string {
+    if (!this.isIn(text, time)) return text;
     const words = text.split(/(?<=\s)(?=\S)/);
     const spelled = words.map((word) => this.spellingsOf(word));
     const masked = [...words];
     for (const way of spelled[0]?.keys() ?? []) {
       const parts = spelled.map((each) => each[way] ?? "");
-      const spans = this.texts.spansIn(parts.filter(Boolean).join(" "));
+      const spans = this.spansIn(parts.filter(Boolean).join(" "), time);
       let end = -1;
       for (const [at, part] of parts.entries()) {
         const start = end + 1;
@@ -123,7 +128,7 @@ export class Forgotten {
         if (spans.some(({ from, to }) => from < end && start < to)) masked[at] = words[at]?.replace(/\S+/, GAP) ?? "";
       }
     }
-    return this.isIn(masked.join("")) ? "" : masked.join("");
+    return this.isIn(masked.join(""), time) ? "" : masked.join("");
   }
 
   private spellingsOf(text: string): string[] {
@@ -131,8 +136,18 @@ export class Forgotten {
   }
 
   /** Those by which a text is a forgotten prompt. Another accent makes it another prompt. */
-  private promptHashes([exact = "", _unaccented, v1 = exact]: string[]): Hash[] {
-    return [...new Set([exact, v1])].map(hashOf).filter((hash) => this.prompts.has(keyOf(hash)));
+  private promptHashes([exact = "", _unaccented, v1 = exact]: string[], time: number): Hash[] {
+    return [...new Set([exact, v1])].map(hashOf).filter((hash) => this.covers("prompt", hash, time));
+  }
+
+  private spansIn(line: string, time: number): { from: number; to: number }[] {
+    return this.texts.spansIn(line).filter(({ from, to }) => this.covers("text", hashOf(line.slice(from, to)), time));
+  }
+
+  private covers(kind: Row["kind"], hash: Hash, time: number): boolean {
+    const until = this.until.get(keyOf(kind, hash));
+    // A time that is no number counts as early.
+    return until !== undefined && !(time > until);
   }
 
   private async append(entries: Omit<Row, "v" | "at">[]): Promise<void> {
@@ -146,15 +161,16 @@ export class Forgotten {
     this.texts = new HashSearch(rows.filter(({ kind }) => kind === "text"));
     this.cleared = { texts: new Set(), chars: 0 };
     this.hasV1 = rows.some(({ v }) => v === 1);
-    this.prompts = new Set();
+    this.until = new Map();
     for (const row of rows) {
-      if (row.kind === "prompt") this.prompts.add(keyOf(row));
-      if (row.kind === "retyped") this.prompts.delete(keyOf(row));
+      const key = keyOf(row.kind, row);
+      if (row.kind === "retyped") this.until.delete(keyOf("prompt", row));
+      else this.until.set(key, Math.max(this.until.get(key) ?? 0, row.v === 1 ? row.at : NOW));
     }
     this.revisions = ["", ...rows.map(({ at, hash }) => `${at} ${hash}`)];
   }
 }
 
-function keyOf({ length, hash }: Hash): string {
-  return `${length} ${hash}`;
+function keyOf(kind: Row["kind"], { length, hash }: Hash): string {
+  return `${kind} ${length} ${hash}`;
 }

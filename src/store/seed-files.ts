@@ -17,16 +17,21 @@ export async function dropSeed(folder: StateFolder): Promise<void> {
 
 /** Removes each of those files that holds forgotten text. A project with no seed gets a new one. */
 export async function dropForgottenSeed(folder: StateFolder, forgotten: Forgotten): Promise<void> {
-  for (const name of forgotten.revision ? await seedFiles(folder) : []) {
+  if (!forgotten.revision) return;
+  let writtenAt = 0;
+  for (const name of (await seedFiles(folder)).reverse()) {
     if (((await folder.size(name)) ?? 0) > MAX_BASIS_BYTES) continue;
     const prose: string[] = [];
     visit(legacyHookDecode((await folder.read(name, MAX_BASIS_BYTES)) ?? Buffer.alloc(0)), {
       onLiteralValue(value: unknown, _offset, _length, _line, _column, pathOf) {
         const field = String(pathOf().findLast((key) => typeof key === "string"));
+        if (name === SEED_FILE && field === "generatedAt") writtenAt = Date.parse(String(value)) || 0;
         if (typeof value === "string" && !NOT_PROSE.test(field)) prose.push(value);
       },
     });
-    if (prose.some((text) => forgotten.isIn(text))) await folder.remove(name);
+    // The basis is as old as the seed, which is read first. The age of another copy is unknown.
+    const time = name === SEED_FILE || name === BASIS_FILE ? writtenAt : 0;
+    if (prose.some((text) => forgotten.isIn(text, time))) await folder.remove(name);
   }
 }
 

@@ -46,7 +46,8 @@ export class Texts {
     const { revision } = this.forgotten;
     const rows = records.map((line) => {
       const text: string[] = [];
-      replaceTexts(line, (literal) => String(text.push(this.kept(literal))));
+      const time = new Date(parseObject(line)?.at as string | number).getTime() || 0;
+      replaceTexts(line, (literal) => String(text.push(this.kept(literal, time))));
       return `${JSON.stringify({ v: 1, record: referenceOf(line), text })}\n`;
     });
     await this.folder.append(pathOf(place), `\n${rows.join("")}`);
@@ -98,9 +99,9 @@ export class Texts {
     await blankInPlace(this.folder, path, await this.folder.read(path, MAX_BYTES), isErased, pause);
   }
 
-  private kept(literal: string): string {
+  private kept(literal: string, time?: number): string {
     const text = String(parseObject(`{"text":${literal}}`)?.text ?? "");
-    return this.forgotten.isIn(text) ? "" : text;
+    return this.forgotten.isIn(text, time) ? "" : text;
   }
 }
 

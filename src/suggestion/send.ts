@@ -2,7 +2,7 @@ import type { Candidate, TranscriptFailure } from "../../machines/suggestion-typ
 import type { Completion } from "../completion/index.ts";
 import { digestOf, textOfTurn, turnContextOf } from "../conversation/digest.ts";
 import type { BranchMessage } from "../conversation/messages.ts";
-import { stringsIn, textOf } from "../conversation/messages.ts";
+import { stringsIn, textOf, timeOf } from "../conversation/messages.ts";
 import { visibleBranch } from "../conversation/visible-branch.ts";
 import type { FeatureContext } from "../feature.ts";
 import type { History } from "../history/index.ts";
@@ -111,7 +111,9 @@ export async function sendRequest(context: RequestContext, question: Question): 
 
   const body = transcriptRequest(gateway.lastRequest, conversation, request.user);
   const isSendable = visible.change === "none" || (visible.change === "masked" && body?.method === "splice");
-  if (!body || !isSendable || (forgotten.revision && stringsIn(conversation.messages).some(check.isForgotten)))
+  const holdsForgotten = (message: object): boolean =>
+    stringsIn(message).some((text) => forgotten.isIn(text, timeOf(message)));
+  if (!body || !isSendable || (forgotten.revision && conversation.messages.some(holdsForgotten)))
     return { failure: "reconstruction" };
   return readResult(request, await callModel({ ...body, signal }), check, conversation);
 }
@@ -152,7 +154,9 @@ export function readReply(
 ): ParsedReply & { text: string } {
   const text = reply.replace(/.+/g, (line) => (isForgotten(line) ? "" : line));
   const parsed = candidatesFrom({ text, truncated }, request, messages, systemPrompt);
-  return { ...parsed, text, candidates: parsed.candidates.filter((candidate) => !isForgotten(candidate.text)) };
+  const candidates = parsed.candidates.filter((candidate) => !isForgotten(candidate.text));
+  // A model whose lines we took out has not abstained.
+  return { ...parsed, text, candidates, abstained: parsed.abstained && text === reply };
 }
 
 function readResult(

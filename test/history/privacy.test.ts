@@ -307,7 +307,7 @@ describe("forgetting", () => {
     const { forgotten } = box.project;
     await forgotten.refresh();
     const texts = ["feed the Walrus", "ship it", "ship it today"];
-    expect(texts.map((text) => forgotten.isIn(text))).toEqual([true, true, false]);
+    expect(texts.map((text) => forgotten.isIn(text, 0))).toEqual([true, true, false]);
   });
 
   test.each(["forgotten-non-ascii.v1.ndjson", "forgotten.v2.ndjson"])("%s still forgets what it did", async (name) => {
@@ -315,11 +315,11 @@ describe("forgetting", () => {
     box.write(box.project.userFolder.path("forgotten.ndjson"), golden(name));
     const { forgotten } = box.project;
     await forgotten.add([{ kind: "text", text: "12 GROSSE Kisten" }]);
-    expect(forgotten.mask("zur STRAßE 12 große Kisten,\nmy ＰＩＮ’s ﬁne: Οδός İzmir jose ok")).toBe(
+    expect(forgotten.mask("zur STRAßE 12 große Kisten,\nmy ＰＩＮ’s ﬁne: Οδός İzmir jose ok", 0)).toBe(
       "zur … … … …\nmy … ﬁne: … … … ok",
     );
     const prompt = "Grüße “an” alle";
-    expect([forgotten.isIn(prompt), forgotten.isIn(`${prompt} hier`)]).toEqual([true, false]);
+    expect([forgotten.isIn(prompt, 0), forgotten.isIn(`${prompt} hier`, 0)]).toEqual([true, false]);
     await forgotten.retyped(prompt);
     expect(forgotten.isIn(prompt)).toBe(false);
   });

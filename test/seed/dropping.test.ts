@@ -1,6 +1,6 @@
 import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { forget } from "../../src/history/erase.ts";
+import { eraseForgotten, forget } from "../../src/history/erase.ts";
 import { openProject } from "../../src/store/project.ts";
 import { textBelow } from "../history/sandbox.ts";
 import { repository, seeder } from "./harness.ts";
@@ -61,6 +61,21 @@ describe("a seed of 7e826bf", () => {
     await s.turn();
     expect([s.seeding.background(2000), existsSync(repo.path(`${STATE}/seed.json`))]).toEqual(["", true]);
     expect(s.seeding.status()).toContain("git failed");
+  });
+
+  it.each([
+    ["2025-12-31T00:00:00Z", false],
+    ["2026-01-02T00:00:00Z", true],
+  ])("is judged by what that release forgot only if it is older: written %s", async (generatedAt, stays) => {
+    const repo = upgraded({ generatedAt, brief: "Tide tables for the walrus." });
+    const project = openProject(repo.root, { home: repo.outside });
+    await project.userFolder.write("forgotten.ndjson", readFileSync("fixtures/formats/forgotten.v1.ndjson"));
+    await project.forgotten.refresh();
+    await eraseForgotten(project, () => undefined);
+    const s = seeder(repo, { project });
+    await s.seeding.loaded;
+    expect(s.seeding.background(2000).includes("Tide tables for the walrus.")).toBe(stays);
+    expect(existsSync(repo.path(`${STATE}/seed.json`))).toBe(stays);
   });
 
   it("stays when the file was tracked, even once it is deleted", async () => {
