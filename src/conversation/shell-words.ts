@@ -3,7 +3,7 @@ const SEPARATOR = /^(?:&&?|\|[|&]?|[;\n])$/;
 /** What may stand before a program's name. */
 const PREFIX = /^(?:\w+=.*|sudo|env|time|nice|[{}])$/;
 
-export interface Word {
+interface Word {
   /** As it was typed, with its quotes. A redirect's sign is a word too. */
   text: string;
   /** The offset in the line just after it. */
