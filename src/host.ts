@@ -97,6 +97,8 @@ export interface Host {
   sessionId: string;
   /** Undefined under `--no-session`, when no text of the conversation may reach our files. */
   sessionFile: string | undefined;
+  /** The timestamps of the messages that our entries in the session withheld when it was opened. */
+  withheldInSession: number[];
   sessionsDir: string;
   launch: Launch;
   /** The flag or variable that switches this launch off. */

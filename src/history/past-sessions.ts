@@ -34,6 +34,7 @@ export interface PastSessionsDeps {
   sessionsDir: string;
   /** Undefined under `--no-session`. */
   sessionFile: string | undefined;
+  withheldInSession?: number[];
   config(): Pick<Config["completion"], "scope" | "importFrom">;
   launch: Launch;
 }
@@ -60,7 +61,7 @@ export class PastSessions {
   constructor(deps: PastSessionsDeps) {
     this.deps = deps;
     this.profile = profileOf(deps.sessionsDir, deps.sessionFile, deps.launch);
-    this.withheld = new Withheld(deps.project.userFolder);
+    this.withheld = new Withheld(deps.project.userFolder, deps.withheldInSession);
     this.worktrees = new Worktrees(deps.project);
     this.automated = new AutomatedMessages(deps.project.userFolder, dirname(deps.sessionsDir));
   }
@@ -87,9 +88,9 @@ export class PastSessions {
     if (!last || !prompt || last.hasForgotten || !this.isQuotable(prompt, provider)) return undefined;
     const filter = new ConversationFilter();
     let isWithheld = false;
-    const take = ({ message, reply }: Exchange): void => {
+    const take = ({ message, reply, ...exchange }: Exchange): void => {
       filter.prompt(typedText(message), reply);
-      isWithheld = this.withheld.reasonFor(message.timestamp) !== undefined;
+      isWithheld = exchange.isWithheld || this.withheld.reasonFor(message.timestamp) !== undefined;
     };
     // The session may have been deleted since.
     const scan = await scanSession(last.file, last.offset, take, createPause()).catch(() => undefined);

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@mariozechner/pi-coding-agent";
 import { launchSwitch } from "../config/launch-switch.ts";
 import { branchOf } from "../conversation/digest.ts";
+import { withheldBy } from "../conversation/messages.ts";
 import { readSessionHeader } from "../history/session-file.ts";
 import type { Host } from "../host.ts";
 import { oneLine, plainText } from "../safety/text.ts";
@@ -35,6 +36,7 @@ export function createHost({ pi, ctx, editor, requests, isSuggesting, systemProm
     cwd: ctx.cwd,
     sessionId: sessionManager.getSessionId(),
     sessionFile: sessionManager.getSessionFile(),
+    withheldInSession: sessionManager.getEntries().flatMap((entry) => withheldBy(entry) ?? []),
     sessionsDir: join(getAgentDir(), "sessions"),
     launch: { argv: process.argv, env: process.env },
     launchSwitch: launchSwitch(pi.getFlag("no-suggester") === true, process.env),

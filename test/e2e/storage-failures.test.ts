@@ -85,10 +85,11 @@ describe.each(hosts)("storage failures and signals on the $name host", (host) =>
       chmodSync(folder, 0o555);
       obeyPermissions(ws);
       const first = await ws.start(TALL);
+      await command(first, "/suggester", "Today");
       await first.turn("tabulate the spring tides");
-      await command(first, "!echo pelican-$((1+1))", "pelican-2");
+      await command(first, "!echo good morning", "good morning good morning");
       await command(first, "/suggester off", "Not saved");
-      await command(first, "!echo quokka-$((1+1))", "quokka-2");
+      await command(first, "!echo quick question", "quick question quick question");
       ws.provider.next("agent", "The walrus is dismissed.");
       await first.turn("dismiss the walrus quietly");
       await first.quit();
@@ -98,7 +99,7 @@ describe.each(hosts)("storage failures and signals on the $name host", (host) =>
       for (const args of [[], ["--session", ws.sessionFiles()[0]]]) {
         const pi = await ws.start({ ...TALL, args });
         pi.type("!echo ");
-        await pi.waitForGhost("pelican");
+        await pi.waitForGhost("good morning");
         pi.type("q");
         await pi.waitForTyped("!echo q");
         await pi.settle(300);
@@ -112,7 +113,7 @@ describe.each(hosts)("storage failures and signals on the $name host", (host) =>
       const sent = ws.provider.requests("suggestion").map(({ raw }) => raw);
       for (const text of [sent.join(), textBelow(folder) + textBelow(ws.state)]) {
         expect(text).toContain("spring tides");
-        expect(text).not.toMatch(/walrus|quokka/);
+        expect(text).not.toMatch(/walrus|quick question/);
       }
     },
   );
