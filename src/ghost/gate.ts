@@ -4,6 +4,7 @@ import type { Ghost, Mark, Proposal } from "../proposal.ts";
 import type { CheckedText } from "../safety/checked.ts";
 import { everydayStep, proposalOf, repeatsMarked, riskAfter } from "../safety/risk.ts";
 import type { Project } from "../store/project.ts";
+import { withCaseRepaired } from "./accept.ts";
 import type { GonePaths } from "./gone-paths.ts";
 
 /** How much of a long draft is judged with its ghost. */
@@ -15,6 +16,8 @@ export interface GateFacts {
   paths: Pick<GonePaths, "namesGonePath">;
   /** The agent's last message. */
   reply(): string;
+  /** The last word of a text, in the case that it is known in. */
+  spelling(text: string): string | undefined;
 }
 
 /** What is known of a text after a draft, whoever proposed it. */
@@ -82,9 +85,13 @@ export class OfferGate {
     if (!isOwnWords && author !== "predictor") return true;
     verdict.namesGonePath ??=
       author === "predictor"
-        ? this.facts.paths.namesGonePath(this.withoutWordsOfReply(prompt), draft.length)
+        ? this.facts.paths.namesGonePath(this.withoutWordsOfReply(this.asAccepted(draft, prompt)), draft.length)
         : this.facts.paths.namesGonePath(prompt, 0);
     return !verdict.namesGonePath;
+  }
+
+  private asAccepted(draft: string, prompt: string): string {
+    return withCaseRepaired(draft, prompt.slice(draft.length), this.facts.spelling);
   }
 
   /** The user may answer about a file that the agent has just named, whether or not it exists. */

@@ -31,6 +31,7 @@ export class Ghosts implements Feature {
   private readonly publisher: Publisher;
   private readonly gap: Timer;
   private readonly hasOtherSuggester: boolean;
+  private readonly spelling = (text: string): string | undefined => this.sources.completion.spelling(text);
   private state: GhostState = {};
 
   constructor(context: FeatureContext, sources: GhostSources) {
@@ -39,7 +40,7 @@ export class Ghosts implements Feature {
     this.sources = sources;
     const stored = journal.ledger().offers.flatMap(({ candidates }) => candidates);
     this.gate = new OfferGate(
-      { project, paths: new GonePaths(host.cwd), reply: () => sources.completion.lastReply },
+      { project, paths: new GonePaths(host.cwd), reply: () => sources.completion.lastReply, spelling: this.spelling },
       stored.filter(({ isFlagged }) => isFlagged).map(({ text }) => text),
     );
     this.publisher = new Publisher(context, () => this.offered(""));
@@ -120,8 +121,8 @@ export class Ghosts implements Feature {
   /** Returns the text to add, and the draft that must result: the case of what was typed may need repair. */
   accept(ghost: Ghost, key: KeyPress & { via: AcceptedVia }): { text: string; draft: string } {
     const text = key.via === "word" ? nextWord(ghost.text) : ghost.text;
-    const spelling = (start: string): string | undefined => this.sources.completion.spelling(start);
-    const draft = ghost.author === "predictor" ? withCaseRepaired(ghost.draft, text, spelling) : ghost.draft + text;
+    const draft =
+      ghost.author === "predictor" ? withCaseRepaired(ghost.draft, text, this.spelling) : ghost.draft + text;
     this.on({ type: "accepted", ghost, text, draft, key });
     this.context.emit({ type: "ghost_accepted", ghost, text, via: key.via });
     return { text, draft };

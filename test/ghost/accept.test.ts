@@ -137,7 +137,7 @@ describe("case", () => {
     ["Expl", "ain", "explain", "Explain"],
     ["then impl", "ement", "Implement", "then implement"],
   ])("%s + %s", (typed, ghost, known, expected) => {
-    const pi = completing(typed, ghost, { words: [known] });
+    const pi = completing(typed, ghost, { words: [known], lastReply: `See ${known}.` });
     pi.type(typed);
     pi.tap(RIGHT);
     expect(pi.draft()).toBe(expected);

@@ -5,7 +5,7 @@ import { check } from "../../src/safety/checked.ts";
 function admitted(draft, ...proposals) {
   const forgotten = { check: (text, options) => check(text, { mask: (all) => all.replace("walrus", "…") }, options) };
   const paths = { namesGonePath: () => false };
-  const gate = new OfferGate({ project: { mainRoot: "/here", forgotten }, paths, reply: () => "" });
+  const gate = new OfferGate({ project: { mainRoot: "/here", forgotten }, paths, reply: () => "", spelling() {} });
   return gate.admit(draft, proposals).map(({ prompt }) => prompt);
 }
 
