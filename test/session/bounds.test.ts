@@ -37,6 +37,12 @@ const launch = fc.record({
   steps: fc.array(step, { minLength: 1, maxLength: 8, size: "max" }),
 });
 
+/** A name that is typed in session after session, so that there is something to complete. */
+const REGULAR = ["one", "one", "one", "one", "one", "two"].map((project) => ({
+  ...{ project, provider: "hosted", resumes: false },
+  steps: [{ act: "turn", word: NAMES[0], guess: ORDINARY[0] }],
+}));
+
 it("shows, publishes, sends and stores a word of any source only where it may go, across projects, providers, switches and restarts", async () => {
   const { root: top } = scratch();
   const reached = { runs: 0, quoted: 0, withheld: 0, completed: 0, forgotten: 0 };
@@ -220,7 +226,8 @@ it("shows, publishes, sends and stores a word of any source only where it may go
 
   await fc.assert(fc.asyncProperty(fc.array(launch, { minLength: 3, maxLength: 6 }), play), {
     seed: 20,
-    numRuns: 8,
+    numRuns: 7,
+    examples: [[REGULAR]],
     endOnFailure: true,
     includeErrorInReport: true,
   });
