@@ -100,9 +100,23 @@ describe.each(hosts)("on the $name host", (host) => {
     expect(ws.provider.requests("suggestion")).toEqual([]);
   });
 
+  test("Esc hides the ghost of a `!` line and keeps the line, and a second Esc erases it", async () => {
+    const ws = await workspace(host);
+    const pi = await ws.start();
+    await pi.submit("!cat README.md");
+    await pi.waitFor("# A sample project");
+    await typeKeys(pi, "!cat R");
+    await pi.waitForGhost("EADME.md");
+    await pi.press("escape");
+    await pi.waitForGhost("");
+    expect(pi.editor().typed).toBe("!cat R");
+    await pi.press("escape");
+    await pi.waitForTyped("");
+  });
+
   test("someone who keeps typing sees the first line as it streams in, from a request whose start is cached", async () => {
     const ws = await workspace(host, { api: "anthropic-messages", config: { suggestion: { askWhileTyping: true } } });
-    ws.provider.next("suggestion", "none", { text: "0.6 zq xv kj and the walrus\n0.2 zq", fault: "stall" });
+    ws.provider.next("suggestion", "none", { text: "0.6 zq xv kj and the walrus\n0.2 zq xv kj too\n0.1 zq", fault: "stall" });
     const pi = await ws.start();
     await pi.turn("hello");
     await ws.provider.waitFor("suggestion");
