@@ -30,6 +30,8 @@ export type AcceptedVia = "key" | "word";
 export const BLOCK_REASONS = [
   "off",
   "rival",
+  "editor",
+  "unwatched",
   "no_model",
   "model_missing",
   "copilot",
@@ -57,7 +59,6 @@ export type RequestFailure =
 export type SkipReason =
   | BlockReason
   | RequestFailure
-  | "editor"
   | "busy"
   | "no_turn"
   | "working"
@@ -108,7 +109,7 @@ export interface TranscriptFacts {
 export interface TurnFacts {
   leaf: string;
   /** What stops any request. `editor`: it can show no ghost. `busy`: pi has more work queued. */
-  obstacle?: BlockReason | "editor" | "busy";
+  obstacle?: BlockReason | "busy";
   model?: string;
   /** Present after an error or abort, when `continue` is to be offered with no request. */
   resume?: Candidate[];

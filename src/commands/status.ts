@@ -108,8 +108,8 @@ function whyNone({ suggestion, gateway, settings, host }: Session): string | und
   const { blockedBy } = gateway.access("suggester");
   const launchSwitch = settings.forcedOffBy();
   if (launchSwitch) return `switched off for this launch by ${launchSwitch}. /suggester on switches it on`;
+  if (blockedBy === "editor") return host.editorProblem();
   if (blockedBy) return explainReason(blockedBy);
-  if (host.editorProblem()) return host.editorProblem();
   if (pacing.lastFailure === "auth") return explainReason("auth");
   if (dismissed) return "you dismissed it with Esc. The next finished turn gets one";
   if (snapshot.matches("compacting")) return "pi began to compact. The next finished turn gets one";

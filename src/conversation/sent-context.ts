@@ -4,7 +4,7 @@ import type { Fields } from "../store/ndjson.ts";
 import type { BranchMessage } from "./messages.ts";
 import { allTextOf, mapText, stringsIn } from "./messages.ts";
 
-const WORD = /[\p{L}\p{N}\p{M}]+/gu;
+export const WORD = /[\p{L}\p{N}\p{M}]+/gu;
 const MAX_HIDDEN_WORDS = 50;
 
 /** What other extensions made of the conversation in pi's last request. All but the constructor's work is put off. */
@@ -82,6 +82,6 @@ function keyOf(message: BranchMessage): string {
   return `${role} ${timestamp} ${toolCallId}`;
 }
 
-function wordsOf(texts: Iterable<string>): Set<string> {
+export function wordsOf(texts: Iterable<string>): Set<string> {
   return new Set([...texts].flatMap((text) => text.match(WORD) ?? []));
 }

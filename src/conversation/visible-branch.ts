@@ -1,9 +1,14 @@
 import type { UserMessage } from "@mariozechner/pi-ai";
+import { isOrdinary } from "../safety/ordinary-words.ts";
+import { GAP } from "../safety/text.ts";
 import type { Forgotten } from "../store/forgotten.ts";
 import type { Branch } from "./digest.ts";
 import type { BranchMessage, WithheldReason } from "./messages.ts";
-import { mapText, timeOf } from "./messages.ts";
-import type { SentContext } from "./sent-context.ts";
+import { mapText, textOf, timeOf } from "./messages.ts";
+import { type SentContext, WORD, wordsOf } from "./sent-context.ts";
+
+/** The provider wrote the replies, and pi the rest. */
+const MASKABLE = ["user", "toolResult", "bashExecution"];
 
 /** All that decides what a request may hold of the conversation. */
 export interface Visibility {
@@ -33,6 +38,7 @@ export function visibleBranch(branch: Branch, { provider, sent, withheld, forgot
     exchange?.messages.some((message) => message.role === "assistant" && message.provider === provider) === true;
   const lastAnswered = exchanges.findLastIndex(isAnswered);
   const lastReply = branch.messages.findLastIndex(({ role }) => role === "assistant");
+  const withoutNames = nameRemover(branch.messages);
   let prompts = 0;
   if (branch.compaction) {
     // A summary repeats what was said from the first message on.
@@ -55,10 +61,14 @@ export function visibleBranch(branch: Branch, { provider, sent, withheld, forgot
       const seen = version === null ? mapText(message, () => "") : edited === message ? (version ?? message) : edited;
       // Most of a conversation is old tool output, which no summary quotes.
       const isQuoted = message.role !== "toolResult" || exchange === exchanges.at(-1);
-      const kept = mapText(seen, (text) =>
+      const allowed = mapText(seen, (text) =>
         isHidden || isUnsent ? "" : isQuoted ? forgotten.mask(text, timeOf(message)) : text,
       );
-      if (kept !== seen) visible.change = "withheld";
+      // Any extension may have masked what no observed request held, as in a session that has just been resumed.
+      const isUnobserved = version === undefined && MASKABLE.includes(message.role);
+      const kept =
+        isUnobserved && isQuoted ? mapText(allowed, message.role === "user" ? withoutNames : () => "") : allowed;
+      if (allowed !== seen || (isUnobserved && visible.messages.length >= compacted)) visible.change = "withheld";
       else if (seen !== message && visible.change === "none") visible.change = "masked";
       if (message.role === "user" && kept === message && isAnswered(exchanges[place - 1]))
         visible.wholePrompts.add(branch.promptIds[prompts] ?? "");
@@ -69,9 +79,21 @@ export function visibleBranch(branch: Branch, { provider, sent, withheld, forgot
   return visible;
 }
 
-/** The prompts whose exchange another extension has changed, by their timestamps. */
-export function maskedPrompts({ messages, edits }: Branch, sent: SentContext | undefined): number[] {
+/** Leaves only ordinary words, and those that the provider has written itself. */
+function nameRemover(messages: BranchMessage[]): (text: string) => string {
+  let written: Set<string> | undefined;
+  const isKnown = (word: string): boolean => {
+    if (/^[a-z]+$/i.test(word) && isOrdinary(word.toLowerCase())) return true;
+    written ??= wordsOf(messages.flatMap((message) => (message.role === "assistant" ? textOf(message) : [])));
+    return written.has(word);
+  };
+  return (text) => text.replace(WORD, (word) => (isKnown(word) ? word : GAP));
+}
+
+/** The prompts whose exchange another extension has changed, or may have where we cannot watch, by their timestamps. */
+export function maskedPrompts({ messages, edits }: Branch, sent: SentContext | "unwatched" | undefined): number[] {
   const isChanged = (message: BranchMessage): boolean => {
+    if (sent === "unwatched") return true;
     const version = sent?.versionOf(message);
     return edits?.has(message) === true || (version !== undefined && version !== message);
   };

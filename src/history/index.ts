@@ -204,7 +204,7 @@ export class History implements Feature {
   /** A session's file has what the user typed, so later requests must be told what the provider never saw. */
   private async markMasked(): Promise<void> {
     const { host, project } = this.context;
-    for (const timestamp of maskedPrompts(host.branch(), this.sent)) {
+    for (const timestamp of maskedPrompts(host.branch(), host.watchProblem() ? "unwatched" : this.sent)) {
       if (this.withheld.reasonFor(timestamp)) continue;
       if (host.sessionFile === undefined) this.withheld.set(timestamp, "masked");
       else await this.withheld.store(timestamp, "masked").catch((error: unknown) => project.userFolder.report(error));

@@ -68,6 +68,9 @@ export class Gateway implements Feature {
     const config = this.settings.current();
     if (!config.enabled) return { blockedBy: "off" };
     if (this.host.hasOtherSuggester()) return { blockedBy: "rival" };
+    if (this.host.editorProblem()) return { blockedBy: "editor" };
+    // The seeder is sent nothing of the conversation.
+    if (role === "suggester" && this.host.watchProblem()) return { blockedBy: "unwatched" };
 
     const models = this.host.models();
     const { inference } = variant ?? config;

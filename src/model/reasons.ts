@@ -69,7 +69,15 @@ const REASONS: Record<SkipReason, Wording> = {
   aborted: { says: "the request was cancelled" },
   provider: { says: "the provider's request failed, so requests back off. /suggester trace {chart} shows the error" },
   internal: { says: "pi-suggester itself hit an error. /suggester doctor shows it, in a form fit for a bug report" },
-  editor: { says: "another extension's editor has no room for a ghost. /suggester doctor says more" },
+  editor: {
+    says: "no editor was found that can show a ghost, so no request is made. /suggester doctor says more",
+    isLasting: true,
+  },
+  unwatched: {
+    says: "this pi does not show what other extensions mask, so no suggestion is requested; local completion goes on. Update pi-suggester",
+    brief: "not with this pi",
+    isLasting: true,
+  },
   busy: { says: "pi had more work queued. The next finished turn gets one" },
   no_turn: { says: "none is stored for this point of the conversation. The next finished turn gets one" },
   working: { says: "the agent has not finished" },

@@ -53,7 +53,7 @@ async function sweep(registry, model, level, received) {
     });
   const models = () => ({ current: model, thinking: level, available: () => [model], all: () => [model] });
   const gateway = new Gateway({
-    host: { models, hasOtherSuggester: () => false, callModel: send },
+    host: { models, hasOtherSuggester: () => false, editorProblem() {}, watchProblem() {}, callModel: send },
     settings: {
       current: () => DEFAULT_CONFIG,
       modelChosen: () => true,

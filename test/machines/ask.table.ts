@@ -34,7 +34,9 @@ const hasAsksLeft = ({ asks }) => asks < 3;
 const pauseMayAsk = all(isWanted, hasThreeWords, hasAsksLeft, nothingIsPaused);
 const hasFailures = ({ failures }) => failures > 0;
 const wasNotSent = (_, { failure }) =>
-  ["off", "rival", "no_model", "model_missing", "copilot", "budget", "daily_budget"].includes(failure);
+  ["off", "rival", "editor", "unwatched", "no_model", "model_missing", "copilot", "budget", "daily_budget"].includes(
+    failure,
+  );
 
 /** The positions of the candidates that are offered. */
 function usable({ trigger }, { replies, minConfidence }) {

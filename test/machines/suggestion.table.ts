@@ -26,7 +26,7 @@ const obstacleIs =
   (_, { turn }) =>
     obstacles.includes(turn.obstacle);
 const noGhostIsWanted = obstacleIs("off", "rival", "editor", "busy");
-const noModelMayBeCalled = obstacleIs("no_model", "model_missing", "copilot", "budget", "daily_budget");
+const noModelMayBeCalled = obstacleIs("unwatched", "no_model", "model_missing", "copilot", "budget", "daily_budget");
 const endedInErrorOrAbort = (_, { turn }) => turn.resume !== undefined;
 
 const beginTurn = (_, { run }) => ({ ...NOTHING_OFFERED, run, reason: null, fallback: null });
@@ -60,7 +60,17 @@ const failureIs =
   (...failures) =>
   (_, { failure }) =>
     failures.includes(failure);
-const wasNotSent = failureIs("off", "rival", "no_model", "model_missing", "copilot", "budget", "daily_budget");
+const wasNotSent = failureIs(
+  "off",
+  "rival",
+  "editor",
+  "unwatched",
+  "no_model",
+  "model_missing",
+  "copilot",
+  "budget",
+  "daily_budget",
+);
 const wouldFailAlike = failureIs("auth", "no_credit", "rate_limit", "moderation", "aborted");
 const ranOutOfRoom = failureIs("cut_off", "thinking_only");
 const hasFailures = ({ failures }) => failures > 0;

@@ -43,7 +43,17 @@ const likely = replied(candidate("run the tests", { p: 0.6 }));
 const correction = (more = {}) => candidate("the tests failed", { kind: "correction", ...more });
 const push = (more = {}) => candidate("push", { risk: "destructive", ...more });
 const WORK = { work: { toolCalls: 5, edits: 1 } };
-const NOT_SENT = ["off", "rival", "no_model", "model_missing", "copilot", "budget", "daily_budget"];
+const NOT_SENT = [
+  "off",
+  "rival",
+  "editor",
+  "unwatched",
+  "no_model",
+  "model_missing",
+  "copilot",
+  "budget",
+  "daily_budget",
+];
 
 /** Plays turns that each end in `result`: `x` for one that made a request, `.` for one that did not. */
 function requestsIn(run, turns, result) {

@@ -35,6 +35,8 @@ export async function openGateway({
     host: {
       models: () => ({ current: model, thinking: "off", available: () => state.models, all: () => state.models }),
       hasOtherSuggester: () => false,
+      editorProblem() {},
+      watchProblem() {},
       callModel: (request) => callModel({ getApiKeyAndHeaders, ...registry }, request),
       notify: (notice) => state.notices.push(notice),
     },

@@ -87,6 +87,7 @@ export class Simulator {
       hasActiveTools: () => true,
       hasOtherSuggester: () => false,
       editorProblem: () => undefined,
+      watchProblem: () => undefined,
       settle: async () => undefined,
       callModel: (request) => this.#call(request),
       notify: (message) => this.notices.push(message),
@@ -143,6 +144,8 @@ export class Simulator {
       usage,
       timestamp: Date.now(),
     };
+    const { messages } = this.branch();
+    this.session.emit({ type: "context_sent", given: messages, sent: messages });
     this.session.emit({ type: "agent_replied", message });
     this.#append(message);
     this.session.emit({ type: "turn_ended" });

@@ -13,7 +13,14 @@ export function historyAndCompletion({ project, config, defect, ...host }) {
     for (const feature of [history, completion]) feature.on(event);
   };
   const context = {
-    host: { ...host, branch: () => ({ messages }), provider: () => "local", repaint() {}, notify() {} },
+    host: {
+      ...host,
+      branch: () => ({ messages }),
+      provider: () => "local",
+      repaint() {},
+      notify() {},
+      watchProblem() {},
+    },
     project,
     settings: { current: () => ({ ...DEFAULT_CONFIG, completion: { ...DEFAULT_CONFIG.completion, ...config() } }) },
     tasks,
