@@ -1,5 +1,6 @@
 import { createHash, subtle } from "node:crypto";
 import { existsSync } from "node:fs";
+import type { CheckedText } from "../safety/checked.ts";
 import type { Pause } from "../store/async.ts";
 import type { Forgotten } from "../store/forgotten.ts";
 import { parseObject, readNdjson } from "../store/ndjson.ts";
@@ -17,6 +18,8 @@ const HEADER_BYTES = 8192;
 const ROWS_PER_CHUNK = 200;
 
 export interface IndexedPrompt extends PastPrompt {
+  text: CheckedText;
+  reply: CheckedText | "";
   /** The project's main root, where it is not the file's. Empty when unknown. */
   project?: string;
 }
@@ -134,11 +137,16 @@ export async function editIndexes(
 }
 
 /** Adds a prompt to its file, less what is forgotten. */
-export function addPrompt(file: IndexedFile, prompt: IndexedPrompt, forgotten: Forgotten): void {
+export function addPrompt(file: IndexedFile, prompt: PastPrompt & { project?: string }, forgotten: Forgotten): void {
+  if (forgotten.isIn(prompt.text, prompt.time)) {
+    file.hasForgotten = true;
+    return;
+  }
   // The reply was written some time after the prompt before it.
   const repliedAt = file.prompts.at(-1)?.time ?? 0;
-  if (forgotten.isIn(prompt.text, prompt.time)) file.hasForgotten = true;
-  else file.prompts.push({ ...prompt, reply: file.hasForgotten ? "" : forgotten.mask(prompt.reply, repliedAt) });
+  const text = forgotten.check(prompt.text);
+  const reply = file.hasForgotten ? undefined : forgotten.check(forgotten.mask(prompt.reply, repliedAt));
+  if (text) file.prompts.push({ ...prompt, text, reply: reply ?? "" });
 }
 
 /** Takes out what has been forgotten since the index was written. True when anything had been. */
@@ -149,7 +157,10 @@ export async function applyForgotten(index: Index, forgotten: Forgotten, pause: 
     const { hasForgotten } = file;
     file.hasForgotten = undefined;
     for (const prompt of file.prompts.splice(0)) {
-      addPrompt(file, prompt, forgotten);
+      // Most prompts are untouched, and need no second search for secrets.
+      if (file.hasForgotten || forgotten.isIn(prompt.text, 0) || forgotten.isIn(prompt.reply, 0))
+        addPrompt(file, prompt, forgotten);
+      else file.prompts.push(prompt);
       await pause();
     }
     file.hasForgotten ??= hasForgotten;

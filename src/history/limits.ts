@@ -1,3 +1,4 @@
+import { sliceChecked } from "../safety/checked.ts";
 import type { Pause } from "../store/async.ts";
 import type { IndexedFile, IndexedPrompt } from "./index-file.ts";
 import { endOf, REPLY_LENGTH } from "./learnable.ts";
@@ -40,7 +41,8 @@ export async function trim(files: readonly IndexedFile[], pause: Pause): Promise
     else cutoffs.wholeReplies ||= prompt.time;
     if (replies === REPLIES.ends) cutoffs.replies = prompt.time;
     const length = isWhole ? REPLY_LENGTH : replies <= REPLIES.ends ? REPLIES.endLength : 0;
-    if (prompt.reply.length > length) prompt.reply = endOf(prompt.reply, length);
+    const { reply } = prompt;
+    if (reply && reply.length > length) prompt.reply = sliceChecked(reply, reply.length - endOf(reply, length).length);
   }
   const dropped = new Set<IndexedPrompt>(prompts.slice(kept));
   if (dropped.size > 0) {

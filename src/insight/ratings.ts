@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { RATING_FIELDS } from "../journal/record-fields.ts";
 import { RATINGS } from "../journal/runs.ts";
 import type { Journals } from "../journal/segments.ts";
 import { excerpt } from "../safety/secrets.ts";
 import type { StateFolder } from "../store/state-folder.ts";
+import type { Described } from "../store/text-fields.ts";
 import { type Estimate, Share } from "./report/statistics.ts";
 import { readRows } from "./rows.ts";
 
@@ -36,12 +38,14 @@ export interface Pairing {
   firstPreferred: Estimate | null;
 }
 
-export async function storeRating({ folder, texts }: Journals, row: Rating): Promise<void> {
+export async function storeRating(
+  { folder, texts }: Journals,
+  row: Rating & Described<Rating, typeof RATING_FIELDS>,
+): Promise<void> {
   const stored = await folder.read(RATINGS.name, RATINGS.maxBytes - 4096);
   const isTorn = stored !== undefined && stored.length > 0 && stored.at(-1) !== "\n".charCodeAt(0);
-  const suggestions = { suggestionA: excerpt(row.suggestionA, 500), suggestionB: excerpt(row.suggestionB, 500) };
-  const whole = JSON.stringify({ v: 1, at: new Date().toISOString(), ...row, ...suggestions });
-  const line = await texts.takeOut({ session: row.session, name: RATINGS.name }, whole);
+  const whole = JSON.stringify({ v: 1, at: new Date().toISOString(), ...row });
+  const line = await texts.takeOut({ session: row.session, name: RATINGS.name }, whole, RATING_FIELDS);
   await folder.append(RATINGS.name, `${isTorn ? "\n" : ""}${line}\n`);
 }
 

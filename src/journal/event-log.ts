@@ -1,7 +1,8 @@
 import { excerpt } from "../safety/secrets.ts";
 import { openRotatingFile, type Rotation } from "../store/rotating-file.ts";
 import type { StateFolder } from "../store/state-folder.ts";
-import { TEXT_FIELDS } from "../store/texts.ts";
+import { fieldAt, type TextFields } from "../store/text-fields.ts";
+import { LOG_FIELDS } from "./record-fields.ts";
 import type { Note, Transition } from "./records.ts";
 
 export const EVENT_LOG: Rotation = { name: "logs/events.ndjson", fileBytes: 1024 * 1024, keptBytes: 4 * 1024 * 1024 };
@@ -24,7 +25,7 @@ export function openEventLog(folder: StateFolder, sessionId: string, threshold: 
 
   function write(level: LogLevel, message: string, meta: Record<string, unknown>): void {
     if (LEVELS.indexOf(level) < LEVELS.indexOf(threshold())) return;
-    file.append({ v: 1, at: new Date().toISOString(), level, message, session, meta: tidy(meta) });
+    file.append({ v: 1, at: new Date().toISOString(), level, message, session, meta: tidy(meta, LOG_FIELDS.meta) });
   }
 
   return {
@@ -45,11 +46,10 @@ function levelOf(record: Note | Transition): LogLevel {
   return (machine === "suggestion" ? event.type === "REPLIED" : from !== to) ? "info" : "debug";
 }
 
-function tidy(value: unknown): unknown {
+function tidy(value: unknown, fields: TextFields[string] | undefined): unknown {
   if (typeof value === "string") return excerpt(value, MAX_FIELD_CHARS);
-  if (Array.isArray(value)) return value.slice(0, MAX_LIST_ITEMS).map(tidy);
+  if (Array.isArray(value)) return value.slice(0, MAX_LIST_ITEMS).map((item) => tidy(item, fields));
   if (typeof value !== "object" || value === null) return value;
-  return Object.fromEntries(
-    Object.entries(value).flatMap(([key, field]) => (TEXT_FIELDS.includes(key) ? [] : [[key, tidy(field)]])),
-  );
+  const kept = Object.entries(value).filter(([key]) => fieldAt(fields, key) !== "text");
+  return Object.fromEntries(kept.map(([key, field]) => [key, tidy(field, fieldAt(fields, key))]));
 }

@@ -5,9 +5,10 @@ import { type Fields, isObject, parseObject, readNdjson } from "../store/ndjson.
 import { type Project, stateFolderAt } from "../store/project.ts";
 import { partsOf } from "../store/rotating-file.ts";
 import type { StateFolder } from "../store/state-folder.ts";
-import { blankInPlace, type Texts, withoutTexts } from "../store/texts.ts";
+import { blankInPlace, hasText, type Texts } from "../store/texts.ts";
 import { noteSessionFile } from "./deleted-sessions.ts";
 import { EVENT_LOG } from "./event-log.ts";
+import { JOURNAL_FIELDS, LOG_FIELDS, RATING_FIELDS } from "./record-fields.ts";
 import { RATINGS } from "./runs.ts";
 import { SESSIONS, sessionFolder } from "./segments.ts";
 
@@ -18,6 +19,7 @@ const JOURNALED = "journaled-sessions.ndjson";
 const MAX_BYTES = 32 * 1024 * 1024;
 /** Segments, and those that were set aside as damaged. */
 const JOURNAL_FILE = /^\d{6,9}\.ndjson/;
+const FIELDS = { ...JOURNAL_FIELDS, ...LOG_FIELDS, ...RATING_FIELDS };
 
 /**
  * Moves the text that earlier releases wrote in projects to the user's folder: in those at `roots`, and in all that
@@ -57,8 +59,8 @@ async function moveTextsOf(folder: StateFolder, texts: Texts, pause: Pause): Pro
     if (isObject(before) && before[name] === size) continue;
     const bytes = await folder.read(name, MAX_BYTES);
     for (const [session, lines] of await linesWithText(name, String(bytes ?? ""), sessions, pause))
-      await texts.store({ session, name: posix.basename(name) }, lines);
-    await blankInPlace(folder, name, bytes, () => true, pause);
+      await texts.store({ session, name: posix.basename(name) }, lines, FIELDS);
+    await blankInPlace(folder, name, bytes, FIELDS, () => true, pause);
   }
   if (!isDeepStrictEqual(sizes, before ?? {})) await folder.write(CHECKED, JSON.stringify({ v: 1, sizes }));
 }
@@ -74,7 +76,7 @@ async function linesWithText(
   const found = new Map<string, string>();
   for (const line of file.split("\n")) {
     await pause();
-    if (withoutTexts(line) === line) continue;
+    if (!hasText(line, FIELDS)) continue;
     const named = owner ?? String(parseObject(line)?.session ?? "unknown");
     const session = owner ?? sessions.find((id) => id.endsWith(named)) ?? named;
     found.set(session, `${found.get(session) ?? ""}${line}\n`);

@@ -1,5 +1,7 @@
 import type { AnyStateMachine, EventFromLogic, SnapshotFrom } from "xstate";
 import type { Chart, ChartName, Job } from "../../machines/chart.ts";
+import type { Described } from "../store/text-fields.ts";
+import type { NOTE_FIELDS } from "./record-fields.ts";
 import type { SavedState, Transition } from "./records.ts";
 import { startActor } from "./replay.ts";
 import { saveState, statePath } from "./saved-state.ts";
@@ -8,8 +10,12 @@ import { saveState, statePath } from "./saved-state.ts";
 export interface Recorder {
   saved(machine: ChartName): SavedState | undefined;
   transition(machine: ChartName, event: Transition["event"], from: string, to: SavedState): void;
-  /** A fact that is no transition, such as a seeder's tool call. The caller clips and redacts it. */
-  note(machine: ChartName, topic: string, data: Record<string, unknown>): void;
+  /** A fact that is no transition, such as a seeder's tool call. Each of its strings must be in `NOTE_FIELDS`. */
+  note<Data extends Record<string, unknown>>(
+    machine: ChartName,
+    topic: string,
+    data: Data & Described<NoInfer<Data>, typeof NOTE_FIELDS>,
+  ): void;
   /** Records stay in memory until this is called, so that merely opening pi leaves no file. */
   keep(): void;
   /** A bug of ours: logged, and shown by `/suggester doctor`. */

@@ -1,5 +1,6 @@
 import { createBatch } from "../store/async.ts";
 import { codeOf } from "../store/state-folder.ts";
+import { JOURNAL_FIELDS } from "./record-fields.ts";
 import { type Checkpoint, JOURNAL_VERSION, type Note, type Transition } from "./records.ts";
 import type { SessionState } from "./restore.ts";
 import { type Journals, listSegments, segmentName, segmentNumber, sessionFolder } from "./segments.ts";
@@ -79,7 +80,7 @@ export function createSegmentWriter(
   }
 
   async function extend(name: string, records: string): Promise<void> {
-    const text = await texts.takeOut({ session: sessionId, name }, records);
+    const text = await texts.takeOut({ session: sessionId, name }, records, JOURNAL_FIELDS);
     state.folded[name] = (state.folded[name] ?? 0) + Buffer.byteLength(text);
     return folder.append(`${sessionFolder(sessionId)}/${name}`, text, "existing");
   }
@@ -90,7 +91,7 @@ export function createSegmentWriter(
     const lines = `${JSON.stringify({ ...segment.checkpoint, folded: state.folded })}\n${records}`;
     for (let number = segmentNumber(names.at(-1) ?? "0") + 1; !segment.name; number++) {
       const name = segmentName(number);
-      const text = await texts.takeOut({ session: sessionId, name }, lines);
+      const text = await texts.takeOut({ session: sessionId, name }, lines, JOURNAL_FIELDS);
       try {
         state.folded[name] = Buffer.byteLength(text);
         await folder.append(`${sessionFolder(sessionId)}/${name}`, text, "new");

@@ -2,6 +2,7 @@ import { type Fields, isNewer, readNdjson } from "../store/ndjson.ts";
 import type { Project } from "../store/project.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import { folderName } from "../store/texts.ts";
+import { JOURNAL_FIELDS } from "./record-fields.ts";
 import { type Checkpoint, JOURNAL_VERSION, journalRecord, type Note, type Transition } from "./records.ts";
 
 export const SESSIONS = "sessions";
@@ -50,7 +51,7 @@ export async function readSegment(
 ): Promise<Segment> {
   const bytes = (await folder.read(`${sessionFolder(sessionId)}/${name}`, MAX_SEGMENT_BYTES)) ?? Buffer.alloc(0);
   const objects: Fields[] = [];
-  const lines = await texts.putBack({ session: sessionId, name }, bytes.toString("utf8", offset));
+  const lines = await texts.putBack({ session: sessionId, name }, bytes.toString("utf8", offset), JOURNAL_FIELDS);
   const damaged = await readNdjson(Buffer.from(lines), (object) => void objects.push(object));
   const all = objects.flatMap((object) => journalRecord.safeParse(object, { jitless: true }).data ?? []);
   return {

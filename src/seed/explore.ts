@@ -1,5 +1,6 @@
 import type { AssistantMessage, Context, Message, Tool, ToolCall, ToolResultMessage } from "@mariozechner/pi-ai";
 import { z } from "zod";
+import type { Recorder } from "../journal/runner.ts";
 import { FILE_BYTES_PER_TOKEN, tokensOfFileBytes } from "../journal/usage.ts";
 import { excerpt, redactedStart } from "../safety/secrets.ts";
 import { readMasked, type Snapshot } from "./contents.ts";
@@ -37,8 +38,7 @@ interface Exploration {
   signal: AbortSignal;
   /** One step. Undefined for a reply that was cut off with nothing usable in it. Rejects to end the run. */
   ask(context: Context, deadline: number): Promise<AssistantMessage | undefined>;
-  /** For the journal. Must not throw. */
-  note(topic: "tool" | "reply", data: Record<string, unknown>): void;
+  recorder: Pick<Recorder, "note">;
 }
 
 interface Accepted {
@@ -72,7 +72,7 @@ export async function explore(exploration: Exploration): Promise<Accepted> {
     const reply = await exploration.ask({ ...fixed, messages: [...messages] }, deadline);
     const calls = reply?.content.filter((part) => part.type === "toolCall").slice(0, MAX_CALLS_PER_STEP) ?? [];
     const isCutOff = !reply || reply.stopReason === "length";
-    if (isCutOff) exploration.note("reply", { step, detail: "cut off at the output limit" });
+    if (isCutOff) exploration.recorder.note("reseed", "reply", { step, detail: "cut off at the output limit" });
     if (isCutOff && ++cutOffs === MAX_CUT_OFFS) {
       throw new Error(`${cutOffs} replies were cut off; lower inference.seederThinking, or pick another model`);
     }
@@ -84,7 +84,7 @@ export async function explore(exploration: Exploration): Promise<Accepted> {
       content: reply.content.filter((part) => part.type !== "toolCall" || calls.includes(part)),
     });
     if (calls.length === 0) {
-      exploration.note("reply", { step, detail: "no tool call" });
+      exploration.recorder.note("reseed", "reply", { step, detail: "no tool call" });
       if (wasIdle) throw new Error("the model calls no tools");
       messages.push(userMessage(NO_CALL));
     }
@@ -96,7 +96,7 @@ export async function explore(exploration: Exploration): Promise<Accepted> {
       const { text, accepted, ...status } = await answer(call, isCutOff, maxBytes, exploration);
       const tokens = tokensOfFileBytes(Buffer.byteLength(text));
       const result = text ? redactedStart(text, NOTE_CHARS) : undefined;
-      exploration.note("tool", { ...describeCall(call), ...status, tokens, step, result });
+      exploration.recorder.note("reseed", "tool", { ...describeCall(call), ...status, tokens, step, result });
       if (accepted) return accepted;
       spent += tokens;
       const isNearBound =
@@ -172,7 +172,7 @@ async function answer(call: ToolCall, isCutOff: boolean, maxBytes: number, explo
   }
 }
 
-function describeCall(call: ToolCall): Record<string, string> {
+function describeCall(call: ToolCall): { tool: string; path?: string; pattern?: string; args: string } {
   const { path, pattern } = call.arguments ?? {};
   // Each string is masked before JSON escapes its quotes and line ends, which would hide a label from its value.
   const args = JSON.stringify(call.arguments ?? {}, (_, value) =>

@@ -188,7 +188,7 @@ export class SeederRun {
       seen: new Map(snapshots),
       signal,
       ask: (context, deadline) => this.step(context, deadline),
-      note: (topic, data) => recorder.note("reseed", topic, data),
+      recorder,
     });
     signal.throwIfAborted();
     const seed: Seed = {

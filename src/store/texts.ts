@@ -1,23 +1,16 @@
 import { createHash } from "node:crypto";
+import { applyEdits } from "jsonc-parser";
+import type { CheckedText } from "../safety/checked.ts";
 import { messageOf } from "../safety/text.ts";
 import type { Pause } from "./async.ts";
 import type { Forgotten } from "./forgotten.ts";
 import { parseObject, readNdjson } from "./ndjson.ts";
 import type { StateFolder } from "./state-folder.ts";
+import { type TextFields, textsIn } from "./text-fields.ts";
 
 export const TEXTS = "texts";
 const MAX_BYTES = 32 * 1024 * 1024;
-const STRING = /"(?:[^"\\\n]|\\.)*"/g;
-/** The fields that hold text: one string, or a list of them. */
-export const TEXT_FIELDS = [
-  ...["text", "typed", "suggested", "guesses", "suggestionA", "suggestionB"],
-  // A provider's message, and what the seeder read and wrote.
-  ...["detail", "result", "args", "before", "after"],
-];
-const TEXT_FIELD = new RegExp(
-  String.raw`("(?:${TEXT_FIELDS.join("|")})":)(${STRING.source}|\[(?:${STRING.source} *,?)+)`,
-  "g",
-);
+const ROW_FIELDS: TextFields = { text: "text" };
 
 /** Whose texts they are, and the name of the project's file that refers to them. */
 export interface TextPlace {
@@ -38,17 +31,16 @@ export class Texts {
     this.forgotten = forgotten;
   }
 
-  /** Stores the texts of NDJSON lines, less what is forgotten. Rejects unless all are stored. */
-  async store(place: TextPlace, lines: string): Promise<void> {
-    const records = lines.split("\n").filter((line) => withoutTexts(line) !== line);
+  /** Stores the texts of NDJSON lines, less secrets and what is forgotten. Rejects unless all are stored. */
+  async store(place: TextPlace, lines: string, fields: TextFields): Promise<void> {
+    const records = lines.split("\n").filter((line) => hasText(line, fields));
     if (records.length === 0) return;
     await this.forgotten.refresh();
     const { revision } = this.forgotten;
     const rows = records.map((line) => {
-      const text: string[] = [];
       const time = new Date(parseObject(line)?.at as string | number).getTime() || 0;
-      replaceTexts(line, (literal) => String(text.push(this.kept(literal, time))));
-      return `${JSON.stringify({ v: 1, record: referenceOf(line), text })}\n`;
+      const text: CheckedText[] = textsIn(line, fields).map(({ text }) => this.forgotten.clean(this.kept(text, time)));
+      return `${JSON.stringify({ v: 1, record: referenceOf(line, fields), text })}\n`;
     });
     await this.folder.append(pathOf(place), `\n${rows.join("")}`);
     // Whoever forgot something meanwhile may have looked before this write.
@@ -57,13 +49,13 @@ export class Texts {
   }
 
   /** Stores the texts of new lines, and returns what to write in the project. Never rejects. */
-  async takeOut(place: TextPlace, lines: string): Promise<string> {
-    await this.store(place, lines).catch((error: unknown) => this.folder.report(error));
-    return withoutTexts(lines);
+  async takeOut(place: TextPlace, lines: string, fields: TextFields): Promise<string> {
+    await this.store(place, lines, fields).catch((error: unknown) => this.folder.report(error));
+    return lines.replace(/[^\n]+/g, (line) => replaceTexts(line, fields, () => ""));
   }
 
   /** The lines with their texts. One whose text is gone keeps its empty strings. */
-  async putBack(place: TextPlace, lines: string): Promise<string> {
+  async putBack(place: TextPlace, lines: string, fields: TextFields): Promise<string> {
     const stored = new Map<unknown, unknown[]>();
     try {
       await readNdjson(await this.folder.read(pathOf(place), MAX_BYTES), ({ v, record, text }) => {
@@ -74,10 +66,8 @@ export class Texts {
       this.folder.report(`a journal's text cannot be read: ${messageOf(error)}`);
     }
     return lines.replace(/[^\n]+/g, (line) => {
-      const texts = line.includes('""') ? stored.get(referenceOf(line))?.values() : undefined;
-      return texts
-        ? replaceTexts(line, () => JSON.stringify(this.kept(JSON.stringify(texts.next().value ?? ""))))
-        : line;
+      const texts = line.includes('""') ? stored.get(referenceOf(line, fields))?.values() : undefined;
+      return texts ? replaceTexts(line, fields, () => this.kept(String(texts.next().value ?? ""))) : line;
     });
   }
 
@@ -95,12 +85,11 @@ export class Texts {
   }
 
   private async eraseIn(path: string, pause?: Pause): Promise<void> {
-    const isErased = (literal: string): boolean => this.kept(literal) === "";
-    await blankInPlace(this.folder, path, await this.folder.read(path, MAX_BYTES), isErased, pause);
+    const bytes = await this.folder.read(path, MAX_BYTES);
+    await blankInPlace(this.folder, path, bytes, ROW_FIELDS, (text) => this.forgotten.isIn(text), pause);
   }
 
-  private kept(literal: string, time?: number): string {
-    const text = String(parseObject(`{"text":${literal}}`)?.text ?? "");
+  private kept(text: string, time?: number): string {
     return this.forgotten.isIn(text, time) ? "" : text;
   }
 }
@@ -110,8 +99,8 @@ export function folderName(sessionId: string): string {
   return sessionId.replace(/[^\w.-]|^\./g, "_");
 }
 
-export function withoutTexts(lines: string): string {
-  return replaceTexts(lines, () => '""');
+export function hasText(line: string, fields: TextFields): boolean {
+  return textsIn(line, fields).some(({ text }) => text !== "");
 }
 
 /**
@@ -122,27 +111,36 @@ export async function blankInPlace(
   folder: StateFolder,
   name: string,
   bytes: Buffer | undefined,
-  picks: (literal: string) => boolean,
+  fields: TextFields,
+  picks: (text: string) => boolean,
   pause?: Pause,
 ): Promise<void> {
   const edits: [offset: number, text: string][] = [];
   // In Latin-1 an index is a byte offset.
-  for (const { 1: key = "", 2: values = "", index } of bytes?.toString("latin1").matchAll(TEXT_FIELD) ?? []) {
-    for (const { 0: literal, index: at } of values.matchAll(STRING)) {
-      if (literal !== '""' && picks(Buffer.from(literal, "latin1").toString()))
-        edits.push([index + key.length + at, '""'.padEnd(literal.length)]);
+  for (const { 0: raw, index } of bytes?.toString("latin1").matchAll(/[^\n]+/g) ?? []) {
+    const texts = textsIn(Buffer.from(raw, "latin1").toString(), fields);
+    for (const [at, { offset, length }] of textsIn(raw, fields).entries()) {
+      const text = texts[at]?.text;
+      if (text && picks(text)) edits.push([index + offset, '""'.padEnd(length)]);
     }
     await pause?.();
   }
   if (edits.length > 0) await folder.overwrite(name, edits);
 }
 
-function replaceTexts(lines: string, replace: (literal: string) => string): string {
-  return lines.replace(TEXT_FIELD, (_field, key: string, values: string) => key + values.replace(STRING, replace));
+function replaceTexts(line: string, fields: TextFields, next: () => string): string {
+  const edits = textsIn(line, fields).map(({ offset, length }) => ({
+    offset,
+    length,
+    content: JSON.stringify(next()),
+  }));
+  return applyEdits(line, edits);
 }
 
-function referenceOf(line: string): string {
-  const blank = withoutTexts(line).replace(/"" +/g, '""').trim();
+function referenceOf(line: string, fields: TextFields): string {
+  const blank = replaceTexts(line, fields, () => "")
+    .replace(/"" +/g, '""')
+    .trim();
   return createHash("sha256").update(blank).digest("base64url").slice(0, 16);
 }
 

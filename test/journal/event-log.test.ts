@@ -18,14 +18,14 @@ it("appends to the golden log, clipped, redacted and by level", async () => {
   const log = openEventLog(folder, "session", () => "info");
   log.write("debug", "hidden", {});
   log.write("warn", "shown", {
-    nested: [{ text: "a prompt", reason: `sk-abcdEFGH1234abcdEFGH1234 \x1b[2J${"long ".repeat(30_000)}` }],
+    candidates: [{ text: "a prompt", reason: `sk-abcdEFGH1234abcdEFGH1234 \x1b[2J${"long ".repeat(30_000)}` }],
   });
   await log.flush();
   const lines = await linesOf(folder, "logs/events.ndjson");
   expect(Object.keys(lines.at(-1))).toEqual(Object.keys(lines[0]));
   expect(lines.map(({ message }) => message)).not.toContain("hidden");
   expect(JSON.stringify(lines.at(-1))).not.toContain("a prompt");
-  expect(lines.at(-1).meta.nested[0].reason).toMatch(/^\[redacted\] long .{180,190}…$/);
+  expect(lines.at(-1).meta.candidates[0].reason).toMatch(/^\[redacted\] long .{180,190}…$/);
 });
 
 it("writes again after one failed write", async () => {

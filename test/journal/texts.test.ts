@@ -1,4 +1,14 @@
-import { appendFileSync, cpSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, symlinkSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { eraseForgotten, forget } from "../../src/history/erase.ts";
@@ -7,9 +17,11 @@ import { traceJson } from "../../src/insight/trace/export.ts";
 import { sessionTrace } from "../../src/insight/trace/load.ts";
 import { noteSessionFile } from "../../src/journal/deleted-sessions.ts";
 import { openJournal } from "../../src/journal/journal.ts";
+import { JOURNAL_FIELDS, LOG_FIELDS, RATING_FIELDS } from "../../src/journal/record-fields.ts";
 import { NO_USAGE } from "../../src/journal/usage.ts";
 import { openProject } from "../../src/store/project.ts";
 import { StateFolder } from "../../src/store/state-folder.ts";
+import { textsIn } from "../../src/store/text-fields.ts";
 import { golden, sandbox, textBelow } from "../history/sandbox.ts";
 
 const open = ({ project }, sessionId) => openJournal({ ...project, sessionId, logLevel: () => "debug" });
@@ -219,9 +231,14 @@ test("forgetting a word that the format itself uses changes only prompts and sug
   const { project } = sandbox();
   const line = { kind: "text", guesses: ["a text", "b", "text"], text: "text", note: 'say "text":"text"' };
   const place = { session: "s", name: "000001.ndjson" };
-  const stored = await project.texts.takeOut(place, JSON.stringify(line));
+  const fields = { guesses: "text", text: "text" };
+  const stored = await project.texts.takeOut(place, JSON.stringify(line), fields);
   await forget(project, "text", "text", []);
-  expect(JSON.parse(await project.texts.putBack(place, stored))).toEqual({ ...line, guesses: ["", "b", ""], text: "" });
+  expect(JSON.parse(await project.texts.putBack(place, stored, fields))).toEqual({
+    ...line,
+    guesses: ["", "b", ""],
+    text: "",
+  });
 });
 
 test("nothing is written through a link that a clone has put in its state folder", async () => {
@@ -231,4 +248,31 @@ test("nothing is written through a link that a clone has put in its state folder
   symlinkSync(join(box.home, "outside"), box.project.folder.path("logs"));
   await forget(box.project, "text", "walrus", []);
   expect(readFileSync(outside, "utf8")).toBe('{"text":"walrus"}\n');
+});
+
+test("a secret that reaches a record is not stored", async () => {
+  const box = sandbox();
+  const journal = await open(box, "session-1");
+  journal.keep();
+  const typed = "the password is hunter2x";
+  journal.note("suggestion", "steering", { anchor: "a", outcome: "changed_course", seen: true, typed });
+  await journal.close();
+  expect(box.stored()).toContain("the password is [redacted]");
+  expect(textBelow(box.home)).not.toContain("hunter2x");
+});
+
+test("in every stored sample, the schemas find the texts that release 0.3.0 found by their names", () => {
+  const names = /^(?:text|typed|suggested|guesses|suggestion[AB]|detail|result|args|before|after)$/;
+  const byName = (value, name = "") => {
+    if (typeof value === "string") return names.test(name) ? [value] : [];
+    return Object.entries(value ?? {}).flatMap(([key, field]) => byName(field, Array.isArray(value) ? name : key));
+  };
+  const samples = readdirSync(new URL("../../fixtures/formats/", import.meta.url), { recursive: true });
+  const lines = samples
+    .filter((name) => /^(?:journal[-.]|events|ab-results|\w+.project.).*\.ndjson$/.test(name) && !/runs/.test(name))
+    .flatMap((name) => golden(name).split("\n").filter(Boolean));
+  const fields = { ...JOURNAL_FIELDS, ...LOG_FIELDS, ...RATING_FIELDS };
+  const found = lines.flatMap((line) => textsIn(line, fields).map(({ text }) => text));
+  expect(found.length).toBeGreaterThan(50);
+  expect(found).toEqual(lines.flatMap((line) => byName(JSON.parse(line))));
 });
