@@ -66,6 +66,7 @@ export const evalCommand: Command = {
           ...plan,
           ids: new Set(requests.map(({ id }) => id)),
           signal,
+          forgotten: session.project.forgotten,
           access: () => session.gateway.access("suggester"),
           async callModel(request) {
             const result = await callModel(request);

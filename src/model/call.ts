@@ -1,7 +1,17 @@
-import type { Api, AssistantMessage, Context, Model, ThinkingLevel } from "@mariozechner/pi-ai";
+import type {
+  Api,
+  AssistantMessage,
+  Context,
+  Message,
+  Model,
+  ThinkingLevel,
+  ToolResultMessage,
+  UserMessage,
+} from "@mariozechner/pi-ai";
 import type { BlockReason } from "../../machines/suggestion-types.ts";
 import type { CallFailure, ProviderRequest, RoleModel } from "../host.ts";
 import type { Usage } from "../journal/usage.ts";
+import type { CheckedText } from "../safety/checked.ts";
 
 /** What a call is for. Usage is booked under it. */
 export type Purpose = "compact" | "transcript" | "fallback" | "ask" | "seeder" | "ab" | "eval";
@@ -9,8 +19,26 @@ export type Purpose = "compact" | "transcript" | "fallback" | "ask" | "seeder" |
 /** `thinksAnyway`: thinking is off, but the model has been seen to think all the same. */
 export type ModelAccess = (RoleModel & { blockedBy?: undefined; thinksAnyway?: boolean }) | { blockedBy: BlockReason };
 
+declare const seen: unique symbol;
+
+/** What the provider wrote itself, or gets from pi anyway. It is sent as it is, since a change would miss the cache. */
+export type Seen<T> = T & { readonly [seen]: true };
+
+type CheckedBlock = { type: "text"; text: CheckedText };
+
+export type CheckedMessage =
+  | Seen<Message>
+  | (Omit<UserMessage, "content"> & { content: CheckedText | CheckedBlock[] })
+  | (Omit<ToolResultMessage, "content"> & { content: CheckedBlock[] });
+
+/** All the text of a request. */
+export interface CheckedContext extends Context {
+  systemPrompt?: CheckedText | Seen<string>;
+  messages: CheckedMessage[];
+}
+
 export interface ModelRequest extends RoleModel {
-  context: Context;
+  context: CheckedContext;
   signal: AbortSignal;
   /** 30 s by default. */
   timeoutMs?: number;
@@ -35,7 +63,7 @@ export interface CallSummary {
 }
 
 /** A reply that hit the output limit is `ok` if it holds a tool call or a finished line: see its `stopReason`. */
-export type ModelResult = CallSummary & ({ ok: true; message: AssistantMessage } | CallFailure);
+export type ModelResult = CallSummary & ({ ok: true; message: Seen<AssistantMessage> } | CallFailure);
 
 /** One try, no retries. Never rejects. */
 export type CallModel = (request: ModelRequest) => Promise<ModelResult>;

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Api, Model } from "@mariozechner/pi-ai";
+import type { Api, AssistantMessage, Model } from "@mariozechner/pi-ai";
 import type { Spent } from "../config/daily-spend.ts";
 import { cheaperModelAt, findModel, isOfProvider } from "../config/models.ts";
 import type { Role } from "../config/schema.ts";
@@ -22,6 +22,7 @@ import {
   type ModelResult,
   modelName,
   type Purpose,
+  type Seen,
 } from "./call.ts";
 import { CostAdvice } from "./cost-advice.ts";
 import { LastRequest } from "./last-request.ts";
@@ -110,7 +111,7 @@ export class Gateway implements Feature {
     const startedAt = Date.now();
     const role = purpose === "seeder" ? "seeder" : "suggester";
     const summarise = (result: ProviderResult): ModelResult => ({
-      ...result,
+      ...(result.ok ? { ...result, message: result.message as Seen<AssistantMessage> } : result),
       model: modelName(request.model),
       thinking: request.thinking ?? "off",
       latencyMs: Date.now() - startedAt,
@@ -156,6 +157,7 @@ export class Gateway implements Feature {
       thinking,
       context: {
         ...context,
+        // Another pi may have forgotten something since the text was checked.
         messages: context.messages.map((each) => mapText(each, (text) => this.forgotten.mask(text))),
       },
       signal,

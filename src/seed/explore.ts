@@ -1,8 +1,11 @@
-import type { AssistantMessage, Context, Message, Tool, ToolCall, ToolResultMessage } from "@mariozechner/pi-ai";
+import type { AssistantMessage, Tool, ToolCall } from "@mariozechner/pi-ai";
 import { z } from "zod";
 import type { Recorder } from "../journal/runner.ts";
 import { FILE_BYTES_PER_TOKEN, tokensOfFileBytes } from "../journal/usage.ts";
+import type { CheckedContext, CheckedMessage, Seen } from "../model/call.ts";
+import type { CheckedText } from "../safety/checked.ts";
 import { excerpt, redactedStart } from "../safety/secrets.ts";
+import type { Forgotten } from "../store/forgotten.ts";
 import { readMasked, type Snapshot } from "./contents.ts";
 import { isProjectDocument } from "./documents.ts";
 import { type Bounds, systemPrompt } from "./prompt.ts";
@@ -37,7 +40,8 @@ interface Exploration {
   seen: Map<string, Snapshot>;
   signal: AbortSignal;
   /** One step. Undefined for a reply that was cut off with nothing usable in it. Rejects to end the run. */
-  ask(context: Context, deadline: number): Promise<AssistantMessage | undefined>;
+  ask(context: CheckedContext, deadline: number): Promise<Seen<AssistantMessage> | undefined>;
+  forgotten: Forgotten;
   recorder: Pick<Recorder, "note">;
 }
 
@@ -55,13 +59,13 @@ interface Answer {
 
 /** The tool loop. Resolves with the first valid submission, and rejects at a bound. */
 export async function explore(exploration: Exploration): Promise<Accepted> {
-  const { bounds, signal } = exploration;
+  const { bounds, signal, forgotten } = exploration;
   const deadline = Date.now() + bounds.ms;
   const fixed = {
-    systemPrompt: systemPrompt(bounds, exploration.repository),
+    systemPrompt: forgotten.clean(systemPrompt(bounds, exploration.repository)),
     tools: toolDefinitions(exploration.base !== undefined),
   };
-  const messages: Message[] = [userMessage(exploration.task)];
+  const messages = [userMessage(forgotten.clean(exploration.task))];
   let spent = 0;
   let wasIdle = false;
   let cutOffs = 0;
@@ -86,7 +90,7 @@ export async function explore(exploration: Exploration): Promise<Accepted> {
     if (calls.length === 0) {
       exploration.recorder.note("reseed", "reply", { step, detail: "no tool call" });
       if (wasIdle) throw new Error("the model calls no tools");
-      messages.push(userMessage(NO_CALL));
+      messages.push(userMessage(forgotten.clean(NO_CALL)));
     }
     wasIdle = calls.length === 0;
 
@@ -103,7 +107,7 @@ export async function explore(exploration: Exploration): Promise<Accepted> {
         bounds.steps - step <= 2 || spent >= bounds.tokens * 0.8 || deadline - Date.now() < bounds.ms * 0.3;
       const reminder = isNearBound && call === calls.at(-1) ? `\n\n[You are near a limit. Call ${SUBMIT} now.]` : "";
       spent += tokensOfFileBytes(reminder.length);
-      messages.push(resultMessage(call, text + reminder, status.outcome !== "ok"));
+      messages.push(resultMessage(call, forgotten.clean(text + reminder), status.outcome !== "ok"));
     }
   }
   throw new Error(`no seed within ${bounds.steps} steps`);
@@ -204,11 +208,11 @@ function withoutLimits({ jsonSchema }: { jsonSchema: Record<string, unknown> }):
   for (const key of ["minimum", "maximum", "minLength", "maxLength"]) delete jsonSchema[key];
 }
 
-function userMessage(content: string): Message {
+function userMessage(content: CheckedText): CheckedMessage {
   return { role: "user", content, timestamp: Date.now() };
 }
 
-function resultMessage(call: ToolCall, text: string, isError: boolean): ToolResultMessage {
+function resultMessage(call: ToolCall, text: CheckedText, isError: boolean): CheckedMessage {
   const content = [{ type: "text" as const, text }];
   return { role: "toolResult", toolCallId: call.id, toolName: call.name, content, isError, timestamp: Date.now() };
 }

@@ -1,5 +1,4 @@
-import { excerpt, redact } from "../safety/secrets.ts";
-import { plainText } from "../safety/text.ts";
+import { excerpt } from "../safety/secrets.ts";
 import { type Change, describeChanges } from "./changes.ts";
 import type { Repository } from "./repository.ts";
 import { type Seed, submittedPart } from "./schema.ts";
@@ -71,5 +70,5 @@ export function taskPrompt(task: Task): string {
     changes.length > 0 && `Changed since: ${changes.map((change) => change.path).join(", ")}`,
     describeChanges(changes, maxDiffChars),
   ];
-  return redact(plainText(parts.filter(Boolean).join("\n\n")));
+  return parts.filter(Boolean).join("\n\n");
 }

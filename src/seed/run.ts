@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AssistantMessage, Context } from "@mariozechner/pi-ai";
+import type { AssistantMessage } from "@mariozechner/pi-ai";
 import {
   isManual,
   NEVER_RAN,
@@ -14,7 +14,7 @@ import type { Config } from "../config/schema.ts";
 import type { RoleModel } from "../host.ts";
 import type { Recorder } from "../journal/runner.ts";
 import { addUsage, NO_USAGE, type Usage } from "../journal/usage.ts";
-import { type CallModel, type ModelAccess, modelName } from "../model/call.ts";
+import { type CallModel, type CheckedContext, type ModelAccess, modelName, type Seen } from "../model/call.ts";
 import { explainReason } from "../model/reasons.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
@@ -188,6 +188,7 @@ export class SeederRun {
       seen: new Map(snapshots),
       signal,
       ask: (context, deadline) => this.step(context, deadline),
+      forgotten: project.forgotten,
       recorder,
     });
     signal.throwIfAborted();
@@ -207,7 +208,7 @@ export class SeederRun {
   }
 
   /** One model call, tried again after a rate limit or a server error while the run has retries and time left. */
-  private async step(context: Context, deadline: number): Promise<AssistantMessage | undefined> {
+  private async step(context: CheckedContext, deadline: number): Promise<Seen<AssistantMessage> | undefined> {
     const { signal } = this.controller;
     const step = ++this.steps;
     for (;;) {

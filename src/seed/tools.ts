@@ -4,7 +4,6 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import picomatch from "picomatch";
 import { z } from "zod";
 import { tokensOfFileBytes } from "../journal/usage.ts";
-import { redact } from "../safety/secrets.ts";
 import { clip, clipStart } from "../safety/text.ts";
 import { pageOf, readMasked, type Snapshot, search } from "./contents.ts";
 import {
@@ -104,7 +103,7 @@ async function ls(args: { path: string }, { repository, maxBytes }: ToolContext)
   for (const name of [...folders.keys()].sort()) {
     // Git's index still names a folder that was deleted, or replaced by a link.
     const stats = await lstat(resolve(repository.root, name)).catch(() => undefined);
-    if (stats?.isDirectory()) folderLines.push(`${redact(name)} (${folders.get(name)} files)`);
+    if (stats?.isDirectory()) folderLines.push(`${name} (${folders.get(name)} files)`);
   }
   // The end is what gets cut, and a crowd of files must not hide the folders.
   const lines = files.length > MAX_ENTRIES / 2 ? [...folderLines, ...fileLines] : [...fileLines, ...folderLines];
@@ -138,7 +137,7 @@ async function grep(args: { pattern: string; path: string }, context: ToolContex
   const files = await admitAll(repository, [...new Set(hits.map((hit) => hit.path))]);
   const lines = hits
     .filter((hit) => files.some((file) => file.path === hit.path))
-    .map(({ path, line, before, from }) => `${redact(path)}:${line}: ${clipStart(before, 80)}${clip(from, 140)}`);
+    .map(({ path, line, before, from }) => `${path}:${line}: ${clipStart(before, 80)}${clip(from, 140)}`);
   if (timedOut && lines.length === 0) throw new Error("the search took too long; use a simpler pattern or a subfolder");
   return listing(lines, timedOut || hits.length === MAX_HITS, context.maxBytes);
 }
@@ -179,7 +178,7 @@ async function describeFiles(repository: Repository, paths: string[]): Promise<s
     const file = await admitListed(repository, path).catch(() => undefined);
     if (!file) continue;
     const tokens = tokensOfFileBytes(Math.min(file.size, DEFAULT_READ_BYTES));
-    lines.push(redact(path) + (mayOpen(repository, path) ? ` (${tokens} tokens)` : ""));
+    lines.push(path + (mayOpen(repository, path) ? ` (${tokens} tokens)` : ""));
   }
   return lines;
 }

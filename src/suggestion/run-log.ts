@@ -4,10 +4,14 @@ import { RUNS, type Run, type RunRecord } from "../journal/runs.ts";
 import { addUsage, NO_USAGE, type Usage } from "../journal/usage.ts";
 import { openRotatingFile } from "../store/rotating-file.ts";
 import type { StateFolder } from "../store/state-folder.ts";
+import type { Described } from "../store/text-fields.ts";
 import { type FinishedTurn, promptTokensOf } from "./facts.ts";
 import type { Comparison } from "./steering.ts";
 
 type Tokens = Pick<Usage, "input" | "output" | "cacheRead" | "cacheWrite">;
+
+/** A run is stored in the project, so none of its strings is text. */
+type RunLabels = Record<"id" | "model" | "variant" | "fallback" | "matched" | "risk", "label">;
 
 interface OpenRun {
   id: string;
@@ -111,7 +115,7 @@ export class RunLog {
     await this.file.flush();
   }
 
-  private append(record: RunRecord): void {
+  private append(record: RunRecord & Described<RunRecord, RunLabels>): void {
     this.file.append(record);
   }
 }

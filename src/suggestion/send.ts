@@ -2,7 +2,7 @@ import type { Candidate, TranscriptFailure } from "../../machines/suggestion-typ
 import type { Completion } from "../completion/index.ts";
 import { digestOf, textOfTurn, turnContextOf } from "../conversation/digest.ts";
 import type { BranchMessage } from "../conversation/messages.ts";
-import { stringsIn, textOf, timeOf } from "../conversation/messages.ts";
+import { textOf } from "../conversation/messages.ts";
 import { visibleBranch } from "../conversation/visible-branch.ts";
 import type { FeatureContext } from "../feature.ts";
 import type { History } from "../history/index.ts";
@@ -12,6 +12,7 @@ import type { Gateway } from "../model/index.ts";
 import { cacheFirstBlock } from "../model/payload.ts";
 import { excerpt } from "../safety/secrets.ts";
 import type { Seeding } from "../seed/index.ts";
+import type { Forgotten } from "../store/forgotten.ts";
 import type { ExplainedCall, Explanations } from "./explanation.ts";
 import { candidatesFrom, type ParsedReply, type ReplyRequest } from "./reply.ts";
 import type { RepositoryReader } from "./repository-state.ts";
@@ -81,7 +82,7 @@ export async function sendRequest(context: RequestContext, question: Question): 
     alreadyOffered: digest.last && digest.last.provider !== host.provider() ? [] : question.alreadyOffered,
     known: [...digest.secrets, ...(sent?.hiddenWords() ?? [])],
     strategy: conversation ? "transcript" : "compact",
-    seed: forgotten.mask(seed.background(SEED_CHARS)),
+    seed: seed.background(SEED_CHARS),
     habits: history.habits(digest.reply, reader),
     lastSession: branch.promptIds.length === 0 ? await history.lastSession(reader) : undefined,
     steering: journal
@@ -106,16 +107,18 @@ export async function sendRequest(context: RequestContext, question: Question): 
     onCandidates?.(candidates.filter(({ p }) => p !== undefined));
   };
   const call: CallModel = (compact) =>
-    callModel({ ...compact, onLine: onCandidates && onLine, ...(mayRepeat && cached(request, gateway.sideSessionId)) });
-  if (!conversation) return sendCompact(request, access, call, signal, check);
+    callModel({
+      ...compact,
+      onLine: onCandidates && onLine,
+      ...(mayRepeat && cached(compact, request, forgotten, gateway.sideSessionId)),
+    });
+  if (!conversation) return sendCompact(request, access, call, signal, forgotten, check);
 
-  const body = transcriptRequest(gateway.lastRequest, conversation, request.user);
+  const body = transcriptRequest(gateway.lastRequest, conversation, request.user, forgotten);
   const isSendable = visible.change === "none" || (visible.change === "masked" && body?.method === "splice");
-  const holdsForgotten = (message: object): boolean =>
-    stringsIn(message).some((text) => forgotten.isIn(text, timeOf(message)));
-  if (!body || !isSendable || (forgotten.revision && conversation.messages.some(holdsForgotten)))
-    return { failure: "reconstruction" };
-  return readResult(request, await callModel({ ...body, signal }), check, conversation);
+  if (!body || !isSendable) return { failure: "reconstruction" };
+  const result = await callModel({ ...body, signal });
+  return readResult({ ...request, user: forgotten.clean(request.user) }, result, check, conversation);
 }
 
 export async function sendCompact(
@@ -123,25 +126,34 @@ export async function sendCompact(
   { model, thinking }: RoleModel,
   callModel: CallModel,
   signal: AbortSignal,
+  forgotten: Forgotten,
   check: ReplyCheck = { messages: request.branch.messages, isForgotten: () => false },
 ): Promise<Answer> {
-  const { system, user, checkCourse } = request;
+  const [system, user] = [forgotten.clean(request.system), forgotten.clean(request.user)];
   const result = await callModel({
     model,
     thinking,
     signal,
     context: { systemPrompt: system, messages: [{ role: "user", content: user, timestamp: Date.now() }] },
-    temperature: checkCourse ? COURSE_CHECK_TEMPERATURE : undefined,
+    temperature: request.checkCourse ? COURSE_CHECK_TEMPERATURE : undefined,
   });
-  return readResult(request, result, check);
+  return readResult({ ...request, system, user }, result, check);
 }
 
 /** The same words in two blocks, with the provider's cache ending before the task, which holds the draft. */
-function cached({ system, user, parts }: SuggestionRequest, sessionId: string): Partial<ModelRequest> {
+function cached(
+  { context }: ModelRequest,
+  { user, parts }: SuggestionRequest,
+  forgotten: Forgotten,
+  sessionId: string,
+): Partial<ModelRequest> {
   const task = parts.at(-1)?.text ?? "";
-  const content = [user.slice(0, -task.length), task].map((text) => ({ type: "text" as const, text }));
-  const context = { systemPrompt: system, messages: [{ role: "user" as const, content, timestamp: Date.now() }] };
-  return { context, sessionId, onPayload: cacheFirstBlock };
+  const content = [user.slice(0, -task.length), task].map((text) => ({
+    type: "text" as const,
+    text: forgotten.clean(text),
+  }));
+  const messages = [{ role: "user" as const, content, timestamp: Date.now() }];
+  return { context: { ...context, messages }, sessionId, onPayload: cacheFirstBlock };
 }
 
 /** The candidates in a reply, and its text, without what is forgotten. */

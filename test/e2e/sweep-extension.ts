@@ -10,6 +10,7 @@ import { EMPTY_LEDGER } from "../../src/journal/ledger.ts";
 import { Gateway } from "../../src/model/index.ts";
 import { supportedThinking } from "../../src/model/thinking.ts";
 import { callModel } from "../../src/pi/call-model.ts";
+import { Forgotten } from "../../src/store/forgotten.ts";
 import { transcriptRequest } from "../../src/suggestion/transcript.ts";
 
 /** Their SDKs may look for cloud credentials or choose their own address, so they are stopped before they send. */
@@ -100,12 +101,18 @@ async function sweep(registry, model, level, received) {
   const agent = await agentBody(first);
   gateway.lastRequest.on({ type: "body_sent", sent: agent });
   gateway.lastRequest.on({ type: "agent_replied", message: reply });
-  const transcript = await record("transcript", transcriptRequest(gateway.lastRequest, conversation, "What next?"));
+  const transcript = await record(
+    "transcript",
+    transcriptRequest(gateway.lastRequest, conversation, "What next?", new Forgotten()),
+  );
   gateway.lastRequest.on({ type: "compacted" });
   return {
     agent,
     transcript,
-    rebuild: await record("transcript", transcriptRequest(gateway.lastRequest, conversation, "What next?")),
+    rebuild: await record(
+      "transcript",
+      transcriptRequest(gateway.lastRequest, conversation, "What next?", new Forgotten()),
+    ),
     compact: await record("compact", { ...gateway.access("suggester"), context: { ...first, tools: undefined } }),
     seeder: await record("seeder", {
       ...gateway.access("seeder"),

@@ -14,6 +14,10 @@ test("only one file makes checked text", () => {
   expect(filesThatCastTo(String.raw`Checked\w*`)).toEqual(["safety/checked.ts"]);
 });
 
+test("only the gateway and the transcript request vouch that the provider has seen a message", () => {
+  expect(filesThatCastTo(String.raw`Seen\w*`)).toEqual(["model/index.ts", "suggestion/transcript.ts"]);
+});
+
 async function forgetting(text) {
   const { forgotten } = scratch().project;
   await forgotten.add([{ kind: "text", text }]);

@@ -1,13 +1,26 @@
 // `tsc` is the test: it fails on any of these lines that it does not refuse. Nothing runs this file.
+import type { Message } from "@mariozechner/pi-ai";
 import type { IndexedFile } from "../../src/history/index-file.ts";
 import type { Recorder } from "../../src/journal/runner.ts";
+import type { CallModel, ModelRequest } from "../../src/model/call.ts";
 import type { CheckedText } from "../../src/safety/checked.ts";
 import { fieldsOf } from "../../src/store/text-fields.ts";
 
 declare const plain: string;
 declare const checked: CheckedText;
+declare const call: CallModel;
+declare const request: ModelRequest;
+declare const message: Message;
 declare const file: IndexedFile;
 declare const recorder: Recorder;
+
+call({ ...request, context: { systemPrompt: checked, messages: [{ role: "user", content: checked, timestamp: 0 }] } });
+// @ts-expect-error The gateway takes no plain string as a message,
+call({ ...request, context: { messages: [{ role: "user", content: plain, timestamp: 0 }] } });
+// @ts-expect-error or as instructions,
+call({ ...request, context: { systemPrompt: plain, messages: [] } });
+// @ts-expect-error and no message of pi's that the provider is not known to have seen.
+call({ ...request, context: { messages: [message] } });
 
 file.prompts.push({ time: 0, text: checked, reply: checked });
 // @ts-expect-error The index takes no plain string.

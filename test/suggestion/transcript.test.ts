@@ -1,10 +1,12 @@
 import { completeSimple } from "@mariozechner/pi-ai";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { LastRequest } from "../../src/model/last-request.ts";
+import { Forgotten } from "../../src/store/forgotten.ts";
 import { transcriptRequest } from "../../src/suggestion/transcript.ts";
 import { Provider } from "../support/provider.ts";
 import { expectSamePrefix, markedMessages } from "./prefix.ts";
 
+const forgotten = new Forgotten();
 const SUFFIX = "[next-prompt request] What next?";
 const user = (content) => ({ role: "user", content, timestamp: Date.now() });
 
@@ -41,9 +43,10 @@ async function exchange({ api = "anthropic-messages", reply = "Done.", thinking 
     conversation,
     seen,
     answer,
-    method: (changes = {}) => transcriptRequest(lastRequest, { ...conversation, ...changes }, SUFFIX)?.method,
+    method: (changes = {}) =>
+      transcriptRequest(lastRequest, { ...conversation, ...changes }, SUFFIX, forgotten)?.method,
     async side() {
-      const { context, onPayload } = transcriptRequest(lastRequest, conversation, SUFFIX);
+      const { context, onPayload } = transcriptRequest(lastRequest, conversation, SUFFIX, forgotten);
       expect(await call(context, { onPayload, maxTokens: 4096 })).toMatchObject({ stopReason: "stop" });
       return provider.log.at(-1).body;
     },
@@ -127,6 +130,6 @@ test("a body of an unknown shape, or one that adds to a conversation on the serv
 
 test("a splice fails rather than send half a conversation", async () => {
   const { lastRequest, conversation } = await exchange();
-  const { onPayload } = transcriptRequest(lastRequest, conversation, SUFFIX);
+  const { onPayload } = transcriptRequest(lastRequest, conversation, SUFFIX, forgotten);
   expect(() => onPayload({ messages: [user("no marker")] })).toThrow("cannot be extended");
 });

@@ -7,6 +7,7 @@ import { costOf, tokensOfChars } from "../../journal/usage.ts";
 import { type CallModel, type ModelAccess, modelName } from "../../model/call.ts";
 import { explainReason } from "../../model/reasons.ts";
 import type { Pause } from "../../store/async.ts";
+import type { Forgotten } from "../../store/forgotten.ts";
 import { openProject, type Project } from "../../store/project.ts";
 import { buildRequest } from "../../suggestion/request.ts";
 import type { Answer } from "../../suggestion/send.ts";
@@ -31,6 +32,7 @@ export interface EvalRun {
   role: RoleModel;
   access(): ModelAccess;
   callModel: CallModel;
+  forgotten: Forgotten;
   signal: AbortSignal;
   onAsk(nth: number): void;
 }
@@ -138,7 +140,7 @@ async function askAbout(
   const answers: { scored: ScoredTurn; usable?: boolean }[] = [];
   for (const seed of run.seeds) {
     const request = buildRequest({ ...turn.input, seed });
-    const answer = await sendCompact(request, run.role, run.callModel, run.signal);
+    const answer = await sendCompact(request, run.role, run.callModel, run.signal, run.forgotten);
     run.signal.throwIfAborted();
     if (answer.failure) return answer;
     const { candidates } = answer;
@@ -152,13 +154,13 @@ async function askAbout(
 /** The judge sees neither the probability nor the seed. Undefined when it says neither yes nor no. */
 async function judgePair({ context, actual, suggestion }: Pair, run: EvalRun): Promise<boolean | undefined> {
   if (actual === suggestion) return true;
-  const { role, callModel, signal } = run;
-  const content = JSON.stringify({ context, actual, suggestion });
+  const { role, callModel, signal, forgotten } = run;
+  const content = forgotten.clean(JSON.stringify({ context, actual, suggestion }));
   const result = await callModel({
     model: role.model,
     thinking: role.thinking,
     signal,
-    context: { systemPrompt: JUDGE, messages: [{ role: "user", content, timestamp: Date.now() }] },
+    context: { systemPrompt: forgotten.clean(JUDGE), messages: [{ role: "user", content, timestamp: Date.now() }] },
   });
   signal.throwIfAborted();
   const answer = result.ok ? /^\W*(yes|no)\b/i.exec(textOf(result.message))?.[1] : undefined;
