@@ -116,7 +116,10 @@ describe.each(hosts)("on the $name host", (host) => {
 
   test("someone who keeps typing sees the first line as it streams in, from a request whose start is cached", async () => {
     const ws = await workspace(host, { api: "anthropic-messages", config: { suggestion: { askWhileTyping: true } } });
-    ws.provider.next("suggestion", "none", { text: "0.6 zq xv kj and the walrus\n0.2 zq xv kj too\n0.1 zq", fault: "stall" });
+    ws.provider.next("suggestion", "none", {
+      text: "0.6 zq xv kj and the walrus\n0.2 zq xv kj too\n0.1 zq",
+      fault: "stall",
+    });
     const pi = await ws.start();
     await pi.turn("hello");
     await ws.provider.waitFor("suggestion");
