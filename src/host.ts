@@ -124,7 +124,7 @@ export interface Host {
   /** Why we cannot see what other extensions mask, if that is so. */
   watchProblem(): string | undefined;
   /** Resolves once pi will neither retry nor compact, with what stands in a ghost's way. Rejects on abort. */
-  settle(signal: AbortSignal): Promise<"busy" | "editor" | undefined>;
+  settle(signal: AbortSignal): Promise<"busy" | undefined>;
   callModel: CallProvider;
   notify: Notify;
   /** A line in pi's footer. Undefined takes it away. */

@@ -73,8 +73,7 @@ export function createHost({ pi, ctx, editor, requests, isSuggesting, systemProm
     async settle(signal) {
       if (!HAS_AGENT_SETTLED) await waitOutOldHost(ctx, branch(), signal);
       await commandsDone();
-      if (!ctx.isIdle() || ctx.hasPendingMessages()) return "busy";
-      return editor?.problem() ? "editor" : undefined;
+      return !ctx.isIdle() || ctx.hasPendingMessages() ? "busy" : undefined;
     },
     callModel: (request) => callModel(modelRegistry, request),
     notify(message, level = "info") {
