@@ -70,6 +70,7 @@ export function createHost({ pi, ctx, editor, requests, isSuggesting, systemProm
     hasEditor: editor !== undefined,
     editorProblem: () => editor?.problem(),
     watchProblem: () => requests.problem(),
+    mayMaskShellLine: () => requests.mayMask,
     async settle(signal) {
       if (!HAS_AGENT_SETTLED) await waitOutOldHost(ctx, branch(), signal);
       await commandsDone();

@@ -10,6 +10,8 @@ const WRAPPED = ["emitContext", "emitBeforeProviderRequest"] as const;
  * wraps the two methods that run them all. It changes nothing. pi's public hooks tell when a request has gone past it.
  */
 export class RequestWatch {
+  /** Another extension can edit what the agent is sent, so it might mask a `!` line that pi has yet to send. */
+  mayMask = true;
   private restores: (() => void)[] | undefined;
   /** The method that pi lacks, or did not call for its last request. */
   private missed: (typeof WRAPPED)[number] | undefined;
@@ -43,11 +45,15 @@ export class RequestWatch {
     this.missed = WRAPPED.find((name) => typeof ExtensionRunner?.prototype[name] !== "function");
     if (this.missed) return;
     const { prototype } = ExtensionRunner;
-    const { emitContext, emitBeforeProviderRequest } = prototype;
+    const { emitContext, emitBeforeProviderRequest, emitUserBash } = prototype;
     const watch = this;
     // Another extension may run sessions of its own in this process.
     const isOurs = (runner: ExtensionRunner): boolean => runner.createContext().sessionManager === sessionManager;
     this.restores = [
+      override(prototype, "emitUserBash", function (this: ExtensionRunner, ...rest) {
+        watch.mayMask = quietly(() => editorsOf(this) > 1) ?? true;
+        return emitUserBash.apply(this, rest);
+      }),
       override(prototype, "emitContext", async function (this: ExtensionRunner, messages, ...rest) {
         const sent = await emitContext.call(this, messages, ...rest);
         quietly(() => {
@@ -76,6 +82,12 @@ export class RequestWatch {
     for (const restore of this.restores ?? []) restore();
     this.restores = undefined;
   }
+}
+
+/** How many extensions, ours among them, have a hook that can edit a request. */
+function editorsOf(runner: ExtensionRunner): number {
+  const { extensions } = runner as unknown as { extensions: { handlers: Map<string, unknown> }[] };
+  return extensions.filter(({ handlers }) => handlers.has("context") || handlers.has("before_provider_request")).length;
 }
 
 /** Our failure must never reach the agent's request. */

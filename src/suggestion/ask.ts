@@ -204,7 +204,8 @@ export class Ask {
       branch,
       draft,
       alreadyOffered: [...turnOffer.map(({ text }) => text), ...this.seen],
-      shellRun: trigger === "key" && !hasSeenMasking(branch, history) ? this.shellRun : undefined,
+      shellRun:
+        trigger === "key" && !host.mayMaskShellLine() && !hasSeenMasking(branch, history) ? this.shellRun : undefined,
       callModel: gateway.callFor("ask"),
       signal,
       mayRepeat: trigger === "pause",

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { hosts, workspace } from "../support/index.ts";
+import { CHECKOUT, hosts, workspace } from "../support/index.ts";
 import { command, TALL, typeKeys } from "./helpers.ts";
 
 const ASK = "\x00";
@@ -98,6 +98,17 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.turn("read it all");
     await pi.waitForGhost("/compact");
     expect(ws.provider.requests("suggestion")).toEqual([]);
+  });
+
+  test("the ask key sends no `!` output where another extension might mask it, though none has been seen to", async () => {
+    const ws = await workspace(host, { files: { "patients.csv": "Jane Roe,1971\n" } });
+    const masker = ws.extension(`export default (pi) => pi.on("context", ({ messages }) =>
+      ({ messages: JSON.parse(JSON.stringify(messages).replaceAll("Jane Roe", "[name]")) }));`);
+    const pi = await ws.start({ extensions: [CHECKOUT, masker] });
+    await pi.submit("!cat patients.csv; exit 3");
+    await pi.waitForGhost("fix this failure");
+    await pi.press("ctrl+space");
+    expect((await ws.provider.waitFor("suggestion")).raw).not.toContain("Roe");
   });
 
   test("Esc hides the ghost of a `!` line and keeps the line, and a second Esc erases it", async () => {

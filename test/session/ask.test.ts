@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { whyCommand } from "../../src/commands/inspect.ts";
 import { restore } from "../../src/journal/restore.ts";
 import { scratch } from "../journal/scratch.ts";
@@ -106,6 +106,9 @@ it("asks again when the draft has left every candidate, three times at most, and
 
 it("rejoins an answer that the draft has moved past, and marks what that makes dangerous", async () => {
   const pi = await open({ askWhileTyping: true });
+  // On a slow machine the editor's own timer would ask again.
+  vi.useFakeTimers({ toFake: ["setTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
   pi.session.emit({ type: "typing_paused", draft: type(pi, ..."now you can ") });
   type(pi, ..."drop ");
   await answer(pi, (call) => call.reply("0.5 now you can describe the users table"));

@@ -88,6 +88,7 @@ export class Simulator {
       hasOtherSuggester: () => false,
       editorProblem: () => undefined,
       watchProblem: () => undefined,
+      mayMaskShellLine: () => false,
       settle: async () => undefined,
       callModel: (request) => this.#call(request),
       notify: (message) => this.notices.push(message),
