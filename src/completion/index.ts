@@ -92,6 +92,8 @@ export class Completion implements Feature {
       this.context.tasks.soon(() => this.setCandidates([...this.candidates, ...texts].slice(-MAX_GUESSES))),
     // Or the suggestion would come back as a local completion.
     ghost_dismissed: ({ ghost }) => ghost && this.setCandidates([]),
+    // The rest of a guess would still tell of what was forgotten in it.
+    text_forgotten: () => this.setCandidates([]),
     settings_changed: () => this.loadNames(),
     prompt_learned: () => this.learnNewPrompts(),
     history_dropped: () => this.adopt(this.newCompleter(), { prompts: this.history.prompts, count: 0 }),

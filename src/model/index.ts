@@ -12,6 +12,7 @@ import type { Host, Models, ProviderRequest, ProviderResult } from "../host.ts";
 import type { Journal } from "../journal/journal.ts";
 import { totalSpend } from "../journal/ledger.ts";
 import { charsOf, costOf, estimateUsage, NO_USAGE, totalTokens, type Usage } from "../journal/usage.ts";
+import { redact } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
 import type { Forgotten } from "../store/forgotten.ts";
 import {
@@ -41,6 +42,7 @@ export class Gateway implements Feature {
   private readonly settings: Settings;
   private readonly journal: Journal;
   private readonly forgotten: Forgotten;
+  private readonly hiddenWords: () => string[];
   private readonly room = new ThinkingRoom();
   private readonly costAdvice = new CostAdvice();
   /** The models whose replies have had a cost. Such a model is not free, even if it lists no price. */
@@ -48,7 +50,9 @@ export class Gateway implements Feature {
   /** Some providers require a session id. The conversation's own would send other prefixes to its cache. */
   readonly sideSessionId = randomUUID();
 
-  constructor({ host, settings, journal, project }: FeatureContext) {
+  /** `hiddenWords` are those that other extensions have kept from the agent. */
+  constructor({ host, settings, journal, project }: FeatureContext, hiddenWords: () => string[] = () => []) {
+    this.hiddenWords = hiddenWords;
     this.host = host;
     this.settings = settings;
     this.journal = journal;
@@ -151,14 +155,16 @@ export class Gateway implements Feature {
 
   private shape(request: ModelRequest, room: number, signal: AbortSignal): ProviderRequest {
     const { model, thinking, context, temperature, sessionId, onPayload, answerTokens = ANSWER_TOKENS } = request;
+    const known = this.hiddenWords();
+    // Another pi may have forgotten something since the text was checked. A hidden name may be in git or a document.
+    const mask = (text: string): string => this.forgotten.mask(known.length > 0 ? redact(text, { known }) : text);
     const modelLimit = model.maxTokens || Infinity;
     return {
       model,
       thinking,
       context: {
         ...context,
-        // Another pi may have forgotten something since the text was checked.
-        messages: context.messages.map((each) => mapText(each, (text) => this.forgotten.mask(text))),
+        messages: context.messages.map((each) => mapText(each, mask)),
       },
       signal,
       onLine: request.onLine,

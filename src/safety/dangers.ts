@@ -27,6 +27,12 @@ const DANGERS = {
       String.raw`(?:ordner|verzeichnis|alles)\b.{0,30}löschen`,
     ],
   },
+  overwrite: {
+    phrases: [
+      String.raw`^\s*!.*?(?:(?<![>=-])>\|?(?![>&=]|\s*/dev/)|\b(?:sed|perl)\s+(?:-\S+\s+){0,3}-\w*i|\bcp\s+/dev/null|\btee\s+(?!-a))`,
+      String.raw`^\s*!.*?${GIT}checkout\s+(?:\S+\s+)?[^\s-]\S*\.[a-z]\w{0,4}(?:\s|$)`,
+    ],
+  },
   deleteBranch: {
     commands: [String.raw`${GIT}branch\s+(?:\S+\s+){0,3}(?:-f?d|--delete)`],
     phrases: [

@@ -14,6 +14,10 @@ const MAX_REPEATED = 50;
 const MAX_CACHED_TEXTS = 200;
 const MAX_CACHED_CHARS = 8000;
 
+/** Letters and digits in one short word that is no hash. */
+const PASSWORD_LIKE = /^(?=.*\d)(?=.*[g-zG-Z])\S{6,24}$/;
+const BARE_WORD = /[^\s"'`,.:;()[\]/]+/g;
+
 type Span = [start: number, end: number];
 
 /** The part of a secretlint rule that we call. Its own runner is asynchronous, and the rules are not. */
@@ -74,7 +78,7 @@ export function redact(text: string, { asked = "", known = [] }: SecretContext =
   const repeats = [...known, ...repeatable.slice(0, MAX_REPEATED)].flatMap((value) => occurrences(text, value));
   let masked = "";
   let done = 0;
-  for (const [start, end] of merged([...found, ...repeats])) {
+  for (const [start, end] of merged([...found, ...repeats, ...retriesOf(known, text)])) {
     masked += text.slice(done, start) + MASK + text.slice(start, end).replace(/[^\n]+/g, "");
     done = end;
   }
@@ -138,11 +142,16 @@ function valuesOf(text: string, spans: readonly Span[]): string[] {
 }
 
 function occurrences(text: string, value: string): Span[] {
-  const spans: Span[] = [];
-  for (let at = value ? text.indexOf(value) : -1; at >= 0; at = text.indexOf(value, at + value.length)) {
-    spans.push([at, at + value.length]);
-  }
-  return spans;
+  const pattern = new RegExp(value.slice(0, MAX_CACHED_CHARS).replace(/[^\w\s]/g, "\\$&"), "gi");
+  return value ? [...text.matchAll(pattern)].map(spanOf) : [];
+}
+
+/** A password that was mistyped or refused is typed again with no label, as a word of about its length. */
+function retriesOf(known: readonly string[], text: string): Span[] {
+  const lengths = known.filter((value) => PASSWORD_LIKE.test(value)).map(({ length }) => length);
+  const isRetry = (word: string): boolean =>
+    PASSWORD_LIKE.test(word) && lengths.some((length) => Math.abs(length - word.length) <= 2);
+  return lengths.length === 0 ? [] : [...text.matchAll(BARE_WORD)].filter(([word]) => isRetry(word)).map(spanOf);
 }
 
 /** In order, with overlapping spans joined. */

@@ -111,6 +111,21 @@ describe.each(hosts)("on the $name host", (host) => {
     expect((await ws.provider.waitFor("suggestion")).raw).not.toContain("Roe");
   });
 
+  test("a name that another extension masks is not sent in a branch or a commit subject", async () => {
+    const ws = await workspace(host);
+    ws.git("checkout", "-b", "zorblatt-fix");
+    ws.commit("Invoice for Zorblatt");
+    const masker = ws.extension(`export default (pi) => pi.on("context", ({ messages }) =>
+      ({ messages: JSON.parse(JSON.stringify(messages).replaceAll("Zorblatt", "CLIENT")) }));`);
+    const pi = await ws.start({ extensions: [CHECKOUT, masker] });
+    await pi.until(async () => {
+      await pi.turn("write the Zorblatt invoice");
+      await pi.waitForGhost("run the tests");
+      return ws.provider.requests("suggestion").at(-1).raw.includes("last commit");
+    });
+    expect(ws.provider.log.map(({ raw }) => raw).join()).not.toMatch(/zorblatt/i);
+  });
+
   test("Esc hides the ghost of a `!` line and keeps the line, and a second Esc erases it", async () => {
     const ws = await workspace(host);
     const pi = await ws.start();

@@ -232,3 +232,16 @@ it.each([
 ])("%j spells out %j", (text, agentMessage) => {
   expect(hasPrecedent(text, { prompts: [], agentMessage, untrusted: () => "" })).toBe(true);
 });
+
+it.each([
+  ["!echo x > README.md", true],
+  ["!cp /dev/null README.md", true],
+  ["!true | sed -i d README.md", true],
+  ["!git checkout README.md", true],
+  ["!git checkout main", false],
+  ["!npm test 2>&1 >> log.txt", false],
+  ["!make > /dev/null", false],
+  ["check that a > b", false],
+])("whether %j overwrites a file: %s", (line, isRisky) => {
+  expect(riskOf(line) === "destructive").toBe(isRisky);
+});

@@ -101,3 +101,11 @@ it("keeps the number of lines, and changes nothing the second time", () => {
     expect(redact(masked, { asked })).toBe(masked);
   }
 });
+
+it.each([
+  ["Summ3rtime22", "sorry, typo: Summ3rtime23.", "sorry, typo: [redacted]."],
+  ["wr0ngpa55", "r1ghtpa55", "[redacted]"],
+  ["wr0ngpa55", "see commit 3fa85f64e in utf8 mode", "see commit 3fa85f64e in utf8 mode"],
+])("after the password %s, %j is %j", (password, text, masked) => {
+  expect(redact(text, { known: [password] })).toBe(masked);
+});

@@ -126,3 +126,11 @@ it("a burst of offers from an extension is read once", async () => {
   await vi.waitFor(() => expect(published(pi)?.[0].text).toBe("try idea 999"));
   expect(read.mock.calls.length).toBeLessThan(5);
 });
+
+it("no part of a guess is completed once some of it is forgotten", async () => {
+  const pi = await open();
+  await turn(pi, "Done.", "0.8 ship project bluebird launch now");
+  await vi.waitFor(() => expect(pi.session.ghosts.after("blueb")?.text).toContain("ird"));
+  await pi.session.project.forgotten.add([{ kind: "text", text: "project bluebird" }]);
+  await vi.waitFor(() => expect(pi.session.ghosts.after("blueb")?.text ?? "").not.toContain("ird"));
+});
