@@ -1,26 +1,32 @@
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
 import type { RequestHeaders } from "./events.ts";
 import { HAS_AGENT_SETTLED, userCommands } from "./pi/entries.ts";
+import { DESCRIPTION, unlessSecondCopy } from "./pi/first-copy.ts";
 import { hookGuidance } from "./pi/guidance.ts";
 import { Loader } from "./pi/loader.ts";
 import { registerOffFlag } from "./pi/off-flag.ts";
 import { hookPrompts } from "./pi/prompts.ts";
 
-/** pi's hooks become events. Everything imported here is on pi's start-up path; the rest loads after it. */
-export default function suggester(pi: ExtensionAPI): void {
+export default async function suggester(host: ExtensionAPI): Promise<void> {
+  await registerOffFlag(host);
+  // Before pi reads keys, so that no key waits for it.
+  if (process.stdin.isTTY) await import("./pi/open-session.ts");
+  const pi = unlessSecondCopy(host, { run: () => addCommands(host, loader), standDown: () => void close() });
   const loader = new Loader(pi);
-  const { emit } = loader;
-
-  registerOffFlag(pi);
-  pi.on("resources_discover", (_event, ctx) => loader.open(ctx));
   const stopListening = pi.events.on("suggester:offer", (data) => loader.offer(data));
-  pi.on("session_shutdown", () => {
+  const close = (): Promise<void> => {
     stopListening();
     return loader.close();
-  });
+  };
+  pi.on("resources_discover", (_event, ctx) => loader.open(ctx));
+  pi.on("session_shutdown", close);
+  addHooks(pi, loader);
+}
 
+/** pi's hooks become events. */
+function addHooks(pi: ExtensionAPI, loader: Loader): void {
+  const { emit } = loader;
   pi.on("input", ({ text, source }) => {
-    loader.promptLeaving();
     if (source !== "extension") emit({ type: "prompt_entered", text });
   });
   hookPrompts(pi, loader);
@@ -37,7 +43,6 @@ export default function suggester(pi: ExtensionAPI): void {
   pi.on("before_provider_headers" as "agent_start", (event) =>
     emit({ type: "headers_sent", headers: (event as unknown as { headers: RequestHeaders }).headers }),
   );
-  pi.on("after_provider_response", () => loader.promptAnswered());
   pi.on("message_update", ({ message }) => {
     // Not queued while the session loads, since there is one for every piece.
     if (message.role === "assistant") loader.session?.emit({ type: "reply_streamed", message });
@@ -63,9 +68,11 @@ export default function suggester(pi: ExtensionAPI): void {
   pi.on("session_compact", () => emit({ type: "compacted" }));
   pi.on("session_tree", () => emit({ type: "branch_changed" }));
   pi.on("model_select", () => emit({ type: "model_changed" }));
+}
 
+function addCommands(pi: ExtensionAPI, loader: Loader): void {
   pi.registerCommand("suggester", {
-    description: "Prompt suggestions: status, settings, help",
+    description: DESCRIPTION,
     getArgumentCompletions: (typed) => loader.completeCommand(typed).catch(() => null),
     handler: (args, ctx) => loader.runCommand(args, ctx),
   });

@@ -7,7 +7,7 @@ const ROOT = fileURLToPath(new URL("../", import.meta.url));
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 
 const LAYERS = [
-  ...["index.ts", "cli", "pi", "commands", "session", "insight"],
+  ...["launch", "index.ts", "cli", "pi", "commands", "session", "insight"],
   ...["ghost", "suggestion", "completion", "seed", "guidance", "history", "model"],
   ...["feature.ts", "host.ts", "events.ts", "proposal.ts", "conversation", "config", "journal", "store", "safety"],
 ];
@@ -23,4 +23,11 @@ it("imports only point down the list of layers", () => {
       .map((target) => `${file} imports ${target}`),
   );
   expect(upward.join("\n")).toBe("");
+});
+
+it("only one bundled file asks where it is", () => {
+  const files = readdirSync(join(ROOT, "src"), { recursive: true }).filter((file) => file.endsWith(".ts"));
+  expect(files.filter((file) => read(join("src", file)).includes("import.meta"))).toEqual([
+    join("store", "package.ts"),
+  ]);
 });

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { createJiti } from "jiti";
+import { loadBundle } from "../launch/bundle.mjs";
 
 // A reader such as `head` may leave before all is written.
 process.stdout.on("error", (error) => {
@@ -8,6 +8,8 @@ process.stdout.on("error", (error) => {
 });
 process.stderr.on("error", () => {});
 
-/** @type {{ main: typeof import("./main.ts").main }} */
-const { main } = await createJiti(import.meta.url).import("./main.ts");
-process.exitCode = await main(process.argv.slice(2));
+const bundle = await loadBundle().catch((error) => {
+  process.stderr.write(`pi-suggester: could not start: ${error.message}\n`);
+  process.exit(1);
+});
+process.exitCode = await (await bundle.program()).main(process.argv.slice(2));

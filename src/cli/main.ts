@@ -1,7 +1,7 @@
 import { Misuse } from "../commands/front-end.ts";
 import { clip, oneLine } from "../safety/text.ts";
+import { releaseVersion } from "../store/package.ts";
 import { codeOf } from "../store/state-folder.ts";
-import { releaseVersion } from "../store/version.ts";
 import { print } from "./terminal.ts";
 
 const USAGE = `Usage: pi-suggester <command>
@@ -36,7 +36,7 @@ export async function main([command, ...argv]: string[]): Promise<number> {
 async function run(command: string | undefined, argv: string[]): Promise<void> {
   if (command === "help" || [command, ...argv].some((word) => word === "--help" || word === "-h")) return print(USAGE);
   if (command === "--version") {
-    return print(await releaseVersion());
+    return print(releaseVersion());
   }
   if (command === "trace") return (await import("./inspect.ts")).traceCommand(argv);
   if (command === "seed-trace") return (await import("./inspect.ts")).seedTraceCommand(argv);

@@ -30,8 +30,13 @@ const helpCommand: Command = {
 };
 const ALL: Command[] = [...EVERYDAY_COMMANDS, helpCommand, ...OTHER_COMMANDS];
 
-/** Never rejects: what goes wrong is told to the user. */
-export async function runCommand(typed: string, ctx: ExtensionCommandContext, session: Session): Promise<void> {
+/** Resolves to whether it worked: what goes wrong is told to the user. */
+export async function runCommand(
+  typed: string,
+  ctx: ExtensionCommandContext,
+  session: Session,
+  isEnding = (): boolean => false,
+): Promise<boolean> {
   const [, name, args = ""] = /^(\S*)\s*([\s\S]*)$/.exec(typed.trim()) ?? [];
   try {
     await commandNamed(name || "status").run({
@@ -45,9 +50,12 @@ export async function runCommand(typed: string, ctx: ExtensionCommandContext, se
       show: (title, view) => show(ctx, title, view),
       confirm: async (question, action) => (await select(ctx, plainText(question), [action, "Cancel"])) === action,
       wait: (message, work) => unlessCancelled(ctx, message, work),
+      isEnding,
     });
+    return true;
   } catch (error) {
     session.host.notify(error instanceof Error ? clip(error.message, 1000) : messageOf(error), "warning");
+    return false;
   }
 }
 

@@ -10,8 +10,8 @@ import { explainReason } from "../model/reasons.ts";
 import { redact } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
 import type { Session } from "../session/session.ts";
+import { releaseVersion } from "../store/package.ts";
 import type { StateFolder } from "../store/state-folder.ts";
-import { releaseVersion } from "../store/version.ts";
 import type { Command } from "./command.ts";
 import { checkRole } from "./status-spend.ts";
 
@@ -25,7 +25,7 @@ export const doctorCommand: Command = {
   async run({ session, ctx, show }) {
     const { host, project, settings, journal } = session;
     const { value, context } = session.suggestion.snapshot();
-    const version = await releaseVersion();
+    const version = releaseVersion();
     const { columns, rows } = process.stdout;
     const checks: [string, string][] = [
       [

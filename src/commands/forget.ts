@@ -24,7 +24,9 @@ export async function forgetText(front: FrontEnd, history: Pick<History, "contai
   const prompts = await history.containing(text);
   const { length } = prompts;
   const found = `${counted(length, "learned prompt")} ${length === 1 ? "holds" : "hold"} that text.`;
-  if (length > 0 && !(await front.confirm(found, "Forget"))) return front.say("Nothing was forgotten.");
+  // Someone who has gone on to quit cannot be asked, and takes the text to be forgotten.
+  if (length > 0 && !front.isEnding?.() && !(await front.confirm(found, "Forget")))
+    return front.say("Nothing was forgotten.");
   await forget(front.project, "text", text, prompts);
   const done =
     length > 0 ? `Forgot ${counted(length, "prompt")}, and cleared` : "No learned prompt holds that text. Cleared";

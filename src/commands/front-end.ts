@@ -9,6 +9,8 @@ export interface FrontEnd {
   say(text: string): void;
   show(title: string, view: View): Promise<void>;
   /** `action` is the word for yes. */
+  /** The session is ending, so that nobody is left to ask. */
+  isEnding?(): boolean;
   confirm(question: string, action: string): Promise<boolean>;
   /** Undefined when the user cancels. `say` shows the progress. */
   wait<T>(

@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import { type Usage, unpricedTokens } from "../journal/usage.ts";
 import { createQueue } from "../store/async.ts";
 import { parseObject } from "../store/ndjson.ts";

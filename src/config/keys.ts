@@ -1,5 +1,5 @@
 import { closest, distance } from "fastest-levenshtein";
-import { z } from "zod";
+import * as z from "zod";
 import { excerpt } from "../safety/secrets.ts";
 import { clip, oneLine, plainText } from "../safety/text.ts";
 import type { Role } from "./schema.ts";

@@ -1,5 +1,5 @@
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { z } from "zod";
+import * as z from "zod";
 import { createQueue } from "../store/async.ts";
 import { isNewer, parseObject } from "../store/ndjson.ts";
 import type { Project } from "../store/project.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HISTORY_KEYS } from "./history-keys.ts";
 
 export const SESSION_DEFAULT = "session-default";

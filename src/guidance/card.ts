@@ -1,8 +1,8 @@
-import { fileURLToPath } from "node:url";
+import { packageFile } from "../store/package.ts";
 import { isShell, isTool } from "./workspace.ts";
 
 export const VERSION_LINE = "Covers cgc 0.6.x. On another version, check `cgc --help` first.";
-export const SKILL_PATH = fileURLToPath(new URL("./skill/SKILL.md", import.meta.url));
+export const SKILL_PATH = packageFile("src/guidance/skill/SKILL.md");
 
 const ROUTING = [
   "CodeGraphContext (cgc) has a code graph of this workspace, or is building one.",

@@ -4,9 +4,9 @@ import { typedText } from "../conversation/messages.ts";
 import type { Launch } from "../host.ts";
 import { eraseDeletedSessions } from "../journal/deleted-sessions.ts";
 import { createPause, createQueue, type Pause } from "../store/async.ts";
+import { releaseVersion } from "../store/package.ts";
 import type { Project } from "../store/project.ts";
 import { searchable, spellings } from "../store/searchable.ts";
-import { releaseVersion } from "../store/version.ts";
 import { AutomatedMessages } from "./automated.ts";
 import {
   applyForgotten,
@@ -147,7 +147,7 @@ export class PastSessions {
     // Not `orReport`: without these lists, forgotten and withheld prompts would come back.
     await Promise.all([forgotten.refresh(), this.withheld.refresh(), this.worktrees.load()]);
     const { scope, importFrom } = this.deps.config();
-    const release = await releaseVersion();
+    const release = releaseVersion();
     const stored = await this.orReport(readIndex(project.userFolder, indexNameOf(this.profile.folder), pause), pause);
     // A user who deletes the list of what is forgotten gets it all back.
     const isUsable =

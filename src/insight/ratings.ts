@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { RATING_FIELDS } from "../journal/record-fields.ts";
 import { RATINGS } from "../journal/runs.ts";
 import type { Journals } from "../journal/segments.ts";

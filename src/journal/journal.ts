@@ -1,4 +1,5 @@
 import { messageOf } from "../safety/text.ts";
+import { stackOf } from "../store/stacks.ts";
 import { earlierSpend } from "./earlier-spend.ts";
 import { type LogLevel, openEventLog } from "./event-log.ts";
 import { foldLedger, type Ledger } from "./ledger.ts";
@@ -76,8 +77,7 @@ export async function openJournal(options: JournalOptions): Promise<Journal> {
       const message = messageOf(error);
       if (defects.includes(message)) return;
       defects = [...defects, message].slice(-REMEMBERED_DEFECTS);
-      if (kept)
-        log.write("error", "defect", { message, stack: error instanceof Error ? error.stack?.split("\n") : [] });
+      if (kept) log.write("error", "defect", { message, stack: stackOf(error) });
     },
     ledger: () => state.ledger,
     defects: () => defects,

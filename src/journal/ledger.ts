@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Note, Transition } from "./records.ts";
 import { addUsage, NO_USAGE, type Usage, unpricedTokens } from "./usage.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CHARTS } from "../../machines/charts.ts";
 
 export const JOURNAL_VERSION = 1;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Rotation } from "../store/rotating-file.ts";
 import { candidate, steering } from "./ledger.ts";
 

@@ -10,11 +10,12 @@ import { callModel } from "./call-model.ts";
 import { conversationReader } from "./conversation.ts";
 import type { InstalledEditor } from "./editor/install.ts";
 import { branchEntries, HAS_AGENT_SETTLED } from "./entries.ts";
+import { HAS_OFF_FLAG } from "./off-flag.ts";
 import { SUGGESTIONS_CHANNEL } from "./rpc.ts";
 import type { RequestWatch } from "./sent-request.ts";
 import { waitOutOldHost } from "./settle.ts";
 
-interface Attachment {
+export interface Attachment {
   pi: ExtensionAPI;
   ctx: ExtensionContext;
   /** Absent outside the terminal UI. */
@@ -39,7 +40,7 @@ export function createHost({ pi, ctx, editor, requests, isSuggesting, systemProm
     withheldInSession: sessionManager.getEntries().flatMap((entry) => withheldBy(entry) ?? []),
     sessionsDir: join(getAgentDir(), "sessions"),
     launch: { argv: process.argv, env: process.env },
-    launchSwitch: launchSwitch(pi.getFlag("no-suggester") === true, process.env),
+    launchSwitch: launchSwitch(HAS_OFF_FLAG, process.env),
     async parentId() {
       const file = sessionManager.getHeader()?.parentSession;
       return file ? (await readSessionHeader(file).catch(() => undefined))?.id : undefined;

@@ -16,7 +16,6 @@ const SNAPSHOT_BYTES = 65_536;
 const FOOTER_BYTES = 80;
 const SEARCH_TIMEOUT_MS = 5000;
 const PATHS_PER_BATCH = 5000;
-const TASKS = new URL("./worker-tasks.ts", import.meta.url);
 
 /** A file as it was at one moment. */
 export interface Snapshot {
@@ -61,7 +60,7 @@ export async function search(
     batches.push(paths.slice(at, at + PATHS_PER_BATCH).join("\0"));
     await yieldToEventLoop();
   }
-  const task = { module: TASKS, name: "hits", input: { ...rest, batches } };
+  const task = { module: "seed" as const, name: "hits", input: { ...rest, batches } };
   const { results, wasEnded } = await inWorker<Hit>(task, signal, SEARCH_TIMEOUT_MS);
   return { hits: results, timedOut: wasEnded };
 }
@@ -72,7 +71,7 @@ export function readWhole(file: TextFile): Promise<Buffer> {
 
 async function mask(bytes: Buffer, signal: AbortSignal): Promise<Buffer> {
   if (bytes.length <= MAX_INLINE_BYTES) return Buffer.from(redact(plainText(bytes.toString())));
-  const [masked] = (await inWorker<Uint8Array>({ module: TASKS, name: "masked", input: bytes }, signal)).results;
+  const [masked] = (await inWorker<Uint8Array>({ module: "seed", name: "masked", input: bytes }, signal)).results;
   if (!masked) throw new Error("the file could not be checked for secrets");
   return Buffer.from(masked.buffer, masked.byteOffset, masked.length);
 }

@@ -1,5 +1,5 @@
 import type { AssistantMessage, Tool, ToolCall } from "@mariozechner/pi-ai";
-import { z } from "zod";
+import * as z from "zod";
 import type { Recorder } from "../journal/runner.ts";
 import { FILE_BYTES_PER_TOKEN, tokensOfFileBytes } from "../journal/usage.ts";
 import type { CheckedContext, CheckedMessage, Seen } from "../model/call.ts";

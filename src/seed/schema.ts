@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { excerpt } from "../safety/secrets.ts";
 
 /** The layout that pi-prompt-suggester 0.3 and 0.4 write too, so that either program reads the other's seed. */

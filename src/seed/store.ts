@@ -3,7 +3,7 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { getNodeValue } from "jsonc-parser";
-import { z } from "zod";
+import * as z from "zod";
 import { type LastRun, NEVER_RAN } from "../../machines/reseed.ts";
 import { parse } from "../config/jsonc.ts";
 import { excerpt, redact } from "../safety/secrets.ts";

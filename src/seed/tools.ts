@@ -2,7 +2,7 @@ import { lstat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import picomatch from "picomatch";
-import { z } from "zod";
+import * as z from "zod";
 import { tokensOfFileBytes } from "../journal/usage.ts";
 import { clip, clipStart } from "../safety/text.ts";
 import { pageOf, readMasked, type Snapshot, search } from "./contents.ts";

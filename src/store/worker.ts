@@ -1,17 +1,17 @@
 import { Worker } from "node:worker_threads";
+import { packageFile } from "./package.ts";
 
 /**
- * Runs the generator that `module` exports as `name` away from pi's thread, and collects what it yields.
+ * Runs the generator that a worker module of launch/entries.ts exports as `name` away from pi's thread, and collects what it yields.
  * An abort or the time limit, which starts once the module has loaded, ends it and keeps what there is.
  */
 export async function inWorker<Result>(
-  task: { module: URL; name: string; input: unknown },
+  task: { module: "seed" | "report"; name: string; input: unknown },
   signal: AbortSignal,
   timeoutMs?: number,
 ): Promise<{ results: Result[]; wasEnded: boolean }> {
   signal.throwIfAborted();
-  const workerData = { ...task, module: task.module.href };
-  const worker = new Worker(new URL("./worker.mjs", import.meta.url), { workerData, execArgv: [] });
+  const worker = new Worker(packageFile("src/launch/worker.mjs"), { workerData: task, execArgv: [] });
   const results: Result[] = [];
   let wasEnded = false;
   let timer: NodeJS.Timeout | undefined;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isLikely } from "../../machines/suggestion-rules.ts";
 import { digestOf } from "../conversation/digest.ts";
 import type { BranchMessage, ShellRun } from "../conversation/messages.ts";

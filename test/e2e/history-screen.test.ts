@@ -183,6 +183,16 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.waitForTyped("quokka");
   });
 
+  test("while the start is stalled, Esc or Ctrl+C ends a search at once", async () => {
+    const ws = await workspace(host);
+    const pi = await typeAtLaunch(ws, "\x12quok", { stallsUntil: "never typed" });
+    await pi.press("escape");
+    pi.type("ka\x12");
+    await pi.press("ctrl+c");
+    pi.type("next");
+    await pi.waitForTyped("next");
+  });
+
   test("another extension's Ctrl+R, pressed at launch, gets the keys that follow it", async () => {
     const ws = await workspace(host);
     const other = ws.extension(`export default (pi) => pi.registerShortcut("ctrl+r", {

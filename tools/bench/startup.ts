@@ -1,10 +1,11 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CHECKOUT, hosts } from "../../test/support/hosts.ts";
 import { Workspace } from "../../test/support/workspace.ts";
 import { bare, median, round, written } from "./measure.ts";
 
-const WARM_ROUNDS = 21;
-const COLD_ROUNDS = 3;
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 9);
 const FOOTER = /thinking off/;
 
 /** From launch to the request for a prompt on the command line: all that pi does before it can work. */
@@ -17,7 +18,7 @@ export async function untilRequest(ws, options) {
   return at - began;
 }
 
-/** We load after the first frame, so this is what a user who types at once would feel. */
+/** What a user who types at once would feel. */
 export async function slowestEarlyKey(ws, options, forMs) {
   const pi = bare(ws, options);
   const end = (await written(pi, FOOTER)) + forMs;
@@ -34,38 +35,60 @@ export async function slowestEarlyKey(ws, options, forMs) {
   return slowest;
 }
 
+/** From launch, with a prompt on the command line, until the screen shows some text. */
+async function untilShown(ws, options, pattern) {
+  const began = performance.now();
+  const pi = bare(ws, { ...options, args: ["hello"] });
+  const at = await written(pi, pattern);
+  await pi.kill();
+  return at - began;
+}
+
 export async function run() {
   const rows = [];
   for (const host of hosts) {
     const ws = await Workspace.open(host);
+    const emptyFolder = () => ({ TMPDIR: mkdtempSync(join(ws.root, "tmp-")) });
+    const env = emptyFolder();
     // pi needs its TypeScript loader for any extension at all, which the empty one shows.
-    const arms = { plain: [], empty: [ws.extension("export default () => {};")], ours: [CHECKOUT] };
-    for (const extensions of Object.values(arms)) await slowestEarlyKey(ws, { extensions }, 5000);
-    for (const [cache, rounds, env] of [
-      ["warm", WARM_ROUNDS, {}],
-      ["cold", COLD_ROUNDS, { JITI_FS_CACHE: "false" }],
-    ]) {
-      const times = { plain: [], empty: [], ours: [] };
-      const keys = { plain: [], ours: [] };
-      for (let n = 0; n < rounds; n++) {
-        for (const arm in times) times[arm].push(await untilRequest(ws, { extensions: arms[arm], env }));
-        if (n < 5)
-          for (const arm in keys)
-            keys[arm].push(await slowestEarlyKey(ws, { extensions: arms[arm], env }, cache === "warm" ? 1500 : 4000));
+    const empty = [ws.extension("export default () => {};")];
+    const reply = (extensions, env) => untilShown(ws, { extensions, env }, /Done\./);
+    const ghost = (env) => untilShown(ws, { env }, /un the tests/);
+    const arms = {
+      plain: () => reply([], env),
+      plainCold: () => reply([], emptyFolder()),
+      empty: () => reply(empty, env),
+      emptyCold: () => reply(empty, emptyFolder()),
+      warm: () => ghost(env),
+      cold: () => ghost(emptyFolder()),
+      first() {
+        rmSync(join(CHECKOUT, ".cache"), { recursive: true, force: true });
+        return ghost(emptyFolder());
+      },
+      plainKey: () => slowestEarlyKey(ws, { extensions: [], env }, 2000),
+      key: () => slowestEarlyKey(ws, { env }, 2000),
+    };
+    const times = {};
+    // The first round fills the caches.
+    for (let n = -1; n < ROUNDS; n++)
+      for (const arm in arms) {
+        const ms = await arms[arm]();
+        if (n >= 0) times[arm] = [...(times[arm] ?? []), ms];
       }
-      const ratio = (arm) => round(median(times[arm].map((ms, n) => ms / times.plain[n])));
-      rows.push({
-        host: host.name,
-        cache,
-        "plain ms": Math.round(median(times.plain)),
-        "empty ×": ratio("empty"),
-        "ours ×": ratio("ours"),
-        "slowest early key ms, plain": median(keys.plain),
-        ours: median(keys.ours),
-      });
+    for (const [measure, arm, base, target] of [
+      ["first ghost, empty temporary folder / used one", "cold", "warm", 1.2],
+      ["  the same for plain pi's first reply", "plainCold", "plain"],
+      ["  the same with an empty extension", "emptyCold", "empty"],
+      ["first ghost, first launch / later one", "first", "warm", 2],
+      ["first ghost, warm / plain pi's first reply", "warm", "plain", 1.1],
+      ["  an empty extension's first reply / plain pi's", "empty", "plain"],
+      ["slowest key in two seconds / plain pi's", "key", "plainKey", 1.5],
+    ]) {
+      const [ms, against] = [arm, base].map((each) => Math.round(median(times[each])));
+      const ratio = round(median(times[arm].map((each, n) => each / times[base][n])));
+      rows.push({ host: host.name, measure, ms, against, "×": ratio, target: target ?? "" });
     }
     await ws.close();
   }
   console.table(rows);
-  console.log("Target: ours at most 1.05×, warm.");
 }

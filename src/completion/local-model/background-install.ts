@@ -1,14 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { fileURLToPath } from "node:url";
 import type { FeatureContext } from "../../feature.ts";
 import { messageOf } from "../../safety/text.ts";
 import { lowerPriority, NODE } from "../../store/child.ts";
+import { packageFile } from "../../store/package.ts";
 import type { Timer } from "../../store/scheduler.ts";
 import type { ModelFolder } from "./folder.ts";
 import { HEARTBEAT_MS } from "./progress.ts";
 
-const PROGRAM = fileURLToPath(new URL("../../cli/bin.mjs", import.meta.url));
+const PROGRAM = packageFile("src/cli/bin.mjs");
 
 /** Runs the install in a process of its own, which takes no time from the editor and outlives pi, and shows its progress. */
 export class BackgroundInstall {

@@ -7,13 +7,12 @@ import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { createQueue } from "../../store/async.ts";
 import { lowerPriority, NODE } from "../../store/child.ts";
-import { releaseVersion } from "../../store/version.ts";
+import { packageFile, releaseVersion } from "../../store/package.ts";
 import type { Pieces } from "./model-scores.ts";
 
-const SERVER = fileURLToPath(new URL("./server.mjs", import.meta.url));
+const SERVER = packageFile("src/completion/local-model/server.mjs");
 /** Long, because the process runs at low priority and a build may hold every core. */
 const ANSWER_TIMEOUT_MS = 180_000;
 /** Long enough for `/new` or a restart of pi to find the model loaded. */
@@ -114,6 +113,6 @@ async function addressFor({ runtime, weights }: ModelPaths, isShared: boolean): 
   const stats = await lstat(folder);
   if (!stats.isDirectory() || stats.uid !== process.getuid?.() || stats.mode & 0o077)
     throw new Error(`${folder} is not a folder that only you can open`);
-  const name = isShared ? JSON.stringify([await releaseVersion(), runtime, weights]) : randomUUID();
+  const name = isShared ? JSON.stringify([releaseVersion(), runtime, weights]) : randomUUID();
   return join(folder, `${createHash("sha256").update(name).digest("hex").slice(0, 16)}.sock`);
 }

@@ -1,10 +1,11 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
-import { z } from "zod";
+import * as z from "zod";
 import { sessionFoldersIn } from "../../history/sources.ts";
 import { excerpt } from "../../safety/secrets.ts";
 import { runChild } from "../../store/child.ts";
+import { packageFile } from "../../store/package.ts";
 import { type ModelFolder, RUNTIME_VERSION } from "./folder.ts";
 import { binaryPackage } from "./plan.ts";
 
@@ -15,7 +16,7 @@ type Packages = Record<string, { optional?: boolean; optionalDependencies?: obje
 
 /** runtime-lock.json pins every package by hash. No install script runs, so nothing is compiled. */
 export async function installRuntime({ runtime, downloads }: ModelFolder, signal: AbortSignal): Promise<void> {
-  const lockfile = JSON.parse(await readFile(new URL("./runtime-lock.json", import.meta.url), "utf8"));
+  const lockfile = JSON.parse(await readFile(packageFile("src/completion/local-model/runtime-lock.json"), "utf8"));
   const manifest = lockfile.packages[""];
   manifest.dependencies[binaryPackage()] = RUNTIME_VERSION;
   lockfile.packages[`node_modules/${binaryPackage()}`].optional = undefined;

@@ -8,6 +8,18 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
+/**
+ * The parts of node-llama-cpp that are used here. It is installed apart from this package, and so are its types.
+ * @typedef {import("node:net").Socket} Socket
+ * @typedef {{ context: { dispose(): Promise<void> }, nextTokenIndex: number,
+ *   compareContextTokens(tokens: number[]): { firstDifferentIndex: number },
+ *   eraseContextTokenRanges(ranges: object[]): Promise<void>,
+ *   controlledEvaluate(input: unknown[]): Promise<{ next: { probabilities: Map<number, number> } }[]> }} Sequence
+ * @typedef {{ tokenize(text: string): number[], tokens: { shouldPrependBosToken: boolean, bos: number },
+ *   createContext(options: object): Promise<{ getSequence(): Sequence }> }} Model
+ * @typedef {{ model: Model, pieceOf(token: number): string }} Loaded
+ */
+
 const CONTEXT_TOKENS = 1280;
 /** A text that is too long loses its start in blocks, since each cut costs the whole cache. */
 const DROP_TOKENS = 512;
@@ -17,25 +29,28 @@ const SAMPLING = { temperature: 1, topK: 1000, topP: 1, minP: 0 };
 const FIRST_WINDOW_MS = 20_000;
 const CHECK_MS = 1000;
 
-const { address, runtime, weights, threads, lingerMs } = JSON.parse(process.argv[2]);
+const { address, runtime, weights, threads, lingerMs } = JSON.parse(process.argv[2] ?? "");
 const isPipe = process.platform === "win32";
 /** By socket, the most lately used last. */
 const caches = new Map();
 let windows = 0;
 let linger = setTimeout(quit, FIRST_WINDOW_MS);
+/** @type {Promise<Loaded> | undefined} */
 let loading;
 
 await listen(createServer(serve));
+/** @param {string} path */
 const inodeOf = (path) => (isPipe && path === address ? 1 : statSync(path, { throwIfNoEntry: false })?.ino);
 const [ownSocket, ownWeights] = [address, weights].map(inodeOf);
 // Another server has taken the address, or the model has been removed or replaced.
 setInterval(() => (inodeOf(address) !== ownSocket || inodeOf(weights) !== ownWeights) && quit(), CHECK_MS);
 
+/** @param {import("node:net").Server} server */
 async function listen(server) {
   try {
     await once(server.listen(address), "listening");
   } catch (error) {
-    if (error.code !== "EADDRINUSE") throw error;
+    if (/** @type {NodeJS.ErrnoException} */ (error).code !== "EADDRINUSE") throw error;
     if (await once(connect(address), "connect").catch(() => false)) process.exit();
     // A crash left the socket behind.
     rmSync(address, { force: true });
@@ -49,6 +64,7 @@ function quit() {
   process.kill(process.pid, "SIGKILL");
 }
 
+/** @param {Socket} socket */
 async function serve(socket) {
   windows++;
   clearTimeout(linger);
@@ -64,7 +80,9 @@ async function serve(socket) {
     }
   } catch (error) {
     // With no model, a later window should start afresh.
-    socket.end(`${JSON.stringify({ error: String(error?.message ?? error) })}\n`, () => loading?.catch(quit));
+    socket.end(`${JSON.stringify({ error: String(error instanceof Error ? error.message : error) })}\n`, () =>
+      loading?.catch(quit),
+    );
   }
   await dropCache(socket);
 }
@@ -86,6 +104,7 @@ async function load() {
   // A token is decoded after another, or some tokenizers drop its leading space.
   const anchor = model.tokenize("a");
   const pieces = new Map();
+  /** @param {number} token */
   const pieceOf = (token) => {
     if (!pieces.has(token)) pieces.set(token, model.detokenize([token], false, anchor).replaceAll("\0", "") || "\n");
     return pieces.get(token);
@@ -93,7 +112,10 @@ async function load() {
   return { model, pieceOf };
 }
 
-/** The likeliest tokens after a text. It evaluates only what differs from this window's last text. */
+/**
+ * The likeliest tokens after a text. It evaluates only what differs from this window's last text.
+ * @param {Loaded} loaded @param {Socket} socket @param {string} text
+ */
 async function score({ model, pieceOf }, socket, text) {
   const cache = caches.get(socket) ?? { done: Promise.resolve() };
   caches.delete(socket);
@@ -108,6 +130,7 @@ async function score({ model, pieceOf }, socket, text) {
   };
 }
 
+/** @param {Model} model @param {{ sequence?: Sequence }} cache @param {string} text */
 async function evaluate(model, cache, text) {
   // Flash attention makes a step slower on a CPU. A sliding window's cache rewinds only if it is kept whole.
   const options = { contextSize: CONTEXT_TOKENS, batchSize: 32, threads, flashAttention: false, swaFullCache: true };
@@ -125,9 +148,10 @@ async function evaluate(model, cache, text) {
     ...tokens.slice(sequence.nextTokenIndex),
     [last, { generateNext: { probabilities: true, options: SAMPLING } }],
   ]);
-  return results.at(-1).next.probabilities;
+  return results.at(-1)?.next.probabilities ?? new Map();
 }
 
+/** @param {Socket} socket */
 async function dropCache(socket) {
   const cache = caches.get(socket);
   caches.delete(socket);

@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import type { Network } from "./network.ts";
+import networks from "./networks.json" with { type: "json" };
 
 /**
  * The constants of the mixture, fitted by tools/tune/tune.ts. Most are logarithms of factors.
@@ -31,4 +31,4 @@ export const WEIGHTS = {
 export type Weights = typeof WEIGHTS;
 
 /** Fitted by tools/tune/tune-networks.ts. */
-export const NETWORKS: { blend: Network; repeat: Network } = createRequire(import.meta.url)("./networks.json");
+export const NETWORKS: { blend: Network; repeat: Network } = networks;

@@ -48,7 +48,7 @@ export async function reportInBackground(project: Project, signal: AbortSignal):
   const isRotated = (await partsOf(folder, RUNS.name)).length > 1;
   if (!isRotated && ((await folder.size(RUNS.name).catch(() => 0)) ?? 0) <= MAX_INLINE_BYTES)
     return buildReport(project);
-  const task = { module: new URL(import.meta.url), name: "reportTask", input: { root, home } };
+  const task = { module: "report" as const, name: "reportTask", input: { root, home } };
   const [report] = (await inWorker<Report>(task, signal)).results;
   if (!report) throw new Error("The report's worker ended early. pi-suggester report prints it too.");
   return report;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { usageSchema } from "../../journal/ledger.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../journal/usage.ts";
 import { GHOST_SOURCES } from "../../proposal.ts";

@@ -8,7 +8,6 @@ export type AnyEditor = EditorComponent & {
   getCursor?(): { line: number; col: number };
   getPaddingX?(): number;
   isShowingAutocomplete?(): boolean;
-  clearAutocompleteUi?(): void;
   setTextInternal?(text: string): void;
 };
 

@@ -84,10 +84,9 @@ export class InstalledEditor {
     }
   }
 
-  /** The completions that are being fetched still open when they arrive. */
-  closePopup(): void {
-    (focusOf(this.tui) as AnyEditor | null)?.clearAutocompleteUi?.();
-    this.tui.requestRender();
+  /** Whether a dialog or a screen has the keys. */
+  isCovered(): boolean {
+    return !this.isPromptEditor(focusOf(this.tui));
   }
 
   followFocus(): void {

@@ -1,0 +1,9 @@
+// Starts a task for store/worker.ts.
+import { parentPort, workerData } from "node:worker_threads";
+import { loadBundle } from "./bundle.mjs";
+
+/** @type {{ module: "seed" | "report", name: string, input: unknown }} */
+const { module, name, input } = workerData;
+const tasks = await (await loadBundle()).workers[module]();
+parentPort?.postMessage("loaded");
+for await (const result of Reflect.get(tasks, name)(input)) parentPort?.postMessage(result);
