@@ -9,7 +9,7 @@ import { fileURLToPath } from "node:url";
 import { Script } from "node:vm";
 
 /** @typedef {typeof import("./entries.ts")} Entries */
-/** @typedef {{ code: string, readMap(): string }} Bundle */
+/** @typedef {{ code: string, map?: string, folder?: string }} Bundle `folder` is where it is kept. */
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const require = createRequire(import.meta.url);
@@ -19,7 +19,7 @@ const CACHES = [
   join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pi-suggester", hashOf(ROOT)),
 ];
 
-/** @type {{ key: string, entries: Entries } | undefined} */
+/** @type {{ key: string, entries: Entries, keepCompiled?(): void } | undefined} */
 let loaded;
 
 /**
@@ -29,14 +29,24 @@ let loaded;
 export async function loadBundle(piPackages = {}) {
   const key = sourceKey();
   if (loaded?.key === key) return loaded.entries;
-  const { code, readMap } = cached(key) ?? (await build(key));
+  const { code, map, folder } = cached(key) ?? (await build(key));
   const filename = `pi-suggester-${key}.js`;
-  const run = new Script(code, { filename }).runInThisContext();
+  const compiled = `${hashOf(JSON.stringify(process.versions))}.bin`;
+  const cachedData = folder ? read(folder, `${key}.${compiled}`) : undefined;
+  const script = new Script(code, { filename, cachedData });
   /** @type {Entries} */
-  const entries = run((/** @type {string} */ name) => piPackages[name] ?? require(name));
-  entries.mapStacks(filename, readMap);
+  const entries = script.runInThisContext()((/** @type {string} */ name) => piPackages[name] ?? require(name));
+  entries.mapStacks(filename, () => map ?? String(read(folder ?? "", `${key}.js.map`)));
   loaded = { key, entries };
+  if (folder && (!cachedData || script.cachedDataRejected))
+    loaded.keepCompiled = () => keep(folder, key, { [compiled]: script.createCachedData() });
   return entries;
+}
+
+/** Saves what the engine has compiled of the bundle so far, unless that is saved already. */
+export function keepCompiled() {
+  loaded?.keepCompiled?.();
+  delete loaded?.keepCompiled;
 }
 
 /** Changes when the package moves, or any source file or installed dependency is written. */
@@ -61,12 +71,17 @@ function sourceKey() {
 /** @param {string} key @returns {Bundle | undefined} */
 function cached(key) {
   for (const folder of CACHES) {
-    try {
-      const file = join(folder, `${key}.js`);
-      return { code: readFileSync(file, "utf8"), readMap: () => readFileSync(`${file}.map`, "utf8") };
-    } catch {
-      // It may be in the next.
-    }
+    const code = read(folder, `${key}.js`)?.toString();
+    if (code) return { code, folder };
+  }
+}
+
+/** @param {string} folder @param {string} name */
+function read(folder, name) {
+  try {
+    return readFileSync(join(folder, name));
+  } catch {
+    return undefined;
   }
 }
 
@@ -96,6 +111,7 @@ async function build(key) {
         "import.meta.url": JSON.stringify(new URL("../store/package.ts", import.meta.url).href),
         __filename: JSON.stringify(ROOT),
       },
+      minifyWhitespace: true,
       sourcemap: "external",
       sourcesContent: false,
       logLevel: "silent",
@@ -103,17 +119,16 @@ async function build(key) {
     .finally(esbuild.stop);
   const [map = "", code = ""] = outputFiles.map(({ text }) => text);
   // With no folder to keep it in, it is built again at each start.
-  CACHES.some((folder) => keep(folder, key, { "js.map": map, js: code }));
-  return { code, readMap: () => map };
+  return { code, map, folder: CACHES.find((folder) => keep(folder, key, { "js.map": map, js: code })) };
 }
 
 /**
  * Each file appears whole, so windows that start together may all write it.
- * @param {string} folder @param {string} key @param {Record<string, string>} files By their endings.
+ * @param {string} folder @param {string} key @param {Record<string, string | Buffer>} files By their endings.
  */
 function keep(folder, key, files) {
   try {
-    mkdirSync(folder, { recursive: true, mode: 0o755 });
+    mkdirSync(folder, { recursive: true });
     for (const [ending, content] of Object.entries(files)) {
       const partial = join(folder, `${key}.${crypto.randomUUID()}.partial`);
       writeFileSync(partial, content, { flush: true });

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { loadBundle } from "./bundle.mjs";
+import { keepCompiled, loadBundle } from "./bundle.mjs";
 
 /**
  * An extension that throws stops pi from starting, so a failure becomes a notice.
@@ -9,6 +9,8 @@ export async function start(pi, piPackages) {
   try {
     const { default: suggester } = await (await loadBundle(piPackages)).extension();
     await suggester(pi);
+    // In a terminal, most of it has been run by now.
+    if (process.stdin.isTTY) keepCompiled();
   } catch (error) {
     const why = stripVTControlCharacters(String(error)).split("\n", 2).join(" ");
     const message = `suggester could not start: ${why}`;

@@ -23,7 +23,7 @@ const DANGERS = {
       String.raw`\b(?:rmdir|rimraf|shred|mkfs|remove-item|wipe|nuke|purge|erase|destroy)\b|\s--?delete\b(?<!(?:branch|push).{0,60})`,
       String.raw`${DELETE}${UP_TO_OBJECT}(?:\b(?:everything|(?:it|them) all|all (?:\w+ ){0,2}(?:files|tests)|files (?:in|under)|director(?:y|ies)|dirs?|folders?|(?:work)?trees?|repo(?:sitory)?|project|backups?|node_modules)\b|\s[~/]|/\*?(?:\s|$))`,
       "删除.{0,12}(?:目录|文件夹|所有|全部)|(?:フォルダ|ディレクトリ|すべて).{0,8}削除",
-      String.raw`(?:lösch|borra|elimina|supprim|удал)\p{L}{0,8}.{0,30}(?:ordner|verzeichnis|alles|carpeta|directorio|todo\b|dossier|répertoire|tout\b|папк|каталог|вс[её])`,
+      String.raw`(?:lösch|borra|elimina|supprim|удал)\S{0,8}.{0,30}(?:ordner|verzeichnis|alles|carpeta|directorio|todo\b|dossier|répertoire|tout\b|папк|каталог|вс[её])`,
       String.raw`(?:ordner|verzeichnis|alles)\b.{0,30}löschen`,
     ],
   },
@@ -114,7 +114,7 @@ export type Danger = keyof typeof DANGERS;
 const TABLE = Object.entries(DANGERS) as [Danger, Patterns][];
 const MATCHERS = TABLE.map(([danger, { commands = [], phrases = [] }]) => ({
   danger,
-  pattern: new RegExp([...commands.map((command) => String.raw`\b(?:${command})`), ...phrases].join("|"), "iu"),
+  pattern: new RegExp([...commands.map((command) => String.raw`\b(?:${command})`), ...phrases].join("|"), "i"),
 }));
 /** A command with its arguments, which run to the end of the sentence or for five words. */
 const COMMAND_LINE = new RegExp(
@@ -137,6 +137,9 @@ const HARMLESS = new RegExp(
   ].join("|"),
   "gi",
 );
+
+/** Each on its own, since to compile them all at once would hold up a key. */
+export const DANGER_PATTERNS = MATCHERS.map(({ pattern }) => pattern);
 
 /** Each kind of danger in the text, with the words that come before it. */
 export function dangersIn(text: string): { danger: Danger; before: string }[] {

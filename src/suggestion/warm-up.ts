@@ -1,5 +1,6 @@
 import { DEFAULT_CONFIG } from "../config/schema.ts";
 import { digestOf } from "../conversation/digest.ts";
+import { DANGER_PATTERNS } from "../safety/dangers.ts";
 import { riskOf } from "../safety/risk.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { closeness } from "./closeness.ts";
@@ -14,7 +15,9 @@ export function warmUpSteps(): (() => unknown)[] {
   const input = { config: DEFAULT_CONFIG, digest: digestOf([]), seed: "", habits, commands: [] };
   return ["go on", "go on", "go on →", "go on →"].flatMap((text) => [
     () => excerpt(text, 3, { asked: text }),
+    ...DANGER_PATTERNS.map((pattern) => () => pattern.test(text)),
     () => riskOf(text, `${text}?`),
+    () => candidatesFrom({ text: "none" }, input, []),
     () => candidatesFrom({ text: `${text}\n0.5 ${text}` }, input, []),
     () => closeness(text, "stop"),
   ]);

@@ -61,8 +61,8 @@ test("the tarball holds only what runs, and the docs", () => {
 /** Each gives the argument for `pi install`. */
 const SOURCES = {
   "a git URL": () => gitUrl,
-  "the tarball, unpacked by npm": async (env) => {
-    await shell(`npm install --global "${tarball}"`, { env });
+  "the tarball, unpacked by npm with no scripts": async (env) => {
+    await shell(`npm install --global --ignore-scripts "${tarball}"`, { env });
     return join(await shell("npm root --global", { env }), "pi-suggester");
   },
   "the tarball": () => `npm:pi-suggester@file:${tarball}`,

@@ -4,7 +4,10 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { textBelow } from "../history/sandbox.ts";
+import { scratch } from "../journal/scratch.ts";
+import { newNode } from "../support/hosts.ts";
 import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { buildStandalone } from "../support/standalone.ts";
 import { command } from "./helpers.ts";
 
 /** Another install of the package, never yet started. */
@@ -108,6 +111,17 @@ describe("the bundle", () => {
     const before = kept();
     await suggests(await ws.start({ extensions: [root] }));
     expect([kept(), before.length]).toEqual([before, 1]);
+  });
+
+  test.skipIf(!newNode)("is built and run by pi's standalone program, workers included", async () => {
+    const ws = await workspace(buildStandalone(scratch().root), { seeding: true });
+    const { root } = install(ws);
+    ws.provider.next("seeder", { toolCalls: [{ name: "grep", arguments: { pattern: "sample" } }] });
+    const pi = await ws.start({ extensions: [root] });
+    await suggests(pi);
+    expect((await ws.provider.waitFor("seeder", 2)).raw).toContain("README.md:1");
+    await pi.quit();
+    await suggests(await ws.start({ extensions: [root] }));
   });
 
   test("gives a stack trace that names the source line", async () => {

@@ -59,7 +59,7 @@ describe.each(hosts)("storage failures and signals on the $name host", (host) =>
     const ws = await open();
     const pi = await ws.start(TALL);
     await pi.turn("one");
-    await pi.until(() => ws.journal().at(-1)?.to === "offered.rendered");
+    await pi.until(() => ws.journal().some(({ to }) => to === "offered.rendered"));
     await pi.settle(300);
     rmSync(ws.state, { recursive: true });
     await expectSuggestionsGoOn(ws, pi, /was deleted/);
@@ -127,7 +127,7 @@ describe.each(hosts)("storage failures and signals on the $name host", (host) =>
     symlinkSync("/dev/null", session);
     const pi = await ws.start({ ...TALL, args: ["--session", session], extensions: [CHECKOUT, calm] });
     await pi.turn("one");
-    await pi.until(() => ws.journal().at(-1)?.to === "offered.rendered");
+    await pi.until(() => ws.journal().some(({ to }) => to === "offered.rendered"));
     const limitFiles = (bytes) => execFileSync("prlimit", ["--pid", `${pi.pty.pid}`, `--fsize=${bytes}:unlimited`]);
     limitFiles(500);
     await expectSuggestionsGoOn(ws, pi, /too large|no space/);
