@@ -127,6 +127,8 @@ export interface Host {
   mayMaskShellLine(): boolean;
   /** Resolves once pi will neither retry nor compact, with what stands in a ghost's way. Rejects on abort. */
   settle(signal: AbortSignal): Promise<"busy" | undefined>;
+  /** Whether a reply says that its request was too long. */
+  isOverflow(reply: AssistantMessage): boolean;
   callModel: CallProvider;
   notify: Notify;
   /** A line in pi's footer. Undefined takes it away. */

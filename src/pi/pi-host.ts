@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { isContextOverflow } from "@mariozechner/pi-ai";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@mariozechner/pi-coding-agent";
 import { launchSwitch } from "../config/launch-switch.ts";
 import { branchOf } from "../conversation/digest.ts";
@@ -77,6 +78,7 @@ export function createHost({ pi, ctx, editor, requests, isSuggesting, systemProm
       await commandsDone();
       return !ctx.isIdle() || ctx.hasPendingMessages() ? "busy" : undefined;
     },
+    isOverflow: isContextOverflow,
     callModel: (request) => callModel(modelRegistry, request),
     notify(message, level = "info") {
       unlessStale(() => {

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { type Api, type AssistantMessage, isContextOverflow, type Model } from "@mariozechner/pi-ai";
+import type { Api, AssistantMessage, Model } from "@mariozechner/pi-ai";
 import type { Candidate, TranscriptFacts, TurnFacts } from "../../machines/suggestion-types.ts";
 import type { Config } from "../config/schema.ts";
 import { type Branch, type Digest, digestOf, editsOf, wasCutShort } from "../conversation/digest.ts";
@@ -18,6 +18,8 @@ export interface FinishedTurn {
   access: ModelAccess;
   branch: Branch;
   digest: Digest;
+  /** The agent's request was too long, and the conversation has not been compacted since. */
+  isTooLong?: boolean;
   /** Only gathered for the transcript strategy. */
   conversation: Conversation | undefined;
 }
@@ -25,12 +27,14 @@ export interface FinishedTurn {
 export function gatherTurn({ host, gateway }: RequestContext, config: Config): FinishedTurn {
   const access = gateway.access("suggester", config);
   const branch = host.branch();
+  const digest = digestOf(branch.messages);
   const wantsTranscript = config.suggestion.strategy === "transcript-cache" && !access.blockedBy;
   return {
     config,
     access,
     branch,
-    digest: digestOf(branch.messages),
+    digest,
+    isTooLong: digest.last !== undefined && host.isOverflow(digest.last) && !branch.compactedSinceLeaf,
     conversation: wantsTranscript ? host.conversation() : undefined,
   };
 }
@@ -58,8 +62,7 @@ export function factsOf(turn: FinishedTurn, hostObstacle?: TurnFacts["obstacle"]
 }
 
 /** A prompt that was too long would fail again, until the conversation has been compacted. */
-function waysOn({ branch, digest }: FinishedTurn): Candidate[] {
-  const isTooLong = digest.last !== undefined && isContextOverflow(digest.last) && !branch.compactedSinceLeaf;
+function waysOn({ isTooLong, digest }: FinishedTurn): Candidate[] {
   return isTooLong ? [{ text: "/compact", kind: "compaction", risk: "ordinary" }] : resumeCandidates(digest);
 }
 

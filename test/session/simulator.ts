@@ -1,5 +1,6 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { isContextOverflow } from "@mariozechner/pi-ai";
 import { Editor } from "@mariozechner/pi-tui";
 import { branchOf } from "../../src/conversation/digest.ts";
 import { GhostLayer } from "../../src/pi/editor/ghost-layer.ts";
@@ -89,6 +90,7 @@ export class Simulator {
       editorProblem: () => undefined,
       watchProblem: () => undefined,
       mayMaskShellLine: () => false,
+      isOverflow: isContextOverflow,
       settle: async () => undefined,
       callModel: (request) => this.#call(request),
       notify: (message) => this.notices.push(message),
