@@ -123,6 +123,8 @@ export interface Host {
   editorProblem(): string | undefined;
   /** Why we cannot see what other extensions mask, if that is so. */
   watchProblem(): string | undefined;
+  /** The members of pi's that we use, and that this pi lacks. */
+  missingInsides(): string[];
   /** Another extension might mask the last `!` line, which pi has not sent yet. */
   mayMaskShellLine(): boolean;
   /** Resolves once pi will neither retry nor compact, with what stands in a ghost's way. Rejects on abort. */

@@ -7,7 +7,7 @@ const ROOT = fileURLToPath(new URL("../", import.meta.url));
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 
 const LAYERS = [
-  ...["launch", "index.ts", "cli", "pi", "commands", "session", "insight"],
+  ...["launch", "index.ts", "cli", "pi", "commands", "insides.ts", "session", "insight"],
   ...["ghost", "suggestion", "completion", "seed", "guidance", "history", "model"],
   ...["feature.ts", "host.ts", "events.ts", "proposal.ts", "conversation", "config", "journal", "store", "safety"],
 ];

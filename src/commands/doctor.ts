@@ -26,6 +26,7 @@ export const doctorCommand: Command = {
     const { host, project, settings, journal } = session;
     const { value, context } = session.suggestion.snapshot();
     const version = releaseVersion();
+    const missing = host.missingInsides().join(", ");
     const { columns, rows } = process.stdout;
     const checks: [string, string][] = [
       [
@@ -37,6 +38,7 @@ export const doctorCommand: Command = {
         "Editor",
         verdict(host.hasOtherSuggester() ? explainReason("rival") : host.editorProblem(), "found, with its cursor"),
       ],
+      ["pi's insides", verdict(missing && `not found: ${missing}`, "all that we use are there")],
       ["Suggester", roleVerdict("suggester", session, ctx)],
       ["Seeder", roleVerdict("seeder", session, ctx)],
       [

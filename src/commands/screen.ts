@@ -1,13 +1,13 @@
 import type { ExtensionContext, Theme } from "@mariozechner/pi-coding-agent";
 import {
   type Component,
-  type EditorComponent,
   type KeyId,
   matchesKey,
   type TUI,
   truncateToWidth,
   wrapTextWithAnsi,
 } from "@mariozechner/pi-tui";
+import { focusOf, isPromptEditor, withMembers } from "../insides.ts";
 import type { Paint, View } from "../insight/view.ts";
 import { plainText } from "../safety/text.ts";
 import { actionOf, footerOf, freeKeys, hint, keysOf } from "./screen-keys.ts";
@@ -49,16 +49,13 @@ export async function openScreen<T>(
   const pastes: string[] = [];
   const draft = ui.getEditorText();
   const result = await ui.custom<T | undefined>((tui, theme, _keybindings, done) => {
-    // pi 0.73 has no getter for this.
-    const { focusedComponent: covered } = tui as unknown as { focusedComponent: Partial<EditorComponent> | null };
+    const covered = focusOf(tui);
     const body = build(tui, theme, (value) => {
       // pi sets the draft anew, which moves the cursor to its end, adds an undo step and unfolds large pastes.
-      const setText = covered?.setText;
-      if (setText) covered.setText = () => {};
+      if (isPromptEditor(ui, covered)) return withMembers(covered, { setText() {} }, () => done(value));
       done(value);
-      if (setText) covered.setText = setText;
       // If we covered a dialog instead, pi 0.87 has put back a large paste's marker without the text behind it.
-      else if (ui.getEditorText() !== draft) ui.setEditorText(draft);
+      if (ui.getEditorText() !== draft) ui.setEditorText(draft);
     });
     const takes = (paste: string): boolean => {
       const before = body.render(tui.terminal.columns).join();

@@ -76,8 +76,18 @@ export class Ghosts implements Feature {
     return this.suggestions(draft).filter((ghost) => !isHeldBack(ghost));
   }
 
-  /** The ghost to draw. */
+  /** The ghost to draw. One that would replace another under the user's finger waits for a gap. */
   after(draft: string): Ghost | undefined {
+    const ghost = this.wantedAfter(draft);
+    return this.replaces(draft, ghost) ? undefined : ghost;
+  }
+
+  private replaces(draft: string, ghost: Ghost | undefined): boolean {
+    const showing = this.seenAfter(draft);
+    return ghost !== undefined && showing !== undefined && ghost.id !== showing.id;
+  }
+
+  private wantedAfter(draft: string): Ghost | undefined {
     const asked = this.sources.suggestion.asked();
     // The answer will take this place, so nothing is put there that a finger could be on its way to accept.
     const isReserved = this.state.isGap || (asked.status === "waiting" && asked.draft === draft);
@@ -89,8 +99,7 @@ export class Ghosts implements Feature {
     const [best] = this.offered(draft);
     // A late answer may fill an empty place, but replaces a completion only if it was asked for.
     const stays = showing?.source === "local" && best?.source !== "asked" && this.isCompleting(draft);
-    const ghost = (stays && this.again(draft, showing)) || best || this.completionAfter(draft);
-    return ghost && showing && ghost.id !== showing.id ? this.leaveGap() : ghost;
+    return (stays && this.again(draft, showing)) || best || this.completionAfter(draft);
   }
 
   /** A few words on a request that is awaited, or came to nothing. */
@@ -101,7 +110,12 @@ export class Ghosts implements Feature {
   }
 
   /** Called for every frame, with as much of the ghost as was drawn. */
-  painted(ghost: Ghost | undefined): void {
+  painted(ghost: Ghost | undefined, draft = ""): void {
+    if (!ghost && this.seenAfter(draft) && this.replaces(draft, this.wantedAfter(draft))) {
+      // A key that was meant for the old ghost then finds none, and not one that nobody has read.
+      this.on({ type: "gap", isGap: true });
+      this.gap.start(GAP_MS);
+    }
     const before = this.state.painted;
     const isNew = ghost !== undefined && (ghost.draft !== before?.draft || ghost.id !== before.id);
     this.on({ type: "painted", ghost });
@@ -194,12 +208,6 @@ export class Ghosts implements Feature {
   private choose(choices: Choices | undefined): true {
     this.on({ type: "chosen", choices });
     return true;
-  }
-
-  /** A key that was meant for the old ghost then finds none, and not one that nobody has read. */
-  private leaveGap(): undefined {
-    this.on({ type: "gap", isGap: true });
-    this.gap.start(GAP_MS);
   }
 
   private isCompleting(draft: string): boolean {

@@ -1,8 +1,8 @@
-import { AgentSession, type ExtensionContext, type SessionEntry } from "@mariozechner/pi-coding-agent";
+import { type ExtensionContext, type SessionEntry, VERSION } from "@mariozechner/pi-coding-agent";
 import type { ShellRun } from "../conversation/messages.ts";
 
-/** Whether pi fires `agent_settled`. Events cannot be listed, but the wait for a settled run came with that one. */
-export const HAS_AGENT_SETTLED = "waitForIdle" in AgentSession.prototype;
+/** Whether pi fires `agent_settled`. */
+export const HAS_AGENT_SETTLED = VERSION.localeCompare("0.80.4", "en", { numeric: true }) >= 0;
 
 /** The current branch, root first. pi 0.73's own `getBranch` takes quadratic time. */
 export function branchEntries({ sessionManager }: ExtensionContext): SessionEntry[] {

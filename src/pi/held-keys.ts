@@ -1,9 +1,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { getKeybindings, isKeyRelease, matchesKey, ProcessTerminal, type TUI } from "@mariozechner/pi-tui";
+import { getKeybindings, isKeyRelease, matchesKey, type TUI } from "@mariozechner/pi-tui";
 import { HISTORY_KEYS } from "../config/history-keys.ts";
+import { focusOf, interceptKeys } from "../insides.ts";
 import { waitAtMost } from "../store/async.ts";
-import { focusOf } from "./editor/install.ts";
-import { override } from "./override.ts";
 
 // What follows the history key is a search, which must not be sent as a prompt because its list was not open yet.
 
@@ -19,13 +18,8 @@ let isWatching = false;
  * waits from any key that may be the history key. Esc and Ctrl+C end the wait at once.
  */
 export function delaySearchAtStart(): () => void {
-  if (!isWatching) {
-    isWatching = true;
-    const { start } = ProcessTerminal.prototype;
-    override(ProcessTerminal.prototype, "start", function (this: ProcessTerminal, give, ...rest) {
-      start.call(this, (key) => take(key, give), ...rest);
-    });
-  }
+  if (!isWatching) interceptKeys(take);
+  isWatching = true;
   isStarting = true;
   return () => {
     isStarting = false;

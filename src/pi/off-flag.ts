@@ -2,9 +2,9 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { constants } from "node:os";
-import { type ExtensionAPI, SessionManager } from "@mariozechner/pi-coding-agent";
+import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
+import { whenSessionIsRead } from "../insides.ts";
 import { packageFile } from "../store/package.ts";
-import { override } from "./override.ts";
 
 const NAME = "no-suggester";
 /** The script of pi's standalone program, which is inside that program and is no argument to it. */
@@ -50,10 +50,9 @@ async function restart(args: string[]): Promise<never> {
   process.exit(code ?? 128 + constants.signals[signal]);
 }
 
-/** The first sight of the session is when pi reads it, which cannot be awaited. */
+/** pi does not wait for us at that point, so the child is waited for synchronously. */
 function restartInChosenSession(args: string[]): void {
-  override(SessionManager.prototype, "buildSessionContext", function (this: SessionManager): never {
-    const file = this.getSessionFile();
+  whenSessionIsRead((file) => {
     const isChoice = (_: string, at: number): boolean =>
       Object.hasOwn(SESSION_OPTIONS, options[at] ?? "") || SESSION_OPTIONS[options[at - 1] ?? ""] === 2;
     const all =

@@ -6,6 +6,7 @@ import { branchOf } from "../conversation/digest.ts";
 import { withheldBy } from "../conversation/messages.ts";
 import { readSessionHeader } from "../history/session-file.ts";
 import type { Host } from "../host.ts";
+import { keepLastNotice } from "../insides.ts";
 import { oneLine, plainText } from "../safety/text.ts";
 import { callModel } from "./call-model.ts";
 import { conversationReader } from "./conversation.ts";
@@ -71,6 +72,7 @@ export function createHost({ pi, ctx, editor, requests, isSuggesting, systemProm
         .length > 1,
     hasEditor: editor !== undefined,
     editorProblem: () => editor?.problem(),
+    missingInsides: () => editor?.missing() ?? [],
     watchProblem: () => requests.problem(),
     mayMaskShellLine: () => requests.mayMask,
     async settle(signal) {
@@ -82,7 +84,7 @@ export function createHost({ pi, ctx, editor, requests, isSuggesting, systemProm
     callModel: (request) => callModel(modelRegistry, request),
     notify(message, level = "info") {
       unlessStale(() => {
-        editor?.keepLastNotice();
+        if (editor) keepLastNotice(editor.tui);
         if (isSuggesting) ctx.ui.notify(plainText(message), level);
       });
     },

@@ -1,20 +1,18 @@
 import { type ExtensionAPI, type ExtensionContext, ExtensionRunner } from "@mariozechner/pi-coding-agent";
 import { stringsIn } from "../conversation/messages.ts";
 import type { Emit } from "../events.ts";
-import { override } from "./override.ts";
-
-const WRAPPED = ["emitContext", "emitBeforeProviderRequest"] as const;
+import { hasOtherRequestHooks, RUNNER_METHODS, replaceMembers } from "../insides.ts";
 
 /**
  * Tells what pi really sends. No hook can, since each extension sees only the work of those loaded before it, so this
- * wraps the two methods that run them all. It changes nothing. pi's public hooks tell when a request has gone past it.
+ * wraps the methods that run them all. It changes nothing. pi's public hooks tell when a request has gone past it.
  */
 export class RequestWatch {
   /** Another extension can edit what the agent is sent, so it might mask a `!` line that pi has yet to send. */
   mayMask = true;
-  private restores: (() => void)[] | undefined;
+  private restore: (() => void) | undefined;
   /** The method that pi lacks, or did not call for its last request. */
-  private missed: (typeof WRAPPED)[number] | undefined;
+  private missed: (typeof RUNNER_METHODS)[number] | undefined;
   private pending = { hasContext: false, missedBody: false };
   private openBodies = 0;
 
@@ -29,7 +27,7 @@ export class RequestWatch {
       this.pending = { hasContext: false, missedBody: false };
       // A reply that failed may have had no request.
       const hasFailed = message.stopReason === "error" || message.stopReason === "aborted";
-      if (!this.restores?.length || (hasFailed && !hasContext)) return;
+      if (!this.restore || (hasFailed && !hasContext)) return;
       this.missed = hasContext ? (missedBody ? "emitBeforeProviderRequest" : undefined) : "emitContext";
     });
   }
@@ -40,21 +38,20 @@ export class RequestWatch {
   }
 
   start({ sessionManager }: ExtensionContext, emit: Emit): void {
-    if (this.restores) return;
-    this.restores = [];
-    this.missed = WRAPPED.find((name) => typeof ExtensionRunner?.prototype[name] !== "function");
+    if (this.restore) return;
+    this.missed = RUNNER_METHODS.find((name) => typeof ExtensionRunner?.prototype[name] !== "function");
     if (this.missed) return;
     const { prototype } = ExtensionRunner;
     const { emitContext, emitBeforeProviderRequest, emitUserBash } = prototype;
     const watch = this;
     // Another extension may run sessions of its own in this process.
     const isOurs = (runner: ExtensionRunner): boolean => runner.createContext().sessionManager === sessionManager;
-    this.restores = [
-      override(prototype, "emitUserBash", function (this: ExtensionRunner, ...rest) {
-        watch.mayMask = quietly(() => editorsOf(this) > 1) ?? true;
+    this.restore = replaceMembers(prototype, {
+      emitUserBash(this: ExtensionRunner, ...rest) {
+        watch.mayMask = hasOtherRequestHooks(this);
         return emitUserBash.apply(this, rest);
-      }),
-      override(prototype, "emitContext", async function (this: ExtensionRunner, messages, ...rest) {
+      },
+      async emitContext(this: ExtensionRunner, messages, ...rest) {
         const sent = await emitContext.call(this, messages, ...rest);
         quietly(() => {
           if (!isOurs(this)) return;
@@ -62,8 +59,8 @@ export class RequestWatch {
           watch.pending.hasContext = true;
         });
         return sent;
-      }),
-      override(prototype, "emitBeforeProviderRequest", async function (this: ExtensionRunner, payload, ...rest) {
+      },
+      async emitBeforeProviderRequest(this: ExtensionRunner, payload, ...rest) {
         const given = quietly(() => isOurs(this) && stringsIn(payload));
         if (!given) return emitBeforeProviderRequest.call(this, payload, ...rest);
         watch.openBodies++;
@@ -74,20 +71,14 @@ export class RequestWatch {
         } finally {
           watch.openBodies--;
         }
-      }),
-    ];
+      },
+    });
   }
 
   stop(): void {
-    for (const restore of this.restores ?? []) restore();
-    this.restores = undefined;
+    this.restore?.();
+    this.restore = undefined;
   }
-}
-
-/** How many extensions, ours among them, have a hook that can edit a request. */
-function editorsOf(runner: ExtensionRunner): number {
-  const { extensions } = runner as unknown as { extensions: { handlers: Map<string, unknown> }[] };
-  return extensions.filter(({ handlers }) => handlers.has("context") || handlers.has("before_provider_request")).length;
 }
 
 /** Our failure must never reach the agent's request. */

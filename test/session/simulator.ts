@@ -91,6 +91,7 @@ export class Simulator {
       watchProblem: () => undefined,
       mayMaskShellLine: () => false,
       isOverflow: isContextOverflow,
+      missingInsides: () => [],
       settle: async () => undefined,
       callModel: (request) => this.#call(request),
       notify: (message) => this.notices.push(message),

@@ -6,15 +6,15 @@ import { isCommand, isShellLine } from "../../conversation/commands.ts";
 import type { Ghosts } from "../../ghost/index.ts";
 import { KeyRepeat } from "../../ghost/key-repeat.ts";
 import type { KeyPress } from "../../ghost/state.ts";
+import { type AnyEditor, actionsOf, amend, withMembers } from "../../insides.ts";
 import type { Ghost } from "../../proposal.ts";
 import { sliceChecked } from "../../safety/checked.ts";
 import type { Session } from "../../session/session.ts";
 import type { Timer } from "../../store/scheduler.ts";
 import { TypedDraft } from "../../suggestion/typed-draft.ts";
-import { override } from "../override.ts";
 import type { Tint } from "./choices.ts";
 import { paintChoices } from "./choices.ts";
-import { type AnyEditor, amend, append, isAtEnd } from "./draft.ts";
+import { append, isAtEnd } from "./draft.ts";
 import type { EditorLayer } from "./install.ts";
 import { acceptKeyName, acceptsWith, hasOtherJob, isBound, isKey, isPaste, isUsedByPi } from "./keys.ts";
 import { Hints, labelsFor } from "./labels.ts";
@@ -56,7 +56,13 @@ export class GhostLayer implements EditorLayer {
   }
 
   render(editor: AnyEditor, rows: string[], size: Omit<Frame, "paddingX">): string[] {
-    return this.guarded(() => this.paint(editor, rows, { ...size, paddingX: editor.getPaddingX?.() ?? 0 })) ?? rows;
+    const frame = { ...size, paddingX: editor.getPaddingX?.() ?? 0 };
+    const drawn = this.guarded(() => this.draw(editor, rows, frame));
+    this.guarded(() => {
+      this.ghosts.painted(drawn?.ghost, editor.getText());
+      if (drawn?.ghost && drawn.isHinted) this.hints.shown(drawn.ghost);
+    });
+    return drawn?.rows ?? rows;
   }
 
   /** Called with each read from the terminal, before pi splits it into keys. */
@@ -76,12 +82,8 @@ export class GhostLayer implements EditorLayer {
     const isUsed = !isPasted && this.guarded(() => this.actOnGhost(editor, data, before));
     if (!isUsed) {
       const hidesCommand = isShellLine(before) && this.ghosts.seenAfter(before) && isKey(data, "escape");
-      const restores = this.guarded(() => this.listen(editor, data, before)) ?? [];
-      try {
-        passOn(isPasted && data === "\t" ? PASTED_TAB : data);
-      } finally {
-        for (const restore of restores) restore();
-      }
+      const hooks = this.guarded(() => this.hooksFor(editor, data, before)) ?? {};
+      withMembers(editor, hooks, () => passOn(isPasted && data === "\t" ? PASTED_TAB : data));
       // pi's Esc aborts a run if there is one, and otherwise erases a `!` line. This one was meant for the ghost.
       if (hidesCommand && editor.getText() === "") append(editor, before);
     }
@@ -102,36 +104,38 @@ export class GhostLayer implements EditorLayer {
     }
   }
 
-  private paint(editor: AnyEditor, rows: string[], frame: Frame): string[] | undefined {
+  /** Changes nothing. `ghost` is as much of it as there was room for. */
+  private draw(editor: AnyEditor, rows: string[], frame: Frame): { rows: string[]; ghost?: Ghost; isHinted?: boolean } {
     const draft = editor.getText();
-    const isOpen = isAtEnd(editor, draft);
-    const ghost = isOpen ? this.ghosts.after(draft) : undefined;
-    const note = isOpen ? this.ghosts.note(draft) : undefined;
+    if (!isAtEnd(editor, draft)) return { rows };
+    const [ghost, note] = [this.ghosts.after(draft), this.ghosts.note(draft)];
+    if (!ghost && !note) return { rows };
     const choices = ghost && this.ghosts.choices(draft);
     const isHinted = ghost && !choices && this.hints.isDue(ghost);
-    const hintKey = isHinted ? acceptKeyName(ghost, this.chosenKeys()) : undefined;
-    const setting = this.deps.settings.current().suggestion.ghostLabels;
-    const offered = ghost && !choices && ghost.source !== "local" ? this.ghosts.offered(draft) : [];
-    const count = offered[0]?.id === ghost?.id ? offered.length : 0;
-    const labels = ghost ? labelsFor(ghost, { setting, hasStyles: this.hasStyles, hintKey, count }) : [""];
-    const painted =
-      ghost || note
-        ? paintGhost(rows, frame, {
-            draft,
-            text: ghost?.text ?? "",
-            labels: note ? labels.map((label) => `${label} ‹${note}›`.trimStart()) : labels,
-            mark: ghost?.mark ? "‹!›" : labels.at(-1) || `‹${note}›`,
-            tint: (text) => (ghost?.mark === "careful" ? this.deps.tint("warning", text) : text),
-          })
-        : undefined;
+    const labels = ghost ? this.labelsOf(ghost, { isHinted, isListed: choices !== undefined }) : [""];
+    const painted = paintGhost(rows, frame, {
+      draft,
+      text: ghost?.text ?? "",
+      labels: note ? labels.map((label) => `${label} ‹${note}›`.trimStart()) : labels,
+      mark: ghost?.mark ? "‹!›" : labels.at(-1) || `‹${note}›`,
+      tint: (text) => (ghost?.mark === "careful" ? this.deps.tint("warning", text) : text),
+    });
+    if (!painted || !ghost) return { rows: painted?.rows ?? rows };
     // Half of a command is another command.
-    const isCutCommand = ghost && painted?.length !== ghost.text.length && isShellLine(draft);
-    const drawn = ghost && painted && !isCutCommand ? sliceChecked(ghost.text, 0, painted.length) : undefined;
-    this.ghosts.painted(ghost && drawn ? { ...ghost, text: drawn } : undefined);
-    if (!painted || isCutCommand) return undefined;
-    if (isHinted) this.hints.shown(ghost);
-    if (!choices) return painted.rows;
-    return [...painted.rows, ...paintChoices(choices, frame, acceptKeyName(ghost, this.chosenKeys()), this.deps.tint)];
+    if (isShellLine(draft) && painted.length < ghost.text.length) return { rows };
+    const list = choices ? paintChoices(choices, frame, acceptKeyName(ghost, this.chosenKeys()), this.deps.tint) : [];
+    const text = sliceChecked(ghost.text, 0, painted.length);
+    return { rows: [...painted.rows, ...list], ghost: { ...ghost, text }, isHinted };
+  }
+
+  private labelsOf(ghost: Ghost, { isHinted = false, isListed = false }): string[] {
+    const offered = isListed || ghost.source === "local" ? [] : this.ghosts.offered(ghost.draft);
+    return labelsFor(ghost, {
+      setting: this.deps.settings.current().suggestion.ghostLabels,
+      hasStyles: this.hasStyles,
+      hintKey: isHinted ? acceptKeyName(ghost, this.chosenKeys()) : undefined,
+      count: offered[0]?.id === ghost.id ? offered.length : 0,
+    });
   }
 
   /** Accepts or cycles. True when the key is used up. */
@@ -162,25 +166,23 @@ export class GhostLayer implements EditorLayer {
     if (draft !== ghost.draft + text) amend(editor, draft);
   }
 
-  /** Hooks the editor's callbacks for the length of one key. Returns the functions that unhook them. */
-  private listen(editor: AnyEditor, data: string, draft: string): (() => void)[] {
+  /** What takes the place of the editor's callbacks for the length of one key. */
+  private hooksFor(editor: AnyEditor, data: string, draft: string): Partial<AnyEditor> {
     const { onSubmit, onExtensionShortcut } = editor;
-    const restores: (() => void)[] = [];
+    const hooks: Partial<AnyEditor> = {};
     if (draft.startsWith("/")) {
       // Told before pi runs the command, since `/compact` withdraws the offer that it came from.
-      const submit = (text: string): void => {
+      hooks.onSubmit = (text) => {
         this.deps.emit({ type: "command_sent", text });
         onSubmit?.(text);
       };
-      restores.push(override(editor, "onSubmit", submit));
     }
     const shortcut = this.shortcutFor(editor, data, draft);
-    if (shortcut && editor.actionHandlers) {
+    if (shortcut && actionsOf(editor)) {
       // pi's editor asks this first. A key that never gets here was used by another editor, as Esc is by a modal one.
-      const ask = (key: string): boolean => onExtensionShortcut?.(key) || (key === data && !!this.guarded(shortcut));
-      restores.push(override(editor, "onExtensionShortcut", ask));
+      hooks.onExtensionShortcut = (key) => onExtensionShortcut?.(key) || (key === data && !!this.guarded(shortcut));
     } else if (isKey(data, "escape") || isKey(data, this.deps.settings.current().suggestion.askKey)) shortcut?.();
-    return restores;
+    return hooks;
   }
 
   /** What a key does if nothing else uses it. The function returns whether the key is used up. */

@@ -1,7 +1,6 @@
 import type { ExtensionUIContext } from "@mariozechner/pi-coding-agent";
-import { type Component, Container, CURSOR_MARKER, Spacer, Text, type TUI } from "@mariozechner/pi-tui";
-import { override } from "../override.ts";
-import type { AnyEditor } from "./draft.ts";
+import { CURSOR_MARKER, type TUI } from "@mariozechner/pi-tui";
+import { type AnyEditor, focusOf, isPromptEditor, missingInsides, replaceMembers } from "../../insides.ts";
 
 const ADVICE = "Turn that extension off with `pi config` to see ghosts";
 
@@ -12,12 +11,6 @@ export interface EditorLayer {
   handleInput(editor: AnyEditor, data: string, passOn: (data: string) => void): void;
   lostFocus(): void;
   guarded<T>(work: () => T): T | undefined;
-}
-
-/** pi has had a getter for this since 1.10. Null also where pi has neither. */
-export function focusOf(tui: TUI): Component | null {
-  const members = tui as unknown as { getFocusedComponent?(): Component | null; focusedComponent?: Component | null };
-  return members.getFocusedComponent?.() ?? members.focusedComponent ?? null;
 }
 
 /** Undefined outside the terminal UI, where pi never builds a widget. */
@@ -68,25 +61,20 @@ export class InstalledEditor {
   /** Why no ghost can be drawn, if that is so. */
   problem(): string | undefined {
     // Before there is a layer, and just after a swap, the editor is known only by its focus.
-    const editor = [this.attached?.editor ?? null, focusOf(this.tui)].find((each) => this.isPromptEditor(each));
+    const editor = [this.attached?.editor ?? null, focusOf(this.tui)].find((each) => isPromptEditor(this.ui, each));
     if (!editor)
       return "pi's editor was not found. Update pi-suggester, or turn off any extension that replaces the editor";
     if (editor.getCursor && (editor !== this.attached?.editor || this.attached.marksCursor !== false)) return undefined;
     return `another extension's editor does not say where its cursor is. ${ADVICE}`;
   }
 
-  /** pi writes an info notice over the one before if nothing has come between them. This puts an empty component between. */
-  keepLastNotice(parent: Container = this.tui, depth = 2): void {
-    const [spacer, text] = parent.children.slice(-2);
-    if (spacer instanceof Spacer && text instanceof Text) parent.addChild(new Container());
-    else if (depth > 0) {
-      for (const child of parent.children) if (child instanceof Container) this.keepLastNotice(child, depth - 1);
-    }
+  missing(): string[] {
+    return missingInsides(this.attached?.editor);
   }
 
   /** Whether a dialog or a screen has the keys. */
   isCovered(): boolean {
-    return !this.isPromptEditor(focusOf(this.tui));
+    return !isPromptEditor(this.ui, focusOf(this.tui));
   }
 
   followFocus(): void {
@@ -95,25 +83,7 @@ export class InstalledEditor {
     this.focused = focused;
     if (focused === this.attached?.editor) return;
     layer.lostFocus();
-    layer.guarded(() => this.isPromptEditor(focused) && this.attach(focused, layer));
-  }
-
-  /** A dialog can be an editor too. The prompt's is the one that pi reads the draft from. */
-  private isPromptEditor(component: Component | null): component is AnyEditor {
-    if (!component || !("getText" in component)) return false;
-    let wasRead = false;
-    const restore = override(component as AnyEditor, "getExpandedText", () => {
-      wasRead = true;
-      return "";
-    });
-    try {
-      this.ui.getEditorText();
-    } catch {
-      return false;
-    } finally {
-      restore();
-    }
-    return wasRead;
+    layer.guarded(() => isPromptEditor(this.ui, focused) && this.attach(focused, layer));
   }
 
   private attach(editor: AnyEditor, layer: EditorLayer): void {
@@ -121,24 +91,23 @@ export class InstalledEditor {
     const [render, handleInput] = [editor.render.bind(editor), editor.handleInput.bind(editor)];
     const startRead = (read: string | Buffer): void => layer.startRead(read.toString());
     process.stdin.prependListener("data", startRead);
-    const restores = [
-      () => process.stdin.off("data", startRead),
-      override(editor, "render", (width) => {
+    // Another extension may have wrapped ours since, so that they cannot be taken off.
+    const restore = replaceMembers(editor, {
+      render: (width) => {
         const rows = render(width);
         if (this.attached !== attached) return rows;
-        if (editor === this.focused && !editor.isShowingAutocomplete?.()) {
+        if (editor === this.focused && !editor.isShowingAutocomplete?.())
           attached.marksCursor ||= rows.some((row) => row.includes(CURSOR_MARKER));
-        }
         return layer.render(editor, rows, { width, height: this.tui.terminal.rows });
-      }),
-      override(editor, "handleInput", (data) =>
+      },
+      handleInput: (data) =>
         this.attached === attached ? layer.handleInput(editor, data, handleInput) : handleInput(data),
-      ),
-    ];
+    });
     const attached: NonNullable<InstalledEditor["attached"]> = {
       editor,
       detach() {
-        for (const restore of restores) restore();
+        process.stdin.off("data", startRead);
+        restore();
       },
     };
     this.attached = attached;

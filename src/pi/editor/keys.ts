@@ -1,8 +1,8 @@
 import { getKeybindings, type Keybinding, type KeyId, matchesKey } from "@mariozechner/pi-tui";
 import { endsInMention } from "../../completion/completer.ts";
+import { type AnyEditor, actionsOf } from "../../insides.ts";
 import type { Ghost } from "../../proposal.ts";
 import { plainText } from "../../safety/text.ts";
-import type { AnyEditor } from "./draft.ts";
 
 const ACCEPTING: Keybinding[] = ["tui.editor.cursorRight", "tui.editor.cursorLineEnd", "tui.input.tab"];
 const WORD_RIGHT = "tui.editor.cursorWordRight";
@@ -18,7 +18,7 @@ export function isKey(data: string, name: string): boolean {
 /** Whether pi has a use for this key in the editor, other than the given actions. */
 export function isUsedByPi(data: string, editor: AnyEditor, except: Keybinding[] = []): boolean {
   const editing = Object.keys(getKeybindings().getResolvedBindings()).filter((id) => /^tui\.(editor|input)\./.test(id));
-  const actions = [...editing, ...(editor.actionHandlers?.keys() ?? []), "app.clipboard.pasteImage"] as Keybinding[];
+  const actions = [...editing, ...(actionsOf(editor) ?? []), "app.clipboard.pasteImage"] as Keybinding[];
   return isBound(data, ...actions.filter((action) => !except.includes(action)));
 }
 

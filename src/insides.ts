@@ -1,0 +1,141 @@
+// All that reads or wraps something of pi's that its manual does not promise. Each part does less where pi lacks it.
+import { ExtensionRunner, type ExtensionUIContext, SessionManager } from "@mariozechner/pi-coding-agent";
+import {
+  type Component,
+  Container,
+  type EditorComponent,
+  ProcessTerminal,
+  Spacer,
+  Text,
+  type TUI,
+} from "@mariozechner/pi-tui";
+
+/** pi's editor has these members. Another extension's may not. */
+export type AnyEditor = EditorComponent & {
+  focused?: boolean;
+  actionHandlers?: Map<string, unknown>;
+  onExtensionShortcut?: (data: string) => boolean | undefined;
+  getCursor?(): { line: number; col: number };
+  getPaddingX?(): number;
+  isShowingAutocomplete?(): boolean;
+  setTextInternal?(text: string): void;
+};
+
+type Restore = () => void;
+
+export const RUNNER_METHODS = ["emitContext", "emitBeforeProviderRequest", "emitUserBash"] as const;
+
+/** The members that this pi, or the editor that has the focus, turns out not to have. Doctor names them. */
+export function missingInsides(editor: AnyEditor | undefined): string[] {
+  const owners: [name: string, owner: object | undefined, members: readonly string[]][] = [
+    ["ExtensionRunner", ExtensionRunner?.prototype, RUNNER_METHODS],
+    ["ProcessTerminal", ProcessTerminal?.prototype, ["start"]],
+    ["SessionManager", SessionManager?.prototype, ["buildSessionContext"]],
+    ["editor", editor, ["getCursor", "actionHandlers", "setTextInternal"]],
+  ];
+  return owners.flatMap(([name, owner = {}, members]) =>
+    members.filter((member) => !Reflect.get(owner, member)).map((member) => `${name}.${member}`),
+  );
+}
+
+/** Wraps a method of one object. The function returned puts it back, unless someone else has replaced it since. */
+function override<T extends object, K extends keyof T>(target: T, key: K, value: T[K]): Restore {
+  const [wasOwn, before] = [Object.hasOwn(target, key), target[key]];
+  target[key] = value;
+  return () => {
+    if (target[key] !== value) return;
+    // A setter or a proxy has passed the value on, and must pass the old one on too.
+    if (wasOwn || !Object.hasOwn(target, key)) target[key] = before;
+    else delete target[key];
+  };
+}
+
+/** Puts our members in place of an editor's, or of those of the class that runs every extension's hooks. */
+export function replaceMembers<T extends AnyEditor | ExtensionRunner>(target: T, members: Partial<T>): Restore {
+  const restores = (Object.keys(members) as (keyof T)[]).map((key) =>
+    override(target, key, members[key] as T[keyof T]),
+  );
+  return () => {
+    for (const restore of restores) restore();
+  };
+}
+
+/** Does some work with members of an editor replaced. */
+export function withMembers<T>(editor: AnyEditor, members: Partial<AnyEditor>, work: () => T): T {
+  const restore = replaceMembers(editor, members);
+  try {
+    return work();
+  } finally {
+    restore();
+  }
+}
+
+/** pi has had a getter for this since 1.10. Null also where pi has neither. */
+export function focusOf(tui: TUI): Component | null {
+  const members = tui as unknown as { getFocusedComponent?(): Component | null; focusedComponent?: Component | null };
+  return members.getFocusedComponent?.() ?? members.focusedComponent ?? null;
+}
+
+/** A dialog can be an editor too. The prompt's is the one that pi reads the draft from. */
+export function isPromptEditor(
+  ui: ExtensionUIContext,
+  component: Component | null | undefined,
+): component is AnyEditor {
+  if (!component || !("getText" in component)) return false;
+  let wasRead = false;
+  const getExpandedText = (): string => {
+    wasRead = true;
+    return "";
+  };
+  try {
+    withMembers(component as AnyEditor, { getExpandedText }, () => ui.getEditorText());
+  } catch {
+    // pi has moved on to another session.
+  }
+  return wasRead;
+}
+
+/** Changes the draft within the last undo step, and leaves the cursor at its end. */
+export function amend(editor: AnyEditor, text: string): void {
+  if (editor.setTextInternal) editor.setTextInternal(text);
+  // `setText` forgets the text behind a large paste's marker.
+  else if ((editor.getExpandedText?.() ?? editor.getText()) === editor.getText()) editor.setText(text);
+}
+
+/** The actions that pi has bound to keys of this editor. Undefined for an editor that is not built on pi's. */
+export function actionsOf(editor: AnyEditor): string[] | undefined {
+  return editor.actionHandlers && [...editor.actionHandlers.keys()];
+}
+
+/** pi writes an info notice over the one before if nothing has come between them. This puts an empty component between. */
+export function keepLastNotice(parent: Container, depth = 2): void {
+  const [spacer, text] = parent.children?.slice(-2) ?? [];
+  if (spacer instanceof Spacer && text instanceof Text) parent.addChild(new Container());
+  else if (depth > 0)
+    for (const child of parent.children ?? []) if (child instanceof Container) keepLastNotice(child, depth - 1);
+}
+
+/** Sees each key of a terminal that starts after this call, which is before any extension has a UI. */
+export function interceptKeys(take: (key: string, give: (key: string) => void) => void): void {
+  const start = ProcessTerminal?.prototype.start;
+  if (!start) return;
+  override(ProcessTerminal.prototype, "start", function (this: ProcessTerminal, give, ...rest) {
+    start.call(this, (key) => take(key, give), ...rest);
+  });
+}
+
+/** Takes over when pi first reads the session that it was launched with, which is before any hook. */
+export function whenSessionIsRead(takeOver: (file: string | undefined) => never): void {
+  override(SessionManager.prototype, "buildSessionContext", function (this: SessionManager) {
+    return takeOver(this.getSessionFile());
+  });
+}
+
+/** Whether an extension other than ours has a hook that can edit a request. True if pi does not show it. */
+export function hasOtherRequestHooks(runner: ExtensionRunner): boolean {
+  const { extensions } = runner as unknown as { extensions?: { handlers?: Map<string, unknown> }[] };
+  const mayEdit = extensions?.filter(
+    ({ handlers }) => !handlers || handlers.has("context") || handlers.has("before_provider_request"),
+  );
+  return mayEdit?.length !== 1;
+}
