@@ -200,17 +200,6 @@ export type AskMachine = typeof machine;
 export const askChart: Chart<AskMachine, AskJob> = {
   name: "ask",
   version: 2,
-  upgrades: {
-    // Version 1 asked once for a draft.
-    1: {
-      checkpoint: ({ state, context: { hasAskedForDraft, ...context } }) => ({
-        state,
-        context: { ...context, asksLeft: hasAskedForDraft ? 0 : ASKS_A_PROMPT },
-      }),
-      events: (old) => [old],
-      oldName: (state) => state,
-    },
-  },
   machine,
   jobOf: ({ value, context }) =>
     value === "waiting" ? { key: `ask:${context.request}`, trigger: context.trigger } : undefined,

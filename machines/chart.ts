@@ -1,4 +1,4 @@
-import type { AnyEventObject, AnyStateMachine, SnapshotFrom } from "xstate";
+import type { AnyStateMachine, SnapshotFrom } from "xstate";
 
 export type ChartName = "suggestion" | "ask" | "reseed" | "readiness";
 
@@ -13,27 +13,10 @@ export interface Job {
  */
 export interface Chart<M extends AnyStateMachine = AnyStateMachine, J extends Job = Job> {
   name: ChartName;
-  /** Raise it, and add an upgrade, when old events would replay differently. */
+  /** Raise it, and add an upgrade in src/migrations, when old events would replay differently. */
   version: number;
-  /** By the version that each reads. A journal of any other version restarts the chart. */
-  upgrades?: Record<number, Upgrade>;
   machine: M;
   jobOf(snapshot: SnapshotFrom<M>): J | undefined;
-}
-
-/** `state` is a dotted path, such as `offered.rendered`. */
-interface StoredState {
-  state: string;
-  context: Record<string, unknown>;
-}
-
-/** Converts an earlier version's journal as it is read. The file stays as it was written. */
-export interface Upgrade {
-  checkpoint(old: StoredState): StoredState;
-  /** The events that say today what the old one said, when the chart is at `now`. */
-  events(old: AnyEventObject, now: StoredState): AnyEventObject[];
-  /** What the old version called a state, so that a replay can be checked against the old records. */
-  oldName(state: string): string;
 }
 
 /** Types a guard or action that a chart uses for one event only. */

@@ -1,5 +1,5 @@
 import { assertEvent, assign, type SnapshotFrom, setup } from "xstate";
-import type { Chart, Upgrade } from "./chart.ts";
+import type { Chart } from "./chart.ts";
 
 /** What is known of CodeGraphContext here. A locked database leaves the index `unknown`. */
 interface Readiness {
@@ -199,20 +199,9 @@ export function isCardDue(snapshot: SnapshotFrom<ReadinessMachine>): boolean {
   return snapshot.matches("open") && !snapshot.matches({ open: "abandoned" }) && isReady(snapshot.context);
 }
 
-/** Version 1 recorded the outcome of a delivery, and not the request that led to it. */
-const fromVersion1: Upgrade = {
-  checkpoint: (old) => old,
-  events(old) {
-    if (old.type !== "DELIVERED" && old.type !== "DELIVERY_FAILED") return [old];
-    return [{ type: "REQUESTING", card: old.card, added: true, inPrompt: old.type === "DELIVERED", hasUI: true }];
-  },
-  oldName: (state) => state,
-};
-
 export const readinessChart: Chart<ReadinessMachine, ReadinessJob> = {
   name: "readiness",
   version: 2,
-  upgrades: { 1: fromVersion1 },
   machine,
   jobOf(snapshot) {
     const { cgc, probes, touchesLeft } = snapshot.context;

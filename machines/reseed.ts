@@ -1,5 +1,5 @@
 import { assertEvent, assign, setup } from "xstate";
-import type { Chart, Upgrade } from "./chart.ts";
+import type { Chart } from "./chart.ts";
 
 export type Reason = "no_seed" | "manual" | "key_file_changed" | "new_document" | "new_format";
 
@@ -250,7 +250,7 @@ export function blockerOf(facts: SeedingFacts, trigger: Trigger): Blocker | null
   return facts.isEnabled ? null : "disabled";
 }
 
-function backOffMs(failures: number): number {
+export function backOffMs(failures: number): number {
   return failures === 0 ? 0 : Math.min(FIRST_BACK_OFF_MS * 4 ** (failures - 1), LONGEST_BACK_OFF_MS);
 }
 
@@ -308,43 +308,9 @@ function fail(context: ReseedContext, { at, auth, detail }: EventOf<"FAILED">): 
   return { ...putBack(context), lastRun, authPaused: auth };
 }
 
-/** Version 1 had no cool-down, and was only sent a trigger when nothing blocked seeding. */
-const VERSION_1_FACTS: SeedingFacts = {
-  hasModelAccess: true,
-  canReplaceSeed: true,
-  isHome: false,
-  isRepository: true,
-  hasSession: true,
-  hasTools: true,
-  isEnabled: true,
-  cooldownMs: 0,
-  lastRun: NEVER_RAN,
-};
-
-const fromVersion1: Upgrade = {
-  checkpoint({ state, context: { failures, lastFailure, retryAt, ...context } }) {
-    const at = retryAt ? Number(retryAt) - backOffMs(Number(failures)) : 0;
-    return { state, context: { ...context, held: null, lastRun: { at, failures, error: lastFailure } } };
-  },
-  events: (old) => [{ at: 0, facts: VERSION_1_FACTS, ...old }],
-  oldName: (state) => state,
-};
-
-/** Version 2 knew nothing of sessions and tools, and let a request run outside a repository. */
-const fromVersion2: Upgrade = {
-  checkpoint: (old) => old,
-  events(old) {
-    if (!old.facts) return [old];
-    const isRepository = old.facts.isRepository || old.facts.isHome || old.reasons?.includes("manual") === true;
-    return [{ ...old, facts: { ...old.facts, isRepository, hasSession: true, hasTools: true } }];
-  },
-  oldName: (state) => state,
-};
-
 export const reseedChart: Chart<typeof machine, ReseedJob> = {
   name: "reseed",
   version: 3,
-  upgrades: { 1: fromVersion1, 2: fromVersion2 },
   machine,
   jobOf(snapshot) {
     const { run, current, lastRun } = snapshot.context;

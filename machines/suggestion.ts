@@ -3,7 +3,6 @@ import { type Chart, forEvent } from "./chart.ts";
 import { compactionAdvice, isWorthAFallback, strategyFor } from "./suggestion-rules.ts";
 import * as step from "./suggestion-steps.ts";
 import type { StoredOffer, SuggestionContext, SuggestionEvent } from "./suggestion-types.ts";
-import { fromVersion1 } from "./suggestion-v1.ts";
 
 const on = forEvent<SuggestionContext, SuggestionEvent>();
 
@@ -193,7 +192,6 @@ export interface SuggestionJob {
 export const suggestionChart: Chart<SuggestionMachine, SuggestionJob> = {
   name: "suggestion",
   version: 2,
-  upgrades: { 1: fromVersion1 },
   machine,
   jobOf({ value, context: { attempt } }) {
     const generating = typeof value === "object" && "generating" in value ? value.generating : undefined;

@@ -9,16 +9,35 @@ const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const LAYERS = [
   ...["launch", "index.ts", "cli", "pi", "commands", "insides.ts", "session", "insight"],
   ...["ghost", "suggestion", "completion", "seed", "guidance", "history", "model"],
-  ...["feature.ts", "host.ts", "events.ts", "proposal.ts", "conversation", "config", "journal", "store", "safety"],
+  ...["feature.ts", "host.ts", "events.ts", "proposal.ts", "conversation", "config", "journal"],
+  ...["migrations", "store", "safety"],
 ];
+
+const files = readdirSync(join(ROOT, "src"), { recursive: true }).filter((file) => file.endsWith(".ts"));
+const isMigration = (file) => file.startsWith("migrations");
+
+/** A migration may name the type that it produces, wherever that is. */
+function importsOf(file) {
+  const source = read(join("src", file));
+  const counted = isMigration(file) ? source.replace(/^import type [^;]+;/gm, "") : source;
+  return [...counted.matchAll(/(?:from |import\()"(\.[^"]+)"/g)].map(([, path]) =>
+    normalize(join(dirname(file), path)),
+  );
+}
+
+it("migrations have one entry", () => {
+  const entered = files
+    .filter((file) => !isMigration(file))
+    .flatMap(importsOf)
+    .filter(isMigration);
+  expect([...new Set(entered)]).toEqual([join("migrations", "index.ts")]);
+});
 
 it("imports only point down the list of layers", () => {
   expect(LAYERS.toSorted()).toEqual(readdirSync(join(ROOT, "src")).sort());
   const rank = (path) => LAYERS.indexOf(path.split(sep)[0]);
-  const files = readdirSync(join(ROOT, "src"), { recursive: true }).filter((file) => file.endsWith(".ts"));
   const upward = files.flatMap((file) =>
-    [...read(join("src", file)).matchAll(/(?:from |import\()"(\.[^"]+)"/g)]
-      .map(([, specifier]) => normalize(join(dirname(file), specifier)))
+    importsOf(file)
       .filter((target) => !target.startsWith("..") && rank(target) < rank(file))
       .map((target) => `${file} imports ${target}`),
   );
@@ -26,7 +45,6 @@ it("imports only point down the list of layers", () => {
 });
 
 it("only one bundled file asks where it is", () => {
-  const files = readdirSync(join(ROOT, "src"), { recursive: true }).filter((file) => file.endsWith(".ts"));
   expect(files.filter((file) => read(join("src", file)).includes("import.meta"))).toEqual([
     join("store", "package.ts"),
   ]);

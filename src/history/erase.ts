@@ -1,5 +1,6 @@
 import { TYPED_CHARS } from "../journal/ledger.ts";
-import { moveTexts } from "../journal/move-texts.ts";
+import { RECORD_FIELDS } from "../journal/record-fields.ts";
+import { moveTexts } from "../migrations/index.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { GAP } from "../safety/text.ts";
 import type { Pause } from "../store/async.ts";
@@ -40,7 +41,7 @@ export async function eraseForgotten(project: Project, pause: Pause): Promise<vo
     await removeStaleIndexes(userFolder);
     await texts.erase(pause);
   }
-  await moveTexts(project, roots, pause);
+  await moveTexts(project, roots, RECORD_FIELDS, pause);
   for (const root of roots) await dropForgottenSeed(stateFolderAt(root, project), forgotten);
   if (!isDone) await userFolder.write(ERASED, JSON.stringify({ v: 1, revision }));
 }

@@ -75,3 +75,6 @@ export const RATING_FIELDS = {
   suggestionA: "text",
   suggestionB: "text",
 } as const satisfies TextFields;
+
+/** For a file that may hold any of the three. */
+export const RECORD_FIELDS: TextFields = { ...JOURNAL_FIELDS, ...LOG_FIELDS, ...RATING_FIELDS };

@@ -1,11 +1,10 @@
 import { type AnyActorRef, type AnyMachineSnapshot, type AnyStateMachine, createActor } from "xstate";
-import type { Chart, Upgrade } from "../../machines/chart.ts";
+import type { Chart } from "../../machines/chart.ts";
+import { chartUpgrade } from "../migrations/index.ts";
 import type { Pause } from "../store/async.ts";
 import type { SavedState, Transition } from "./records.ts";
 import { resumeState, saveState, statePath } from "./saved-state.ts";
 import type { Segment } from "./segments.ts";
-
-const UNCHANGED: Upgrade = { checkpoint: (old) => old, events: (old) => [old], oldName: (state) => state };
 
 export interface ReplayStep {
   record: Transition;
@@ -25,7 +24,7 @@ export async function replay(
   pause?: Pause,
 ): Promise<{ steps: ReplayStep[]; last: AnyMachineSnapshot } | undefined> {
   const saved = segment.checkpoint?.charts[chart.name];
-  const upgrade = saved?.version === chart.version ? UNCHANGED : saved && chart.upgrades?.[saved.version];
+  const upgrade = saved && chartUpgrade(chart, saved.version);
   if (!upgrade) return undefined;
   let actor = startActor(chart, saved);
   const steps: ReplayStep[] = [];

@@ -1,5 +1,6 @@
 import { type AnyMachineSnapshot, initialTransition, pathToStateValue, type StateValue } from "xstate";
 import type { Chart } from "../../machines/chart.ts";
+import { chartUpgrade } from "../migrations/index.ts";
 import type { SavedState } from "./records.ts";
 
 export function statePath(value: StateValue | undefined): string {
@@ -16,8 +17,7 @@ export function saveState(chart: Chart, snapshot: AnyMachineSnapshot): SavedStat
 export function resumeState(chart: Chart, saved: SavedState | undefined): AnyMachineSnapshot {
   const [initial] = initialTransition(chart.machine);
   try {
-    const stored =
-      saved?.version === chart.version ? saved : saved && chart.upgrades?.[saved.version]?.checkpoint(saved);
+    const stored = saved && chartUpgrade(chart, saved.version)?.checkpoint(saved);
     if (!stored) return initial;
     const value = pathToStateValue(stored.state.split("."));
     return chart.machine.resolveState({ value, context: { ...initial.context, ...stored.context } });

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { transition } from "xstate";
 import { askChart } from "../../machines/ask.ts";
+import { chartUpgrade } from "../../src/migrations/index.ts";
 import { table } from "./ask.table.ts";
 import { drive, followsItsTable } from "./model.ts";
 
@@ -119,16 +120,17 @@ it.each([
   [true, "empty"],
   [false, "waiting"],
 ])("a checkpoint of version 1 with hasAskedForDraft %s is %s after a pause", (hasAskedForDraft, state) => {
-  const { machine, upgrades } = askChart;
+  const { machine } = askChart;
+  const upgrade = chartUpgrade(askChart, 1);
   const { asksLeft: _, ...context } = machine.config.context;
-  const upgraded = upgrades[1].checkpoint({ state: "empty", context: { ...context, hasAskedForDraft } });
+  const upgraded = upgrade.checkpoint({ state: "empty", context: { ...context, hasAskedForDraft } });
   const [next] = transition(
     machine,
     machine.resolveState({ value: upgraded.state, context: upgraded.context }),
     pause(),
   );
   expect(next.value).toBe(state);
-  expect([upgrades[1].events(pause()), upgrades[1].oldName("ready.seen")]).toEqual([[pause()], "ready.seen"]);
+  expect([upgrade.events(pause()), upgrade.oldName("ready.seen")]).toEqual([[pause()], "ready.seen"]);
 });
 
 followsItsTable(subject, [

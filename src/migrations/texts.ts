@@ -1,16 +1,13 @@
 import { isAbsolute, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Pause } from "../store/async.ts";
+import { noteSessionFile } from "../store/deleted-sessions.ts";
 import { type Fields, isObject, parseObject, readNdjson } from "../store/ndjson.ts";
 import { type Project, stateFolderAt } from "../store/project.ts";
 import { partsOf } from "../store/rotating-file.ts";
 import type { StateFolder } from "../store/state-folder.ts";
+import type { TextFields } from "../store/text-fields.ts";
 import { blankInPlace, hasText, type Texts } from "../store/texts.ts";
-import { noteSessionFile } from "./deleted-sessions.ts";
-import { EVENT_LOG } from "./event-log.ts";
-import { JOURNAL_FIELDS, LOG_FIELDS, RATING_FIELDS } from "./record-fields.ts";
-import { RATINGS } from "./runs.ts";
-import { SESSIONS, sessionFolder } from "./segments.ts";
 
 /** The size that each file had when it was last found free of text. */
 const CHECKED = "texts-moved.json";
@@ -19,18 +16,22 @@ const JOURNALED = "journaled-sessions.ndjson";
 const MAX_BYTES = 32 * 1024 * 1024;
 /** Segments, and those that were set aside as damaged. */
 const JOURNAL_FILE = /^\d{6,9}\.ndjson/;
-const FIELDS = { ...JOURNAL_FIELDS, ...LOG_FIELDS, ...RATING_FIELDS };
 
 /**
  * Moves the text that earlier releases wrote in projects to the user's folder: in those at `roots`, and in all that
  * they listed. Each text is stored before it is blanked, so a kill or a second pi at worst stores it twice.
  */
-export async function moveTexts(project: Project, roots: Iterable<string>, pause: Pause): Promise<void> {
+export async function moveTexts(
+  project: Project,
+  roots: Iterable<string>,
+  fields: TextFields,
+  pause: Pause,
+): Promise<void> {
   const { userFolder, texts } = project;
   const listed: Fields[] = [];
   await readNdjson(await userFolder.read(JOURNALED, MAX_BYTES), (row) => listed.push(row));
   for (const root of new Set([...roots, ...listed.map((row) => String(row.root)).filter(isAbsolute)])) {
-    await moveTextsOf(stateFolderAt(root, project), texts, pause).catch(async (error: unknown) => {
+    await moveTextsOf(stateFolderAt(root, project), texts, fields, pause).catch(async (error: unknown) => {
       // This throws instead when the work was only aborted.
       await pause();
       userFolder.report(error);
@@ -42,12 +43,12 @@ export async function moveTexts(project: Project, roots: Iterable<string>, pause
 }
 
 /** A file is looked at again when it has grown, since a pi with an earlier release may still be writing it. */
-async function moveTextsOf(folder: StateFolder, texts: Texts, pause: Pause): Promise<void> {
-  const sessions = (await folder.list(SESSIONS)).filter((entry) => entry.isDirectory()).map(({ name }) => name);
-  const names = [...(await partsOf(folder, EVENT_LOG.name)), RATINGS.name];
+async function moveTextsOf(folder: StateFolder, texts: Texts, fields: TextFields, pause: Pause): Promise<void> {
+  const sessions = (await folder.list("sessions")).filter((entry) => entry.isDirectory()).map(({ name }) => name);
+  const names = [...(await partsOf(folder, "logs/events.ndjson")), "ab-results.ndjson"];
   for (const session of sessions) {
-    const entries = (await folder.list(sessionFolder(session))).filter(({ name }) => JOURNAL_FILE.test(name));
-    names.push(...entries.map(({ name }) => `${sessionFolder(session)}/${name}`));
+    const entries = (await folder.list(`sessions/${session}`)).filter(({ name }) => JOURNAL_FILE.test(name));
+    names.push(...entries.map(({ name }) => `sessions/${session}/${name}`));
   }
   const before = parseObject(await folder.read(CHECKED, MAX_BYTES))?.sizes;
   const sizes: Fields = {};
@@ -58,9 +59,9 @@ async function moveTextsOf(folder: StateFolder, texts: Texts, pause: Pause): Pro
     sizes[name] = size;
     if (isObject(before) && before[name] === size) continue;
     const bytes = await folder.read(name, MAX_BYTES);
-    for (const [session, lines] of await linesWithText(name, String(bytes ?? ""), sessions, pause))
-      await texts.store({ session, name: posix.basename(name) }, lines, FIELDS);
-    await blankInPlace(folder, name, bytes, FIELDS, () => true, pause);
+    for (const [session, lines] of await linesWithText(name, String(bytes ?? ""), sessions, fields, pause))
+      await texts.store({ session, name: posix.basename(name) }, lines, fields);
+    await blankInPlace(folder, name, bytes, fields, () => true, pause);
   }
   if (!isDeepStrictEqual(sizes, before ?? {})) await folder.write(CHECKED, JSON.stringify({ v: 1, sizes }));
 }
@@ -70,13 +71,14 @@ async function linesWithText(
   name: string,
   file: string,
   sessions: string[],
+  fields: TextFields,
   pause: Pause,
 ): Promise<Map<string, string>> {
-  const owner = name.startsWith(`${SESSIONS}/`) ? name.split("/")[1] : undefined;
+  const owner = name.startsWith("sessions/") ? name.split("/")[1] : undefined;
   const found = new Map<string, string>();
   for (const line of file.split("\n")) {
     await pause();
-    if (!hasText(line, FIELDS)) continue;
+    if (!hasText(line, fields)) continue;
     const named = owner ?? String(parseObject(line)?.session ?? "unknown");
     const session = owner ?? sessions.find((id) => id.endsWith(named)) ?? named;
     found.set(session, `${found.get(session) ?? ""}${line}\n`);

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Pause } from "../store/async.ts";
-import { parseObject } from "../store/ndjson.ts";
-import { codeOf, type StateFolder } from "../store/state-folder.ts";
-import { folderName, TEXTS } from "../store/texts.ts";
+import type { Pause } from "./async.ts";
+import { parseObject } from "./ndjson.ts";
+import { codeOf, type StateFolder } from "./state-folder.ts";
+import { folderName, TEXTS } from "./texts.ts";
 
 /** Beside a session's texts: where pi keeps the session, and that place's mount point. */
 const NOTE = "session.json";
