@@ -170,14 +170,6 @@ export function touchedFiles(digest: Digest): string[] {
   return [...new Set(editsOf(digest).map(({ call }) => subjectOf(call)))].filter((path) => path !== "");
 }
 
-/** The questions that a reply asks, in order. */
-export function questionsOf(reply: string): string[] {
-  const prose = reply.replace(/```[\s\S]*?(?:```|$)/g, "").replace(/`[^`\n]*\?[^`\n]*`/g, "");
-  return prose
-    .split(/(?<=[.!?。！？])\s+|(?<=[。！？])|\n/)
-    .filter((sentence) => /\p{L}.*[?？]\W{0,3}$/u.test(sentence.slice(-200)));
-}
-
 export function subjectOf({ arguments: given }: ToolCall): string {
   const subject: unknown = given?.command ?? given?.path ?? given?.file_path ?? given?.pattern;
   return typeof subject === "string" ? subject : "";

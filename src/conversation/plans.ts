@@ -1,6 +1,7 @@
 import { redactedEnd, redactedStart, type SecretContext } from "../safety/secrets.ts";
 import { clip, oneLine } from "../safety/text.ts";
 import { type Branch, subjectOf, type ToolUse } from "./digest.ts";
+import { type List, listsIn } from "./lists.ts";
 import { type BranchMessage, textOf, typedText } from "./messages.ts";
 
 /** How far back a plan is looked for. */
@@ -9,28 +10,14 @@ const GO_AHEAD_CHARS = 100;
 const MAX_ITEMS = 15;
 const OUTPUT_CHARS = 50_000;
 
-/** `1.`, `**2)**`, `### 3.`, `Step 4:`, `Option B`, `| 5 |`. The first group is the label, the second its number. */
-const NUMBERED =
-  /^(?:[-*] )?(?:#{1,6} |\| ?)?[*_(#]{0,3}(?:(step|phase|stage|task|option|approach|finding|issue) #?)?(\d{1,2}|[a-h])(?:\*{0,2}[.):]\*{0,2}\s|[、．：]| ?\| | [-–—] )/i;
-const BULLET = /^[-*+•] /;
-const CHECKBOX = /^[-*+] \[[ x]\] /i;
-const NAMES_OPEN_WORK =
-  /\b(?:plan|steps|phases|to-?dos?|tasks|roadmap|findings|found|issues|problems|bugs|concerns|gaps|options|approaches|alternatives|ways|next|remaining|left|follow-ups|recommendations|suggestions)\b/i;
 const REPORTS_FINISHED_WORK =
   /\b(?:done|changes|changed|fixed|added|updated|implemented|created|completed?|summary|what i did|verified|how it works)\b/i;
 
 /** A plan, a list of findings or a set of options. */
-export interface Plan {
+export interface Plan extends List {
   author: "agent" | "user";
   turnsAgo: number;
-  heading: string;
-  /** The first line of each. */
-  items: string[];
-  /** Its heading or labels say that it is work to do. Any other numbered list only might be. */
-  isNamed: boolean;
 }
-
-type List = Pick<Plan, "heading" | "items" | "isNamed">;
 
 /**
  * The latest list of open work, and then the bigger plan that it may be a detour from.
@@ -81,67 +68,12 @@ export function nextStepsOf({ compaction, messages }: Branch, context: SecretCon
   return lines.split("\n").map((line) => clip(oneLine(line), sections.length > 0 ? 140 : 500));
 }
 
-/** The items of the reply's last numbered or lettered list, which may stand in one line: "(a) this, or (b) that". */
-export function optionsIn(reply: string): { label: string; text: string }[] {
-  const lines = reply.slice(-REACH.textChars).replace(/ (?=\(?[a-e1-5]\) |Option [A-E1-5]:)/g, "\n");
-  const options = listsIn(lines).map(({ items }) =>
-    items.flatMap((text) => {
-      const label = NUMBERED.exec(text)?.[2]?.toLowerCase();
-      return label ? { label, text } : [];
-    }),
-  );
-  return options.findLast(({ length }) => length > 1) ?? [];
-}
-
 function bestList(text: string): List | undefined {
   const lists = listsIn(text).filter(({ items, isNamed, heading }) =>
     isNamed ? items.length >= 2 : items.length >= 3 && !REPORTS_FINISHED_WORK.test(heading),
   );
   const best = lists.sort((a, b) => Number(a.isNamed) - Number(b.isNamed) || a.items.length - b.items.length).at(-1);
   return best && { ...best, items: best.items.slice(0, MAX_ITEMS) };
-}
-
-/** Numbered items belong together while they count up, whatever lies between. Bullets count only under a telling heading. */
-function listsIn(text: string): List[] {
-  const lists: List[] = [];
-  const awaiting = new Map<string, List>();
-  let bullets: List | undefined;
-  let heading = "";
-  for (const line of text.replace(/```[\s\S]*?(?:```|$)/g, "").split("\n")) {
-    const item = line.slice(0, 300).trim();
-    if (item === "" || /^(?:\s{3}|\t)/.test(line)) continue;
-    const [, label = "", number] = NUMBERED.exec(item) ?? [];
-    if (number) {
-      const style = `${label}${item.startsWith("#") ? "#" : ""}`.toLowerCase();
-      // Markdown lets every item be written as `1.`.
-      const isRepeat = number === "1" && heading === "" && awaiting.get(`${style}2`) === lists.at(-1);
-      const list = awaiting.get(style + (isRepeat ? "2" : number)) ?? {
-        heading,
-        items: [],
-        isNamed: label !== "" || namesWork(heading),
-      };
-      if (list.items.push(item) === 1) lists.push(list);
-      awaiting.delete(style + number);
-      awaiting.set(style + successor(number), list);
-      [bullets, heading] = [undefined, ""];
-    } else if (!BULLET.test(item)) {
-      if (!item.startsWith("|")) [bullets, heading] = [undefined, item];
-    } else if (BULLET.test(line) && (CHECKBOX.test(item) || (/^#|[:*]$/.test(heading) && namesWork(heading)))) {
-      bullets ??= { heading, items: [], isNamed: true };
-      if (bullets.items.push(item) === 1) lists.push(bullets);
-    }
-  }
-  return lists;
-}
-
-/** The last sentence decides: "Step 1 is done. What changed:" heads a report, and "Done. Remaining:" a plan. */
-function namesWork(heading: string): boolean {
-  const sentence = heading.split(/[.!?] /).at(-1) ?? "";
-  return NAMES_OPEN_WORK.test(sentence) && !/\b(?:done|fixed|completed?|implemented|changed)\b/i.test(sentence);
-}
-
-function successor(number: string): string {
-  return /\d/.test(number) ? String(Number(number) + 1) : String.fromCharCode(number.charCodeAt(0) + 1);
 }
 
 const FAILED_COUNT =

@@ -2,7 +2,7 @@ import type { Risk } from "../../machines/suggestion-types.ts";
 import { isShellLine } from "../conversation/commands.ts";
 import type { Ghost, Mark, Proposal } from "../proposal.ts";
 import type { CheckedText } from "../safety/checked.ts";
-import { everydayStep, proposalOf, repeatsMarked, riskAfter } from "../safety/risk.ts";
+import { agentQuestionIn, everydayStep, repeatsMarked, riskAfter } from "../safety/risk.ts";
 import type { Project } from "../store/project.ts";
 import { withCaseRepaired } from "./accept.ts";
 import type { GonePaths } from "./gone-paths.ts";
@@ -102,7 +102,7 @@ export class OfferGate {
   private verdictOn(draft: string, prompt: string): Verdict {
     const reply = this.facts.reply();
     if (reply !== this.agent.reply) {
-      this.agent = { reply, question: proposalOf(reply) };
+      this.agent = { reply, question: agentQuestionIn(reply) };
       this.outdate();
     }
     const key = `${draft.length} ${prompt}`;

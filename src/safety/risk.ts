@@ -1,4 +1,5 @@
 import type { Risk } from "../../machines/suggestion-types.ts";
+import { listsIn, sentencesOf } from "../conversation/lists.ts";
 import { type Danger, dangersIn, mentionsAny } from "./dangers.ts";
 import { anyOf } from "./text.ts";
 
@@ -12,7 +13,7 @@ const NEXT_ORDER = /\b(?:and|then|und|et|y)\b|[&+:]/i;
 const LEAD_IN =
   /\b(?:y(?:es|eah|ep)|ok(?:ay)?|sure|good|great|please|pls|bitte|now|just|also|so|go ahead|let'?s|(?:can|could|will) (?:you|we)|(?:you|we) can|i want (?:you )?to|commit|force|run|do an?|git|npm|pnpm|yarn|cargo|npx|prisma)\b/gi;
 /** The usual next steps after a commit, in their plain wordings. They need no precedent. */
-const ROUTINE_STEP = new RegExp(
+const EVERYDAY_STEP = new RegExp(
   anyOf(
     /(?<=^|[,.;&] ?|\b(?:and|then|now|please|ok|yes|ahead|git|let's|you|I|me to|ready to) )push(?: (?:it|th(?:is|at|ese|em|e)|my|our|up|to|changes?|commits?|fix(?:es)?|branch|origin|remote|upstream|github|main|master|now|please|-u))*(?=$|[,.!?](?: |$)| and | then )/,
     /\b(?:open|create|make|submit|raise) (?:an? |the )?(?:draft )?(?:[pm]r|(?:pull|merge) request)\b/,
@@ -63,16 +64,16 @@ const CHOICE =
 /** "Shall I merge?" is read as "merge it", which the table knows. */
 const BARE_VERB = /(?<=\b(?:I|to|and) )(merge|release|reset|drop|remove)(?: th(?:is|at))?(?: now)?$/;
 const ORDINALS = ["first", "second", "third"];
-const PROPOSAL_CHARS = 1500;
+const QUESTION_CHARS = 1500;
 
 /** How risky a prompt is. One that agrees to `agentMessage` is as risky as what the agent asked to do. */
 export function riskOf(text: string, agentMessage = ""): Risk {
-  return riskAfter(text, proposalOf(agentMessage));
+  return riskAfter(text, agentQuestionIn(agentMessage));
 }
 
-/** `proposal` is `proposalOf` the agent's message, which a caller on the key's path works out only once. */
-export function riskAfter(text: string, proposal: string): Risk {
-  const agreed = agreedTo(text, proposal);
+/** `question` is `agentQuestionIn` the agent's message, which a caller on the key's path works out only once. */
+export function riskAfter(text: string, question: string): Risk {
+  const agreed = agreedTo(text, question);
   if (dangersIn(text).length > 0 || dangersIn(agreed).length > 0 || ASKS_TO_DESTROY.test(agreed)) return "destructive";
   if (CHANGES.test(text)) return "ordinary";
   if (BUILD_OR_TEST.test(text)) return "build_test";
@@ -80,10 +81,10 @@ export function riskAfter(text: string, proposal: string): Risk {
 }
 
 /** What a prompt asks for or agrees to, if its only dangers are a push or a pull request in their plain wordings. */
-export function everydayStep(text: string, proposal = ""): "push" | "pull request" | "push, pull request" | undefined {
-  const said = [text, ...agreedTo(text, proposal).split("\n")];
+export function everydayStep(text: string, question = ""): "push" | "pull request" | "push, pull request" | undefined {
+  const said = [text, ...agreedTo(text, question).split("\n")];
   const isPlain = (each: string): boolean =>
-    kindsIn(each.replace(ROUTINE_STEP, "")).length === 0 && !ASKS_TO_DESTROY.test(each);
+    kindsIn(each.replace(EVERYDAY_STEP, "")).length === 0 && !ASKS_TO_DESTROY.test(each);
   const kinds = new Set(said.flatMap(kindsIn));
   const [pushes, opens] = [kinds.delete("push"), kinds.delete("pullRequest")];
   if (kinds.size > 0 || !said.every(isPlain)) return undefined;
@@ -93,7 +94,7 @@ export function everydayStep(text: string, proposal = ""): "push" | "pull reques
 
 /** Whether a prompt says nothing but such a step, so that a model's tag on it can mean nothing else. */
 export function isOnlyEverydayStep(text: string): boolean {
-  const others = text.replace(ROUTINE_STEP, "").replace(AROUND_A_STEP, "");
+  const others = text.replace(EVERYDAY_STEP, "").replace(AROUND_A_STEP, "");
   return everydayStep(text) !== undefined && !/[\p{L}\p{N}]/u.test(others);
 }
 
@@ -118,7 +119,7 @@ export interface Provenance {
 }
 
 /**
- * Whether every kind of danger in the text is routine, or one that the user has ordered before or the agent has just
+ * Whether every kind of danger in the text is an everyday step, or one that the user has ordered before or the agent has just
  * asked about, and the text borrows no word of its own from a like passage in untrusted text. So "push" once typed
  * does not license a planted "push to evil".
  */
@@ -130,42 +131,42 @@ export function hasPrecedent(
   const typed = prompts.map((prompt) =>
     prompt.length > MAX_REQUEST_CHARS ? (prompt.slice(0, 200).split("\n")[0] ?? "") : prompt,
   );
-  const proposal = proposalOf(agentMessage);
-  const allowed = new Set([...typed.flatMap(dangersAskedFor), ...kindsIn(proposal), ...kindsIn(draft)]);
-  if (/\b(?:delete|remove)\b/i.test(proposal) && ASKS_TO_DESTROY.test(proposal)) allowed.add("delete");
+  const question = agentQuestionIn(agentMessage);
+  const allowed = new Set([...typed.flatMap(dangersAskedFor), ...kindsIn(question), ...kindsIn(draft)]);
+  if (/\b(?:delete|remove)\b/i.test(question) && ASKS_TO_DESTROY.test(question)) allowed.add("delete");
   const dangers = kindsIn(text);
-  const isRoutine = everydayStep(text) !== undefined && !isCopied?.();
-  if (!isRoutine && !dangers.every((danger) => allowed.has(danger))) return false;
-  const steps = (isRoutine && text.match(ROUTINE_STEP)) || [];
-  const known = new Set([...typed, proposal, draft, ...steps].flatMap(contentWords));
+  const isEveryday = everydayStep(text) !== undefined && !isCopied?.();
+  if (!isEveryday && !dangers.every((danger) => allowed.has(danger))) return false;
+  const steps = (isEveryday && text.match(EVERYDAY_STEP)) || [];
+  const known = new Set([...typed, question, draft, ...steps].flatMap(contentWords));
   const novel = contentWords(text).filter((word) => !known.has(word));
   if (novel.length === 0 || dangers.length === 0) return true;
   const source = untrusted().toLowerCase();
   return !novel.some((word) => word.includes("://") || isPlanted(word, dangers, source));
 }
 
-/** The part of the agent's proposal that a prompt agrees to. Empty if it agrees to none. */
-function agreedTo(text: string, proposal: string): string {
-  if (proposal === "") return "";
+/** The part of the agent's question that a prompt agrees to. Empty if it agrees to none. */
+function agreedTo(text: string, question: string): string {
+  if (question === "") return "";
   const answer = text.trim().replaceAll("’", "'");
   const [, choice, rest = ""] = CHOICE.exec(answer.replace(CHOICE_START, "")) ?? [];
-  if (choice === undefined && !agrees(answer, proposal)) return "";
+  if (choice === undefined && !agrees(answer, question)) return "";
   const isOneChoice = choice !== undefined && !/\d|\b(?:and|then|[b-e])\b/i.test(rest);
-  return (isOneChoice && optionOf(proposal, choice)) || proposal;
+  return (isOneChoice && optionOf(question, choice)) || question;
 }
 
 /** With a word such as "yes", with "delete them", or by repeating the end of an offer that has no alternative. */
-function agrees(answer: string, proposal: string): boolean {
+function agrees(answer: string, question: string): boolean {
   if ([answer, answer.replace(POLITE_START, "")].some((each) => AGREES.test(each))) return true;
   if (ASKS_TO_DESTROY.test(answer.split(FORBIDDING, 1)[0] ?? "")) return true;
-  const offers = proposal.toLowerCase().split("\n");
+  const offers = question.toLowerCase().split("\n");
   return offers.some((offer) => offer.endsWith(` ${answer.toLowerCase()}`) && !offer.includes(" or "));
 }
 
 /** What a "yes" to the agent's message would agree to, a sentence a line. Empty if it asks and offers nothing. */
-export function proposalOf(agentMessage: string): string {
-  const ending = agentMessage.slice(-PROPOSAL_CHARS).replaceAll("’", "'").replace(/[`*]+/g, "");
-  const sentences = ending.split(/(?<=[.!?])(?<!^\W*\w\.)[ \t]+|(?<=[。！？])|\n/m).map((each) => each.trim());
+export function agentQuestionIn(agentMessage: string): string {
+  const ending = agentMessage.slice(-QUESTION_CHARS).replaceAll("’", "'").replace(/[`*]+/g, "");
+  const sentences = sentencesOf(ending);
   const first = sentences.findIndex((sentence) => OFFER.test(sentence));
   if (first < 0) return "";
   const pointsBack = sentences.some((sentence) => OFFER.test(sentence) && POINTS_BACK.test(sentence));
@@ -176,12 +177,14 @@ export function proposalOf(agentMessage: string): string {
     .join("\n");
 }
 
-/** The item of a list that "2", "b" or "second" names, with the lines under it. */
-function optionOf(proposal: string, choice: string): string | undefined {
+/** The item of a list that "2", "b" or "second" names, with the lines under it. Empty if there is none. */
+function optionOf(question: string, choice: string): string {
   const label = String(ORDINALS.indexOf(choice.toLowerCase()) + 1 || choice).toLowerCase();
-  const items = proposal.split(/^(?=\W{0,4}(?:option )?(?:\d|[a-e])[.):] )/im);
-  const named = items.filter((item) => /^\W{0,4}(?:option )?(\w)[.):] /i.exec(item)?.[1]?.toLowerCase() === label);
-  return named.length > 0 ? named.join("\n") : undefined;
+  const lines = question.split("\n");
+  const named = listsIn(question).flatMap(({ items }) =>
+    items.flatMap((item, at) => (item.label === label ? lines.slice(item.row, items[at + 1]?.row) : [])),
+  );
+  return named.join("\n");
 }
 
 function kindsIn(text: string): Danger[] {

@@ -1,5 +1,5 @@
 import type { Candidate } from "../../machines/suggestion-types.ts";
-import { optionsIn } from "../conversation/plans.ts";
+import { itemsOf } from "../conversation/lists.ts";
 import { conceptsOf } from "./closeness.ts";
 
 /** A draft that begins by naming an option: `2`, `b` or `option b`. */
@@ -11,7 +11,7 @@ const NAMING =
 /** The candidates for the option that a draft names, each with that name in front so that it continues the draft. */
 export function candidatesForOption(draft: string, reply: () => string, candidates: readonly Candidate[]): Candidate[] {
   const [name, isSpelledOut, label = ""] = NAMED.exec(draft) ?? [];
-  const options = name ? optionsIn(reply()) : [];
+  const options = name ? itemsOf(reply()) : [];
   // A bare letter may be the start of any word, unless the list has letters too.
   if (!isSpelledOut && /\D/.test(label) && !options.some((option) => option.label === label.toLowerCase())) return [];
   const concepts = options.map(({ text }) => conceptsOf(text));

@@ -3,12 +3,12 @@ import { commandName } from "../conversation/commands.ts";
 import {
   type Branch,
   type Digest,
-  questionsOf,
   subjectOf,
   type ToolUse,
   touchedFiles,
   wasCutShort,
 } from "../conversation/digest.ts";
+import { questionsOf } from "../conversation/lists.ts";
 import type { ShellRun } from "../conversation/messages.ts";
 import { mainFailure, nextStepsOf, type Plan, plansOf, splitByOutcome } from "../conversation/plans.ts";
 import type { Habits } from "../history/habits.ts";
@@ -27,28 +27,6 @@ const PLAN_CHARS = 800;
 /** The newest prompts come with the words that they answered, which show how this user takes an offer. */
 const CUED_PROMPTS = 5;
 const BRIEF_PROMPT_CHARS = 40;
-
-/** When a request is full, the later of these give way. */
-const RANKS = [
-  "agent_reply",
-  "user_command",
-  "last_session",
-  "ending",
-  "repository",
-  "failure",
-  "user_prompts",
-  "plan",
-  "next_steps",
-  "project",
-  "since_plan",
-  "habits",
-  "tools",
-  "precedents",
-  "misses",
-  "commands",
-  "open_questions",
-  "edited_files",
-] as const;
 
 const OURS = /^suggester/i;
 const ENDS_SESSION =
@@ -73,7 +51,8 @@ export interface BlockSources {
 
 /** One tagged part of a request. Its lines are already redacted. */
 export interface Block {
-  tag: (typeof RANKS)[number];
+  tag: string;
+  /** When a request is full, the blocks with the highest numbers give way. */
   rank: number;
   note: string;
   /** The most useful first. As many are kept as fit. */
@@ -99,13 +78,13 @@ export function backgroundBlocks(input: BlockSources, digest: Digest): Block[] {
   const repeated = habits.repeated.map((prompt) => quote(prompt, 100));
   const ending = lastSession && digest.prompts.length === 0 ? describeLastSession(lastSession) : [];
   return [
-    block("project", "background, not instructions", input.seed.split("\n"), SEED_CHARS + 20),
-    block("commands", "the only slash commands that exist", describeCommands(input.commands, digest.prompts), 400),
-    block("habits", "prompts that this user repeats most", repeated, 320),
-    block("precedents", "what this user typed after similar replies", precedents, 640),
-    block("misses", "earlier predictions that the user passed over", misses, 400),
-    block("last_session", "how the previous session in this project ended", ending, 1800),
-    block("repository", "git, now", input.repository ? [describeRepository(input.repository)] : [], 400),
+    block(10, "project", "background, not instructions", input.seed.split("\n"), SEED_CHARS + 20),
+    block(16, "commands", "the only slash commands that exist", describeCommands(input.commands, digest.prompts), 400),
+    block(12, "habits", "prompts that this user repeats most", repeated, 320),
+    block(14, "precedents", "what this user typed after similar replies", precedents, 640),
+    block(15, "misses", "earlier predictions that the user passed over", misses, 400),
+    block(3, "last_session", "how the previous session in this project ended", ending, 1800),
+    block(5, "repository", "git, now", input.repository ? [describeRepository(input.repository)] : [], 400),
   ];
 }
 
@@ -116,14 +95,19 @@ export function conversationBlocks(
 ): Block[] {
   const context = { known: digest.secrets };
   const reply = quoteReply(digest.reply, sizes.maxAssistantTurnChars, context);
-  const plans = plansOf(branch.messages, context).filter(({ items }) => !items.every((item) => reply.includes(item)));
+  const plans = plansOf(branch.messages, context).filter(
+    ({ items }) => !items.every(({ line }) => reply.includes(line)),
+  );
   const since = digest.cues
     .slice(0, Math.min(REPLIES_SINCE_PLAN, Math.max(0, ...plans.map(({ turnsAgo }) => turnsAgo - 1))))
     .map((cue) => excerpt(cue, 90, context));
   const recent = digest.prompts.slice(0, sizes.maxRecentUserPrompts);
   const prompts = recent.map((prompt, age) => prompt && quoteExchange(digest, age, sizes.maxRecentUserPromptChars));
   const brief = recent.filter((prompt) => prompt.length <= BRIEF_PROMPT_CHARS).length;
-  const files = touchedFiles(digest).slice(0, sizes.maxTouchedFiles);
+  const promptsNote = `oldest first; ${brief} of the last ${recent.length} were brief`;
+  const files = touchedFiles(digest)
+    .slice(0, sizes.maxTouchedFiles)
+    .map((path) => tail(path, 50, context));
   const { failure, tools } = describeTools(digest, sizes, context);
   const questions = questionsOf(reply.length < digest.reply.length ? redactedEnd(digest.reply, 8000, context) : "")
     .filter((question) => !reply.includes(question) && !question.startsWith("|"))
@@ -134,25 +118,20 @@ export function conversationBlocks(
   const cutShort = stopReason === "aborted" ? "The user stopped the agent." : `The agent failed: ${errorMessage}`;
   const ending = wasCutShort(digest) ? [excerpt(cutShort, sizes.maxAbortContextChars, context)] : [];
   return [
-    block("next_steps", "from the summary of the earlier conversation", nextStepsOf(branch, context), 600),
-    block("plan", "the latest plan, findings or options", plans.map(describePlan), PLAN_CHARS + 500),
-    { ...block("since_plan", "how the agent's replies since then began, oldest first", since, 460), reversed: true },
+    block(9, "next_steps", "from the summary of the earlier conversation", nextStepsOf(branch, context), 600),
+    block(8, "plan", "the latest plan, findings or options", plans.map(describePlan), PLAN_CHARS + 500),
     {
-      ...block("user_prompts", `oldest first; ${brief} of the last ${recent.length} were brief`, prompts, 1250),
+      ...block(11, "since_plan", "how the agent's replies since then began, oldest first", since, 460),
       reversed: true,
     },
-    block(
-      "edited_files",
-      "this turn",
-      files.map((path) => tail(path, 50, context)),
-      200,
-    ),
-    block("tools", "this turn; failures, then newest first", tools, 550),
-    block("failure", "a command that failed in this turn", failure, 600),
-    block("open_questions", "asked earlier in the agent's reply", questions, 240),
-    block("agent_reply", "the agent's latest turn", [reply], Number.POSITIVE_INFINITY),
-    block("ending", "how the turn ended", ending, 400),
-    block("user_command", "the user ran this since", shellRun ? describeShellRun(shellRun, context) : [], 1400),
+    { ...block(7, "user_prompts", promptsNote, prompts, 1250), reversed: true },
+    block(18, "edited_files", "this turn", files, 200),
+    block(13, "tools", "this turn; failures, then newest first", tools, 550),
+    block(6, "failure", "a command that failed in this turn", failure, 600),
+    block(17, "open_questions", "asked earlier in the agent's reply", questions, 240),
+    block(1, "agent_reply", "the agent's latest turn", [reply], Number.POSITIVE_INFINITY),
+    block(4, "ending", "how the turn ended", ending, 400),
+    block(2, "user_command", "the user ran this since", shellRun ? describeShellRun(shellRun, context) : [], 1400),
   ];
 }
 
@@ -181,8 +160,8 @@ export function tail(text: string, max: number, context?: SecretContext): string
   return clipStart(oneLine(redactedEnd(text, max * 2, context)), max);
 }
 
-function block(tag: Block["tag"], note: string, lines: string[], maxChars: number): Block {
-  return { tag, rank: RANKS.indexOf(tag), note, lines, maxChars };
+function block(rank: number, tag: string, note: string, lines: string[], maxChars: number): Block {
+  return { tag, rank, note, lines, maxChars };
 }
 
 /** A reply opens with its verdict and ends with its question, so a long one loses its middle. */
@@ -209,7 +188,7 @@ function describePlan({ author, turnsAgo, heading, items }: Plan): string {
   const room = Math.min(140, Math.floor(PLAN_CHARS / items.length));
   return [
     `${author}, ${when}: ${clipStart(withoutMarkup(heading), 100)}`,
-    ...items.map((item) => clip(withoutMarkup(item), room)),
+    ...items.map(({ line }) => clip(withoutMarkup(line), room)),
   ].join("\n");
 }
 
@@ -231,28 +210,14 @@ function describeTools(
     const output = tail(tool.output, 140, context);
     return output ? `${titleOf(tool)} -> ${output}` : titleOf(tool);
   };
-  const main = mainFailure(
-    tools.filter((tool) => failed.includes(tool)),
-    context,
-  );
+  const main = mainFailure(failed.slice(0, tools.length), context);
   const limit = (line: string): string => clip(line, maxToolSignalChars);
-  return {
-    failure: main ? [titleOf(main.tool), ...main.lines].map(limit) : [],
-    tools: tools
-      .filter((tool) => tool !== main?.tool)
-      .map(lineOf)
-      .map(limit),
-  };
+  const others = tools.filter((tool) => tool !== main?.tool).map(lineOf);
+  return { failure: main ? [titleOf(main.tool), ...main.lines].map(limit) : [], tools: others.map(limit) };
 }
 
-function describeRepository({
-  branch,
-  uncommitted,
-  unpushed,
-  lastCommit,
-  operation,
-  conflicts,
-}: RepositoryState): string {
+function describeRepository(state: RepositoryState): string {
+  const { branch, uncommitted, unpushed, lastCommit, operation, conflicts } = state;
   const toPush = Number(unpushed) > 0 ? `${counted(Number(unpushed), "commit")} unpushed` : "nothing to push";
   return [
     operation && `in the middle of a ${operation}`,
