@@ -45,7 +45,7 @@ async function showStats({ session, notify, show }: CommandCall): Promise<void> 
   const { pairings, problems } = await readRatings(session.project.folder);
   if (pairings.length + problems.length === 0) return notify("No ratings yet. /suggester ab test <A> <B> makes one.");
   await show("A/B ratings", (width, paint) => [
-    ...ratingLines(pairings, width, paint),
+    ...ratingLines(pairings, width),
     ...problemLines(problems, width, paint),
   ]);
 }

@@ -37,7 +37,7 @@ export const whyCommand: Command = {
 export const reportCommand: Command = {
   name: "report",
   usage: "",
-  summary: "Time saved and money spent in this project, by day and by source",
+  summary: "Time saved, suggestions taken and money spent in this project",
   async run({ args, session, ctx, show }) {
     if (args) throw misuse(reportCommand);
     await Promise.all([session.suggestion.flush(), session.savings.flush()]);

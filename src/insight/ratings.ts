@@ -5,7 +5,7 @@ import type { Journals } from "../journal/segments.ts";
 import { excerpt } from "../safety/secrets.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import type { Described } from "../store/text-fields.ts";
-import { type Estimate, Share } from "./report/statistics.ts";
+import { type Estimate, shareOf } from "./report/statistics.ts";
 import { readRows } from "./rows.ts";
 
 const MAX_PAIRINGS = 50;
@@ -50,27 +50,27 @@ export async function storeRating(
 }
 
 export async function readRatings(folder: StateFolder): Promise<{ pairings: Pairing[]; problems: string[] }> {
-  const tallies = new Map<string, Omit<Pairing, "wins" | "firstPreferred"> & { first: Share }>();
+  const tallies = new Map<string, Omit<Pairing, "wins" | "firstPreferred"> & { first: boolean[] }>();
   let leftOut = 0;
   const problems = await readRows(folder, RATINGS, rating, (data) => {
     const isSwapped = data.variantB < data.variantA;
     const variants: [string, string] = isSwapped ? [data.variantB, data.variantA] : [data.variantA, data.variantB];
     const key = JSON.stringify(variants);
-    const tally = tallies.get(key) ?? { variants, first: new Share(), ties: 0, bothBad: 0, fellBack: 0 };
+    const tally = tallies.get(key) ?? { variants, first: [], ties: 0, bothBad: 0, fellBack: 0 };
     if (tallies.has(key) || tallies.size < MAX_PAIRINGS) tallies.set(key, tally);
     else leftOut++;
     if (data.fallbackA || data.fallbackB) tally.fellBack++;
     else if (data.winner === "tie") tally.ties++;
     else if (data.winner === "both_bad") tally.bothBad++;
-    else tally.first.add((data.winner === "A") !== isSwapped);
+    else tally.first.push((data.winner === "A") !== isSwapped);
   });
   if (leftOut > 0) problems.push(`${RATINGS.name}: only the first ${MAX_PAIRINGS} pairs of variants are shown`);
   const pairings = [...tallies.values()].map(
     ({ variants: [a, b], first, ...rest }): Pairing => ({
       variants: [excerpt(a, 60), excerpt(b, 60)],
-      wins: [first.hits, first.n - first.hits],
+      wins: [first.filter(Boolean).length, first.filter((hasWon) => !hasWon).length],
       ...rest,
-      firstPreferred: first.estimate(),
+      firstPreferred: shareOf(first),
     }),
   );
   return { pairings, problems };

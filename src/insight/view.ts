@@ -44,3 +44,29 @@ export function labelled(rows: [label: string, value: string][], width: number, 
 export function indented(text: string, indent: number, width: number): string[] {
   return wrapWords(text, width - indent).map((line) => " ".repeat(indent) + line);
 }
+
+/** Lines under a title, or nothing when there are none. */
+export function section(title: string, lines: string[], paint: Paint): string[] {
+  return lines.length > 0 ? ["", paint.bold(title), ...lines] : [];
+}
+
+/** The first row holds the headings. Columns that do not fit the width continue below, beside the first one again. */
+export function table(rows: string[][], width: number, paint: Paint): string[] {
+  const sizes = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const cell = (row: string[], column: number): string => (row[column] ?? "").padEnd(sizes[column] ?? 0);
+  const lineOf = (row: string[], columns: number[]): string => columns.map((column) => cell(row, column)).join("  ");
+  const blocks: number[][] = [];
+  for (let column = 1; column < sizes.length; column++) {
+    const last = blocks.at(-1);
+    if (last && lineOf([], [...last, column]).length <= width) last.push(column);
+    else blocks.push([0, column]);
+  }
+  return blocks.flatMap((columns, index) => {
+    const [headings = "", ...lines] = rows.map((row) => lineOf(row, columns).trimEnd());
+    return [...(index > 0 ? [""] : []), paint.accent(headings), ...lines];
+  });
+}
+
+export function percent(share: number, decimals = 0): string {
+  return `${(share * 100).toFixed(decimals)}%`;
+}

@@ -7,9 +7,8 @@ import { count, counted, duration } from "../safety/format.ts";
 import { excerpt, redactedStart } from "../safety/secrets.ts";
 import { oneLine, plainText } from "../safety/text.ts";
 import { type ExplainedCall, type Explanation, verdictOf } from "../suggestion/explanation.ts";
-import { bar } from "./report/table.ts";
 import { describeUsage } from "./trace/describe.ts";
-import { indented, labelled, localTime, type Paint, type View, wrapWords } from "./view.ts";
+import { indented, labelled, localTime, type Paint, section, type View, wrapWords } from "./view.ts";
 
 const MAX_REPLY_CHARS = 8000;
 const MAX_LINES = 8;
@@ -56,7 +55,7 @@ export function whyView(recorded: Explanation, { now, ghosts }: WhyFacts = {}): 
     const candidates = candidateLines(explanation, ghosts ?? [], width, paint);
     return [
       ...labelled(outcomeRows(explanation, now), width, paint),
-      ...(candidates.length > 0 ? ["", paint.bold("Candidates"), ...candidates] : []),
+      ...section("Candidates, by probability", candidates, paint),
       ...calls.toReversed().flatMap((call) => callLines(call, width, paint)),
     ];
   };
@@ -118,27 +117,21 @@ function callLines(call: ExplainedCall, width: number, paint: Paint): string[] {
     ["Used", `${duration(latencyMs)}, ${describeUsage([{ ...usage }])}`],
   ];
   if (failure) rows.push(["Failed", [failure, excerpt(detail, LINE_CHARS)].filter(Boolean).join(": ")]);
-  const section = (title: string, text: string): string[] =>
-    text === "" ? [] : ["", ...wrapWords(title, width).map(paint.bold), ...quoted(text, width, paint)];
+  const sizes = parts.map(({ name, text }) => `${name} ${count(tokensOfChars(text.length))}`);
+  rows.push(["Parts", `${sizes.join(", ")} (estimated tokens)`]);
+  const isWhole = strategy === "transcript";
+  const quote = (title: string, text: string): string[] =>
+    section(title, text ? quoted(text, width, paint) : [], paint);
   return [
-    "",
-    paint.bold(`The ${strategy} request`),
-    ...labelled(rows, width, paint),
-    ...section("Raw reply", redactedStart(showEscapes(reply), MAX_REPLY_CHARS)),
-    "",
-    paint.bold("Tokens by part, estimated"),
-    ...partLines(parts),
-    ...section("System prompt", system),
-    ...section(strategy === "transcript" ? "Message, sent after the whole conversation" : "Message", user),
+    ...section(
+      isWhole ? "The request, with the whole conversation" : "The request",
+      labelled(rows, width, paint),
+      paint,
+    ),
+    ...quote("Raw reply", redactedStart(showEscapes(reply), MAX_REPLY_CHARS)),
+    ...quote("System prompt", system),
+    ...quote(isWhole ? "Message, after the conversation" : "Message", user),
   ];
-}
-
-function partLines(parts: ExplainedCall["parts"]): string[] {
-  const sizes = parts.map(({ name, text }) => ({ name, tokens: tokensOfChars(text.length) }));
-  const total = sizes.reduce((sum, { tokens }) => sum + tokens, 0);
-  const row = (name: string, tokens: number): string =>
-    `${count(tokens).padStart(5)} ${bar(tokens / total, 10)} ${name}`;
-  return [...sizes.map(({ name, tokens }) => row(name, tokens)), row("in all", total)];
 }
 
 /** Behind a bar, so that the text cannot pass for one of our headings. Its own spacing is kept. */

@@ -2,7 +2,7 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { readRatings, storeRating } from "../../src/insight/ratings.ts";
 import { buildReport, reportOn } from "../../src/insight/report/report.ts";
-import { difference, Ratio, Share } from "../../src/insight/report/statistics.ts";
+import { difference, ratioOf, shareOf } from "../../src/insight/report/statistics.ts";
 import { reportView } from "../../src/insight/report/view.ts";
 import { NO_PAINT } from "../../src/insight/view.ts";
 import { textBelow } from "../history/sandbox.ts";
@@ -28,16 +28,17 @@ function verdicts(turns) {
 }
 
 describe("the statistics", () => {
-  const share = (hits, n) => Object.assign(new Share(), { hits, n }).estimate();
+  const share = (hits, n) => shareOf(Array.from({ length: n }, (_, index) => index < hits));
   const bounds = ({ low, high }) => [low, high].map((bound) => Number(bound.toFixed(3)));
 
   test("give the textbook intervals", () => {
     expect(bounds(share(81, 263))).toEqual([0.255, 0.366]);
     expect(bounds(share(0, 20))).toEqual([0, 0.161]);
     expect(bounds(difference(share(56, 70), share(48, 80)))).toEqual([0.052, 0.334]);
-    const mean = new Ratio();
-    for (const value of [10, 12, 14, 16, 18]) mean.add(value);
-    expect(mean.estimate()).toMatchObject({ value: 14, high: expect.closeTo(17.93, 1) });
+    expect(ratioOf([10, 12, 14, 16, 18].map((value) => [value, 1]))).toMatchObject({
+      value: 14,
+      high: expect.closeTo(17.93, 1),
+    });
   });
 
   // Of 400 experiments at the nominal 2.5%, more than 18 come once in a hundred.
@@ -162,22 +163,21 @@ test("the view fits its width, and names every verdict in words", async () => {
   const view = await viewOf(turns);
   for (const width of [38, 78, 158]) {
     expect(view(width, NO_PAINT).filter((line) => line.length > width)).toEqual([]);
-    expect(view(width, NO_PAINT).join("\n")).toMatch(/Better quality +met[\s\S]*Better quality +too little data/);
+    expect(view(width, NO_PAINT).join("\n")).toMatch(/Better quality\s+met[\s\S]*Better quality\s+too little data/);
   }
-  expect(view(78, NO_PAINT).join("\n")).toMatch(/with a summary +whole conversation/);
+  expect(view(78, NO_PAINT).join("\n")).toMatch(/Request +compact +transcript/);
 });
 
-test("the experiment's criteria are left out until a turn has asked for the transcript", async () => {
+test("the experiment is left out until a turn has asked for the transcript", async () => {
   const text = (await viewOf(world(GOOD).filter(({ run }) => run.asked === "compact")))(78, NO_PAINT).join("\n");
-  expect(text).toMatch(/Accepted +█/);
-  expect(text).not.toMatch(/criteria|verdict|too little data/);
+  expect(text).not.toMatch(/verdict|too little data|transcript|compact|Matched/);
 });
 
 test("a single turn on one side is shown with no interval", async () => {
   const turns = world(GOOD);
   const control = turns.find(({ run }) => run.asked === "compact");
   const view = await viewOf([control, ...turns.filter(({ run }) => run.asked !== "compact")]);
-  expect(view(158, NO_PAINT).join("\n")).toMatch(/Acceptable cost +too little data +\S+ points, n=1\n/);
+  expect(view(158, NO_PAINT).join("\n")).toMatch(/Acceptable cost +too little data: \S+ points, n=1\n/);
 });
 
 test("the golden runs of format 1 open whole", async () => {

@@ -7,7 +7,7 @@ import type { Pause } from "../../store/async.ts";
 import { closeness, normalise } from "../../suggestion/closeness.ts";
 import type { SuggestionRequest } from "../../suggestion/request.ts";
 import { tail } from "../../suggestion/request-blocks.ts";
-import { Ratio } from "../report/statistics.ts";
+import { ratioOf, sum } from "../report/statistics.ts";
 import type { AskedTurn } from "./model-turns.ts";
 import { keystrokes, scoreOf, sumTallies, type Tally, type TypingScore, tallyTyping } from "./typing.ts";
 
@@ -139,13 +139,12 @@ export function formatServedDifference(a: JudgedTurns, b: JudgedTurns, { suggest
   const served = ({ scored, labels }: JudgedTurns): number[] =>
     scored.map((turn) => Number(isServed(turn, suggestion.minConfidence, labels)));
   const baseline = served(b);
-  const mean = new Ratio();
-  // Ratio takes no negative values, so each difference is shifted by 1.
-  for (const [index, each] of served(a).entries()) mean.add(1 + each - (baseline[index] ?? 0));
-  const estimate = mean.estimate(2);
+  // A ratio takes no negative values, so each difference is shifted by 1.
+  const shifted = served(a).map((each, index): [number, number] => [1 + each - (baseline[index] ?? 0), 1]);
+  const estimate = ratioOf(shifted, 2);
   // With no disagreement the interval has no width, which would claim a certainty that there is not.
   if (!estimate || !(estimate.high > estimate.low)) return "too few turns differ to give a margin";
-  const points = (shifted: number): number => Math.round((shifted - 1) * 100);
+  const points = (value: number): number => Math.round((value - 1) * 100);
   return `${points(estimate.value)} points (95% interval ${points(estimate.low)} to ${points(estimate.high)})`;
 }
 
@@ -223,10 +222,6 @@ async function typeWith(
     ghosts.set(typed, finish(typed) ?? completer.complete(typed)).get(typed);
   for (const _ of keystrokes(prompt, complete, shown)) await pause();
   return tallyTyping(prompt, (typed) => ghosts.get(typed), shown);
-}
-
-function sum(numbers: number[]): number {
-  return numbers.reduce((total, each) => total + each, 0);
 }
 
 function share(part: number, whole: number): number {

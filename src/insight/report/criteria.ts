@@ -11,10 +11,8 @@ const EXTRA_COST = 0.1;
 const IN_TIME = 0.9;
 const CACHE_KEPT = 0.9;
 
-export type CriterionStatus = "met" | "not_met" | "too_little_data";
-
 export interface Criterion {
-  verdict: CriterionStatus;
+  verdict: "met" | "not_met" | "too_little_data";
   threshold: number;
   estimate: Estimate | null;
 }

@@ -1,19 +1,16 @@
-import { RUNS, type Run } from "../../journal/runs.ts";
+import type { Run } from "../../journal/runs.ts";
 import { counted } from "../../safety/format.ts";
 import { excerpt } from "../../safety/secrets.ts";
 import { openProject, type Project } from "../../store/project.ts";
-import { partsOf } from "../../store/rotating-file.ts";
 import { inWorker } from "../../store/worker.ts";
 import { type Pairing, readRatings } from "../ratings.ts";
 import { reportSavings, type SavingsReport } from "../savings/report.ts";
 import { type Experiment, judge } from "./criteria.ts";
-import { type Estimate, Share } from "./statistics.ts";
+import { type Estimate, shareOf } from "./statistics.ts";
 import { INTERVENTIONS, type Intervention, interventionOf, type Summary, summarise } from "./summary.ts";
 import { readTurns, type Turn } from "./turns.ts";
 
 const MAX_GROUPS = 24;
-/** About 400 turns, which are summed in some 10 ms. */
-const MAX_INLINE_BYTES = 256 * 1024;
 const ARMS = ["compact", "transcript-cache", "fell-back"] as const;
 
 type Arm = (typeof ARMS)[number];
@@ -42,12 +39,8 @@ export interface Report {
   problems: string[];
 }
 
-/** The report, with no stall of this thread. A small one takes less time than starting a worker. */
-export async function reportInBackground(project: Project, signal: AbortSignal): Promise<Report> {
-  const { folder, root, home } = project;
-  const isRotated = (await partsOf(folder, RUNS.name)).length > 1;
-  if (!isRotated && ((await folder.size(RUNS.name).catch(() => 0)) ?? 0) <= MAX_INLINE_BYTES)
-    return buildReport(project);
+/** The report, built in a worker so that pi's thread never stalls. */
+export async function reportInBackground({ root, home }: Project, signal: AbortSignal): Promise<Report> {
   const task = { module: "report" as const, name: "reportTask", input: { root, home } };
   const [report] = (await inWorker<Report>(task, signal)).results;
   if (!report) throw new Error("The report's worker ended early. pi-suggester report prints it too.");
@@ -106,18 +99,17 @@ function armOf({ asked, used }: Run): Arm {
 }
 
 function countInterventions(turns: Turn[]): InterventionCount[] {
-  const tallies = INTERVENTIONS.map((kind) => ({ kind, led: 0, accepted: new Share(), takenAsAlternative: 0 }));
-  for (const turn of turns) {
+  const offers = turns.map((turn) => {
     const { run, outcome } = turn;
-    const kind = interventionOf(turn);
+    const taken = interventionOf(turn);
     const wasLeadTaken = !outcome || outcome.matched === run.lead;
-    const leader = wasLeadTaken ? kind : run.lead;
-    for (const tally of tallies) {
-      if (tally.kind === kind && kind !== leader) tally.takenAsAlternative++;
-      if (tally.kind !== leader) continue;
-      tally.led++;
-      if (outcome?.seen) tally.accepted.add(wasLeadTaken && outcome.steering !== "changed_course");
-    }
-  }
-  return tallies.map((tally) => ({ ...tally, accepted: tally.accepted.estimate() }));
+    const isAccepted = wasLeadTaken && outcome?.steering !== "changed_course";
+    return { taken, leader: wasLeadTaken ? taken : run.lead, isSeen: outcome?.seen, isAccepted };
+  });
+  return INTERVENTIONS.map((kind) => {
+    const led = offers.filter(({ leader }) => leader === kind);
+    const accepted = shareOf(led.filter(({ isSeen }) => isSeen).map(({ isAccepted }) => isAccepted));
+    const behind = offers.filter(({ taken, leader }) => taken === kind && leader !== kind);
+    return { kind, led: led.length, accepted, takenAsAlternative: behind.length };
+  });
 }

@@ -9,49 +9,28 @@ export interface Estimate {
   n: number;
 }
 
-/** Counts successes. Its interval is Wilson's, which holds at small counts and near 0 and 1. */
-export class Share {
-  hits = 0;
-  n = 0;
-
-  add(isHit: boolean): void {
-    this.n++;
-    if (isHit) this.hits++;
-  }
-
-  estimate(): Estimate | null {
-    const { hits, n } = this;
-    if (n === 0) return null;
-    const centre = (hits + (Z * Z) / 2) / (n + Z * Z);
-    const margin = (Z * Math.sqrt((hits * (n - hits)) / n + (Z * Z) / 4)) / (n + Z * Z);
-    return { value: hits / n, low: Math.max(0, centre - margin), high: Math.min(1, centre + margin), n };
-  }
+/** The share that is true. Its interval is Wilson's, which holds at small counts and near 0 and 1. */
+export function shareOf(trials: boolean[]): Estimate | null {
+  const [n, hits] = [trials.length, trials.filter(Boolean).length];
+  if (n === 0) return null;
+  const centre = (hits + (Z * Z) / 2) / (n + Z * Z);
+  const margin = (Z * Math.sqrt((hits * (n - hits)) / n + (Z * Z) / 4)) / (n + Z * Z);
+  return { value: hits / n, low: Math.max(0, centre - margin), high: Math.min(1, centre + margin), n };
 }
 
-/** Σy ÷ Σx, with the interval of its linear approximation. With x = 1 it is the mean. */
-export class Ratio {
-  private readonly sums = { n: 0, x: 0, y: 0, xx: 0, xy: 0, yy: 0 };
+/** Σy ÷ Σx, from 0 to `most`, with the interval of its linear approximation. With every x = 1 it is the mean. */
+export function ratioOf(pairs: [y: number, x: number][], most = Number.MAX_SAFE_INTEGER): Estimate | null {
+  const [n, totalX] = [pairs.length, sum(pairs.map(([, x]) => x))];
+  const value = sum(pairs.map(([y]) => y)) / totalX;
+  if (!(value <= Number.MAX_SAFE_INTEGER)) return null;
+  if (n === 1) return { value, low: 0, high: most, n };
+  const residuals = sum(pairs.map(([y, x]) => (y - value * x) ** 2));
+  const margin = (studentT(n - 1) * Math.sqrt((residuals * n) / (n - 1))) / totalX;
+  return { value, low: Math.max(0, value - margin), high: Math.min(most, value + margin), n };
+}
 
-  add(y: number, x = 1): void {
-    const { sums } = this;
-    sums.n++;
-    sums.x += x;
-    sums.y += y;
-    sums.xx += x * x;
-    sums.xy += x * y;
-    sums.yy += y * y;
-  }
-
-  /** For a quantity from 0 to `most`. */
-  estimate(most = Number.MAX_SAFE_INTEGER): Estimate | null {
-    const { n, x, y, xx, xy, yy } = this.sums;
-    const value = y / x;
-    if (!(value <= Number.MAX_SAFE_INTEGER)) return null;
-    if (n === 1) return { value, low: 0, high: most, n };
-    const residuals = Math.max(0, yy - 2 * value * xy + value * value * xx);
-    const margin = (studentT(n - 1) * Math.sqrt((residuals * n) / (n - 1))) / x;
-    return { value, low: Math.max(0, value - margin), high: Math.min(most, value + margin), n };
-  }
+export function sum(numbers: number[]): number {
+  return numbers.reduce((total, each) => total + each, 0);
 }
 
 /** a − b for independent estimates, keeping each interval's asymmetry (Newcombe's method). */

@@ -1,6 +1,6 @@
 import { CACHE_WINDOW_MS } from "../../../machines/suggestion-rules.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../journal/usage.ts";
-import { type Estimate, product, Ratio, Share } from "./statistics.ts";
+import { type Estimate, product, ratioOf, shareOf, sum } from "./statistics.ts";
 import type { Turn } from "./turns.ts";
 
 export const PROMPT_MS = 5000;
@@ -32,51 +32,41 @@ export interface Summary {
 }
 
 export function summarise(turns: Turn[]): Summary {
+  const runs = turns.map(({ run }) => run);
   const results = { offered: 0, empty: 0, failed: 0, cancelled: 0 };
-  const [offered, accepted, inTime, cacheKept] = [new Share(), new Share(), new Share(), new Share()];
-  const [closeness, length, costShare] = [new Ratio(), new Ratio(), new Ratio()];
-  const latencies: number[] = [];
-  let usage = NO_USAGE;
-  let unseen = 0;
-  for (const turn of turns) {
-    const { run, outcome, next } = turn;
-    const isFinished = run.result !== "cancelled";
-    results[run.result]++;
-    usage = addUsage(usage, run.usage);
-    costShare.add(run.usage.cost, run.turn.cost);
-    if (isFinished) latencies.push(Math.max(0, run.latencyMs));
-    // A request that the user overtook early says nothing of speed; one overtaken late was slow.
-    if (isFinished || run.latencyMs > PROMPT_MS) inTime.add(run.result !== "failed" && run.latencyMs <= PROMPT_MS);
-    if (next && next.sinceMs <= CACHE_WINDOW_MS && run.turn.promptTokens >= MIN_CACHED_TOKENS) {
-      cacheKept.add(next.cacheRead >= REUSED * run.turn.promptTokens);
-    }
-    if (!isFinished || interventionOf(turn)) continue;
-    offered.add(run.result === "offered");
-    if (run.result !== "offered") continue;
-    length.add(run.length);
-    if (outcome?.seen === false) unseen++;
-    if (!outcome?.seen) continue;
-    accepted.add(outcome.steering !== "changed_course");
-    closeness.add(outcome.closeness);
-  }
-  const [offers, accepts] = [offered.estimate(), accepted.estimate()];
-  const sorted = Float64Array.from(latencies).sort();
-  const quantile = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1] ?? 0;
+  for (const { result } of runs) results[result]++;
+  const finished = turns.filter(({ run }) => run.result !== "cancelled");
+  const ordinary = finished.filter((turn) => !interventionOf(turn));
+  const offers = ordinary.filter(({ run }) => run.result === "offered");
+  const seen = offers.flatMap(({ outcome }) => (outcome?.seen ? outcome : []));
+  const offered = shareOf(ordinary.map(({ run }) => run.result === "offered"));
+  const accepted = shareOf(seen.map(({ steering }) => steering !== "changed_course"));
+  const latencies = Float64Array.from(finished, ({ run }) => Math.max(0, run.latencyMs)).sort();
+  const quantile = (share: number): number => latencies[Math.ceil(share * latencies.length) - 1] ?? 0;
+  // A request that the user overtook early says nothing of speed; one overtaken late was slow.
+  const timed = runs.filter(({ result, latencyMs }) => result !== "cancelled" || latencyMs > PROMPT_MS);
+  const closeness = seen.map((outcome): [number, number] => [outcome.closeness, 1]);
   return {
     turns: turns.length,
     results,
-    unseen,
-    offered: offers,
-    accepted: accepts,
-    useful: usefulOf(offers, accepts),
-    closeness: closeness.estimate(1),
-    meanLength: length.estimate()?.value ?? null,
-    usage,
-    costShare: costShare.estimate(),
-    latencyMs: sorted.length > 0 ? { median: quantile(0.5), p90: quantile(0.9) } : null,
-    inTime: inTime.estimate(),
-    cacheKept: cacheKept.estimate(),
+    unseen: offers.filter(({ outcome }) => outcome?.seen === false).length,
+    offered,
+    accepted,
+    useful: offered?.value === 0 ? offered : offered && accepted && product(offered, accepted),
+    closeness: ratioOf(closeness, 1),
+    meanLength: offers.length > 0 ? sum(offers.map(({ run }) => run.length)) / offers.length : null,
+    usage: runs.map(({ usage }) => usage).reduce(addUsage, NO_USAGE),
+    costShare: ratioOf(runs.map(({ usage, turn }) => [usage.cost, turn.cost])),
+    latencyMs: latencies.length > 0 ? { median: quantile(0.5), p90: quantile(0.9) } : null,
+    inTime: shareOf(timed.map(({ result, latencyMs }) => result !== "failed" && latencyMs <= PROMPT_MS)),
+    cacheKept: shareOf(turns.flatMap(keptCache)),
   };
+}
+
+/** Whether the next real turn read from the provider's cache. Empty when it could not have. */
+function keptCache({ run, next }: Turn): boolean[] {
+  const couldHave = next && next.sinceMs <= CACHE_WINDOW_MS && run.turn.promptTokens >= MIN_CACHED_TOKENS;
+  return couldHave ? [next.cacheRead >= REUSED * run.turn.promptTokens] : [];
 }
 
 export const INTERVENTIONS = ["continue", "correction", "compaction", "command", "destructive"] as const;
@@ -86,9 +76,4 @@ export type Intervention = (typeof INTERVENTIONS)[number];
 export function interventionOf({ run, outcome }: Turn): Intervention | undefined {
   if (outcome?.risk === "destructive") return "destructive";
   return INTERVENTIONS.find((kind) => kind === outcome?.matched) ?? INTERVENTIONS.find((kind) => kind === run.lead);
-}
-
-function usefulOf(offered: Estimate | null, accepted: Estimate | null): Estimate | null {
-  if (offered?.value === 0) return offered;
-  return offered && accepted && product(offered, accepted);
 }

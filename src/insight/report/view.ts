@@ -1,107 +1,57 @@
-import { dollars } from "../../journal/usage.ts";
+import { dollars, totalTokens } from "../../journal/usage.ts";
+import { FALLBACKS } from "../../model/reasons.ts";
 import { count, counted, duration } from "../../safety/format.ts";
+import { clip } from "../../safety/text.ts";
 import type { Pairing } from "../ratings.ts";
 import { savingsLines } from "../savings/report.ts";
-import { indented, type Paint, type View, wrapWords } from "../view.ts";
-import { type Criterion, type CriterionStatus, type Experiment, MIN_OBSERVATIONS, RULES } from "./criteria.ts";
+import { labelled, type Paint, percent, section, table, type View, wrapWords } from "../view.ts";
+import { type Criterion, type Experiment, MIN_OBSERVATIONS, RULES } from "./criteria.ts";
 import type { Report } from "./report.ts";
 import type { Estimate } from "./statistics.ts";
-import { PROMPT_MS, type Summary } from "./summary.ts";
-import { bar, percent, shareCell, sideBySide } from "./table.ts";
+import type { Summary } from "./summary.ts";
 
-type CriterionName = keyof typeof RULES;
-
-const CRITERIA: [CriterionName, title: string][] = [
-  ["quality", "Better quality"],
-  ["cost", "Acceptable cost"],
-  ["latency", "Acceptable latency"],
-  ["cacheReuse", "Cache reuse"],
-];
-const STATUSES: Record<CriterionStatus, [words: string, tone: keyof Paint]> = {
-  met: ["met", "good"],
-  not_met: ["not met", "bad"],
-  too_little_data: ["too little data", "warn"],
-};
-const ARMS = { compact: "with a summary", "transcript-cache": "whole conversation", "fell-back": "summary instead" };
-const LEGEND = [
-  "Offered: the requests that gave a suggestion. Accepted: the suggestions on screen that you took. Useful: both at once.",
-  "Words shared: between the suggestion and what you sent. Cache kept: the next turns that still read the provider's cache.",
-  "Brackets hold the range that the true share is in, 19 times in 20.",
-].join(" ");
-const VERDICT_LEGEND = `A verdict needs ${MIN_OBSERVATIONS} observations a side. The decision is yours: nothing changes on its own.`;
+const VERDICTS = { met: "met", not_met: "not met", too_little_data: "too little data" };
+const ARMS = { compact: "compact", "transcript-cache": "transcript", "fell-back": "fell back" };
+const LEGEND =
+  "Offered: the requests that gave a suggestion. Matched: the suggestions on screen that were close to your next prompt, whether you took them or typed it. Useful: both at once. Brackets hold the 95% interval.";
 
 const ROWS: [label: string, cell: (summary: Summary) => string][] = [
   ["Turns", ({ turns }) => count(turns)],
-  ["No answer", ({ results }) => `${count(results.failed)} failed, ${count(results.cancelled)} cancelled`],
-  ["Offered", ({ offered }) => shareCell(offered)],
-  ["Ghosts", ({ accepted, unseen }) => `${count(accepted?.n ?? 0)} seen, ${count(unseen)} not`],
-  ["Accepted", ({ accepted }) => shareCell(accepted)],
-  ["Useful", ({ useful }) => shareCell(useful)],
-  ["Words shared", ({ closeness }) => shareCell(closeness)],
-  ["Length", ({ meanLength }) => (meanLength === null ? "–" : `${count(meanLength)} chars`)],
-  ["Tokens/turn", ({ usage, turns }) => `${count(promptTokens(usage) / turns)} in, ${count(usage.output / turns)} out`],
-  ["From cache", ({ usage }) => (promptTokens(usage) > 0 ? percent(usage.cacheRead / promptTokens(usage)) : "–")],
-  [
-    "Cost/turn",
-    ({ usage, turns, costShare }) =>
-      dollars(usage.cost / turns) + (costShare ? `, adds ${percent(costShare.value)}` : ""),
-  ],
-  ["Usual wait", ({ latencyMs: ms }) => (ms ? duration(ms.median) : "–")],
-  ["9 in 10 within", ({ latencyMs: ms }) => (ms ? duration(ms.p90) : "–")],
-  [`Within ${PROMPT_MS / 1000} s`, ({ inTime }) => shareCell(inTime)],
-  ["Cache kept", ({ cacheKept }) => shareCell(cacheKept)],
+  ["Failed", ({ results }) => count(results.failed)],
+  ["Offered", ({ offered }) => share(offered)],
+  ["Matched", ({ accepted }) => share(accepted)],
+  ["Useful", ({ useful }) => share(useful)],
+  ["Tokens a turn", ({ usage, turns }) => count(totalTokens(usage) / turns)],
+  ["Cost a turn", ({ usage, turns }) => dollars(usage.cost / turns)],
+  ["Usual wait", ({ latencyMs }) => (latencyMs ? duration(latencyMs.median) : "–")],
 ];
 
-export function reportView(report: Report): View {
+/** The savings come first. The rest is shown only to someone who compares strategies or variants. */
+export function reportView({ savings, problems, experiments, variants, fallbacks, ratings }: Report): View {
   return (width, paint) => {
-    const section = (title: string, lines: string[]): string[] =>
-      lines.length > 0 ? ["", paint.bold(title), ...lines] : [];
-    const table = <S extends Summary>(summaries: S[], headsOf: (summary: S) => string[]): string[] => {
-      const columns = summaries
-        .filter(({ turns }) => turns > 0)
-        .map((summary) => ({ heads: headsOf(summary), cells: ROWS.map(([, cell]) => cell(summary)) }));
-      return sideBySide(
-        ROWS.map(([label]) => label),
-        columns,
-        width,
-        paint,
-      );
-    };
-    const hasVariants = new Set(report.variants.map(({ variant }) => variant)).size > 1;
-    const experiments = report.experiments.flatMap((experiment) => experimentLines(experiment, width, paint));
-    const hasExperiment = experiments.length > 0;
-    const strategies = table(report.strategies, ({ arm }) => [ARMS[arm]]);
-    const legend = hasExperiment ? `${LEGEND} ${VERDICT_LEGEND}` : LEGEND;
+    const verdicts = experiments.flatMap((experiment) => experimentLines(experiment, width, paint));
+    const reasons = fallbacks.flatMap(({ reason, turns }) => {
+      const why = new Map(Object.entries(FALLBACKS)).get(reason) ?? "an unknown reason";
+      return wrapWords(`${counted(turns, "turn")}: ${why}`, width);
+    });
+    const isComparing = experiments.length > 0 || variants.length > 1;
     return [
-      ...savingsLines(report.savings, width, paint),
-      ...problemLines(report.problems, width, paint),
-      "",
-      ...wrapWords(`${counted(report.turns, "turn")} recorded in this project.`, width),
-      ...section("Is the whole conversation better?", experiments),
-      ...section(hasExperiment ? "Strategies" : "Requests for a suggestion", strategies),
-      ...section("Variants", hasVariants ? table(report.variants, ({ variant, arm }) => [variant, ARMS[arm]]) : []),
-      ...section("Why a summary was sent instead", fallbackLines(report)),
-      ...section("Special suggestions, counted apart", interventionLines(report, width)),
-      ...section("A/B ratings", ratingLines(report.ratings, width, paint)),
-      ...(report.turns > 0 ? ["", ...wrapWords(legend, width).map(paint.dim)] : []),
+      ...savingsLines(savings, width, paint),
+      ...problemLines(problems, width, paint),
+      ...section("Is the whole conversation better?", verdicts, paint),
+      ...section("Why the transcript was not sent", reasons, paint),
+      ...section("Variants", isComparing ? variantLines(variants, width, paint) : [], paint),
+      ...section("A/B ratings", ratingLines(ratings, width), paint),
     ];
   };
 }
 
-export function ratingLines(pairings: Pairing[], width: number, paint: Paint): string[] {
-  return pairings.flatMap(({ variants: [a, b], wins, ties, bothBad, fellBack, firstPreferred: share }) => {
-    const apart = fellBack > 0 ? `; ${count(fellBack)} set apart, as a variant fell back` : "";
-    const leader = share && (share.low > 0.5 ? a : share.high < 0.5 ? b : undefined);
-    const preference = leader ? `${leader} is preferred` : "no clear preference";
-    return [
-      ...wrapWords(`${a} vs ${b}: ${preference}`, width).map(paint.accent),
-      ...indented(
-        `${a} ${count(wins[0])}, ${b} ${count(wins[1])}, tie ${count(ties)}, both bad ${count(bothBad)}${apart}`,
-        2,
-        width,
-      ),
-      ...(share ? indented(`${shareCell(share)} of wins to ${a}`, 2, width) : []),
-    ];
+export function ratingLines(pairings: Pairing[], width: number): string[] {
+  return pairings.flatMap(({ variants: [a, b], wins, ties, bothBad, fellBack, firstPreferred: first }) => {
+    const leader = first && (first.low > 0.5 ? a : first.high < 0.5 ? b : undefined);
+    const counts = `${a} ${wins[0]}, ${b} ${wins[1]}, tie ${ties}, both bad ${bothBad}`;
+    const apart = fellBack > 0 ? `; ${fellBack} set apart, as a variant fell back` : "";
+    return wrapWords(`${counts}${apart}. ${leader ? `You prefer ${leader}` : "No clear preference"}.`, width);
   });
 }
 
@@ -109,80 +59,47 @@ export function problemLines(problems: string[], width: number, paint: Paint): s
   return problems.flatMap((problem) => wrapWords(`Problem: ${problem}`, width)).map(paint.warn);
 }
 
+function variantLines(variants: Report["variants"], width: number, paint: Paint): string[] {
+  const rows = [
+    ["", ...variants.map(({ variant }) => clip(variant, 20))],
+    ["Request", ...variants.map(({ arm }) => ARMS[arm])],
+    ...ROWS.map(([label, cell]) => [label, ...variants.map(cell)]),
+  ];
+  return [...table(rows, width, paint), ...wrapWords(LEGEND, width).map(paint.dim)];
+}
+
 function experimentLines(experiment: Experiment, width: number, paint: Paint): string[] {
-  const { variant, model, control, turns, criteria, qualityWithoutFallbacks } = experiment;
+  const { variant, model, control, turns, criteria } = experiment;
   const origin =
-    control === "concurrent"
-      ? "from the same variant and period"
-      : "from any variant or time, so a difference may have other causes";
-  const counts = `${counted(turns.asked, "turn")} asked for the transcript, of which ${count(turns.fellBack)} fell back. Control: ${counted(turns.control, "compact turn")}`;
-  const measured: Record<CriterionName, string> = {
-    quality:
-      points(criteria.quality.estimate) +
-      (turns.fellBack > 0 ? `; without fallbacks ${points(qualityWithoutFallbacks)}` : ""),
-    cost: criteria.cost.estimate ? points(criteria.cost.estimate) : "no priced turns on both sides",
-    latency: withCount(criteria.latency),
-    cacheReuse: withCount(criteria.cacheReuse),
+    control === "concurrent" ? "this variant and period" : "any variant or time, so other things may differ";
+  const judged = (name: keyof typeof RULES, show: (estimate: Estimate) => string): string => {
+    const { verdict, estimate }: Criterion = criteria[name];
+    const measured = estimate ? `: ${show(estimate)}, n=${estimate.n}` : "";
+    return `${VERDICTS[verdict]}${measured}\nneeds: ${RULES[name]}`;
   };
-  return [
-    ...wrapWords(`Variant ${variant} on ${model}`, width).map(paint.accent),
-    ...wrapWords(`${counts}${turns.control > 0 ? ` ${origin}` : ""}.`, width),
-    ...CRITERIA.flatMap(([name, title]) =>
-      criterionLines({ name, title, verdict: criteria[name].verdict, measured: measured[name] }, width, paint),
-    ),
+  const rows: [string, string][] = [
+    ["Variant", `${variant} on ${model}`],
+    ["Tried", `${counted(turns.asked, "turn")} asked for the transcript, of which ${count(turns.fellBack)} fell back`],
+    [
+      "Control",
+      `${counted(turns.control, "compact turn")} from ${origin}. A verdict needs ${MIN_OBSERVATIONS} a side.`,
+    ],
+    ["Better quality", judged("quality", points)],
+    ["Acceptable cost", judged("cost", points)],
+    ["Acceptable latency", judged("latency", share)],
+    ["Cache reuse", judged("cacheReuse", share)],
   ];
+  return labelled(rows, width, paint);
 }
 
-function criterionLines(
-  {
-    name,
-    title,
-    verdict,
-    measured,
-  }: { name: CriterionName; title: string; verdict: CriterionStatus; measured: string },
-  width: number,
-  paint: Paint,
-): string[] {
-  const [words, tone] = STATUSES[verdict];
-  const start = `  ${title.padEnd(20)}`;
-  const isBeside = start.length + 17 + measured.length <= width;
-  return [
-    start + paint[tone](isBeside ? words.padEnd(17) : words) + (isBeside ? measured : ""),
-    ...(isBeside ? [] : indented(measured, 4, width)),
-    ...indented(`needs: ${RULES[name]}`, 4, width).map(paint.dim),
-  ];
+/** `41% (33–50)` */
+function share(estimate: Estimate | null): string {
+  if (!estimate) return "–";
+  return `${percent(estimate.value)} (${Math.round(estimate.low * 100)}–${Math.round(estimate.high * 100)})`;
 }
 
-function fallbackLines({ fallbacks }: Report): string[] {
-  const total = fallbacks.reduce((sum, { turns }) => sum + turns, 0);
-  return fallbacks.map(({ reason, turns }) => `${reason.padEnd(18)} ${bar(turns / total)} ${count(turns)}`);
-}
-
-function interventionLines({ interventions }: Report, width: number): string[] {
-  return interventions
-    .filter(({ led, takenAsAlternative }) => led + takenAsAlternative > 0)
-    .flatMap(({ kind, led, accepted, takenAsAlternative }) => {
-      const taken = accepted
-        ? `${shareCell(accepted)} accepted of ${count(accepted.n)} seen`
-        : "none seen and answered";
-      const alternative = takenAsAlternative > 0 ? `; ${count(takenAsAlternative)} taken as an alternative` : "";
-      const lines = wrapWords(`${taken}; first in ${counted(led, "offer")}${alternative}`, width - 13);
-      return lines.map((line, index) => (index === 0 ? kind : "").padEnd(13) + line);
-    });
-}
-
-function points(estimate: Estimate | null): string {
-  if (!estimate) return "nothing to compare";
-  const signed = (share: number): string => `${share < 0 ? "" : "+"}${(share * 100).toFixed(1)}`;
-  // One observation bounds nothing.
-  const interval = estimate.n > 1 ? ` (${signed(estimate.low)} to ${signed(estimate.high)})` : "";
-  return `${signed(estimate.value)} points${interval}, n=${estimate.n}`;
-}
-
-function withCount({ estimate }: Criterion): string {
-  return estimate ? `${shareCell(estimate)}, n=${estimate.n}` : "nothing measured";
-}
-
-function promptTokens({ input, cacheRead, cacheWrite }: Summary["usage"]): number {
-  return input + cacheRead + cacheWrite;
+/** A difference of two shares. One observation gives no interval. */
+function points({ value, low, high, n }: Estimate): string {
+  const signed = (part: number): string => `${part < 0 ? "" : "+"}${(part * 100).toFixed(1)}`;
+  return `${signed(value)} points${n > 1 ? ` (${signed(low)} to ${signed(high)})` : ""}`;
 }
