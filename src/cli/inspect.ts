@@ -22,8 +22,8 @@ export async function traceCommand(args: string[]): Promise<void> {
   const trace = await sessionTrace(project, session);
   if (values.json) return print(JSON.stringify(traceJson(session, trace), null, 2));
   if (values.mermaid) return print(traceMermaid(trace));
-  const page = { trace, episodes: episodesOf(trace.steps, "suggestion"), namesCharts: true, isDetailed: !values.brief };
-  printView((width, paint) => [paint.bold(`Session ${session}`), ...[...traceLines(page, width, paint)].flat()]);
+  const page = { trace, episodes: episodesOf(trace.steps, "suggestion"), isDetailed: !values.brief };
+  printView((width, paint) => [paint.bold(`Session ${session}`), ...traceLines(page, width, paint)]);
 }
 
 export async function seedTraceCommand(args: string[]): Promise<void> {
@@ -33,8 +33,8 @@ export async function seedTraceCommand(args: string[]): Promise<void> {
   const trace = await seedTrace(openProject(process.cwd()), { enough: limit });
   if (trace.steps.length + trace.problems.length === 0) return print("No seeder run is recorded in this project.");
   const episodes = latest(episodesOf(trace.steps, "reseed"), limit);
-  const page = { trace, episodes, namesCharts: false, isDetailed: !values.brief };
-  printView((width, paint) => [...traceLines(page, width, paint)].flat());
+  const page = { trace, episodes, isDetailed: !values.brief };
+  printView((width, paint) => traceLines(page, width, paint));
 }
 
 export async function reportCommand(args: string[]): Promise<void> {

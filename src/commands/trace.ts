@@ -3,10 +3,9 @@ import { CHARTS } from "../../machines/charts.ts";
 import { DEFAULT_LIMIT, episodesOf, LIMIT_HELP, latest, parseLimit } from "../insight/trace/episodes.ts";
 import { seedTrace, sessionTrace } from "../insight/trace/load.ts";
 import { stepLines, type TracePage, traceLines } from "../insight/trace/view.ts";
-import { createPause } from "../store/async.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { misuse, takeWord } from "./config-words.ts";
-import { page, paintOf } from "./screen.ts";
+import { page } from "./screen.ts";
 import { unlessCancelled } from "./waiting.ts";
 
 const NO_JOURNAL = "With --no-session no journal is stored.";
@@ -15,7 +14,7 @@ const CHART_NAMES: ChartName[] = CHARTS.map(({ name }) => name);
 export const seedTraceCommand: Command = {
   name: "seed-trace",
   usage: "[limit]",
-  summary: "Replay the project's seeder runs, the latest first",
+  summary: "Show how the project's seed was written, the latest run first",
   async run(call) {
     const limit = parseLimit(call.args);
     if (limit === undefined) throw new Error(`${misuse(seedTraceCommand).message}, where limit is ${LIMIT_HELP}`);
@@ -25,7 +24,7 @@ export const seedTraceCommand: Command = {
       ifEmpty: `No seeder run is recorded in this project. ${isPrivate ? NO_JOURNAL : "/suggester reseed starts one."}`,
       async load(signal) {
         const trace = await seedTrace(call.session.project, { enough: limit, signal });
-        return { trace, episodes: latest(episodesOf(trace.steps, "reseed"), limit), namesCharts: false };
+        return { trace, episodes: latest(episodesOf(trace.steps, "reseed"), limit) };
       },
     });
   },
@@ -34,7 +33,7 @@ export const seedTraceCommand: Command = {
 export const traceCommand: Command = {
   name: "trace",
   usage: `[${CHART_NAMES.join(" | ")}]`,
-  summary: "Replay this session's journal through the charts",
+  summary: "Show what happened in this session, step by step",
   complete: (words) => (words.length === 0 ? CHART_NAMES : []),
   async run(call) {
     const { project, host } = call.session;
@@ -50,7 +49,7 @@ export const traceCommand: Command = {
       async load(signal) {
         const trace = await sessionTrace(project, host.sessionId, { chart, enough: DEFAULT_LIMIT, signal });
         const episodes = latest(episodesOf(trace.steps, chart === "reseed" ? chart : "suggestion"), DEFAULT_LIMIT);
-        return { trace, episodes, namesCharts: !chart };
+        return { trace, episodes };
       },
     });
   },
@@ -64,25 +63,14 @@ interface TraceScreen {
 
 /** Opens on the list of records. The arrow keys step through them in time order, one to a page. */
 async function showTrace({ ctx, session, notify }: CommandCall, { title, ifEmpty, load }: TraceScreen): Promise<void> {
-  const loaded = await unlessCancelled(ctx, "Replaying the journal…", async (signal) => {
+  const content = await unlessCancelled(ctx, "Replaying the journal…", async (signal) => {
     await session.journal.flush();
-    const content = await load(signal);
-    // Laid out here, in slices, since the pager would do it all in one frame.
-    const list = { width: process.stdout.columns, lines: [] as string[] };
-    const pause = createPause(signal);
-    for (const lines of traceLines(content, list.width, paintOf(ctx.ui.theme))) {
-      list.lines.push(...lines);
-      await pause();
-    }
-    return { content, list };
+    return load(signal);
   });
-  if (!loaded) return;
-  const { content, list } = loaded;
+  if (!content) return;
   if (content.trace.steps.length + content.trace.problems.length === 0) return notify(ifEmpty);
-  const steps = content.episodes
-    .toReversed()
-    .flatMap((episode) => episode.steps.slice(episode.hidden).map((step) => ({ episode, step })));
-  const firstOfLatest = steps.findIndex(({ episode }) => episode === content.episodes[0]);
+  const steps = content.episodes.toReversed().flatMap((episode) => episode.steps.slice(episode.hidden));
+  const firstOfLatest = steps.findIndex((step) => content.episodes[0]?.steps.includes(step));
   let index: number | undefined;
   const goTo = (next: number | undefined): number => {
     index = next && Math.max(0, Math.min(next, steps.length - 1));
@@ -92,9 +80,9 @@ async function showTrace({ ctx, session, notify }: CommandCall, { title, ifEmpty
   return page(ctx, {
     title,
     view(width, paint) {
-      const current = steps[index ?? -1];
-      if (current) return stepLines(current.episode, current.step, { width, paint, namesCharts: content.namesCharts });
-      return width === list.width ? list.lines : [...traceLines(content, width, paint)].flat();
+      const step = steps[index ?? -1];
+      if (!step) return traceLines(content, width, paint);
+      return [paint.bold(`Step ${steps.indexOf(step) + 1} of ${steps.length}`), ...stepLines(step, true, width, paint)];
     },
     keys: {
       help: "←→ step · l list",

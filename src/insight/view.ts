@@ -14,6 +14,8 @@ export const NO_PAINT: Paint = { bold: same, dim: same, accent: same, good: same
 const MIN_VALUE_COLUMNS = 34;
 
 export function wrapWords(text: string, width: number): string[] {
+  // Wrapping is slow, and a trace has thousands of lines that need none.
+  if (text.length <= width && /^[!-~][ -~→]*$/.test(text)) return [text];
   return wrapAnsi(text, Math.max(1, width), { hard: true }).split("\n");
 }
 

@@ -8,7 +8,7 @@ import { excerpt, redactedStart } from "../safety/secrets.ts";
 import { oneLine, plainText } from "../safety/text.ts";
 import { type ExplainedCall, type Explanation, verdictOf } from "../suggestion/explanation.ts";
 import { describeUsage } from "./trace/describe.ts";
-import { indented, labelled, localTime, type Paint, section, type View, wrapWords } from "./view.ts";
+import { indented, labelled, localTime, type Paint, section, type View } from "./view.ts";
 
 const MAX_REPLY_CHARS = 8000;
 const MAX_LINES = 8;

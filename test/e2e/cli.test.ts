@@ -33,7 +33,7 @@ test("prints help and its version, and tells a wrong command line from a failure
   for (const [args, code, text] of [
     [["trace", "--help"], 0, "Usage: pi-suggester <command>"],
     [["eval", "--help"], 0, "Usage: pi-suggester eval"],
-    [["report"], 0, "0 turns recorded"],
+    [["report"], 0, "Nothing is counted in this project yet"],
     [["trace"], 1, "there is no journal in"],
     [[], 2, "name a command"],
     [["trcae"], 2, 'there is no command "trcae"'],
@@ -60,8 +60,10 @@ test("traces and reports from a subfolder, also to a reader that leaves", async 
   mkdirSync(below, { recursive: true });
 
   expect((await cli(below, ["trace"])).stdout).toMatch(/^Session id-new\n[\s\S]*reseed +read id-new.md/);
-  expect((await cli(below, ["seed-trace"])).stdout).toMatch(/\[running\][\s\S]*id-new.md[\s\S]*# Shop[\s\S]*id-old.md/);
-  expect((await cli(below, ["trace", "--brief"])).stdout).not.toContain("[running]");
+  expect((await cli(below, ["seed-trace"])).stdout).toMatch(
+    /state: busy.running[\s\S]*id-new.md[\s\S]*# Shop[\s\S]*id-old.md/,
+  );
+  expect((await cli(below, ["trace", "--brief"])).stdout).not.toContain("state:");
   expect((await cli(below, ["trace", "old", "--mermaid"])).stdout).toMatch(
     /^sequenceDiagram\n[\s\S]*read id#45;old.md/,
   );

@@ -35,22 +35,22 @@ describe.each(hosts)("on the $name host", (host) => {
     for (const expected of [
       "Replay agrees with 2 transitions",
       /Run of .*: seeded\n3 tool calls, 1 refused; 2 calls, [\d,]+ in/,
-      /\d\d:\d\d:\d\d TRIGGERED idle → busy.running: manual/,
+      /\d\d:\d\d:\d\d reseed TRIGGERED idle → busy.running: reasons manual/,
       "read .env (refused: may hold secrets)",
-      /│ seed +\S+/,
+      /: none → \S+/,
     ]) {
       expect(pi.text()).toMatch(expected);
     }
     await pi.press("right");
-    await pi.waitFor(/> .* TRIGGERED.*\n +│ chart +idle · busy \(\[running\].*\n +│ job +started the seeder run/);
+    await pi.waitFor(/Step 1 of [\s\S]*TRIGGERED.*\n +state: busy.running\n +job started: run/);
     await pi.press("right", "right");
-    await pi.waitFor(/> .* read README.md.*\n.*\n +│ arguments +\{"path":"README.md"\}\n +│ result/);
+    await pi.waitFor(/read README.md.*\n.*\n +arguments: \{"path":"README.md"\}\n +result/);
     expect(pi.text()).toContain(README.split("\n")[0]);
     await pi.press(...Array(8).fill("right"));
-    await pi.waitFor(/> .* SUCCEEDED.*\n +│ chart +\[idle\].*\n +│ job +finished/);
+    await pi.waitFor(/SUCCEEDED.*\n +state: idle\n +job finished/);
     pi.resize(20);
     await pi.press("left");
-    await pi.waitFor(/│ seed\n/);
+    await pi.waitFor("outcome");
     pi.type("l");
     await pi.waitFor("Replay agrees");
     expect(pi.output).not.toContain("CANARY");
@@ -71,7 +71,7 @@ describe.each(hosts)("on the $name host", (host) => {
 
     await pi.submit("/suggester trace suggestion");
     await pi.waitFor("fell back (tool_call): the model answered with a tool call");
-    expect(pi.text()).toContain(`rate_limit: ${failed.event.detail.slice(0, 20)}`);
+    expect(pi.text()).toContain(`rate_limit, detail ${failed.event.detail.slice(0, 20)}`);
     expect(pi.text()).toMatch(/Replay agrees[\s\S]*"commit it" \(0.8\)[\s\S]*accepted_exact/);
     await closePager(pi);
     await pi.submit("/suggester trace");
@@ -81,14 +81,16 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.submit("/suggester report");
     await pi.waitFor("2 turns asked for the transcript, of which 1 fell back");
     expect(pi.text()).toMatch(/Better quality +too little data/);
-    expect(pi.text()).toMatch(/whole conversation +summary instead[\s\S]*Accepted +█+ 100%[\s\S]*tool_call +█+ 1/);
+    expect(pi.text()).toMatch(
+      /1 turn: the model answered with a tool call[\s\S]*transcript +fell back[\s\S]*Matched +100%/,
+    );
 
-    // Rotated parts are read by a worker.
+    // Rotated parts are read too.
     if (pi.text().includes("q closes")) await closePager(pi);
     const rotated = ndjson(rowsOf(simulate(seeded(1), { turns: 500 })));
     ws.write(".pi/suggester/runs.1790000000000-0a1b2c3d.ndjson", rotated);
     await pi.submit("/suggester report");
-    await pi.waitFor("502 turns recorded");
+    await pi.waitFor(/\d{3} turns asked for the transcript/);
   });
 
   test("why explains a ghost and a silence, as text, and stores none of it", async () => {
@@ -114,7 +116,7 @@ describe.each(hosts)("on the $name host", (host) => {
     const [{ body }] = ws.provider.requests("suggestion");
     const sent = body.messages.map(({ content }) => content[0]?.text ?? content).join("\n");
     for (const line of sent.split("\n")) expect(pi.text()).toContain(`│ ${line}`.trimEnd());
-    expect(pi.text()).toMatch(/local\/m, thinking off[\s\S]*␛\]0;walrus␛\[31mred[\s\S]*\d+ █+░* instructions/);
+    expect(pi.text()).toMatch(/local\/m, thinking off[\s\S]*instructions \d+[\s\S]*␛\]0;walrus␛\[31mred/);
     expect(pi.output).not.toContain("\x1b]0;walrus");
     expect(JSON.stringify(ws.journal())).not.toContain("walrus");
   });
@@ -127,7 +129,7 @@ describe.each(hosts)("on the $name host", (host) => {
     const pi = await ws.start({ rows: 60 });
     // Keys are counted once the extension has loaded.
     await pi.submit("/suggester status");
-    await pi.waitFor("Saved an estimated 0 s and 0 keys for $0.00");
+    await pi.waitFor("Nothing saved yet. Spent $0.00");
     const tallies = [];
     for (const prompt of prompts) {
       const offered = tallies.length > 0 ? candidates : [];
@@ -143,14 +145,14 @@ describe.each(hosts)("on the $name host", (host) => {
     }
     const { characters, keys } = sumTallies(tallies);
     expect(characters - keys).toBeGreaterThan(20);
-    const line = ` s and ${characters - keys} keys (${Math.round(100 * (1 - keys / characters))}%) for `;
+    const line = ` s and ${characters - keys} keys (${Math.round(100 * (1 - keys / characters))}% of your typing)`;
     await pi.during("resources_discover", () => pi.submit("/reload"));
     await pi.submit("/suggester status");
     await pi.waitFor(line);
     await pi.submit("/suggester report");
-    await pi.waitFor("in 3 prompts on 1 day");
+    await pi.waitFor("3 prompts on 1 day");
     expect(pi.text().split("Suggester report")[1]).toContain(line);
-    expect(pi.text()).not.toContain("Promotion criteria");
+    expect(pi.text()).not.toMatch(/Variants|whole conversation/);
   });
 
   test("ab rates blind, says who fell back, can be cancelled, and obeys the off switch", async () => {

@@ -30,7 +30,7 @@ describe.each(hosts)("on the $name host", (host) => {
     await again.turn("hello");
     await again.waitForGhost("run the tests");
     const status = await command(again, "/suggester", "Today");
-    expect(status).toMatch(/State on.*Saved an estimated/);
+    expect(status).toMatch(/State on.*Nothing saved yet/);
     expect(status).not.toMatch(/setup|cgc|Guidance|Seed|strategy/);
     const help = await command(again, "/suggester help", "More:");
     expect(help).toMatch(

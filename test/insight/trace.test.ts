@@ -15,22 +15,15 @@ const SEGMENT = "sessions/one/000001.ndjson";
 
 function shown(trace, { by = "reseed", limit = 200, width = 200, isDetailed } = {}) {
   const episodes = latest(episodesOf(trace.steps, by), limit);
-  return [...traceLines({ trace, episodes, namesCharts: by !== "reseed", isDetailed }, width, NO_PAINT)]
-    .flat()
-    .join("\n");
+  return traceLines({ trace, episodes, isDetailed }, width, NO_PAINT).join("\n");
 }
 
 /** The details of each step of the latest episode, as one line each. */
 function stepped(trace, by) {
   const [episode] = latest(episodesOf(trace.steps, by), 200);
-  return episode.steps.map((step) => {
-    const lines = stepLines(episode, step, { width: 200, paint: NO_PAINT, namesCharts: false });
-    return lines
-      .filter((line) => line.startsWith("  │"))
-      .join(" ")
-      .replace(/[\s│]+/g, " ")
-      .trim();
-  });
+  return episode.steps.map((step) =>
+    stepLines(step, true, 2000, NO_PAINT).slice(1).join("; ").replace(/ +/g, " ").trim(),
+  );
 }
 
 async function recorded(act) {
@@ -66,36 +59,35 @@ describe("the seeder's trace", () => {
       "Replay agrees with 4 transitions.",
       "",
       "Run of TT, session one: seeded",
-      "2 tool calls, 1 refused; 1 call, 900 in, 100 out, $0.004; changed Top objectives",
-      "  T TRIGGERED idle → busy.running: no_seed",
-      "  T   read README.md (80 tokens)",
-      "  T   read .env (refused: may hold secrets)",
-      "  T TRIGGERED busy.running → busy.pendingCoalesced: key_file_changed (a.md); merged into one follow-up",
-      "  T TRIGGERED: new_document (b.md); merged into one follow-up: key_file_changed, new_document (a.md, b.md)",
-      "  T   outcome seeded (1 step, 1.5 s)",
-      "  │ seed  Top objectives:",
-      "  │       - sell hats",
-      "  │       + sell shoes",
-      "  T SUCCEEDED busy.pendingCoalesced → idle: follow-up skipped: already covered",
+      "2 tool calls, 1 refused; 1 call, 900 in, 100 out, $0.004",
+      "T reseed TRIGGERED idle → busy.running: reasons no_seed",
+      "T reseed usage: 1 call, 900 in, 100 out, $0.004",
+      "T reseed read README.md (80 tokens)",
+      "T reseed read .env (refused: may hold secrets)",
+      "T reseed TRIGGERED busy.running → busy.pendingCoalesced: reasons key_file_changed, files a.md",
+      "T reseed TRIGGERED: reasons new_document, files b.md",
+      "T reseed outcome seeded (1 step, 1.5 s)",
+      "    Top objectives: sell hats → sell shoes",
+      "T reseed SUCCEEDED busy.pendingCoalesced → idle",
     ]);
-    expect(shown(trace, { limit: 2 })).toMatch(/2 tool calls, 1 refused.*\n {2}… 6 earlier records\n.*outcome/);
+    expect(shown(trace, { limit: 2 })).toMatch(/2 tool calls, 1 refused.*\n… 6 earlier records\n.*outcome/);
     for (const width of [40, 80, 160]) {
       const lines = shown(trace, { width, isDetailed: true }).split("\n");
       expect(lines.filter((line) => line.length > width)).toEqual([]);
     }
   });
 
-  test("steps through every record, with the chart, the job, the changes and what a tool returned", async () => {
-    const running = "chart idle · busy ([running] · pendingCoalesced)";
+  test("steps through every record, with the state, the job, the changes and what a tool returned", async () => {
+    const running = "state: busy.running";
     expect(stepped(await (await recorded(seederRun)).trace(), "reseed")).toEqual([
-      `${running} job started the seeder run (run-1) context run: 0 → 1 current.reasons: none → no_seed`,
+      `${running}; job started: run-1; run: 0 → 1; current.reasons: none → no_seed`,
       running,
-      `${running} arguments {"path":"README.md"} result # Shop A basket.`,
-      `${running} arguments path .env`,
-      expect.stringMatching(/\[pendingCoalesced\]\) job none started .* pending.files: none → a.md/),
+      `${running}; arguments: {"path":"README.md"}; result: # Shop A basket.`,
+      running,
+      expect.stringMatching(/^state: busy.pendingCoalesced; pending.* pending.files: none → a.md/),
       expect.stringContaining("pending.files: a.md → a.md, b.md"),
-      expect.stringMatching(/seed Top objectives: - sell hats \+ sell shoes$/),
-      expect.stringMatching(/^chart \[idle\] .* job finished the seeder run \(run-1\)/),
+      expect.stringMatching(/Top objectives: sell hats → sell shoes$/),
+      expect.stringMatching(/^state: idle; job finished: run-1/),
     ]);
   });
 
@@ -112,9 +104,9 @@ describe("the seeder's trace", () => {
     });
     const text = shown(await trace(), { isDetailed: true });
     expect(text).toMatch(
-      /new_document \(c.md\); held back \(cooldown\)[\s\S]*held back: the last run was a moment ago/,
+      /new_document, files c.md; held back \(cooldown\)[\s\S]*held: .*the last run was a moment ago/,
     );
-    expect(text).toMatch(/result +key \[redacted\]/);
+    expect(text).toMatch(/result: key \[redacted\]/);
   });
 
   test("leads with the latest run, though an older run's session was written since", async () => {
@@ -136,7 +128,9 @@ describe("the seeder's trace", () => {
     });
     const text = shown(await trace());
     expect(text.match(/^Run of/gm)).toHaveLength(2);
-    expect(text).toMatch(/no end recorded[\s\S]*follow-up manual\n.*pi ended during the run; still pending: manual/);
+    expect(text).toMatch(
+      /no end recorded[\s\S]*SUCCEEDED busy.pendingCoalesced → busy.running\n.*STARTED busy.running → idle/,
+    );
   });
 });
 
@@ -154,8 +148,10 @@ test("the suggestion trace gives a fallback's reason, a failed request's error a
   });
   const text = shown(await trace({ chart: "suggestion" }), { by: "suggestion" });
   expect(text).toContain("fell back (cache_cold): the provider's cache is probably cold");
-  expect(text).toContain("generating.transcript → generating.compact: provider: 500 overloaded; fell back (provider)");
-  expect(text).toContain("rate_limit: 429 slow down; no suggestion: rate_limit");
+  expect(text).toContain(
+    "generating.transcript → generating.compact: failure provider, detail 500 overloaded; fell back (provider)",
+  );
+  expect(text).toContain("rate_limit, detail 429 slow down; no suggestion: rate_limit");
 });
 
 test("a step tells a job that finished from one that was cancelled, in any chart", async () => {
@@ -167,11 +163,11 @@ test("a step tells a job that finished from one that was cancelled, in any chart
     ask({ type: "DISMISSED" });
   });
   expect(stepped(await trace(), "suggestion")).toEqual([
-    expect.stringMatching(/\[eligible\].* job started the wait for pi/),
-    expect.stringMatching(/\[compact\].* job finished the wait for pi .* started the compact request/),
-    expect.stringMatching(/\[idle\].* job cancelled the compact request .* skipReason: none → working/),
-    expect.stringMatching(/\[waiting\].* job started the asked-for request/),
-    expect.stringMatching(/\[idle\].* job cancelled the asked-for request/),
+    expect.stringMatching(/eligible; job started: settle/),
+    expect.stringMatching(/compact; job finished: settle.* job started: compact/),
+    expect.stringMatching(/idle; job cancelled: compact.* skipReason: none → working/),
+    expect.stringMatching(/waiting; job started: ask/),
+    expect.stringMatching(/idle; job cancelled: ask/),
   ]);
   expect(traceJson("one", await trace()).records[2].replay).toEqual({
     state: "idle",
@@ -186,7 +182,7 @@ test("a new process cancels no job of the one before it", async () => {
     reseed(reseedEvent("TRIGGERED", { reasons: ["manual"], files: [] }));
     reseed({ type: "STARTED" });
   });
-  expect(stepped(await trace(), "reseed")[1]).toContain("job none started or cancelled");
+  expect(stepped(await trace(), "reseed")[1]).toMatch(/^state: idle(?!.*job)/);
 });
 
 describe("a journal that is not as it was written", () => {

@@ -1,11 +1,12 @@
 import { counted } from "../../safety/format.ts";
+import { oneLine } from "../../safety/text.ts";
+import type { Fields } from "../../store/ndjson.ts";
 import { localTime } from "../view.ts";
 import { describeUsage } from "./describe.ts";
 import type { Step } from "./steps.ts";
-import { fieldsOf, showField } from "./values.ts";
+import { showField } from "./values.ts";
 
 export const DEFAULT_LIMIT = 200;
-const NAMED_CHANGES = 3;
 const MAX_LIMIT = 1000;
 export const LIMIT_HELP = `a number of records from 1 to ${MAX_LIMIT}`;
 
@@ -55,42 +56,26 @@ export function latest(episodes: Episode[], limit: number): Episode[] {
 }
 
 /** A run's heading holds its result, so that it is on the first screen however long the run. */
-export function headingOf(episode: Episode): { title: string; summary: string } {
+export function headingOf(episode: Episode): [title: string, ...summary: string[]] {
   const { day, clock } = localTime(startOf(episode));
   const { steps, kind } = episode;
-  if (kind !== "run") return { title: `${kind === "turn" ? "Turn ended" : "From"} ${day} ${clock}`, summary: "" };
-  const notes = (topic: string) =>
-    steps.flatMap(({ record }) => (record.kind === "note" && record.topic === topic ? [record.data] : []));
-  const [end] = notes("run");
-  const tools = notes("tool");
+  if (kind !== "run") return [`${kind === "turn" ? "Turn ended" : "From"} ${day} ${clock}`];
+  const notes = (topic: string): Fields[] =>
+    steps.flatMap((step) => (step.kind === "note" && step.topic === topic ? [step.data] : []));
+  const [[end], tools] = [notes("run"), notes("tool")];
   const refused = tools.filter(({ outcome }) => outcome === "refused").length;
-  const outcome = end ? showField(end.outcome) : "no end recorded";
-  return {
-    title: `Run of ${day} ${clock}, session ${showField(steps[0]?.session.slice(-8))}: ${outcome}`,
-    summary: [
-      showField(end?.detail),
-      `${counted(tools.length, "tool call")}, ${refused} refused`,
-      describeUsage(notes("usage")),
-      describeChanges(end?.changes),
-    ]
-      .filter(Boolean)
-      .join("; "),
-  };
+  const outcome = end ? showField([end.outcome, end.detail]) : "no end recorded";
+  return [
+    `Run of ${day} ${clock}, session ${oneLine(steps[0]?.session.slice(-8) ?? "")}: ${outcome}`,
+    `${counted(tools.length, "tool call")}, ${refused} refused; ${describeUsage(notes("usage"))}`,
+  ];
 }
 
-function describeChanges(changes: unknown): string {
-  if (!Array.isArray(changes)) return "";
-  if (changes.length > NAMED_CHANGES) return `changed ${counted(changes.length, "field")}`;
-  return `changed ${showField(changes.map((each) => fieldsOf(each).field)) || "nothing"}`;
-}
-
-export function begins({ record }: Step, by: "reseed" | "suggestion"): boolean {
-  if (record.kind !== "transition" || record.machine !== by) return false;
-  return by === "reseed"
-    ? record.to === "busy.running" && record.from !== record.to
-    : record.event.type === "TURN_ENDED";
+export function begins(step: Step, by: "reseed" | "suggestion"): boolean {
+  if (step.kind !== "transition" || step.chart !== by) return false;
+  return by === "reseed" ? step.to === "busy.running" && step.from !== step.to : step.event.type === "TURN_ENDED";
 }
 
 function startOf({ steps }: Episode): number {
-  return steps[0]?.record.at ?? 0;
+  return steps[0]?.at ?? 0;
 }

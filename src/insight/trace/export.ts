@@ -2,11 +2,9 @@ import { CHARTS } from "../../../machines/charts.ts";
 import { counted } from "../../safety/format.ts";
 import { clip } from "../../safety/text.ts";
 import { localTime, wrapWords } from "../view.ts";
-import { describe } from "./describe.ts";
-import { effectsOf } from "./effects.ts";
+import { describe, disagreementOf } from "./describe.ts";
 import type { Trace } from "./load.ts";
 import type { Step } from "./steps.ts";
-import { plainValue } from "./values.ts";
 
 /** Mermaid refuses to draw more than 50,000 characters. */
 const MAX_STEP_CHARS = 40_000;
@@ -17,13 +15,8 @@ const PARTICIPANTS = ["pi", ...CHARTS.map(({ name }) => name), "repository"];
 
 /** The shape that docs/inspecting.md promises. */
 export function traceJson(session: string, { steps, problems }: Trace): object {
-  const records = steps.map((step) => {
-    const { v: _, machine, ...fields } = step.record;
-    const state = step.replayed?.after.state ?? null;
-    const replay = step.replayed ? { state, agrees: step.replayed.agrees, ...effectsOf(step) } : null;
-    return { chart: machine, ...(plainValue(fields) as object), ...(fields.kind === "note" ? { state } : { replay }) };
-  });
-  const disagreements = steps.filter(({ replayed }) => replayed?.agrees === false).length;
+  const records = steps.map(({ session: _, cause: __, ...record }) => record);
+  const disagreements = steps.filter(disagreementOf).length;
   return { version: 1, session, disagreements, problems, records };
 }
 
@@ -52,18 +45,12 @@ export function traceMermaid({ steps, problems }: Trace): string {
 
 /** Only the chart's name, which the journal's schema limits, stands outside a label. */
 function arrowsOf(step: Step): string[] {
-  const { record } = step;
-  const { what, move, detail, disagreement } = describe(step);
-  const note = (text: string): string => `Note over ${record.machine}: ${label(text)}`;
-  if (record.kind === "note") {
-    return [
-      record.topic === "tool"
-        ? `${record.machine}->>repository: ${label(`${what} ${detail}`)}`
-        : note(`${what} ${detail}`),
-    ];
-  }
-  const arrow = `pi->>${record.machine}: ${label(`${localTime(record.at).clock} ${what} ${detail}`)}`;
-  return [arrow, ...[move, disagreement].filter(Boolean).map(note)];
+  const { chart, at } = step;
+  const note = (text: string): string => `Note over ${chart}: ${label(text)}`;
+  if (step.kind === "note")
+    return [step.topic === "tool" ? `${chart}->>repository: ${label(describe(step))}` : note(describe(step))];
+  const arrow = `pi->>${chart}: ${label(`${localTime(at).clock} ${describe(step)}`)}`;
+  return disagreementOf(step) ? [arrow, note(disagreementOf(step))] : [arrow];
 }
 
 /** All but letters, digits and a few harmless marks become Mermaid's numeric entities. */

@@ -55,7 +55,7 @@ export async function sessionTrace(journals: Journals, session: string, options:
 export async function seedTrace(journals: Journals, options: ReadOptions = {}): Promise<Trace> {
   const places = (await storedSegments(journals.folder)).map((place) => ({ ...place, needs: '"reseed",' }));
   return readTrace(journals, places, { ...options, chart: "reseed" }, (steps, { modified }) => {
-    const later = steps.filter(({ record }) => record.at > modified);
+    const later = steps.filter(({ at }) => at > modified);
     return later.length > (options.enough ?? Infinity) && later.some((step) => begins(step, "reseed"));
   });
 }

@@ -6,21 +6,37 @@ import type { Note, SavedState, Transition } from "../../journal/records.ts";
 import { replay } from "../../journal/replay.ts";
 import { resumeState, saveState } from "../../journal/saved-state.ts";
 import type { Segment } from "../../journal/segments.ts";
+import { FALLBACKS } from "../../model/reasons.ts";
 import { counted } from "../../safety/format.ts";
 import type { Pause } from "../../store/async.ts";
+import { type Fields, isObject } from "../../store/ndjson.ts";
+import { fieldsOf, plainValue, showField } from "./values.ts";
+
+const MAX_CHANGES = 20;
+/** The events that jobs resolve to. Any other event that ends a job has cancelled it. */
+const JOB_RESULTS = ["SETTLED", "REPLIED", "FAILED", "SUCCEEDED", "SKIPPED", "CANCELLED", "PROBED", "CHANGED"];
 
 /** A chart at one moment of a replay, with the key of the job that it wants. */
 interface ChartState extends SavedState {
   job: string | undefined;
 }
 
-/** One record as stored, so its text is untrusted, with what the replay made of it. */
-export interface Step {
-  session: string;
-  record: Transition | Note;
-  /** Absent when the segment cannot be replayed. A note leaves the chart as it was. */
-  replayed?: { before: ChartState; after: ChartState; agrees: boolean };
+/** What an event did to its chart when it was replayed. */
+interface Replay {
+  state: string;
+  agrees: boolean;
+  /** `field` is a dotted path into the context. */
+  changes: { field: string; before: unknown; after: unknown }[];
+  jobs: { finished?: string; cancelled?: string; started?: string };
 }
+
+/** `cause` is why the chart fell back or made no suggestion, if it did. */
+type Place = { session: string; seq: number; at: number; chart: ChartName; cause?: string };
+export type NoteStep = Place & Pick<Note, "kind" | "topic" | "data"> & { state: string | null };
+type TransitionStep = Place & Pick<Transition, "kind" | "event" | "from" | "to"> & { replay: Replay | null };
+
+/** A record with what the replay made of it. Every value is plain, small and free of secrets. */
+export type Step = NoteStep | TransitionStep;
 
 interface ReplayedSegment {
   steps: Step[];
@@ -37,29 +53,81 @@ export async function replaySegment(
   const ends = new Map<ChartName, SavedState>();
   if (segment.isNewer) return { steps: [], problems: ["is from a newer release, and is not shown"], ends };
   const problems = damageOf(segment);
-  const steps = segment.records.flatMap((record): Step[] =>
-    !only || record.machine === only ? [{ session, record }] : [],
-  );
-  for (const chart of CHARTS) {
-    const own = steps.filter(({ record }) => record.machine === chart.name);
-    if (own.length === 0) continue;
+  const records = segment.records.filter(({ machine }) => !only || machine === only);
+  const states = new Map<ChartName, ChartState>();
+  const results = new Map<Transition | Note, ChartState & { agrees: boolean }>();
+  for (const chart of CHARTS.filter(({ name }) => records.some(({ machine }) => machine === name))) {
     const result = await replay(chart, segment, pause);
-    if (!result) {
-      if (segment.checkpoint)
-        problems.push(`is for another version of the ${chart.name} chart, and is shown without replay`);
-      continue;
+    if (result) {
+      states.set(chart.name, stateOf(chart, resumeState(chart, segment.checkpoint?.charts[chart.name])));
+      for (const { record, snapshot, agrees } of result.steps)
+        results.set(record, { ...stateOf(chart, snapshot), agrees });
+      ends.set(chart.name, saveState(chart, result.last));
+    } else if (segment.checkpoint) {
+      problems.push(`is for another version of the ${chart.name} chart, and is shown without replay`);
     }
-    const transitions = new Map(result.steps.map((step) => [step.record as Step["record"], step]));
-    let before = stateOf(chart, resumeState(chart, segment.checkpoint?.charts[chart.name]));
-    for (const step of own) {
-      const transition = transitions.get(step.record);
-      const after = transition ? stateOf(chart, transition.snapshot) : before;
-      step.replayed = { before, after, agrees: transition?.agrees ?? true };
-      before = after;
-    }
-    ends.set(chart.name, saveState(chart, result.last));
+  }
+  const steps: Step[] = [];
+  for (const record of records) {
+    await pause();
+    const [before, after] = [states.get(record.machine), results.get(record)];
+    if (after) states.set(record.machine, after);
+    steps.push(stepOf(session, record, before, after));
   }
   return { steps, problems, ends };
+}
+
+function stepOf(
+  session: string,
+  record: Transition | Note,
+  before?: ChartState,
+  after?: ChartState & { agrees: boolean },
+): Step {
+  const place = { session, seq: record.seq, at: record.at, chart: record.machine };
+  const text = (value: string): string => String(plainValue(value));
+  if (record.kind === "note") {
+    const data = fieldsOf(plainValue(record.data));
+    return { ...place, kind: "note", topic: text(record.topic), data, state: before?.state ?? null };
+  }
+  const event = { ...fieldsOf(plainValue(record.event)), type: text(record.event.type) };
+  const step = { ...place, kind: record.kind, event, from: text(record.from), to: text(record.to), replay: null };
+  if (!before || !after) return step;
+  const changes = differences(before.context, after.context, []).slice(0, MAX_CHANGES);
+  const jobs: Replay["jobs"] = {};
+  // No job outlives its process, and none starts before a new process's first event.
+  const running = event.type === "STARTED" || record.event.restarted ? undefined : before.job;
+  if (running && running !== after.job)
+    jobs[JOB_RESULTS.includes(event.type) ? "finished" : "cancelled"] = text(running);
+  if (after.job && after.job !== running) jobs.started = text(after.job);
+  return {
+    ...step,
+    replay: { state: after.state, agrees: after.agrees, changes, jobs },
+    cause: causeOf(step, after.context),
+  };
+}
+
+function causeOf({ event, from, to }: TransitionStep, { attempt, skipReason, held }: Fields): string {
+  const fallback = Object.entries(FALLBACKS).find(([name]) => name === fieldsOf(attempt).fallback);
+  if (fallback && to === "generating.compact" && from !== to) return `fell back (${fallback[0]}): ${fallback[1]}`;
+  if (held && event.type === "TRIGGERED" && to === "idle") return `held back (${showField(plainValue(held))})`;
+  const isSilent = skipReason && from !== to && (to === "idle" || to === "failed");
+  return isSilent ? `no suggestion: ${showField(plainValue(skipReason))}` : "";
+}
+
+/** Goes into the context's groups, and no deeper. */
+function differences(before: unknown, after: unknown, path: string[]): Replay["changes"] {
+  if (before === after) return [];
+  if (path.length < 2 && isObject(before) && isObject(after)) {
+    return Object.keys({ ...before, ...after }).flatMap((name) =>
+      differences(before[name], after[name], [...path, name]),
+    );
+  }
+  const change = {
+    field: String(plainValue(path.join("."))),
+    before: plainValue(before ?? null),
+    after: plainValue(after ?? null),
+  };
+  return isDeepStrictEqual(change.before, change.after) ? [] : [change];
 }
 
 /** A transition records only the state's name. The next checkpoint holds its data too, to check the replay against. */

@@ -17,9 +17,9 @@ export function plainValue(value: unknown, depth = 0): unknown {
   return Object.fromEntries(fields.map(([key, field]) => [excerpt(key, 40), plainValue(field, depth + 1)]));
 }
 
-/** One line. Empty lists, nulls and false flags are left out, and a candidate is only its text. */
+/** A plain value in one line. Empty lists, nulls and false flags are left out. */
 export function showField(value: unknown): string {
-  return clip(joinFields(plainValue(value), false), 2 * MAX_CHARS);
+  return clip(joinFields(value, false), 2 * MAX_CHARS);
 }
 
 export function fieldsOf(value: unknown): Fields {
@@ -33,8 +33,9 @@ export function numberOf(value: unknown): number {
 function joinFields(value: unknown, isNested: boolean): string {
   if (value === undefined || value === null || value === false) return "";
   if (typeof value !== "object") return String(value);
-  const { text } = fieldsOf(value);
-  if (typeof text === "string") return `"${text}"`;
+  const { text, p } = fieldsOf(value);
+  // A candidate is shown as its text and probability.
+  if (typeof text === "string") return `"${text}"${typeof p === "number" ? ` (${p})` : ""}`;
   const parts = Object.entries(value).flatMap(([key, field]) => {
     const words = joinFields(field, true);
     if (words === "" || Array.isArray(value)) return words || [];
