@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { hosts, workspace } from "../support/index.ts";
+import { mainHost, workspace } from "../support/index.ts";
 import { command, NO_COMPLETION, TALL, typeKeys } from "./helpers.ts";
 
 const askStates = (ws) => ws.journal().flatMap(({ machine, to }) => (machine === "ask" && to ? to : []));
@@ -14,7 +14,7 @@ function allStoredText(ws) {
     .join("\n");
 }
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each([mainHost])("on the $name host", (host) => {
   test("the ask key finishes a draft, drops a reply that was typed past, and stores no draft", async () => {
     const ws = await workspace(host, { config: { ...NO_COMPLETION, logging: { level: "debug" } } });
     const { provider } = ws;

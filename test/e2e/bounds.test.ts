@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { textBelow } from "../history/sandbox.ts";
 import { README, submit } from "../seed/samples.ts";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { command, TALL } from "./helpers.ts";
 
 const cli = (ws, args, cwd = ws.project) =>
@@ -53,7 +53,7 @@ async function ghostsWhileTyping(pi, draft) {
   return ghosts.join("|");
 }
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each([mainHost])("on the $name host", (host) => {
   test("a session is quoted only to the provider that it ran on, even after /model", async () => {
     const ws = await workspace(host, { providers });
     const prompt = "ask the doctor about the test";
@@ -73,64 +73,6 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.submit("/model hosted/big");
     await pi.waitFor("Model: big");
     expect(await ask(ws, pi)).not.toMatch(/doctor|medical/);
-  });
-
-  const MASKS = {
-    context:
-      'pi.on("context", ({ messages }) => ({ messages: mask(messages).filter((each) => !/layoff/.test(JSON.stringify(each))) }))',
-    body: 'pi.on("before_provider_request", ({ payload }) => mask(payload))',
-  };
-  test.each([
-    ["context", "before"],
-    ["context", "after"],
-    ["body", "after"],
-  ])("what a %s hook that loads %s ours hides is hidden in every request, now and later", async (hook, order) => {
-    const ws = await workspace(host);
-    const masker = ws.extension(`export default (pi) => {
-      const mask = (value) => JSON.parse(JSON.stringify(value).replaceAll("Jane Roe", "PERSON").replaceAll("layoff", ${hook === "body"} ? "" : "layoff"));
-      ${MASKS[hook]};
-    };`);
-    const extensions = order === "before" ? [masker, CHECKOUT] : [CHECKOUT, masker];
-    let pi = await ws.start({ extensions });
-    await turn(ws, pi, "plan the layoff");
-    await turn(ws, pi, "write to Jane Roe");
-    const compact = await turn(ws, pi, "write to Jane Roe", "I wrote to Jane Roe.");
-    expect(compact).toContain(hook === "context" ? "write to PERSON" : "write to …");
-    pi.type("now call Jane Roe and ");
-    expect(await ask(ws, pi)).toContain("now call");
-    await pi.press("ctrl+u");
-    await command(pi, "/suggester config set user suggestion.strategy transcript-cache", "suggestion.strategy");
-    await pi.until(() => ws.read(join(ws.home, ".pi/suggester/config.json")).includes("transcript"));
-    expect(await turn(ws, pi, "go on")).toContain("This message is from a program");
-    await pi.quit();
-
-    // Resumed, before any hook has run again; and then in a session of its own.
-    for (const args of [["-c"], []]) {
-      pi = await ws.start({ extensions, args });
-      await history(pi);
-      await ask(ws, pi);
-      await turn(ws, pi, "write to Jane Roe", "Written.");
-      await pi.quit();
-    }
-    const leaks = ws.provider.log.filter(({ raw }) => /Jane|layoff/.test(raw));
-    expect(leaks.map(({ kind, raw }) => [kind, /.{0,60}(?:Jane|layoff).{0,20}/.exec(raw)[0]])).toEqual([]);
-  });
-
-  test("what a hook hid in print mode, and a prompt that a hook refused, are not quoted", async () => {
-    const ws = await workspace(host);
-    const guard = ws.extension(`export default (pi) => {
-      pi.on("context", ({ messages }) => ({ messages: JSON.parse(JSON.stringify(messages).replaceAll("Jane", "PERSON")) }));
-      pi.on("input", ({ text }) => (text.includes("layoff") ? { action: "handled" } : undefined));
-    };`);
-    const extensions = [CHECKOUT, guard];
-    await ws.run({ extensions, args: ["-p", "write to Jane"] });
-    const pi = await ws.start({ extensions, args: ["-c"] });
-    await history(pi);
-    await ask(ws, pi);
-    for (const prompt of ["hello", "go on"]) await turn(ws, pi, prompt);
-    await pi.submit("plan the layoff");
-    expect(await turn(ws, pi, "thanks")).toContain("write to PERSON");
-    expect(ws.provider.log.filter(({ raw }) => /Jane|layoff/.test(raw))).toEqual([]);
   });
 
   test("the project's folder holds no conversation, and a moved project keeps its trace and can forget", async () => {
@@ -240,5 +182,65 @@ describe.each(hosts)("on the $name host", (host) => {
       false,
       true,
     ]);
+  });
+});
+
+describe.each(adapterHosts)("the adapter on the $name host", (host) => {
+  const MASKS = {
+    context:
+      'pi.on("context", ({ messages }) => ({ messages: mask(messages).filter((each) => !/layoff/.test(JSON.stringify(each))) }))',
+    body: 'pi.on("before_provider_request", ({ payload }) => mask(payload))',
+  };
+  test.each([
+    ["context", "before"],
+    ["context", "after"],
+    ["body", "after"],
+  ])("what a %s hook that loads %s ours hides is hidden in every request, now and later", async (hook, order) => {
+    const ws = await workspace(host);
+    const masker = ws.extension(`export default (pi) => {
+      const mask = (value) => JSON.parse(JSON.stringify(value).replaceAll("Jane Roe", "PERSON").replaceAll("layoff", ${hook === "body"} ? "" : "layoff"));
+      ${MASKS[hook]};
+    };`);
+    const extensions = order === "before" ? [masker, CHECKOUT] : [CHECKOUT, masker];
+    let pi = await ws.start({ extensions });
+    await turn(ws, pi, "plan the layoff");
+    await turn(ws, pi, "write to Jane Roe");
+    const compact = await turn(ws, pi, "write to Jane Roe", "I wrote to Jane Roe.");
+    expect(compact).toContain(hook === "context" ? "write to PERSON" : "write to …");
+    pi.type("now call Jane Roe and ");
+    expect(await ask(ws, pi)).toContain("now call");
+    await pi.press("ctrl+u");
+    await command(pi, "/suggester config set user suggestion.strategy transcript-cache", "suggestion.strategy");
+    await pi.until(() => ws.read(join(ws.home, ".pi/suggester/config.json")).includes("transcript"));
+    expect(await turn(ws, pi, "go on")).toContain("This message is from a program");
+    await pi.quit();
+
+    // Resumed, before any hook has run again; and then in a session of its own.
+    for (const args of [["-c"], []]) {
+      pi = await ws.start({ extensions, args });
+      await history(pi);
+      await ask(ws, pi);
+      await turn(ws, pi, "write to Jane Roe", "Written.");
+      await pi.quit();
+    }
+    const leaks = ws.provider.log.filter(({ raw }) => /Jane|layoff/.test(raw));
+    expect(leaks.map(({ kind, raw }) => [kind, /.{0,60}(?:Jane|layoff).{0,20}/.exec(raw)[0]])).toEqual([]);
+  });
+
+  test("what a hook hid in print mode, and a prompt that a hook refused, are not quoted", async () => {
+    const ws = await workspace(host);
+    const guard = ws.extension(`export default (pi) => {
+      pi.on("context", ({ messages }) => ({ messages: JSON.parse(JSON.stringify(messages).replaceAll("Jane", "PERSON")) }));
+      pi.on("input", ({ text }) => (text.includes("layoff") ? { action: "handled" } : undefined));
+    };`);
+    const extensions = [CHECKOUT, guard];
+    await ws.run({ extensions, args: ["-p", "write to Jane"] });
+    const pi = await ws.start({ extensions, args: ["-c"] });
+    await history(pi);
+    await ask(ws, pi);
+    for (const prompt of ["hello", "go on"]) await turn(ws, pi, prompt);
+    await pi.submit("plan the layoff");
+    expect(await turn(ws, pi, "thanks")).toContain("write to PERSON");
+    expect(ws.provider.log.filter(({ raw }) => /Jane|layoff/.test(raw))).toEqual([]);
   });
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { README } from "../seed/samples.ts";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, workspace } from "../support/index.ts";
 import { command, settledTurn, TALL, typeKeys } from "./helpers.ts";
 
 const MASK = 'const mask = (value) => JSON.parse(JSON.stringify(value).replaceAll("Jane Roe", "PERSON"));';
@@ -38,7 +38,7 @@ const HIDDEN_FOCUS = `
 
 const count = (pi, text) => pi.text({ scrollback: true }).replace(/\s+/g, " ").split(text).length - 1;
 
-describe.each(hosts)("on a $name host that has changed", (host) => {
+describe.each(adapterHosts)("on a $name host that has changed", (host) => {
   test.each([
     ["emitContext", false],
     ["emitContext", true],
@@ -78,7 +78,7 @@ describe.each(hosts)("on a $name host that has changed", (host) => {
   });
 });
 
-describe.each(hosts)("beside an extension that masks, on the $name host", (host) => {
+describe.each(adapterHosts)("beside an extension that masks, on the $name host", (host) => {
   test("a session that was never watched is quoted without its names, and doctor tells what it has seen", async () => {
     const ws = await workspace(host, {
       config: { suggestion: { askWhileTyping: true } },

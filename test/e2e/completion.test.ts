@@ -3,13 +3,13 @@ import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
 import { keystrokes } from "../../src/insight/eval/typing.ts";
-import { hosts, workspace } from "../support/index.ts";
+import { mainHost, workspace } from "../support/index.ts";
 
 const KEYS = { accept: "right", acceptWord: "alt+right" };
 const REPLY = "The leak is in flushPendingWrites, in src/billing/ledger.ts.";
 const PROMPT = "deploy the walrus service to canary, can you explain flushPendingWrites? 请运行所有的测试";
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each([mainHost])("on the $name host", (host) => {
   test("the editor shows the ghosts that the evaluation scores", async () => {
     const ws = await workspace(host);
     ws.provider.always("suggestion", "none");

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "jsonc-parser";
 import { describe, expect, test } from "vitest";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { CHECKOUT, mainHost, workspace } from "../support/index.ts";
 
 const CONFIG = ".pi/suggester/config.json";
 const VARIANTS = ".pi/suggester/variants.json";
@@ -27,7 +27,7 @@ function farProvider(url) {
   };
 }
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each([mainHost])("on the $name host", (host) => {
   test("config shows origins, changes one key, and refuses what is wrong", async () => {
     const ws = await workspace(host);
     const pi = await ws.start(TALL);

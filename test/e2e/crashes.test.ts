@@ -4,11 +4,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { submit } from "../seed/samples.ts";
-import { hosts, workspace } from "../support/index.ts";
+import { mainHost, workspace } from "../support/index.ts";
 import { command, TALL } from "./helpers.ts";
 
-/** Each kill costs a start of pi, so only CI takes the full number. */
-const KILLS = Number(process.env.PI_TEST_KILLS ?? (process.env.CI ? 200 : 10));
+/** Each kill costs a start of pi. CI aims eight at each kind of file, and other runs two. */
+const KILLS = Number(process.env.PI_TEST_KILLS ?? (process.env.CI ? 40 : 10));
 const AIMS = {
   journal: /^\d{6}\.ndjson/,
   seed: /^seed\.json/,
@@ -35,10 +35,10 @@ function expectWholeFiles(folders) {
   }
 }
 
-test.each(hosts)(
-  "pi killed while it writes leaves whole files, and opens again, on the $name host",
-  async (host) => {
-    const ws = await workspace(host, {
+test(
+  "pi killed while it writes leaves whole files, and opens again",
+  async () => {
+    const ws = await workspace(mainHost, {
       seeding: true,
       config: { logging: { level: "debug" }, budget: { sessionUsd: 1000, dailyUsd: 1000 } },
     });
@@ -50,7 +50,7 @@ test.each(hosts)(
     await first.waitFor(/seed/i);
     await first.quit();
 
-    const plan = fc.sample(fc.tuple(fc.nat(2), fc.nat(3)), { seed: 200, numRuns: Math.ceil(KILLS / hosts.length) });
+    const plan = fc.sample(fc.tuple(fc.nat(2), fc.nat(3)), { seed: 200, numRuns: KILLS });
     let journaled = 0;
     for (const [round, [skip, lateMs]] of plan.entries()) {
       const aim = Object.keys(AIMS)[round % 5];
@@ -98,7 +98,7 @@ test.each(hosts)(
 );
 
 test("eight pi processes in one repository, two on one session, lose no record and run one seeder", async () => {
-  const ws = await workspace(hosts.at(-1), { seeding: true, config: { logging: { level: "debug" } } });
+  const ws = await workspace(mainHost, { seeding: true, config: { logging: { level: "debug" } } });
   ws.provider.always("seeder", { toolCalls: [submit()], delayMs: 500 });
   // Just short of rotation, so that it happens while all eight write.
   ws.write(".pi/suggester/logs/events.ndjson", `${JSON.stringify({ v: 1, message: "filler".repeat(170_000) })}\n`);

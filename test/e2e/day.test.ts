@@ -1,35 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { command, TALL, typeKeys } from "./helpers.ts";
 
 const ASK = "\x00";
 const FILES = { "check.sh": "echo 'FAIL test/sum.test.js'; echo 'password: Outputcanary19'; exit 1\n" };
 
-describe.each(hosts)("on the $name host", (host) => {
-  test("a ! line ends the ghost, its failure is offered for no request, and only asking sends it", async () => {
-    const ws = await workspace(host, { files: FILES });
-    ws.provider.next("suggestion", "0.6 commit this", "0.5 fix the sum", "0.5 look around");
-    const pi = await ws.start(TALL);
-    await pi.turn("add a sum");
-    await pi.waitForGhost("commit this");
-    await pi.submit("!sh check.sh");
-    await pi.waitForGhost("fix this failure");
-    expect(ws.provider.requests("suggestion")).toHaveLength(1);
-    pi.type(ASK);
-    await pi.waitForGhost("fix the sum");
-    const { prompt } = ws.provider.requests("suggestion")[1];
-    expect(prompt).toMatch(/sh check.sh \(exit code 1\)\nFAIL test\/sum.test.js/);
-    expect(prompt).not.toContain("canary");
-
-    await pi.submit("!!echo private$((1+1)); false");
-    await pi.waitFor("private2");
-    await command(pi, "/suggester", "you have run a command since");
-    expect(pi.editor().ghost).toBe("");
-    pi.type(ASK);
-    await pi.waitForGhost("look around");
-    expect(ws.provider.requests("suggestion")[2].raw).not.toContain("private");
-  });
-
+describe.each([mainHost])("on the $name host", (host) => {
   test("a ! line is completed whole from the user's own, without secrets or what was typed while off", async () => {
     const ws = await workspace(host);
     const run = async (pi, line, n) => {
@@ -88,15 +64,6 @@ describe.each(hosts)("on the $name host", (host) => {
     pi.type("x");
     await pi.waitForTyped("x");
     expect(pi.output).not.toContain("push it");
-    expect(ws.provider.requests("suggestion")).toEqual([]);
-  });
-
-  test("a prompt that is too long gets /compact, and no retry", async () => {
-    const ws = await workspace(host, { settings: { compaction: { enabled: false } } });
-    ws.provider.next("agent", { status: 400, text: "prompt is too long: 213462 tokens > 200000 maximum" });
-    const pi = await ws.start(TALL);
-    await pi.turn("read it all");
-    await pi.waitForGhost("/compact");
     expect(ws.provider.requests("suggestion")).toEqual([]);
   });
 
@@ -164,5 +131,40 @@ describe.each(hosts)("on the $name host", (host) => {
       ],
       false,
     ]);
+  });
+});
+
+describe.each(adapterHosts)("the adapter on the $name host", (host) => {
+  test("a ! line ends the ghost, its failure is offered for no request, and only asking sends it", async () => {
+    const ws = await workspace(host, { files: FILES });
+    ws.provider.next("suggestion", "0.6 commit this", "0.5 fix the sum", "0.5 look around");
+    const pi = await ws.start(TALL);
+    await pi.turn("add a sum");
+    await pi.waitForGhost("commit this");
+    await pi.submit("!sh check.sh");
+    await pi.waitForGhost("fix this failure");
+    expect(ws.provider.requests("suggestion")).toHaveLength(1);
+    pi.type(ASK);
+    await pi.waitForGhost("fix the sum");
+    const { prompt } = ws.provider.requests("suggestion")[1];
+    expect(prompt).toMatch(/sh check.sh \(exit code 1\)\nFAIL test\/sum.test.js/);
+    expect(prompt).not.toContain("canary");
+
+    await pi.submit("!!echo private$((1+1)); false");
+    await pi.waitFor("private2");
+    await command(pi, "/suggester", "you have run a command since");
+    expect(pi.editor().ghost).toBe("");
+    pi.type(ASK);
+    await pi.waitForGhost("look around");
+    expect(ws.provider.requests("suggestion")[2].raw).not.toContain("private");
+  });
+
+  test("a prompt that is too long gets /compact, and no retry", async () => {
+    const ws = await workspace(host, { settings: { compaction: { enabled: false } } });
+    ws.provider.next("agent", { status: 400, text: "prompt is too long: 213462 tokens > 200000 maximum" });
+    const pi = await ws.start(TALL);
+    await pi.turn("read it all");
+    await pi.waitForGhost("/compact");
+    expect(ws.provider.requests("suggestion")).toEqual([]);
   });
 });

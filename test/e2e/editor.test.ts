@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { hosts, workspace } from "../support/index.ts";
+import { adapterHosts, workspace } from "../support/index.ts";
 import { events } from "./helpers.ts";
 
 const quiet = (suggestion = {}) => ({ completion: { enabled: false }, suggestion });
@@ -21,7 +21,7 @@ async function showGhost(pi, draft, ghost) {
   await pi.waitForGhost(ghost);
 }
 
-describe.each(hosts)("the editor on the $name host", (host) => {
+describe.each(adapterHosts)("the editor on the $name host", (host) => {
   test("a ghost is accepted, typed through and dismissed, and never sent or mixed into a draft", async () => {
     const ws = await workspace(host, { config: quiet(), files: { "src/parser.ts": "" } });
     const pi = await ws.start();

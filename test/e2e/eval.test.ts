@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { COURSE_CHECK } from "../../src/suggestion/request.ts";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { sessionFile } from "../support/session-file.ts";
 
 const textOf = ({ content }) => (typeof content === "string" ? content : content.map(({ text }) => text).join(""));
@@ -11,7 +11,7 @@ const sentBy = ({ body }) => ({ system: textOf(body.messages[0]), user: textOf(b
 const SEED_SAMPLE = join(CHECKOUT, "fixtures", "formats", "seed.json");
 const habit = ["commit it", "The change is ready. Shall I commit?"];
 
-describe.each(hosts)("evaluation on the $name host", (host) => {
+describe.each([mainHost])("evaluation on the $name host", (host) => {
   test("the exported requests are those that pi sent", async () => {
     const ws = await workspace(host);
     const rare = ["commit the zebrafish atlas", habit[1]];

@@ -4,7 +4,7 @@ import { describe, expect, test, vi } from "vitest";
 import { SKILL_PATH, VERSION_LINE } from "../../src/guidance/card.ts";
 import { realCgc, SHOP, standIn, table } from "../guidance/cgc.ts";
 import { CHECKOUT } from "../support/hosts.ts";
-import { hosts, workspace } from "../support/index.ts";
+import { adapterHosts, mainHost, workspace } from "../support/index.ts";
 
 const bash = (command) => ({ toolCalls: [{ name: "bash", arguments: { command } }] });
 const cardsIn = (request) => request.raw.split(VERSION_LINE).length - 1;
@@ -19,7 +19,7 @@ function indexedStandIn(ws) {
   return cgc;
 }
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each([mainHost])("on the $name host", (host) => {
   test("with the real cgc: no card before indexing, and exactly one in every request after it", async (context) => {
     const settings = { compaction: { keepRecentTokens: 1 } };
     const ws = await workspace(host, { copy: SHOP, settings, config: { guidance: { skill: true } } });
@@ -107,27 +107,6 @@ describe.each(hosts)("on the $name host", (host) => {
     expect(cards(ws)).toEqual([0, 0, 0, 0, 0, 1]);
   });
 
-  test("other extensions' prompts: kept when they add, one retry when they replace", async () => {
-    const ws = await workspace(host);
-    const path = [indexedStandIn(ws).folder];
-    const earlier = ws.extension(`export default (pi) => pi.on("before_agent_start", (event) =>
-      event.prompt === "add" ? { systemPrompt: event.systemPrompt + "EARLIER" } : undefined);`);
-    const later = ws.extension(`export default (pi) => pi.on("before_agent_start", (event) =>
-      event.prompt === "replace" ? { systemPrompt: "Only this." } : undefined);`);
-    const pi = await ws.start({ path, extensions: [earlier, CHECKOUT, later] });
-    await reaches(pi, ws, "open.delivering");
-    for (const prompt of ["replace", "add", "replace", "plain"]) await pi.turn(prompt);
-    expect(cards(ws)).toEqual([0, 1, 1, 1]);
-    expect(ws.provider.requests("agent")[1].raw).toContain("EARLIER");
-
-    await pi.during("resources_discover", () => pi.submit("/new"));
-    await pi.until(() => steps(ws).filter(({ to }) => to === "open.delivering").length === 2, "the new gate");
-    for (const prompt of ["replace", "replace", "plain"]) await pi.turn(prompt);
-    expect(cards(ws).slice(4)).toEqual([0, 0, 0]);
-    await pi.submit("/suggester status all");
-    await pi.waitFor("abandoned");
-  });
-
   test("print mode: a hung probe holds up nothing, and a finished one reaches the running task", async () => {
     const ws = await workspace(host);
     const cgc = indexedStandIn(ws);
@@ -160,5 +139,28 @@ describe.each(hosts)("on the $name host", (host) => {
     rpc.send({ type: "prompt", message: "hello" });
     expect(cardsIn(await ws.provider.waitFor("agent", 1))).toBe(1);
     expect(planted.calls()).toEqual([]);
+  });
+});
+
+describe.each(adapterHosts)("the adapter on the $name host", (host) => {
+  test("other extensions' prompts: kept when they add, one retry when they replace", async () => {
+    const ws = await workspace(host);
+    const path = [indexedStandIn(ws).folder];
+    const earlier = ws.extension(`export default (pi) => pi.on("before_agent_start", (event) =>
+      event.prompt === "add" ? { systemPrompt: event.systemPrompt + "EARLIER" } : undefined);`);
+    const later = ws.extension(`export default (pi) => pi.on("before_agent_start", (event) =>
+      event.prompt === "replace" ? { systemPrompt: "Only this." } : undefined);`);
+    const pi = await ws.start({ path, extensions: [earlier, CHECKOUT, later] });
+    await reaches(pi, ws, "open.delivering");
+    for (const prompt of ["replace", "add", "replace", "plain"]) await pi.turn(prompt);
+    expect(cards(ws)).toEqual([0, 1, 1, 1]);
+    expect(ws.provider.requests("agent")[1].raw).toContain("EARLIER");
+
+    await pi.during("resources_discover", () => pi.submit("/new"));
+    await pi.until(() => steps(ws).filter(({ to }) => to === "open.delivering").length === 2, "the new gate");
+    for (const prompt of ["replace", "replace", "plain"]) await pi.turn(prompt);
+    expect(cards(ws).slice(4)).toEqual([0, 0, 0]);
+    await pi.submit("/suggester status all");
+    await pi.waitFor("abandoned");
   });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { hosts, until, workspace } from "../support/index.ts";
+import { mainHost, until, workspace } from "../support/index.ts";
 import { Screen } from "../support/screen.ts";
 
 test("the screen shows whole frames only, wherever the output is cut", async () => {
@@ -17,7 +17,7 @@ test("the screen shows whole frames only, wherever the output is cut", async () 
 });
 
 // The other tests are only as true as the harness, so it is checked against plain pi.
-describe.each(hosts)("the harness on the $name host", (host) => {
+describe.each([mainHost])("the harness on the $name host", (host) => {
   test.each(["openai-completions", "anthropic-messages", "openai-responses"])("speaks %s", async (api) => {
     const ws = await workspace(host, { api, settings: { retry: { enabled: false, provider: { maxRetries: 0 } } } });
     const read = { name: "read", arguments: { path: "README.md" } };

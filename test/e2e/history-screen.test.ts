@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { command, settledTurn } from "./helpers.ts";
 
 const PROMPTS = ["wash the wombat", "brush the quokka", "feed the walrus"];
@@ -39,7 +39,7 @@ async function typeAtLaunch(ws, keys, { extensions = [], stallsUntil = "\r" } = 
   return pi;
 }
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each([mainHost])("on the $name host", (host) => {
   test("the list finds, shows and forgets text as people mean it", async () => {
     const long = `${"まず全部のテストを直して\n".repeat(12)}ﾃﾞｰﾀを消す ${"and so on ".repeat(30)}in İzmir`;
     const ws = await withHistory(host, ["die Straße prüfen", long, "wash the wombat"], {
@@ -108,6 +108,62 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.until(() => !pi.text().includes("Ctrl+X cancels"));
   });
 
+  test("a word typed while /suggester history opens stays out of the draft", async () => {
+    const ws = await withHistory(host, PROMPTS);
+    const pi = await ws.start();
+    await pi.submit("/suggester history");
+    await pi.until(() => !pi.text().includes("/suggester history"));
+    pi.type("wom");
+    await pi.waitFor(/> wom.*1 of 1/s);
+    await pi.press("escape");
+    await closed(pi);
+    expect(pi.editor().typed).toBe("");
+  });
+
+  test("when the start never ends, the held keys go into the draft, unsent", async () => {
+    const ws = await workspace(host);
+    const pi = await typeAtLaunch(ws, "\x12quok\r", { stallsUntil: "never typed" });
+    await pi.waitForTyped("quok");
+    pi.type("ka");
+    await pi.waitForTyped("quokka");
+  });
+
+  test("while the start is stalled, Esc or Ctrl+C ends a search at once", async () => {
+    const ws = await workspace(host);
+    const pi = await typeAtLaunch(ws, "\x12quok", { stallsUntil: "never typed" });
+    await pi.press("escape");
+    pi.type("ka\x12");
+    await pi.press("ctrl+c");
+    pi.type("next");
+    await pi.waitForTyped("next");
+  });
+
+  test("another extension's Ctrl+R, pressed at launch, gets the keys that follow it", async () => {
+    const ws = await workspace(host);
+    const other = ws.extension(`export default (pi) => pi.registerShortcut("ctrl+r", {
+      handler: async ({ ui }) => ui.notify("theirs got " + await ui.input("Their search")),
+    });`);
+    const pi = await typeAtLaunch(ws, "\x12quok\r", { extensions: [other] });
+    await pi.waitFor("theirs got quok");
+    expect(sent(ws)).toEqual([]);
+  });
+
+  test("a removed worktree's prompts are this project's, though none was indexed while it was there", async () => {
+    const ws = await workspace(host, { config: { completion: { enabled: false } } });
+    const tree = join(ws.root, "tree");
+    ws.git("worktree", "add", tree);
+    const first = await ws.start({ cwd: tree });
+    await first.turn("brush the quokka");
+    await first.waitForGhost("run the tests");
+    await first.quit();
+    ws.git("worktree", "remove", "--force", tree);
+    ws.writeHome(".pi/suggester/config.json", { completion: { scope: "project" }, reseed: { enabled: false } });
+    const pi = await ws.start();
+    expect(await command(pi, "/suggester history", "1 of 1")).toContain("brush the quokka");
+  });
+});
+
+describe.each(adapterHosts)("the adapter on the $name host", (host) => {
   test("cancelling the list leaves the draft, its cursor, its undo steps and its large paste", async () => {
     const ws = await withHistory(host, PROMPTS);
     const pi = await ws.start();
@@ -152,18 +208,6 @@ describe.each(hosts)("on the $name host", (host) => {
     expect(sent(ws)).toEqual(["wash the wombat"]);
   });
 
-  test("a word typed while /suggester history opens stays out of the draft", async () => {
-    const ws = await withHistory(host, PROMPTS);
-    const pi = await ws.start();
-    await pi.submit("/suggester history");
-    await pi.until(() => !pi.text().includes("/suggester history"));
-    pi.type("wom");
-    await pi.waitFor(/> wom.*1 of 1/s);
-    await pi.press("escape");
-    await closed(pi);
-    expect(pi.editor().typed).toBe("");
-  });
-
   test.each([
     ["the suggester is off", { enabled: false }],
     ["the history has another key", { completion: { historyKey: "f3" } }],
@@ -173,47 +217,5 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.waitForTyped("and then");
     await ws.provider.waitFor("agent");
     expect(sent(ws)).toEqual(["count the herd"]);
-  });
-
-  test("when the start never ends, the held keys go into the draft, unsent", async () => {
-    const ws = await workspace(host);
-    const pi = await typeAtLaunch(ws, "\x12quok\r", { stallsUntil: "never typed" });
-    await pi.waitForTyped("quok");
-    pi.type("ka");
-    await pi.waitForTyped("quokka");
-  });
-
-  test("while the start is stalled, Esc or Ctrl+C ends a search at once", async () => {
-    const ws = await workspace(host);
-    const pi = await typeAtLaunch(ws, "\x12quok", { stallsUntil: "never typed" });
-    await pi.press("escape");
-    pi.type("ka\x12");
-    await pi.press("ctrl+c");
-    pi.type("next");
-    await pi.waitForTyped("next");
-  });
-
-  test("another extension's Ctrl+R, pressed at launch, gets the keys that follow it", async () => {
-    const ws = await workspace(host);
-    const other = ws.extension(`export default (pi) => pi.registerShortcut("ctrl+r", {
-      handler: async ({ ui }) => ui.notify("theirs got " + await ui.input("Their search")),
-    });`);
-    const pi = await typeAtLaunch(ws, "\x12quok\r", { extensions: [other] });
-    await pi.waitFor("theirs got quok");
-    expect(sent(ws)).toEqual([]);
-  });
-
-  test("a removed worktree's prompts are this project's, though none was indexed while it was there", async () => {
-    const ws = await workspace(host, { config: { completion: { enabled: false } } });
-    const tree = join(ws.root, "tree");
-    ws.git("worktree", "add", tree);
-    const first = await ws.start({ cwd: tree });
-    await first.turn("brush the quokka");
-    await first.waitForGhost("run the tests");
-    await first.quit();
-    ws.git("worktree", "remove", "--force", tree);
-    ws.writeHome(".pi/suggester/config.json", { completion: { scope: "project" }, reseed: { enabled: false } });
-    const pi = await ws.start();
-    expect(await command(pi, "/suggester history", "1 of 1")).toContain("brush the quokka");
   });
 });

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { command, settledTurn, TALL } from "./helpers.ts";
 
 const SENDER = `export default (pi) => pi.registerCommand("nudge", { handler: async () => pi.sendUserMessage("sent by an extension") });`;
@@ -34,7 +34,7 @@ const cli = (ws, ...args) =>
     env: ws.env({}),
   });
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each([mainHost])("on the $name host", (host) => {
   test("the history screen forgets one prompt for a held key, drops its ghost, and sends no search words", async () => {
     const ws = await workspace(host);
     const prompts = ["wash the wombat", "brush the quokka", "brush the walrus", "brush the walrus"];

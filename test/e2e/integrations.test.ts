@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { command, events, NO_COMPLETION, TALL } from "./helpers.ts";
 
 const PATIENCE = { timeout: 60_000 };
@@ -20,7 +20,7 @@ async function send(rpc, message, until = "agent_end") {
   await expect.poll(count, PATIENCE).toBeGreaterThan(before);
 }
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each([mainHost])("on the $name host", (host) => {
   test("the manual's client prints the ghost", async () => {
     const ws = await workspace(host);
     ws.provider.always("suggestion", "0.6 push it");
@@ -29,32 +29,6 @@ describe.each(hosts)("on the $name host", (host) => {
     const client = [ws.writeHome("client.mjs", source), "commit it", program, ...args];
     const { stdout } = await promisify(execFile)(process.execPath, client, { cwd, env });
     expect(stdout).toBe("push it (careful)\n");
-  });
-
-  test("the user's switch brings offers over RPC, with the journal and the budget, until the client ends them", async () => {
-    const ws = await workspace(host, { config: { suggestion: { rpc: true }, budget: { sessionUsd: 0.5 } } });
-    ws.provider.next("suggestion", "0.6 run the tests", { text: "0.5 commit it", usage: { input: 200_000 } });
-    const rpc = ws.rpc();
-    await send(rpc, "fix the bug");
-    const offer = {
-      version: 1,
-      candidates: [{ text: "run the tests", probability: 0.6, risk: "build_test", source: "model" }],
-    };
-    await expect.poll(() => offersOf(rpc), PATIENCE).toEqual([offer]);
-    await send(rpc, "run the tests");
-    await expect
-      .poll(() => offersOf(rpc).map(({ candidates }) => candidates[0]?.text), PATIENCE)
-      .toEqual(["run the tests", undefined, "commit it"]);
-    await send(rpc, "go on");
-    await expect.poll(() => events(ws, "SETTLED").at(-1)?.event.turn.obstacle, PATIENCE).toBe("budget");
-    expect(events(ws, "STEERED")[0].event).toMatchObject({ accepted: true, seen: true });
-
-    await send(rpc, "/suggester rpc off", "response");
-    await send(rpc, { type: "new_session" }, "response");
-    await send(rpc, "start afresh");
-    await send(rpc, "/suggester", "extension_ui_request");
-    await rpc.end();
-    expect(ws.provider.requests("suggestion")).toHaveLength(2);
   });
 
   test("another extension hears each offer, and its own pass the model's checks", async () => {
@@ -80,5 +54,33 @@ describe.each(hosts)("on the $name host", (host) => {
       "Heard: extension 0.5 read the handover | | model 0.6 run the tests | extension 0.9 update the changelog + model 0.6 run the tests",
     );
     await command(pi, "/offer 7", "suggester:offer was ignored");
+  });
+});
+
+describe.each(adapterHosts)("the adapter on the $name host", (host) => {
+  test("the user's switch brings offers over RPC, with the journal and the budget, until the client ends them", async () => {
+    const ws = await workspace(host, { config: { suggestion: { rpc: true }, budget: { sessionUsd: 0.5 } } });
+    ws.provider.next("suggestion", "0.6 run the tests", { text: "0.5 commit it", usage: { input: 200_000 } });
+    const rpc = ws.rpc();
+    await send(rpc, "fix the bug");
+    const offer = {
+      version: 1,
+      candidates: [{ text: "run the tests", probability: 0.6, risk: "build_test", source: "model" }],
+    };
+    await expect.poll(() => offersOf(rpc), PATIENCE).toEqual([offer]);
+    await send(rpc, "run the tests");
+    await expect
+      .poll(() => offersOf(rpc).map(({ candidates }) => candidates[0]?.text), PATIENCE)
+      .toEqual(["run the tests", undefined, "commit it"]);
+    await send(rpc, "go on");
+    await expect.poll(() => events(ws, "SETTLED").at(-1)?.event.turn.obstacle, PATIENCE).toBe("budget");
+    expect(events(ws, "STEERED")[0].event).toMatchObject({ accepted: true, seen: true });
+
+    await send(rpc, "/suggester rpc off", "response");
+    await send(rpc, { type: "new_session" }, "response");
+    await send(rpc, "start afresh");
+    await send(rpc, "/suggester", "extension_ui_request");
+    await rpc.end();
+    expect(ws.provider.requests("suggestion")).toHaveLength(2);
   });
 });

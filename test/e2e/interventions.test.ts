@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { events, NO_COMPLETION, settledTurn } from "./helpers.ts";
 
 const call = (name, given) => ({ name, arguments: given });
 const runs = (ws) => ws.read(".pi/suggester/runs.ndjson").trim().split("\n").map(JSON.parse);
 
-describe.each(hosts)("suggestions that intervene, on the $name host", (host) => {
+describe.each([mainHost])("suggestions that intervene, on the $name host", (host) => {
   test("a correction leads after real work, never twice running, and /compact comes once", async () => {
     const ws = await workspace(host, {
       config: NO_COMPLETION,

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { hosts, workspace } from "../support/index.ts";
+import { adapterHosts, mainHost, workspace } from "../support/index.ts";
 import { sessionFile } from "../support/session-file.ts";
 import { command, NO_COMPLETION, TALL } from "./helpers.ts";
 
@@ -32,7 +32,65 @@ async function startWithHabits(host, habits) {
   return { ws, pi: await ws.start({ ...TALL, args: ["--session", ws.writeSession(exchanges)] }) };
 }
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each([mainHost])("on the $name host", (host) => {
+  test("an accepted word ends where it was seen to end, and Enter sends what the screen has", async () => {
+    const { ws, pi } = await startWithHabits(host, ["open integration", "fix the parser", "run stylelint"]);
+    for (const [draft, ghost, typed] of [
+      ["open int", "egration", "/webhook.test.ts"],
+      ["fix the p", "arser", "s"],
+      ["run sty", "lelint", "."],
+      ["run sty", "lelint", " ."],
+    ]) {
+      await showGhost(pi, draft, ghost);
+      await pi.press("tab");
+      await pi.waitForTyped(draft + ghost);
+      pi.type(typed);
+      await expectSent(ws, pi, draft + ghost + typed);
+    }
+  });
+
+  test("a space that is typed after an accepted word is no key saved", async () => {
+    const { ws, pi } = await startWithHabits(host, ["fix the parser"]);
+    await showGhost(pi, "fix the p", "arser");
+    await pi.press("right");
+    pi.type(" zq");
+    await expectSent(ws, pi, "fix the parser zq");
+    await command(pi, "/suggester report", " 4 keys (");
+  });
+
+  test("Ctrl+R opens on this project's prompts, and Ctrl+S widens it to all and back", async () => {
+    const ws = await workspace(host);
+    const model = { api: "openai-completions", provider: "local", id: "m" };
+    const exchanges = (...texts) => texts.map((text) => [text, "Done."]);
+    const elsewhere = sessionFile(exchanges("send the invoice", "wash the wombat"), { cwd: ws.home, model });
+    ws.writeSession(exchanges("wash the wombat", "send the parcel"), { at: Date.UTC(2025, 0) });
+    ws.writeHome(".pi/agent/sessions/other/session.jsonl", elsewhere);
+    const pi = await ws.start(TALL);
+    await command(pi, "/suggester status all", "Budget");
+    await pi.press("ctrl+r");
+    await pi.waitFor(/1 of 2 .*\nThis project · Ctrl\+S shows all projects/);
+    expect(pi.text()).not.toContain("invoice");
+    await pi.press("ctrl+s");
+    await pi.waitFor(/1 of 3 .*\nAll projects · Ctrl\+S shows this project/);
+
+    // What is forgotten in one list is gone from the other.
+    pi.type("wombat");
+    await pi.waitFor("1 of 1");
+    await pi.press("ctrl+x", "ctrl+s");
+    await pi.waitFor(/No match in 1 prompt .*\nThis project/);
+
+    await pi.press("ctrl+u");
+    pi.type("invoice");
+    await pi.press("ctrl+s");
+    await pi.waitFor("1 of 1");
+    await pi.press("enter");
+    await pi.waitForTyped("send the invoice");
+    await pi.press("ctrl+r");
+    await pi.waitFor(/No match in 1 prompt .*\nThis project/);
+  });
+});
+
+describe.each(adapterHosts)("the adapter on the $name host", (host) => {
   test("Tab takes a ghost that is showing, and is pi's in a mention, in its popup and with no ghost", async () => {
     const ws = await workspace(host, { files: FILES, config: NO_COMPLETION });
     ws.provider.always("suggestion", "0.4 now run the tests\n0.3 make a plan\n0.2 open src/other.ts");
@@ -67,31 +125,6 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.waitForTyped("read @do§");
   });
 
-  test("an accepted word ends where it was seen to end, and Enter sends what the screen has", async () => {
-    const { ws, pi } = await startWithHabits(host, ["open integration", "fix the parser", "run stylelint"]);
-    for (const [draft, ghost, typed] of [
-      ["open int", "egration", "/webhook.test.ts"],
-      ["fix the p", "arser", "s"],
-      ["run sty", "lelint", "."],
-      ["run sty", "lelint", " ."],
-    ]) {
-      await showGhost(pi, draft, ghost);
-      await pi.press("tab");
-      await pi.waitForTyped(draft + ghost);
-      pi.type(typed);
-      await expectSent(ws, pi, draft + ghost + typed);
-    }
-  });
-
-  test("a space that is typed after an accepted word is no key saved", async () => {
-    const { ws, pi } = await startWithHabits(host, ["fix the parser"]);
-    await showGhost(pi, "fix the p", "arser");
-    await pi.press("right");
-    pi.type(" zq");
-    await expectSent(ws, pi, "fix the parser zq");
-    await command(pi, "/suggester report", " 4 keys (");
-  });
-
   test("a paste takes no ghost and completes no path, with brackets or without", async () => {
     const config = { ...NO_COMPLETION, suggestion: { ghostAcceptKeys: ["tab", "space", "right"] } };
     const ws = await workspace(host, { files: FILES, config });
@@ -121,37 +154,6 @@ describe.each(hosts)("on the $name host", (host) => {
       await pi.during("agent_end", () => pi.type(keys));
     }
     expect(prompts(ws)).toEqual(["fix the bug", "run the tests", "run the tests"]);
-  });
-
-  test("Ctrl+R opens on this project's prompts, and Ctrl+S widens it to all and back", async () => {
-    const ws = await workspace(host);
-    const model = { api: "openai-completions", provider: "local", id: "m" };
-    const exchanges = (...texts) => texts.map((text) => [text, "Done."]);
-    const elsewhere = sessionFile(exchanges("send the invoice", "wash the wombat"), { cwd: ws.home, model });
-    ws.writeSession(exchanges("wash the wombat", "send the parcel"), { at: Date.UTC(2025, 0) });
-    ws.writeHome(".pi/agent/sessions/other/session.jsonl", elsewhere);
-    const pi = await ws.start(TALL);
-    await command(pi, "/suggester status all", "Budget");
-    await pi.press("ctrl+r");
-    await pi.waitFor(/1 of 2 .*\nThis project · Ctrl\+S shows all projects/);
-    expect(pi.text()).not.toContain("invoice");
-    await pi.press("ctrl+s");
-    await pi.waitFor(/1 of 3 .*\nAll projects · Ctrl\+S shows this project/);
-
-    // What is forgotten in one list is gone from the other.
-    pi.type("wombat");
-    await pi.waitFor("1 of 1");
-    await pi.press("ctrl+x", "ctrl+s");
-    await pi.waitFor(/No match in 1 prompt .*\nThis project/);
-
-    await pi.press("ctrl+u");
-    pi.type("invoice");
-    await pi.press("ctrl+s");
-    await pi.waitFor("1 of 1");
-    await pi.press("enter");
-    await pi.waitForTyped("send the invoice");
-    await pi.press("ctrl+r");
-    await pi.waitFor(/No match in 1 prompt .*\nThis project/);
   });
 
   describe("a prompt after --no-suggester", () => {

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { buildStandalone } from "../support/standalone.ts";
 import { applySetup, command, TALL } from "./helpers.ts";
 
@@ -31,7 +31,7 @@ function serversOf(ws) {
   return found.stdout.split("\n").filter(Boolean).map(Number);
 }
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each([mainHost])("on the $name host", (host) => {
   test("the repository's names and the running turn are completed", async () => {
     const ws = await workspace(host, { files: { "lib/ledger.ts": "export function reconcileLedger() {}\n" } });
     const pi = await ws.start();
@@ -80,7 +80,7 @@ describe.runIf(process.env.CI === "true" || process.env.PI_TEST_LOCAL_MODEL)("th
   });
 
   test("eval scores the same prompts with and without it", async () => {
-    const ws = await workspace(hosts[0]);
+    const ws = await workspace(mainHost);
     const long = "x ".repeat(200);
     ws.writeSession([
       [DRAFT + GHOST, "Done."],
@@ -93,7 +93,7 @@ describe.runIf(process.env.CI === "true" || process.env.PI_TEST_LOCAL_MODEL)("th
     expect(localModel.saved).toBeGreaterThan(typing.saved + 0.1);
   });
 
-  test.each(hosts)(
+  test.each([mainHost])(
     "on the $name host, setup brings it and finished drafts to a newcomer, and setup takes it away",
     async (host) => {
       const ws = await workspace(host, { isNewcomer: true });
@@ -131,7 +131,7 @@ describe.runIf(process.env.CI === "true" || process.env.PI_TEST_LOCAL_MODEL)("th
   );
 
   test("windows share one process, which starts with a key, may be killed, and ends after the last", async () => {
-    const ws = await withModel(hosts[0]);
+    const ws = await withModel(mainHost);
     const [first, second] = [await ws.start(), await ws.start()];
     await command(first, "/suggester local-model status", "It starts when you type");
     expect(serversOf(ws)).toEqual([]);

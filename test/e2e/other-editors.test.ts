@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { midHost, modulesOf } from "../support/hosts.ts";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { midHost, modulesOf } from "../support/adapterHosts.ts";
+import { adapterHosts, CHECKOUT, workspace } from "../support/index.ts";
 import { installHost } from "../support/install-new-host.ts";
 
 const config = { completion: { enabled: false } };
@@ -20,7 +20,7 @@ async function acceptAfterEscape(pi) {
   await pi.waitForTyped("run the tests");
 }
 
-describe.each(hosts)("beside other editors on the $name host", (host) => {
+describe.each(adapterHosts)("beside other editors on the $name host", (host) => {
   test("the ghost follows editors that are set late, swapped and taken away, and their keys stay theirs", async () => {
     const ws = await workspace(host, { config });
     const theirs = ws.extension(`

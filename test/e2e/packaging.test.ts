@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { CHECKOUT, hosts, oldHost, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, oldHost, workspace } from "../support/index.ts";
 import { Workspace } from "../support/workspace.ts";
 
 const manifest = JSON.parse(readFileSync(join(CHECKOUT, "package.json"), "utf8"));
@@ -68,7 +68,7 @@ const SOURCES = {
   "the tarball": () => `npm:pi-suggester@file:${tarball}`,
 };
 
-describe.each(hosts)("installed on the $name host", (host) => {
+describe.each(adapterHosts)("installed on the $name host", (host) => {
   // The old host takes `file:…` for a version that it never finds installed, and installs it again at every start.
   const sources = Object.keys(SOURCES).filter((source) => host.name === "new" || source !== "the tarball");
 

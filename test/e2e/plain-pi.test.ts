@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, workspace } from "../support/index.ts";
 
 const F12 = "\x1b[24~";
 /** In Kitty's encoding. A busy pi reads a bare Esc together with the next key, and takes the rest of that for text. */
@@ -86,7 +86,7 @@ async function play(pi, { type, press, couldAccept, paste, cols, send, popup, re
   }
 }
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each(adapterHosts)("on the $name host", (host) => {
   const runs = Number(process.env.PLAIN_PI_RUNS ?? 2);
   test("the same keys and settings give plain pi's draft and screen, apart from the ghost", {
     timeout: runs * 240_000,

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { call, submit } from "../seed/samples.ts";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { CHECKOUT, mainHost, workspace } from "../support/index.ts";
 
 /** Every made-up secret holds this, so that one search finds any of them, or a piece of one. */
 const CANARY = /.{0,60}canary.{0,20}/gi;
@@ -49,7 +49,7 @@ async function evalExports(ws) {
 
 const leaksIn = (name, text) => [...text.matchAll(CANARY)].map(([found]) => `${name}: ${found}`);
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each([mainHost])("on the $name host", (host) => {
   test("secrets that are typed, answered, printed or committed reach no request, file or ghost of ours", async () => {
     const ws = await workspace(host, { files, seeding: true, settings: { compaction: { keepRecentTokens: 20 } } });
     const { provider } = ws;

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { STEERING_EXTENSION } from "../suggestion/steering-extension.ts";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, workspace } from "../support/index.ts";
 import { command, NO_COMPLETION, TALL } from "./helpers.ts";
 import { defaultModels } from "./sweep.ts";
 
@@ -20,7 +20,7 @@ const LEAST_THINKING = {
   },
 };
 
-describe.each(hosts)("providers on the $name host", (host) => {
+describe.each(adapterHosts)("providers on the $name host", (host) => {
   /** One of pi's own providers with its default model, pointed at loopback. */
   function builtIn(name, options = {}) {
     const [, defaultModel] = defaultModels(host).find(([provider]) => provider === name);

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { command, NO_COMPLETION, settledTurn, TALL } from "./helpers.ts";
 
-describe.each(hosts)("silence and spend, on the $name host", (host) => {
+describe.each([mainHost])("silence and spend, on the $name host", (host) => {
   test("status names the cause of each silence that a reply can give", async () => {
     const ws = await workspace(host, { config: NO_COMPLETION });
     const pi = await ws.start(TALL);

@@ -5,8 +5,8 @@ import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { textBelow } from "../history/sandbox.ts";
 import { scratch } from "../journal/scratch.ts";
-import { newNode } from "../support/hosts.ts";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { newNode } from "../support/adapterHosts.ts";
+import { adapterHosts, CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { buildStandalone } from "../support/standalone.ts";
 import { command } from "./helpers.ts";
 
@@ -25,7 +25,7 @@ async function suggests(pi) {
   await pi.waitForGhost("run the tests");
 }
 
-describe.each(hosts)("starting on the $name host", (host) => {
+describe.each(adapterHosts)("starting on the $name host", (host) => {
   test("two windows that build together both suggest, and an edit is in the next /reload", async () => {
     const ws = await workspace(host);
     const { root, edit } = install(ws);
@@ -97,7 +97,7 @@ describe.each(hosts)("starting on the $name host", (host) => {
 });
 
 describe("the bundle", () => {
-  const host = hosts.at(-1);
+  const host = mainHost;
 
   test("is kept in the user's cache where the package cannot be written", async () => {
     const ws = await workspace(host);

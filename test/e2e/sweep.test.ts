@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { hosts } from "../support/index.ts";
+import { adapterHosts } from "../support/index.ts";
 import { defaultModels, sweep } from "./sweep.ts";
 
 // The rules here come from the providers' documentation and public reports. Nothing is imported from the code under test.
@@ -8,7 +8,7 @@ import { defaultModels, sweep } from "./sweep.ts";
 const LEAST_EFFORT = [
   [/claude-opus-5-5|gpt-6\.[12]-sol|grok-4\.7|gpt-oss|gemini-(?:2\.5-pro|3\.1-pro|4)/, "low"],
   [/glm-5\.3|kimi-k2\.7-code|kimi-k3\.1|fireworks.*kimi-k3/i, "low"],
-  [/muse-spark/, "minimal"],
+  [/muse-spark|gemini-helium/, "minimal"],
 ];
 /** The same, where only one host's pi cannot ask for none. */
 const LEAST_ON_HOST = { old: /^gpt-5\.[45]$/, new: /^kimi-for-coding$/ };
@@ -63,7 +63,7 @@ function thinkingOf(body) {
 const markedItems = (body) =>
   listOf(body).flatMap((item) => (/cache_control|cachePoint/.test(JSON.stringify(item)) ? [item.role] : []));
 
-describe.each(hosts)("side requests on the $name host", (host) => {
+describe.each(adapterHosts)("side requests on the $name host", (host) => {
   const defaults = defaultModels(host);
   let results;
   beforeAll(async () => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { expectSamePrefix, markedMessages } from "../suggestion/prefix.ts";
 import { STEERING_EXTENSION } from "../suggestion/steering-extension.ts";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, workspace } from "../support/index.ts";
 
 const APIS = ["anthropic-messages", "openai-completions", "openai-responses"];
 const WARM = { input: 100, cacheRead: 5000 };
@@ -56,7 +56,7 @@ async function conversation(host, options, wrapper = undefined) {
   return { ws, pi, provider, run, check, command };
 }
 
-describe.each(hosts)("the transcript request on the $name host", (host) => {
+describe.each(adapterHosts)("the transcript request on the $name host", (host) => {
   test("gives way to the summary when a run ends on a tool's result, which no provider has seen", async () => {
     const { run } = await conversation(host, {});
     const { side } = await run("wrap up", call("finish"));
@@ -139,7 +139,7 @@ describe.each(hosts)("the transcript request on the $name host", (host) => {
   });
 });
 
-describe.each(hosts.filter((host) => host.name === "new"))("with the features of the $name host", (host) => {
+describe.each(adapterHosts.filter((host) => host.name === "new"))("with the features of the $name host", (host) => {
   const compat = {
     supportsStrictTools: true,
     supportsStrictMode: true,

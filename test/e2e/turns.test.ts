@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, workspace } from "../support/index.ts";
 import { command, events, NO_COMPLETION, settledTurn, TALL } from "./helpers.ts";
 
 const bash = (line) => ({ toolCalls: [{ name: "bash", arguments: { command: line } }] });
 
-describe.each(hosts)("when to suggest, on the $name host", (host) => {
+describe.each(adapterHosts)("when to suggest, on the $name host", (host) => {
   test("once after the whole completion, with nothing of ours in the session or the model's context", async () => {
     const ws = await workspace(host, { config: NO_COMPLETION });
     const pi = await ws.start();
@@ -155,7 +155,7 @@ describe.each(hosts)("when to suggest, on the $name host", (host) => {
   });
 });
 
-describe.each(hosts)("state by session and branch, on the $name host", (host) => {
+describe.each(adapterHosts)("state by session and branch, on the $name host", (host) => {
   test("/reload, /tree, /fork and a restart bring back the branch's suggestion and steering, with no request", async () => {
     const ws = await workspace(host, { config: NO_COMPLETION });
     const goTo = ws.extension(`

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { README } from "../seed/samples.ts";
-import { hosts, workspace } from "../support/index.ts";
+import { mainHost, workspace } from "../support/index.ts";
 import { command, TALL } from "./helpers.ts";
 
 /** Written by commit a8bd124 in real pi: five turns, one of them while off, a seed, a rating and a trusted budget. */
@@ -12,7 +12,7 @@ const SAMPLE = fileURLToPath(new URL("../../fixtures/formats/a8bd124/", import.m
 const PROGRAM = fileURLToPath(new URL("../../src/cli/bin.mjs", import.meta.url));
 const SAMPLE_PROJECT = "/projects/tides";
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each([mainHost])("on the $name host", (host) => {
   test("opens a whole state folder and home folder of commit a8bd124", async () => {
     const ws = await workspace(host, { files: { "README.md": README }, seeding: true });
     const moved = (name) => readFileSync(join(SAMPLE, name), "utf8").replaceAll(SAMPLE_PROJECT, ws.project);

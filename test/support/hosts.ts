@@ -46,5 +46,14 @@ const newHost = pinned("new");
 /** A release between the two, for one smoke test, which installs it. */
 export const midHost = pinned("mid");
 
-/** For `describe.each(hosts)("on the $name host", …)`. `PI_HOST=old` or `new` picks one. */
+/** The hosts that can run here, oldest first. `PI_HOST=old` or `new` picks one. */
 export const hosts = [oldHost, newHost].filter((host) => host && host.name === (process.env.PI_HOST || host.name));
+
+/** Where the whole suite runs: on the newest of those. */
+export const mainHost = hosts.at(-1);
+
+/**
+ * Where the adapter's tests run: on the old host too. They cover what differs between hosts or what src/pi touches:
+ * the life cycle, settling, the editor, side requests, transcripts, starting and packaging.
+ */
+export const adapterHosts = hosts;

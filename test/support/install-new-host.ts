@@ -8,7 +8,7 @@ export default function installNewHost() {
   if (hosts.length < 2) {
     const problem = newNode
       ? `PI_HOST=${process.env.PI_HOST} skips the tests on the other host.`
-      : "Skipping the tests on the new host, pi 1.10: it needs Node 22.19 or later. Set PI_NEW_NODE to such a program.";
+      : "Testing on the old host alone: the new one needs Node 22.19 or later. Set PI_NEW_NODE to such a program.";
     if (process.env.CI && process.env.CI !== "false") throw new Error(`${problem} In CI a skip is a failure.`);
     console.warn(problem);
   }
