@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import { counted } from "../safety/format.ts";
 import { messageOf } from "../safety/text.ts";
+import { type LogFile, partsOf } from "../store/log.ts";
 import { isNewer, readNdjson } from "../store/ndjson.ts";
-import { partsOf, type Rotation } from "../store/rotating-file.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 
 /**
@@ -34,12 +34,12 @@ export async function readRows<Row>(
 /** Like `readRows`, over a file and its rotated parts, the newest first. */
 export async function readRotatedRows<Row>(
   folder: StateFolder,
-  rotation: Rotation,
+  rotation: LogFile,
   schema: z.ZodType<Row>,
   take: (row: Row) => void,
 ): Promise<string[]> {
   // Twice what rotation leaves. A cloned project's files could be of any size.
-  const maxBytes = 2 * rotation.keptBytes;
+  const maxBytes = 2 * rotation.maxBytes;
   const problems: string[] = [];
   const noteProblem = (error: unknown): undefined => void problems.push(messageOf(error));
   let bytes = 0;

@@ -1,36 +1,30 @@
 import { excerpt } from "../safety/secrets.ts";
-import { openRotatingFile, type Rotation } from "../store/rotating-file.ts";
+import { Log, type LogFile } from "../store/log.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import { fieldAt, type TextFields } from "../store/text-fields.ts";
 import { LOG_FIELDS } from "./record-fields.ts";
 import type { Note, Transition } from "./records.ts";
 
-export const EVENT_LOG: Rotation = { name: "logs/events.ndjson", fileBytes: 1024 * 1024, keptBytes: 4 * 1024 * 1024 };
+const EVENT_LOG: LogFile = { name: "logs/events.ndjson", partBytes: 1024 * 1024, maxBytes: 4 * 1024 * 1024 };
 const LEVELS = ["debug", "info", "warn", "error"] as const;
 const MAX_FIELD_CHARS = 200;
 const MAX_LIST_ITEMS = 10;
 
 export type LogLevel = (typeof LEVELS)[number];
 
-export interface EventLog {
-  write(level: LogLevel, message: string, meta: Record<string, unknown>): void;
-  record(record: Note | Transition): void;
-  flush(): Promise<void>;
-}
-
 /** The project's log for people to read. It holds no text of the conversation: `seq` names the journal's record. */
-export function openEventLog(folder: StateFolder, sessionId: string, threshold: () => LogLevel): EventLog {
-  const file = openRotatingFile(folder, EVENT_LOG);
+export function openEventLog(folder: StateFolder, sessionId: string, threshold: () => LogLevel) {
+  const file = new Log(folder, EVENT_LOG);
   const session = sessionId.slice(-8);
 
   function write(level: LogLevel, message: string, meta: Record<string, unknown>): void {
     if (LEVELS.indexOf(level) < LEVELS.indexOf(threshold())) return;
-    file.append({ v: 1, at: new Date().toISOString(), level, message, session, meta: tidy(meta, LOG_FIELDS.meta) });
+    file.add({ v: 1, at: new Date().toISOString(), level, message, session, meta: tidy(meta, LOG_FIELDS.meta) });
   }
 
   return {
     write,
-    record(record) {
+    record(record: Note | Transition): void {
       const { type, ...fields } = record.kind === "note" ? { ...record.data, type: record.topic } : record.event;
       const meta = { seq: record.seq, ...fields, ...(record.kind === "transition" && { to: record.to }) };
       write(levelOf(record), `${record.machine}.${type.toLowerCase()}`, meta);

@@ -1,14 +1,14 @@
+import { predecessorSpend } from "../migrations/index.ts";
 import { messageOf } from "../safety/text.ts";
 import { stackOf } from "../store/stacks.ts";
-import { earlierSpend } from "./earlier-spend.ts";
 import { type LogLevel, openEventLog } from "./event-log.ts";
 import { foldLedger, type Ledger } from "./ledger.ts";
-import { pruneJournals } from "./prune.ts";
+import { prunedSpend } from "./prune.ts";
 import { JOURNAL_VERSION, type Note, type Transition } from "./records.ts";
 import { freshState, restore, type SessionState } from "./restore.ts";
 import type { Recorder } from "./runner.ts";
 import { createSegmentWriter } from "./segment-writer.ts";
-import type { Journals } from "./segments.ts";
+import { type Journals, sessionFolder } from "./segments.ts";
 
 const REMEMBERED_DEFECTS = 5;
 
@@ -38,10 +38,7 @@ export async function openJournal(options: JournalOptions): Promise<Journal> {
   const report = (error: unknown): undefined => void folder.report(error);
   const restored = await restore(options, sessionId).catch(report);
   const state = restored ?? (await firstState(options).catch(report)) ?? freshState();
-  let pruning = Promise.resolve();
-  const writer = createSegmentWriter(options, sessionId, state, () => {
-    pruning = pruning.then(() => pruneJournals(options)).catch(report);
-  });
+  const writer = createSegmentWriter(options, sessionId, state);
   const log = openEventLog(folder, sessionId, logLevel);
   let defects: string[] = [];
   let kept = false;
@@ -57,10 +54,6 @@ export async function openJournal(options: JournalOptions): Promise<Journal> {
     state.seq = record.seq;
     state.ledger = foldLedger(state.ledger, record);
     if (kept) log.record(record);
-  }
-
-  async function flush(): Promise<void> {
-    await Promise.all([writer.flush(), log.flush()]);
   }
 
   const stamp = () => ({ seq: state.seq + 1, at: Date.now() });
@@ -81,7 +74,9 @@ export async function openJournal(options: JournalOptions): Promise<Journal> {
     },
     ledger: () => state.ledger,
     defects: () => defects,
-    flush,
+    async flush() {
+      await Promise.all([writer.flush(), log.flush()]);
+    },
     async close() {
       await Promise.all([writer.close(), log.flush()]);
     },
@@ -96,10 +91,10 @@ async function firstState(options: JournalOptions): Promise<SessionState> {
   const inherited = (parent ?? fresh).ledger;
   const offers = inherited.offers.filter(({ leaf }) => hasEntry(leaf));
   const steering = inherited.steering.filter(({ anchor }) => hasEntry(anchor));
-  const spend = (await earlierSpend(folder, sessionId)) ?? fresh.ledger.spend;
+  const spend = (await prunedSpend(folder, sessionId)) ?? (await predecessorSpend(folder, sessionFolder(sessionId)));
   return {
     ...fresh,
     charts: { ...fresh.charts, readiness: (parent ?? fresh).charts.readiness },
-    ledger: { ...fresh.ledger, offers, steering, spend },
+    ledger: { ...fresh.ledger, offers, steering, spend: spend ?? fresh.ledger.spend },
   };
 }

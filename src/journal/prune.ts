@@ -1,11 +1,13 @@
 import { lstat, rmdir } from "node:fs/promises";
-import { openRotatingFile } from "../store/rotating-file.ts";
+import { Log, type LogFile } from "../store/log.ts";
 import type { StateFolder } from "../store/state-folder.ts";
-import { PRUNED_SPEND } from "./earlier-spend.ts";
+import { type Spend, spendSchema, totalSpend } from "./ledger.ts";
 import { JOURNAL_VERSION } from "./records.ts";
 import { restore } from "./restore.ts";
 import { type Journals, listSegments, SESSIONS, sessionFolder } from "./segments.ts";
 
+/** It has a row for each session whose journal was pruned. */
+const PRUNED_SPEND: LogFile = { name: "pruned-usage.ndjson", partBytes: 2 ** 20, maxBytes: 8 * 2 ** 20 };
 const MAX_JOURNAL_BYTES = 32 * 1024 * 1024;
 /** A segment written this recently may have a live writer. */
 const IN_USE_MS = 10 * 60_000;
@@ -41,8 +43,9 @@ export async function pruneJournals(journals: Journals, maxBytes = MAX_JOURNAL_B
     const isLast = name === siblings.at(-1);
     // The newest segment holds the session's state, so it goes only when it is alone and at rest.
     if (isLast && (siblings.length > 1 || Date.now() - modified < IN_USE_MS)) continue;
-    if (!(await folder.start(path, 16)).startsWith(`{"v":${JOURNAL_VERSION},`)) continue;
-    if (isLast) await keepSpend(journals, session);
+    if (Number((await folder.start(path, 16)).match(/^\{"v":(\d+)/)?.[1]) > JOURNAL_VERSION) continue;
+    const spend = isLast && (await restore(journals, session))?.ledger.spend;
+    if (spend && totalSpend(spend).calls > 0) await new Log(folder, PRUNED_SPEND).append([{ v: 1, session, spend }]);
     await texts.remove({ session, name });
     await folder.remove(path);
     if (isLast) await rmdir(folder.path(sessionFolder(session))).catch(() => undefined);
@@ -50,11 +53,8 @@ export async function pruneJournals(journals: Journals, maxBytes = MAX_JOURNAL_B
   }
 }
 
-/** Saves a session's usage totals, before its journal goes. */
-async function keepSpend(journals: Journals, session: string): Promise<void> {
-  const spend = (await restore(journals, session))?.ledger.spend;
-  if (!spend || spend.suggester.calls + spend.seeder.calls === 0) return;
-  const file = openRotatingFile(journals.folder, PRUNED_SPEND);
-  file.append({ v: 1, session, spend });
-  await file.flush();
+/** What a session had spent when its journal was pruned. */
+export async function prunedSpend(folder: StateFolder, session: string): Promise<Spend | undefined> {
+  const rows = await new Log(folder, PRUNED_SPEND).rows();
+  return spendSchema.safeParse(rows.findLast((row) => row.v === 1 && row.session === session)?.spend).data;
 }

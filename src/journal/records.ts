@@ -22,7 +22,7 @@ const transition = z.object({
   ...common,
   kind: z.literal("transition"),
   machine: chartName,
-  // xstate obeys its own `xstate.*` events, and after one of them prints the next to the terminal.
+  // xstate obeys its own `xstate.*` events, and none of ours is spelled like them.
   event: z.looseObject({ type: z.string().regex(/^[A-Z_]+$/) }),
   from: z.string(),
   to: z.string(),

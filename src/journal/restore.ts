@@ -1,14 +1,10 @@
 import type { ChartName } from "../../machines/chart.ts";
 import { CHARTS } from "../../machines/charts.ts";
-import type { StateFolder } from "../store/state-folder.ts";
 import { EMPTY_LEDGER, foldLedger, type Ledger, ledgerSchema } from "./ledger.ts";
 import type { SavedState } from "./records.ts";
 import { replay } from "./replay.ts";
 import { resumeState, saveState } from "./saved-state.ts";
 import { type Journals, listSegments, readSegment, type Segment, sessionFolder } from "./segments.ts";
-
-/** How far back another process on this session may still be writing. */
-const LIVE_SEGMENTS = 12;
 
 export interface SessionState {
   charts: Partial<Record<ChartName, SavedState>>;
@@ -33,65 +29,38 @@ export async function restore(journals: Journals, sessionId: string): Promise<Se
   const { folder } = journals;
   const names = await listSegments(folder, sessionId);
   if (names.length === 0) return undefined;
-  const pathOf = (name: string): string => `${sessionFolder(sessionId)}/${name}`;
-  const read = (name: string, offset = 0): Promise<Segment | undefined> =>
-    readSegment(journals, sessionId, name, offset).catch((error: unknown) => void folder.report(error));
+  const report = (error: unknown): undefined => void folder.report(error);
+  const read = async (name: string, offset = 0) => {
+    const path = `${sessionFolder(sessionId)}/${name}`;
+    if (((await folder.size(path)) ?? 0) <= offset) return undefined;
+    const segment = await readSegment(journals, sessionId, name, offset);
+    if (segment.isNewer) report(`${folder.path(path)} is from a newer release, and is left as it is`);
+    else if (segment.damagedLines > 0) report(`${folder.path(path)} has damaged lines, which were skipped`);
+    return segment;
+  };
 
-  const state = await fromNewestCheckpoint(names, read);
-  const counted = state.folded;
-  state.folded = {};
-  const mayHaveGrown = (name: string, index: number): boolean =>
-    !counted[name] || index >= names.length - LIVE_SEGMENTS;
-  const sizes = await Promise.all(
-    names.map((name, index) => (mayHaveGrown(name, index) ? folder.size(pathOf(name)).catch(() => 0) : 0)),
-  );
-  for (const [index, name] of names.entries()) {
-    const offset = counted[name] ?? 0;
-    state.folded[name] = offset;
-    const segment = (sizes[index] ?? 0) > offset ? await read(name, offset) : undefined;
-    if (!segment) continue;
-    state.ledger = segment.records.reduce(foldLedger, state.ledger);
-    state.folded[name] = segment.bytes;
-    if (segment.isNewer) folder.report(`${folder.path(pathOf(name))} is from a newer release, and is left as it is`);
-    else if (offset === 0 && !ledgerOf(segment)) await setAside(folder, pathOf(name));
-    else if (segment.damagedLines > 0) state.damaged = name;
-  }
-  if (state.damaged) folder.report(`${folder.path(pathOf(state.damaged))} has damaged lines, which were skipped`);
-  return state;
-}
-
-async function fromNewestCheckpoint(
-  names: string[],
-  read: (name: string) => Promise<Segment | undefined>,
-): Promise<SessionState & { damaged?: string }> {
   const state = freshState();
+  const segments = new Map<string, Segment | undefined>();
   for (const name of names.toReversed()) {
-    const segment = await read(name);
-    const ledger = segment && ledgerOf(segment);
+    const segment = await read(name).catch(report);
+    segments.set(name, segment);
+    const ledger = ledgerSchema.safeParse(segment?.checkpoint?.ledger, { jitless: true }).data;
     if (!segment?.checkpoint || !ledger) continue;
     for (const chart of CHARTS) {
       const replayed = await replay(chart, segment);
       if (replayed) state.charts[chart.name] = saveState(chart, replayed.last);
     }
-    return {
-      charts: state.charts,
-      ledger: segment.records.reduce(foldLedger, ledger),
-      seq: (segment.records.at(-1) ?? segment.checkpoint).seq,
-      folded: { ...segment.checkpoint.folded, [name]: segment.bytes },
-      damaged: segment.damagedLines > 0 ? name : undefined,
-    };
+    state.ledger = ledger;
+    state.seq = (segment.records.at(-1) ?? segment.checkpoint).seq;
+    state.folded = segment.checkpoint.folded;
+    break;
+  }
+  // The checkpoint's own records come before those of other processes.
+  for (const name of new Set([...[...segments.keys()].reverse(), ...names])) {
+    const segment = segments.has(name) ? segments.get(name) : await read(name, state.folded[name]).catch(report);
+    if (!segment) continue;
+    state.ledger = segment.records.reduce(foldLedger, state.ledger);
+    state.folded[name] = segment.bytes;
   }
   return state;
-}
-
-function ledgerOf(segment: Segment): Ledger | undefined {
-  return ledgerSchema.safeParse(segment.checkpoint?.ledger, { jitless: true }).data;
-}
-
-async function setAside(folder: StateFolder, name: string): Promise<void> {
-  try {
-    folder.report(`a damaged journal was set aside as ${folder.path(await folder.setAside(name))}`);
-  } catch (error) {
-    folder.report(error);
-  }
 }

@@ -3,8 +3,8 @@ import type { Chart, ChartName, Job } from "../../machines/chart.ts";
 import type { Described } from "../store/text-fields.ts";
 import type { NOTE_FIELDS } from "./record-fields.ts";
 import type { SavedState, Transition } from "./records.ts";
-import { startActor } from "./replay.ts";
-import { saveState, statePath } from "./saved-state.ts";
+import { step } from "./replay.ts";
+import { resumeState, saveState, statePath } from "./saved-state.ts";
 
 /** The journal as a chart's owner sees it. Nothing here throws or waits for the disk. */
 export interface Recorder {
@@ -44,29 +44,9 @@ export interface RunnerOptions<M extends AnyStateMachine, J extends Job> {
 export function startRunner<M extends AnyStateMachine, J extends Job>(options: RunnerOptions<M, J>): Runner<M> {
   const { chart, recorder } = options;
   const onError = (error: unknown): void => recorder.defect(error);
-  let actor = startActor(chart, recorder.saved(chart.name), onError);
+  let snapshot = resumeState(chart, recorder.saved(chart.name));
   let running: { key: string; controller: AbortController } | undefined;
   let stopped = false;
-
-  /** A guard that throws is left to fail inside the actor, which restarts the chart. */
-  function takes(event: EventFromLogic<M>): boolean {
-    try {
-      return actor.getSnapshot().can(event);
-    } catch {
-      return true;
-    }
-  }
-
-  function step(event: EventFromLogic<M>): void {
-    const before = actor.getSnapshot();
-    if (!takes(event)) return;
-    actor.send(event);
-    if (actor.getSnapshot().status === "error") actor = startActor(chart, undefined, onError);
-    const after = actor.getSnapshot();
-    recorder.transition(chart.name, event, statePath(before.value), saveState(chart, after));
-    follow(chart.jobOf(after));
-    options.onChange?.(after, event);
-  }
 
   function follow(job: J | undefined): void {
     if (job?.key === running?.key) return;
@@ -80,10 +60,17 @@ export function startRunner<M extends AnyStateMachine, J extends Job>(options: R
       .catch(onError);
   }
 
-  function send(event: EventFromLogic<M>): void {
+  function send(sent: EventFromLogic<M>): void {
     try {
       // The chart sees the event exactly as a replay will.
-      if (!stopped) step(JSON.parse(JSON.stringify(event)));
+      const event = JSON.parse(JSON.stringify(sent));
+      const after = stopped ? undefined : step(chart, snapshot, event, onError);
+      if (!after) return;
+      const from = statePath(snapshot.value);
+      snapshot = after;
+      recorder.transition(chart.name, event, from, saveState(chart, after));
+      follow(chart.jobOf(after as SnapshotFrom<M>));
+      options.onChange?.(after as SnapshotFrom<M>, event);
     } catch (error) {
       onError(error);
     }
@@ -91,11 +78,10 @@ export function startRunner<M extends AnyStateMachine, J extends Job>(options: R
 
   return {
     send,
-    snapshot: () => actor.getSnapshot(),
+    snapshot: () => snapshot as SnapshotFrom<M>,
     stop() {
       stopped = true;
       follow(undefined);
-      actor.stop();
     },
   };
 }

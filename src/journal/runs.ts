@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { Rotation } from "../store/rotating-file.ts";
+import type { LogFile } from "../store/log.ts";
 import { candidate, steering } from "./ledger.ts";
 
 /** `runs.ndjson`: the experiment's results. It holds no prompt text and outlives pruned journals. */
-export const RUNS: Rotation = { name: "runs.ndjson", fileBytes: 2 * 1024 * 1024, keptBytes: 64 * 1024 * 1024 };
+export const RUNS: LogFile = { name: "runs.ndjson", partBytes: 2 * 1024 * 1024, maxBytes: 64 * 1024 * 1024 };
 
 /** Some 50,000 ratings, each made by hand. */
 export const RATINGS = { name: "ab-results.ndjson", maxBytes: 16 * 1024 * 1024 };

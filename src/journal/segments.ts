@@ -28,19 +28,11 @@ export function sessionFolder(sessionId: string): string {
   return `${SESSIONS}/${folderName(sessionId)}`;
 }
 
-export function segmentName(number: number): string {
-  return `${String(number).padStart(6, "0")}.ndjson`;
-}
-
-export function segmentNumber(name: string): number {
-  return Number.parseInt(name, 10);
-}
-
 /** Oldest first. */
 export async function listSegments(folder: StateFolder, sessionId: string): Promise<string[]> {
   const entries = await folder.list(sessionFolder(sessionId));
   const names = entries.filter((entry) => entry.isFile() && SEGMENT_NAME.test(entry.name)).map(({ name }) => name);
-  return names.sort((a, b) => segmentNumber(a) - segmentNumber(b));
+  return names.sort((a, b) => Number.parseInt(a, 10) - Number.parseInt(b, 10));
 }
 
 export async function readSegment(

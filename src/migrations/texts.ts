@@ -2,9 +2,9 @@ import { isAbsolute, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Pause } from "../store/async.ts";
 import { noteSessionFile } from "../store/deleted-sessions.ts";
-import { type Fields, isObject, parseObject, readNdjson } from "../store/ndjson.ts";
+import { Log, partsOf } from "../store/log.ts";
+import { type Fields, isObject, parseObject } from "../store/ndjson.ts";
 import { type Project, stateFolderAt } from "../store/project.ts";
-import { partsOf } from "../store/rotating-file.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import type { TextFields } from "../store/text-fields.ts";
 import { blankInPlace, hasText, type Texts } from "../store/texts.ts";
@@ -28,8 +28,7 @@ export async function moveTexts(
   pause: Pause,
 ): Promise<void> {
   const { userFolder, texts } = project;
-  const listed: Fields[] = [];
-  await readNdjson(await userFolder.read(JOURNALED, MAX_BYTES), (row) => listed.push(row));
+  const listed = await new Log(userFolder, { name: JOURNALED, maxBytes: MAX_BYTES }).rows();
   for (const root of new Set([...roots, ...listed.map((row) => String(row.root)).filter(isAbsolute)])) {
     await moveTextsOf(stateFolderAt(root, project), texts, fields, pause).catch(async (error: unknown) => {
       // This throws instead when the work was only aborted.

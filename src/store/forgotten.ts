@@ -3,7 +3,7 @@ import { type CheckedText, type CheckOptions, check, clean } from "../safety/che
 import { GAP, oneLine } from "../safety/text.ts";
 import { createQueue } from "./async.ts";
 import { type Hash, HashSearch, hashOf } from "./hash-search.ts";
-import { readNdjson } from "./ndjson.ts";
+import { Log } from "./log.ts";
 import { searchable, spellings } from "./searchable.ts";
 import type { StateFolder } from "./state-folder.ts";
 
@@ -34,6 +34,7 @@ export class Forgotten {
   /** Names each state that the list has had, oldest first. It only grows, unless the user deletes it. */
   revisions = [""];
   private readonly folder: StateFolder;
+  private readonly log: Log;
   private readonly enqueue = createQueue();
   private texts = new HashSearch([]);
   /** Texts that hold nothing forgotten. Each turn asks about the whole conversation again. */
@@ -46,6 +47,7 @@ export class Forgotten {
 
   constructor(userFolder: StateFolder) {
     this.folder = userFolder;
+    this.log = new Log(userFolder, { name: FILE, maxBytes: MAX_BYTES });
   }
 
   get revision(): string {
@@ -57,12 +59,9 @@ export class Forgotten {
     return this.enqueue(async () => {
       const size = this.folder.sizeNow(FILE);
       if (size === this.readSize) return;
-      const rows: Row[] = [];
-      await readNdjson(await this.folder.read(FILE, MAX_BYTES), (row) => {
-        if ([row.at, row.length, row.hash].every(Number.isInteger)) rows.push(row as unknown as Row);
-      });
+      const rows = (await this.log.rows()).filter((row) => [row.at, row.length, row.hash].every(Number.isInteger));
       const before = this.revision;
-      this.take(rows);
+      this.take(rows as unknown as Row[]);
       this.readSize = size;
       if (this.revision !== before) this.onChange?.();
     });
@@ -151,9 +150,7 @@ export class Forgotten {
   }
 
   private async append(entries: Omit<Row, "v" | "at">[]): Promise<void> {
-    const lines = entries.map((entry) => `${JSON.stringify({ v: 2, at: Date.now(), ...entry })}\n`);
-    // The leading newline ends a line that a crash left torn.
-    await this.folder.append(FILE, `\n${lines.join("")}`);
+    await this.log.append(entries.map((entry) => ({ v: 2, at: Date.now(), ...entry })));
     await this.refresh();
   }
 

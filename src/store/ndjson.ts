@@ -1,9 +1,7 @@
-import ndjson from "ndjson";
 import { createPause, type Pause } from "./async.ts";
 
-/** About a millisecond of parsing. */
-const CHUNK_BYTES = 48 * 1024;
-const MAX_LINE_CHARS = 1024 * 1024;
+/** Parsing a longer line would hold up a key. */
+const MAX_LINE_BYTES = 2 ** 20;
 
 export type Fields = Record<string, unknown>;
 
@@ -12,31 +10,20 @@ export function isObject(value: unknown): value is Fields {
 }
 
 /**
- * Gives each JSON object in NDJSON bytes to `take`, pausing between chunks. Resolves to the number of damaged lines:
+ * Gives each JSON object in NDJSON bytes to `take`, pausing between lines. Resolves to the number of damaged lines:
  * those that are too long, hold anything else, or for which `take` returns false.
  */
 export async function readNdjson(
-  bytes: Buffer | undefined,
+  bytes: Buffer = Buffer.alloc(0),
   take: (row: Fields) => unknown,
   pause: Pause = createPause(),
 ): Promise<number> {
-  if (!bytes) return 0;
-  const options = { strict: true, maxLength: MAX_LINE_CHARS, skipOverflow: true };
-  const parser = ndjson.parse(options) as ReturnType<typeof ndjson.parse> & { overflow: boolean };
-  const decoder = new TextDecoder();
-  const rows: unknown[] = [];
   let damaged = 0;
-  parser.on("error", () => damaged++);
-  // Rows are taken before they enter the stream, where a line that says `null` would end it.
-  parser.push = (row) => rows.push(row) > 0;
-  for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
-    const isLast = start + CHUNK_BYTES >= bytes.length;
-    const wasSkipping = parser.overflow;
-    parser.write(
-      decoder.decode(bytes.subarray(start, start + CHUNK_BYTES), { stream: !isLast }) + (isLast ? "\n" : ""),
-    );
-    if (parser.overflow && !wasSkipping) damaged++;
-    for (const row of rows.splice(0)) if (!isObject(row) || take(row) === false) damaged++;
+  for (let start = 0, end = 0; start < bytes.length; start = end) {
+    end = bytes.indexOf(10, start) + 1 || bytes.length;
+    const line = bytes.toString("utf8", start, Math.min(end, start + MAX_LINE_BYTES)).trim();
+    const row = line && parseObject(line);
+    if (line && (!row || take(row) === false)) damaged++;
     await pause();
   }
   return damaged;

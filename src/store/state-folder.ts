@@ -90,15 +90,20 @@ export class StateFolder {
     await writeAtomically(this.path(name), data, isNew ? { mode: PRIVATE_FILE } : {});
   }
 
-  /** Adds the text in one write, so that processes do not interleave. `new` and `existing` reject otherwise. */
+  /**
+   * Adds lines in one write, so that processes do not interleave, and first ends a line that a crash left torn.
+   * `new` and `existing` reject otherwise.
+   */
   async append(name: string, text: string, expect: "new" | "existing" | "either" = "either"): Promise<void> {
     await this.prepare(posix.dirname(name));
-    await this.size(name);
+    const size = await this.size(name);
     const create = { new: constants.O_CREAT | constants.O_EXCL, existing: 0, either: constants.O_CREAT }[expect];
-    const file = await fs.open(this.path(name), constants.O_WRONLY | constants.O_APPEND | create, PRIVATE_FILE);
+    const file = await fs.open(this.path(name), constants.O_RDWR | constants.O_APPEND | create, PRIVATE_FILE);
     try {
-      const { bytesWritten } = await file.write(text);
-      if (bytesWritten < Buffer.byteLength(text)) throw new Error(`no space left for ${this.path(name)}`);
+      const last = size && (await file.read(Buffer.alloc(1), 0, 1, size - 1)).buffer.toString();
+      const bytes = Buffer.from(last && last !== "\n" ? `\n${text}` : text);
+      if ((await file.write(bytes)).bytesWritten < bytes.length)
+        throw new Error(`no space left for ${this.path(name)}`);
     } finally {
       await file.close();
     }
@@ -116,7 +121,7 @@ export class StateFolder {
   }
 
   async rename(name: string, to: string): Promise<void> {
-    if ((await this.size(name)) !== undefined) await fs.rename(this.path(name), this.path(to));
+    if ((await this.size(name)) !== undefined) await fs.rename(this.path(name), this.path(to)).catch(ignoreMissing);
   }
 
   /** A file, or a folder with all that it holds. */

@@ -4,7 +4,8 @@ import type { CheckedText } from "../safety/checked.ts";
 import { messageOf } from "../safety/text.ts";
 import type { Pause } from "./async.ts";
 import type { Forgotten } from "./forgotten.ts";
-import { parseObject, readNdjson } from "./ndjson.ts";
+import { Log } from "./log.ts";
+import { parseObject } from "./ndjson.ts";
 import type { StateFolder } from "./state-folder.ts";
 import { type TextFields, textsIn } from "./text-fields.ts";
 
@@ -40,9 +41,9 @@ export class Texts {
     const rows = records.map((line) => {
       const time = new Date(parseObject(line)?.at as string | number).getTime() || 0;
       const text: CheckedText[] = textsIn(line, fields).map(({ text }) => this.forgotten.clean(this.kept(text, time)));
-      return `${JSON.stringify({ v: 1, record: referenceOf(line, fields), text })}\n`;
+      return { v: 1, record: referenceOf(line, fields), text };
     });
-    await this.folder.append(pathOf(place), `\n${rows.join("")}`);
+    await this.log(place).append(rows);
     // Whoever forgot something meanwhile may have looked before this write.
     await this.forgotten.refresh();
     if (this.forgotten.revision !== revision) await this.eraseIn(pathOf(place));
@@ -58,10 +59,10 @@ export class Texts {
   async putBack(place: TextPlace, lines: string, fields: TextFields): Promise<string> {
     const stored = new Map<unknown, unknown[]>();
     try {
-      await readNdjson(await this.folder.read(pathOf(place), MAX_BYTES), ({ v, record, text }) => {
+      for (const { v, record, text } of await this.log(place).rows()) {
         // A move that was killed is made again, from a record that is partly blank by then.
         if (v === 1 && Array.isArray(text) && !stored.has(record)) stored.set(record, text);
-      });
+      }
     } catch (error) {
       this.folder.report(`a journal's text cannot be read: ${messageOf(error)}`);
     }
@@ -82,6 +83,10 @@ export class Texts {
         await this.eraseIn(pathOf({ session: session.name, name }), pause);
       }
     }
+  }
+
+  private log(place: TextPlace): Log {
+    return new Log(this.folder, { name: pathOf(place), maxBytes: MAX_BYTES });
   }
 
   private async eraseIn(path: string, pause?: Pause): Promise<void> {

@@ -2,7 +2,7 @@ import { CACHE_WINDOW_MS } from "../../machines/suggestion-rules.ts";
 import type { SuggestionContext } from "../../machines/suggestion-types.ts";
 import { RUNS, type Run, type RunRecord } from "../journal/runs.ts";
 import { addUsage, NO_USAGE, type Usage } from "../journal/usage.ts";
-import { openRotatingFile } from "../store/rotating-file.ts";
+import { Log } from "../store/log.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import type { Described } from "../store/text-fields.ts";
 import { type FinishedTurn, promptTokensOf } from "./facts.ts";
@@ -31,7 +31,7 @@ export class RunLog {
   private writing: Promise<unknown> = Promise.resolve();
 
   constructor(folder: StateFolder) {
-    this.file = openRotatingFile(folder, RUNS);
+    this.file = new Log(folder, RUNS);
   }
 
   begin(id: string, variant: string, { digest }: FinishedTurn): void {
@@ -116,7 +116,7 @@ export class RunLog {
   }
 
   private append(record: RunRecord & Described<RunRecord, RunLabels>): void {
-    this.file.append(record);
+    this.file.add(record);
   }
 }
 

@@ -1,9 +1,9 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it, vi } from "vitest";
+import { expect, it } from "vitest";
 import { openEventLog } from "../../src/journal/event-log.ts";
+import { Log, partsOf } from "../../src/store/log.ts";
 import { readNdjson } from "../../src/store/ndjson.ts";
-import { openRotatingFile, partsOf } from "../../src/store/rotating-file.ts";
 import { scratch } from "./scratch.ts";
 
 async function linesOf(folder, name) {
@@ -30,33 +30,22 @@ it("appends to the golden log, clipped, redacted and by level", async () => {
 
 it("writes again after one failed write", async () => {
   const { folder, state, errors } = scratch();
-  const file = openRotatingFile(folder, { name: "log.ndjson", fileBytes: 1000, keptBytes: 1000 });
+  const file = new Log(folder, { name: "log.ndjson", partBytes: 1000, maxBytes: 1000 });
   mkdirSync(join(state, "log.ndjson"), { recursive: true });
-  file.append({ v: 1, n: 1 });
+  file.add({ v: 1, n: 1 });
   await file.flush();
   rmSync(join(state, "log.ndjson"), { recursive: true });
-  file.append({ v: 1, n: 2 });
+  file.add({ v: 1, n: 2 });
   await file.flush();
   expect([errors.length, await linesOf(folder, "log.ndjson")]).toEqual([1, [{ v: 1, n: 2 }]]);
-});
-
-it("does not take the file that another writer has just begun for pi-prompt-suggester's", async () => {
-  const { folder } = scratch();
-  vi.spyOn(folder, "start").mockResolvedValue("");
-  const file = openRotatingFile(folder, { name: "log.ndjson", fileBytes: 1, keptBytes: 1000 });
-  file.append({ v: 1, n: 1 });
-  await file.flush();
-  const [rotated, current] = await partsOf(folder, "log.ndjson");
-  expect(current).toBe("log.ndjson");
-  expect(await linesOf(folder, rotated)).toEqual([{ v: 1, n: 1 }]);
 });
 
 it("loses no line when eight writers rotate one file", async () => {
   const { folder, errors } = scratch();
   const writers = Array.from({ length: 8 }, async (_, writer) => {
-    const file = openRotatingFile(folder, { name: "log.ndjson", fileBytes: 300, keptBytes: 1e6 });
+    const file = new Log(folder, { name: "log.ndjson", partBytes: 300, maxBytes: 1e6 });
     for (let n = 0; n < 40; n++) {
-      file.append({ v: 1, id: `${writer}.${n}` });
+      file.add({ v: 1, id: `${writer}.${n}` });
       await file.flush();
     }
   });
@@ -68,16 +57,21 @@ it("loses no line when eight writers rotate one file", async () => {
   expect([lines.length, new Set(lines.map(({ id }) => id)).size, errors]).toEqual([320, 320, []]);
 });
 
-it("stays bounded, and keeps the old extension's log whole", async () => {
+it("stays bounded", async () => {
   const { folder, state } = scratch();
-  const theirs = '{"at":"2026-01-01T00:00:00Z","level":"info","message":"theirs"}\n';
-  await folder.append("logs/log.ndjson", theirs);
-  const file = openRotatingFile(folder, { name: "logs/log.ndjson", fileBytes: 200, keptBytes: 600 });
+  const file = new Log(folder, { name: "logs/log.ndjson", partBytes: 200, maxBytes: 600 });
   for (let n = 0; n < 100; n++) {
-    file.append({ v: 1, text: "x".repeat(50) });
+    file.add({ v: 1, text: "x".repeat(50) });
     await file.flush();
   }
   const sizes = readdirSync(join(state, "logs")).map((name) => statSync(join(state, "logs", name)).size);
   expect(sizes.reduce((a, b) => a + b)).toBeLessThan(1100);
-  expect(readFileSync(join(state, "logs/log.ndjson.original"), "utf8")).toContain(theirs);
+});
+
+it("loses no row to a line that a crash left torn", async () => {
+  const { folder } = scratch();
+  await folder.write("log.ndjson", '{"n":1}\n{"n":');
+  const log = new Log(folder, { name: "log.ndjson", maxBytes: 1000 });
+  await log.append([{ n: 2 }, { n: 3 }]);
+  expect(await log.rows()).toEqual([{ n: 1 }, { n: 2 }, { n: 3 }]);
 });

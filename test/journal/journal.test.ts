@@ -125,7 +125,7 @@ describe("damage", () => {
       3,
       "damaged lines",
     ],
-    ["a garbled checkpoint", (file) => writeFileSync(file, `x${readFileSync(file, "utf8")}`), 3, "set aside"],
+    ["a garbled checkpoint", (file) => writeFileSync(file, `x${readFileSync(file, "utf8")}`), 3, "damaged lines"],
     ["a newer release", (file) => writeFileSync(file, '{"v":2,"kind":"novel"}\n'), 0, "newer release"],
   ])("%s is reported once, and destroys nothing", async (_, damage, expected, notice) => {
     const { open, state, errors } = scratch();

@@ -2,13 +2,13 @@ import * as z from "zod";
 import { usageSchema } from "../../journal/ledger.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../journal/usage.ts";
 import { GHOST_SOURCES } from "../../proposal.ts";
+import type { LogFile } from "../../store/log.ts";
 import { isObject } from "../../store/ndjson.ts";
-import type { Rotation } from "../../store/rotating-file.ts";
 import type { StateFolder } from "../../store/state-folder.ts";
 import { readRotatedRows } from "../rows.ts";
 
 /** A row for each prompt sent. It holds counts and no text, and outlives pruned journals. */
-export const SAVINGS: Rotation = { name: "savings.ndjson", fileBytes: 1024 * 1024, keptBytes: 8 * 1024 * 1024 };
+export const SAVINGS: LogFile = { name: "savings.ndjson", partBytes: 1024 * 1024, maxBytes: 8 * 1024 * 1024 };
 
 const amount = z.number().min(0).max(1e12);
 const ghostCounts = z.object({

@@ -1,0 +1,74 @@
+import { randomUUID } from "node:crypto";
+import { posix } from "node:path";
+import { createBatch, type Pause } from "./async.ts";
+import { type Fields, readNdjson } from "./ndjson.ts";
+import type { StateFolder } from "./state-folder.ts";
+
+export interface LogFile {
+  name: string;
+  /** A larger file is not read. With `partBytes`, the oldest parts are deleted to stay within it. */
+  maxBytes: number;
+  /** The size at which the file becomes a part, and a new one begins. Without it, no row is ever lost. */
+  partBytes?: number;
+}
+
+/**
+ * An NDJSON file that several processes append to. It needs no lock: rows go in with one write, a torn line costs only
+ * itself, and each part takes a name of its own.
+ */
+export class Log {
+  private readonly folder: StateFolder;
+  private readonly file: LogFile;
+  private readonly pending: object[] = [];
+  private readonly batch = createBatch(
+    () => this.append(this.pending.splice(0)),
+    (error) => this.folder.report(error),
+  );
+  /** Writes what was added. Never rejects. */
+  readonly flush = this.batch.flush;
+
+  constructor(folder: StateFolder, file: LogFile) {
+    this.folder = folder;
+    this.file = file;
+  }
+
+  /** Writes the row a moment from now. A failure is reported. */
+  add(row: object): void {
+    this.pending.push(row);
+    this.batch.schedule();
+  }
+
+  /** Writes the rows now, or rejects. */
+  async append(rows: object[]): Promise<void> {
+    if (rows.length === 0) return;
+    const { name, partBytes } = this.file;
+    await this.folder.append(name, rows.map((row) => `${JSON.stringify(row)}\n`).join(""));
+    if (partBytes && ((await this.folder.size(name)) ?? 0) > partBytes) await this.rotate();
+  }
+
+  /** Every row, oldest first. Damaged lines are skipped. Rejects when a file cannot be read. */
+  async rows(pause?: Pause): Promise<Fields[]> {
+    const { name, maxBytes, partBytes } = this.file;
+    const rows: Fields[] = [];
+    for (const part of partBytes ? await partsOf(this.folder, name) : [name])
+      await readNdjson(await this.folder.read(part, maxBytes), (row) => rows.push(row), pause);
+    return rows;
+  }
+
+  private async rotate(): Promise<void> {
+    const { name, maxBytes } = this.file;
+    await this.folder.rename(name, name.replace(/\.\w+$/, `.${Date.now()}-${randomUUID().slice(0, 8)}$&`));
+    let total = 0;
+    for (const part of (await partsOf(this.folder, name)).slice(0, -1).reverse()) {
+      total += (await this.folder.size(part)) ?? 0;
+      if (total > maxBytes) await this.folder.remove(part);
+    }
+  }
+}
+
+/** A log's parts, oldest first, then the file itself. */
+export async function partsOf(folder: StateFolder, name: string): Promise<string[]> {
+  const dir = posix.dirname(name);
+  const files = (await folder.list(dir)).filter((entry) => entry.isFile()).map((entry) => posix.join(dir, entry.name));
+  return [...files.filter((file) => file !== name && file.replace(/\.\d{13}-[\da-f]{8}/, "") === name).sort(), name];
+}
