@@ -1,28 +1,21 @@
 import { digestOf } from "../conversation/digest.ts";
 import { hasFailed, NOT_FOUND } from "../conversation/exit-codes.ts";
-import type { BranchMessage } from "../conversation/messages.ts";
+import type { ShellRun } from "../conversation/messages.ts";
 import type { FeatureContext } from "../feature.ts";
 import type { History } from "../history/index.ts";
-import type { PastShellRun } from "../history/shell-runs.ts";
 import { redact, secretsIn } from "../safety/secrets.ts";
 
 const MAX_LENGTH = 300;
 const MAX_MATCHES = 8;
 const MAX_KEPT = { lines: 500, secrets: 20 };
 
-interface Known {
-  /** The best first. A private one was a `!!` line, which must not turn into a `!` line. */
-  commands: { command: string; isPrivate: boolean; time: number }[];
-  secrets: string[];
-}
-
 /** Completes a `!` line to the whole of one that the user has typed in this project. */
 export class ShellCompleter {
   private readonly context: FeatureContext;
   private readonly history: History;
-  private past: PastShellRun[] | undefined;
-  /** Worked out when a `!` line is typed. */
-  private known: Known | undefined;
+  /** The lines of earlier sessions, which are read when the first `!` is typed. */
+  private past: ShellRun[] | undefined;
+  private secrets: string[] | undefined;
   private last: { draft: string; ghosts: string[] } | undefined;
 
   constructor(context: FeatureContext, history: History) {
@@ -32,29 +25,14 @@ export class ShellCompleter {
 
   /** Call when the conversation has changed. */
   outdate(): void {
-    [this.known, this.last] = [undefined, undefined];
+    [this.secrets, this.last] = [undefined, undefined];
   }
 
   /** What could follow the draft, the likeliest first. */
   after(draft: string): string[] {
-    if (this.last?.draft === draft) return this.last.ghosts;
     if (!this.past) this.readPast();
-    this.known ??= this.gather(this.context.host.branch().messages);
-    const { commands, secrets } = this.known;
-    const typed = draft.replace(/^\s*!!?\s*/, "");
-    const matches = commands
-      .filter(
-        ({ command, isPrivate }) => typed !== "" && command.startsWith(typed) && (!isPrivate || /^\s*!!/.test(draft)),
-      )
-      .filter(({ command, time }) => !this.context.project.forgotten.isIn(command, time))
-      .map(({ command }) => command);
-    const ghosts = [...new Set(matches)]
-      .slice(0, MAX_MATCHES)
-      .filter((command) => redact(command, { known: secrets }) === command)
-      .map((command) => command.slice(typed.length))
-      .filter((ghost) => ghost.length > 1);
-    this.last = { draft, ghosts };
-    return ghosts;
+    if (this.last?.draft !== draft) this.last = { draft, ghosts: this.search(draft) };
+    return this.last.ghosts;
   }
 
   private readPast(): void {
@@ -66,33 +44,38 @@ export class ShellCompleter {
     });
   }
 
-  private gather(messages: readonly BranchMessage[]): Known {
+  private search(draft: string): string[] {
+    const { host, project } = this.context;
+    const { messages } = host.branch();
     const runs = [...(this.past ?? []), ...messages.filter((message) => message.role === "bashExecution")]
-      .filter(
-        ({ timestamp, exitCode }) => this.history.withheld.reasonFor(timestamp) !== "off" && exitCode !== NOT_FOUND,
-      )
+      .filter((run) => this.history.withheld.reasonFor(run.timestamp) !== "off" && run.exitCode !== NOT_FOUND)
       .filter(({ command }) => command.length <= MAX_LENGTH && !command.includes("\n"))
       .slice(-MAX_KEPT.lines);
-    return {
-      commands: runs
-        .map((run) => ({
-          command: run.command.trim(),
-          isPrivate: run.excludeFromContext === true,
-          rank: rankOf(run),
-          time: Number(run.timestamp),
-        }))
-        .reverse()
-        .sort((a, b) => a.rank - b.rank),
-      secrets: [
-        ...digestOf(messages).secrets,
-        ...runs.slice(-MAX_KEPT.secrets).flatMap(({ command }) => secretsIn(command)),
-      ],
-    };
+    this.secrets ??= [
+      ...digestOf(messages).secrets,
+      ...runs.slice(-MAX_KEPT.secrets).flatMap(({ command }) => secretsIn(command)),
+    ];
+    const typed = draft.replace(/^\s*!!?\s*/, "");
+    const matches = runs
+      .filter(({ command }) => typed !== "" && command.trim().startsWith(typed))
+      // No provider may see a `!!` line, so it must not turn into a `!` line.
+      .filter(
+        (run) =>
+          (!run.excludeFromContext || /^\s*!!/.test(draft)) &&
+          !project.forgotten.isIn(run.command, Number(run.timestamp)),
+      )
+      .reverse()
+      .sort((a, b) => rankOf(a) - rankOf(b));
+    return [...new Set(matches.map(({ command }) => command.trim()))]
+      .slice(0, MAX_MATCHES)
+      .filter((command) => redact(command, { known: this.secrets }) === command)
+      .map((command) => command.slice(typed.length))
+      .filter((ghost) => ghost.length > 1);
   }
 }
 
 /** A line that has worked goes first, and one that has only failed goes last. */
-function rankOf(run: PastShellRun): number {
+function rankOf(run: ShellRun): number {
   if (!run.exitCode) return 0;
   return hasFailed(run) ? 2 : 1;
 }

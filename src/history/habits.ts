@@ -34,29 +34,17 @@ export interface Quoting {
   mask(text: string): string;
 }
 
-interface ReplyWord {
-  text: string;
-  /** In how many of the exchanges it occurs. */
-  count: number;
-  /** Its rarity while a reply that holds it is being compared; otherwise 0. */
-  weight: number;
-}
-
 /** One project's recent prompts, and the replies that they answered. */
 export class HabitBook {
   private readonly prompts: PastPrompt[] = [];
-  private readonly exchanges: { prompt: PastPrompt; words: ReplyWord[] }[] = [];
-  private readonly words = new Map<string, ReplyWord>();
+  private readonly exchanges: { prompt: PastPrompt; words: Set<string> }[] = [];
 
   add(prompt: PastPrompt): void {
     const { text, reply } = prompt;
     const isShort = text.length <= MAX.repeatedLength && !text.includes(GAP) && !text.includes("\n");
     if (isShort && this.prompts.push({ ...prompt, reply: "" }) > WINDOW.prompts) this.prompts.shift();
     if (!reply || isPasted(text)) return;
-    const words = distinctWords(reply).map((text) => this.words.get(text) ?? { text, count: 0, weight: 0 });
-    for (const word of words) if (word.count++ === 0) this.words.set(word.text, word);
-    if (this.exchanges.push({ prompt, words }) <= WINDOW.exchanges) return;
-    for (const word of this.exchanges.shift()?.words ?? []) if (--word.count === 0) this.words.delete(word.text);
+    if (this.exchanges.push({ prompt, words: distinctWords(reply) }) > WINDOW.exchanges) this.exchanges.shift();
   }
 
   habits(reply: string, quoting: Quoting): Habits {
@@ -85,20 +73,20 @@ export class HabitBook {
 
   /** The cosine of the two sets of words, each word weighed by its rarity. */
   private afterSimilar(reply: string, { allows, mask }: Quoting): Habits["afterSimilar"] {
-    const wanted = distinctWords(reply).map((text) => this.words.get(text) ?? { text, count: 1, weight: 0 });
-    for (const word of wanted) word.weight = Math.log1p(this.exchanges.length / word.count);
-    const weightOf = (words: ReplyWord[]): number => words.reduce((sum, word) => sum + word.weight, 0);
-    const mean = weightOf(wanted) / wanted.length;
+    const wanted = [...distinctWords(reply)].map((word) => {
+      const count = this.exchanges.filter(({ words }) => words.has(word)).length || 1;
+      return { word, weight: Math.log1p(this.exchanges.length / count) };
+    });
+    const mean = wanted.reduce((sum, { weight }) => sum + weight, 0) / wanted.length;
     const closest = this.exchanges
       .filter(({ prompt }) => allows(prompt))
       .map((exchange) => {
-        const similarity = weightOf(exchange.words) / mean / Math.sqrt(wanted.length * exchange.words.length);
-        return { exchange, similarity };
+        const shared = wanted.reduce((sum, { word, weight }) => sum + (exchange.words.has(word) ? weight : 0), 0);
+        return { exchange, similarity: shared / mean / Math.sqrt(wanted.length * exchange.words.size) };
       })
       .filter(({ similarity }) => similarity >= MIN_SIMILARITY)
       .reverse()
       .sort((a, b) => b.similarity - a.similarity);
-    for (const word of wanted) word.weight = 0;
     const precedents = new Map<string, Habits["afterSimilar"][number]>();
     for (const { exchange } of closest) {
       if (precedents.size === MAX.similar) break;
@@ -120,7 +108,7 @@ export function keyOf(line: string): string {
   return line.toLowerCase().replace(/[.!。]+$/, "");
 }
 
-function distinctWords(reply: string): string[] {
+function distinctWords(reply: string): Set<string> {
   const tokens = tokenize(reply.slice(-COMPARED_LENGTH).toLowerCase()).map(({ text }) => text);
-  return [...new Set(tokens.filter((token) => isWord(token) || token === "?" || UNSPACED.test(token)))];
+  return new Set(tokens.filter((token) => isWord(token) || token === "?" || UNSPACED.test(token)));
 }

@@ -7,7 +7,7 @@ import { parseObject, readNdjson } from "../store/ndjson.ts";
 import type { Project } from "../store/project.ts";
 import { codeOf, type StateFolder } from "../store/state-folder.ts";
 import type { PastPrompt } from "./learnable.ts";
-import type { HistorySource } from "./sources.ts";
+import type { SourceFile } from "./sources.ts";
 
 const VERSION = 3;
 const FOLDER = "completion";
@@ -15,7 +15,6 @@ const INDEX_NAME = /^[\da-f]{16}\.ndjson$/;
 const TEMPORARY_NAME = /^[\da-f]{16}\.ndjson\.\d+$/;
 const MAX_BYTES = 64 * 1024 * 1024;
 const HEADER_BYTES = 8192;
-const ROWS_PER_CHUNK = 200;
 
 export interface IndexedPrompt extends PastPrompt {
   text: CheckedText;
@@ -24,9 +23,7 @@ export interface IndexedPrompt extends PastPrompt {
   project?: string;
 }
 
-export interface IndexedFile {
-  file: string;
-  source: HistorySource["name"];
+export interface IndexedFile extends SourceFile {
   /** The main root of its first prompt's project. */
   project?: string;
   /** The projects whose prompts were left out, under `completion.scope: "project"`. */
@@ -35,10 +32,6 @@ export interface IndexedFile {
   hasForgotten?: boolean;
   size: number;
   modified: number;
-  /** A hash of the bytes at both ends, which tells a file that grew from one that was rewritten. */
-  mark: string;
-  /** Where to go on reading when it grows. */
-  offset: number;
   prompts: IndexedPrompt[];
 }
 
@@ -48,7 +41,7 @@ export interface Index {
   release: string;
   /** The profile's folder. */
   sessions: string;
-  /** Earlier prompts did not fit. */
+  /** Prompts from before this time did not fit. */
   since: number;
   /** The revision of the list of forgotten text that has been applied. */
   forgotten: string;
@@ -105,17 +98,12 @@ export async function saveIndex(
 async function writeIndex(store: StateFolder, name: string, index: Index, pause: Pause): Promise<void> {
   const { files, ...header } = index;
   if (files.length === 0) return store.remove(name);
-  const chunks: Buffer[] = [];
-  let lines = [`${JSON.stringify({ v: VERSION, ...header })}\n`];
-  for (const { prompts, ...file } of files) {
-    for (const row of [file, ...prompts]) {
-      if (lines.push(`${JSON.stringify(row)}\n`) < ROWS_PER_CHUNK) continue;
-      chunks.push(Buffer.from(lines.join("")));
-      lines = [];
-      await pause();
-    }
+  const lines = [Buffer.from(`${JSON.stringify({ v: VERSION, ...header })}\n`)];
+  for (const row of files.flatMap(({ prompts, ...file }) => [file, ...prompts])) {
+    lines.push(Buffer.from(`${JSON.stringify(row)}\n`));
+    await pause();
   }
-  const body = Buffer.concat([...chunks, Buffer.from(lines.join(""))]);
+  const body = Buffer.concat(lines);
   await store.write(name, Buffer.concat([body, await checksumLine(body)])).catch((error: unknown) => {
     // Another pi has removed our temporary file. The next start writes the index again.
     if (codeOf(error) !== "ENOENT") throw error;

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Config } from "../config/schema.ts";
+import type { ShellRun } from "../conversation/messages.ts";
 import { SentContext } from "../conversation/sent-context.ts";
 import { maskedPrompts } from "../conversation/visible-branch.ts";
 import type { EventOfType, Feature } from "../events.ts";
@@ -11,15 +12,13 @@ import { createPause, waitAtMost } from "../store/async.ts";
 import { noteSessionFile } from "../store/deleted-sessions.ts";
 import type { Project } from "../store/project.ts";
 import { eraseForgotten } from "./erase.ts";
-import type { UsualPrompt } from "./first-prompts.ts";
 import type { Habits } from "./habits.ts";
 import type { PastPrompt } from "./learnable.ts";
-import { Learned } from "./learned.ts";
+import { Learned, type UsualPrompt } from "./learned.ts";
 import type { LearnedPrompt } from "./past-sessions.ts";
 import { PastSessions } from "./past-sessions.ts";
 import { PresentSession } from "./present-session.ts";
 import type { Audience, Origin } from "./rare-words.ts";
-import { type PastShellRun, readShellRuns } from "./shell-runs.ts";
 import type { Withheld } from "./withheld.ts";
 
 const STOP_WAIT_MS = 500;
@@ -114,9 +113,9 @@ export class History implements Feature {
   }
 
   /** The `!` lines of this project's latest other sessions, oldest first. It waits for the history. */
-  async pastShellRuns(): Promise<PastShellRun[]> {
+  async pastShellRuns(): Promise<ShellRun[]> {
     await this.load();
-    return readShellRuns(this.past.ownFiles, createPause(this.context.tasks.signal));
+    return this.past.shellRuns(createPause(this.context.tasks.signal));
   }
 
   /** Text that may be from another session, without the words that may not be sent. */

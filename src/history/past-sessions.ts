@@ -1,6 +1,6 @@
 import { dirname, sep } from "node:path";
 import type { Config } from "../config/schema.ts";
-import { typedText } from "../conversation/messages.ts";
+import type { ShellRun } from "../conversation/messages.ts";
 import type { Launch } from "../host.ts";
 import { createPause, createQueue, type Pause } from "../store/async.ts";
 import { eraseDeletedSessions } from "../store/deleted-sessions.ts";
@@ -8,6 +8,7 @@ import { releaseVersion } from "../store/package.ts";
 import type { Project } from "../store/project.ts";
 import { searchable, spellings } from "../store/searchable.ts";
 import { AutomatedMessages } from "./automated.ts";
+import { readExchanges } from "./exchanges.ts";
 import {
   applyForgotten,
   editIndexes,
@@ -18,15 +19,15 @@ import {
   removeStaleIndexes,
   saveIndex,
 } from "./index-file.ts";
-import { ConversationFilter, type PastPrompt } from "./learnable.ts";
-import { newestFirst, REPLIES } from "./limits.ts";
-import { refreshIndex } from "./refresh.ts";
-import { type Exchange, scanSession } from "./session-file.ts";
-import { canonicalPath, importSources, type Profile, piSource, profileOf } from "./sources.ts";
+import type { PastPrompt } from "./learnable.ts";
+import { newestFirst, refreshIndex, unlessUnreadable, WHOLE_REPLIES } from "./refresh.ts";
+import { readSessionTree } from "./session-file.ts";
+import { canonicalPath, importedFile, type Profile, profileOf, sessionFilesOf } from "./sources.ts";
 import { Withheld } from "./withheld.ts";
 import { Worktrees } from "./worktrees.ts";
 
 const LAST_REPLY_LENGTH = 1200;
+const SESSIONS_FOR_SHELL_LINES = 50;
 
 export interface PastSessionsDeps {
   project: Project;
@@ -51,12 +52,11 @@ export class PastSessions {
   readonly automated: AutomatedMessages;
   readonly withheld: Withheld;
   readonly worktrees: Worktrees;
-  /** This project's other session files as of the last `read`, the newest first. */
-  ownFiles: { file: string; size: number }[] = [];
   private readonly deps: PastSessionsDeps;
   private readonly profile: Profile;
   private readonly enqueue = createQueue();
-  private lastSessionFile: IndexedFile | undefined;
+  /** This project's other sessions as of the last `read`, the newest file first, each with only its last prompt. */
+  private ownFiles: IndexedFile[] = [];
 
   constructor(deps: PastSessionsDeps) {
     this.deps = deps;
@@ -83,19 +83,28 @@ export class PastSessions {
 
   /** The last prompt and the last reply of this project's latest other session, as of the last `read`. */
   async lastSession(provider: string): Promise<{ prompt: string; reply: string } | undefined> {
-    const last = this.lastSessionFile;
+    const [last] = this.ownFiles.toSorted((a, b) => (b.prompts[0]?.time ?? -1) - (a.prompts[0]?.time ?? -1));
     const prompt = last?.prompts[0];
     if (!last || !prompt || last.hasForgotten || !this.isQuotable(prompt, provider)) return undefined;
-    const filter = new ConversationFilter();
-    let isWithheld = false;
-    const take = ({ message, reply, ...exchange }: Exchange): void => {
-      filter.prompt(typedText(message), reply);
-      isWithheld = exchange.isWithheld || this.withheld.reasonFor(message.timestamp) !== undefined;
-    };
-    // The session may have been deleted since.
-    const scan = await scanSession(last.file, last.offset, take, createPause()).catch(() => undefined);
-    const reply = scan?.replyProvider === provider && !isWithheld ? filter.reply(scan.reply, LAST_REPLY_LENGTH) : "";
-    return scan && { prompt: prompt.text, reply: this.deps.project.forgotten.mask(reply, prompt.time) };
+    const read = await unlessUnreadable(() =>
+      readExchanges(last.file, this.withheld, LAST_REPLY_LENGTH, createPause()),
+    );
+    return (
+      read && { prompt: prompt.text, reply: this.deps.project.forgotten.mask(read.lastReply(provider), prompt.time) }
+    );
+  }
+
+  /** The `!` lines of this project's latest other sessions, oldest first. We store none, so it reads their files. */
+  async shellRuns(pause: Pause): Promise<ShellRun[]> {
+    const runs: ShellRun[] = [];
+    for (const { file } of this.ownFiles.slice(0, SESSIONS_FOR_SHELL_LINES).reverse()) {
+      const tree = await unlessUnreadable(() => readSessionTree(file, { roles: ["bashExecution"], pause }));
+      for (const { message, withheld } of tree?.entries.values() ?? []) {
+        if (message?.role === "bashExecution" && typeof message.command === "string" && !withheld)
+          runs.push({ ...message, output: undefined });
+      }
+    }
+    return runs;
   }
 
   /** The learned prompts that contain a text, in every profile and whatever the scope. A fork's copy counts once. */
@@ -144,8 +153,9 @@ export class PastSessions {
   private async currentIndex(pause: Pause): Promise<{ index: Index; needsSaving: boolean }> {
     const { project, launch } = this.deps;
     const { forgotten } = project;
+    const { withheld, automated, worktrees } = this;
     // Not `orReport`: without these lists, forgotten and withheld prompts would come back.
-    await Promise.all([forgotten.refresh(), this.withheld.refresh(), this.worktrees.load()]);
+    await Promise.all([forgotten.refresh(), withheld.refresh(), worktrees.load()]);
     const { scope, importFrom } = this.deps.config();
     const release = releaseVersion();
     const stored = await this.orReport(readIndex(project.userFolder, indexNameOf(this.profile.folder), pause), pause);
@@ -154,16 +164,10 @@ export class PastSessions {
       typeof stored === "object" && stored.release === release && forgotten.revisions.includes(stored.forgotten);
     const index = isUsable ? stored : { release, sessions: this.profile.folder, since: 0, forgotten: "", files: [] };
     const hasForgotten = await applyForgotten(index, forgotten, pause);
-    const hasChanged = await refreshIndex(index, {
-      sources: [
-        piSource(this.profile, this.automated, this.withheld),
-        ...importSources(importFrom, project.home, launch.env),
-      ],
-      forgotten,
-      projectOf: (cwd, time) => this.worktrees.projectOf(cwd, time),
-      wants: (root) => scope === "all" || this.isOwn(root),
-      pause,
-    });
+    const imported = importFrom.map((name) => importedFile(name, project.home, launch.env));
+    const sources = [...(await sessionFilesOf(this.profile)), ...imported];
+    const wants = (root: string): boolean => scope === "all" || this.isOwn(root);
+    const hasChanged = await refreshIndex(index, sources, { forgotten, withheld, automated, worktrees, wants, pause });
     return { index, needsSaving: stored !== "newer" && (!isUsable || hasForgotten || hasChanged) };
   }
 
@@ -171,7 +175,6 @@ export class PastSessions {
     const { sessionFile, config } = this.deps;
     const current = sessionFile && canonicalPath(sessionFile);
     const lists: LearnedPrompt[][] = [];
-    let last: IndexedFile | undefined;
     for (const { file, project = "", prompts } of files) {
       const list: LearnedPrompt[] = [];
       for (const { time, text, reply, provider, sentAt, ...given } of prompts) {
@@ -184,13 +187,10 @@ export class PastSessions {
       }
       lists.push(list);
     }
-    const own = files.filter(
-      ({ source, file, project = "" }) => source === "pi" && file !== current && this.isOwn(project),
-    );
-    for (const file of own) if ((file.prompts.at(-1)?.time ?? -1) > (last?.prompts.at(-1)?.time ?? -1)) last = file;
-    this.ownFiles = own.map(({ file, size }) => ({ file, size }));
-    this.lastSessionFile = last && { ...last, prompts: last.prompts.slice(-1) };
-    return withoutCopies(await newestFirst(lists, pause), pause);
+    this.ownFiles = files
+      .filter(({ source, file, project = "" }) => source === "pi" && file !== current && this.isOwn(project))
+      .map((file) => ({ ...file, prompts: file.prompts.slice(-1) }));
+    return withoutCopies(newestFirst(lists), pause);
   }
 
   /** A repository nested in the project is another project. A subfolder was one too, before `git init`. */
@@ -229,8 +229,8 @@ async function withoutCopies(newest: LearnedPrompt[], pause: Pause): Promise<Lea
       if ((prompt.session ?? "") < (newer.session ?? "")) newer.session = prompt.session;
       continue;
     }
-    const isForHabits = prompt.isOwn && prompt.reply !== "" && ownReplies++ < REPLIES.whole;
-    if (kept.push(prompt) > REPLIES.whole && !isForHabits) prompt.reply = "";
+    const isForHabits = prompt.isOwn && prompt.reply !== "" && ownReplies++ < WHOLE_REPLIES;
+    if (kept.push(prompt) > WHOLE_REPLIES && !isForHabits) prompt.reply = "";
   }
   return kept.reverse();
 }

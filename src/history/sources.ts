@@ -1,40 +1,24 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Config } from "../config/schema.ts";
-import { typedText } from "../conversation/messages.ts";
 import type { Launch } from "../host.ts";
 import type { Pause } from "../store/async.ts";
 import { type Fields, parseObject } from "../store/ndjson.ts";
 import { realPath } from "../store/project.ts";
 import { expandHome } from "../store/user-folder.ts";
-import type { AutomatedMessages } from "./automated.ts";
 import { ConversationFilter, type PastPrompt } from "./learnable.ts";
-import { readLines } from "./lines.ts";
-import type { Exchange } from "./session-file.ts";
-import { readSessionHeader, scanSession } from "./session-file.ts";
-import type { Withheld } from "./withheld.ts";
+import { MAX_LINE_BYTES, readLines } from "./session-file.ts";
 
-const MAX_IMPORTED_LINE_BYTES = 512 * 1024;
 const DAY_MS = 86_400_000;
+/** Unlike pi's sessions, other agents' files hold the commands too. */
+const COMMAND = /^\/[\w:-]+(?:\s|$)/;
 
 export type AgentName = Config["completion"]["importFrom"][number];
 
-/** Where a source puts what it reads. */
-export interface Collector {
-  /** Whether prompts that were typed in a folder are wanted. An empty `cwd` is an unknown one. */
-  wants(cwd: string): boolean;
-  /** How much would be kept of the reply before a prompt of that time. */
-  replyLength(time: number): number;
-  add(prompt: PastPrompt, cwd: string): Promise<void>;
-  pause: Pause;
-}
-
-/** Somewhere that past prompts come from. Its files are only ever read. */
-export interface HistorySource {
-  name: "pi" | AgentName;
-  files(pause: Pause): Promise<string[]>;
-  /** Reads from an offset on. Resolves to the offset to resume from when the file has grown. */
-  read(file: string, from: number, collector: Collector): Promise<number>;
+/** A file that past prompts come from. It is only ever read. */
+export interface SourceFile {
+  file: string;
+  source: "pi" | AgentName;
 }
 
 /** The folder of session files that this pi uses. Each has its own history. */
@@ -66,133 +50,75 @@ export function profileOf(defaultFolder: string, sessionFile: string | undefined
   return !chosen && (isProjectFolder || isNamed) ? standard : { folder: realPath(folder), hasSubfolders: false };
 }
 
-/** A session file's path as `piSource` lists it, however pi's folder was reached. */
+/** A session file's path as `sessionFilesOf` lists it, however pi's folder was reached. */
 export function canonicalPath(sessionFile: string): string {
   return join(realPath(dirname(sessionFile)), basename(sessionFile));
 }
 
-export function piSource(
-  { folder, hasSubfolders }: Profile,
-  automated: AutomatedMessages,
-  withheld: Withheld,
-): HistorySource {
-  return {
-    name: "pi",
-    async files(pause) {
-      const children = hasSubfolders ? await readdir(folder, { withFileTypes: true }).catch(() => []) : [];
-      const subfolders = children
-        .filter((child) => !child.isFile())
-        .map((child) => (child.isDirectory() ? join(folder, child.name) : realPath(join(folder, child.name))));
-      const files: string[] = [];
-      for (const each of new Set([folder, ...subfolders])) {
-        await pause();
-        for (const name of await readdir(each).catch(() => []))
-          if (name.endsWith(".jsonl")) files.push(join(each, name));
-      }
-      return files;
-    },
-    async read(file, from, collector) {
-      const cwd = (await readSessionHeader(file))?.cwd;
-      if (!cwd || !collector.wants(cwd)) return 0;
-      const wasTyped = await automated.testFor(cwd);
-      await withheld.refresh();
-      const filter = new ConversationFilter();
-      let [answersWithheld, hasWithheld] = [false, false];
-      const take = ({ message, time, reply, provider, replyProvider, isWithheld }: Exchange): unknown => {
-        const reason = isWithheld ? "off" : withheld.reasonFor(message.timestamp);
-        // A reply may repeat the prompt that it answered, and is quoted along with the next.
-        const keepsReply = !answersWithheld && (provider === undefined || provider === replyProvider);
-        const prompt = filter.exchange(typedText(message), reply, time, keepsReply ? collector.replyLength(time) : 0);
-        answersWithheld = reason !== undefined;
-        hasWithheld ||= answersWithheld;
-        const sentAt = typeof message.timestamp === "number" ? message.timestamp : undefined;
-        return reason !== "off" && wasTyped(message) && collector.add({ ...prompt, provider, sentAt }, cwd);
-      };
-      const { offset } = await scanSession(file, from, take, collector.pause);
-      // Neither secrets nor what was withheld are stored, so only a reading from the start can know them again.
-      return filter.known.length > 0 || hasWithheld ? 0 : offset;
-    },
-  };
+export async function sessionFilesOf({ folder, hasSubfolders }: Profile): Promise<SourceFile[]> {
+  const children = hasSubfolders ? await readdir(folder, { withFileTypes: true }).catch(() => []) : [];
+  const subfolders = children.filter((child) => !child.isFile()).map(({ name }) => realPath(join(folder, name)));
+  const files: SourceFile[] = [];
+  for (const each of new Set([folder, ...subfolders])) {
+    for (const name of await readdir(each).catch(() => []))
+      if (name.endsWith(".jsonl")) files.push({ file: join(each, name), source: "pi" });
+  }
+  return files;
 }
 
-interface Agent {
-  name: AgentName;
-  title: string;
-  /** The variable that moves its folder, and the folder's name at home otherwise. */
-  variable: string;
-  folder: string;
-  promptIn(row: Fields): { text: unknown; time: number; session: unknown; cwd?: unknown };
-}
-
-const AGENTS: readonly Agent[] = [
-  {
-    name: "claude-code",
+/** The agents whose history can be imported. `variable` moves an agent's folder away from `folder` at home. */
+const AGENTS = {
+  "claude-code": {
     title: "Claude Code",
     variable: "CLAUDE_CONFIG_DIR",
     folder: ".claude",
-    promptIn: (row) => ({ text: row.display, time: Number(row.timestamp), session: row.sessionId, cwd: row.project }),
+    promptIn: (row: Fields) => ({ text: row.display, time: Number(row.timestamp), session: row.sessionId }),
   },
-  {
-    name: "codex",
+  codex: {
     title: "Codex",
     variable: "CODEX_HOME",
     folder: ".codex",
-    promptIn: (row) => ({ text: row.text, time: Number(row.ts) * 1000, session: row.session_id }),
+    promptIn: (row: Fields) => ({ text: row.text, time: Number(row.ts) * 1000, session: row.session_id }),
   },
-];
+};
 
-export function importSources(names: readonly AgentName[], home: string, env: NodeJS.ProcessEnv): HistorySource[] {
-  const agents = AGENTS.filter(({ name }) => names.includes(name));
-  return agents.map((agent) => agentSource(agent, historyFileOf(agent, home, env)));
+export function importedFile(source: AgentName, home: string, env: NodeJS.ProcessEnv): SourceFile {
+  const { variable, folder } = AGENTS[source];
+  return { source, file: resolve(env[variable] || join(home, folder), "history.jsonl") };
 }
 
-/** The other agents whose history is on this machine. It does not open them. */
+/** The other agents whose history is on this machine. It does not open their files. */
 export async function agentsWithHistory(
   home: string,
   env: NodeJS.ProcessEnv,
-): Promise<Pick<Agent, "name" | "title">[]> {
-  const found: Agent[] = [];
-  for (const agent of AGENTS) {
-    if ((await stat(historyFileOf(agent, home, env)).catch(() => undefined))?.size) found.push(agent);
+): Promise<{ name: AgentName; title: string }[]> {
+  const found = [];
+  for (const name of Object.keys(AGENTS) as AgentName[]) {
+    const stats = await stat(importedFile(name, home, env).file).catch(() => undefined);
+    if (stats?.size) found.push({ name, title: AGENTS[name].title });
   }
   return found;
 }
 
-function historyFileOf({ variable, folder }: Agent, home: string, env: NodeJS.ProcessEnv): string {
-  return resolve(env[variable] || join(home, folder), "history.jsonl");
-}
-
-function agentSource(agent: Agent, historyFile: string): HistorySource {
-  return {
-    name: agent.name,
-    files: async () => [historyFile],
-    async read(file, from, collector) {
-      let offset = from;
-      // Those of the sessions that have had a secret, which a later prompt may repeat with no label.
-      const filters = new Map<string, ConversationFilter>();
-      for await (const lines of readLines(file, from, MAX_IMPORTED_LINE_BYTES)) {
-        for (const line of lines) {
-          await collector.pause();
-          const row = parseObject(line.bytes);
-          if (row || !line.isOpen) offset = line.end;
-          const { text, time, session, cwd } = agent.promptIn(row ?? {});
-          const folder = typeof cwd === "string" && isAbsolute(cwd) ? cwd : "";
-          // Unlike pi's sessions, these files hold the commands too.
-          if (
-            typeof text !== "string" ||
-            /^\/[\w:-]+(?:\s|$)/.test(text) ||
-            !Number.isFinite(time) ||
-            !collector.wants(folder)
-          )
-            continue;
-          // Where a row names no session, a day stands in for one.
-          const id = typeof session === "string" ? session.slice(0, 40) : String(Math.floor(time / DAY_MS));
-          const filter = filters.get(id) ?? new ConversationFilter();
-          await collector.add({ ...filter.exchange(text, "", time, 0), session: id }, folder);
-          if (filter.known.length > 0) filters.set(id, filter);
-        }
-      }
-      return offset;
-    },
-  };
+/** The prompts in another agent's history. Filtering is the slow part, so `wants` is asked first. */
+export async function* importedPrompts(
+  agent: AgentName,
+  file: string,
+  wants: (cwd: string, time: number) => boolean,
+  pause: Pause,
+): AsyncGenerator<PastPrompt & { cwd: string }> {
+  // Each session has its own filter, because a later prompt may repeat a secret with no label.
+  const filters = new Map<string, ConversationFilter>();
+  for await (const line of readLines(file, MAX_LINE_BYTES)) {
+    await pause();
+    const row = parseObject(line) ?? {};
+    const { text, time, session } = AGENTS[agent].promptIn(row);
+    const cwd = typeof row.project === "string" && isAbsolute(row.project) ? row.project : "";
+    if (typeof text !== "string" || COMMAND.test(text) || !Number.isFinite(time) || !wants(cwd, time)) continue;
+    // Where a row names no session, a day stands in for one.
+    const id = typeof session === "string" ? session.slice(0, 40) : String(Math.floor(time / DAY_MS));
+    const filter = filters.get(id) ?? new ConversationFilter();
+    filters.set(id, filter);
+    yield { ...filter.exchange(text, "", time, 0), session: id, cwd };
+  }
 }

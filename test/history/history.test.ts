@@ -1,10 +1,9 @@
-import { appendFileSync, copyFileSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { textOf } from "../../src/conversation/messages.ts";
+import { readExchanges } from "../../src/history/exchanges.ts";
 import { readIndex, saveIndex } from "../../src/history/index-file.ts";
-import { scanSession } from "../../src/history/session-file.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
 import { until } from "../support/wait.ts";
 import { golden, knows, learned, sandbox } from "./sandbox.ts";
@@ -19,11 +18,7 @@ const indexText = (box) =>
     .map((path) => readFileSync(path, "utf8"))
     .join("");
 const userLine = (content) => `${JSON.stringify({ type: "message", message: { role: "user", content } })}\n`;
-async function scan(path, from = 0) {
-  const prompts = [];
-  const take = ({ message, reply }) => prompts.push({ text: textOf(message), reply });
-  return { ...(await scanSession(path, from, take, noPause)), prompts };
-}
+const scan = (path) => readExchanges(path, undefined, 100, noPause);
 
 describe("the history", () => {
   test("comes from every project", async () => {
@@ -135,13 +130,14 @@ describe("the index", () => {
     if (process.platform !== "win32") expect(statSync(indexFiles(box)[0]).mode & 0o777).toBe(0o600);
   });
 
-  test("spares a later start all but the new bytes", async () => {
+  test("spares a later start the files that have not changed", async () => {
     const box = sandbox();
-    const padding = Array(5).fill("padding");
-    const path = box.session("p/a.jsonl", [...padding, MONKEY, ...padding]);
+    const [same, grown] = [box.session("p/a.jsonl", [MONKEY]), box.session("p/b.jsonl", ["hello"])];
+    utimesSync(same, 2e9, 2e9);
     await box.loaded();
-    // Only a reader that went over the old bytes again would see this change.
-    box.write(path, readFileSync(path, "utf8").replace("monkey", "rabbit") + userLine(DRAGON));
+    // Only a reader that opened the file again would see this change.
+    utimesSync(box.write(same, readFileSync(same, "utf8").replace("monkey", "rabbit")), 2e9, 2e9);
+    box.write(grown, readFileSync(grown, "utf8") + userLine(DRAGON));
     const completer = await box.loaded();
     expect([knows(completer, MONKEY), knows(completer, DRAGON)]).toEqual([true, true]);
     utimesSync(indexFiles(box)[0], 1, 1);
@@ -272,21 +268,6 @@ describe("reading a session file", () => {
       { text: MONKEY },
       { text: DRAGON, reply: "Done." },
     ]);
-  });
-
-  test("reading it in two parts, cut anywhere, gives the same as reading it whole", async () => {
-    const box = sandbox();
-    const path = box.session("a.jsonl", [["一", "first reply"], ["two", "second reply"], "three"]);
-    const bytes = readFileSync(path);
-    const whole = await scan(path);
-    expect(whole.prompts.map(({ reply }) => reply)).toEqual(["", "first reply", "second reply"]);
-    const lineEnds = [...bytes.keys()].filter((at) => bytes[at] === 10).map((at) => [at]);
-    const property = fc.asyncProperty(fc.nat(bytes.length), async (cut) => {
-      const first = await scan(box.write(path, bytes.subarray(0, cut)));
-      appendFileSync(path, bytes.subarray(cut));
-      expect([...first.prompts, ...(await scan(path, first.offset)).prompts]).toEqual(whole.prompts);
-    });
-    await fc.assert(property, { seed: 5, numRuns: 80, examples: lineEnds });
   });
 
   test("junk between its lines costs no valid prompt, in the editor or the replay", async () => {

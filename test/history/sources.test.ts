@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { forget } from "../../src/history/erase.ts";
 import { HabitBook } from "../../src/history/habits.ts";
-import { LIMITS } from "../../src/history/limits.ts";
+import { BYTES_PER_PROMPT, MAX_BYTES } from "../../src/history/refresh.ts";
 import { tokenize } from "../../src/history/tokens.ts";
 import { openProject } from "../../src/store/project.ts";
 import { golden, knows, learned, sandbox } from "./sandbox.ts";
@@ -72,7 +72,7 @@ describe("other agents' histories", () => {
     ]);
   });
 
-  test("are read on from where they were left, and stay forgotten", async () => {
+  test("are read again when they grow, and stay forgotten", async () => {
     const box = histories();
     const padding = rows(...Array.from({ length: 9 }, () => box.claude("/status")));
     const line = rows(box.claude("wash the wombat"));
@@ -80,8 +80,6 @@ describe("other agents' histories", () => {
     const { history } = box.completer(importing(["claude-code"]));
     await history.read(() => undefined);
     await forget(box.project, "text", "monkey", []);
-    // Only a reader that went over the old bytes again would see this change.
-    box.write(box.file, readFileSync(box.file, "utf8").replace("the site", "the sign"));
     appendFileSync(box.file, line.slice(30));
     expect(await learned(box.completer(importing(["claude-code"])))).toEqual([
       "the password is …",
@@ -203,16 +201,15 @@ describe("a worktree is the same project", () => {
   });
 });
 
-test("past the limits the newest prompts are kept, at the first start and at later ones", async () => {
+test("past the limit the newest prompts are kept, at the first start and at later ones", async () => {
   const box = sandbox();
   let serial = 0;
-  const prompt = () => Array.from({ length: 100 }, () => `w${serial++}`).join(" ");
-  const sessions = [0, 1, 2].map((n) =>
-    box.session(`p/${n}.jsonl`, Array.from({ length: LIMITS.vocabulary / 200 }, prompt)),
-  );
+  const prompt = () => `task ${serial++}:`.padEnd(1000 - BYTES_PER_PROMPT, " go on and on").replace(/ $/, "e");
+  const fitting = MAX_BYTES / 1000;
+  const sessions = [0, 1, 2].map((n) => box.session(`p/${n}.jsonl`, Array.from({ length: fitting / 2 }, prompt)));
   const first = await learned(box.completer());
-  expect([first.length, first[0].split(" ")[0]]).toEqual([LIMITS.vocabulary / 100, `w${LIMITS.vocabulary / 2}`]);
-  expect(box.stored()).not.toContain("w7 w8");
+  expect([first.length, first[0].split(":")[0]]).toEqual([fitting, `task ${fitting / 2}`]);
+  expect(box.stored()).not.toContain("task 7:");
   box.session("p/3.jsonl", ["one more"]);
   rmSync(sessions[0]);
   expect(await learned(box.completer())).toEqual([...first.slice(1), "one more"]);
