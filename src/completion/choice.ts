@@ -3,17 +3,16 @@ import type { Phrase } from "./phrase.ts";
 
 /** What ghosts cost a person, in the time of one of their keys. */
 export interface Costs {
-  /** Reading a ghost and pressing the key that takes it. */
+  /** The cost of reading a ghost and pressing the key that takes it. */
   accept: number;
+  /** The cost of a glance at a wrong ghost. */
   wrong: number;
-  /** They type through a ghost that is shorter. */
+  /** The person types through any ghost that is shorter than this. */
   minLength: number;
 }
 
 /** Later words count for less, since another ghost might have offered them. */
 const LATER_WORDS = 0.8;
-/** An earlier prompt is offered to its end if it is this likely, or if so many of its words are worth a ghost. */
-const WHOLE_PROMPT = { chance: 0.2, words: 4 };
 /** In a script without spaces, a word has about this many characters. */
 const UNSPACED_WORD = 2;
 
@@ -24,11 +23,7 @@ export function chooseGhost(phrases: Phrase[], costs: Costs): string {
     const cut = bestCut(phrase, costs);
     if (cut.saving > best.saving && !isTooSoon(phrase, costs)) best = cut;
   }
-  const whole = phrases.find(({ isWholePrompt, text }) => isWholePrompt && best.ghost && text.startsWith(best.ghost));
-  const last = whole?.cuts.at(-1);
-  if (!whole || !last || last.end < best.ghost.length) return best.ghost;
-  const isLikely = last.chance >= WHOLE_PROMPT.chance || best.ghost.trim().split(" ").length >= WHOLE_PROMPT.words;
-  return isLikely ? whole.text.slice(0, last.end) : best.ghost;
+  return best.ghost;
 }
 
 /** A right ghost is taken with one key. Of any other, the right words are taken one by one, and the rest is wrong. */

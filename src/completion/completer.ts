@@ -1,27 +1,21 @@
 import { isCommand } from "../conversation/commands.ts";
-import type { TurnContext } from "../conversation/digest.ts";
-import { textOfTurn } from "../conversation/digest.ts";
-import type { PastPrompt } from "../history/learnable.ts";
-import { withoutKeys } from "../history/learnable.ts";
-import type { Audience, Origin } from "../history/rare-words.ts";
-import { RareWords } from "../history/rare-words.ts";
-import type { Position } from "../history/tokens.ts";
-import { positionAfter, UNSPACED } from "../history/tokens.ts";
+import { type TurnContext, textOfTurn } from "../conversation/digest.ts";
+import { type PastPrompt, withoutKeys } from "../history/learnable.ts";
+import { type Audience, type Origin, RareWords } from "../history/rare-words.ts";
+import { type Position, positionAfter, UNSPACED } from "../history/tokens.ts";
 import { withoutDestructive } from "../safety/dangers.ts";
 import { redact } from "../safety/secrets.ts";
-import type { Costs } from "./choice.ts";
-import { chooseGhost } from "./choice.ts";
+import { type Costs, chooseGhost } from "./choice.ts";
 import { Dialogue } from "./local-model/dialogue.ts";
 import type { ModelScores } from "./local-model/model-scores.ts";
 import type { RepositoryNames } from "./names/repository-names.ts";
-import type { Guess, Phrase, Reach } from "./phrase.ts";
-import { phrasesAfter } from "./phrase.ts";
+import { type NextWord, type Phrase, phrasesAfter, type Reach } from "./phrase.ts";
 import { EarlierPrompts } from "./predictor/earlier-prompts.ts";
 import { Predictor } from "./predictor/predictor.ts";
 import { costsOf, STRANGER } from "./typist/profile.ts";
 
 const MAX_KEPT = { answers: 500, prompts: 12 };
-const MAX_ALTERNATIVES = 8;
+const MAX_LISTED = 8;
 const LOOK_BACK = 200;
 const REACH: Reach = { words: 2, minFirst: 0.15, minChance: 0.15 };
 /** For how many keys a wrong ghost is remembered, and how much more another costs meanwhile. */
@@ -31,7 +25,7 @@ const COMMAND_NAME = /^\s*\/[^\s/]*$/;
 const OPEN_MENTION = /(?:^|[\s"'=])@(?:"[^"]*|\S*)$/;
 
 export interface CompleterOptions {
-  /** Whoever passes it teaches it the same prompts. */
+  /** The caller must teach it the same prompts as the completer. */
   rareWords?: RareWords;
   /** pi's commands, besides its built-in ones. */
   commands?(): { name: string }[];
@@ -41,7 +35,7 @@ export interface CompleterOptions {
 
 /** Turns what it has been told into ghosts. It reads no file and no clock, so a replay gives the editor's answers. */
 export class Completer {
-  /** Of the person who is typing. */
+  /** What a ghost costs the person who is typing. */
   costs = (): Costs => costsOf(STRANGER, "normal");
   readonly predictor: Predictor;
   private readonly options: CompleterOptions;
@@ -76,14 +70,14 @@ export class Completer {
     return ghost || undefined;
   }
 
-  /** Whole texts of one line that begin with the draft, the likeliest first: earlier prompts, then phrases. */
-  alternatives(draft: string): string[] {
+  /** Whole texts of one line that begin with the draft, for the list: earlier prompts, the newest first, then phrases. */
+  list(draft: string): string[] {
     if (!this.isOurs(draft) || !draft.trim()) return [];
-    const phrases = this.phrasesAfter(draft, { words: MAX_ALTERNATIVES, minFirst: 0, minChance: REACH.minChance });
+    const phrases = this.phrasesAfter(draft, { words: MAX_LISTED, minFirst: 0, minChance: REACH.minChance });
     const ghosts = new Set<string>();
-    for (const text of [...this.earlier.restsAfter(draft), ...phrases.map(likelyPart)]) {
+    for (const text of [...new Set(this.earlier.restsAfter(draft)), ...phrases.map(likelyPart)]) {
       const ghost = this.allowedPart(draft, text);
-      if (ghosts.size < MAX_ALTERNATIVES && isShowable(draft, ghost)) ghosts.add(ghost);
+      if (ghosts.size < MAX_LISTED && isShowable(draft, ghost)) ghosts.add(ghost);
     }
     return [...ghosts].map((ghost) => draft + ghost);
   }
@@ -113,22 +107,23 @@ export class Completer {
     // 3. What should save this person the most time. Just after a wrong ghost, that takes better evidence.
     const costs = this.costs();
     const ghost = chooseGhost(allowed, { ...costs, wrong: costs.wrong + (passed ? AFTER_WRONG.cost : 0) });
-    return isShowable(draft, ghost) ? ghost : "";
+    // 4. If that begins an earlier prompt, the rest of it too.
+    const whole = ghost && this.allowedPart(draft, ghost + this.earlier.newestAfter(draft + ghost));
+    return [whole, ghost].find((text) => isShowable(draft, text)) ?? "";
   }
 
   private phrasesAfter(draft: string, reach: Reach): Phrase[] {
     const { scores } = this.options;
     // The model could repeat a secret from the draft, and its blend is not fitted for scripts without spaces.
     const usesModel = scores?.covers(draft) && !UNSPACED.test(draft.slice(-LOOK_BACK)) && redact(draft) === draft;
-    const guessesAt = (position: Position, text: string): Guess[] =>
-      this.predictor.guessesAt(position, usesModel ? scores?.forecast(text, position.typed) : undefined);
-    return phrasesAfter(draft, guessesAt, this.earlier.likeliestAfter(draft), reach);
+    const wordsAt = (position: Position, text: string): NextWord[] =>
+      this.predictor.wordsAt(position, usesModel ? scores?.forecast(text, position.typed) : undefined);
+    return phrasesAfter(draft, wordsAt, reach);
   }
 
-  /** Up to the first word that belongs to another session, misspelling, or command that cannot be undone. */
+  /** Up to the first word that belongs to another session, or command that cannot be undone. */
   private allowedPart(draft: string, text: string): string {
-    const known = this.rareWords.cut(draft, text, this.audience());
-    return withoutDestructive(draft, this.predictor.withoutMisspelling(draft, known)).trimEnd();
+    return withoutDestructive(draft, this.rareWords.cut(draft, text, this.audience())).trimEnd();
   }
 
   /** While the user types what the ghost says, it only gets shorter. */
@@ -153,7 +148,7 @@ export class Completer {
   learn(prompt: PastPrompt, project: string): void {
     if (!prompt.text) return;
     this.predictor.learn(prompt, project);
-    this.earlier.add(prompt.text, project);
+    this.earlier.add(prompt.text);
     if (this.latestPrompts.push(prompt.text) > MAX_KEPT.prompts) this.latestPrompts.shift();
     this.answers.clear();
   }
@@ -162,7 +157,6 @@ export class Completer {
   setTurn(context: TurnContext, origin = this.origin): void {
     this.origin = origin;
     this.predictor.project = origin.project;
-    this.earlier.project = origin.project;
     this.updateTurn(context);
     this.setCandidates([]);
     this.startOver();

@@ -109,11 +109,11 @@ export class Completion implements Feature {
       return lines.map((rest) => ({ prompt: draft + rest, source: "local", author: "user" }));
     }
     const ghost = isList ? undefined : this.completer.complete(draft);
-    const prompts = isList ? this.completer.alternatives(draft) : ghost ? [draft + ghost] : [];
+    const prompts = isList ? this.completer.list(draft) : ghost ? [draft + ghost] : [];
     return prompts.map((prompt) => ({
       prompt,
       source: "local",
-      author: this.completer.earlier.hasOneBeginning(prompt) ? "user" : "predictor",
+      author: this.completer.earlier.restsAfter(prompt).length > 0 ? "user" : "predictor",
     }));
   }
 

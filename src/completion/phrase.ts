@@ -1,10 +1,9 @@
 import { EDGE, type Position, positionAfter } from "../history/tokens.ts";
 import { GAP } from "../safety/text.ts";
-import type { Repeated } from "./predictor/earlier-prompts.ts";
-import { scoresOf } from "./predictor/network.ts";
-import { NETWORKS } from "./predictor/weights.ts";
 
-export interface Guess {
+/** A token that could come next. */
+export interface NextWord {
+  /** The token in lower case. */
   key: string;
   spelling: string;
   isSpaced: boolean;
@@ -14,7 +13,7 @@ export interface Guess {
 }
 
 /** The tokens that could come at a position, likeliest first. `text` is all that stands before the cursor there. */
-type Predict = (position: Position, text: string) => Guess[];
+type Predict = (position: Position, text: string) => NextWord[];
 
 /** One way to go on from a draft. */
 export interface Phrase {
@@ -23,8 +22,6 @@ export interface Phrase {
   cuts: { end: number; chance: number }[];
   /** The chance that the next key agrees with it, that the next two do, and so on. */
   agreement: number[];
-  /** It is the rest of an earlier prompt. */
-  isWholePrompt?: boolean;
 }
 
 /** How many first words are tried, how likely each must be, and how likely a phrase must be to go on. */
@@ -42,98 +39,82 @@ const STOPS = new Set([EDGE, GAP, "\n", "@"]);
 /** The tokens that could come next, and the chance that the draft has come as far as their position. */
 interface Opening {
   position: Position;
-  guesses: Guess[];
+  words: NextWord[];
   chance: number;
 }
 
-/** A phrase for each of the likeliest first words, and one for the earlier prompt that the draft begins. */
-export function phrasesAfter(draft: string, predict: Predict, repeated: Iterable<Repeated>, reach: Reach): Phrase[] {
-  const openings = openingsOf(draft, predict, reach);
-  const firsts = openings
-    .flatMap((opening) =>
-      opening.guesses.map((guess) => ({
-        opening,
-        guess,
-        piece: pieceOf(guess, opening.position),
-        chance: opening.chance * shareOf(opening.guesses, guess.key),
-      })),
-    )
-    .filter(({ piece }) => piece)
-    .sort((a, b) => b.opening.chance * b.guess.probability - a.opening.chance * a.guess.probability);
-  const phrases = firsts
-    .filter(({ chance }) => chance >= reach.minFirst)
+/** A phrase for each of the likeliest first words. */
+export function phrasesAfter(draft: string, predict: Predict, reach: Reach): Phrase[] {
+  return openingsOf(draft, predict, reach)
+    .flatMap((opening) => opening.words.map((word) => ({ opening, word })))
+    .filter(({ opening, word }) => pieceOf(word, opening.position) && chanceOf(opening, word) >= reach.minFirst)
+    .sort((a, b) => b.opening.chance * b.word.probability - a.opening.chance * a.word.probability)
     .slice(0, reach.words)
-    .map(({ opening, guess }) => phraseFrom(draft, opening, guess, predict, reach));
-  const whole: Phrase = { text: "", cuts: [], agreement: [], isWholePrompt: true };
-  let chance = 0;
-  for (const { piece, features } of repeated) {
-    const goesOn = 1 / (1 + Math.exp(-(scoresOf([], [features], NETWORKS.repeat)[0] ?? 0)));
-    if (whole.text) chance *= goesOn;
-    else {
-      const first = firsts.find((each) => each.piece?.toLowerCase() === piece.toLowerCase());
-      if (!first) break;
-      // The blend knows what the letters of a word tell, but not that the whole draft matches.
-      chance = Math.max(first.opening.chance * first.guess.probability, draft.endsWith(" ") ? goesOn : 0);
-      whole.agreement = agreementOf(first.opening, first.guess, piece);
-    }
-    whole.text += piece;
-    whole.cuts.push({ end: whole.text.length, chance });
-  }
-  return whole.text ? [...phrases, whole] : phrases;
+    .map(({ opening, word }) => phraseFrom(draft, opening, word, predict, reach));
+}
+
+function chanceOf(opening: Opening, { key }: NextWord): number {
+  return opening.chance * shareOf(opening.words, key);
 }
 
 /** The word that is being typed and, if that may be finished already, the next. */
 function openingsOf(draft: string, predict: Predict, { minChance }: Reach): Opening[] {
   let position = positionAfter(draft);
-  let guesses = predict(position, draft);
+  let words = predict(position, draft);
   const lastPart = /[-./_]([^-./_]+)$/.exec(position.typed)?.[1];
-  if (guesses.length === 0 && lastPart) {
+  if (words.length === 0 && lastPart) {
     // An unknown compound may still end in a known word.
     position = { ...position, typed: lastPart };
-    guesses = predict(position, draft);
+    words = predict(position, draft);
   }
-  const opening = { position, guesses, chance: 1 };
-  const finished = guesses.find(({ key, isPartial }) => key === position.typed.toLowerCase() && !isPartial);
+  const opening = { position, words, chance: 1 };
+  const finished = words.find(({ key, isPartial }) => key === position.typed.toLowerCase() && !isPartial);
   return finished && finished.probability >= minChance
     ? [opening, openingAfter(opening, finished, draft, predict)]
     : [opening];
 }
 
-function openingAfter({ position, chance }: Opening, guess: Guess, text: string, predict: Predict): Opening {
-  const next = { context: [...position.context, guess.key], typed: "", isSpaced: undefined };
-  return { position: next, guesses: predict(next, text), chance: chance * guess.probability };
+function openingAfter({ position, chance }: Opening, word: NextWord, text: string, predict: Predict): Opening {
+  const next = { context: [...position.context, word.key], typed: "", isSpaced: undefined };
+  return { position: next, words: predict(next, text), chance: chance * word.probability };
 }
 
-/** The guess, and the likeliest token after each. */
-function phraseFrom(draft: string, first: Opening, firstGuess: Guess, predict: Predict, { minChance }: Reach): Phrase {
+/** The word, and the likeliest token after each. */
+function phraseFrom(
+  draft: string,
+  first: Opening,
+  firstWord: NextWord,
+  predict: Predict,
+  { minChance }: Reach,
+): Phrase {
   const phrase: Phrase = {
     text: "",
     cuts: [],
-    agreement: agreementOf(first, firstGuess, pieceOf(firstGuess, first.position) ?? ""),
+    agreement: agreementOf(first, firstWord, pieceOf(firstWord, first.position) ?? ""),
   };
-  for (let [opening, guess]: [Opening, Guess | undefined] = [first, firstGuess]; guess; [guess] = opening.guesses) {
-    const piece = pieceOf(guess, opening.position);
+  for (let [opening, word]: [Opening, NextWord | undefined] = [first, firstWord]; word; [word] = opening.words) {
+    const piece = pieceOf(word, opening.position);
     if (!piece) break;
     phrase.text += piece;
-    phrase.cuts.push({ end: phrase.text.length, chance: opening.chance * shareOf(opening.guesses, guess.key) });
-    if (guess.isPartial || phrase.cuts.length === MAX_TOKENS || opening.chance * guess.probability < minChance) break;
-    opening = openingAfter(opening, guess, draft + phrase.text, predict);
+    phrase.cuts.push({ end: phrase.text.length, chance: chanceOf(opening, word) });
+    if (word.isPartial || phrase.cuts.length === MAX_TOKENS || opening.chance * word.probability < minChance) break;
+    opening = openingAfter(opening, word, draft + phrase.text, predict);
   }
   return phrase;
 }
 
-function agreementOf({ guesses, chance }: Opening, { key }: Guess, piece: string): number[] {
-  const unknown = 1 - shareOf(guesses, "");
+function agreementOf({ words, chance }: Opening, { key }: NextWord, piece: string): number[] {
+  const unknown = 1 - shareOf(words, "");
   return [1, 2, 3].map((keys) => {
     const start = key.slice(0, Math.max(0, key.length - piece.length + keys));
     const letters = keys - Number(piece[0] === " ");
-    return chance * (shareOf(guesses, start) + unknown * SAME_LETTER ** letters);
+    return chance * (shareOf(words, start) + unknown * SAME_LETTER ** letters);
   });
 }
 
-/** What the guess adds to the text, in the case that the user began it in. */
+/** What the word adds to the text, in the case that the user began it in. */
 export function pieceOf(
-  { key, spelling, isSpaced }: Guess,
+  { key, spelling, isSpaced }: NextWord,
   { typed, isSpaced: hasSpace }: Position,
 ): string | undefined {
   if (STOPS.has(key)) return undefined;
@@ -148,6 +129,6 @@ export function pieceOf(
 }
 
 /** The probability of the words that begin so: "test" is also right for someone who goes on to "tests". */
-function shareOf(guesses: Guess[], start: string): number {
-  return guesses.reduce((sum, { key, probability }) => sum + (key.startsWith(start) ? probability : 0), 0);
+function shareOf(words: NextWord[], start: string): number {
+  return words.reduce((sum, { key, probability }) => sum + (key.startsWith(start) ? probability : 0), 0);
 }

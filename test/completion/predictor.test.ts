@@ -43,9 +43,10 @@ describe("completing", () => {
     expect(ghostsAlong(completer, "deploy the walk w").at(-1)).not.toMatch(/alrus/);
   });
 
-  test("a past misspelling does not come back", () => {
-    const completer = completerWith([...times(2, "please recieve the parcel"), ...times(7, "we receive it")]);
-    expect(ghostsAlong(completer, "please recie").join(" ")).not.toMatch(/ieve|eve the/);
+  test("of two earlier prompts that begin alike, the newer is offered", () => {
+    const [older, newer] = ["in the morning", "after lunch"].map((end) => `please feed the walrus its herring ${end}`);
+    expect(completerWith([older, newer]).complete("please feed the wal")).toBe("rus its herring after lunch");
+    expect(completerWith([newer, older]).complete("please feed the wal")).toBe("rus its herring in the morning");
   });
 
   test("names come from the reply and the touched files, whole or in part", () => {
@@ -77,7 +78,7 @@ describe("completing", () => {
     const likeliest = (completer) => {
       const evidence = completer.predictor.evidenceAt(positionAfter("ask "));
       const chances = probabilities(evidence, WEIGHTS);
-      return evidence.options[chances.indexOf(Math.max(...chances))].key;
+      return evidence.tokens[chances.indexOf(Math.max(...chances))].key;
     };
     const completer = new Completer();
     for (const name of ["zelda", "zorro"]) {
@@ -138,19 +139,19 @@ describe("completing", () => {
   });
 });
 
-describe("alternatives", () => {
-  test("are earlier prompts, the commonest first, and then other phrases", () => {
+describe("the list's entries", () => {
+  test("are earlier prompts, the newest first, and then other phrases", () => {
     const completer = completerWith([...times(3, "deploy the walrus"), "deploy the wombat\nat noon", "ask the wizard"]);
-    const found = completer.alternatives("deploy the w");
-    expect(found.slice(0, 2)).toEqual(["deploy the walrus", "deploy the wombat"]);
+    const found = completer.list("deploy the w");
+    expect(found.slice(0, 2)).toEqual(["deploy the wombat", "deploy the walrus"]);
     expect(found).toContain("deploy the wizard");
     expect(new Set(found).size).toBe(found.length);
   });
 
   test("stop before a command that cannot be undone, and leave commands to pi", () => {
     const completer = completerWith(["clean up and then run rm -rf build"]);
-    expect(completer.alternatives("clean")[0]).toBe("clean up and then run");
-    expect(["", "/com", "!cle"].flatMap((draft) => completer.alternatives(draft))).toEqual([]);
+    expect(completer.list("clean")[0]).toBe("clean up and then run");
+    expect(["", "/com", "!cle"].flatMap((draft) => completer.list(draft))).toEqual([]);
   });
 });
 

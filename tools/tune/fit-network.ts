@@ -1,15 +1,8 @@
-import { dot, scoresOf } from "../../src/completion/predictor/network.ts";
+import { chancesOf, dot } from "../../src/completion/predictor/network.ts";
 
 const [BATCH, RATE] = [128, 0.015];
 
-/** An example has the `situation` and the `features` of its options, of which the one numbered `right` came true. */
-export function chancesOf({ situation, features }, network) {
-  const odds = scoresOf(situation, features, network).map(Math.exp);
-  const all = odds.reduce((sum, each) => sum + each, 0);
-  return odds.map((each) => each / all);
-}
-
-/** By maximum likelihood, with Adam at a rate that falls to nothing. */
+/** By maximum likelihood, with Adam at a rate that falls to nothing. In an example, row number `right` came true. */
 export function fitNetwork(examples, { hidden, steps, decay }) {
   let state = 5;
   const random = () => {

@@ -18,7 +18,7 @@ for (const folder of process.argv.slice(2)) {
       for (const { position, key } of isScored(prompt) ? positionsIn(prompt) : []) {
         if (positions++ % EVERY !== 0) continue;
         const evidence = { ...completer.predictor.evidenceAt(position), found: [] };
-        examples.push({ evidence, right: evidence.options.findIndex((option) => option.key === key) });
+        examples.push({ evidence, right: evidence.tokens.findIndex((token) => token.key === key) });
       }
     }
   }

@@ -1,4 +1,4 @@
-import type { Guess } from "../phrase.ts";
+import type { NextWord } from "../phrase.ts";
 
 /** A path, file name or identifier, and how much it counts. */
 export interface WeightedName {
@@ -42,7 +42,7 @@ export class RepositoryNames {
   }
 
   /** The name that `typed` begins, as far as it is clear. `probability` is its share of the otherwise unknown words. */
-  complete(typed: string, isKnownWord: boolean): (Guess & { isCode: boolean }) | undefined {
+  complete(typed: string, isKnownWord: boolean): (NextWord & { isCode: boolean }) | undefined {
     if (typed.length < MIN_TYPED.code) return undefined;
     const [from, to] = this.range(typed.toLowerCase());
     if (from === to) return undefined;

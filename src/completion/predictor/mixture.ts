@@ -1,8 +1,8 @@
 import { EDGE, isWord, type Position } from "../../history/tokens.ts";
-import type { Guess } from "../phrase.ts";
+import type { NextWord } from "../phrase.ts";
 import { dot } from "./network.ts";
 import type { Follower, Followers, TextIndex } from "./text-index.ts";
-import type { Weights } from "./weights.ts";
+import { WEIGHTS } from "./weights.ts";
 
 const FOLLOWERS_PER_SOURCE = 4;
 const LETTER_OR_DIGIT = /^[\p{L}\p{N}_]/u;
@@ -23,7 +23,8 @@ interface Sighting {
   kinds: number;
 }
 
-interface Option {
+/** A token that could come next, with all that the sources know of it. */
+interface SeenToken {
   key: string;
   spelling: string;
   isSpaced: boolean;
@@ -33,7 +34,7 @@ interface Option {
 
 /** All that is known about the next token, before any weight is applied. */
 export interface Evidence {
-  options: Option[];
+  tokens: SeenToken[];
   found: { source: IndexedTexts; followers: Followers | undefined }[];
   novelty: number[];
   historySize: number;
@@ -59,7 +60,7 @@ export function gather(
       if (--left === 0) break;
     }
   }
-  const options = [...keys].map((key): Option => {
+  const tokens = [...keys].map((key): SeenToken => {
     const sightings: Sighting[] = [];
     let closest: Follower | undefined;
     let spelling: string | undefined;
@@ -88,7 +89,7 @@ export function gather(
   });
   const history = sources.find((source) => source.kind === "history")?.index;
   return {
-    options,
+    tokens,
     found,
     novelty: noveltyOf(prefix, keys.size),
     historySize: history ? Math.min(sizeOf(history, 500), 3) : 0,
@@ -96,9 +97,9 @@ export function gather(
   };
 }
 
-/** The probability of each option. What is missing from 1 belongs to tokens that no source knows. */
-export function probabilities({ options, novelty, historySize, isOpening }: Evidence, weights: Weights): number[] {
-  const scores = options.map(({ sightings, traits }) => {
+/** The probability of each token. What is missing from 1 belongs to tokens that no source knows. */
+export function probabilities({ tokens, novelty, historySize, isOpening }: Evidence, weights = WEIGHTS): number[] {
+  const scores = tokens.map(({ sightings, traits }) => {
     let sum = 0;
     for (const { source, level, count, total, kinds } of sightings) {
       const trust = weights[source];
@@ -119,16 +120,11 @@ export function probabilities({ options, novelty, historySize, isOpening }: Evid
   return scores.map((score) => score / all);
 }
 
-/** Likeliest first. */
-export function guessesOf(evidence: Evidence, weights: Weights): Guess[] {
-  const chances = probabilities(evidence, weights);
-  return evidence.options
-    .map(({ key, spelling, isSpaced }, at) => ({
-      key,
-      spelling,
-      isSpaced,
-      probability: chances[at] ?? 0,
-    }))
+/** The words that the counts expect, the likeliest first. */
+export function countedWords(evidence: Evidence): NextWord[] {
+  const chances = probabilities(evidence);
+  return evidence.tokens
+    .map(({ key, spelling, isSpaced }, at) => ({ key, spelling, isSpaced, probability: chances[at] ?? 0 }))
     .sort((a, b) => b.probability - a.probability);
 }
 
@@ -146,9 +142,9 @@ function traitsOf(key: string, { context }: Position, sightings: Sighting[]): nu
   ];
 }
 
-function noveltyOf(prefix: string, options: number): number[] {
+function noveltyOf(prefix: string, tokens: number): number[] {
   const typed = Math.min(prefix.length, 12);
-  return [1, Number(typed === 0), Math.log1p(typed), Math.min(typed, 6), Math.log(Math.max(options, 1))];
+  return [1, Number(typed === 0), Math.log1p(typed), Math.min(typed, 6), Math.log(Math.max(tokens, 1))];
 }
 
 /** Centred on a source of about 3,000 tokens. */

@@ -1,17 +1,21 @@
 /** One hidden layer. Each row has a weight for every feature, then the row's weight in the output. */
-export type Network = number[][];
+type Network = number[][];
 
-/** The logarithm of the odds for each row of features. The `shared` ones come before those of every row. */
-export function scoresOf(shared: number[], rows: number[][], network: Network): number[] {
-  const scores = rows.map(() => 0);
-  for (const weights of network) {
-    const base = dot(shared, weights);
-    for (let row = 0; row < rows.length; row++) {
-      const sum = base + dot(rows[row] as number[], weights, shared.length);
-      if (sum > 0) scores[row] = (scores[row] as number) + sum * (weights[weights.length - 1] as number);
-    }
-  }
-  return scores;
+/** `features` has a row for each outcome. The `situation` is the same for all, and comes before each row. */
+export interface NetworkInput {
+  situation: number[];
+  features: number[][];
+}
+
+/** The probability of each outcome. They add up to 1. */
+export function chancesOf({ situation, features }: NetworkInput, network: Network): number[] {
+  const bases = network.map((weights) => dot(situation, weights));
+  const odds = features.map((row) => {
+    const hidden = network.map((weights, unit) => (bases[unit] ?? 0) + dot(row, weights, situation.length));
+    return Math.exp(hidden.reduce((sum, value, unit) => sum + Math.max(0, value) * (network[unit]?.at(-1) ?? 0), 0));
+  });
+  const all = odds.reduce((sum, each) => sum + each, 0);
+  return odds.map((each) => each / all);
 }
 
 export function dot(values: number[], weights: number[], offset = 0): number {

@@ -1,22 +1,16 @@
 import type { TurnContext } from "../../conversation/digest.ts";
 import type { PastPrompt } from "../../history/learnable.ts";
-import type { Position } from "../../history/tokens.ts";
-import { positionAfter } from "../../history/tokens.ts";
+import { type Position, positionAfter } from "../../history/tokens.ts";
 import type { Forecast } from "../local-model/model-scores.ts";
 import type { RepositoryNames } from "../names/repository-names.ts";
-import type { Guess } from "../phrase.ts";
-import { blend, proposalsOf } from "./blend.ts";
+import type { NextWord } from "../phrase.ts";
+import { blend, shortlistOf } from "./blend.ts";
 import { addPrior, candidateSource, conversationSources } from "./evidence-sources.ts";
-import { isMisspelling } from "./misspelling.ts";
-import type { Evidence, IndexedTexts } from "./mixture.ts";
-import { gather, guessesOf } from "./mixture.ts";
-import type { Followers } from "./text-index.ts";
-import { LONGEST_MATCH, TextIndex } from "./text-index.ts";
-import { NETWORKS, WEIGHTS } from "./weights.ts";
+import { countedWords, type Evidence, gather, type IndexedTexts } from "./mixture.ts";
+import { type Followers, LONGEST_MATCH, TextIndex } from "./text-index.ts";
 
 /** The replies to this many of the newest prompts are learned from, at most. */
 export const REPLY_WINDOW = 400;
-const PLAIN_WORD = /(?<![^\s("])\p{L}+(?![^\s,.?!:;)"])/gu;
 const OTHER_PROJECT = 0.6;
 const MAX_CACHED = { contexts: 40, positions: 1500 };
 
@@ -27,18 +21,17 @@ export class Predictor {
 
   private readonly names: RepositoryNames | undefined;
   private readonly history = new TextIndex();
-  /** By the number of a prompt in the history. */
+  /** The project of each prompt in the history. */
   private readonly projects: string[] = [];
-  /** The second holds the newer half of the first, and takes over from it: old replies go without a rebuild. */
+  /** The first index is the one in use. The second holds its newer half and later replaces it, so old replies go. */
   private replies: [TextIndex, TextIndex] = [new TextIndex(), new TextIndex()];
   private readonly prior: IndexedTexts[] = [];
   private readonly priorSteps = addPrior(this.prior);
   private conversation: IndexedTexts[] = [];
   private candidates: IndexedTexts[] = [];
   private readonly followers = new Map<string, Map<TextIndex, Followers>>();
-  /** From key to key, most phrases go on as they did. */
-  private readonly positions = new Map<string, { forecast: Forecast | undefined; guesses: Guess[] }>();
-  private readonly misspelt = new Map<string, boolean>();
+  /** The words found for each position are kept, since most phrases go on after the next key as they did. */
+  private readonly positions = new Map<string, { forecast: Forecast | undefined; words: NextWord[] }>();
 
   constructor(names?: RepositoryNames) {
     this.names = names;
@@ -75,23 +68,20 @@ export class Predictor {
   }
 
   /** The tokens that could come at a position, likeliest first. `forecast` is the language model's. */
-  guessesAt(position: Position, forecast: Forecast | undefined): Guess[] {
+  wordsAt(position: Position, forecast: Forecast | undefined): NextWord[] {
     const key = [position.isSpaced, position.typed, ...position.context].join(" ");
     const known = this.positions.get(key);
     // The names may have been replaced meanwhile.
-    if (known && known.forecast === forecast && !(position.typed && this.names)) return known.guesses;
+    if (known && known.forecast === forecast && !(position.typed && this.names)) return known.words;
     const evidence = this.evidenceAt(position);
-    const counted = guessesOf(evidence, WEIGHTS);
+    const counted = countedWords(evidence);
     const name = this.names?.complete(position.typed, counted.length > 0);
     // The model would make up a likely name, where the repository has the real one.
-    const blended = blend(
-      proposalsOf(counted, evidence, name?.isCode ? undefined : forecast, position),
-      NETWORKS.blend,
-    );
-    const guesses = (name ? withName(blended, name) : blended).sort((a, b) => b.probability - a.probability);
+    const blended = blend(shortlistOf(counted, evidence, name?.isCode ? undefined : forecast, position));
+    const words = (name ? withName(blended, name) : blended).sort((a, b) => b.probability - a.probability);
     if (this.positions.size >= MAX_CACHED.positions) this.positions.clear();
-    this.positions.set(key, { forecast, guesses });
-    return guesses;
+    this.positions.set(key, { forecast, words });
+    return words;
   }
 
   evidenceAt(position: Position): Evidence {
@@ -119,20 +109,9 @@ export class Predictor {
     return spellings.find((spelling) => spelling !== key) ?? spellings[0];
   }
 
-  /** The text that follows a draft, up to the first word that looks like a slip of the user's. */
-  withoutMisspelling(draft: string, text: string): string {
-    const typed = /\p{L}*$/u.exec(draft.slice(-40))?.[0] ?? "";
-    for (const { 0: word, index } of (typed + text).matchAll(PLAIN_WORD)) {
-      const key = word.toLowerCase();
-      if (index + word.length <= typed.length) continue;
-      if (!this.misspelt.has(key)) this.misspelt.set(key, isMisspelling(key, this.sources()));
-      if (this.misspelt.get(key) && !this.names?.has(key)) return text.slice(0, Math.max(0, index - typed.length));
-    }
-    return text;
-  }
-
   private dropCaches(): void {
-    for (const cache of [this.followers, this.positions, this.misspelt]) cache.clear();
+    this.followers.clear();
+    this.positions.clear();
   }
 
   private sources(): IndexedTexts[] {
@@ -152,11 +131,8 @@ export class Predictor {
 }
 
 /** A name from the repository takes its probability from the share that is left for unknown words. */
-function withName(guesses: Guess[], name: Guess): Guess[] {
-  const unknown = guesses.reduce((rest, guess) => rest - guess.probability, 1);
-  const known = guesses.find(({ key }) => key === name.key)?.probability ?? 0;
-  return [
-    ...guesses.filter(({ key }) => key !== name.key),
-    { ...name, probability: known + unknown * name.probability },
-  ];
+function withName(words: NextWord[], name: NextWord): NextWord[] {
+  const unknown = words.reduce((rest, word) => rest - word.probability, 1);
+  const known = words.find(({ key }) => key === name.key)?.probability ?? 0;
+  return [...words.filter(({ key }) => key !== name.key), { ...name, probability: known + unknown * name.probability }];
 }

@@ -143,15 +143,6 @@ export class TextIndex {
     return this.size - (this.words.get(key)?.last ?? Number.NEGATIVE_INFINITY);
   }
 
-  countOf(key: string): number {
-    return this.words.get(key)?.count ?? 0;
-  }
-
-  /** The words that begin with this one's first letter, and were used at least so often. */
-  commonLike(key: string, count: number): string[] {
-    return (this.byStart.get(key.slice(0, 1)) ?? []).filter((word) => word.count >= count).map((word) => word.key);
-  }
-
   spellingOf(key: string): string | undefined {
     return this.words.get(key)?.spelling;
   }

@@ -1,6 +1,3 @@
-import type { Network } from "./network.ts";
-import networks from "./networks.json" with { type: "json" };
-
 /**
  * The constants of the mixture, fitted by tools/tune/tune.ts. Most are logarithms of factors.
  * They say how far to trust each kind of evidence, and hold nothing about any word.
@@ -27,8 +24,3 @@ export const WEIGHTS = {
   /** A word that no source knows, in the order of `noveltyOf`. */
   novelty: [-3.94, 3.17, -4.11, 0.55, 0.99],
 };
-
-export type Weights = typeof WEIGHTS;
-
-/** Fitted by tools/tune/tune-networks.ts. */
-export const NETWORKS: { blend: Network; repeat: Network } = networks;

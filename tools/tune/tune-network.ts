@@ -1,16 +1,16 @@
-// Refits src/completion/predictor/networks.json, with the installed model:
-//   npx jiti tools/tune/tune-networks.ts SCORES_FOLDER DIR...
+// Refits src/completion/predictor/network.json, with the installed model:
+//   npx jiti tools/tune/tune-network.ts SCORES_FOLDER DIR...
 // Run it after a change to the mixture's weights, to a feature, or to what the model reads.
 import { writeFileSync } from "node:fs";
 import { ModelScores } from "../../src/completion/local-model/model-scores.ts";
-import { proposalsOf } from "../../src/completion/predictor/blend.ts";
-import { guessesOf } from "../../src/completion/predictor/mixture.ts";
-import { WEIGHTS } from "../../src/completion/predictor/weights.ts";
+import { shortlistOf } from "../../src/completion/predictor/blend.ts";
+import { countedWords } from "../../src/completion/predictor/mixture.ts";
+import { chancesOf } from "../../src/completion/predictor/network.ts";
 import { UNSPACED } from "../../src/history/tokens.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
 import { isScored } from "../../src/insight/eval/typing.ts";
 import { drawTurns, idOf } from "../../src/insight/eval/typing-report.ts";
-import { chancesOf, fitNetwork } from "./fit-network.ts";
+import { fitNetwork } from "./fit-network.ts";
 import { keptModel } from "./kept-scores.ts";
 import { positionsIn, stretchesOf } from "./positions.ts";
 
@@ -19,33 +19,17 @@ const MODEL_PROMPTS_PER_PERSON = 120;
 const HELD_OUT = 10;
 
 const [scoresFolder, ...folders] = process.argv.slice(2);
-const examples = { counts: [], model: [], repeat: [] };
+const examples = { counts: [], model: [] };
 const model = await keptModel(scoresFolder);
 let prompts = 0;
 
-function addGuess(completer, { position, isRight }, forecast) {
+function addExample(completer, { position, isRight }, forecast) {
   const evidence = completer.predictor.evidenceAt(position);
-  const { words, situation, features } = proposalsOf(guessesOf(evidence, WEIGHTS), evidence, forecast, position);
+  const { words, situation, features } = shortlistOf(countedWords(evidence), evidence, forecast, position);
   const at = words.findIndex(isRight);
   if (words.length === 0) return;
   const right = at < 0 ? words.length : at;
   examples[forecast ? "model" : "counts"].push({ situation, features, right, prompt: prompts });
-}
-
-function addRepeats({ earlier }, prompt) {
-  const found = new Map();
-  for (let typed = 1; typed < prompt.length; typed++) {
-    let end = typed;
-    for (const { piece, features } of earlier.likeliestAfter(prompt.slice(0, typed))) {
-      const isRight = prompt.startsWith(piece, end);
-      // The first piece has its chance from the blend.
-      if (end > typed)
-        found.set(`${features}`, { situation: [], features: [features, []], right: Number(!isRight), prompt: prompts });
-      if (!isRight) break;
-      end += piece.length;
-    }
-  }
-  examples.repeat.push(...found.values());
 }
 
 for (const folder of folders) {
@@ -54,8 +38,7 @@ for (const folder of folders) {
     for await (const { prompt, completer } of replayTurns(stretch)) {
       if (!isScored(prompt)) continue;
       prompts++;
-      for (const place of positionsIn(prompt)) addGuess(completer, place);
-      addRepeats(completer, prompt);
+      for (const place of positionsIn(prompt)) addExample(completer, place);
     }
   }
   const drawn = await drawTurns([person], { size: MODEL_PROMPTS_PER_PERSON, seed: "" });
@@ -68,34 +51,28 @@ for (const folder of folders) {
       const forecastNow = () => scores.forecast(place.text, place.position.typed);
       // As the key is pressed, and again if the model then looks further.
       const first = forecastNow();
-      if (first) addGuess(completer, place, first);
+      if (first) addExample(completer, place, first);
       scores.setDraft(place.text);
       for (let text = scores.next(); text !== undefined; text = scores.next())
         scores.add(text, await model.score(scores.context, text));
       const settled = forecastNow();
-      if (settled && settled !== first) addGuess(completer, place, settled);
+      if (settled && settled !== first) addExample(completer, place, settled);
     }
   }
 }
 model.stop();
 
 const fitted = (name) => examples[name].filter(({ prompt }) => prompt % HELD_OUT !== 0);
-const networks = {
-  blend: fitNetwork([...fitted("counts"), ...fitted("model"), ...fitted("model")], {
-    hidden: 24,
-    steps: 20_000,
-    decay: 5e-5,
-  }),
-  repeat: fitNetwork(fitted("repeat"), { hidden: 4, steps: 3000, decay: 1e-3 }),
-};
-writeFileSync(new URL("../../src/completion/predictor/networks.json", import.meta.url), JSON.stringify(networks));
+const fit = { hidden: 24, steps: 20_000, decay: 5e-5 };
+const network = fitNetwork([...fitted("counts"), ...fitted("model"), ...fitted("model")], fit);
+writeFileSync(new URL("../../src/completion/predictor/network.json", import.meta.url), JSON.stringify(network));
 
 for (const [name, all] of Object.entries(examples)) {
   const heldOut = all.filter(({ prompt }) => prompt % HELD_OUT === 0);
   const bins = Array.from({ length: 5 }, () => ({ guesses: 0, expected: 0, right: 0 }));
   let loss = 0;
   for (const example of heldOut) {
-    const chances = chancesOf(example, networks[name] ?? networks.blend);
+    const chances = chancesOf(example, network);
     loss -= Math.log(chances[example.right]) / heldOut.length;
     for (const [option, chance] of chances.slice(0, -1).entries()) {
       const bin = bins[Math.min(4, Math.floor(chance * 5))];
