@@ -1,6 +1,7 @@
 import type { AssistantMessage, UserMessage } from "@mariozechner/pi-ai";
 import type { AcceptedVia } from "../machines/suggestion-types.ts";
 import type { BranchMessage, ShellRun } from "./conversation/messages.ts";
+import type { Tally } from "./insight/savings/tally.ts";
 import type { SeenGhost } from "./proposal.ts";
 
 /** Null removes a header. */
@@ -38,8 +39,8 @@ type PiEvent =
 
 /** These are delivered on a key's path, so whoever takes one must be quick. */
 type EditorEvent =
-  /** `isRecalled`: by Up or Down, from pi's own history. */
-  | { type: "draft_changed"; draft: string; isRecalled?: boolean }
+  /** `isRecalled`: by Up or Down, from pi's own history. `isTyped`: none of the draft was pasted or recalled. */
+  | { type: "draft_changed"; draft: string; isRecalled?: boolean; isTyped?: boolean }
   /** As a prompt or a command. No `draft_changed` reports the emptied editor. */
   | { type: "draft_sent"; draft: string; isCommand: boolean }
   /** pi has no event for a built-in or extension command. This comes before it runs. */
@@ -77,6 +78,8 @@ type FeatureEvent =
   /** What was learned may no longer be used. A `history_loaded` follows. */
   | { type: "history_dropped" }
   | { type: "history_loaded" }
+  /** A prompt was sent, and `tally` is what the ghosts saved in it. */
+  | { type: "prompt_counted"; tally: Tally }
   | { type: "prompt_learned" };
 
 /** All that happens in a session. Search for an event's name to find who emits it, and all that it causes. */

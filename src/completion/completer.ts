@@ -98,7 +98,8 @@ export class Completer {
     if (!draft.trim()) return "";
     // 1. The likeliest ways to go on, but not the word that the user has just typed past.
     const { passed } = this;
-    const phrases = this.phrasesAfter(draft, REACH).filter(({ text }) => wordAt(draft, text) !== passed?.word);
+    const isNew = (text: string): boolean => wordAt(draft, text) !== passed?.word;
+    const phrases = this.phrasesAfter(draft, REACH).filter(({ text }) => isNew(text));
     // 2. Of each, the part that may be shown.
     const allowed = phrases.map((phrase) => {
       const { length } = this.allowedPart(draft, phrase.text);
@@ -107,9 +108,10 @@ export class Completer {
     // 3. What should save this person the most time. Just after a wrong ghost, that takes better evidence.
     const costs = this.costs();
     const ghost = chooseGhost(allowed, { ...costs, wrong: costs.wrong + (passed ? AFTER_WRONG.cost : 0) });
-    // 4. If that begins an earlier prompt, the rest of it too.
-    const whole = ghost && this.allowedPart(draft, ghost + this.earlier.newestAfter(draft + ghost));
-    return [whole, ghost].find((text) => isShowable(draft, text)) ?? "";
+    // 4. The rest of an earlier prompt that begins so. It is right about half the time, so it must be worth two accepts.
+    const whole = this.allowedPart(draft, ghost + this.earlier.newestAfter(draft + ghost));
+    const isWorthIt = whole.length >= Math.max(costs.minLength, 2 * costs.accept) && isNew(whole);
+    return [isWorthIt ? whole : "", ghost].find((text) => isShowable(draft, text)) ?? "";
   }
 
   private phrasesAfter(draft: string, reach: Reach): Phrase[] {

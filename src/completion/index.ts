@@ -16,13 +16,13 @@ import { Completer } from "./completer.ts";
 import { LocalModel } from "./local-model/local-model.ts";
 import { NamesLoader } from "./names/names-loader.ts";
 import { ShellCompleter } from "./shell.ts";
-import type { TypingProfile } from "./typist/profile.ts";
+import { type TypingProfile, updated } from "./typist/profile.ts";
 import { readProfile, updateProfile } from "./typist/profile-file.ts";
 import { Typist } from "./typist/typist.ts";
 
 /** How often a reply that is still being written is read again. */
 const STREAM_INTERVAL_MS = 500;
-const MAX_GUESSES = 12;
+const MAX_CANDIDATES = 12;
 
 /** Completion while typing. It works at once from the conversation alone, and better when the history has loaded. */
 export class Completion implements Feature {
@@ -67,10 +67,12 @@ export class Completion implements Feature {
   on(event: SessionEvent): void {
     this.localModel.on(event);
     this.onOwn(event);
-    const update = this.typist.take(event, performance.now());
-    const { project, settings } = this.context;
-    if (update && isCompleting(settings.current()))
-      void this.adoptProfile(() => updateProfile(project.userFolder, update));
+    const seen = this.typist.take(event, performance.now());
+    if (!seen) return;
+    const { project, settings, emit } = this.context;
+    emit({ type: "prompt_counted", tally: seen.tally });
+    const update = (stored: TypingProfile): TypingProfile => updated(stored, seen, this.typist.eagerness());
+    if (isCompleting(settings.current())) void this.adoptProfile(() => updateProfile(project.userFolder, update));
   }
 
   private readonly onOwn = handle({
@@ -89,10 +91,10 @@ export class Completion implements Feature {
     branch_changed: () => this.readBranch(),
     shell_ended: () => this.shell.outdate(),
     guesses_arrived: ({ texts }) =>
-      this.context.tasks.soon(() => this.setCandidates([...this.candidates, ...texts].slice(-MAX_GUESSES))),
+      this.context.tasks.soon(() => this.setCandidates([...this.candidates, ...texts].slice(-MAX_CANDIDATES))),
     // Or the suggestion would come back as a local completion.
     ghost_dismissed: ({ ghost }) => ghost && this.setCandidates([]),
-    // The rest of a guess would still tell of what was forgotten in it.
+    // The rest of a candidate would still tell of what was forgotten in it.
     text_forgotten: () => this.setCandidates([]),
     settings_changed: () => this.loadNames(),
     prompt_learned: () => this.learnNewPrompts(),

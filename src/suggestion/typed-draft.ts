@@ -10,7 +10,7 @@ const ENDS_A_WORD = new RegExp(String.raw`[\s${UNSPACED}]$`, "u");
 const WORDS = new Intl.Segmenter(undefined, { granularity: "word" });
 
 /** One key's change to the draft. */
-export interface DraftChange {
+interface DraftChange {
   before: string;
   after: string;
   /** The character that the key stands for, if it is one. */
@@ -21,18 +21,14 @@ export interface DraftChange {
   burst: string | undefined;
 }
 
-/** A draft counts as typed only while every change since it was empty came from a typed key or an accepted ghost. */
-export class TypedDraft {
-  private text = "";
-
-  /** Whether the draft still counts as typed. Text that came between two keys shows as a `before` that we do not know. */
-  follow({ before, after, character, isOwnEdit, burst }: DraftChange): boolean {
-    const isKnown = before === "" || before === this.text;
-    const isPasted = burst !== undefined && !COMPOSED_WORD.test(burst);
-    const isTyped = isKnown && !isPasted && (isOwnEdit || (!!character && isInserted(character, before, after)));
-    this.text = isTyped ? after : "";
-    return isTyped;
-  }
+/**
+ * Whether the draft still counts as typed: every change since it was empty came from a typed key or an accepted ghost.
+ * `typed` is the draft when it last did. Text that came between two keys shows as a `before` that differs from it.
+ */
+export function isStillTyped(typed: string, { before, after, character, isOwnEdit, burst }: DraftChange): boolean {
+  const isKnown = before === "" || before === typed;
+  const isPasted = burst !== undefined && !COMPOSED_WORD.test(burst);
+  return isKnown && !isPasted && (isOwnEdit || (!!character && isInserted(character, before, after)));
 }
 
 /** The draft without its unfinished last word. Empty if it holds a number, or a token with symbols. */

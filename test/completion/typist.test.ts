@@ -26,7 +26,7 @@ function person() {
   /** Types the start, sees the ghost, and takes it or types through it. */
   const meet = (start, text, isTaken) => {
     for (const character of start) add(character, 150);
-    const ghost = { source: "local", draft, text, isRisky: false };
+    const ghost = { id: now, source: "local", draft, text };
     typist.take({ type: "frame_painted", ghost, isNew: true }, now);
     if (isTaken) typist.take({ type: "ghost_accepted", ghost, text, via: "key" }, now + 350);
     for (const part of isTaken ? [text] : text) add(part, isTaken ? 350 : 150);

@@ -1,6 +1,7 @@
 import { CustomEditor } from "@mariozechner/pi-coding-agent";
 import { KeybindingsManager, setKeybindings, TUI_KEYBINDINGS } from "@mariozechner/pi-tui";
 import { expect, onTestFinished, vi } from "vitest";
+import { Typist } from "../../src/completion/typist/typist.ts";
 import { configSchema } from "../../src/config/schema.ts";
 import { handle } from "../../src/events.ts";
 import { Ghosts } from "../../src/ghost/index.ts";
@@ -80,6 +81,7 @@ export function rig({
   };
   const spelling = (text) => words.find((word) => text.toLowerCase().endsWith(word.toLowerCase()));
   const defect = (error) => expect.unreachable(error);
+  const typist = new Typist();
   const context = {
     host: { cwd: ".", hasEditor: true, publish() {}, repaint() {}, hasOtherSuggester: () => false },
     project: { forgotten: { check: (text, options) => check(text, { mask: (same) => same }, options) } },
@@ -92,6 +94,7 @@ export function rig({
     tasks: new Scheduler(defect),
     emit(event) {
       events.push(event);
+      typist.take(event, 0);
       for (const feature of [suggestion, ghosts]) feature.on(event);
     },
   };
@@ -102,7 +105,13 @@ export function rig({
       author: draft.startsWith("!") ? "user" : "predictor",
     }));
   const ghosts = new Ghosts(context, { suggestion, completion: { proposals, spelling, lastReply } });
-  const layer = new GhostLayer({ ...context, ghosts, tint: (_colour, text) => text, openHistory });
+  const layer = new GhostLayer({
+    ...context,
+    ghosts,
+    completion: { typist },
+    tint: (_colour, text) => text,
+    openHistory,
+  });
   const frame = () => plainText(layer.render(editor, editor.render(100), { width: 100, height: 40 })[1]).trimEnd();
   const burst = (...keys) => {
     layer.startRead(keys.join(""));

@@ -1,17 +1,16 @@
 import { existsSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { DraftTracker } from "../../src/completion/typist/draft-tracker.ts";
 import { STRANGER } from "../../src/completion/typist/profile.ts";
 import { isCommand } from "../../src/conversation/commands.ts";
 import { keystrokes, tallyTyping } from "../../src/insight/eval/typing.ts";
 import { buildReport } from "../../src/insight/report/report.ts";
 import { reportView } from "../../src/insight/report/view.ts";
-import { TypingCounter } from "../../src/insight/savings/counter.ts";
 import { Savings } from "../../src/insight/savings/index.ts";
 import { savingsLine, summed } from "../../src/insight/savings/report.ts";
 import { totalKeysSaved } from "../../src/insight/savings/tally.ts";
 import { NO_PAINT } from "../../src/insight/view.ts";
-import { Scheduler } from "../../src/store/scheduler.ts";
 import { project } from "./setup.ts";
 
 /** The events that the editor reports for a user's keys. */
@@ -43,8 +42,8 @@ function editor(report) {
 }
 
 function counting() {
-  const counter = new TypingCounter();
-  return editor((event) => counter.take(event));
+  const tracker = new DraftTracker();
+  return editor((event) => tracker.take(event, 0)?.tally);
 }
 
 test("the live count equals the evaluation's for the same typing", () => {
@@ -120,9 +119,13 @@ describe("a session's count", () => {
       host: { sessionId: state.id },
       journal: { ledger: () => ({ spend: { byPurpose: state.spend } }) },
       settings: { current: () => ({ enabled: !state.isOff }) },
-      tasks: new Scheduler((error) => expect.unreachable(error)),
     });
-    return { savings, keys: editor((event) => savings.on(event)) };
+    const tracker = new DraftTracker();
+    const keys = editor((event) => {
+      const seen = tracker.take(event, 0);
+      if (seen) savings.on({ type: "prompt_counted", tally: seen.tally });
+    });
+    return { savings, keys };
   }
 
   test("stores no text, survives a resume, and books each dollar once", async () => {

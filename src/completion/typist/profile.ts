@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Config } from "../../config/schema.ts";
 import type { Costs } from "../choice.ts";
 
-type Eagerness = Config["completion"]["eagerness"];
+export type Eagerness = Config["completion"]["eagerness"];
 
 /** An assumption: the time that a glance at a wrong ghost takes. */
 export const WRONG_GHOST_MS = 50;

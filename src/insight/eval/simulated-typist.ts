@@ -27,6 +27,8 @@ export class SimulatedTypist {
   readonly learned: Typist;
   private readonly speed: Speed;
   private now = 0;
+  /** The last ghost, with the draft before it. It keeps its id while it is typed along. */
+  private last = { id: 0, whole: "" };
 
   constructor(speed: Speed, learned = new Typist()) {
     this.speed = speed;
@@ -50,7 +52,8 @@ export class SimulatedTypist {
 
   private press({ draft, ghost: shown, action, text, isWrong }: Keystroke): void {
     const { keyMs, acceptMs } = SPEEDS[this.speed];
-    const ghost = shown ? { id: 0, source: "local" as const, draft, text: shown } : undefined;
+    if (shown && draft + shown !== this.last.whole) this.last = { id: this.last.id + 1, whole: draft + shown };
+    const ghost = shown ? { id: this.last.id, source: "local" as const, draft, text: shown } : undefined;
     this.tell({ type: "frame_painted", ghost, isNew: ghost !== undefined });
     this.now += keyMs + (action === "type" ? 0 : acceptMs) + (isWrong ? WRONG_GHOST_MS : 0);
     if (ghost && action !== "type")

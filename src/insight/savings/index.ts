@@ -3,21 +3,13 @@ import type { Feature, SessionEvent } from "../../events.ts";
 import type { FeatureContext } from "../../feature.ts";
 import type { Usage } from "../../journal/usage.ts";
 import { openRotatingFile, type RotatingFile } from "../../store/rotating-file.ts";
-import type { Timer } from "../../store/scheduler.ts";
-import { isCounted, TypingCounter } from "./counter.ts";
 import { addTallies, EMPTY_TALLY, readSavings, SAVINGS, type SavingsRow, type Tally } from "./tally.ts";
 
-/** Events wait this long, so that counting never stands between a key and its frame. */
-const COUNT_DELAY_MS = 250;
-
-/** Counts the keys that one session's ghosts save, and stores that beside its spend. */
+/** Stores the keys that one session's ghosts save, beside its spend. */
 export class Savings implements Feature {
   private readonly context: FeatureContext;
   private readonly file: RotatingFile;
-  private readonly timer: Timer;
-  private readonly counter = new TypingCounter();
   private readonly openedAt = Date.now();
-  private readonly events: SessionEvent[] = [];
   private storedSpend: Record<string, Usage>;
   private sinceOpened = EMPTY_TALLY;
   private beforeOpened: Promise<Tally> | undefined;
@@ -25,14 +17,11 @@ export class Savings implements Feature {
   constructor(context: FeatureContext) {
     this.context = context;
     this.file = openRotatingFile(context.project.folder, SAVINGS);
-    this.timer = context.tasks.timer(() => this.count());
     this.storedSpend = this.spend();
   }
 
   on(event: SessionEvent): void {
-    if (!isCounted(event)) return;
-    this.events.push(event);
-    this.timer.start(COUNT_DELAY_MS);
+    if (event.type === "prompt_counted" && this.context.settings.current().enabled) this.store(event.tally);
   }
 
   /** A call that was cancelled as the session stopped is booked a moment later. */
@@ -48,22 +37,14 @@ export class Savings implements Feature {
     return addTallies(await this.beforeOpened, this.sinceOpened);
   }
 
-  /** Stores all that is counted or spent so far. Never rejects. */
+  /** Stores all that is spent so far. Never rejects. */
   flush(): Promise<void> {
-    this.count();
     this.store(EMPTY_TALLY);
     return this.file.flush();
   }
 
   private spend(): Record<string, Usage> {
     return this.context.journal.ledger().spend.byPurpose ?? {};
-  }
-
-  private count(): void {
-    for (const event of this.events.splice(0)) {
-      const tally = this.counter.take(event);
-      if (tally && this.context.settings.current().enabled) this.store(tally);
-    }
   }
 
   private store(typing: Tally): void {

@@ -11,7 +11,7 @@ import type { Ghost } from "../../proposal.ts";
 import { sliceChecked } from "../../safety/checked.ts";
 import type { Session } from "../../session/session.ts";
 import type { Timer } from "../../store/scheduler.ts";
-import { TypedDraft } from "../../suggestion/typed-draft.ts";
+import { isStillTyped } from "../../suggestion/typed-draft.ts";
 import type { Tint } from "./choices.ts";
 import { paintChoices } from "./choices.ts";
 import { append, isAtEnd } from "./draft.ts";
@@ -28,7 +28,8 @@ const SECOND_ASK_KEY = "alt+s";
 /** Given a bare tab, pi would complete a path. */
 const PASTED_TAB = "\x1b[200~\t\x1b[201~";
 
-export interface GhostLayerDeps extends Pick<Session, "host" | "ghosts" | "settings" | "journal" | "tasks" | "emit"> {
+export interface GhostLayerDeps
+  extends Pick<Session, "host" | "ghosts" | "completion" | "settings" | "journal" | "tasks" | "emit"> {
   tint: Tint;
   openHistory(): void;
 }
@@ -47,7 +48,6 @@ export class GhostLayer implements EditorLayer {
   /** The ghost that was accepted last was an earlier prompt, which is recalled and not typed. */
   private hasRecalled = false;
   private burst: string | undefined;
-  private readonly typed = new TypedDraft();
 
   constructor(deps: GhostLayerDeps) {
     this.deps = deps;
@@ -214,13 +214,14 @@ export class GhostLayer implements EditorLayer {
     this.typingPause?.cancel();
     const isOwnEdit = (isAccepted && !this.hasRecalled) || (isDelete(data) && draft.length < before.length);
     const character = characterOf(data);
-    const isTyped = this.typed.follow({ before, after: draft, character, isOwnEdit, burst: this.burst });
+    const { typed } = this.deps.completion.typist.tracker;
+    const isTyped = isStillTyped(typed, { before, after: draft, character, isOwnEdit, burst: this.burst });
     if (draft === "" && isSubmit(data)) {
       this.deps.emit({ type: "draft_sent", draft: before, isCommand: isCommand(before, this.deps.host.commands) });
       return;
     }
     const isRecalled = isBound(data, "tui.editor.cursorUp", "tui.editor.cursorDown");
-    this.deps.emit({ type: "draft_changed", draft, isRecalled });
+    this.deps.emit({ type: "draft_changed", draft, isRecalled, isTyped });
     if (this.deps.settings.current().suggestion.askWhileTyping && isTyped) {
       const isStill = (): boolean => editor.focused !== false && editor.getText() === draft && isAtEnd(editor, draft);
       this.typingPause = this.deps.tasks.timer(() => isStill() && this.deps.emit({ type: "typing_paused", draft }));
