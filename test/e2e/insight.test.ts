@@ -6,7 +6,7 @@ import { textBelow } from "../history/sandbox.ts";
 import { ndjson } from "../insight/setup.ts";
 import { rowsOf, seeded, simulate } from "../insight/simulate.ts";
 import { call, README, submit } from "../seed/samples.ts";
-import { hosts, workspace } from "../support/index.ts";
+import { mainHost, workspace } from "../support/index.ts";
 
 const RATINGS = ".pi/suggester/ab-results.ndjson";
 
@@ -15,7 +15,7 @@ async function closePager(pi) {
   await pi.until(() => !pi.text().includes("q closes"), "the pager to close");
 }
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each([mainHost])("on the $name host", (host) => {
   test("seed-trace opens on an earlier session's run, and steps through it", async () => {
     const ws = await workspace(host, { files: { "README.md": README, ".env": "TOKEN=CANARY" } });
     const reads = [call("read", { path: "README.md" }), call("read", { path: ".env" })];

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { applySetup, command, TALL } from "./helpers.ts";
 
 const CONFIG = "../home/.pi/suggester/config.json";
@@ -14,7 +14,7 @@ const providers = (url) => {
   };
 };
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each([mainHost])("on the $name host", (host) => {
   test("the first session names setup once, and the notice takes no key", async () => {
     const ws = await workspace(host, { isNewcomer: true });
     ws.writeHome(".codex/history.jsonl", '{"text":"hi"}\n');
@@ -105,7 +105,9 @@ describe.each(hosts)("on the $name host", (host) => {
       inference: { cheaperModels: "" },
     });
   });
+});
 
+describe.each(adapterHosts)("the adapter on the $name host", (host) => {
   test("Alt+S asks too, unless another extension has it", async () => {
     const ws = await workspace(host);
     ws.provider.always("suggestion", "0.8 zq xv and the walrus");
