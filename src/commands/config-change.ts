@@ -2,6 +2,7 @@ import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { closest } from "fastest-levenshtein";
 import type { Scope } from "../config/files.ts";
 import {
+  ENABLED,
   INSTRUCTION,
   invalidValueMessage,
   isModelKey,
@@ -14,71 +15,82 @@ import { findModel, isOfProvider } from "../config/models.ts";
 import { MAX_INSTRUCTION_CHARS, SESSION_DEFAULT } from "../config/schema.ts";
 import type { Settings } from "../config/settings.ts";
 import { modelName } from "../model/call.ts";
-import { clip } from "../safety/text.ts";
+import { clip, messageOf } from "../safety/text.ts";
+import type { CommandCall } from "./command.ts";
 
-/** The value to store for what the user gave. Throws a message when the key does not allow it. */
-export function checkValue(key: Key, raw: unknown, ctx: ExtensionContext): Value {
-  const value = readValue(key, raw);
-  if (value === undefined) throw new Error(invalidValueMessage(key, raw));
-  if (key.name === INSTRUCTION && String(value).length > MAX_INSTRUCTION_CHARS) {
-    throw new Error(`The instruction has ${String(value).length} characters; the limit is ${MAX_INSTRUCTION_CHARS}.`);
-  }
-  return isModelKey(key) && value !== SESSION_DEFAULT ? registeredModel(String(value), ctx) : value;
-}
-
-/** Stores a checked value, and returns what to tell the user. */
+/** Stores what the user gave, and returns what to tell them. Throws a message when the key does not allow it. */
 export async function saveValue(
-  settings: Settings,
-  ctx: ExtensionContext,
+  { session: { settings }, ctx }: CommandCall,
   scope: Scope,
   key: Key,
-  value: Value,
+  raw: unknown,
 ): Promise<string> {
+  let value = readValue(key, raw);
+  if (value === undefined) throw new Error(invalidValueMessage(key, raw));
+  if (key === INSTRUCTION && String(value).length > MAX_INSTRUCTION_CHARS) {
+    throw new Error(`The instruction has ${String(value).length} characters; the limit is ${MAX_INSTRUCTION_CHARS}.`);
+  }
+  const namesModel = isModelKey(key) && value !== SESSION_DEFAULT;
+  if (namesModel) value = registeredModel(String(value), ctx);
   await settings.set(scope, key, value);
   const saved = `Set ${key.name} to ${brief(value)} in ${placeOf(settings, scope)}.`;
   const now = settings.entry(key);
   if (String(now.value) !== String(value)) {
-    const remedy = key.name === "enabled" ? "on" : `config reset ${now.origin} ${key.name}`;
-    const hint = now.origin === "default" ? "" : ` To end that, run /suggester ${remedy}`;
-    return `${saved} But ${brief(now.value)} (${originOf(settings, key)}) still applies.${hint}`;
+    const remedy = key === ENABLED ? "on" : `config reset ${now.origin} ${key.name}`;
+    return `${saved} But ${describeValue(settings, key)} still applies. To end that, run /suggester ${remedy}`;
   }
-  const isUsable = (): boolean => ctx.modelRegistry.getAvailable().some((model) => modelName(model) === value);
-  return isModelKey(key) && value !== SESSION_DEFAULT && !isUsable()
-    ? `${saved} pi has no credentials for it yet: run /login`
-    : saved;
+  const isUsable = !namesModel || ctx.modelRegistry.getAvailable().some((model) => modelName(model) === value);
+  return isUsable ? saved : `${saved} pi has no credentials for it yet: run /login`;
 }
 
 /** Removes a key from one file, and returns what to tell the user. */
 export async function clearValue(settings: Settings, scope: Scope, key: Key): Promise<string> {
-  const removed = await settings.unset(scope, (name) => name.toLowerCase() === key.name.toLowerCase());
-  const done = `${key.name} ${removed ? "was removed from" : "is not set in"} ${placeOf(settings, scope)}.`;
-  return `${done} It is ${brief(settings.entry(key).value)} (${originOf(settings, key)}).`;
+  const removed = await settings.unset(scope, (name) => name === key.name);
+  return `${key.name} ${removed ? "was removed from" : "is not set in"} ${placeOf(settings, scope)}. It is ${describeValue(settings, key)}.`;
+}
+
+/** Opens pi's editor, and again with the same text when it is refused, so that nothing typed is lost. */
+export async function editInstruction(call: CommandCall, scope: Scope): Promise<string> {
+  const { settings } = call.session;
+  let title = `Instruction in ${placeOf(settings, scope)} (up to ${MAX_INSTRUCTION_CHARS} characters)`;
+  let text: string | undefined = String(settings.layer(scope).get(INSTRUCTION) ?? "");
+  for (;;) {
+    text = await call.ctx.ui.editor(title, text);
+    if (text === undefined) return "The instruction is unchanged.";
+    try {
+      return await (text.trim() ? saveValue(call, scope, INSTRUCTION, text) : clearValue(settings, scope, INSTRUCTION));
+    } catch (error) {
+      title = `Not saved. ${messageOf(error)}`;
+    }
+  }
 }
 
 export function placeOf(settings: Settings, scope: Scope): string {
   return scope === "variant" ? `variant ${settings.variantName()}` : settings.files[scope].label;
 }
 
-export function originOf(settings: Settings, key: Key): string {
-  const { origin } = settings.entry(key);
-  if (origin === "session") return settings.forcedOffBy() ?? origin;
-  return origin === "variant" ? placeOf(settings, origin) : origin;
+/** A key's present value and where it comes from, as in `2 (default)`. */
+export function describeValue(settings: Settings, key: Key, show = brief): string {
+  const { value, origin } = settings.entry(key);
+  const place = origin === "variant" ? placeOf(settings, origin) : origin;
+  return `${show(value)} (${origin === "session" ? settings.forcedOffBy() : place})`;
 }
 
 export function brief(value: Value): string {
   return clip(showValue(value), 80);
 }
 
-/** Stored in full, so that it means the same model after the session's provider changes. */
+/** A model is stored with its provider, so that it means the same after the session's provider changes. */
 function registeredModel(reference: string, ctx: ExtensionContext): string {
   const all = ctx.modelRegistry.getAll();
-  const usable = ctx.modelRegistry.getAvailable();
-  const likely = [...usable, ...all.filter((model) => isOfProvider(reference, model.provider))];
-  const provider = ctx.model?.provider;
-  const found = findModel(reference, likely, provider) ?? findModel(reference, all, provider);
+  const likely = [
+    ...ctx.modelRegistry.getAvailable(),
+    ...all.filter((model) => isOfProvider(reference, model.provider)),
+  ];
+  const found = findModel(reference, likely, ctx.model?.provider) ?? findModel(reference, all, ctx.model?.provider);
   if (found) return modelName(found);
   const offers = all.filter((model) => model.id.toLowerCase() === reference.toLowerCase()).map(modelName);
   if (offers.length > 1) throw new Error(`Several providers have ${reference}. Name one: ${offers.join(", ")}`);
-  const guess = likely.length > 0 ? ` The nearest is ${closest(reference, likely.map(modelName))}.` : "";
-  throw new Error(`pi knows no model ${reference}.${guess}`);
+  const nearest = likely.length > 0 ? ` The nearest is ${closest(reference, likely.map(modelName))}.` : "";
+  throw new Error(`pi knows no model ${reference}.${nearest}`);
 }

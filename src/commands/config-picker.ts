@@ -3,7 +3,6 @@ import { type ExtensionContext, getSelectListTheme, type Theme } from "@mariozec
 import {
   type Component,
   fuzzyFilter,
-  getKeybindings,
   Input,
   type SelectItem,
   SelectList,
@@ -13,8 +12,7 @@ import { isModelKey, type Key } from "../config/keys.ts";
 import { SESSION_DEFAULT } from "../config/schema.ts";
 import { modelName } from "../model/call.ts";
 import { oneLine } from "../safety/text.ts";
-
-const LIST_KEYS = ["tui.select.up", "tui.select.down", "tui.select.confirm", "tui.select.cancel"] as const;
+import { actionOf } from "./screen-keys.ts";
 
 /** A list that narrows as the user types. */
 export function picker(
@@ -44,10 +42,25 @@ export function picker(
     },
     invalidate: () => list.invalidate(),
     handleInput(data) {
-      if (LIST_KEYS.some((action) => getKeybindings().matches(data, action))) return list.handleInput(data);
+      if (actionOf(data)) return list.handleInput(data);
       search.handleInput(data);
       list = listOf(fuzzyFilter(items, search.getValue(), (item) => item.label));
     },
+  };
+}
+
+/** A line to type a value in. */
+export function field(current: string, theme: Theme, done: (value?: string) => void): Component {
+  const input = new Input();
+  input.focused = true;
+  // It is typed rather than set, which would leave the cursor at the start.
+  input.handleInput(current);
+  input.onSubmit = (value) => done(value.trim());
+  input.onEscape = () => done();
+  return {
+    render: (width) => [...input.render(width), theme.fg("dim", "Enter saves · empty unsets · Esc cancels")],
+    invalidate: () => input.invalidate(),
+    handleInput: (data) => input.handleInput(data),
   };
 }
 

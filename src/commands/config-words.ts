@@ -1,7 +1,4 @@
-import type { Role } from "../config/schema.ts";
 import type { Command } from "./command.ts";
-
-export const ROLES: Role[] = ["suggester", "seeder"];
 
 /** The first word, and all that follows it as typed. */
 export function splitWord(text: string): [word: string, rest: string] {

@@ -1,11 +1,9 @@
 import type { Scope } from "../config/files.ts";
-import { findKey, KEYS, type Key, keyNamed } from "../config/keys.ts";
-import { isDisplayKey, variantKey } from "../config/layers.ts";
-import { describeUntrusted } from "../config/notices.ts";
+import { DISPLAY_KEYS, ENABLED, findKey, KEYS, type Key, keyNamed, showValue } from "../config/keys.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Command, CommandCall } from "./command.ts";
-import { checkValue, clearValue, placeOf, saveValue } from "./config-change.ts";
-import { configView, keyView } from "./config-view.ts";
+import { labelled, type View } from "../insight/view.ts";
+import type { Command } from "./command.ts";
+import { brief, clearValue, describeValue, placeOf, saveValue } from "./config-change.ts";
 import { misuse, splitWord, takeWord } from "./config-words.ts";
 import { select } from "./screen.ts";
 
@@ -20,9 +18,8 @@ const YES = "Yes, allow them in this project";
 export const configCommand: Command = {
   name: "config",
   usage: "[show [key]] | set [project|user|variant] <key> <value> | reset [project|user|variant|all] [key]",
-  summary: "Show each value and its origin, or change one",
-  complete(words) {
-    const [action, ...rest] = words;
+  summary: "Show each setting and where it comes from, or change one",
+  complete([action, ...rest]) {
     if (action === undefined) return [...ACTIONS];
     const scopes: string[] = { set: [...SCOPES], reset: [...SCOPES, "all"] }[action] ?? [];
     const [scope, name, ...more] = scopes.includes(rest[0] ?? "") ? rest : [undefined, ...rest];
@@ -31,24 +28,37 @@ export const configCommand: Command = {
     return scope ? names : [...scopes, ...names];
   },
   async run(call) {
-    const [action, rest] = takeWord(call.args || "show", ACTIONS);
     const { settings } = call.session;
-    if (action === "set") return set(call, rest);
-    if (action === "reset") return call.notify(await reset(settings, rest));
-    if (!action) throw misuse(configCommand);
-    return call.show("Suggester config", rest ? keyView(settings, keyNamed(rest)) : configView(settings));
+    const [action, rest] = takeWord(call.args || "show", ACTIONS);
+    if (action === "show")
+      return call.show("Suggester config", rest ? keyView(settings, keyNamed(rest)) : configView(settings));
+    const [word, afterScope] = takeWord(rest, [...SCOPES, "all"]);
+    const [name, text] = splitWord(afterScope);
+    const scope = word ?? (findKey(name)?.isUserOnly ? "user" : "project");
+    if (action === "reset") {
+      const said: string[] = [];
+      for (const each of scope === "all" ? (["project", "user"] as const) : [scope])
+        said.push(await reset(settings, each, afterScope));
+      if (!name && !settings.current().enabled) said.push("The off switch holds until /suggester on");
+      return call.notify(said.join(" "));
+    }
+    if (!action || !text || scope === "all") throw misuse(configCommand);
+    const key = keyNamed(name, scope === "variant");
+    call.notify(await saveValue(call, scope, key, typedValue(key, text)));
   },
 };
 
 export const trustCommand: Command = {
   name: "trust",
   usage: "",
-  summary: "Review and confirm the values that are held back from this project's files",
+  summary: "Review and allow the settings that are held back from this project's files",
   async run({ session: { settings }, ctx, notify }) {
     const all = settings.untrusted();
     if (all.length === 0) return notify("Nothing in this project's files waits for your confirmation.");
     const shown = all.slice(0, MAX_TRUSTED_AT_ONCE);
-    const lines = shown.map((each) => `- ${describeUntrusted(each)}, in ${settings.files[each.origin].name}`);
+    const lines = shown.map(
+      ({ key, value, origin }) => `- ${key.name} = ${showValue(value)}, in ${settings.files[origin].name}`,
+    );
     // Not `confirm`, whose first choice is yes: a second Enter must not allow anything.
     const answer = await select(ctx, ["This project's files ask for:", ...lines].join("\n"), [NO, YES]);
     if (answer !== YES) return notify("Nothing was confirmed.");
@@ -59,69 +69,53 @@ export const trustCommand: Command = {
   },
 };
 
-async function set({ session, ctx, notify }: CommandCall, args: string): Promise<void> {
-  const [scope, afterScope] = takeWord(args, SCOPES);
-  const [name, text] = splitWord(afterScope);
-  if (text === "") throw misuse(configCommand);
-  const pairs = assignments(name, text);
-  // All are checked before the first is written.
-  const changes = pairs
-    .filter(([each]) => !isDisplayKey(each))
-    .map(([each, raw]) => {
-      const key = (scope === "variant" && variantKey(each)) || keyNamed(each);
-      return { key, value: checkValue(key, raw, ctx) };
-    });
-  const messages = pairs
-    .filter(([each]) => isDisplayKey(each))
-    .map(([each]) => `Suggestions appear only as ghost text, so ${each} has no effect.`);
-  for (const { key, value } of changes)
-    messages.push(await saveValue(session.settings, ctx, scope ?? defaultScope(key), key, value));
-  notify(messages.join(" "));
-}
-
-function defaultScope(key: Key | undefined): Scope {
-  return key?.isUserOnly ? "user" : "project";
-}
-
-/** A value is JSON or plain text. A section takes an object of its keys. */
-function assignments(name: string, text: string): [name: string, raw: unknown][] {
-  let json: unknown;
+/** A value is JSON or plain text. For a key that takes text, `42` is text. */
+function typedValue(key: Key, text: string): unknown {
   try {
-    json = JSON.parse(text);
+    const json: unknown = JSON.parse(text);
+    return key.kind === "text" && typeof json !== "string" ? text : json;
   } catch {
-    return [[name, text]];
+    return text;
   }
-  const key = findKey(name) ?? variantKey(name);
-  if (key) return [[name, key.kind === "text" && typeof json !== "string" ? text : json]];
-  const members = json && typeof json === "object" && !Array.isArray(json) ? Object.entries(json) : [];
-  return members.length > 0 ? members.map(([short, raw]) => [`${name}.${short}`, raw]) : [[name, json]];
 }
 
-async function reset(settings: Settings, args: string): Promise<string> {
-  const [word, name] = takeWord(args, [...SCOPES, "all"]);
-  const messages: string[] = [];
-  for (const scope of word === "all" ? (["project", "user"] as const) : [word ?? defaultScope(findKey(name))]) {
-    messages.push(await (name ? resetKey(settings, scope, name) : resetAll(settings, scope)));
-  }
-  if (!name && !settings.current().enabled) messages.push("The off switch holds until /suggester on");
-  return messages.join(" ");
-}
-
-/** Also takes a section, or a key that is unknown to us but in the file. */
-async function resetKey(settings: Settings, scope: Scope, name: string): Promise<string> {
-  const key = findKey(name) ?? (scope === "variant" ? variantKey(name) : undefined);
+/** `name` is a key, a section or an unknown key in the file. With none, all of our keys go but the user's off switch. */
+async function reset(settings: Settings, scope: Scope, name: string): Promise<string> {
+  const key = findKey(name, scope === "variant");
   if (key) return clearValue(settings, scope, key);
+  const place = placeOf(settings, scope);
+  const kept = place === settings.files.user.label ? ENABLED.name : undefined;
+  const isOurs = (each: string): boolean =>
+    each !== kept && (findKey(each) !== undefined || DISPLAY_KEYS.includes(each));
   const isWithin = (each: string): boolean => `${each}.`.toLowerCase().startsWith(`${name}.`.toLowerCase());
-  const removed = await settings.unset(scope, isWithin);
-  return `${name} ${removed ? "was removed from" : "is not set in"} ${placeOf(settings, scope)}.`;
+  if (!(await settings.unset(scope, name ? isWithin : isOurs))) return `Nothing to reset in ${place}.`;
+  return name ? `${name} was removed from ${place}.` : `Reset ${place}.`;
 }
 
-async function resetAll(settings: Settings, scope: Scope): Promise<string> {
-  const keepsOff = settings.files[scope].label === settings.files.user.label;
-  const isOurs = (name: string): boolean => {
-    const key = findKey(name);
-    return key ? !(keepsOff && key.name === "enabled") : isDisplayKey(name);
-  };
-  const place = placeOf(settings, scope);
-  return (await settings.unset(scope, isOurs)) ? `Reset ${place}.` : `Nothing to reset in ${place}.`;
+/** Lists the problems first, then what is set, then the defaults. */
+function configView(settings: Settings): View {
+  const isSet = (key: Key): number => Number(settings.entry(key).origin !== "default");
+  const keys = KEYS.toSorted((a, b) => isSet(b) - isSet(a));
+  const files = Object.entries(settings.files).map(([scope, file]): [string, string] => [scope, file.label]);
+  return (width, paint) => [
+    ...settings.problems().map(paint.warn),
+    ...keys.map((key) => `${key.name} = ${(isSet(key) ? paint.accent : paint.dim)(describeValue(settings, key))}`),
+    "",
+    ...labelled(files, width, paint),
+    paint.dim("/suggester config show <key> explains a key."),
+  ];
+}
+
+/** Shows one key's help, and what each layer says of it. */
+export function keyView(settings: Settings, key: Key): View {
+  return (_width, paint) => [
+    `${key.name} = ${paint.accent(describeValue(settings, key, showValue))}`,
+    key.help,
+    `Allowed: ${key.allowed}.`,
+    `Default: ${brief(key.initial)}`,
+    ...SCOPES.flatMap((scope) => {
+      const value = settings.layer(scope).get(key);
+      return value === undefined ? [] : `In ${placeOf(settings, scope)}: ${brief(value)}`;
+    }),
+  ];
 }

@@ -4,10 +4,57 @@ import { closest, distance } from "fastest-levenshtein";
 import { labelled, wrapWords } from "../insight/view.ts";
 import { clip, messageOf, oneLine, plainText } from "../safety/text.ts";
 import type { Session } from "../session/session.ts";
-import { EVERYDAY_COMMANDS, OTHER_COMMANDS } from "./all.ts";
+import { abCommand } from "./ab.ts";
 import type { Command } from "./command.ts";
+import { configCommand, trustCommand } from "./config.ts";
+import { splitWord } from "./config-words.ts";
+import { doctorCommand } from "./doctor.ts";
+import { evalCommand } from "./eval.ts";
+import { forgetCommand } from "./forget.ts";
+import { guidance } from "./guidance.ts";
+import { historyCommand } from "./history.ts";
+import { reportCommand, whyCommand } from "./inspect.ts";
+import { localModelCommand } from "./local-model.ts";
+import { offCommand, onCommand } from "./power.ts";
 import { select, show } from "./screen.ts";
+import { reseedCommand, seedCommand } from "./seed.ts";
+import { settingsCommand } from "./settings.ts";
+import { setupCommand } from "./setup.ts";
+import { instructionCommand, modelCommand, thinkingCommand } from "./short-forms.ts";
+import { statusCommand } from "./status.ts";
+import { seedTraceCommand, traceCommand } from "./trace.ts";
+import { variantCommand } from "./variant.ts";
 import { unlessCancelled } from "./waiting.ts";
+
+/** Help explains these, and only names the rest. */
+const EVERYDAY_COMMANDS = [
+  statusCommand,
+  setupCommand,
+  whyCommand,
+  historyCommand,
+  forgetCommand,
+  settingsCommand,
+  onCommand,
+  offCommand,
+  doctorCommand,
+];
+const OTHER_COMMANDS = [
+  reportCommand,
+  configCommand,
+  modelCommand,
+  thinkingCommand,
+  localModelCommand,
+  instructionCommand,
+  trustCommand,
+  seedCommand,
+  reseedCommand,
+  seedTraceCommand,
+  traceCommand,
+  guidance,
+  variantCommand,
+  abCommand,
+  evalCommand,
+];
 
 const helpCommand: Command = {
   name: "help",
@@ -37,7 +84,7 @@ export async function runCommand(
   session: Session,
   isEnding = (): boolean => false,
 ): Promise<boolean> {
-  const [, name, args = ""] = /^(\S*)\s*([\s\S]*)$/.exec(typed.trim()) ?? [];
+  const [name, args] = splitWord(typed.trim());
   try {
     await commandNamed(name || "status").run({
       args,

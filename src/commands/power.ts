@@ -7,7 +7,7 @@ import type { Command } from "./command.ts";
 export const offCommand: Command = {
   name: "off",
   usage: "",
-  summary: "Stop requests, seeding and every ghost, in all projects",
+  summary: "Stop all requests and suggestions, in all projects",
   run: async ({ session, notify }) => notify(await switchOff(session.settings)),
 };
 
@@ -32,7 +32,7 @@ export async function switchOn(session: Pick<Session, "settings" | "emit">): Pro
   const { settings } = session;
   await settings.switchOn();
   const isOffForProject = settings.layer("project").get(ENABLED) === false;
-  if (isOffForProject) await settings.unset("project", (name) => name.toLowerCase() === ENABLED.name);
+  if (isOffForProject) await settings.unset("project", (name) => name === ENABLED.name);
   const cause = settings.forcedOffBy();
   if (cause) throw new Error(`The suggester stays off because of ${cause}. Remove it there.`);
   session.emit({ type: "retry_requested" });

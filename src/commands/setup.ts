@@ -1,79 +1,118 @@
-import type { Theme } from "@mariozechner/pi-coding-agent";
-import { type Component, matchesKey } from "@mariozechner/pi-tui";
-import { indented } from "../insight/view.ts";
-import { oneLine } from "../safety/text.ts";
-import type { Command } from "./command.ts";
-import { openScreen } from "./screen.ts";
-import { actionOf, footerOf, hint, keysOf } from "./screen-keys.ts";
-import { type Choice, SETUP_DONE, setupChoices } from "./setup-choices.ts";
+import type { Api, Model } from "@mariozechner/pi-ai";
+import { installPlan, installPrice } from "../completion/local-model/plan.ts";
+import { keyNamed } from "../config/keys.ts";
+import { cheaperModelAt, isOfProvider, referencesIn } from "../config/models.ts";
+import { SESSION_DEFAULT } from "../config/schema.ts";
+import { agentsWithHistory } from "../history/sources.ts";
+import { costOf } from "../journal/usage.ts";
+import { modelName } from "../model/call.ts";
+import { messageOf, oneLine } from "../safety/text.ts";
+import type { Command, CommandCall } from "./command.ts";
+import { saveValue } from "./config-change.ts";
+import { priceOf } from "./config-picker.ts";
+import { keyRow, ON_OFF, type Row, showPage } from "./settings-page.ts";
 
-/** The rows of pi's footer, and of our title and rules. */
-const FRAME_ROWS = 6;
-/** Nobody has read the screen sooner than this after it was drawn. */
-const READING_MS = 1000;
-/** Longer than the gap between the repeats of a held key. */
-const REPEAT_MS = 200;
+const PROMPTS_A_DAY = 100;
+/** The tokens that the asks for one draft take, on average, with nothing read from a cache. */
+const DRAFT_TOKENS = { input: 1800, output: 120 };
+const SAME_MODEL = "the session's";
 
 export const setupCommand: Command = {
   name: "setup",
   usage: "",
-  summary: "Choose the local model, finished drafts and more, with their prices",
-  async run(call) {
-    const choices = await setupChoices(call);
-    const isApplied = await openScreen<boolean>(
-      call.ctx,
-      "Suggester setup, for all your projects",
-      (tui, theme, close) => screen(choices, () => tui.terminal.rows - FRAME_ROWS, theme, close),
-    );
-    if (!isApplied) return;
-    const said = ["Saved. /suggester setup changes or undoes it."];
-    // The settings first: if the config cannot be saved, nothing is downloaded or removed.
-    for (const choice of choices.toReversed()) said.push((await choice.apply(choice.chosen)) ?? "");
-    const { remembered } = call.session.settings;
-    remembered.increment(SETUP_DONE, 1);
-    await remembered.flush();
-    call.notify(said.filter(Boolean).join("\n"));
-  },
+  summary: "Choose the local model and other extras, with their prices",
+  run: async (call) => showPage(call, "Suggester setup, for all your projects", await setupRows(call)),
 };
 
-function screen(choices: Choice[], height: () => number, theme: Theme, close: (isApplied: boolean) => void): Component {
-  let row = 0;
-  let appliesFrom: number | undefined;
-  const column = Math.max(...choices.map(({ label }) => label.length)) + 2;
-  const linesOf = (choice: Choice, width: number, hasPrice: boolean): string[] => {
-    const value = oneLine(choice.chosen);
-    return [
-      choice === choices[row]
-        ? theme.fg("accent", `→ ${choice.label.padEnd(column)}‹ ${value} ›`)
-        : `  ${choice.label.padEnd(column)}  ${value}`,
-      ...(hasPrice ? indented(oneLine(choice.price()), 4, width).map((line) => theme.fg("muted", line)) : []),
-    ];
-  };
+export async function setupRows(call: CommandCall): Promise<Row[]> {
+  const userRow = (label: string, name: string): Row => keyRow(call, label, keyNamed(name), () => "user");
+  return [
+    await localModelRow(call),
+    { ...userRow("Ask while I type", "suggestion.askWhileTyping"), help: () => askingPrice(call) },
+    ...(await importRows(call)),
+    ...cheaperModelRows(call),
+    userRow("Eagerness", "completion.eagerness"),
+  ];
+}
+
+async function localModelRow({ session }: CommandCall): Promise<Row> {
+  const folder = session.completion.localModel.folder();
+  const problem = await installPlan(folder).then(() => undefined, messageOf);
+  const [found, progress] = await Promise.all([folder.find(), folder.progress.read()]);
+  // A broken or unfinished install counts as on, so that on repairs it and off removes it.
+  let isOn = Boolean(found.paths || found.problem || progress);
+  let isInstalled = Boolean(found.paths);
   return {
-    render(width) {
-      appliesFrom ??= performance.now() + READING_MS;
-      const all = choices.flatMap((choice) => linesOf(choice, width, true));
-      const lines = all.length < height() ? all : choices.flatMap((choice, at) => linesOf(choice, width, at === row));
-      const keys = [hint(keysOf("confirm"), "applies all"), hint(keysOf("cancel"), "changes nothing")];
-      return [
-        ...lines,
-        theme.fg("dim", footerOf(...keys, `${hint(keysOf("up"))} ${hint(keysOf("down"))} row`, "← → value")),
-      ];
-    },
-    handleInput(data) {
-      const action = actionOf(data);
-      if (action === "cancel") return close(false);
-      if (action === "confirm" && appliesFrom !== undefined) {
-        if (performance.now() >= appliesFrom) return close(true);
-        appliesFrom = Math.max(appliesFrom, performance.now() + REPEAT_MS);
+    label: "Local model",
+    value: () => (isOn ? "on" : "off"),
+    help: () =>
+      problem ??
+      `Better completion, on this machine. ${isInstalled ? "It is installed. Off removes it." : installPrice(folder)}`,
+    choices: () => ON_OFF,
+    async save(value) {
+      if (value === "off") {
+        [isOn, isInstalled] = [false, false];
+        return folder.remove().finally(() => session.emit({ type: "local_model_changed" }));
       }
-      const step = (at: number, by: number, length: number): number => (at + by + length) % length;
-      if (action === "up" || action === "down") row = step(row, action === "up" ? -1 : 1, choices.length);
-      const by = matchesKey(data, "left") ? -1 : Number(matchesKey(data, "right") || matchesKey(data, "space"));
-      const choice = choices[row];
-      if (!choice || action) return;
-      choice.chosen = choice.options[step(choice.options.indexOf(choice.chosen), by, choice.options.length)] ?? "";
+      if (problem) throw new Error(problem);
+      isOn = true;
+      if (isInstalled || (await folder.progress.read())?.hasFailed === false) return "";
+      session.emit({ type: "local_model_requested" });
+      return "Installing the local model in the background.";
     },
-    invalidate() {},
   };
+}
+
+function askingPrice({ session }: CommandCall): string {
+  const access = session.gateway.access("suggester");
+  const model = access.blockedBy ? undefined : access.model;
+  const usd = model ? costOf(model, DRAFT_TOKENS) * PROMPTS_A_DAY : 0;
+  const price =
+    usd > 0 ? `About $${Math.max(usd, 0.01).toFixed(2)} a day, at ${PROMPTS_A_DAY} prompts.` : "No price is listed.";
+  return `The model finishes your sentence. Sends what you are typing, and parts of the conversation, to ${model ? oneLine(modelName(model)) : "your model"}. ${price}`;
+}
+
+async function importRows(call: CommandCall): Promise<Row[]> {
+  const { project, host, settings } = call.session;
+  const imported = (): string[] => settings.current().completion.importFrom;
+  return (await agentsWithHistory(project.home, host.launch.env)).map(({ name, title }) => ({
+    label: `Learn from ${title}`,
+    value: () => (imported().includes(name) ? "on" : "off"),
+    help: () => "Completes from your prompts there. They are never sent. Free.",
+    choices: () => ON_OFF,
+    save(value) {
+      const others = imported().filter((each) => each !== name);
+      return saveValue(call, "user", keyNamed("completion.importFrom"), value === "on" ? [...others, name] : others);
+    },
+  }));
+}
+
+/** There is no row where the provider has nothing cheaper, or the user has named a model for every session. */
+function cheaperModelRows(call: CommandCall): Row[] {
+  const { host, settings } = call.session;
+  const { current, available } = host.models();
+  if (!current || settings.current().inference.suggesterModel !== SESSION_DEFAULT) return [];
+  const list = (): string => settings.current().inference.cheaperModels;
+  const own = available().filter((model) => model.provider === current.provider);
+  const saved = (): Model<Api> | undefined => cheaperModelAt(current.provider, list(), own);
+  const usd = (model: Model<Api>): number => costOf(model, DRAFT_TOKENS);
+  const cheaper = own.filter((model) => usd(model) < usd(current) || model === saved()).sort((a, b) => usd(b) - usd(a));
+  const choiceOf = (value: string, model: Model<Api>) => ({
+    value,
+    label: oneLine(value),
+    description: priceOf(model),
+  });
+  const row: Row = {
+    label: "Model for suggestions",
+    value: () => saved()?.id ?? SAME_MODEL,
+    help: () =>
+      `A cheaper model, in your sessions at ${oneLine(current.provider)}. Now ${priceOf(saved() ?? current)}.`,
+    choices: () => [choiceOf(SAME_MODEL, current), ...cheaper.map((model) => choiceOf(model.id, model))],
+    save(id) {
+      const others = referencesIn(list()).filter((each) => !isOfProvider(each, current.provider));
+      const chosen = id === SAME_MODEL ? [] : [`${current.provider}/${id}`];
+      return saveValue(call, "user", keyNamed("inference.cheaperModels"), [...others, ...chosen].join(", "));
+    },
+  };
+  return cheaper.length > 0 ? [row] : [];
 }

@@ -6,19 +6,13 @@ import type { Command } from "./command.ts";
 import { brief } from "./config-change.ts";
 import { misuse, takeWord } from "./config-words.ts";
 
-interface Action {
-  names: 1 | 2;
-  edit(text: string, a: string, b: string): string;
-  done(a: string, b: string): string;
-}
-
 const ACTIONS = {
-  use: { names: 1, edit: useVariant, done: () => "" },
-  create: { names: 1, edit: createVariant, done: (a) => `Created variant ${a}.` },
-  duplicate: { names: 2, edit: duplicateVariant, done: (a, b) => `Copied variant ${a} to ${b}.` },
-  rename: { names: 2, edit: renameVariant, done: (a, b) => `Renamed variant ${a} to ${b}.` },
-  delete: { names: 1, edit: deleteVariant, done: (a) => `Deleted variant ${a}.` },
-} satisfies Record<string, Action>;
+  use: { edit: useVariant, done: "" },
+  create: { edit: createVariant, done: "Created" },
+  duplicate: { edit: duplicateVariant, done: "Copied" },
+  rename: { edit: renameVariant, done: "Renamed" },
+  delete: { edit: deleteVariant, done: "Deleted" },
+};
 const WORDS = ["list", ...(Object.keys(ACTIONS) as (keyof typeof ACTIONS)[])] as const;
 
 export const variantCommand: Command = {
@@ -32,14 +26,15 @@ export const variantCommand: Command = {
   async run({ args, session: { settings }, notify, show }) {
     const [word, rest] = takeWord(args || "list", WORDS);
     if (word === "list") return show("Suggester variants", variantsView(settings));
-    if (!word) throw misuse(variantCommand);
-    const action: Action = ACTIONS[word];
-    // A name from pi-prompt-suggester may hold spaces.
-    const given = Array.from(rest.matchAll(/"([^"]*)"|\S+/g), (match) => match[1] ?? match[0]);
-    const [a, b = "", extra] = action.names === 1 ? [given.join(" ")] : given;
-    if (!a || (action.names === 2 && !b) || extra) throw misuse(variantCommand);
-    await settings.editVariants((text) => action.edit(text, a, b));
-    notify(`${action.done(a, b)} The active variant is ${settings.variantName()}.`.trim());
+    // Only a new name is sure to hold no space, so it is the last word.
+    const names = word === "duplicate" || word === "rename" ? /^(.+?)\s+(\S+)$/ : /^(.+)$/;
+    const [, name, newName = ""] = names.exec(rest.replaceAll('"', "")) ?? [];
+    if (!word || !name) throw misuse(variantCommand);
+    const { edit, done } = ACTIONS[word];
+    await settings.editVariants((text) => edit(text, name, newName));
+    notify(
+      `${done && `${done} variant ${name}${newName && ` to ${newName}`}. `}The active variant is ${settings.variantName()}.`,
+    );
   },
 };
 

@@ -1,69 +1,58 @@
-import type { Node } from "jsonc-parser";
-import { type Member, memberAt, membersOf, parse, remove, rename, replace, setAt, sourceOf } from "./jsonc.ts";
-import { findKey, type Key, type Value } from "./keys.ts";
-import { DEFAULT_VARIANT, findVariant, leavesOf, MAX_VARIANT_NAME, variantKey } from "./layers.ts";
+import { getNodeValue } from "jsonc-parser";
+import { add, type Member, memberAt, membersOf, parse, remove, replace } from "./jsonc.ts";
+import type { Key, Value } from "./keys.ts";
+import { DEFAULT_VARIANT, findVariant, leavesOf, MAX_VARIANT_NAME, variantsIn } from "./layers.ts";
 
-/* Each function takes the text of a file that parses, and returns its new text or throws a refusal. */
+/*
+ * Each function takes the text of a file that parses, and returns its new text or throws a refusal.
+ * With a `variant`, the text is that of the variants file.
+ */
 
 const NEW_VARIANT_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]*$/u;
 
-export function setKey(text: string, key: Key, value: Value): string {
-  const leaf = leavesOf(parse(text).root).findLast((each) => findKey(each.name) === key);
-  return leaf ? replace(text, leaf.value, jsonOf(value)) : setAt(text, key.name.split("."), jsonOf(value));
+export function setKey(text: string, key: Key, value: Value, variant?: string): string {
+  const leaf = leavesOf(parse(text).root, variant).findLast((each) => each.key === key);
+  if (leaf) return replace(text, leaf.value, value);
+  return add(text, variant ? ["variants", variant, key.short] : key.name.split("."), value);
 }
 
-/** Removes settings by their dotted names, and a section that this leaves with nothing in it, not even a comment. */
-export function removeKeys(text: string, matches: (name: string) => boolean): string {
-  const filled = membersOf(parse(text).root).filter((member) => membersOf(member.value).length > 0);
-  const wasFilled = new Set(filled.map((section) => section.name));
-  const rest = removeAll(text, (root) => leavesOf(root).filter((leaf) => matches(leaf.name)));
-  return removeAll(rest, (root) =>
-    membersOf(root).filter(({ name, value }) => wasFilled.has(name) && /^\{\s*\}$/.test(sourceOf(rest, value))),
-  );
-}
-
-export function setVariantKey(text: string, variant: string, key: Key, value: Value): string {
-  if (!key.inVariants) throw new Error(`A variant cannot set ${key.name}. /suggester variant list names its keys.`);
-  const name = existing(text, variant);
-  const leaf = variantLeaves(parse(text).root, name).findLast((each) => variantKey(each.name) === key);
-  return setAt(text, ["variants", name, leaf?.name ?? key.short], jsonOf(value));
-}
-
-export function removeVariantKeys(text: string, variant: string, matches: (name: string) => boolean): string {
-  return removeAll(text, (root) =>
-    variantLeaves(root, variant).filter((leaf) => matches(variantKey(leaf.name)?.name ?? leaf.name)),
-  );
+/** Removes settings by their dotted names, and a section that is left with nothing in it, not even a comment. */
+export function removeKeys(text: string, matches: (name: string) => boolean, variant?: string): string {
+  const leaves = leavesOf(parse(text).root, variant).filter(({ key, name }) => matches(key?.name ?? name));
+  if (leaves.length === 0) return text;
+  const rest = remove(text, leaves);
+  const isEmpty = ({ value }: Member): boolean =>
+    /^\{\s*\}$/.test(rest.slice(value.offset, value.offset + value.length));
+  return remove(rest, membersOf(parse(rest).root).filter(isEmpty));
 }
 
 export function useVariant(text: string, name: string): string {
-  return setAt(text, ["activeVariant"], JSON.stringify(existing(text, name)));
+  const active = memberAt(parse(text).root, ["activeVariant"]);
+  const found = existing(text, name);
+  return active ? replace(text, active.value, found) : add(text, ["activeVariant"], found);
 }
 
 export function createVariant(text: string, name: string): string {
-  return setAt(text, ["variants", unused(text, name)], "{}");
+  return duplicateVariant(text, undefined, name);
 }
 
-export function duplicateVariant(text: string, from: string, to: string): string {
-  const source = memberAt(parse(text).root, ["variants", existing(text, from)]);
-  return setAt(text, ["variants", unused(text, to)], source ? sourceOf(text, source.value) : "{}");
+export function duplicateVariant(text: string, from: string | undefined, to: string): string {
+  const source = from && memberAt(parse(text).root, ["variants", existing(text, from)]);
+  return add(text, ["variants", unused(text, to)], source ? getNodeValue(source.value) : {});
 }
 
 export function renameVariant(text: string, from: string, to: string): string {
-  const name = notDefault(existing(text, from), "renamed");
-  const member = memberAt(parse(text).root, ["variants", name]);
-  const renamed = member ? rename(text, member, unused(text, to)) : text;
+  const name = notDefault(existing(text, from));
+  const written = memberAt(parse(text).root, ["variants", name])?.property.children?.[0];
+  const renamed = written ? replace(text, written, unused(text, to)) : text;
   return isActive(text, name) ? useVariant(renamed, to) : renamed;
 }
 
 export function deleteVariant(text: string, variant: string): string {
-  const name = notDefault(existing(text, variant), "deleted");
-  const rest = removeAll(text, (root) => variantsIn(root).filter((member) => member.name === name));
+  const name = notDefault(existing(text, variant));
+  const copies = variantsIn(parse(text).root).filter((member) => member.name === name);
+  const rest = remove(text, copies);
   return isActive(text, name) ? useVariant(rest, DEFAULT_VARIANT) : rest;
-}
-
-/** From the last to the first, because a removal moves what follows it. */
-function removeAll(text: string, find: (root: Node | undefined) => Member[]): string {
-  return find(parse(text).root).reduceRight(remove, text);
 }
 
 function existing(text: string, name: string): string {
@@ -78,8 +67,8 @@ function unused(text: string, name: string): string {
   throw new Error(`A variant's name is up to ${MAX_VARIANT_NAME} letters and digits, with . _ or - between them.`);
 }
 
-function notDefault(name: string, done: string): string {
-  if (name === DEFAULT_VARIANT) throw new Error(`The variant ${DEFAULT_VARIANT} cannot be ${done}.`);
+function notDefault(name: string): string {
+  if (name === DEFAULT_VARIANT) throw new Error(`The variant ${DEFAULT_VARIANT} cannot be renamed or deleted.`);
   return name;
 }
 
@@ -89,16 +78,4 @@ function isActive(text: string, name: string): boolean {
 
 function namesIn(text: string): string[] {
   return [...new Set([DEFAULT_VARIANT, ...variantsIn(parse(text).root).map((member) => member.name)])];
-}
-
-function variantsIn(root: Node | undefined): Member[] {
-  return membersOf(memberAt(root, ["variants"])?.value);
-}
-
-function variantLeaves(root: Node | undefined, variant: string): Member[] {
-  return membersOf(memberAt(root, ["variants", variant])?.value);
-}
-
-function jsonOf(value: Value): string {
-  return Array.isArray(value) ? `[${value.map((item) => JSON.stringify(item)).join(", ")}]` : JSON.stringify(value);
 }

@@ -1,10 +1,10 @@
-import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { getNodeValue, type Node } from "jsonc-parser";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import type { Node } from "jsonc-parser";
 import { messageOf } from "../safety/text.ts";
 import { lock } from "../store/lock.ts";
 import { folderFor, type Project } from "../store/project.ts";
 import type { StateFolder } from "../store/state-folder.ts";
-import { editable, lineAt, memberAt, parse } from "./jsonc.ts";
+import { lineAt, memberAt, parse } from "./jsonc.ts";
 
 const MAX_BYTES = 256 * 1024;
 const CONFIG_FILE = "config.json";
@@ -25,12 +25,10 @@ export interface SettingsFile {
 
 export interface Document {
   text: string;
-  /** The encoding that the file's byte order mark names, if it has one. */
-  bom: ReturnType<typeof getBOMEncoding>;
   root: Node | undefined;
   /** Why the file must not be rewritten: a sentence that follows its name. */
-  readOnlyReason?: string;
-  /** If so, `root` may lack a key, or have it in the wrong section. */
+  fault?: string;
+  /** After a syntax error, `root` may lack a key, or have it in the wrong section. */
   hasSyntaxError: boolean;
 }
 
@@ -55,7 +53,10 @@ export function possiblePaths({ userFolder, folder, mainFolder }: Project): stri
 }
 
 export async function readDocument(file: SettingsFile): Promise<Document> {
-  return parseDocument((await file.folder.read(file.name, MAX_BYTES)) ?? Buffer.alloc(0), file.version);
+  return parseDocument(
+    legacyHookDecode((await file.folder.read(file.name, MAX_BYTES)) ?? Buffer.alloc(0)),
+    file.version,
+  );
 }
 
 /** Rewrites the file with `change(text)`, which may run twice and may throw to refuse. False when nothing changed. */
@@ -63,10 +64,10 @@ export async function editFile(file: SettingsFile, change: (text: string) => str
   // Tried before the lock, so that a refusal or a change of nothing creates no folder.
   if (!(await edited(file, change))) return false;
   return withLock(file.folder, file.name, async () => {
-    const bytes = await edited(file, change);
-    if (!bytes) return false;
+    const text = await edited(file, change);
+    if (!text) return false;
     await file.folder.keepOriginal(file.name);
-    await file.folder.write(file.name, bytes);
+    await file.folder.write(file.name, text);
     return true;
   });
 }
@@ -80,37 +81,24 @@ export async function withLock<T>(folder: StateFolder, name: string, work: () =>
   return work().finally(release);
 }
 
-async function edited(file: SettingsFile, change: (text: string) => string): Promise<Buffer | undefined> {
+async function edited(file: SettingsFile, change: (text: string) => string): Promise<string | undefined> {
   const document = await readDocument(file);
-  if (document.readOnlyReason) throw new Error(`${file.label} ${document.readOnlyReason} It was left as it is.`);
+  if (document.fault) throw new Error(`${file.label} ${document.fault} It was left as it is.`);
   const before = document.text.trim() === "" ? `{\n  "schemaVersion": ${file.version}\n}\n` : document.text;
   const text = change(before);
-  if (text === before) return undefined;
-  editable(text);
-  const bytes = encode(text, document.bom);
-  if (bytes.length > MAX_BYTES) throw new Error(`${file.label} would pass the limit of ${MAX_BYTES} bytes.`);
-  return bytes;
+  if (Buffer.byteLength(text) > MAX_BYTES) throw new Error(`${file.label} would pass the limit of ${MAX_BYTES} bytes.`);
+  return text === before ? undefined : text;
 }
 
-export function parseDocument(bytes: Buffer, knownVersion: number): Document {
-  const text = legacyHookDecode(bytes);
+export function parseDocument(text: string, knownVersion: number): Document {
   const { root, error } = parse(text);
-  const document = { text, bom: getBOMEncoding(bytes), root, hasSyntaxError: error !== undefined };
-  const readOnly = (readOnlyReason: string): Document => ({ ...document, readOnlyReason });
+  const faulty = (fault?: string): Document => ({ text, root, fault, hasSyntaxError: error !== undefined });
   // Writing back what did not decode would destroy it.
-  if (text.includes("\0") || !encode(text, document.bom).equals(bytes)) {
-    const line = lineAt(text, text.search(/[\0\ufffd]/));
-    return readOnly(`is not UTF-8, or UTF-16 with a byte order mark (see line ${line}). Save it as UTF-8.`);
-  }
-  if (error) return readOnly(`cannot be parsed at line ${error.line}: ${error.what}.`);
-  const stated = memberAt(root, ["schemaVersion"]);
-  const version = stated && Number(JSON.stringify(getNodeValue(stated.value)).replaceAll('"', ""));
-  if (!version || version <= knownVersion) return document;
-  return readOnly(`is from a newer release (schemaVersion ${version}); update pi-suggester.`);
-}
-
-function encode(text: string, bom: Document["bom"]): Buffer {
-  if (!bom) return Buffer.from(text);
-  const bytes = Buffer.from(`\ufeff${text}`, bom === "utf-8" ? "utf8" : "utf16le");
-  return bom === "utf-16be" ? bytes.swap16() : bytes;
+  const lost = text.search(/[\0\ufffd]/);
+  if (lost >= 0) return faulty(`is not UTF-8 (see line ${lineAt(text, lost)}). Save it as UTF-8.`);
+  if (error) return faulty(`cannot be parsed at line ${error.line}: ${error.what}.`);
+  const version = Number(memberAt(root, ["schemaVersion"])?.value.value);
+  return faulty(
+    version > knownVersion ? `is from a newer release (schemaVersion ${version}); update pi-suggester.` : undefined,
+  );
 }

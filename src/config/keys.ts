@@ -1,7 +1,8 @@
 import { closest, distance } from "fastest-levenshtein";
 import * as z from "zod";
 import { excerpt } from "../safety/secrets.ts";
-import { clip, oneLine, plainText } from "../safety/text.ts";
+import { oneLine, plainText } from "../safety/text.ts";
+import type { Scope } from "./files.ts";
 import type { Role } from "./schema.ts";
 import { configSchema, SESSION_DEFAULT } from "./schema.ts";
 
@@ -26,12 +27,12 @@ export interface Key {
   schema: z.ZodType;
 }
 
-export const INSTRUCTION = "suggestion.customInstruction";
 const LOCAL_MODEL_FILE = "completion.localModelFile";
 const USER_ONLY = ["suggestion.rpc", "completion.importFrom", "inference.cheaperModels", LOCAL_MODEL_FILE];
 const IN_VARIANTS = /^(suggestion\.(?!ghost|ask|rpc|onSessionStart)|inference\.suggester|steering\.maxChanged)/;
 export const KEYS: readonly Key[] = keysOf(configSchema, "");
 export const ENABLED = keyNamed("enabled");
+export const INSTRUCTION = keyNamed("suggestion.customInstruction");
 
 /** pi-prompt-suggester's keys for a panel that we do not have. */
 export const DISPLAY_KEYS: readonly string[] = [
@@ -42,16 +43,24 @@ export const DISPLAY_KEYS: readonly string[] = [
 ];
 export const OLD_STRATEGY_SPELLING = "transcript-steering";
 
-export function findKey(name: string): Key | undefined {
-  const wanted = name.toLowerCase();
-  return KEYS.find((key) => key.name.toLowerCase() === wanted);
+/** In any letter case. A variant also knows its keys by their short names. */
+export function findKey(name: string, inVariant = false): Key | undefined {
+  const isNamed = (each: string): boolean => each.length === name.length && each.toLowerCase() === name.toLowerCase();
+  return KEYS.find((key) => isNamed(key.name) || (inVariant && key.inVariants && isNamed(key.short)));
 }
 
 /** Like `findKey`, but throws a message for the user. */
-export function keyNamed(name: string): Key {
-  const key = findKey(name);
-  if (!key) throw new Error(`There is no key ${clip(name, 60)}. ${adviceOnKey(name)}`);
+export function keyNamed(name: string, inVariant = false): Key {
+  const key = findKey(name, inVariant);
+  if (!key) throw new Error(unknownKeyMessage(name));
   return key;
+}
+
+/** Why a key cannot be set in this scope, if it cannot. */
+export function refusalOf(key: Key, scope: Scope): string | undefined {
+  if (key.isUserOnly && scope !== "user") return `${key.name} can be set only in your own config, not in a project's.`;
+  if (key.inVariants || scope !== "variant") return undefined;
+  return `A variant cannot set ${key.name}. /suggester variant list names its keys.`;
 }
 
 export function modelKey(role: Role): Key {
@@ -62,18 +71,14 @@ export function isModelKey(key: Key): boolean {
   return key === modelKey("suggester") || key === modelKey("seeder");
 }
 
-/** What to write in place of an unknown key. */
-export function adviceOnKey(name: string): string {
-  const typed = name.slice(0, 80).toLowerCase();
-  const misplaced = KEYS.find((key) => key.short.toLowerCase() === typed.split(".").at(-1));
-  const names = KEYS.map((key) => key.name);
-  const near = closest(typed, names);
-  const guess = distance(typed, near.toLowerCase()) <= 3 ? near : misplaced?.name;
-  if (guess) return `Did you mean ${guess}?`;
-  const section = `${typed.split(".")[0]}.`;
-  const siblings = KEYS.filter((key) => key.name.startsWith(section)).map((key) => key.short);
-  if (siblings.length > 0 && siblings.length <= 5) return `Allowed there: ${siblings.join(", ")}.`;
-  return "/suggester config show lists the allowed keys.";
+export function unknownKeyMessage(name: string): string {
+  const typed = excerpt(name, 60);
+  const near = closest(
+    typed,
+    KEYS.map((key) => key.name),
+  );
+  const meant = distance(typed, near) <= 3 ? near : KEYS.find((key) => key.short === typed.split(".").at(-1))?.name;
+  return `There is no key ${typed}. ${meant ? `Did you mean ${meant}?` : "/suggester config lists the keys."}`;
 }
 
 /** The value as people write it, normalized; undefined when the key does not allow it. */
@@ -83,9 +88,9 @@ export function readValue(key: Key, raw: unknown): Value | undefined {
 }
 
 /** Never quotes free text, since the message may be pasted into a bug report. */
-export function invalidValueMessage(key: Key, raw: unknown, name = key.name): string {
+export function invalidValueMessage(key: Key, raw: unknown): string {
   const found = key.kind === "text" ? "" : `, not ${excerpt(JSON.stringify(raw) ?? "nothing", 40)}`;
-  return `${name} must be ${key.allowed}${found}.`;
+  return `${key.name} must be ${key.allowed}${found}.`;
 }
 
 export function showValue(value: Value): string {
@@ -112,7 +117,7 @@ function normalize(key: Key, raw: unknown): unknown {
     case "choice":
       return lower === OLD_STRATEGY_SPELLING ? "transcript-cache" : lower;
     case "text":
-      if (key.name === INSTRUCTION || key.name === LOCAL_MODEL_FILE) return plainText(raw).trim();
+      if (key === INSTRUCTION || key.name === LOCAL_MODEL_FILE) return plainText(raw).trim();
       return isModelKey(key) && lower === SESSION_DEFAULT ? lower : oneLine(raw);
   }
 }

@@ -50,10 +50,9 @@ export function resolve(layers: Layers): Resolved {
       const chosen = entry.isUsersOwn ? entry.value : own;
       const usersValue = chosen ?? key.initial;
       const isUsersOwn = isDeepStrictEqual(value, chosen) || layers.isTrusted(key, value);
+      // A project never undoes the user's off switch.
       const isAllowed =
-        isDeepStrictEqual(value, usersValue) ||
-        isHarmless(key, value, usersValue) ||
-        (isUsersOwn && canBeTrusted({ key }));
+        isDeepStrictEqual(value, usersValue) || isHarmless(key, value, usersValue) || (isUsersOwn && key !== ENABLED);
       if (isAllowed) entry = { key, value, origin, isUsersOwn };
       else untrusted.push({ key, value, origin });
     }
@@ -62,9 +61,13 @@ export function resolve(layers: Layers): Resolved {
   return { config: nest(entries), entries, untrusted };
 }
 
-/** A project never undoes the user's off switch. */
-export function canBeTrusted({ key }: Pick<UntrustedValue, "key">): boolean {
-  return key !== ENABLED;
+/** One message, or none. It names only the keys, since a value may be a stranger's words. */
+export function untrustedMessages(untrusted: UntrustedValue[]): string[] {
+  if (untrusted.length === 0) return [];
+  const names = new Set(untrusted.map(({ key }) => key.name));
+  const ofOffSwitch = names.has(ENABLED.name) ? " Your off switch holds until /suggester on." : "";
+  const remedy = untrusted.some(({ key }) => key !== ENABLED) ? " To allow, run /suggester trust" : "";
+  return [`Held back from this project's files: ${[...names].join(", ")}.${ofOffSwitch}${remedy}`];
 }
 
 function nest(entries: ResolvedValue[]): Config {

@@ -37,13 +37,13 @@ const model = (help: string) => z.string().min(1).max(200).default(SESSION_DEFAU
 
 /** The one source of defaults, validation, help, the settings screen, the JSON Schema and the reference. */
 export const configSchema = z.object({
-  enabled: flag(true, "When off, there are no requests, no seeding and no ghosts."),
+  enabled: flag(true, "When off, nothing is sent or suggested."),
   suggestion: z
     .object({
       strategy: z
         .enum(["compact", "transcript-cache"])
         .default("compact")
-        .describe("What the model is sent: a short summary, or the whole conversation at cache prices."),
+        .describe("What the model is sent: parts of the conversation, or all of it at cache prices."),
       ghostAcceptKeys: z
         .array(z.enum(ACCEPT_KEYS))
         .min(1)
@@ -73,7 +73,7 @@ export const configSchema = z.object({
       customInstruction: z
         .string()
         .default("")
-        .describe("Your own guidance for the model that suggests, such as “answer in Dutch”."),
+        .describe("Your own instruction to the model that suggests, such as “answer in Dutch”."),
       minConfidence: amount(0.2, 1, "A suggestion is shown when the model gives it at least this probability."),
       maxSuggestionChars: count(200, 1, 10_000, "The longest suggestion."),
       fastPathContinueOnError: flag(true, "After an error or an abort, offer “continue” with no request."),
@@ -110,9 +110,7 @@ export const configSchema = z.object({
       eagerness: z
         .enum(["quiet", "normal", "eager"])
         .default("normal")
-        .describe(
-          "Shifts what is learned from your typing. Eager shows more ghosts, and more wrong ones. Quiet shows fewer.",
-        ),
+        .describe("Eager shows more completions, and more wrong ones. Quiet shows fewer."),
       importFrom: z
         .array(z.enum(["claude-code", "codex"]))
         .default([])
@@ -151,7 +149,10 @@ export const configSchema = z.object({
     .prefault({}),
   reseed: z
     .object({
-      enabled: flag(true, "Let the model read the project now and then, and keep a summary for suggestions: the seed."),
+      enabled: flag(
+        true,
+        "Let the model read the project now and then, and write the seed: notes on it that guide suggestions.",
+      ),
       cooldownMinutes: count(30, 0, 1_000_000, "The least time between automatic seeder runs in a project."),
       checkOnSessionStart: flag(true, "Check whether the seed is stale when a session starts."),
       checkAfterEveryTurn: flag(true, "Check whether the seed is stale after every turn."),

@@ -4,14 +4,14 @@ import { isDeepStrictEqual } from "node:util";
 import { createQueue } from "../store/async.ts";
 import { openProject, type Project } from "../store/project.ts";
 import { DailySpend } from "./daily-spend.ts";
-import { removeKeys, removeVariantKeys, setKey, setVariantKey } from "./edits.ts";
+import { removeKeys, setKey } from "./edits.ts";
 import { editFile, possiblePaths, type Scope, type SettingsFile } from "./files.ts";
-import { ENABLED, type Key, modelKey, type Value } from "./keys.ts";
-import { type Layer, type Problem, userOnlyMessage } from "./layers.ts";
+import { ENABLED, type Key, modelKey, refusalOf, type Value } from "./keys.ts";
+import { DEFAULT_VARIANT, type Layer } from "./layers.ts";
 import { type LoadedFiles, loadFiles, nothingLoaded } from "./load.ts";
-import { describeUntrusted, type Notify, untrustedMessages, Warnings } from "./notices.ts";
+import type { Notify } from "./notices.ts";
 import { Remembered } from "./remembered.ts";
-import { canBeTrusted, type Resolved, type ResolvedValue, resolve, type UntrustedValue } from "./resolve.ts";
+import { type Resolved, type ResolvedValue, resolve, type UntrustedValue, untrustedMessages } from "./resolve.ts";
 import type { Config, Role } from "./schema.ts";
 
 // Polling, unlike fs.watch, follows a file whose folder does not exist yet, an editor's rename and a link.
@@ -23,7 +23,7 @@ interface SettingsDeps {
   notify: Notify;
   /** Must not throw. */
   onChange(): void;
-  /** True in the terminal UI. Otherwise the files are read once, and one-time notices are kept for later. */
+  /** True in the terminal UI. Otherwise the files are read once. */
   watch: boolean;
   /** What `launchSwitch` returned. */
   launchSwitch?: string;
@@ -48,11 +48,11 @@ export class Settings {
   readonly remembered: Remembered;
   readonly dailySpend: DailySpend;
   private readonly deps: SettingsDeps;
-  private readonly warnings: Warnings;
+  /** The problems that the user has been told of, each for as long as it lasts. */
+  private told: string[] = [];
   private readonly enqueue = createQueue();
   private loaded: LoadedFiles;
   private launchSwitch: string | undefined;
-  private isOffUnsaved: boolean;
   private resolved: Resolved;
   private phase: "opening" | "open" | "stopped" = "opening";
 
@@ -60,10 +60,8 @@ export class Settings {
     this.deps = deps;
     this.remembered = new Remembered(deps.project);
     this.dailySpend = new DailySpend(deps.project.userFolder);
-    this.warnings = new Warnings(deps.notify);
     this.loaded = nothingLoaded(deps.project);
     this.launchSwitch = deps.launchSwitch;
-    this.isOffUnsaved = unsavedOff().has(this.files.user.folder.path());
     this.resolved = this.resolveWith(this.variantName());
   }
 
@@ -91,15 +89,15 @@ export class Settings {
   }
 
   variantName(): string {
-    return this.loaded.variants.active;
+    return this.loaded.variant.active;
   }
 
   variantNames(): string[] {
-    return [...this.loaded.variants.layers.keys()];
+    return [...this.loaded.variant.layers.keys()];
   }
 
   withVariant(name: string): Config | undefined {
-    return this.loaded.variants.layers.has(name) ? this.resolveWith(name).config : undefined;
+    return this.loaded.variant.layers.has(name) ? this.resolveWith(name).config : undefined;
   }
 
   /** Whether the user, not merely a cloned file, chose this role's model. */
@@ -109,7 +107,8 @@ export class Settings {
 
   /** Problems in the files and untrusted values, each with its remedy. Quotes no instruction. */
   problems(): string[] {
-    return [...this.fileProblems().map(({ message }) => message), ...untrustedMessages(this.resolved.untrusted)];
+    const { user, project, variant } = this.loaded;
+    return [...user.problems, ...project.problems, ...variant.problems, ...untrustedMessages(this.resolved.untrusted)];
   }
 
   /** A key's present value, and where it comes from. */
@@ -119,14 +118,14 @@ export class Settings {
 
   /** What one file says, applied or not. */
   layer(scope: Scope, variant = this.variantName()): Layer {
-    if (scope === "variant") return this.loaded.variants.layers.get(variant) ?? new Map();
-    return this.loaded[this.deps.project.isHome ? "user" : scope].layer;
+    const { layers } = this.loaded[this.deps.project.isHome && scope === "project" ? "user" : scope];
+    return layers.get(scope === "variant" ? variant : DEFAULT_VARIANT) ?? new Map();
   }
 
   /** What the project's config and these variants may do only once trusted. */
   untrusted(variants = this.variantNames()): UntrustedValue[] {
-    const trustable = variants.flatMap((name) => this.resolveWith(name).untrusted).filter(canBeTrusted);
-    return [...new Map(trustable.map((each) => [describeUntrusted(each), each])).values()];
+    const trustable = variants.flatMap((name) => this.resolveWith(name).untrusted).filter(({ key }) => key !== ENABLED);
+    return [...new Map(trustable.map((each) => [`${each.key.name}=${each.value}`, each])).values()];
   }
 
   trust(values: UntrustedValue[]): Promise<void> {
@@ -136,20 +135,19 @@ export class Settings {
   /** A value that the user sets counts as trusted. */
   set(scope: Scope, key: Key, value: Value): Promise<void> {
     return this.reloadAfter(async () => {
-      if (key.isUserOnly && scope !== "user") throw new Error(userOnlyMessage(key));
-      const change = (text: string): string =>
-        scope === "variant" ? setVariantKey(text, this.variantName(), key, value) : setKey(text, key, value);
+      const refusal = refusalOf(key, scope);
+      if (refusal) throw new Error(refusal);
       // Trusted first, so that another running pi never sees the value untrusted.
       if (scope !== "user") await this.remembered.trust([{ key, value }]).catch(this.report);
-      await editFile(this.files[scope], change);
+      await editFile(this.files[scope], (text) => setKey(text, key, value, this.variantIn(scope)));
     });
   }
 
   /** Removes the keys whose dotted names match. False when there were none. */
   unset(scope: Scope, matches: (name: string) => boolean): Promise<boolean> {
-    const change = (text: string): string =>
-      scope === "variant" ? removeVariantKeys(text, this.variantName(), matches) : removeKeys(text, matches);
-    return this.reloadAfter(() => editFile(this.files[scope], change));
+    return this.reloadAfter(() =>
+      editFile(this.files[scope], (text) => removeKeys(text, matches, this.variantIn(scope))),
+    );
   }
 
   async editVariants(change: (text: string) => string): Promise<void> {
@@ -159,26 +157,21 @@ export class Settings {
   /** What keeps this session off whatever its config says, if anything does. */
   forcedOffBy(): string | undefined {
     const { offSwitchPath } = this.loaded;
-    if (this.isOffUnsaved) return "/suggester off, which could not be saved";
+    if (unsavedOff().has(this.files.user.folder.path())) return "/suggester off, which could not be saved";
     return this.launchSwitch ?? (offSwitchPath && `"enabled": false in ${offSwitchPath}`);
   }
 
   /** Takes effect before the disk is touched, and lasts until pi ends even when it cannot be saved. */
   async switchOff(): Promise<void> {
-    this.isOffUnsaved = true;
+    unsavedOff().add(this.files.user.folder.path());
     this.apply(this.loaded);
-    await this.set("user", ENABLED, false).catch((error: unknown) => {
-      unsavedOff().add(this.files.user.folder.path());
-      throw error;
-    });
+    await this.set("user", ENABLED, false);
     unsavedOff().delete(this.files.user.folder.path());
-    this.isOffUnsaved = false;
     this.apply(this.loaded);
   }
 
   /** Ends the user's own off switches. A project's is left as it is. */
   async switchOn(): Promise<void> {
-    this.isOffUnsaved = false;
     unsavedOff().delete(this.files.user.folder.path());
     this.launchSwitch = undefined;
     this.apply(this.loaded);
@@ -197,16 +190,11 @@ export class Settings {
 
   /** One at a time, so that an older reading never replaces a newer one. */
   private reloadAfter<T>(work: () => Promise<T>): Promise<T> {
-    return this.enqueue(() => work().finally(() => this.reload()));
-  }
-
-  private async reload(): Promise<void> {
-    const [loaded] = await Promise.all([loadFiles(this.deps.project, this.loaded), this.remembered.load()]);
-    this.apply(loaded);
-    if (!this.deps.watch || this.phase === "stopped") return;
-    const notices = loaded.oneTimeNotices.filter(({ id }) => this.remembered.firstTime(id));
-    for (const { message } of notices) this.deps.notify(message, "warning");
-    if (notices.length > 0) await this.remembered.flush();
+    const reload = async (): Promise<void> => {
+      const [loaded] = await Promise.all([loadFiles(this.deps.project, this.loaded), this.remembered.load()]);
+      this.apply(loaded);
+    };
+    return this.enqueue(() => work().finally(reload));
   }
 
   private apply(loaded: LoadedFiles): void {
@@ -220,19 +208,22 @@ export class Settings {
     const next = this.resolveWith(this.variantName());
     const { config } = isDeepStrictEqual(next.config, this.resolved.config) ? this.resolved : next;
     this.resolved = { ...next, config };
-    this.warnings.showNew(this.fileProblems(), next.untrusted);
+    // A problem that has only moved to another line is not new.
+    const idOf = (problem: string): string => problem.replace(/, line \d+/, "");
+    const problems = this.problems();
+    for (const problem of problems) if (!this.told.includes(idOf(problem))) this.deps.notify(problem, "warning");
+    this.told = problems.map(idOf);
     if (this.phase === "open" && !isDeepStrictEqual(before, observable())) this.deps.onChange();
   }
 
-  private fileProblems(): Problem[] {
-    const { user, project, variants } = this.loaded;
-    return [...user.problems, ...project.problems, ...variants.problems];
+  private variantIn(scope: Scope): string | undefined {
+    return scope === "variant" ? this.variantName() : undefined;
   }
 
   private resolveWith(variant: string): Resolved {
     return resolve({
-      user: this.loaded.user.layer,
-      project: this.loaded.project.layer,
+      user: this.layer("user"),
+      project: this.deps.project.isHome ? new Map() : this.layer("project"),
       variant: this.layer("variant", variant),
       isForcedOff: this.forcedOffBy() !== undefined,
       isTrusted: (key, value) => this.deps.project.isHome || this.remembered.isTrusted(key, value),
@@ -240,7 +231,7 @@ export class Settings {
   }
 }
 
-/** The user folders whose off switch could not be saved. On `globalThis`, so that it outlasts `/new` and `/reload`. */
+/** The user folders whose off switch is not saved. On `globalThis`, so that it outlasts `/new` and `/reload`. */
 function unsavedOff(): Set<string> {
   const shared = globalThis as { [UNSAVED_OFF_KEY]?: Set<string> };
   shared[UNSAVED_OFF_KEY] ??= new Set();

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { parseDocument } from "../../src/config/files.ts";
 import { KEYS, keyNamed } from "../../src/config/keys.ts";
-import { readConfig, readVariants } from "../../src/config/layers.ts";
+import { readLayers } from "../../src/config/layers.ts";
 import { findModel } from "../../src/config/models.ts";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { golden, place } from "./setup.ts";
@@ -56,24 +56,6 @@ describe("layers", () => {
     expect(settings.withVariant("constructor")).toBeUndefined();
     expect(settings.problems()).toEqual([]);
     expect(at.read("project")).toBe(golden("config-8.json"));
-  });
-
-  test("the display keys get one notice in all, counted only where it could be seen", async () => {
-    const at = place({ project: golden("config-8.json") });
-    const { settings } = await at.open({ watch: false });
-    await settings.trust(settings.untrusted());
-    expect((await at.open({ watch: true })).notices).toEqual([expect.stringMatching(/displayMode.*showPanelStatus/)]);
-    expect((await at.open({ watch: true })).notices).toEqual([]);
-    expect((await place({ project: { suggestion: { displayMode: "ghost" } } }).open()).notices).toEqual([]);
-  });
-
-  test("a config left in a subfolder is pointed out once", async () => {
-    const at = place({ "repo/app/.pi/suggester/config.json": { enabled: false } });
-    const options = { cwd: join(at.root, "app"), watch: true };
-    const { settings, notices } = await at.open(options);
-    expect(notices).toEqual([expect.stringContaining(join("app", ".pi", "suggester"))]);
-    expect(settings.current().enabled).toBe(true);
-    expect((await at.open(options)).notices).toEqual([]);
   });
 
   test("in the home folder the one file is the user's", async () => {
@@ -144,7 +126,7 @@ describe("problems", () => {
     expect(notices).toEqual([
       expect.stringMatching(/^\.pi\/suggester\/config\.json, line 3: suggestion.ghostAcceptKeys must be .* right, end/),
       expect.stringMatching(
-        /line 4: unknown key suggestion.maxSugestionChars. Did you mean suggestion.maxSuggestionChars/,
+        /line 4: There is no key suggestion.maxSugestionChars. Did you mean suggestion.maxSuggestionChars/,
       ),
     ]);
     expect(settings.current().suggestion).toMatchObject({
@@ -171,7 +153,7 @@ describe("problems", () => {
     ["a comment left open", '{/* mine\n"enabled": false\n}'],
     ["curly quotes", "{“enabled”: false}"],
     ["a slip in the switch itself", '{"enabled": fals}'],
-    ["too many entries", `{"enabled": false, ${'"a":1,'.repeat(2000)}}`],
+    ["too much nesting", `{"enabled": false, "a": ${"[".repeat(100_000)}`],
   ])("the off switch holds in a file with %s", async (_name, text) => {
     for (const scope of ["user", "project"]) {
       const { settings, notices } = await place({ [scope]: text }).open();
@@ -211,7 +193,6 @@ describe("problems", () => {
     ["too large", " ".repeat(300_000), /over the limit/],
     ["too deep", `{"a":${"[".repeat(100_000)}`, /nested too deeply/],
     ["too deep, behind wrong brackets", `{"a":${"[}".repeat(50_000)}`, /cannot be parsed/],
-    ["too many entries", `{${'"enabled":1,'.repeat(5000)}}`, /1000 entries/],
     ["not an object", "[1]", /line 1: \{ expected/],
   ])("%s", async (_name, project, message) => {
     const { settings, notices } = await place({ project }).open();
@@ -220,7 +201,7 @@ describe("problems", () => {
 
   test("a flood of problems gives a few notices", async () => {
     const project = Object.fromEntries(Array.from({ length: 900 }, (_, index) => [`k${index}`, 1]));
-    expect((await place({ project }).open()).notices).toHaveLength(6);
+    expect((await place({ project }).open()).notices).toHaveLength(5);
   });
 
   test("a project's link is not followed", async () => {
@@ -246,12 +227,14 @@ describe("problems", () => {
     );
     const check = (content) => {
       // As if it could be rewritten, so that every problem is listed.
-      const document = { ...parseDocument(Buffer.from(content), 8), readOnlyReason: undefined };
-      const [config, variants] = [readConfig(document, "f", "project"), readVariants(document, "f")];
-      for (const [key, value] of [config.layer, ...variants.layers.values()].flatMap((layer) => [...layer])) {
+      const document = { ...parseDocument(Buffer.from(content).toString(), 8), fault: undefined };
+      const [config, variants] = [readLayers(document, "f", "project"), readLayers(document, "f", "variant")];
+      for (const [key, value] of [...config.layers.values(), ...variants.layers.values()].flatMap((layer) => [
+        ...layer,
+      ])) {
         expect(key.schema.safeParse(value).success).toBe(true);
       }
-      for (const { message } of [...config.problems, ...variants.problems])
+      for (const message of [...config.problems, ...variants.problems])
         expect(message).not.toMatch(/[\x00-\x1f\x7f-\x9f]/);
       expect(variants.layers.has(variants.active)).toBe(true);
     };

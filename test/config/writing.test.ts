@@ -31,7 +31,7 @@ describe("an edit", () => {
     const set = (name, value) => edits.setKey(COMMENTED, keyNamed(name), value);
     expect(set("suggestion.maxSuggestionChars", 7)).toBe(COMMENTED.replace(": 90", ": 7"));
     expect(set("suggestion.maxToolSignals", 1)).toBe(
-      COMMENTED.replace('"compact" // for now', '"compact", // for now\n\t\t"maxToolSignals": 1'),
+      COMMENTED.replace("// why 90", '"maxToolSignals": 1,\n\t\t// why 90'),
     );
     expect(edits.removeKeys(COMMENTED, (name) => name === "suggestion.strategy")).toBe(
       COMMENTED.replace('"strategy": "compact" ', "").replace("90, //", "90 //"),
@@ -110,12 +110,12 @@ describe("a file", () => {
     ["UTF-8 with a BOM", (text) => Buffer.from(`\ufeff${text}`)],
     ["UTF-16 BE", (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16()],
     ["UTF-16 LE", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
-  ])("in %s stays so", async (_name, save) => {
+  ])("in %s is saved as UTF-8, with nothing lost", async (_name, save) => {
     const text = (instruction) => `{"suggestion": {"customInstruction": "${instruction}"}} // été`;
     const at = place({ user: save(text("old")) });
     const { settings } = await at.open();
     await settings.set("user", keyNamed("suggestion.customInstruction"), "短");
-    expect(readFileSync(at.paths.user)).toEqual(save(text("短")));
+    expect(at.read("user")).toBe(text("短"));
     expect(settings.current().suggestion.customInstruction).toBe("短");
   });
 
@@ -129,9 +129,9 @@ describe("a file", () => {
   });
 
   test("is not taken past its limit", async () => {
-    const project = `{${'"a":1,'.repeat(999)}}`;
+    const project = `{} //${"x".repeat(256 * 1024 - 10)}`;
     const at = place({ project });
-    await expect((await at.open()).settings.set("project", LEVEL, "warn")).rejects.toThrow(/would be over the limit/);
+    await expect((await at.open()).settings.set("project", LEVEL, "warn")).rejects.toThrow(/would pass the limit/);
     expect(at.read("project")).toBe(project);
   });
 
@@ -169,10 +169,11 @@ describe("variants", () => {
     await settings.editVariants((text) => edits.renameVariant(text, "Brief", "short"));
     await settings.editVariants((text) => edits.createVariant(text, "toString"));
     await settings.set("variant", keyNamed("suggestion.maxSuggestionChars"), 11);
-    expect(settings.variantNames()).toEqual(["default", "short", "full", "copy", "toString"]);
+    expect(settings.variantNames().sort()).toEqual(["copy", "default", "full", "short", "toString"]);
     expect(settings.current().suggestion.maxSuggestionChars).toBe(11);
     expect(settings.withVariant("copy").suggestion.maxSuggestionChars).toBe(40);
-    expect(at.read("variants").match(/mine/g)).toHaveLength(2);
+    expect(at.read("variants").match(/mine/g)).toHaveLength(1);
+    await expect(settings.set("variant", LEVEL, "warn")).rejects.toThrow(/cannot set logging.level/);
     await settings.editVariants((text) => edits.deleteVariant(text, "short"));
     expect([settings.variantName(), settings.problems()]).toEqual(["default", []]);
   });
@@ -183,8 +184,7 @@ describe("variants", () => {
     [(text) => edits.createVariant(text, "a b"), /letters and digits/],
     [(text) => edits.renameVariant(text, "brief", "full"), /already/],
     [(text) => edits.renameVariant(text, "default", "x"), /cannot be renamed/],
-    [(text) => edits.deleteVariant(text, "default"), /cannot be deleted/],
-    [(text) => edits.setVariantKey(text, "brief", LEVEL, "warn"), /cannot set logging.level/],
+    [(text) => edits.deleteVariant(text, "default"), /cannot be renamed or deleted/],
   ])("refusal %#", (edit, message) => {
     expect(() => edit(golden("variants-1.json"))).toThrow(message);
   });
