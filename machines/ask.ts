@@ -1,5 +1,5 @@
 import { assign, setup } from "xstate";
-import { type Chart, forEvent } from "./chart.ts";
+import { backOff, type Chart, forEvent } from "./chart.ts";
 import { isAllowed, isBlockReason, isLikely } from "./suggestion-rules.ts";
 import type { BlockReason, Candidate, RequestFailure, SkipReason } from "./suggestion-types.ts";
 
@@ -22,11 +22,11 @@ type RatedCandidate = Pick<Candidate, "risk" | "p" | "precedent"> & { fits: bool
 export type AskEvent =
   /** `isWanted`: `suggestion.onSessionStart` is on, and the conversation is empty. */
   | ({ type: "STARTED"; isWanted: boolean } & AskFacts)
-  /** `isRepeat`: the draft is the one that the last request had. */
-  | ({ type: "KEY_PRESSED"; isRepeat: boolean } & AskFacts)
+  /** `isRepeat`: the draft is the one that the last request had. `isEmpty`: there is no draft. */
+  | ({ type: "KEY_PRESSED"; isRepeat: boolean; isEmpty?: boolean } & AskFacts)
   /** `isWanted`: `suggestion.askWhileTyping` is on, and the draft is plain prose that no suggestion continues or will. */
   | ({ type: "TYPING_PAUSED"; isWanted: boolean; words: number } & AskFacts)
-  | { type: "REPLIED"; replies: RatedCandidate[]; minConfidence: number }
+  | { type: "REPLIED"; replies: RatedCandidate[]; minConfidence: number; abstained?: boolean }
   /** The lines that have arrived so far. */
   | { type: "STREAMED"; replies: RatedCandidate[]; minConfidence: number }
   | { type: "FAILED"; at: number; failure: BlockReason | RequestFailure }
@@ -63,8 +63,8 @@ export interface AskJob {
 
 export const WORDS_BEFORE_ASKING = 3;
 export const ASKS_A_PROMPT = 3;
-const FIRST_BACK_OFF_MS = 2000;
-const LONGEST_BACK_OFF_MS = 5 * 60_000;
+const BACK_OFF_MS = { first: 2000, factor: 4, longest: 5 * 60_000 };
+const NO_ANSWER = { offered: [], skipReason: null };
 const HEALTHY = { failureStreak: 0, retryAt: 0 };
 
 /** A user who presses the key may try again after most failures, but not where the provider said to stop. */
@@ -80,22 +80,22 @@ function mayAskByItself(context: AskContext, event: AskFacts & { isWanted: boole
   return event.isWanted && !event.waitReason && !reasonToRefuse(context, event);
 }
 
-function begin(context: AskContext, trigger: AskTrigger): Partial<AskContext> {
-  // Someone who has pressed the key knows how to ask again.
-  const asksLeft = { session_start: ASKS_A_PROMPT, pause: context.asksLeft - 1, key: 0 }[trigger];
-  return { request: context.request + 1, trigger, offered: [], skipReason: null, asksLeft };
-}
-
 /** What the user asked for is offered whatever its confidence. */
 function offeredOf({ trigger }: AskContext, event: Extract<AskEvent, { type: "REPLIED" | "STREAMED" }>): number[] {
   const bar = trigger === "key" ? 0 : event.minConfidence;
   return event.replies.flatMap((reply, index) => (reply.fits && isAllowed(reply) && isLikely(reply, bar) ? index : []));
 }
 
+/** Null where there were candidates, since each has its own verdict. */
+function whyEmpty(_: AskContext, { replies, abstained }: Extract<AskEvent, { type: "REPLIED" }>): SkipReason | null {
+  if (replies.length > 0) return null;
+  return abstained ? "abstained" : "filtered";
+}
+
 function fail(context: AskContext, { at, failure }: Extract<AskEvent, { type: "FAILED" }>): Partial<AskContext> {
   if (isBlockReason(failure)) return { skipReason: failure };
-  const wait = Math.min(FIRST_BACK_OFF_MS * 4 ** context.failureStreak, LONGEST_BACK_OFF_MS);
-  return { skipReason: failure, failureStreak: context.failureStreak + 1, retryAt: at + wait };
+  const failureStreak = context.failureStreak + 1;
+  return { skipReason: failure, failureStreak, retryAt: at + backOff(failureStreak, BACK_OFF_MS) };
 }
 
 const on = forEvent<AskContext, AskEvent>();
@@ -117,11 +117,17 @@ const machine = setup({
     hasFailed: ({ context }) => context.failureStreak > 0,
   },
   actions: {
-    begin: assign(({ context }, trigger: AskTrigger) => begin(context, trigger)),
+    begin: assign(({ context }, trigger: AskTrigger) => ({ ...NO_ANSWER, request: context.request + 1, trigger })),
+    useAsk: assign({ asksLeft: ({ context }) => context.asksLeft - 1 }),
+    // Someone who has had a draft finished by the key knows how to ask again.
+    byKey: assign(
+      on("KEY_PRESSED", ({ asksLeft }, { isEmpty }) => ({ trigger: "key" as const, asksLeft: isEmpty ? asksLeft : 0 })),
+    ),
     refuse: assign(
       on("KEY_PRESSED", (context, event) => ({ trigger: "key" as const, skipReason: reasonToRefuse(context, event) })),
     ),
     takeReply: assign(on("REPLIED", (context, event) => ({ ...HEALTHY, offered: offeredOf(context, event) }))),
+    sayWhyEmpty: assign({ skipReason: on("REPLIED", whyEmpty) }),
     takeFailure: assign(on("FAILED", fail)),
     newDraft: assign({ asksLeft: ASKS_A_PROMPT }),
     count: assign(({ context: { totals } }, total: "shown" | "accepted") => ({
@@ -133,8 +139,7 @@ const machine = setup({
   context: {
     request: 0,
     trigger: "key",
-    offered: [],
-    skipReason: null,
+    ...NO_ANSWER,
     asksLeft: ASKS_A_PROMPT,
     ...HEALTHY,
     totals: { shown: 0, accepted: 0 },
@@ -142,14 +147,22 @@ const machine = setup({
   initial: "idle",
   on: {
     STARTED: [
-      { guard: "wantsFirstPrompt", target: ".waiting", actions: { type: "begin", params: "session_start" } },
+      {
+        guard: "wantsFirstPrompt",
+        target: ".waiting",
+        actions: [{ type: "begin", params: "session_start" }, "newDraft"],
+      },
       { target: ".idle", actions: "newDraft" },
     ],
     KEY_PRESSED: [
       { guard: "isRefused", target: ".failed", actions: "refuse" },
-      { target: ".waiting", actions: { type: "begin", params: "key" } },
+      { target: ".waiting", actions: [{ type: "begin", params: "key" }, "byKey"] },
     ],
-    TYPING_PAUSED: { guard: "wantsCompletion", target: ".waiting", actions: { type: "begin", params: "pause" } },
+    TYPING_PAUSED: {
+      guard: "wantsCompletion",
+      target: ".waiting",
+      actions: [{ type: "begin", params: "pause" }, "useAsk"],
+    },
     PROMPTED: { target: ".idle", actions: "newDraft" },
     DISMISSED: ".idle",
     CONVERSATION_CHANGED: ".idle",
@@ -171,12 +184,12 @@ const machine = setup({
     waiting: {
       on: {
         // The request that is on its way already answers this press.
-        KEY_PRESSED: { guard: "isRepeat", actions: assign({ trigger: "key", asksLeft: 0 }) },
+        KEY_PRESSED: { guard: "isRepeat", actions: "byKey" },
         STREAMED: { actions: assign(({ context, event }) => ({ offered: offeredOf(context, event) })) },
         REPLIED: [
           { guard: "isWorthShowing", target: "ready", actions: "takeReply" },
           { guard: "wasTypedPast", target: "idle", actions: "takeReply" },
-          { target: "empty", actions: "takeReply" },
+          { target: "empty", actions: ["takeReply", "sayWhyEmpty"] },
         ],
         FAILED: { target: "failed", actions: "takeFailure" },
       },

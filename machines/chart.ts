@@ -28,3 +28,11 @@ export function forEvent<Context, Event extends { type: string }>() {
     ({ context, event }: { context: Context; event: Event }): Result =>
       rule(context, event as Extract<Event, { type: Type }>);
 }
+
+/** How long to wait after so many failures in a row. Each wait is `factor` times the one before. */
+export function backOff(
+  failures: number,
+  { first, factor, longest }: Record<"first" | "factor" | "longest", number>,
+): number {
+  return failures > 0 ? Math.min(first * factor ** (failures - 1), longest) : 0;
+}

@@ -1,5 +1,5 @@
-import { assertEvent, assign, type SnapshotFrom, setup } from "xstate";
-import type { Chart } from "./chart.ts";
+import { assign, not, type SnapshotFrom, setup, stateIn } from "xstate";
+import { backOff, type Chart, forEvent } from "./chart.ts";
 
 /** What is known of CodeGraphContext here. A locked database leaves the index `unknown`. */
 interface Readiness {
@@ -47,8 +47,20 @@ export type ReadinessJob =
 const TOUCHES = 3;
 // A watcher on another repository resizes a shared database all day.
 const PROBES_BEFORE_BACK_OFF = 6;
-const FIRST_PAUSE_MS = 5_000;
-const LONGEST_PAUSE_MS = 300_000;
+const PAUSE_MS = { first: 5_000, factor: 2, longest: 300_000 };
+
+function learn(context: ReadinessContext, event: Finding): Finding {
+  // A probe can run ahead of the indexing that was seen to start, and a lock says nothing at all.
+  const isInconclusive = event.index === "unknown" || (event.index === "absent" && context.index === "creating");
+  const index = isInconclusive && context.index !== "absent" ? context.index : event.index;
+  return { cgc: event.cgc, index, version: event.version, problem: event.problem };
+}
+
+function place({ card }: ReadinessContext, event: { card?: string; inPrompt: boolean }): Partial<ReadinessContext> {
+  return { card: card || event.card, placement: event.inPrompt ? "prompt" : "message" };
+}
+
+const on = forEvent<ReadinessContext, ReadinessEvent>();
 
 const machine = setup({
   types: { context: {} as ReadinessContext, events: {} as ReadinessEvent },
@@ -67,41 +79,27 @@ const machine = setup({
     cannotWait: ({ event }) => event.type === "REQUESTING" && !event.hasUI,
     isFirstRequest: ({ context, event }) =>
       event.type === "REQUESTING" && (event.added || context.placement === "none"),
+    hasHeard: not(stateIn({ open: "delivering" })),
     isPlaced: ({ context }) => context.placement !== "none",
   },
   actions: {
-    restart: assign(({ event }) => ({
+    restart: assign(({ context, event }) => ({
       cgc: event.type === "STARTED" && event.onPath ? "unknown" : "missing",
+      // Indexing that an earlier process saw start is over by now, and may have failed.
+      index: context.index === "creating" ? "unknown" : context.index,
       problem: "",
       probes: 0,
       touchesLeft: TOUCHES,
     })),
-    learn: assign(({ context, event }) => {
-      assertEvent(event, "PROBED");
-      // A probe can run ahead of the indexing that was seen to start, and a lock says nothing at all.
-      const isInconclusive = event.index === "unknown" || (event.index === "absent" && context.index === "creating");
-      const index = isInconclusive && context.index !== "absent" ? context.index : event.index;
-      return { cgc: event.cgc, index, version: event.version, problem: event.problem };
-    }),
+    learn: assign(on("PROBED", learn)),
     countProbe: assign(({ context, event }) => ({
       probes: context.probes + 1,
       touchesLeft: event.type === "CHANGED" && event.sign === "touched" ? context.touchesLeft - 1 : TOUCHES,
     })),
-    seeIndex: assign(({ event }) => {
-      assertEvent(event, "INDEX_SEEN");
-      return { index: event.index };
-    }),
+    seeIndex: assign(on("INDEX_SEEN", (_, { index }) => ({ index }))),
     forgetIndex: assign({ index: "unknown" }),
-    // Indexing that an earlier process saw start is over by now, and may have failed.
-    doubtIndexing: assign(({ context }) => (context.index === "creating" ? { index: "unknown" } : {})),
-    followPath: assign(({ event }) => {
-      assertEvent(event, "STARTED");
-      return { cgc: event.onPath ? "available" : "missing" };
-    }),
-    place: assign(({ context, event }) => {
-      assertEvent(event, "REQUESTING");
-      return { card: context.card || event.card, placement: event.inPrompt ? "prompt" : "message" };
-    }),
+    followPath: assign({ cgc: ({ event }) => (event.type === "STARTED" && event.onPath ? "available" : "missing") }),
+    place: assign(on("REQUESTING", place)),
     clearPlacement: assign({ placement: "none" }),
   },
 }).createMachine({
@@ -117,13 +115,15 @@ const machine = setup({
     placement: "none",
   },
   initial: "probing",
+  on: {
+    STARTED: [
+      { guard: "onPath", target: ".probing", actions: "restart" },
+      { target: ".waiting", actions: "restart" },
+    ],
+  },
   states: {
     probing: {
       on: {
-        STARTED: [
-          { guard: "onPath", actions: ["restart", "doubtIndexing"] },
-          { target: "waiting", actions: ["restart", "doubtIndexing"] },
-        ],
         PROBED: { target: "waiting", actions: "learn" },
         INDEX_SEEN: [
           { guard: "available", target: "waiting", actions: "seeIndex" },
@@ -135,10 +135,6 @@ const machine = setup({
     waiting: {
       always: { guard: "ready", target: "open" },
       on: {
-        STARTED: [
-          { guard: "onPath", target: "probing", actions: ["restart", "doubtIndexing"] },
-          { actions: ["restart", "doubtIndexing"] },
-        ],
         CHANGED: { guard: "worthProbing", target: "probing", actions: "countProbe" },
         INDEX_SEEN: [
           { guard: "available", actions: "seeIndex" },
@@ -149,15 +145,11 @@ const machine = setup({
     },
     open: {
       initial: "delivering",
-      on: { STARTED: { actions: ["followPath", "clearPlacement"] } },
+      on: { STARTED: { guard: "hasHeard", actions: ["followPath", "clearPlacement"] } },
       states: {
         // The agent has heard nothing yet, so the gate can still close.
         delivering: {
           on: {
-            STARTED: [
-              { guard: "onPath", target: "#readiness.probing", actions: ["restart", "doubtIndexing"] },
-              { target: "#readiness.waiting", actions: ["restart", "doubtIndexing"] },
-            ],
             INDEX_SEEN: { guard: "isNews", actions: "seeIndex" },
             INDEXING_FAILED: {
               guard: "creating",
@@ -207,8 +199,7 @@ export const readinessChart: Chart<ReadinessMachine, ReadinessJob> = {
     const { cgc, probes, touchesLeft } = snapshot.context;
     if (snapshot.matches("probing")) return { key: `probe:${probes}`, kind: "probe" };
     if (!snapshot.matches("waiting") || cgc === "missing") return undefined;
-    const excess = probes - PROBES_BEFORE_BACK_OFF;
-    const pauseMs = excess < 0 ? 0 : Math.min(FIRST_PAUSE_MS * 2 ** excess, LONGEST_PAUSE_MS);
+    const pauseMs = backOff(probes + 1 - PROBES_BEFORE_BACK_OFF, PAUSE_MS);
     return { key: `watch:${probes}`, kind: "watch", pauseMs, watchMtime: touchesLeft > 0 };
   },
 };

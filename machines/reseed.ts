@@ -1,5 +1,5 @@
-import { assertEvent, assign, setup } from "xstate";
-import type { Chart } from "./chart.ts";
+import { assign, setup } from "xstate";
+import { backOff, type Chart, forEvent } from "./chart.ts";
 
 export type Reason = "no_seed" | "manual" | "key_file_changed" | "new_document" | "new_format";
 
@@ -84,70 +84,63 @@ type Timed = { at: number; facts: SeedingFacts };
 export const NO_TRIGGER: Trigger = { reasons: [], files: [] };
 export const NEVER_RAN: LastRun = { at: 0, failures: 0, error: "" };
 
+const NO_TRIGGERS = { current: NO_TRIGGER, pending: NO_TRIGGER, held: null };
 const MAX_FILES = 20;
-const FIRST_BACK_OFF_MS = 5 * 60_000;
-const LONGEST_BACK_OFF_MS = 6 * 3_600_000;
+export const BACK_OFF_MS = { first: 5 * 60_000, factor: 4, longest: 6 * 3_600_000 };
 
+const on = forEvent<ReseedContext, ReseedEvent>();
+
+/** When the seed is written again, and what becomes of triggers that must wait. */
 const machine = setup({
   types: { context: {} as ReseedContext, events: {} as ReseedEvent },
   guards: {
-    isDue: ({ context, event }) => {
-      assertEvent(event, "TRIGGERED");
-      return isNeeded(context, event) && waitReasonOf(context, event, event) === null;
-    },
-    isRequest: ({ event }) => {
-      assertEvent(event, "TRIGGERED");
-      return isManual(event);
-    },
+    isDue: on("TRIGGERED", (context, event) => isNeeded(context, event) && !waitReasonOf(context, event, event)),
+    isRequest: on("TRIGGERED", (_, event) => isManual(event)),
     // A trigger that is already held for the same reason is not taken, so it costs no journal record.
-    isNewlyHeld: ({ context, event }) => {
-      assertEvent(event, "TRIGGERED");
+    isNewlyHeld: on("TRIGGERED", (context, event) => {
       const hasNewReason = waitReasonOf(context, event, event) !== context.held;
       return addsToPending(context, event) || (isNeeded(context, event) && hasNewReason);
-    },
-    addsToPending: ({ context, event }) => {
-      assertEvent(event, "TRIGGERED");
-      return addsToPending(context, event);
-    },
-    isBlocked: ({ context, event }) => {
-      assertEvent(event, "SETTINGS_CHANGED");
-      return blockerOf(event.facts, context.current) !== null;
-    },
-    isFollowUpDue: ({ context, event }) => {
-      assertEvent(event, "SUCCEEDED");
-      return isManual(context.pending) || (event.stale.length > 0 && followUp(context, event).held === null);
-    },
-    isStillStale: ({ event }) => {
-      assertEvent(event, ["SUCCEEDED", "SKIPPED"]);
-      return event.stale.length > 0;
-    },
+    }),
+    addsToPending: on("TRIGGERED", addsToPending),
+    isBlocked: on("SETTINGS_CHANGED", ({ current }, { facts }) => blockerOf(facts, current) !== null),
+    isFollowUpDue: on(
+      "SUCCEEDED",
+      (context, event) => isManual(context.pending) || (event.stale.length > 0 && !followUp(context, event).held),
+    ),
+    isStillStale: ({ event }) => "stale" in event && event.stale.length > 0,
     userAskedAgain: ({ context }) => isManual(context.pending),
     isAuthPaused: ({ context }) => context.authPaused,
   },
+  actions: {
+    addTrigger: assign(on("TRIGGERED", coalesce)),
+    learnLastRun: assign(on("TRIGGERED", (context, event) => ({ lastRun: lastRunOf(context, event) }))),
+    sayWhyNot: assign(on("TRIGGERED", (context, event) => ({ held: waitReasonOf(context, event, event) }))),
+    holdForRun: assign({ held: "running" }),
+    begin: assign(({ context }) => begin(context)),
+    succeed: assign(on("SUCCEEDED", succeed)),
+    followUp: assign(on("SUCCEEDED", followUp)),
+    fail: assign(on("FAILED", fail)),
+    block: assign(
+      on("SETTINGS_CHANGED", (context, { facts }) => ({
+        ...putBack(context),
+        held: blockerOf(facts, context.current),
+      })),
+    ),
+    putBack: assign(({ context }) => putBack(context)),
+    dropTriggers: assign(NO_TRIGGERS),
+  },
 }).createMachine({
   id: "reseed",
-  context: { run: 0, current: NO_TRIGGER, pending: NO_TRIGGER, held: null, lastRun: NEVER_RAN, authPaused: false },
+  context: { run: 0, ...NO_TRIGGERS, lastRun: NEVER_RAN, authPaused: false },
   initial: "idle",
   states: {
     idle: {
       on: {
         TRIGGERED: [
-          {
-            guard: "isDue",
-            target: "busy",
-            actions: assign(({ context, event }) =>
-              begin({ ...coalesce(context, event), lastRun: lastRunOf(context, event) }),
-            ),
-          },
-          {
-            // A refused request is not kept: the user was told, and would not expect a run later.
-            guard: "isRequest",
-            actions: assign({ held: ({ context, event }) => waitReasonOf(context, event, event) }),
-          },
-          {
-            guard: "isNewlyHeld",
-            actions: assign(({ context, event }) => hold(context, event, waitReasonOf(context, event, event))),
-          },
+          { guard: "isDue", target: "busy", actions: ["addTrigger", "learnLastRun", "begin"] },
+          // A refused request is not kept: the user was told, and would not expect a run later.
+          { guard: "isRequest", actions: "sayWhyNot" },
+          { guard: "isNewlyHeld", actions: ["addTrigger", "sayWhyNot"] },
         ],
         STARTED: { guard: "isAuthPaused", actions: assign({ authPaused: false }) },
         SETTINGS_CHANGED: { guard: "isAuthPaused", actions: assign({ authPaused: false }) },
@@ -156,57 +149,27 @@ const machine = setup({
     busy: {
       initial: "running",
       on: {
-        SUCCEEDED: { target: "idle", actions: assign(({ context, event }) => dropTriggers(succeed(context, event))) },
+        TRIGGERED: { guard: "addsToPending", target: ".pendingCoalesced", actions: ["addTrigger", "holdForRun"] },
+        SUCCEEDED: { target: "idle", actions: ["succeed", "dropTriggers"] },
         SKIPPED: [
-          { guard: "isStillStale", target: "idle", actions: assign(({ context }) => putBack(context)) },
-          { target: "idle", actions: assign(({ context }) => dropTriggers(context)) },
+          { guard: "isStillStale", target: "idle", actions: "putBack" },
+          { target: "idle", actions: "dropTriggers" },
         ],
-        FAILED: { target: "idle", actions: assign(({ context, event }) => fail(context, event)) },
-        CANCELLED: { target: "idle", actions: assign(({ context }) => putBack(context)) },
-        STARTED: { target: "idle", actions: assign(({ context }) => putBack(context)) },
-        SETTINGS_CHANGED: {
-          guard: "isBlocked",
-          target: "idle",
-          actions: assign(({ context, event }) => ({
-            ...putBack(context),
-            held: blockerOf(event.facts, context.current),
-          })),
-        },
+        FAILED: { target: "idle", actions: "fail" },
+        CANCELLED: { target: "idle", actions: "putBack" },
+        STARTED: { target: "idle", actions: "putBack" },
+        SETTINGS_CHANGED: { guard: "isBlocked", target: "idle", actions: "block" },
       },
       states: {
-        running: {
-          on: {
-            TRIGGERED: {
-              guard: "addsToPending",
-              target: "pendingCoalesced",
-              actions: assign(({ context, event }) => hold(context, event, "running")),
-            },
-          },
-        },
+        running: {},
         pendingCoalesced: {
           on: {
-            TRIGGERED: {
-              guard: "addsToPending",
-              actions: assign(({ context, event }) => hold(context, event, "running")),
-            },
             SUCCEEDED: [
-              {
-                guard: "isFollowUpDue",
-                target: "running",
-                actions: assign(({ context, event }) => begin(followUp(context, event))),
-              },
-              {
-                guard: "isStillStale",
-                target: "#reseed.idle",
-                actions: assign(({ context, event }) => followUp(context, event)),
-              },
+              { guard: "isFollowUpDue", target: "running", actions: ["followUp", "begin"] },
+              { guard: "isStillStale", target: "#reseed.idle", actions: "followUp" },
             ],
-            SKIPPED: { guard: "userAskedAgain", target: "running", actions: assign(({ context }) => begin(context)) },
-            FAILED: {
-              guard: "userAskedAgain",
-              target: "running",
-              actions: assign(({ context, event }) => begin(fail(context, event))),
-            },
+            SKIPPED: { guard: "userAskedAgain", target: "running", actions: "begin" },
+            FAILED: { guard: "userAskedAgain", target: "running", actions: ["fail", "begin"] },
           },
         },
       },
@@ -226,7 +189,7 @@ export function waitReasonOf(context: ReseedContext, trigger: Trigger, now: Time
 /** When the cool-down and the back-off are both over. */
 export function nextRunAt(context: ReseedContext, now: Timed): number {
   const { at, failures } = lastRunOf(context, now);
-  return at === 0 ? 0 : at + Math.max(now.facts.cooldownMs, backOffMs(failures));
+  return at === 0 ? 0 : at + Math.max(now.facts.cooldownMs, backOff(failures, BACK_OFF_MS));
 }
 
 /** The later of this session's record and the project's. One from the future, after a clock change, is ignored. */
@@ -250,10 +213,6 @@ export function blockerOf(facts: SeedingFacts, trigger: Trigger): Blocker | null
   return facts.isEnabled ? null : "disabled";
 }
 
-export function backOffMs(failures: number): number {
-  return failures === 0 ? 0 : Math.min(FIRST_BACK_OFF_MS * 4 ** (failures - 1), LONGEST_BACK_OFF_MS);
-}
-
 function isNeeded(context: ReseedContext, trigger: Trigger): boolean {
   return merge(context.pending, trigger).reasons.length > 0;
 }
@@ -274,21 +233,13 @@ function coalesce(context: ReseedContext, trigger: Trigger): ReseedContext {
   return { ...context, pending: merge(context.pending, trigger) };
 }
 
-function hold(context: ReseedContext, trigger: Trigger, held: WaitReason | null): ReseedContext {
-  return { ...coalesce(context, trigger), held };
-}
-
 function begin(context: ReseedContext): ReseedContext {
-  return { ...dropTriggers(context), run: context.run + 1, current: context.pending, authPaused: false };
-}
-
-function dropTriggers(context: ReseedContext): ReseedContext {
-  return { ...context, current: NO_TRIGGER, pending: NO_TRIGGER, held: null };
+  return { ...context, ...NO_TRIGGERS, run: context.run + 1, current: context.pending, authPaused: false };
 }
 
 /** An unfinished run keeps its trigger. */
 function putBack(context: ReseedContext): ReseedContext {
-  return { ...dropTriggers(context), pending: merge(context.current, context.pending) };
+  return { ...context, ...NO_TRIGGERS, pending: merge(context.current, context.pending) };
 }
 
 function succeed(context: ReseedContext, { at }: Timed): ReseedContext {
@@ -299,7 +250,7 @@ function succeed(context: ReseedContext, { at }: Timed): ReseedContext {
 function followUp(context: ReseedContext, event: EventOf<"SUCCEEDED">): ReseedContext {
   const stale = { reasons: event.stale, files: [] };
   const after = succeed(context, event);
-  return hold(after, stale, waitReasonOf(after, stale, event));
+  return { ...coalesce(after, stale), held: waitReasonOf(after, stale, event) };
 }
 
 /** A refused key cost nothing, so no wait outlasts the pause. */

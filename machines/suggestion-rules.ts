@@ -1,3 +1,4 @@
+import { backOff } from "./chart.ts";
 import type {
   BlockReason,
   Candidate,
@@ -6,9 +7,10 @@ import type {
   Pacing,
   SkipReason,
   SuggestionContext,
+  TranscriptFailure,
   TurnFacts,
 } from "./suggestion-types.ts";
-import { BLOCK_REASONS } from "./suggestion-types.ts";
+import { BLOCK_REASONS, MENDABLE_FAILURES } from "./suggestion-types.ts";
 
 export const EMPTY_STREAK = 8;
 export const UNUSED_STREAK = 12;
@@ -17,37 +19,23 @@ export const CACHE_WINDOW_MS = 5 * 60_000;
 const CACHE_MARGIN_MS = 15_000;
 const CACHE_MISS_STREAK = 2;
 const PACED_TURNS_SKIPPED = 2;
-const LONGEST_BACKOFF_TURNS = 32;
-
-/** The compact request would meet any other failure too. */
-const FAILURES_WORTH_A_FALLBACK: readonly string[] = [
-  "reconstruction",
-  "tool_call",
-  "overflow",
-  "cut_off",
-  "thinking_only",
-  "timeout",
-  "provider",
-  "internal",
-];
-
-const COMPACTION: Candidate = {
-  text: "/compact Keep the task overview, current state, important discoveries, next steps and context to preserve",
-  kind: "compaction",
-  risk: "ordinary",
-};
+const BACK_OFF_TURNS = { first: 1, factor: 2, longest: 32 };
+const COMPACT_COMMAND =
+  "/compact Keep the task overview, current state, important discoveries, next steps and context to preserve";
 
 export const exceeds = ([value, limit]: Limited): boolean => value > limit;
 export const isBlockReason = (reason: string): reason is BlockReason => BLOCK_REASONS.some((each) => each === reason);
-export const isWorthAFallback = (failure: string): failure is Fallback => FAILURES_WORTH_A_FALLBACK.includes(failure);
+export const isTranscriptFailure = (failure: string): failure is TranscriptFailure =>
+  failure === "reconstruction" || failure === "tool_call";
+export const isWorthAFallback = (failure: string): failure is Fallback =>
+  isTranscriptFailure(failure) || MENDABLE_FAILURES.some((each) => each === failure);
 
 /** Why the next turn would make no request. After failures in a row, 1, 2, 4, … turns are skipped. */
 export function reasonToWait(pacing: Pacing): SkipReason | undefined {
   const { lastFailure, failureStreak, turnsSinceRequest, emptyStreak, unusedStreak } = pacing;
   // An empty account only backs off: a plan's limit resets, and credit is topped up, with no event that we could see.
   if (lastFailure === "auth") return "auth";
-  if (failureStreak > 0 && turnsSinceRequest < Math.min(2 ** (failureStreak - 1), LONGEST_BACKOFF_TURNS))
-    return "backoff";
+  if (turnsSinceRequest < backOff(failureStreak, BACK_OFF_TURNS)) return "backoff";
   if (turnsSinceRequest >= PACED_TURNS_SKIPPED) return undefined;
   if (emptyStreak >= EMPTY_STREAK) return "paced_empty";
   return unusedStreak >= UNUSED_STREAK ? "paced_unused" : undefined;
@@ -59,10 +47,9 @@ export function mayShow({ obstacle }: TurnFacts): boolean {
 }
 
 /** Which request a turn gets. `fallback` is why it is not the transcript, where that was asked for. */
-export function strategyFor(
-  pacing: Pacing,
-  turn: TurnFacts,
-): { kind: "transcript" | "compact"; fallback: Fallback | null } {
+type Strategy = { kind: "transcript" | "compact"; fallback: Fallback | null };
+
+export function strategyFor(pacing: Pacing, turn: TurnFacts): Strategy {
   const fallback = reasonToFallBack(pacing, turn);
   return { kind: turn.transcript && !fallback ? "transcript" : "compact", fallback };
 }
@@ -84,17 +71,6 @@ export function keepsMissingCache({ cacheMissStreak }: Pacing, model: string | u
   return (cacheMissStreak[String(model)] ?? 0) >= CACHE_MISS_STREAK;
 }
 
-/** A transcript request missed when it read under half of the conversation from the cache. */
-export function countCacheMiss(
-  { pacing, attempt: { turn } }: SuggestionContext,
-  cacheRead: number | undefined,
-): Pacing {
-  if (cacheRead === undefined || !turn?.transcript) return pacing;
-  const model = String(turn.model);
-  const streak = cacheRead < turn.transcript.promptTokens / 2 ? (pacing.cacheMissStreak[model] ?? 0) + 1 : 0;
-  return { ...pacing, cacheMissStreak: { ...pacing.cacheMissStreak, [model]: streak } };
-}
-
 /** After real work, and never two turns in a row. */
 export function shouldCheckCourse({ corrected }: { corrected: boolean }, { work }: TurnFacts): boolean {
   return work !== undefined && work.toolCalls >= 5 && work.edits >= 1 && !corrected;
@@ -102,7 +78,8 @@ export function shouldCheckCourse({ corrected }: { corrected: boolean }, { work 
 
 /** `/compact`, once each time the conversation crosses the threshold. */
 export function compactionAdvice({ advised, attempt: { turn } }: SuggestionContext): Candidate[] {
-  return turn?.contextTokens && exceeds(turn.contextTokens) && !advised.compaction ? [COMPACTION] : [];
+  const isDue = turn?.contextTokens && exceeds(turn.contextTokens) && !advised.compaction;
+  return isDue ? [{ text: COMPACT_COMMAND, kind: "compaction", risk: "ordinary" }] : [];
 }
 
 /** A destructive candidate is shown, marked, only where the user or the agent has raised that kind of thing. */

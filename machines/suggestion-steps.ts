@@ -1,25 +1,9 @@
-import {
-  choose,
-  compactionAdvice,
-  countCacheMiss,
-  exceeds,
-  isBlockReason,
-  isWorthAFallback,
-  mayShow,
-  reasonToWait,
-  shouldCheckCourse,
-  strategyFor,
-} from "./suggestion-rules.ts";
-import type {
-  Candidate,
-  SuggestionContext as Context,
-  EventOf,
-  Pacing,
-  SkipReason,
-  StoredOffer,
-} from "./suggestion-types.ts";
+import * as rules from "./suggestion-rules.ts";
+import type { Candidate, EventOf, Pacing, SkipReason, StoredOffer, SuggestionContext } from "./suggestion-types.ts";
 
 // How each event changes the suggestion chart's context.
+
+type Context = SuggestionContext;
 
 export const FULL_RATE: Pacing = {
   turnsSinceRequest: 0,
@@ -31,15 +15,8 @@ export const FULL_RATE: Pacing = {
 };
 
 export function withdraw(context: Context, skipReason: SkipReason | null): Context {
-  return {
-    ...context,
-    offer: null,
-    heldBack: [],
-    dismissed: false,
-    via: null,
-    retryAfterCompaction: false,
-    skipReason,
-  };
+  const nothingOffered = { offer: null, heldBack: [], dismissed: false, via: null };
+  return { ...context, ...nothingOffered, retryAfterCompaction: false, skipReason };
 }
 
 export function restore(context: Context, { offer, dismissed = false }: StoredOffer): Context {
@@ -63,6 +40,10 @@ export function countUse(context: Context, { accepted, seen }: EventOf<"STEERED"
   return { ...withPacing(context, change), uncompared: null };
 }
 
+export function accept(context: Context, { via }: EventOf<"ACCEPTED">): Context {
+  return { ...withPacing(context, { emptyStreak: 0, unusedStreak: 0 }), via };
+}
+
 export function beginAttempt(context: Context, run: string): Context {
   const attempt = { number: context.attempt.number + 1, run, turn: null, checkCourse: false, fallback: null };
   return { ...withdraw(context, null), attempt };
@@ -70,27 +51,27 @@ export function beginAttempt(context: Context, run: string): Context {
 
 /** Offers `continue` after a turn that was cut short, skips the turn, or prepares its request. */
 export function settle(before: Context, { turn }: EventOf<"SETTLED">): Context {
-  const isBelowThreshold = turn.contextTokens !== undefined && !exceeds(turn.contextTokens);
+  const isBelowThreshold = turn.contextTokens !== undefined && !rules.exceeds(turn.contextTokens);
+  const checkCourse = rules.shouldCheckCourse({ corrected: before.advised.correction }, turn);
   const context: Context = {
     ...before,
-    attempt: {
-      ...before.attempt,
-      turn,
-      checkCourse: shouldCheckCourse({ corrected: before.advised.correction }, turn),
-    },
+    attempt: { ...before.attempt, turn, checkCourse },
     advised: { correction: false, compaction: before.advised.compaction && !isBelowThreshold },
   };
-  if (turn.resume && mayShow(turn)) return offer(context, turn.resume, null);
-  const skipReason = turn.obstacle ?? reasonToWait(context.pacing);
+  if (turn.resume && rules.mayShow(turn)) return offer(context, turn.resume, null);
+  const skipReason = turn.obstacle ?? rules.reasonToWait(context.pacing);
   if (skipReason)
     return withPacing(offer(context, [], skipReason), { turnsSinceRequest: before.pacing.turnsSinceRequest + 1 });
-  const attempt = { ...context.attempt, fallback: strategyFor(context.pacing, turn).fallback };
+  const attempt = { ...context.attempt, fallback: rules.strategyFor(context.pacing, turn).fallback };
   return withPacing({ ...context, attempt }, { turnsSinceRequest: 0 });
 }
 
 export function takeReply(context: Context, { candidates, abstained, cacheRead }: EventOf<"REPLIED">): Context {
   const { checkCourse, turn } = context.attempt;
-  const { shown, heldBack, skipReason } = choose({ checkCourse, minConfidence: turn?.minConfidence ?? 0 }, candidates);
+  const { shown, heldBack, skipReason } = rules.choose(
+    { checkCourse, minConfidence: turn?.minConfidence ?? 0 },
+    candidates,
+  );
   const emptyStreak = shown.length === 0 ? context.pacing.emptyStreak + 1 : 0;
   return {
     ...offer(context, shown, abstained && skipReason === "filtered" ? "abstained" : skipReason),
@@ -100,15 +81,15 @@ export function takeReply(context: Context, { candidates, abstained, cacheRead }
 }
 
 export function fallBack(context: Context, { failure, cacheRead }: EventOf<"FAILED">): Context {
-  const attempt = { ...context.attempt, fallback: isWorthAFallback(failure) ? failure : null };
+  const attempt = { ...context.attempt, fallback: rules.isWorthAFallback(failure) ? failure : null };
   return { ...context, attempt, pacing: countCacheMiss(context, cacheRead) };
 }
 
 export function takeFailure(context: Context, event: EventOf<"FAILED">): Context {
-  const failure = event.failure === "reconstruction" || event.failure === "tool_call" ? "internal" : event.failure;
+  const failure = rules.isTranscriptFailure(event.failure) ? "internal" : event.failure;
   const failed = offer(context, [], failure);
   // Nothing was sent, so there is nothing to back off from.
-  if (isBlockReason(failure)) return failed;
+  if (rules.isBlockReason(failure)) return failed;
   // The provider did reply, and the next request leaves more room.
   if (failure === "cut_off" || failure === "thinking_only")
     return withPacing(failed, { failureStreak: 0, lastFailure: null, emptyStreak: context.pacing.emptyStreak + 1 });
@@ -130,11 +111,19 @@ export function withPacing(context: Context, change: Partial<Pacing>): Context {
   return { ...context, pacing: { ...context.pacing, ...change } };
 }
 
+/** A transcript request missed when it read under half of the conversation from the cache. */
+function countCacheMiss({ pacing, attempt: { turn } }: Context, cacheRead: number | undefined): Pacing {
+  if (cacheRead === undefined || !turn?.transcript) return pacing;
+  const model = String(turn.model);
+  const streak = cacheRead < turn.transcript.promptTokens / 2 ? (pacing.cacheMissStreak[model] ?? 0) + 1 : 0;
+  return { ...pacing, cacheMissStreak: { ...pacing.cacheMissStreak, [model]: streak } };
+}
+
 /** Offers the candidates, then `/compact` where it is due. With neither, only the reason is recorded. */
 function offer(context: Context, candidates: Candidate[], skipReason: SkipReason | null): Context {
   const { run, turn } = context.attempt;
-  const advice = compactionAdvice(context);
-  if (!turn || !mayShow(turn) || candidates.length + advice.length === 0) return { ...context, skipReason };
+  const advice = rules.compactionAdvice(context);
+  if (!turn || !rules.mayShow(turn) || candidates.length + advice.length === 0) return { ...context, skipReason };
   return {
     ...context,
     skipReason,

@@ -41,19 +41,12 @@ export const BLOCK_REASONS = [
 
 export type BlockReason = (typeof BLOCK_REASONS)[number];
 
-/** Why a request that was sent gave no answer. `internal` is an exception in our own code. */
-export type RequestFailure =
-  | "auth"
-  | "no_credit"
-  | "rate_limit"
-  | "moderation"
-  | "overflow"
-  | "cut_off"
-  | "thinking_only"
-  | "timeout"
-  | "aborted"
-  | "provider"
-  | "internal";
+/** A transcript request that fails so is followed by a compact one. `internal` is an exception in our own code. */
+export const MENDABLE_FAILURES = ["overflow", "cut_off", "thinking_only", "timeout", "provider", "internal"] as const;
+type MendableFailure = (typeof MENDABLE_FAILURES)[number];
+
+/** Why a request that was sent gave no answer. */
+export type RequestFailure = "auth" | "no_credit" | "rate_limit" | "moderation" | "aborted" | MendableFailure;
 
 /** Why there is no suggestion. */
 export type SkipReason =
@@ -86,7 +79,7 @@ export type Fallback =
   | "cache_cold"
   | "too_dear"
   | TranscriptFailure
-  | Extract<RequestFailure, "overflow" | "cut_off" | "thinking_only" | "timeout" | "provider" | "internal">;
+  | MendableFailure;
 
 /** A measure and the most that is allowed. */
 export type Limited = [value: number, limit: number];

@@ -33,6 +33,10 @@ const machine = setup({
     takeFailure: assign(on("FAILED", step.takeFailure)),
     withdrawForWork: assign(({ context }) => step.withdraw(context, "working")),
     withdraw: assign(({ context }) => step.withdraw(context, null)),
+    withdrawForShell: assign(({ context }) => step.withdraw(context, "shell")),
+    endBackOff: assign(({ context }) => step.withPacing(context, { failureStreak: 0, lastFailure: null })),
+    markSeen: assign(({ context: { offer } }) => ({ offer: offer && { ...offer, seen: true } })),
+    tryAgain: assign(({ context }) => step.beginAttempt(context, `${context.attempt.run}+`)),
     interrupt: assign({ retryAfterCompaction: true }),
     reveal: assign(({ context }) => step.reveal(context)),
     forget: assign(({ context }) => step.forget(context)),
@@ -63,15 +67,8 @@ const machine = setup({
     TURN_ENDED: { target: ".eligible", actions: assign(({ context, event }) => step.beginAttempt(context, event.run)) },
     DISMISSED: { target: ".idle", actions: "dismiss" },
     FORGOTTEN: { target: ".idle", actions: "forget" },
-    SHELL_STARTED: {
-      guard: "isNotWorking",
-      target: ".idle",
-      actions: assign(({ context }) => step.withdraw(context, "shell")),
-    },
-    SETTINGS_CHANGED: {
-      guard: "hasFailed",
-      actions: assign(({ context }) => step.withPacing(context, { failureStreak: 0, lastFailure: null })),
-    },
+    SHELL_STARTED: { guard: "isNotWorking", target: ".idle", actions: "withdrawForShell" },
+    SETTINGS_CHANGED: { guard: "hasFailed", actions: "endBackOff" },
     RETRY_REQUESTED: { actions: assign({ pacing: step.FULL_RATE }) },
     SWITCHED_OFF: { target: ".off", actions: "withdraw" },
   },
@@ -121,12 +118,7 @@ const machine = setup({
     offered: {
       initial: "hidden",
       on: {
-        ACCEPTED: {
-          actions: assign(({ context, event }) => ({
-            ...step.withPacing(context, { emptyStreak: 0, unusedStreak: 0 }),
-            via: event.via,
-          })),
-        },
+        ACCEPTED: { actions: assign(({ context, event }) => step.accept(context, event)) },
         REVEALED: { guard: "hasHidden", actions: "reveal" },
         DISMISSED: { target: ".hidden", actions: "dismiss" },
         COMMAND_SENT: { target: "idle", actions: assign(({ context }) => step.submit(context, "no_turn")) },
@@ -134,15 +126,7 @@ const machine = setup({
         COMPACTING: { target: "compacting", actions: "withdraw" },
       },
       states: {
-        hidden: {
-          on: {
-            SHOWN: {
-              guard: "isThisOffer",
-              target: "rendered",
-              actions: assign(({ context: { offer } }) => ({ offer: offer && { ...offer, seen: true } })),
-            },
-          },
-        },
+        hidden: { on: { SHOWN: { guard: "isThisOffer", target: "rendered", actions: "markSeen" } } },
         rendered: { on: { HIDDEN: "hidden" } },
       },
     },
@@ -150,11 +134,7 @@ const machine = setup({
     compacting: {
       on: {
         COMPACTED: [
-          {
-            guard: "wasInterrupted",
-            target: "eligible",
-            actions: assign(({ context }) => step.beginAttempt(context, `${context.attempt.run}+`)),
-          },
+          { guard: "wasInterrupted", target: "eligible", actions: "tryAgain" },
           { guard: "hasStoredOffer", target: "offered", actions: "restore" },
           { target: "idle", actions: "restore" },
         ],

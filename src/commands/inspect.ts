@@ -13,7 +13,7 @@ export const whyCommand: Command = {
   summary: "Explain the latest suggestion or its absence, with its request",
   async run({ args, session, notify, show }) {
     if (!/^([1-9]\d*)?$/.test(args)) throw misuse(whyCommand);
-    const kept = session.suggestion.explanations.list();
+    const kept = session.suggestion.explanations;
     const place = Number(args || 1);
     const explanation = kept[place - 1];
     const free = describeFree(session);

@@ -1,7 +1,8 @@
 import type { AnyEventObject } from "xstate";
 import { ASKS_A_PROMPT } from "../../machines/ask.ts";
 import type { Chart } from "../../machines/chart.ts";
-import { backOffMs, NEVER_RAN } from "../../machines/reseed.ts";
+import { backOff } from "../../machines/chart.ts";
+import { BACK_OFF_MS, NEVER_RAN } from "../../machines/reseed.ts";
 
 /** `state` is a dotted path, such as `offered.rendered`. */
 interface StoredState {
@@ -91,7 +92,7 @@ const VERSION_1_FACTS = {
 const reseed1: Upgrade = {
   ...UNCHANGED,
   checkpoint({ state, context: { failures, lastFailure, retryAt, ...context } }) {
-    const at = retryAt ? Number(retryAt) - backOffMs(Number(failures)) : 0;
+    const at = retryAt ? Number(retryAt) - backOff(Number(failures), BACK_OFF_MS) : 0;
     return { state, context: { ...context, held: null, lastRun: { at, failures, error: lastFailure } } };
   },
   events: (old) => [{ at: 0, facts: VERSION_1_FACTS, ...old }],

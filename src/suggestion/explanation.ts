@@ -5,8 +5,6 @@ import type { CallSummary } from "../model/call.ts";
 import type { ReplyLine } from "./reply.ts";
 import type { SuggestionRequest } from "./request.ts";
 
-const KEPT = 5;
-
 /** One request and its reply. With the transcript strategy, `user` followed the conversation itself. */
 export interface ExplainedCall extends CallSummary, Pick<SuggestionRequest, "system" | "user" | "parts"> {
   strategy: "compact" | "transcript";
@@ -32,26 +30,8 @@ export interface Explanation {
   heldBack: readonly Candidate[];
   /** Why the model's candidates gave no ghost. `typed_on`: the draft had left them all behind. */
   skipReason: SkipReason | "typed_on" | null;
-  fallback: Fallback | null;
+  fallback?: Fallback | null;
   minConfidence: number;
-}
-
-/** The last few explanations of a session. */
-export class Explanations {
-  private kept: Explanation[] = [];
-
-  add(explanation: Explanation): void {
-    this.kept = [explanation, ...this.kept].slice(0, KEPT);
-  }
-
-  /** Newest first. */
-  list(): readonly Explanation[] {
-    return this.kept;
-  }
-
-  clear(): void {
-    this.kept = [];
-  }
 }
 
 /** What became of one line of the reply, in words for the user. */

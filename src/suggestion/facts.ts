@@ -29,14 +29,8 @@ export function gatherTurn({ host, gateway }: RequestContext, config: Config): F
   const branch = host.branch();
   const digest = digestOf(branch.messages);
   const wantsTranscript = config.suggestion.strategy === "transcript-cache" && !access.blockedBy;
-  return {
-    config,
-    access,
-    branch,
-    digest,
-    isTooLong: digest.last !== undefined && host.isOverflow(digest.last) && !branch.compactedSinceLeaf,
-    conversation: wantsTranscript ? host.conversation() : undefined,
-  };
+  const isTooLong = digest.last !== undefined && host.isOverflow(digest.last) && !branch.compactedSinceLeaf;
+  return { config, access, branch, digest, isTooLong, conversation: wantsTranscript ? host.conversation() : undefined };
 }
 
 /** Measures only: the chart draws the conclusions. */
@@ -87,13 +81,11 @@ function transcriptFacts(
   const cacheWrite = model.cost.cacheWrite > model.cost.input ? fresh : 0;
   const input = promptTokens + fresh - cacheRead - cacheWrite;
   const usd = costOf(model, { input, cacheRead, cacheWrite, output: REPLY_TOKENS });
+  const contextPercent = Math.ceil((100 * (promptTokens + replyTokens)) / (model.contextWindow || Infinity));
   return {
     rollout: [bucket, suggestion.transcriptRolloutPercent],
     sameModel: conversation !== undefined && modelName(conversation.model) === modelName(model),
-    contextPercent: [
-      Math.ceil((100 * (promptTokens + replyTokens)) / (model.contextWindow || Infinity)),
-      suggestion.transcriptMaxContextPercent,
-    ],
+    contextPercent: [contextPercent, suggestion.transcriptMaxContextPercent],
     messages: [messages.length, suggestion.transcriptMaxMessages],
     chars: [messages.reduce((sum, message) => sum + charsOf(message), 0), suggestion.transcriptMaxChars],
     usd: [Math.round(usd * 1e6) / 1e6, suggestion.transcriptMaxUsd],

@@ -1,22 +1,18 @@
 import { choose, isLikely, strategyFor } from "../../machines/suggestion-rules.ts";
 import type { Candidate, Fallback } from "../../machines/suggestion-types.ts";
 import type { Config } from "../config/schema.ts";
-import type { Feature, SessionEvent } from "../events.ts";
-import { handle } from "../events.ts";
+import { type Feature, handle, type SessionEvent } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
 import { endsPrefix } from "../model/last-request.ts";
 import { type Proposal, propose } from "../proposal.ts";
-import type { AskView } from "./ask.ts";
-import { Ask } from "./ask.ts";
-import { Explanations } from "./explanation.ts";
+import { Ask, type AskView } from "./ask.ts";
+import type { Explanation } from "./explanation.ts";
 import { factsOf, gatherTurn } from "./facts.ts";
-import { FreeOffers } from "./free-offers.ts";
 import { candidatesForOption } from "./options.ts";
+import { ReadyMadeSuggestions } from "./ready-made.ts";
 import { RepositoryReader } from "./repository-state.ts";
-import type { Answer, RequestContext, SuggestionSources } from "./send.ts";
-import { sendRequest } from "./send.ts";
-import type { SuggestionSnapshot } from "./turn.ts";
-import { Turn } from "./turn.ts";
+import { type Answer, type RequestContext, type SuggestionSources, sendRequest } from "./send.ts";
+import { type SuggestionSnapshot, TurnSuggester } from "./turn.ts";
 import { warmUpSteps } from "./warm-up.ts";
 
 /** Starting git holds up a key for a few milliseconds, so typing does it no more often than this. */
@@ -25,49 +21,42 @@ const READ_ONLY_TOOLS = ["read", "grep", "find", "ls"];
 
 /** The model's suggestions: after each turn, and when the user asks. */
 export class Suggestion implements Feature {
-  readonly explanations = new Explanations();
+  readonly explanations: Explanation[] = [];
   private readonly context: RequestContext;
-  private readonly turn: Turn;
+  private readonly turn: TurnSuggester;
   private readonly ask: Ask;
-  private readonly free: FreeOffers;
+  private readonly readyMade: ReadyMadeSuggestions;
   private repositoryFreshUntil = 0;
 
   constructor(context: FeatureContext, sources: SuggestionSources) {
     const repository = new RepositoryReader(context.project.root);
     this.context = { ...context, ...sources, repository, explanations: this.explanations };
-    this.turn = new Turn(this.context);
+    this.turn = new TurnSuggester(this.context);
     this.ask = new Ask(
       this.context,
       () => this.turn.snapshot().context,
       () => this.proposals("").flatMap((each) => (each.isUnlikely || each.isDismissed ? [] : { text: each.prompt })),
     );
-    this.free = new FreeOffers(this.context);
+    this.readyMade = new ReadyMadeSuggestions(this.context);
     this.readRepository();
     context.tasks.soon(...warmUpSteps());
   }
 
   on(event: SessionEvent): void {
     if (endsPrefix(event)) this.turn.runs.prefixChanged();
-    for (const on of [this.turn.on, this.ask.on, this.free.on, this.onOwn]) on(event);
+    for (const on of [this.turn.on, this.ask.on, this.readyMade.on, this.onOwn]) on(event);
   }
 
   private readonly onOwn = handle({
     agent_started: () => this.readRepository(),
-    tool_ended: ({ name }) => {
-      if (READ_ONLY_TOOLS.includes(name)) return;
-      this.context.repository.invalidate();
-      this.readRepository();
-    },
+    tool_ended: ({ name }) => READ_ONLY_TOOLS.includes(name) || this.readRepository({ hasChanged: true }),
     // The user may have committed in another terminal, and may be about to ask.
     draft_changed: ({ draft }) => draft !== "" && Date.now() > this.repositoryFreshUntil && this.readRepository(),
-    text_forgotten: () => this.explanations.clear(),
-    shell_ended: () => {
-      this.context.repository.invalidate();
-      this.readRepository();
-    },
+    text_forgotten: () => this.explanations.splice(0),
+    shell_ended: () => this.readRepository({ hasChanged: true }),
   });
 
-  /** The whole prompts that the model and the free sources propose, whether or not they continue the draft. */
+  /** The whole prompts that the model and the ready-made sources propose, whether or not they continue the draft. */
   proposals(draft: string): Proposal[] {
     const { view } = this.ask;
     // What finishes a draft must not be offered without it, or other extensions would be told of the draft.
@@ -75,14 +64,14 @@ export class Suggestion implements Feature {
     return [
       ...asked.map((each) => propose(each, "asked", "model")),
       ...this.turnProposals(draft),
-      ...this.free.proposals(),
+      ...this.readyMade.proposals(),
     ];
   }
 
   private turnProposals(draft: string): Proposal[] {
-    const { offer, heldBack, dismissed: isDismissed } = this.turn.snapshot().context;
-    const candidates = [...(offer?.candidates ?? []), ...heldBack];
-    // Only the model's first guess must be likely. A stored offer may have been held back until Down was pressed.
+    const isDismissed = this.snapshot().context.dismissed;
+    const candidates = this.turn.candidates();
+    // Only the model's first candidate must be likely. A stored offer may have been held back until Down was pressed.
     const lead = candidates.find(({ p }) => p !== undefined);
     const isUnlikely = lead !== undefined && !isLikely(lead, this.context.settings.current().suggestion.minConfidence);
     const proposal = (each: Candidate): Proposal => ({ ...propose(each, "suggestion", "model"), isDismissed });
@@ -110,18 +99,11 @@ export class Suggestion implements Feature {
   /** What another config would show for the present turn, by the chart's own rules, with nothing offered. */
   async preview(config: Config, signal: AbortSignal): Promise<{ answer: Answer; text?: string; fallback?: Fallback }> {
     // A comparison of variants is no place for the rollout's coin.
-    const turn = gatherTurn(this.context, {
-      ...config,
-      suggestion: { ...config.suggestion, transcriptRolloutPercent: 100 },
-    });
+    const suggestion = { ...config.suggestion, transcriptRolloutPercent: 100 };
+    const turn = gatherTurn(this.context, { ...config, suggestion });
     const { kind, fallback } = strategyFor(this.snapshot().context.pacing, factsOf(turn));
-    const answer = await sendRequest(this.context, {
-      config,
-      branch: turn.branch,
-      conversation: kind === "transcript" ? turn.conversation : undefined,
-      callModel: this.context.gateway.callFor("ab", config),
-      signal,
-    });
+    const isTranscript = kind === "transcript";
+    const answer = await sendRequest(this.context, { ...turn, purpose: "ab", isTranscript, signal });
     const rules = { checkCourse: false, minConfidence: config.suggestion.minConfidence };
     const [shown] = choose(rules, answer.failure ? [] : answer.candidates).shown;
     return { answer, text: shown?.text, fallback: fallback ?? undefined };
@@ -135,12 +117,14 @@ export class Suggestion implements Feature {
   stop(): Promise<void> {
     this.context.repository.invalidate();
     this.ask.stop();
-    return this.turn.stop();
+    this.turn.stop();
+    return this.flush();
   }
 
   /** Starting a process takes milliseconds, so it waits until the key or the request is on its way. */
-  private readRepository(): void {
+  private readRepository({ hasChanged = false } = {}): void {
     const { settings, tasks, repository } = this.context;
+    if (hasChanged) repository.invalidate();
     this.repositoryFreshUntil = Date.now() + REPOSITORY_FRESH_MS;
     if (settings.current().enabled) tasks.soon(() => repository.refresh());
   }

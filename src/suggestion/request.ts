@@ -21,8 +21,6 @@ export interface RequestInput extends BlockSources {
   /** `transcript` builds only the one message that follows the real conversation. */
   strategy?: "compact" | "transcript";
   checkCourse?: boolean;
-  /** Words to mask wherever they stand, besides the secrets in the branch's prompts. */
-  known?: readonly string[];
   /** Unsent text for the model to finish. */
   draft?: string;
   /** Suggestions that the user has seen, and wants others in place of. */
@@ -41,8 +39,7 @@ export interface SuggestionRequest extends RequestInput {
 }
 
 /** Under about 2,000 tokens, however long the conversation. */
-export function buildRequest(input: RequestInput): SuggestionRequest {
-  const digest = digestOf(input.branch.messages, input.known);
+export function buildRequest(input: RequestInput, digest = digestOf(input.branch.messages)): SuggestionRequest {
   const isCompact = input.strategy !== "transcript";
   const draft = quoteDraft(input.draft ?? "", digest);
   const rules = instructions(input.config.suggestion, draft.end !== "");
@@ -52,26 +49,17 @@ export function buildRequest(input: RequestInput): SuggestionRequest {
   const opening = isCompact
     ? REQUEST_MARK
     : `${REQUEST_MARK} This message is from a program, not from the user. Call no tool.\n\n${rules}`;
+  // The same room whatever a short draft says, so that asking again repeats all that comes before it.
+  const taskBytes = Math.max(Buffer.byteLength(task), input.draft ? DRAFT_TASK_BYTES : 0);
   const rest = [
-    // The same room whatever a short draft says, so that asking again repeats all that comes before it.
-    ...fitBlocks(
-      blocks,
-      MAX_REQUEST_BYTES -
-        Buffer.byteLength(rules) -
-        Math.max(Buffer.byteLength(task), input.draft ? DRAFT_TASK_BYTES : 0),
-    ),
+    ...fitBlocks(blocks, MAX_REQUEST_BYTES - Buffer.byteLength(rules) - taskBytes),
     ...(guidance ? [{ name: "guidance", text: `The user's own guidance for these predictions: ${guidance}` }] : []),
     { name: "task", text: task },
   ];
   const system = isCompact ? rules : "";
-  return {
-    ...input,
-    digest,
-    system,
-    user: [opening, ...rest.map(({ text }) => text)].join("\n\n"),
-    parts: [{ name: "instructions", text: system + opening }, ...rest],
-    draftEnd: draft.end,
-  };
+  const user = [opening, ...rest.map(({ text }) => text)].join("\n\n");
+  const parts = [{ name: "instructions", text: system + opening }, ...rest];
+  return { ...input, digest, system, user, parts, draftEnd: draft.end };
 }
 
 function instructions({ noSuggestionToken, maxSuggestionChars }: Config["suggestion"], hasDraft: boolean): string {
@@ -123,7 +111,7 @@ function quoteDraft(draft: string, { reply, secrets }: Digest): { start: string;
 
 /** Gives out room by rank, and keeps the blocks in their order: from the background up to the present moment. */
 function fitBlocks(blocks: Block[], maxBytes: number): SuggestionRequest["parts"] {
-  const texts = new Map<Block, string>();
+  const texts = new Map<Block, SuggestionRequest["parts"][number]>();
   let bytesLeft = maxBytes;
   for (const block of blocks.toSorted((a, b) => a.rank - b.rank)) {
     const [open, close] = [`<${block.tag} note="${block.note}">`, `</${block.tag}>`];
@@ -140,11 +128,8 @@ function fitBlocks(blocks: Block[], maxBytes: number): SuggestionRequest["parts"
       bytes += size;
     }
     if (kept.length === 0) continue;
-    texts.set(block, [open, ...(block.reversed ? kept.reverse() : kept), close].join("\n"));
+    texts.set(block, { name: block.tag, text: [open, ...(block.reversed ? kept.reverse() : kept), close].join("\n") });
     bytesLeft -= bytes;
   }
-  return blocks.flatMap((block) => {
-    const text = texts.get(block);
-    return text ? { name: block.tag, text } : [];
-  });
+  return blocks.flatMap((block) => texts.get(block) ?? []);
 }

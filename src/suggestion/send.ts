@@ -1,19 +1,18 @@
 import type { Candidate, TranscriptFailure } from "../../machines/suggestion-types.ts";
 import type { Completion } from "../completion/index.ts";
-import { digestOf, textOfTurn, turnContextOf } from "../conversation/digest.ts";
-import type { BranchMessage } from "../conversation/messages.ts";
-import { textOf } from "../conversation/messages.ts";
+import { type Digest, digestOf, textOfTurn } from "../conversation/digest.ts";
+import { type BranchMessage, textOf } from "../conversation/messages.ts";
 import { visibleBranch } from "../conversation/visible-branch.ts";
 import type { FeatureContext } from "../feature.ts";
 import type { History } from "../history/index.ts";
 import type { Conversation, Failure, RoleModel } from "../host.ts";
-import type { CallModel, ModelRequest, ModelResult } from "../model/call.ts";
+import type { CallModel, ModelRequest, ModelResult, Purpose } from "../model/call.ts";
 import type { Gateway } from "../model/index.ts";
 import { cacheFirstBlock } from "../model/payload.ts";
 import { excerpt } from "../safety/secrets.ts";
 import type { Seeding } from "../seed/index.ts";
 import type { Forgotten } from "../store/forgotten.ts";
-import type { ExplainedCall, Explanations } from "./explanation.ts";
+import type { ExplainedCall, Explanation } from "./explanation.ts";
 import { candidatesFrom, type ParsedReply, type ReplyRequest } from "./reply.ts";
 import type { RepositoryReader } from "./repository-state.ts";
 import { buildRequest, type RequestInput, type SuggestionRequest } from "./request.ts";
@@ -32,14 +31,18 @@ export interface SuggestionSources {
 
 export interface RequestContext extends FeatureContext, SuggestionSources {
   repository: RepositoryReader;
-  explanations: Explanations;
+  /** The session's last few, newest first. */
+  explanations: Explanation[];
 }
 
 export interface Question
   extends Pick<RequestInput, "config" | "branch" | "checkCourse" | "draft" | "alreadyOffered" | "shellRun"> {
-  /** With it, the request is the conversation itself and one more message. Without, the compact summary. */
+  /** Of the branch as it is, before anything has been taken out for the provider. */
+  digest: Digest;
+  purpose: Purpose;
+  /** The request is `conversation` itself and one more message, in place of the compact summary. */
+  isTranscript?: boolean;
   conversation?: Conversation;
-  callModel: CallModel;
   signal: AbortSignal;
   /** The draft may be asked about again, so the request's start is worth caching. */
   mayRepeat?: boolean;
@@ -47,9 +50,12 @@ export interface Question
   onCandidates?(candidates: Candidate[]): void;
 }
 
+/** A line is checked against all that the tools printed, and against what is forgotten by the time that it arrives. */
 interface ReplyCheck {
   messages: BranchMessage[];
-  isForgotten(text: string): boolean;
+  forgotten: Forgotten;
+  /** The agent's, where the model saw it. */
+  systemPrompt?: string;
 }
 
 /** `call` is absent when nothing was sent. `cacheRead` is a transcript request's. */
@@ -61,7 +67,7 @@ export type Answer = { call?: ExplainedCall; cacheRead?: number } & (
 /** Builds one request, sends it, and reads the reply. A turn, the ask key and an A/B test all come here. */
 export async function sendRequest(context: RequestContext, question: Question): Promise<Answer> {
   const { host, project, journal, gateway, history, seed, completion, repository } = context;
-  const { config, branch, conversation, callModel, signal } = question;
+  const { config, branch, digest, isTranscript, conversation, signal, mayRepeat, onCandidates } = question;
   const access = gateway.access("suggester", config);
   if (access.blockedBy) return { failure: access.blockedBy };
 
@@ -69,19 +75,18 @@ export async function sendRequest(context: RequestContext, question: Question): 
   const { sent, withheld } = history;
   await Promise.all([forgotten.refresh(), withheld.refresh()]);
   const visible = visibleBranch(branch, { provider: host.provider(), sent, withheld, forgotten });
-  const digest = digestOf(branch.messages);
-  const said = textOfTurn(turnContextOf(visible.messages));
+  const visibleDigest = digestOf(visible.messages, [...digest.secrets, ...(sent?.hiddenWords() ?? [])]);
+  const said = textOfTurn({ ...visibleDigest, files: visibleDigest.paths });
   const reader = {
     provider: access.model.provider,
     hasWord: (word: string) => said.includes(word) || completion.hasName(word),
   };
-  const request = buildRequest({
+  const input: RequestInput = {
     ...question,
     branch: visible,
-    // Another provider's guesses may quote what only it has seen.
+    // Another provider's candidates may quote what only it has seen.
     alreadyOffered: digest.last && digest.last.provider !== host.provider() ? [] : question.alreadyOffered,
-    known: [...digest.secrets, ...(sent?.hiddenWords() ?? [])],
-    strategy: conversation ? "transcript" : "compact",
+    strategy: isTranscript ? "transcript" : "compact",
     seed: seed.background(SEED_CHARS),
     habits: history.habits(digest.reply, reader),
     lastSession: branch.promptIds.length === 0 ? await history.lastSession(reader) : undefined,
@@ -96,64 +101,62 @@ export async function sendRequest(context: RequestContext, question: Question): 
       ),
     commands: suggestable(host.commands()),
     repository: repository.current(),
-  });
-  // A line is checked against all that the tools printed, and against what is forgotten by the time that it arrives.
-  const check = { messages: branch.messages, isForgotten: (text: string) => forgotten.isIn(text) };
-  const { mayRepeat, onCandidates } = question;
+  };
+  const request = buildRequest(input, visibleDigest);
+  const check = { messages: branch.messages, forgotten };
+  const callModel = gateway.callFor(question.purpose, question.purpose === "ab" ? config : undefined);
+
+  if (isTranscript) {
+    const body = conversation && transcriptRequest(gateway.lastRequest, conversation, request.user, forgotten);
+    const isSendable = visible.change === "none" || (visible.change === "masked" && body?.method === "splice");
+    if (!body || !isSendable) return { failure: "reconstruction" };
+    return readResult(request, await callModel({ ...body, signal }), {
+      ...check,
+      systemPrompt: conversation.systemPrompt,
+    });
+  }
+
   const onLine: ModelRequest["onLine"] = (message) => {
     // The last whole line is left out too, since its `[risky]` tag may be on the next.
     const { candidates } = readReply(textOf(message).replace(/.*$/, ""), true, request, check);
     // Only the whole reply tells whether a line with no number is chatter.
     onCandidates?.(candidates.filter(({ p }) => p !== undefined));
   };
-  const call: CallModel = (compact) =>
-    callModel({
-      ...compact,
-      onLine: onCandidates && onLine,
-      ...(mayRepeat && cached(compact, request, forgotten, gateway.sideSessionId)),
-    });
-  if (!conversation) return sendCompact(request, access, call, signal, forgotten, check);
-
-  const body = transcriptRequest(gateway.lastRequest, conversation, request.user, forgotten);
-  const isSendable = visible.change === "none" || (visible.change === "masked" && body?.method === "splice");
-  if (!body || !isSendable) return { failure: "reconstruction" };
-  const result = await callModel({ ...body, signal });
-  return readResult({ ...request, user: forgotten.clean(request.user) }, result, check, conversation);
+  const result = await callModel({
+    ...compactRequest(request, access, signal, forgotten, mayRepeat),
+    ...(mayRepeat && { sessionId: gateway.sideSessionId, onPayload: cacheFirstBlock }),
+    onLine: onCandidates && onLine,
+  });
+  return readResult(request, result, check);
 }
 
+/** Sends a request that the evaluation has built. */
 export async function sendCompact(
   request: SuggestionRequest,
-  { model, thinking }: RoleModel,
+  role: RoleModel,
   callModel: CallModel,
   signal: AbortSignal,
   forgotten: Forgotten,
-  check: ReplyCheck = { messages: request.branch.messages, isForgotten: () => false },
 ): Promise<Answer> {
-  const [system, user] = [forgotten.clean(request.system), forgotten.clean(request.user)];
-  const result = await callModel({
-    model,
-    thinking,
-    signal,
-    context: { systemPrompt: system, messages: [{ role: "user", content: user, timestamp: Date.now() }] },
-    temperature: request.checkCourse ? COURSE_CHECK_TEMPERATURE : undefined,
-  });
-  return readResult({ ...request, system, user }, result, check);
+  const result = await callModel(compactRequest(request, role, signal, forgotten));
+  return readResult(request, result, { messages: request.branch.messages, forgotten });
 }
 
-/** The same words in two blocks, with the provider's cache ending before the task, which holds the draft. */
-function cached(
-  { context }: ModelRequest,
-  { user, parts }: SuggestionRequest,
+/** With `isSplit`, the task, which holds the draft, is a block of its own, so that the provider can cache the rest. */
+function compactRequest(
+  { system, user, parts, checkCourse }: SuggestionRequest,
+  { model, thinking }: RoleModel,
+  signal: AbortSignal,
   forgotten: Forgotten,
-  sessionId: string,
-): Partial<ModelRequest> {
+  isSplit = false,
+): ModelRequest {
   const task = parts.at(-1)?.text ?? "";
-  const content = [user.slice(0, -task.length), task].map((text) => ({
-    type: "text" as const,
-    text: forgotten.clean(text),
-  }));
+  const content = isSplit
+    ? [user.slice(0, -task.length), task].map((text) => ({ type: "text" as const, text: forgotten.clean(text) }))
+    : forgotten.clean(user);
   const messages = [{ role: "user" as const, content, timestamp: Date.now() }];
-  return { context: { ...context, messages }, sessionId, onPayload: cacheFirstBlock };
+  const temperature = checkCourse ? COURSE_CHECK_TEMPERATURE : undefined;
+  return { model, thinking, signal, temperature, context: { systemPrompt: forgotten.clean(system), messages } };
 }
 
 /** The candidates in a reply, and its text, without what is forgotten. */
@@ -161,54 +164,29 @@ export function readReply(
   reply: string,
   truncated: boolean,
   request: ReplyRequest,
-  { messages, isForgotten }: ReplyCheck,
-  systemPrompt?: string,
-): ParsedReply & { text: string } {
-  const text = reply.replace(/.+/g, (line) => (isForgotten(line) ? "" : line));
+  { messages, forgotten, systemPrompt }: ReplyCheck,
+): ParsedReply & { reply: string } {
+  const text = reply.replace(/.+/g, (line) => (forgotten.isIn(line) ? "" : line));
   const parsed = candidatesFrom({ text, truncated }, request, messages, systemPrompt);
-  const candidates = parsed.candidates.filter((candidate) => !isForgotten(candidate.text));
+  const candidates = parsed.candidates.filter((candidate) => !forgotten.isIn(candidate.text));
   // A model whose lines we took out has not abstained.
-  return { ...parsed, text, candidates, abstained: parsed.abstained && text === reply };
+  return { ...parsed, reply: text, candidates, abstained: parsed.abstained && text === reply };
 }
 
-function readResult(
-  request: SuggestionRequest,
-  result: ModelResult,
-  check: ReplyCheck,
-  conversation?: Conversation,
-): Answer {
+function readResult(request: SuggestionRequest, result: ModelResult, check: ReplyCheck): Answer {
   const { model, thinking, latencyMs, usage } = result;
   const { strategy = "compact", system, user, parts } = request;
-  const call: ExplainedCall = {
-    strategy,
-    model,
-    thinking,
-    latencyMs,
-    usage,
-    system,
-    user,
-    parts,
-    reply: "",
-    lines: [],
-  };
+  const sent = { strategy, system: check.forgotten.mask(system), user: check.forgotten.mask(user), parts };
+  const call: ExplainedCall = { ...sent, model, thinking, latencyMs, usage, reply: "", lines: [] };
   if (!result.ok) {
     const failed = { failure: result.failure, detail: excerpt(result.detail, 160) };
     return { ...failed, call: { ...call, ...failed } };
   }
 
-  const { content, stopReason } = result.message;
-  const isCut = stopReason === "length";
-  const { text, candidates, abstained, lines } = readReply(
-    textOf(result.message),
-    isCut,
-    request,
-    check,
-    conversation?.systemPrompt,
-  );
-  const cacheRead = conversation && usage.cacheRead;
-  if (conversation && content.some(({ type }) => type === "toolCall")) {
-    const failure = "tool_call";
-    return { failure, cacheRead, call: { ...call, reply: text, failure } };
-  }
-  return { candidates, abstained, cacheRead, call: { ...call, reply: text, lines } };
+  const { message } = result;
+  const { reply, lines, ...read } = readReply(textOf(message), message.stopReason === "length", request, check);
+  const cacheRead = strategy === "transcript" ? usage.cacheRead : undefined;
+  if (strategy === "transcript" && message.content.some(({ type }) => type === "toolCall"))
+    return { failure: "tool_call", cacheRead, call: { ...call, reply, failure: "tool_call" } };
+  return { ...read, cacheRead, call: { ...call, reply, lines } };
 }

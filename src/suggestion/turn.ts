@@ -1,43 +1,38 @@
 import { randomBytes } from "node:crypto";
 import type { SnapshotFrom } from "xstate";
 import { type SuggestionJob, type SuggestionMachine, suggestionChart } from "../../machines/suggestion.ts";
-import type { SkipReason, StoredOffer, SuggestionContext, SuggestionEvent } from "../../machines/suggestion-types.ts";
+import type {
+  Candidate,
+  SkipReason,
+  StoredOffer,
+  SuggestionContext,
+  SuggestionEvent,
+} from "../../machines/suggestion-types.ts";
 import { commandName } from "../conversation/commands.ts";
 import { handle } from "../events.ts";
-import { type Runner, startRunner } from "../journal/runner.ts";
 import { NO_USAGE } from "../journal/usage.ts";
 import { explainReason, isLasting } from "../model/reasons.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
-import type { ExplainedCall } from "./explanation.ts";
 import { type FinishedTurn, factsOf, gatherTurn } from "./facts.ts";
+import { Requester } from "./requester.ts";
 import { RunLog } from "./run-log.ts";
 import type { RequestContext } from "./send.ts";
-import { sendRequest } from "./send.ts";
 import { compareWithOffer } from "./steering.ts";
 
 export type SuggestionSnapshot = SnapshotFrom<SuggestionMachine>;
 
 /** Runs the suggestion chart for one session. The numbered steps are one turn, from its end to the painted ghost. */
-export class Turn {
+export class TurnSuggester extends Requester<SuggestionMachine, SuggestionJob> {
   readonly runs: RunLog;
-  private readonly deps: RequestContext;
-  private readonly runner: Runner<SuggestionMachine>;
   private readonly noticed = new Set<SkipReason>();
   private turn: FinishedTurn | undefined;
-  private calls: ExplainedCall[] = [];
   /** As typed: the session holds it only after templates and skills have been expanded. */
   private lastPrompt: string | undefined;
 
   constructor(deps: RequestContext) {
-    this.deps = deps;
+    super(deps, suggestionChart);
     this.runs = new RunLog(deps.project.folder);
-    this.runner = startRunner({
-      chart: suggestionChart,
-      recorder: deps.journal,
-      perform: (job, signal) => this.perform(job, signal),
-      onChange: (snapshot, event) => this.changed(snapshot, event),
-    });
     this.followSwitch();
     this.send({ type: "BRANCH_OPENED", ...this.storedOffer(), restarted: true });
     if (deps.host.hasOtherSuggester()) this.noticeOnce("rival");
@@ -72,11 +67,16 @@ export class Turn {
     },
     // A request that is on its way goes on, since its reply is checked when it arrives.
     text_forgotten: () => {
-      const { offer, heldBack } = this.snapshot().context;
-      const texts = [...(offer?.candidates ?? []), ...heldBack].map(({ text }) => text);
-      if (texts.some((text) => this.deps.project.forgotten.isIn(text))) this.send({ type: "FORGOTTEN" });
+      if (this.candidates().some(({ text }) => this.deps.project.forgotten.isIn(text)))
+        this.send({ type: "FORGOTTEN" });
     },
   });
+
+  /** Those on offer, then those that are held back. */
+  candidates(): Candidate[] {
+    const { offer, heldBack } = this.snapshot().context;
+    return [...(offer?.candidates ?? []), ...heldBack];
+  }
 
   /** 1. The agent has stopped. The chart goes to `eligible`, whose job is `settle`. */
   private turnEnded(): void {
@@ -87,7 +87,7 @@ export class Turn {
   /** 2. Waits until pi will neither retry nor compact, and measures the turn. The chart skips it or picks a request. */
   private async settle(signal: AbortSignal): Promise<SuggestionEvent> {
     const { host, seed, settings } = this.deps;
-    this.calls = [];
+    this.calls.length = 0;
     await seed.loaded;
     const obstacle = await host.settle(signal);
     signal.throwIfAborted();
@@ -97,28 +97,12 @@ export class Turn {
   }
 
   /** 3. Asks the model, through the gateway. The chart chooses what is offered, or falls back to `compact`. */
-  private async request({ kind, checkCourse }: SuggestionJob, signal: AbortSignal): Promise<SuggestionEvent> {
+  private async generate({ kind, checkCourse }: SuggestionJob, signal: AbortSignal): Promise<SuggestionEvent> {
     if (!this.turn) throw new Error("a request was started before its turn had settled");
-    const { config, branch, conversation } = this.turn;
-    if (kind === "transcript" && !conversation) return { type: "FAILED", failure: "reconstruction" };
-    const { calls } = this;
-    const purpose = kind === "transcript" ? kind : calls.length > 0 ? "fallback" : "compact";
-    const answering = sendRequest(this.deps, {
-      config,
-      branch,
-      conversation: kind === "transcript" ? conversation : undefined,
-      checkCourse,
-      callModel: this.deps.gateway.callFor(purpose),
-      signal,
-    });
-    this.runs.charge(
-      answering.then(
-        ({ call }) => call?.usage ?? NO_USAGE,
-        () => NO_USAGE,
-      ),
-    );
-    const { call, ...answer } = await answering;
-    if (call) calls.push(call);
+    const purpose = kind === "transcript" ? kind : this.calls.length > 0 ? "fallback" : "compact";
+    const answering = this.request({ ...this.turn, purpose, isTranscript: kind === "transcript", checkCourse, signal });
+    this.runs.charge(answering.then(({ call }) => call?.usage ?? NO_USAGE).catch(() => NO_USAGE));
+    const { call: _, ...answer } = await answering;
     return answer.failure ? { type: "FAILED", ...answer } : { type: "REPLIED", ...answer };
   }
 
@@ -128,11 +112,9 @@ export class Turn {
     this.storeOffer(context);
     this.deps.host.repaint();
     this.runs.end(context, event.type === "FAILED" ? "failed" : "answered");
-    this.deps.explanations.add({
-      at: Date.now(),
+    this.explain({
       leaf: attempt.turn?.leaf,
       trigger: attempt.run.endsWith("+") ? "compaction" : "turn",
-      calls: this.calls.splice(0),
       offered: offer?.candidates ?? [],
       heldBack,
       skipReason,
@@ -147,14 +129,6 @@ export class Turn {
     const { offer } = snapshot.context;
     if (!offer || hasSuggestion === snapshot.matches({ offered: "rendered" })) return;
     this.send(hasSuggestion ? { type: "SHOWN", leaf: offer.leaf } : { type: "HIDDEN" });
-  }
-
-  snapshot(): SuggestionSnapshot {
-    return this.runner.snapshot();
-  }
-
-  private send(event: SuggestionEvent): void {
-    this.runner.send(event);
   }
 
   /** What was offered at this point of the conversation before. It costs no request. */
@@ -185,24 +159,21 @@ export class Turn {
     this.steer();
   }
 
-  async stop(): Promise<void> {
+  override stop(): void {
     this.steer();
-    this.runner.stop();
+    super.stop();
     this.runs.end(this.snapshot().context, "cancelled");
-    await this.runs.flush();
   }
 
-  private async perform(job: SuggestionJob, signal: AbortSignal): Promise<SuggestionEvent | undefined> {
-    try {
-      return await (job.kind === "settle" ? this.settle(signal) : this.request(job, signal));
-    } catch (error) {
-      if (signal.aborted) return undefined;
-      this.deps.journal.defect(error);
-      return { type: "FAILED", failure: "internal", detail: excerpt(messageOf(error), 160) };
-    }
+  protected perform(job: SuggestionJob, signal: AbortSignal): Promise<SuggestionEvent> {
+    return job.kind === "settle" ? this.settle(signal) : this.generate(job, signal);
   }
 
-  private changed(snapshot: SuggestionSnapshot, event: SuggestionEvent): void {
+  protected crashed(error: unknown): SuggestionEvent {
+    return { type: "FAILED", failure: "internal", detail: excerpt(messageOf(error), 160) };
+  }
+
+  protected changed(snapshot: SuggestionSnapshot, event: SuggestionEvent): void {
     const { context } = snapshot;
     const { type } = event;
     const isResult = type === "SETTLED" || type === "REPLIED" || type === "FAILED";
@@ -216,20 +187,16 @@ export class Turn {
     if (type !== "SHOWN" && type !== "HIDDEN") this.deps.emit({ type: "offer_changed" });
   }
 
-  /** Once a result's ghost is on its way to the screen. */
-  private announce(
-    { attempt: { turn }, offer, heldBack, skipReason }: SuggestionContext,
-    event: SuggestionEvent,
-  ): void {
+  /** Tells the other features and the user of a result, once its ghost is on its way to the screen. */
+  private announce(context: SuggestionContext, event: SuggestionEvent): void {
+    const { attempt, skipReason } = context;
     const { emit, tasks } = this.deps;
     if (event.type === "REPLIED") {
       // Local completion cannot tell that a line was copied from a tool's output, and would show it unmarked.
-      const guesses = [...(offer?.candidates ?? []), ...heldBack].filter(
-        ({ kind, risk }) => kind === "prediction" && risk !== "destructive",
-      );
-      emit({ type: "guesses_arrived", texts: guesses.map(({ text }) => text) });
+      const harmless = this.candidates().filter(({ kind, risk }) => kind === "prediction" && risk !== "destructive");
+      emit({ type: "guesses_arrived", texts: harmless.map(({ text }) => text) });
     }
-    if (event.type === "SETTLED" && turn?.obstacle !== "busy" && !turn?.resume)
+    if (event.type === "SETTLED" && attempt.turn?.obstacle !== "busy" && !attempt.turn?.resume)
       tasks.soon(() => emit({ type: "turn_completed" }));
     if (skipReason) this.noticeOnce(skipReason);
   }
@@ -247,13 +214,7 @@ export class Turn {
 
   private storeOffer({ offer }: SuggestionContext): void {
     if (!offer) return;
-    const candidates = offer.candidates.map(({ text, kind, risk, p, isFlagged }) => ({
-      text,
-      kind,
-      risk,
-      p,
-      isFlagged,
-    }));
+    const candidates = offer.candidates.map(({ precedent: _, ...stored }) => stored);
     this.deps.journal.note("suggestion", "offer", { ...offer, candidates });
   }
 

@@ -45,10 +45,13 @@ function usable({ trigger }, { replies, minConfidence }) {
   return [...replies.keys()].filter((position) => isUsable(replies[position]));
 }
 const hasUsable = (facts, event) => usable(facts, event).length > 0;
+const hasCandidates = (_, { replies }) => replies.length > 0;
+const hasAbstained = (_, { abstained }) => abstained;
 const noneContinuesDraft = (_, { replies }) => replies.length > 0 && replies.every(({ fits }) => !fits);
 
 const ask = (trigger) => set({ trigger, offered: [], reason: null });
-const noMoreAsks = set({ asks: 3 });
+/** The key on an empty editor finishes no draft, so typing may still ask. */
+const noMoreAsks = (_, { isEmpty }) => (isEmpty ? {} : { asks: 3 });
 const newDraft = set({ asks: 0 });
 const byKey = set({ trigger: "key" });
 const refuse = (why) => (facts, event) => ({ trigger: "key", reason: why(facts, event) });
@@ -75,7 +78,9 @@ const rows = [
   ["waiting", "STREAMED", always, STAY, SAME_JOB, offer],
   ["waiting", "REPLIED", hasUsable, "ready.unseen", NO_JOB, offer, endFailures],
   ["waiting", "REPLIED", noneContinuesDraft, "idle", NO_JOB, offer, endFailures],
-  ["waiting", "REPLIED", always, "empty", NO_JOB, offer, endFailures],
+  ["waiting", "REPLIED", hasCandidates, "empty", NO_JOB, offer, endFailures],
+  ["waiting", "REPLIED", hasAbstained, "empty", NO_JOB, offer, endFailures, set({ reason: "abstained" })],
+  ["waiting", "REPLIED", always, "empty", NO_JOB, offer, endFailures, set({ reason: "filtered" })],
   ["waiting", "FAILED", wasNotSent, "failed", NO_JOB, sayWhy],
   ["waiting", "FAILED", always, "failed", NO_JOB, sayWhy, countFailure],
   [ANY, "SETTINGS_CHANGED", hasFailures, STAY, SAME_JOB, endFailures],

@@ -75,6 +75,8 @@ describe("without the key", () => {
       "empty",
     ]);
     expect(stateAfter(started(), key({ isRepeat: true }), replied(), pause())).toBe("empty");
+    expect(stateAfter(key({ isEmpty: true }), replied(), pause())).toBe("waiting");
+    expect(stateAfter(started(), key({ isRepeat: true, isEmpty: true }), replied(), pause())).toBe("waiting");
     expect(stateAfter(started(), replied(), pause())).toBe("waiting");
     expect(stateAfter(pause(), replied(), { type: "PROMPTED" }, pause())).toBe("waiting");
     expect(stateAfter(pause(), { type: "DISMISSED" }, { type: "PROMPTED" }, pause())).toBe("waiting");
@@ -138,12 +140,15 @@ followsItsTable(subject, [
     events: [
       key(),
       key({ isRepeat: true }),
+      key({ isEmpty: true }),
       key({ at: 60_000 }),
       ...OBSTACLES.slice(0, 3).map(([facts]) => key(facts)),
       pause(),
       pause({ isWanted: false }),
       started(),
       started({ isWanted: false }),
+      replied(),
+      { ...replied(), abstained: true },
       replied(reply()),
       replied(reply({ p: 0.1 })),
       replied(reply({ fits: false })),

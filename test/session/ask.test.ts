@@ -117,6 +117,19 @@ it("rejoins an answer that the draft has moved past, and marks what that makes d
   expect(row(pi)).toMatch(/^now you can drop the users table .*careful/);
 });
 
+it.each([true, false])("typing still asks after the key on an empty editor (answered: %s)", async (isAnswered) => {
+  const pi = await open({ askWhileTyping: true });
+  pi.session.emit({ type: "ask_pressed", draft: "" });
+  await answer(pi, (call) =>
+    isAnswered
+      ? call.reply("0.5 commit it")
+      : call.request.signal.addEventListener("abort", () => call.fail("aborted")),
+  );
+  pi.session.emit({ type: "typing_paused", draft: type(pi, ..."now fix the ") });
+  await answer(pi, (call) => call.reply("0.5 now fix the quokka"));
+  expect(row(pi)).toMatch(/^now fix the quokka/);
+});
+
 it("asks again at once after a failure, if the model was changed", async () => {
   const pi = await open();
   pi.session.emit({ type: "ask_pressed", draft: "" });

@@ -17,7 +17,7 @@ const offerSchema = z.union([
 ]);
 
 /** The suggestions that cost no request: to fix a failed `!` line, the usual first prompt, and other extensions'. */
-export class FreeOffers {
+export class ReadyMadeSuggestions {
   private gathered: Proposal[] = [];
   /** Esc has hidden them, until Down or the next turn. */
   private isDismissed = false;
@@ -109,8 +109,7 @@ export class FreeOffers {
     const lines = this.received.map(({ text, probability }) => `${probability.toFixed(3)} ${oneLine(text)}`);
     const habits = { repeated: [], afterSimilar: [] };
     const request = { config, digest: digestOf(messages), habits, seed: "", commands: suggestable(host.commands()) };
-    const isForgotten = (text: string): boolean => project.forgotten.isIn(text);
-    return readReply(lines.join("\n"), false, request, { messages, isForgotten })
+    return readReply(lines.join("\n"), false, request, { messages, forgotten: project.forgotten })
       .candidates.filter(({ kind }) => kind !== "correction")
       .map((each) => ({
         ...propose(each, "free", "extension"),
