@@ -1,6 +1,6 @@
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
 import type { RequestHeaders } from "./events.ts";
-import { HAS_AGENT_SETTLED, userCommands } from "./pi/entries.ts";
+import { HAS_AGENT_SETTLED } from "./pi/entries.ts";
 import { DESCRIPTION, unlessSecondCopy } from "./pi/first-copy.ts";
 import { hookGuidance } from "./pi/guidance.ts";
 import { Loader } from "./pi/loader.ts";
@@ -30,11 +30,6 @@ function addHooks(pi: ExtensionAPI, loader: Loader): void {
     if (source !== "extension") emit({ type: "prompt_entered", text });
   });
   hookPrompts(pi, loader);
-  pi.on("user_bash", ({ command }) => emit({ type: "tool_started", id: command, name: "bash", args: { command } }));
-  pi.on("before_agent_start", (_event, ctx) => {
-    for (const { command, exitCode, output } of userCommands(ctx))
-      emit({ type: "tool_ended", id: command, name: "bash", isError: exitCode !== 0, content: output });
-  });
   // After that: a failed `!cgc index` must shut the gate before this prompt takes the card.
   hookGuidance(pi, { gate: () => loader.core?.guidance, restored: async () => (await loader.loaded())?.guidance });
 

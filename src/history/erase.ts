@@ -9,7 +9,7 @@ import { parseObject } from "../store/ndjson.ts";
 import type { Project } from "../store/project.ts";
 import { stateFolderAt } from "../store/project.ts";
 import { dropForgottenSeed } from "../store/seed-files.ts";
-import { editIndexes, removeStaleIndexes } from "./index-file.ts";
+import { editIndexes } from "./index-file.ts";
 
 /** The revision of the list that was last erased from everything, so that a start finishes what a kill interrupted. */
 const ERASED = "forgotten-erased.json";
@@ -38,7 +38,6 @@ export async function eraseForgotten(project: Project, pause: Pause): Promise<vo
       for (const { source, project: root } of index.files) if (source === "pi" && root) roots.add(root);
       return index.forgotten !== revision;
     });
-    await removeStaleIndexes(userFolder);
     await texts.erase(pause);
   }
   await moveTexts(project, roots, RECORD_FIELDS, pause);

@@ -1,32 +1,36 @@
 import { textOf, typedText } from "../conversation/messages.ts";
 import type { Pause } from "../store/async.ts";
+import type { TypedTest } from "./automated.ts";
 import { ConversationFilter, type PastPrompt } from "./learnable.ts";
-import { readSessionTree } from "./session-file.ts";
+import { readSessionTree, type SessionEntry } from "./session-file.ts";
 import type { Withheld } from "./withheld.ts";
 
 interface Exchanges {
-  /** Each prompt with the reply before it, but none that was typed while the suggester was off. */
-  prompts: (PastPrompt & { message: { content?: unknown; timestamp?: unknown } })[];
+  /** Each typed prompt with the reply before it, but none that was typed while the suggester was off. */
+  prompts: PastPrompt[];
   /** The reply that ends the session, if it may be quoted to this provider. */
   lastReply(provider: string): string;
 }
 
-/** What may be learned from one of pi's session files. Each reply is cut to `replyLength`. */
+interface ExchangeOptions {
+  withheld: Withheld;
+  wasTyped: TypedTest;
+  replyLength: number;
+  pause: Pause;
+}
+
+/** What may be learned from one of pi's session files. */
 export async function readExchanges(
   file: string,
-  withheld: Withheld,
-  replyLength: number,
-  pause: Pause,
+  { withheld, wasTyped, replyLength, pause }: ExchangeOptions,
 ): Promise<Exchanges> {
-  const { entries } = await readSessionTree(file, { roles: ["user", "assistant"], withheld, pause });
   const filter = new ConversationFilter();
-  const prompts: Exchanges["prompts"] = [];
+  const prompts: PastPrompt[] = [];
   let reply: { text: string; provider?: string } = { text: "" };
   let unanswered: { prompt: PastPrompt; replyProvider?: string } | undefined;
   // A reply may repeat the prompt that it answered, so it is withheld along with that.
   let isWithheld = false;
-  for (const { message, time, withheld: reason } of entries.values()) {
-    await pause();
+  function take({ message, time, withheld: reason }: SessionEntry): void {
     if (message?.role === "assistant") {
       const provider = typeof message.provider === "string" ? message.provider : undefined;
       if (unanswered) unanswered.prompt.provider = provider;
@@ -37,13 +41,14 @@ export async function readExchanges(
     } else if (message?.role === "user") {
       const sentAt = typeof message.timestamp === "number" ? message.timestamp : undefined;
       const filtered = filter.exchange(typedText(message), reply.text, time, isWithheld ? 0 : replyLength);
-      const prompt = { ...filtered, sentAt, message };
-      if (reason !== "off") prompts.push(prompt);
+      const prompt = { ...filtered, sentAt };
+      if (reason !== "off" && wasTyped(message)) prompts.push(prompt);
       unanswered = { prompt, replyProvider: reply.provider };
       reply = { text: "" };
       isWithheld = reason !== undefined;
     }
   }
+  await readSessionTree(file, { roles: ["user", "assistant"], withheld, pause, take });
   return {
     prompts,
     lastReply: (provider) => (reply.provider === provider && !isWithheld ? filter.reply(reply.text, replyLength) : ""),

@@ -11,8 +11,7 @@ import type { SourceFile } from "./sources.ts";
 
 const VERSION = 3;
 const FOLDER = "completion";
-const INDEX_NAME = /^[\da-f]{16}\.ndjson$/;
-const TEMPORARY_NAME = /^[\da-f]{16}\.ndjson\.\d+$/;
+const INDEX_OR_COPY = /^[\da-f]{16}\.ndjson(?:\.\d+)?$/;
 const MAX_BYTES = 64 * 1024 * 1024;
 const HEADER_BYTES = 8192;
 
@@ -50,10 +49,6 @@ export interface Index {
 
 export function indexNameOf(sessionsFolder: string): string {
   return `${FOLDER}/${createHash("sha256").update(sessionsFolder).digest("hex").slice(0, 16)}.ndjson`;
-}
-
-async function indexNames(store: StateFolder): Promise<string[]> {
-  return (await store.list(FOLDER)).filter(({ name }) => INDEX_NAME.test(name)).map(({ name }) => `${FOLDER}/${name}`);
 }
 
 /**
@@ -117,7 +112,7 @@ export async function editIndexes(
   edit: (index: Index) => Promise<boolean> | boolean,
 ): Promise<void> {
   const store = project.userFolder;
-  for (const name of await indexNames(store)) {
+  for (const name of await removeStaleIndexes(store)) {
     const index = await readIndex(store, name, pause);
     if (index === undefined) await store.remove(name);
     else if (index !== "newer" && (await edit(index))) await saveIndex(project, name, index, pause);
@@ -142,8 +137,6 @@ export async function applyForgotten(index: Index, forgotten: Forgotten, pause: 
   if (index.forgotten === forgotten.revision) return false;
   index.forgotten = forgotten.revision;
   for (const file of index.files) {
-    const { hasForgotten } = file;
-    file.hasForgotten = undefined;
     for (const prompt of file.prompts.splice(0)) {
       // Most prompts are untouched, and need no second search for secrets.
       if (file.hasForgotten || forgotten.isIn(prompt.text, 0) || forgotten.isIn(prompt.reply, 0))
@@ -151,23 +144,24 @@ export async function applyForgotten(index: Index, forgotten: Forgotten, pause: 
       else file.prompts.push(prompt);
       await pause();
     }
-    file.hasForgotten ??= hasForgotten;
   }
   return true;
 }
 
 /**
  * Removes the indexes that weaker filters wrote, those of profiles that are gone, and the temporary files that a kill
- * leaves. A damaged one is not kept aside either: the copy would outlive deleted sessions.
+ * leaves. Resolves to the names of the rest.
  */
-export async function removeStaleIndexes(store: StateFolder): Promise<void> {
-  for (const { name } of await store.list(FOLDER))
-    if (TEMPORARY_NAME.test(name)) await store.remove(`${FOLDER}/${name}`);
-  for (const name of await indexNames(store)) {
-    const { v, sessions } = (await readHeader(store, name)) ?? {};
-    const isInUse = Number(v) > VERSION || (v === VERSION && existsSync(String(sessions)));
-    if (!isInUse) await store.remove(name);
+export async function removeStaleIndexes(store: StateFolder): Promise<string[]> {
+  const kept: string[] = [];
+  for (const entry of await store.list(FOLDER)) {
+    if (!INDEX_OR_COPY.test(entry.name)) continue;
+    const name = `${FOLDER}/${entry.name}`;
+    const { v, sessions } = (name.endsWith(".ndjson") && (await readHeader(store, name))) || {};
+    if (Number(v) > VERSION || (v === VERSION && existsSync(String(sessions)))) kept.push(name);
+    else await store.remove(name);
   }
+  return kept;
 }
 
 async function readHeader(store: StateFolder, name: string) {

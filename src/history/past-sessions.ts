@@ -66,14 +66,9 @@ export class PastSessions {
     this.automated = new AutomatedMessages(deps.project.userFolder, dirname(deps.sessionsDir));
   }
 
-  /** The prompts in scope, oldest first. Brings the index up to date on the way. */
+  /** The prompts in scope, oldest first. It reads only the files that have changed since the index was stored. */
   read(pause: Pause): Promise<LearnedPrompt[]> {
-    return this.enqueue(async () => {
-      const { index, needsSaving } = await this.currentIndex(pause);
-      if (needsSaving)
-        await this.orReport(saveIndex(this.deps.project, indexNameOf(index.sessions), index, pause), pause);
-      return this.promptsIn(index, pause);
-    });
+    return this.enqueue(async () => this.promptsIn(await this.currentIndex(pause, { isSaved: true }), pause));
   }
 
   /** Whether a request to this provider may quote the prompt, and the reply before it. */
@@ -86,12 +81,15 @@ export class PastSessions {
     const [last] = this.ownFiles.toSorted((a, b) => (b.prompts[0]?.time ?? -1) - (a.prompts[0]?.time ?? -1));
     const prompt = last?.prompts[0];
     if (!last || !prompt || last.hasForgotten || !this.isQuotable(prompt, provider)) return undefined;
-    const read = await unlessUnreadable(() =>
-      readExchanges(last.file, this.withheld, LAST_REPLY_LENGTH, createPause()),
-    );
-    return (
-      read && { prompt: prompt.text, reply: this.deps.project.forgotten.mask(read.lastReply(provider), prompt.time) }
-    );
+    const options = {
+      withheld: this.withheld,
+      wasTyped: () => false,
+      replyLength: LAST_REPLY_LENGTH,
+      pause: createPause(),
+    };
+    const reply = (await unlessUnreadable(() => readExchanges(last.file, options)))?.lastReply(provider);
+    if (reply === undefined) return undefined;
+    return { prompt: prompt.text, reply: this.deps.project.forgotten.mask(reply, prompt.time) };
   }
 
   /** The `!` lines of this project's latest other sessions, oldest first. We store none, so it reads their files. */
@@ -121,7 +119,8 @@ export class PastSessions {
       return false;
     };
     return this.enqueue(async () => {
-      const { index: own } = await this.currentIndex(pause);
+      // The user may have switched learning off, so this stores no new index.
+      const own = await this.currentIndex(pause, { isSaved: false });
       await search(own);
       await editIndexes(this.deps.project, pause, (index) => index.sessions !== own.sessions && search(index));
       return [...found.values()];
@@ -150,7 +149,7 @@ export class PastSessions {
     return this.enqueue(() => undefined);
   }
 
-  private async currentIndex(pause: Pause): Promise<{ index: Index; needsSaving: boolean }> {
+  private async currentIndex(pause: Pause, { isSaved }: { isSaved: boolean }): Promise<Index> {
     const { project, launch } = this.deps;
     const { forgotten } = project;
     const { withheld, automated, worktrees } = this;
@@ -158,7 +157,8 @@ export class PastSessions {
     await Promise.all([forgotten.refresh(), withheld.refresh(), worktrees.load()]);
     const { scope, importFrom } = this.deps.config();
     const release = releaseVersion();
-    const stored = await this.orReport(readIndex(project.userFolder, indexNameOf(this.profile.folder), pause), pause);
+    const name = indexNameOf(this.profile.folder);
+    const stored = await this.orReport(readIndex(project.userFolder, name, pause), pause);
     // A user who deletes the list of what is forgotten gets it all back.
     const isUsable =
       typeof stored === "object" && stored.release === release && forgotten.revisions.includes(stored.forgotten);
@@ -168,29 +168,27 @@ export class PastSessions {
     const sources = [...(await sessionFilesOf(this.profile)), ...imported];
     const wants = (root: string): boolean => scope === "all" || this.isOwn(root);
     const hasChanged = await refreshIndex(index, sources, { forgotten, withheld, automated, worktrees, wants, pause });
-    return { index, needsSaving: stored !== "newer" && (!isUsable || hasForgotten || hasChanged) };
+    if (isSaved && stored !== "newer" && (!isUsable || hasForgotten || hasChanged))
+      await this.orReport(saveIndex(project, name, index, pause), pause);
+    return index;
   }
 
   private async promptsIn({ files }: Index, pause: Pause): Promise<LearnedPrompt[]> {
     const { sessionFile, config } = this.deps;
     const current = sessionFile && canonicalPath(sessionFile);
-    const lists: LearnedPrompt[][] = [];
-    for (const { file, project = "", prompts } of files) {
-      const list: LearnedPrompt[] = [];
-      for (const { time, text, reply, provider, sentAt, ...given } of prompts) {
-        const session = file === current ? undefined : (given.session ?? file);
-        const isOwn = this.isOwn(given.project ?? project);
-        const prompt: LearnedPrompt = { time, text, reply, provider, sentAt, session, isOwn };
-        if ((given.project ?? project) === "") prompt.isUnplaced = true;
-        if (isOwn || config().scope === "all") list.push(prompt);
+    const found: LearnedPrompt[] = [];
+    for (const { file, project: usual = "", prompts } of files.toReversed()) {
+      for (const { project = usual, session = file, ...prompt } of prompts) {
+        const isOwn = this.isOwn(project);
+        if (isOwn || config().scope === "all")
+          found.push({ ...prompt, session: file === current ? undefined : session, isOwn, isUnplaced: !project });
         await pause();
       }
-      lists.push(list);
     }
     this.ownFiles = files
       .filter(({ source, file, project = "" }) => source === "pi" && file !== current && this.isOwn(project))
       .map((file) => ({ ...file, prompts: file.prompts.slice(-1) }));
-    return withoutCopies(newestFirst(lists), pause);
+    return withoutCopies(newestFirst(found), pause);
   }
 
   /** A repository nested in the project is another project. A subfolder was one too, before `git init`. */
@@ -219,12 +217,8 @@ async function withoutCopies(newest: LearnedPrompt[], pause: Pause): Promise<Lea
   for (const prompt of newest) {
     await pause();
     const newer = kept.at(-1);
-    if (
-      prompt.time > 0 &&
-      newer?.time === prompt.time &&
-      newer.text === prompt.text &&
-      newer.session !== prompt.session
-    ) {
+    const isSame = prompt.time > 0 && newer?.time === prompt.time && newer.text === prompt.text;
+    if (isSame && newer.session !== prompt.session) {
       // It counts for the present session, or else for the original, whose file name has the earlier time.
       if ((prompt.session ?? "") < (newer.session ?? "")) newer.session = prompt.session;
       continue;

@@ -8,15 +8,18 @@ import { addPrompt, type Index, type IndexedFile } from "./index-file.ts";
 import { endOf, type PastPrompt, REPLY_LENGTH } from "./learnable.ts";
 import { readSessionHeader } from "./session-file.ts";
 import { importedPrompts, type SourceFile } from "./sources.ts";
+import { UNSPACED } from "./tokens.ts";
 import type { Withheld } from "./withheld.ts";
 import type { Worktrees } from "./worktrees.ts";
 
 /** The history's one limit, which bounds the heap, the index and a start. The newest prompts that fit are kept. */
-export const MAX_BYTES = 2_000_000;
-/** A prompt counts for this much besides its text. */
-export const BYTES_PER_PROMPT = 50;
+export const MAX_SIZE = 2_000_000;
+/** A prompt counts for this much besides its characters. */
+export const SIZE_PER_PROMPT = 50;
 /** Completion learns from this many replies whole. Habits need only the ends of replies, but from further back. */
 export const WHOLE_REPLIES = 400;
+const REPLIES_WITH_ENDS = 5000;
+const REPLY_END = 300;
 
 interface Reading {
   forgotten: Forgotten;
@@ -46,8 +49,8 @@ export async function refreshIndex(index: Index, sources: SourceFile[], reading:
     count += file.prompts.length;
     if (isSame) continue;
     hasChanged = true;
-    for (const prompt of file.prompts) untrimmed += bytesOf(prompt);
-    if (untrimmed < MAX_BYTES / 2) continue;
+    for (const prompt of file.prompts) untrimmed += sizeOf(prompt);
+    if (untrimmed < MAX_SIZE / 2) continue;
     // Once the limit is reached, the older files need not be opened.
     index.since = Math.max(index.since, await trim(files, reading.pause));
     untrimmed = 0;
@@ -102,8 +105,8 @@ async function readFile(into: IndexedFile, since: number, replyLength: number, r
   const cwd = (await readSessionHeader(into.file))?.cwd;
   if (!cwd || !wants(cwd, into.modified)) return into;
   const wasTyped = await automated.testFor(cwd);
-  for (const { message, ...prompt } of (await readExchanges(into.file, withheld, replyLength, pause)).prompts) {
-    if (wasTyped(message)) add(prompt, worktrees.projectOf(cwd, into.modified));
+  for (const prompt of (await readExchanges(into.file, { withheld, wasTyped, replyLength, pause })).prompts) {
+    add(prompt, worktrees.projectOf(cwd, into.modified));
     await pause();
   }
   return into;
@@ -111,13 +114,13 @@ async function readFile(into: IndexedFile, since: number, replyLength: number, r
 
 /** Drops the prompts that are past the limit, and shortens older replies. Resolves to the time of the last that fits, or 0 if all do. */
 async function trim(files: IndexedFile[], pause: Pause): Promise<number> {
-  const prompts = newestFirst(files.map((file) => file.prompts));
-  let [kept, bytes] = [0, 0];
+  const prompts = newestFirst(files.toReversed().flatMap((file) => file.prompts));
+  let [kept, size] = [0, 0];
   for (const prompt of prompts) {
-    bytes += bytesOf(prompt);
-    if (bytes > MAX_BYTES) break;
+    size += sizeOf(prompt);
+    if (size > MAX_SIZE) break;
     const { reply } = prompt;
-    const length = replyLengthAt(kept++);
+    const length = Math.min(replyLengthAt(kept++), UNSPACED.test(reply) ? REPLY_END : REPLY_LENGTH);
     if (reply && reply.length > length) prompt.reply = sliceChecked(reply, reply.length - endOf(reply, length).length);
     await pause();
   }
@@ -126,18 +129,18 @@ async function trim(files: IndexedFile[], pause: Pause): Promise<number> {
   return dropped.size > 0 ? (prompts[kept - 1]?.time ?? 0) : 0;
 }
 
-/** Each list is in time order already, and putting the lists in order first leaves the sort little to do. */
-export function newestFirst<Prompt extends PastPrompt>(lists: Prompt[][]): Prompt[] {
-  const inOrder = lists.toSorted((a, b) => (a[0]?.time ?? 0) - (b[0]?.time ?? 0)).flat();
-  return inOrder.sort((a, b) => a.time - b.time).reverse();
+/** Of prompts with the same time, the later in the list counts as the newer. */
+export function newestFirst<Prompt extends PastPrompt>(prompts: Prompt[]): Prompt[] {
+  return prompts.sort((a, b) => a.time - b.time).reverse();
 }
 
 /** How much is kept of the reply before a prompt that has so many newer ones. */
 function replyLengthAt(newer: number): number {
   if (newer < WHOLE_REPLIES) return REPLY_LENGTH;
-  return newer < 5000 ? 300 : 0;
+  return newer < REPLIES_WITH_ENDS ? REPLY_END : 0;
 }
 
-function bytesOf({ text }: PastPrompt): number {
-  return BYTES_PER_PROMPT + Buffer.byteLength(text);
+/** In a script without spaces each character is learned as a word, and takes as much memory as one. */
+function sizeOf({ text }: PastPrompt): number {
+  return SIZE_PER_PROMPT + text.length * (UNSPACED.test(text) ? 12 : 1);
 }

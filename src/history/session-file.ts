@@ -38,6 +38,8 @@ interface ReadOptions {
   roles?: string[];
   withheld?: Withheld;
   pause?: Pause;
+  /** Is given each entry as it is read. The tree then holds no messages, since one session can have a gigabyte. */
+  take?(entry: SessionEntry): void;
 }
 
 /** The session files in a folder and below it, sorted by path. Rejects when the folder cannot be read. */
@@ -62,9 +64,11 @@ export async function readSessionHeader(file: string): Promise<{ id: string; cwd
 
 /** Reads a session with every branch. The history, the completion of `!` lines and the evaluation all use it. */
 export async function readSessionTree(file: string, options: ReadOptions = {}): Promise<SessionTree> {
-  const { roles, withheld, pause } = options;
+  const { roles, withheld, pause, take } = options;
+  await withheld?.refresh();
   const tree: SessionTree = { cwd: file, entries: new Map(), damagedLines: 0 };
   const sentWhileOff = new Set<unknown>();
+  const reasonFor = (sentAt: unknown) => (sentWhileOff.has(sentAt) ? "off" : withheld?.reasonFor(sentAt));
   let previous: string | undefined;
   for await (const line of readLines(file, roles ? MAX_LINE_BYTES : Number.POSITIVE_INFINITY)) {
     await pause?.();
@@ -73,7 +77,8 @@ export async function readSessionTree(file: string, options: ReadOptions = {}): 
       if (typeof fields.cwd === "string") tree.cwd = fields.cwd;
       continue;
     }
-    if (withheldBy(fields) !== undefined) sentWhileOff.add(withheldBy(fields));
+    const offAt = withheldBy(fields);
+    if (offAt !== undefined) sentWhileOff.add(offAt);
     const given = fields?.type === "message" ? fields.message : undefined;
     const isMessage = isObject(given) && typeof given.role === "string";
     // Version 1 files have no ids.
@@ -88,15 +93,13 @@ export async function readSessionTree(file: string, options: ReadOptions = {}): 
     // A clock that was set back must not put a prompt before its own conversation.
     const time = Math.max(timeOf(fields), tree.entries.get(parentId ?? "")?.time ?? 0);
     const message = isMessage ? (given as unknown as SessionEntry["message"]) : undefined;
-    tree.entries.set(id, { parentId, time, message });
+    const entry = { parentId, time, message, withheld: reasonFor(message?.timestamp) };
+    take?.(entry);
+    tree.entries.set(id, take ? { ...entry, message: undefined } : entry);
     previous = id;
   }
-  // The list is read after the file, because a message is listed before pi writes it.
-  await withheld?.refresh();
-  for (const entry of tree.entries.values()) {
-    const sentAt = entry.message?.timestamp;
-    entry.withheld = sentWhileOff.has(sentAt) ? "off" : withheld?.reasonFor(sentAt);
-  }
+  // Our entry comes before a prompt, but after a `!` line.
+  for (const entry of tree.entries.values()) entry.withheld = reasonFor(entry.message?.timestamp);
   return { ...tree, hasWithheld: sentWhileOff.size > 0 };
 }
 

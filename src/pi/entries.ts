@@ -1,5 +1,4 @@
 import { type ExtensionContext, type SessionEntry, VERSION } from "@mariozechner/pi-coding-agent";
-import type { ShellRun } from "../conversation/messages.ts";
 
 /** Whether pi fires `agent_settled`. */
 export const HAS_AGENT_SETTLED = VERSION.localeCompare("0.80.4", "en", { numeric: true }) >= 0;
@@ -15,15 +14,4 @@ export function branchEntries({ sessionManager }: ExtensionContext): SessionEntr
     entries.push(entry);
   }
   return entries.reverse();
-}
-
-/** pi has no event for the end of a `!` command; its result is in the session, after the last prompt. Newest first. */
-export function* userCommands({ sessionManager }: ExtensionContext): Generator<ShellRun> {
-  let entry = sessionManager.getLeafEntry();
-  for (; entry; entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined) {
-    if (entry.type !== "message") continue;
-    const { message } = entry;
-    if (message.role === "user") return;
-    if (message.role === "bashExecution") yield message;
-  }
 }

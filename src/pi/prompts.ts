@@ -43,9 +43,14 @@ export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
     };
   }
 
-  hookShell(pi, () => {
+  hookShell(pi, (command) => {
     const wasOn = loader.isOn();
-    loader.whenSettled(({ emit }) => emit({ type: "shell_started" }));
+    // To the guidance, a `!` line is a call of the shell tool.
+    const call = { id: command, name: "bash" };
+    loader.whenSettled(({ emit }) => {
+      emit({ type: "shell_started" });
+      emit({ type: "tool_started", ...call, args: { command } });
+    });
     return (run, ctx) => {
       const mark = marker(ctx, run.timestamp);
       if (!wasOn) mark(WITHHELD_FILE, "off");
@@ -53,6 +58,7 @@ export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
         const isOn = wasOn ?? settings.current().enabled;
         if (isOn && !wasOn) mark(WITHHELD_FILE);
         emit({ type: "shell_ended", run, isOff: !isOn });
+        emit({ type: "tool_ended", ...call, isError: run.exitCode !== 0, content: run.output });
       });
     };
   });

@@ -1,6 +1,5 @@
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { ShellRun } from "../conversation/messages.ts";
-import { userCommands } from "./entries.ts";
 
 const POLL_MS = 100;
 const MAX_PENDING = 20;
@@ -11,14 +10,14 @@ type Ended = (run: ShellRun, ctx: ExtensionContext) => void;
  * pi has no event for the end of a `!` line, so this watches for its result in the session. One that ran during a turn
  * gets there after the turn, or on pi 0.73 just before the next. `started` returns what to call then.
  */
-export function hookShell(pi: ExtensionAPI, started: () => Ended): void {
+export function hookShell(pi: ExtensionAPI, started: (command: string) => Ended): void {
   const seen = new WeakSet<ShellRun>();
   let pending: { command: string; ended: Ended }[] = [];
   let timer: NodeJS.Timeout | undefined;
 
   function check(ctx: ExtensionContext): void {
     try {
-      for (const run of [...userCommands(ctx)].reverse().filter((each) => !seen.has(each))) {
+      for (const run of runsSinceLastPrompt(ctx).filter((each) => !seen.has(each))) {
         seen.add(run);
         const waiting = pending.find(({ command }) => command === run.command);
         pending = pending.filter((each) => each !== waiting);
@@ -33,7 +32,7 @@ export function hookShell(pi: ExtensionAPI, started: () => Ended): void {
 
   pi.on("user_bash", ({ command }, ctx) => {
     check(ctx);
-    pending = [...pending, { command, ended: started() }].slice(-MAX_PENDING);
+    pending = [...pending, { command, ended: started(command) }].slice(-MAX_PENDING);
     clearInterval(timer);
     timer = setInterval(check, POLL_MS, ctx).unref();
   });
@@ -42,4 +41,15 @@ export function hookShell(pi: ExtensionAPI, started: () => Ended): void {
     if (pending.length > 0) check(ctx);
     clearInterval(timer);
   });
+}
+
+/** Oldest first. */
+function runsSinceLastPrompt({ sessionManager }: ExtensionContext): ShellRun[] {
+  const runs: ShellRun[] = [];
+  for (let entry = sessionManager.getLeafEntry(); entry; entry = sessionManager.getEntry(entry.parentId ?? "")) {
+    const message = entry.type === "message" ? entry.message : undefined;
+    if (message?.role === "user") break;
+    if (message?.role === "bashExecution") runs.unshift(message);
+  }
+  return runs;
 }

@@ -18,7 +18,7 @@ const indexText = (box) =>
     .map((path) => readFileSync(path, "utf8"))
     .join("");
 const userLine = (content) => `${JSON.stringify({ type: "message", message: { role: "user", content } })}\n`;
-const scan = (path) => readExchanges(path, undefined, 100, noPause);
+const scan = (path) => readExchanges(path, { wasTyped: () => true, replyLength: 100, pause: noPause });
 
 describe("the history", () => {
   test("comes from every project", async () => {

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { forget } from "../../src/history/erase.ts";
 import { HabitBook } from "../../src/history/habits.ts";
-import { BYTES_PER_PROMPT, MAX_BYTES } from "../../src/history/refresh.ts";
+import { MAX_SIZE, SIZE_PER_PROMPT } from "../../src/history/refresh.ts";
 import { tokenize } from "../../src/history/tokens.ts";
 import { openProject } from "../../src/store/project.ts";
 import { golden, knows, learned, sandbox } from "./sandbox.ts";
@@ -204,8 +204,8 @@ describe("a worktree is the same project", () => {
 test("past the limit the newest prompts are kept, at the first start and at later ones", async () => {
   const box = sandbox();
   let serial = 0;
-  const prompt = () => `task ${serial++}:`.padEnd(1000 - BYTES_PER_PROMPT, " go on and on").replace(/ $/, "e");
-  const fitting = MAX_BYTES / 1000;
+  const prompt = () => `task ${serial++}:`.padEnd(1000 - SIZE_PER_PROMPT, " go on and on").replace(/ $/, "e");
+  const fitting = MAX_SIZE / 1000;
   const sessions = [0, 1, 2].map((n) => box.session(`p/${n}.jsonl`, Array.from({ length: fitting / 2 }, prompt)));
   const first = await learned(box.completer());
   expect([first.length, first[0].split(":")[0]]).toEqual([fitting, `task ${fitting / 2}`]);
