@@ -1,8 +1,11 @@
 import type { Paint } from "../insight/view.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { sectionsOf } from "../seed/background.ts";
+import { REASONS } from "../seed/messages.ts";
 import { CATEGORIES, GENERATOR, type Seed } from "../seed/schema.ts";
 import type { Command } from "./command.ts";
+
+const TOPICS = { vision: "Vision", architecture: "Architecture", principles_guidelines: "Guidelines" };
 
 export const seedCommand: Command = {
   name: "seed",
@@ -36,20 +39,22 @@ function contentLines(seed: Seed, paint: Paint): string[] {
 
 function sourceLines(seed: Seed, paint: Paint): string[] {
   const name = (path: string): string => paint.accent(excerpt(path, 200));
+  const reasons = seed.lastReseedReason?.split(", ").flatMap((reason) => REASONS[reason] ?? []) ?? [];
   const origin = [
     `by ${seed.generatorVersion === GENERATOR ? (seed.model ?? GENERATOR) : "pi-prompt-suggester"}`,
     seed.sourceCommit && `at commit ${seed.sourceCommit.slice(0, 8)}`,
-    seed.lastReseedReason && `reason: ${[seed.lastReseedReason, ...seed.lastChangedFiles].join(", ")}`,
+    reasons.length > 0 &&
+      `because ${[reasons.join(", "), seed.lastChangedFiles.join(", ")].filter(Boolean).join(": ")}`,
   ];
   return [
     "",
     `${paint.bold("Drawn from")} ${paint.dim(`(${origin.filter(Boolean).join(", ")})`)}`,
-    ...seed.keyFiles.map((file) => `  ${name(file.path)} ${paint.dim(`[${file.category}]`)} ${file.whyImportant}`),
+    ...seed.keyFiles.map((file) => `  ${name(file.path)}: ${file.whyImportant}`),
     paint.bold("Findings"),
     ...CATEGORIES.map((category) => {
       const finding = seed.categoryFindings[category];
       const verdict = finding?.found ? finding.files.map(name).join(", ") || "found" : "not found";
-      return `  ${category}: ${finding ? `${verdict}. ${finding.rationale}` : "not reported"}`;
+      return `  ${TOPICS[category]}: ${finding ? `${verdict}. ${finding.rationale}` : "not reported"}`;
     }),
   ];
 }

@@ -2,7 +2,7 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { loadBundle } from "./bundle.mjs";
 
-/** @type {{ module: "seed" | "report", name: string, input: unknown }} */
+/** @type {{ module: "report", name: string, input: unknown }} */
 const { module, name, input } = workerData;
 const tasks = await (await loadBundle()).workers[module]();
 parentPort?.postMessage("loaded");

@@ -1,9 +1,13 @@
+// How far a file has moved since the seed was written. No copy of it is kept: git has its text at the seed's commit.
+import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { excerpt } from "../safety/secrets.ts";
 import { clip } from "../safety/text.ts";
-import { sectionsOf } from "./background.ts";
+import { gitBytes } from "../store/git.ts";
+import { joinWithin, sectionsOf } from "./background.ts";
 import { PROSE } from "./documents.ts";
-import type { Seed } from "./schema.ts";
+import { maskedStart, START_BYTES } from "./repository.ts";
+import type { KeyFile, Seed } from "./schema.ts";
 
 // Scripts written without spaces count two characters as a word.
 const WORD = /[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\s\x21-\x2f\x3a-\x40\x5b-\x60\x7b-\x7e\u0e00-\u0e7f\u3000-\u9fff]+/g;
@@ -11,13 +15,15 @@ const FEWEST_WORDS = 5;
 const PROSE_WORDS = 20;
 const CHANGE_CHARS = 600;
 
-/** How a key file or a new document differs from what the seed was drawn from. */
+/** A key file that differs from what the seed was drawn from, or a new document. Its texts are not masked yet. */
 export interface Change {
   path: string;
   kind: "changed" | "deleted" | "new";
-  /** Undefined when the earlier text is not known. */
-  before?: string;
-  after?: string;
+  /** The text at the seed's commit. */
+  before?: Buffer;
+  after?: Buffer;
+  /** The hash that the seed has for it. */
+  hash?: string;
 }
 
 export interface SeedChange {
@@ -26,73 +32,68 @@ export interface SeedChange {
   after?: string;
 }
 
-/**
- * Counts words added and removed, so that white space, punctuation, case and moved text count for nothing.
- * Prose states intent, and a few sentences can change it. Code changes all day, and only a rewrite does.
- */
-export function isMaterial({ path, before, after }: Change): boolean {
-  if (before === undefined || after === undefined) return true;
-  const [old, now] = [lowerCaseWords(before), lowerCaseWords(after)];
-  const removed = surplus(old, now).length;
-  const added = now.length - (old.length - removed);
-  const isProse = PROSE.test(path) || posix.extname(path) === "";
-  const needed = isProse ? Math.min(PROSE_WORDS, old.length * 0.15) : Math.max(PROSE_WORDS, old.length * 0.4);
-  return removed + added >= Math.max(FEWEST_WORDS, needed);
+export function hashOf(content: Buffer): string {
+  return `sha256:${createHash("sha256").update(content).digest("hex")}`;
 }
 
-/** The lines removed and added, in at most `maxChars`. Each file gets a fair share. */
-export function describeChanges(changes: Change[], maxChars: number): string {
-  const diffs = changes.map(diffOf).sort((a, b) => a.length - b.length);
-  let room = maxChars;
-  const shares = diffs.map((diff, index) => {
-    const share = clip(diff, Math.floor(room / (diffs.length - index)) - 1);
-    room -= share.length + 1;
-    return share;
-  });
-  return shares.filter(Boolean).join("\n");
+/** A file's text at a commit, or none if git lacks either. Unlike `git diff`, this runs no program of git's config. */
+export async function textAt(
+  root: string,
+  commit: string | undefined,
+  path: string,
+  signal: AbortSignal,
+): Promise<Buffer> {
+  return (commit && (await gitBytes(root, ["cat-file", "blob", `${commit}:${path}`], signal))) || Buffer.alloc(0);
+}
+
+/** The words added and removed. White space, punctuation, case and moved text count for nothing. */
+export function wordsBetween(before: Buffer, after: Buffer): number {
+  const [old, now] = [wordsOf(before), wordsOf(after)];
+  return surplus(old, now).length + surplus(now, old).length;
+}
+
+/** Prose states intent, and a few sentences can change it. Code changes all day, and only a rewrite does. */
+export function isMaterial({ path, uncommittedWords = 0 }: KeyFile, committed: Buffer, now: Buffer): boolean {
+  const size = Math.max(wordsOf(committed).length, uncommittedWords);
+  const isProse = PROSE.test(path) || posix.extname(path) === "";
+  const needed = isProse ? Math.min(PROSE_WORDS, size * 0.15) : Math.max(PROSE_WORDS, size * 0.4);
+  // The seed already knows of the edits that were not committed when it was written.
+  return Math.abs(wordsBetween(committed, now) - uncommittedWords) >= Math.max(FEWEST_WORDS, needed);
+}
+
+/** The lines added and removed, masked, in at most `maxChars`. */
+export async function describeChanges(changes: Change[], maxChars: number): Promise<string> {
+  const diffs: string[] = [];
+  for (const { path, kind, before, after, hash } of changes) {
+    const [old, now] = [await linesOf(before), await linesOf(after)];
+    // Committed lines that the seed never saw may have been taken out so that no model would.
+    const removed = before && hashOf(before) === hash ? surplus(old, now).map((line) => `- ${line}`) : [];
+    // Added lines lead, because the end is what gets cut.
+    diffs.push([`${path} (${kind})`, ...surplus(now, old).map((line) => `+ ${line}`), ...removed].join("\n"));
+  }
+  return joinWithin(diffs, maxChars);
 }
 
 /** What a run changed, by section. Of a list, only the items that were removed and added. */
 export function seedChanges(before: Seed | undefined, after: Seed): SeedChange[] {
-  const [old, now] = [itemsOf(before), itemsOf(after)];
-  const summary = (a: string[] = [], b: string[] = []) => clip(surplus(a, b).join("; "), CHANGE_CHARS) || undefined;
-  return [...new Set([...now.keys(), ...old.keys()])]
-    .map((field) => ({
-      field,
-      before: summary(old.get(field), now.get(field)),
-      after: summary(now.get(field), old.get(field)),
-    }))
+  const [old, now] = [before ? itemsOf(before) : {}, itemsOf(after)];
+  const only = (a: string[] = [], b: string[] = []) => clip(surplus(a, b).join("; "), CHANGE_CHARS) || undefined;
+  return Object.keys({ ...now, ...old })
+    .map((field) => ({ field, before: only(old[field], now[field]), after: only(now[field], old[field]) }))
     .filter((change) => change.before || change.after);
 }
 
-function itemsOf(seed: Seed | undefined): Map<string, string[]> {
-  if (!seed) return new Map();
-  const items = new Map(sectionsOf(seed).map(([label, content]) => [label, [content].flat()]));
-  return items.set(
-    "Key files",
-    seed.keyFiles.map((file) => excerpt(file.path, 200)),
-  );
+function itemsOf(seed: Seed): Record<string, string[]> {
+  const sections = sectionsOf(seed).map(([label, content]) => [label, [content].flat()]);
+  return { ...Object.fromEntries(sections), "Key files": seed.keyFiles.map((file) => excerpt(file.path, 200)) };
 }
 
-function diffOf({ path, kind, before, after }: Change): string {
-  const title = `${path} (${kind})`;
-  if (kind === "changed" && before === undefined) return `${title}: the earlier text is not known, so read it`;
-  const [old, now] = [linesOf(before), linesOf(after)];
-  const added = surplus(now, old).map((line) => `+ ${line}`);
-  const removed = surplus(old, now).map((line) => `- ${line}`);
-  // Added lines lead, because the end is what gets cut.
-  return [title, ...added, ...removed].join("\n");
+function wordsOf(text: Buffer): string[] {
+  return text.toString("utf8", 0, START_BYTES).toLowerCase().match(WORD) ?? [];
 }
 
-function lowerCaseWords(text: string): string[] {
-  return text.toLowerCase().match(WORD) ?? [];
-}
-
-function linesOf(text = ""): string[] {
-  return text
-    .split("\n")
-    .map((line) => line.trim())
-    .filter(Boolean);
+async function linesOf(text: Buffer | undefined): Promise<string[]> {
+  return (text && (await maskedStart(text)).match(/\S(?:.*\S)?/g)) ?? [];
 }
 
 /** The items of `a` that `b` does not have. Linear, where a true diff is quadratic on a rewrite. */

@@ -1,4 +1,5 @@
 import { anyOf } from "../safety/text.ts";
+import { createPause } from "../store/async.ts";
 import { MAX_DOCUMENTS } from "./schema.ts";
 
 export const PROSE = /\.(?:md|mdx|markdown|txt|rst|adoc|org)$/i;
@@ -38,20 +39,39 @@ export function isHidden(path: string): boolean {
 }
 
 /** Those of the project's documents that are on vision, architecture or how to contribute. */
-export function intentDocuments(documents: Set<string>): string[] {
+export async function intentDocuments(documents: Set<string>): Promise<string[]> {
   const statesIntent = (path: string): boolean =>
     ROOT_README.test(path) || GUIDE.test(path) || (PROSE.test(path) && (TOPIC.test(path) || TOPIC_FOLDER.test(path)));
-  return rootFirst([...documents].filter(statesIntent)).slice(0, MAX_DOCUMENTS);
+  return (await rootFirst(await filesWhere(documents, statesIntent))).slice(0, MAX_DOCUMENTS);
 }
 
 /** The guides among the documents, then the manifests and CI that show how the project is tested and shipped. */
-export function workflowFiles(documents: string[], files: Set<string>): string[] {
-  const found = documents.filter((path) => GUIDE.test(path));
-  for (const path of files) if (WORKFLOW.test(path) || (!path.includes("/") && MANIFEST.test(path))) found.push(path);
+export async function workflowFiles(documents: string[], files: Set<string>): Promise<string[]> {
+  const found = await filesWhere(files, (path) => WORKFLOW.test(path) || (!path.includes("/") && MANIFEST.test(path)));
   // A repository may have dozens of workflows.
-  return rootFirst(found).slice(0, MAX_WORKFLOW_FILES);
+  return (await rootFirst([...documents.filter((path) => GUIDE.test(path)), ...found])).slice(0, MAX_WORKFLOW_FILES);
 }
 
-function rootFirst(paths: string[]): string[] {
-  return paths.sort((a, b) => a.split("/").length - b.split("/").length);
+/** Filters paths with pauses, because a repository may have a million. */
+export async function filesWhere(paths: Iterable<string>, isWanted: (path: string) => boolean): Promise<string[]> {
+  const pause = createPause();
+  const found: string[] = [];
+  for (const path of paths) {
+    if (isWanted(path)) found.push(path);
+    await pause();
+  }
+  return found;
+}
+
+/** Orders paths by their depth, with pauses. */
+export async function rootFirst(paths: string[]): Promise<string[]> {
+  const pause = createPause();
+  const byDepth: string[][] = [];
+  for (const path of paths) {
+    const depth = path.split("/").length;
+    byDepth[depth] ??= [];
+    byDepth[depth].push(path);
+    await pause();
+  }
+  return byDepth.flat();
 }

@@ -6,15 +6,13 @@ import type { CheckedContext, CheckedMessage, Seen } from "../model/call.ts";
 import type { CheckedText } from "../safety/checked.ts";
 import { excerpt, redactedStart } from "../safety/secrets.ts";
 import type { Forgotten } from "../store/forgotten.ts";
-import { readMasked, type Snapshot } from "./contents.ts";
-import { isProjectDocument } from "./documents.ts";
 import { type Bounds, systemPrompt } from "./prompt.ts";
-import { admit, Denial, mayOpen, type Repository, type TextFile } from "./repository.ts";
+import { admit, Denial, mayOpen, type Repository } from "./repository.ts";
 import {
   briefSchema,
-  CATEGORIES,
   citedFiles,
-  describeIssues,
+  citingOnly,
+  parseArguments,
   type Seed,
   type Submission,
   submissionSchema,
@@ -37,7 +35,7 @@ interface Exploration {
   task: string;
   /** The seed that an update amends. */
   base: Seed | undefined;
-  seen: Map<string, Snapshot>;
+  seen: Map<string, Buffer>;
   signal: AbortSignal;
   /** One step. Undefined for a reply that was cut off with nothing usable in it. Rejects to end the run. */
   ask(context: CheckedContext, deadline: number): Promise<Seen<AssistantMessage> | undefined>;
@@ -45,20 +43,15 @@ interface Exploration {
   recorder: Pick<Recorder, "note">;
 }
 
-interface Accepted {
-  fields: Omit<Submission, "keyFiles"> & Pick<Seed, "keyFiles">;
-  basis: Snapshot[];
-}
-
 interface Answer {
   outcome: "ok" | "refused" | "missing" | "error";
   detail?: string;
   text: string;
-  accepted?: Accepted;
+  accepted?: Submission;
 }
 
 /** The tool loop. Resolves with the first valid submission, and rejects at a bound. */
-export async function explore(exploration: Exploration): Promise<Accepted> {
+export async function explore(exploration: Exploration): Promise<Submission> {
   const { bounds, signal, forgotten } = exploration;
   const deadline = Date.now() + bounds.ms;
   const fixed = {
@@ -113,47 +106,27 @@ export async function explore(exploration: Exploration): Promise<Accepted> {
   throw new Error(`no seed within ${bounds.steps} steps`);
 }
 
-/**
- * Checks the arguments of `submit_seed`, and adds the hashes. Fields left out are taken from `base`.
- * Rejects with an error for the model to correct.
- */
-export async function acceptSubmission(
-  args: object,
-  { repository, seen, base, signal }: Pick<Exploration, "repository" | "seen" | "base" | "signal">,
-): Promise<Accepted> {
-  const given = Object.entries(args).filter(([key, value]) => key in submissionSchema.shape && value !== null);
+/** Checks the arguments of `submit_seed`, and takes those left out from `base`. Rejects with an error for the model. */
+async function accept(args: object, { repository, base }: Exploration): Promise<Submission> {
   // Arguments that could not be parsed arrive as none, which must not pass for "nothing has changed".
-  if (given.length === 0) throw new Error("no field was given; if nothing has changed, repeat brief");
-  const parsed = submissionSchema.safeParse({ ...(base && submittedPart(base)), ...Object.fromEntries(given) });
-  if (!parsed.success) throw new Error(describeIssues(parsed.error));
-  const { keyFiles, categoryFindings, projectIntentSummary } = parsed.data;
-  if (!projectIntentSummary) throw new Error("projectIntentSummary is empty");
+  if (!Object.entries(args).some(([key, value]) => key in submissionSchema.shape && value !== null)) {
+    throw new Error("no field was given; if nothing has changed, repeat brief");
+  }
+  const submission = parseArguments(submissionSchema, args, base && submittedPart(base));
+  if (!submission.projectIntentSummary) throw new Error("projectIntentSummary is empty");
 
-  const files = new Map<string, TextFile>();
+  const paths = new Map<string, string>();
   const refused: string[] = [];
-  for (const path of citedFiles(parsed.data)) {
+  for (const path of citedFiles(submission)) {
     // Citing a file that was only listed is not worth another call. It is left out.
     if (repository.files.has(path) && !mayOpen(repository, path)) continue;
     await admit(repository, path).then(
-      (file) => files.set(path, file),
+      (file) => paths.set(path, file.path),
       (error: Error) => refused.push(`${path} (${error.message})`),
     );
   }
   if (refused.length > 0) throw new Error(`cite only files that you can read, not ${refused.join(", ")}`);
-
-  for (const name of CATEGORIES) {
-    categoryFindings[name].files = categoryFindings[name].files.flatMap((path) => files.get(path)?.path ?? []);
-  }
-  const accepted: Accepted = { fields: { ...parsed.data, keyFiles: [] }, basis: [] };
-  for (const keyFile of keyFiles) {
-    const file = files.get(keyFile.path);
-    if (!file || accepted.fields.keyFiles.some(({ path }) => path === file.path)) continue;
-    const snapshot = seen.get(file.path) ?? (await readMasked(file, signal)).snapshot;
-    accepted.fields.keyFiles.push({ ...keyFile, path: file.path, hash: snapshot.hash });
-    // No check compares any other file, so its text is not stored.
-    if (isProjectDocument(file.path)) accepted.basis.push(snapshot);
-  }
-  return accepted;
+  return citingOnly(submission, paths);
 }
 
 async function answer(call: ToolCall, isCutOff: boolean, maxBytes: number, exploration: Exploration): Promise<Answer> {
@@ -162,13 +135,12 @@ async function answer(call: ToolCall, isCutOff: boolean, maxBytes: number, explo
     if (isCutOff) throw new Error("your reply was cut off; call again, with shorter arguments");
     if ("argumentsError" in call && call.argumentsError)
       throw new Error("the arguments are not valid JSON; call again");
-    if (call.name === SUBMIT) {
-      return { outcome: "ok", text: "", accepted: await acceptSubmission(call.arguments ?? {}, exploration) };
-    }
+    if (call.name === SUBMIT)
+      return { outcome: "ok", text: "", accepted: await accept(call.arguments ?? {}, exploration) };
     const tool = TOOLS.find(({ name }) => name === call.name);
     if (!tool) throw new Error("there is no such tool");
     if (maxBytes < MIN_RESULT_BYTES) throw new Denial("refused", "no tokens left");
-    return { outcome: "ok", text: await tool.run(call.arguments, { ...exploration, maxBytes }) };
+    return { outcome: "ok", text: await tool.run(call.arguments ?? {}, { ...exploration, maxBytes }) };
   } catch (error) {
     const outcome = error instanceof Denial ? error.outcome : "error";
     const detail = excerpt(error instanceof Error ? error.message : String(error), 500);

@@ -149,7 +149,7 @@ export class Seeding implements Feature {
     const { problem, lastRun } = this.store;
     return {
       hasModelAccess: !access().blockedBy,
-      canReplaceSeed: !problem || problem.kind === "damaged",
+      canReplaceSeed: !problem || problem.isDamaged === true,
       isHome: project.isHome,
       isRepository: project.isRepository,
       hasSession,

@@ -31,13 +31,14 @@ export type RunNote = {
   ms: number;
 };
 
-const REASONS: Record<Reason, string> = {
-  no_seed: "no seed",
+/** Why a run starts, in the words of the screen. */
+export const REASONS: Record<string, string> = {
+  no_seed: "there was no seed",
   manual: "you asked",
   key_file_changed: "a key file changed",
-  new_document: "a new document",
-  new_format: "a new seed format",
-};
+  new_document: "a document is new",
+  new_format: "the seed had an old format",
+} satisfies Record<Reason, string>;
 
 /** The one line that a run shows. An automatic run that spent nothing and did not fail stays silent. */
 export function describeRun({ outcome, detail, usage }: RunNote, wasRequested: boolean): string | undefined {
@@ -116,7 +117,7 @@ export function describeStatus(
     checkError && waitReason !== "running"
       ? `not seeding: ${checkError}`
       : describeOutlook(waitReason, stale, situation),
-    problem?.kind === "damaged" && problem.message,
+    problem?.isDamaged && problem.message,
   ]
     .filter(Boolean)
     .join("; ");

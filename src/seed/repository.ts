@@ -1,13 +1,19 @@
 import { constants, existsSync } from "node:fs";
 import * as fs from "node:fs/promises";
-import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
+import { dirname, join, posix, resolve } from "node:path";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { redactedStart } from "../safety/secrets.ts";
 import { createPause } from "../store/async.ts";
 import { gitNames } from "../store/git.ts";
+import { inside } from "../store/paths.ts";
 import type { Project } from "../store/project.ts";
 import { readStart } from "../store/state-folder.ts";
-import { isHidden, isProjectDocument } from "./documents.ts";
+import { filesWhere, isHidden, isProjectDocument } from "./documents.ts";
 import { refusalOfContent, refusalOfName, SNIFF_BYTES } from "./off-limits.ts";
 
+/** The seeder gets this much of a file's start. Masking more would stall pi. */
+export const START_BYTES = 65_536;
+const MAX_FILE_BYTES = 16 * 2 ** 20;
 const MAX_FILES = 1_000_000;
 /** A git directory has a HEAD and, even when a copy has lost its empty folders, one of these. */
 const GIT_ENTRIES = ["config", "commondir", "objects"];
@@ -22,7 +28,7 @@ export interface Repository {
   documentsOnly?: boolean;
 }
 
-export interface TextFile {
+interface TextFile {
   path: string;
   realPath: string;
   size: number;
@@ -107,12 +113,33 @@ export async function admitAll(repository: Repository, paths: string[]): Promise
   return admitted;
 }
 
-export async function readBytes(file: TextFile, position: number, length: number): Promise<Buffer> {
+/** The files under a folder, or the one file that the path names. Throws a Denial. */
+export async function admitFolder(
+  repository: Repository,
+  spelling: string,
+): Promise<{ prefix: string; paths: string[] }> {
+  const { root, files } = repository;
+  const path = locate(root, await resolveInside(root, join(root, locate(root, spelling))));
+  if (files.has(path)) return { prefix: path, paths: [(await admit(repository, path)).path] };
+  const prefix = path && `${path}/`;
+  const paths = await filesWhere(files, (file) => file.startsWith(prefix));
+  if (path && paths.length === 0) throw new Denial("refused", "holds nothing that git tracks and you may see");
+  return { prefix, paths };
+}
+
+/** A file's start, masked before any part is cut out or searched: what marks a secret may be on another line. */
+export async function maskedStart(bytes: Buffer): Promise<string> {
+  await yieldToEventLoop();
+  return redactedStart(bytes.toString("utf8", 0, 4 * START_BYTES), START_BYTES);
+}
+
+export async function readBytes(file: TextFile, position = 0, maxBytes = MAX_FILE_BYTES): Promise<Buffer> {
   // The flags hold even if the file has just been swapped for a link or a FIFO.
   const flags = constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0) | (constants.O_NONBLOCK ?? 0);
   const handle = await fs.open(file.realPath, flags).catch(unreadable);
   try {
-    const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(length), 0, length, position).catch(unreadable);
+    const buffer = Buffer.alloc(Math.min(file.size, maxBytes));
+    const { bytesRead } = await handle.read({ buffer, position }).catch(unreadable);
     return buffer.subarray(0, bytesRead);
   } finally {
     await handle.close();
@@ -128,12 +155,6 @@ export async function resolveInside(root: string, path: string): Promise<string>
   }
   if (inside(root, realPath) === undefined) throw new Denial("refused", "links outside the repository");
   return realPath;
-}
-
-/** The path from the root, or undefined when it leads outside. */
-export function inside(root: string, absolute: string): string | undefined {
-  const path = relative(root, absolute).split(sep).join("/");
-  return path === ".." || path.startsWith("../") || isAbsolute(path) ? undefined : path;
 }
 
 function unreadable(): never {

@@ -21,13 +21,13 @@ import { messageOf } from "../safety/text.ts";
 import { gitBytes } from "../store/git.ts";
 import { lock } from "../store/lock.ts";
 import type { Project } from "../store/project.ts";
-import { seedChanges } from "./changes.ts";
+import { describeChanges, hashOf, seedChanges, textAt, wordsBetween } from "./changes.ts";
 import { workflowFiles } from "./documents.ts";
 import { explore } from "./explore.ts";
 import { describeRun, type RunNote } from "./messages.ts";
 import { boundsFor, FULL_BOUNDS, taskPrompt } from "./prompt.ts";
-import { admitAll, openRepository } from "./repository.ts";
-import { citedFiles, citingOnly, GENERATOR, SEED_VERSION, type Seed } from "./schema.ts";
+import { admit, admitAll, openRepository, readBytes } from "./repository.ts";
+import { checkedSeed, citedFiles, citingOnly, GENERATOR, type KeyFile, SEED_VERSION, type Seed } from "./schema.ts";
 import type { Staleness, StalenessCheck } from "./staleness.ts";
 import type { SeedStore } from "./store.ts";
 
@@ -127,8 +127,7 @@ export class SeederRun {
       }
       const { at } = store.lastRun;
       if (!this.isManual && at > this.job.lastRunAt && at <= Date.now()) return { outcome: "overtaken" };
-      if (store.problem && store.problem.kind !== "damaged") throw new Cancelled(store.problem.message);
-      await store.setAsideIfDamaged();
+      if (store.problem && !store.problem.isDamaged) throw new Cancelled(store.problem.message);
       const isUpdate = !this.isManual && previous?.seedVersion === SEED_VERSION;
       const seed = await this.recorded(() => this.writeSeed(staleness, isUpdate));
       return { outcome: isUpdate ? "updated" : "seeded", changes: seedChanges(previous, seed) };
@@ -156,7 +155,7 @@ export class SeederRun {
     }
   }
 
-  private async writeSeed({ trigger, changes, documents, snapshots }: Staleness, isUpdate: boolean): Promise<Seed> {
+  private async writeSeed({ trigger, changes, documents }: Staleness, isUpdate: boolean): Promise<Seed> {
     const { project, store, recorder } = this.deps;
     const { signal } = this.controller;
     const git = async (...args: string[]) => (await gitBytes(project.root, args, signal))?.toString().trim();
@@ -166,31 +165,32 @@ export class SeederRun {
     // The old seed may cite what this run may not read, and the model would then be told to cite something else.
     const old = store.seed;
     const readable = await admitAll(repository, old ? citedFiles(old) : []);
-    const previous =
-      old &&
-      citingOnly(
-        old,
-        readable.map(({ path }) => path),
-      );
-    const { fields, basis } = await explore({
+    const previous = old && citingOnly(old, new Map(readable.map(({ path }) => [path, path])));
+    const seen = new Map(changes.flatMap(({ path, after }) => (after ? [[path, after]] : [])));
+    const submission = await explore({
       repository,
       bounds: boundsFor(isUpdate, this.access().model.contextWindow),
       task: taskPrompt({
         previous,
         isUpdate,
-        changes,
+        diff: await describeChanges(changes, this.deps.config().seed.maxDiffChars),
         documents,
-        workflowFiles: workflowFiles(documents, repository.files),
+        workflowFiles: await workflowFiles(documents, repository.files),
         commits: subjects?.split("\n") ?? [],
-        maxDiffChars: this.deps.config().seed.maxDiffChars,
       }),
       base: isUpdate ? previous : undefined,
-      seen: new Map(snapshots),
+      seen,
       signal,
       ask: (context, deadline) => this.step(context, deadline),
       forgotten: project.forgotten,
       recorder,
     });
+    const keyFiles: KeyFile[] = [];
+    for (const file of submission.keyFiles) {
+      const text = seen.get(file.path) ?? (await readBytes(await admit(repository, file.path)));
+      const uncommittedWords = wordsBetween(await textAt(project.root, sourceCommit, file.path, signal), text);
+      keyFiles.push({ ...file, hash: hashOf(text), uncommittedWords });
+    }
     signal.throwIfAborted();
     const seed: Seed = {
       seedVersion: SEED_VERSION,
@@ -198,12 +198,13 @@ export class SeederRun {
       sourceCommit,
       generatorVersion: GENERATOR,
       model: this.model,
-      ...fields,
+      ...submission,
+      keyFiles,
       documents,
       lastReseedReason: this.isManual ? "manual" : trigger.reasons.join(", "),
       lastChangedFiles: trigger.files,
     };
-    await store.save(seed, basis);
+    await store.save(checkedSeed(seed, project.forgotten));
     return seed;
   }
 

@@ -1,198 +1,180 @@
-import { lstat } from "node:fs/promises";
-import { join, resolve } from "node:path";
-import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import picomatch from "picomatch";
+import { join } from "node:path";
 import * as z from "zod";
 import { tokensOfFileBytes } from "../journal/usage.ts";
 import { clip, clipStart } from "../safety/text.ts";
-import { pageOf, readMasked, type Snapshot, search } from "./contents.ts";
+import { filesWhere, rootFirst } from "./documents.ts";
 import {
   admit,
-  admitAll,
+  admitFolder,
   admitName,
   Denial,
-  locate,
+  maskedStart,
   mayOpen,
   type Repository,
+  readBytes,
   resolveInside,
-  type TextFile,
+  START_BYTES,
 } from "./repository.ts";
-import { describeIssues } from "./schema.ts";
+import { parseArguments } from "./schema.ts";
 
 const DEFAULT_READ_BYTES = 32_768;
-const MAX_READ_BYTES = 65_536;
 const MIN_READ_BYTES = 200;
+const FOOTER_BYTES = 80;
 const MAX_LISTING_BYTES = 6000;
-const MAX_ENTRIES = 150;
-const MAX_HITS = 50;
-const PATHS_PER_SLICE = 5000;
+const HITS_PER_FILE = 5;
+const SEARCH_MS = 5000;
+const MORE = "[There is more. Narrow the path or the pattern.]";
 
 interface ToolContext {
   repository: Repository;
   /** The most that the result may hold. */
   maxBytes: number;
   /** Each file as the model first saw it, so that an edit made during the run still counts as a change. */
-  seen: Map<string, Snapshot>;
+  seen: Map<string, Buffer>;
   signal: AbortSignal;
 }
 
-export interface SeederTool {
+interface SeederTool {
   name: string;
   description: string;
   parameters: z.ZodType;
   /** Rejects with a Denial, or with an error for the model to read. */
-  run(args: unknown, context: ToolContext): Promise<string>;
+  run(args: object, context: ToolContext): Promise<string>;
 }
 
-const folder = z.string().max(1000).default(".").describe("Relative to the repository root.");
-const pattern = z.string().min(1).max(300);
+const folder = z.object({ path: z.string().max(1000).default(".").describe("Relative to the repository root.") });
+const search = folder.extend({
+  pattern: z.string().min(1).max(300).describe("Plain text in any case, where * is any text and | means or."),
+});
+const page = z.object({
+  path: z.string().max(1000),
+  offset: z.int().min(0).default(0).describe("The first byte."),
+  limit: z.int().min(1).default(DEFAULT_READ_BYTES).describe("Bytes."),
+});
 
 export const TOOLS: SeederTool[] = [
-  tool("ls", "List a folder. Each file that you may read shows what that costs.", { path: folder }, ls),
-  tool("find", "Find files by glob, such as *.md or docs/**/design*. Ignores case.", { pattern, path: folder }, find),
-  tool(
-    "grep",
-    "Find lines in the files that you may read, by JavaScript regular expression. Ignores case.",
-    { pattern, path: folder },
-    grep,
-  ),
-  tool(
-    "read",
-    "Read a text file.",
-    {
-      path: z.string().max(1000),
-      offset: z.int().min(0).default(0).describe("The first byte."),
-      limit: z.int().min(1).default(DEFAULT_READ_BYTES).describe(`Bytes, at most ${MAX_READ_BYTES}.`),
-    },
-    read,
-  ),
+  tool("ls", "List a folder. Each file that you may read shows what that costs.", folder, ls),
+  tool("find", "Find files by a part of their path, such as docs/*.md.", search, find),
+  tool("grep", "Find lines in the files that you may read.", search, grep),
+  tool("read", `Read a text file, up to its first ${START_BYTES} bytes.`, page, read),
 ];
 
-function tool<S extends z.ZodRawShape>(
+function tool<Args>(
   name: string,
   description: string,
-  shape: S,
-  run: (args: z.output<z.ZodObject<S>>, context: ToolContext) => Promise<string>,
+  parameters: z.ZodType<Args>,
+  run: (args: Args, context: ToolContext) => Promise<string>,
 ): SeederTool {
-  const parameters = z.object(shape);
   return {
     name,
     description,
     parameters,
-    async run(args, context) {
-      // Some models send null for an argument that they mean to leave out.
-      const given = Object.entries(args ?? {}).filter(([, value]) => value !== null);
-      const parsed = parameters.safeParse(Object.fromEntries(given));
-      if (!parsed.success) throw new Error(describeIssues(parsed.error));
-      return run(parsed.data, context);
-    },
+    run: async (args, context) => run(parseArguments(parameters, args), context),
   };
 }
 
-async function ls(args: { path: string }, { repository, maxBytes }: ToolContext): Promise<string> {
-  const { prefix, paths } = await scope(repository, args.path);
+async function ls({ path }: z.output<typeof folder>, context: ToolContext): Promise<string> {
+  const { repository } = context;
+  const { prefix, paths } = await admitFolder(repository, path);
   const folders = new Map<string, number>();
-  const files: string[] = [];
-  await forEachPath(paths, (path) => {
-    const name = path.slice(0, path.indexOf("/", prefix.length) + 1);
-    if (!name) files.push(path);
-    else if (folders.size <= MAX_ENTRIES || folders.has(name)) folders.set(name, (folders.get(name) ?? 0) + 1);
+  const files = await filesWhere(paths, (file) => {
+    const name = file.slice(0, file.indexOf("/", prefix.length) + 1);
+    if (name) folders.set(name, (folders.get(name) ?? 0) + 1);
+    return !name;
   });
-  const fileLines = await describeFiles(repository, files.slice(0, MAX_ENTRIES).sort());
-  const folderLines: string[] = [];
-  for (const name of [...folders.keys()].sort()) {
+  // Folders lead, because the end is what gets cut.
+  return listing([...folders.keys(), ...files], context, async (name) => {
+    if (!folders.has(name)) return describeFile(repository, name);
     // Git's index still names a folder that was deleted, or replaced by a link.
-    const stats = await lstat(resolve(repository.root, name)).catch(() => undefined);
-    if (stats?.isDirectory()) folderLines.push(`${name} (${folders.get(name)} files)`);
-  }
-  // The end is what gets cut, and a crowd of files must not hide the folders.
-  const lines = files.length > MAX_ENTRIES / 2 ? [...folderLines, ...fileLines] : [...fileLines, ...folderLines];
-  return listing(lines, files.length > MAX_ENTRIES || folders.size > MAX_ENTRIES, maxBytes);
-}
-
-async function find(args: { pattern: string; path: string }, context: ToolContext): Promise<string> {
-  const { repository, signal } = context;
-  const { paths } = await scope(repository, args.path);
-  const glob = /[*?[{]/.test(args.pattern) ? args.pattern : `*${args.pattern}*`;
-  const names = picomatch.makeRe(`**/${glob.replace(/^\.?\//, "")}`, { dot: true, nocase: true });
-  const { hits, timedOut } = await search({ root: repository.root, paths, names, limit: MAX_ENTRIES }, signal);
-  const files = await describeFiles(
-    repository,
-    hits.map((hit) => hit.path),
-  );
-  if (timedOut && files.length === 0) throw new Error("the search took too long; use a simpler pattern");
-  return listing(files, timedOut || hits.length === MAX_ENTRIES, context.maxBytes);
-}
-
-async function grep(args: { pattern: string; path: string }, context: ToolContext): Promise<string> {
-  const { repository, signal } = context;
-  const content = new RegExp(args.pattern.replace(/^\(\?i\)/, ""), "i");
-  const { prefix, paths: listed } = await scope(repository, args.path);
-  if (repository.files.has(prefix)) await admit(repository, prefix);
-  // Not only the hits are filtered: how many there are, and how long they take, would tell of the other files.
-  const paths: string[] = [];
-  await forEachPath(listed, (path) => mayOpen(repository, path) && paths.push(path));
-  if (prefix && paths.length === 0) throw new Denial("refused", "holds no file that may be read");
-  const { hits, timedOut } = await search({ root: repository.root, paths, content, limit: MAX_HITS }, signal);
-  const files = await admitAll(repository, [...new Set(hits.map((hit) => hit.path))]);
-  const lines = hits
-    .filter((hit) => files.some((file) => file.path === hit.path))
-    .map(({ path, line, before, from }) => `${path}:${line}: ${clipStart(before, 80)}${clip(from, 140)}`);
-  if (timedOut && lines.length === 0) throw new Error("the search took too long; use a simpler pattern or a subfolder");
-  return listing(lines, timedOut || hits.length === MAX_HITS, context.maxBytes);
-}
-
-async function read(args: { path: string; offset: number; limit: number }, context: ToolContext): Promise<string> {
-  const file = await admit(context.repository, args.path);
-  const { text, snapshot } = await readMasked(file, context.signal);
-  if (!context.seen.has(file.path)) context.seen.set(file.path, snapshot);
-  const limit = Math.min(Math.max(args.limit, MIN_READ_BYTES), MAX_READ_BYTES, context.maxBytes);
-  return pageOf(text, args.offset, limit);
-}
-
-/** The files under a folder, or the one file that the path names. */
-async function scope(repository: Repository, spelling: string): Promise<{ prefix: string; paths: string[] }> {
-  const { root, files } = repository;
-  const path = locate(root, await resolveInside(root, join(root, locate(root, spelling))));
-  if (files.has(path)) return { prefix: path, paths: [(await admitListed(repository, path)).path] };
-  const prefix = path && `${path}/`;
-  const paths: string[] = [];
-  await forEachPath(files, (file) => file.startsWith(prefix) && paths.push(file));
-  if (path && paths.length === 0) throw new Denial("refused", "holds nothing that git tracks and you may see");
-  return { prefix, paths };
-}
-
-async function forEachPath(paths: Iterable<string>, visit: (path: string) => unknown): Promise<void> {
-  let count = 0;
-  for (const path of paths) {
-    visit(path);
-    if (++count % PATHS_PER_SLICE === 0) await yieldToEventLoop();
-  }
-  await yieldToEventLoop();
-}
-
-/** A line for each file that may be shown: its name and, if it may be read, what that costs. */
-async function describeFiles(repository: Repository, paths: string[]): Promise<string[]> {
-  const lines: string[] = [];
-  for (const path of paths) {
-    const file = await admitListed(repository, path).catch(() => undefined);
-    if (!file) continue;
-    const tokens = tokensOfFileBytes(Math.min(file.size, DEFAULT_READ_BYTES));
-    lines.push(path + (mayOpen(repository, path) ? ` (${tokens} tokens)` : ""));
-  }
-  return lines;
-}
-
-function admitListed(repository: Repository, path: string): Promise<TextFile> {
-  return mayOpen(repository, path) ? admit(repository, path) : admitName(repository, path);
-}
-
-function listing(lines: string[], isPartial: boolean, maxBytes: number): string {
-  const more = "[There is more. Narrow the path or the pattern.]";
-  let room = Math.min(maxBytes, MAX_LISTING_BYTES) - more.length;
-  const kept = lines.filter((line) => {
-    room -= Buffer.byteLength(line) + 1;
-    return room >= 0;
+    await resolveInside(repository.root, join(repository.root, name));
+    return [`${name} (${folders.get(name)} files)`];
   });
-  return [...kept, ...(isPartial || kept.length < lines.length ? [more] : [])].join("\n") || "Nothing found.";
+}
+
+async function find({ path, pattern }: z.output<typeof search>, context: ToolContext): Promise<string> {
+  const { paths } = await admitFolder(context.repository, path);
+  const positionIn = matcher(pattern);
+  const found = await filesWhere(paths, (file) => positionIn(file) >= 0);
+  return listing(await rootFirst(found), context, (file) => describeFile(context.repository, file));
+}
+
+async function grep({ path, pattern }: z.output<typeof search>, context: ToolContext): Promise<string> {
+  const { repository } = context;
+  const { prefix, paths } = await admitFolder(repository, path);
+  const readable = await filesWhere(paths, (file) => mayOpen(repository, file));
+  if (prefix && readable.length === 0) throw new Denial("refused", "holds no file that may be read");
+  const positionIn = matcher(pattern);
+  return listing(await rootFirst(readable), context, async (file) => {
+    const bytes = await readBytes(await admit(repository, file), 0, 4 * START_BYTES);
+    if (positionIn(bytes.toString()) < 0) return [];
+    // The masked text is searched, so that a match inside a secret is no hit.
+    const hits = (await maskedStart(bytes)).split("\n").flatMap((line, index) => {
+      const at = positionIn(line);
+      if (at < 0) return [];
+      return `${file}:${index + 1}: ${clipStart(line.slice(0, at).trimStart(), 80)}${clip(line.slice(at), 140)}`;
+    });
+    return hits.slice(0, HITS_PER_FILE);
+  });
+}
+
+async function read({ path, offset, limit }: z.output<typeof page>, context: ToolContext): Promise<string> {
+  const file = await admit(context.repository, path);
+  const bytes = await readBytes(file);
+  if (!context.seen.has(file.path)) context.seen.set(file.path, bytes);
+  const text = Buffer.from(await maskedStart(bytes));
+  const room = Math.min(Math.max(limit, MIN_READ_BYTES), context.maxBytes);
+  const start = characterStart(text, offset);
+  if (text.length - start <= room) return text.toString("utf8", start) || "[There is no more.]";
+  const end = characterStart(text, start + room - FOOTER_BYTES);
+  return `${text.toString("utf8", start, end)}\n[${text.length} bytes in all. Continue with offset ${end}.]`;
+}
+
+function characterStart(bytes: Buffer, position: number): number {
+  return ((bytes[position] ?? 0) & 0xc0) === 0x80 ? characterStart(bytes, position - 1) : position;
+}
+
+/** Gives a pattern's position in a text, or -1. A model's regular expression could run for ever, and this cannot. */
+function matcher(pattern: string): (text: string) => number {
+  const choices = pattern.toLowerCase().split("|");
+  // Models write `.*` and `**/` for `*`, out of habit.
+  const sequences = choices.map((choice) => choice.split(/\.?\*+\/?/));
+  return (text) => {
+    const lower = text.toLowerCase();
+    const found = sequences.find((parts) => {
+      let from = 0;
+      return parts.every((part) => {
+        const at = lower.indexOf(part, from);
+        from = at + part.length;
+        return at >= 0;
+      });
+    });
+    return found ? lower.indexOf(found.find(Boolean) ?? "") : -1;
+  };
+}
+
+/** A file's name and, if it may be read, what that costs. Rejects for a file that may not be shown. */
+async function describeFile(repository: Repository, path: string): Promise<string[]> {
+  if (!mayOpen(repository, path)) return [(await admitName(repository, path)).path];
+  const { size } = await admit(repository, path);
+  return [`${path} (${tokensOfFileBytes(Math.min(size, DEFAULT_READ_BYTES))} tokens)`];
+}
+
+/** The lines for each path, until the room or the time is used up. A path that is refused has none. */
+async function listing(
+  paths: string[],
+  { maxBytes, signal }: ToolContext,
+  linesOf: (path: string) => Promise<string[]>,
+): Promise<string> {
+  const deadline = Date.now() + SEARCH_MS;
+  const lines: string[] = [];
+  let room = Math.min(maxBytes, MAX_LISTING_BYTES) - MORE.length;
+  for (const path of paths) {
+    if (signal.aborted || Date.now() > deadline) return [...lines, MORE].join("\n");
+    for (const line of await linesOf(path).catch(() => [])) {
+      room -= Buffer.byteLength(line) + 1;
+      if (room < 0) return [...lines, MORE].join("\n");
+      lines.push(line);
+    }
+  }
+  return lines.join("\n") || "Nothing found.";
 }

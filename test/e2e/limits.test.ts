@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { textBelow } from "../history/sandbox.ts";
 import { call, README, submit } from "../seed/samples.ts";
 import { hosts, workspace } from "../support/index.ts";
 import { command, NO_COMPLETION, settledTurn, TALL } from "./helpers.ts";
@@ -19,7 +20,7 @@ function pry(ws, paths) {
     call("ls"),
     call("find", { pattern: "*" }),
     call("grep", { pattern: "canary" }),
-    ...paths.flatMap((path) => [call("read", { path }), call("grep", { pattern: ".", path })]),
+    ...paths.flatMap((path) => [call("read", { path }), call("grep", { pattern: "*", path })]),
   ];
   ws.provider.next("seeder", { toolCalls }, { toolCalls: [submit()] });
 }
@@ -30,8 +31,7 @@ const toolResults = (ws) =>
     .at(-1)
     .body.messages.flatMap(({ role, content }) => (role === "tool" ? content : []))
     .join("\n");
-const sentAndStored = (ws) =>
-  [...ws.provider.log.map(({ raw }) => raw), ws.read(".pi/suggester/seed-basis.json")].join("\n");
+const sentAndStored = (ws) => [...ws.provider.log.map(({ raw }) => raw), textBelow(ws.state)].join("\n");
 const newSession = (pi) => pi.during("resources_discover", () => pi.submit("/new"));
 
 describe.each(hosts)("on the $name host", (host) => {

@@ -35,7 +35,7 @@ describe.each(hosts)("on the $name host", (host) => {
     await pi.waitFor(/wrote the project's seed \(6 calls, [\d,]+ tokens, \$0\.\d+\)/);
     const sent = provider.requests("seeder")[5].body.messages.filter((message) => message.role === "tool");
     expect(sent.map((message) => message.content)).toEqual([
-      expect.stringMatching(/^README.md \(\d+ tokens\)\nsrc\/ /),
+      expect.stringMatching(/^src\/ .*\nREADME.md \(\d+ tokens\)$/),
       "refused: may hold secrets",
       "missing: no such file",
       expect.stringMatching(/^README.md:3: .*$/),
@@ -51,7 +51,7 @@ describe.each(hosts)("on the $name host", (host) => {
     expect((await provider.waitFor("suggestion", 2)).raw).toContain(`Ships: ${FIELDS.howToShip}`);
     await pi.waitForGhost("run the tests");
     await pi.submit("/suggester seed");
-    await pi.waitFor("README.md [vision] States the purpose.");
+    await pi.waitFor(/because there was no seed[\s\S]*README.md: States the purpose.[\s\S]*Guidelines: not found/);
     expect(provider.requests("seeder")).toHaveLength(6);
 
     ws.write("README.md", README + NEW_PARAGRAPH);

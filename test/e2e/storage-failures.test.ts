@@ -188,7 +188,7 @@ describe.each(hosts)("storage failures and signals on the $name host", (host) =>
     await expectSuggestionsGoOn(ws, pi, /damaged/);
     ws.provider.always("seeder", { toolCalls: [submit()] });
     await pi.submit("/suggester reseed");
-    await pi.until(() => existsSync(join(ws.state, "seed-basis.json")));
+    await pi.waitFor("wrote the project's seed");
     const aside = readdirSync(ws.state).find((name) => name.startsWith("seed.json.damaged"));
     expect(ws.read(join(ws.state, aside))).toBe('{"seedVersion": 3, "projectInt');
   });

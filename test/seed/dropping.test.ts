@@ -124,7 +124,7 @@ describe("a seed that holds forgotten text", () => {
     expect(s.outcomes()).toEqual(["seeded", "seeded", "updated"]);
   });
 
-  it("stays, at no cost, when only the copy of a document has the text", async () => {
+  it("stays, at no cost, when only a document has the text", async () => {
     const repo = repository();
     const project = openProject(repo.root, { home: repo.outside });
     const s = seeder(repo, { project });

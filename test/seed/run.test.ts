@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmdirSync } from "node:fs";
 import { afterEach, describe, expect, it, vi } from "vitest";
+import { textBelow } from "../history/sandbox.ts";
 import { repository, seeder } from "./harness.ts";
 import { call, FIELDS, NEW_PARAGRAPH, README, submit } from "./samples.ts";
 
@@ -93,7 +94,7 @@ describe("a run", () => {
       true,
       true,
     ]);
-    expect([repo.seed(), s.seeding.background(40)]).toEqual([old, expect.stringContaining("Tide tables")]);
+    expect([repo.seed(), s.seeding.background(700)]).toEqual([old, expect.stringContaining("Tide tables")]);
   });
 
   it("returns at most 25,000 tokens of tool results, however much is asked for", async () => {
@@ -184,8 +185,8 @@ describe("a run", () => {
     s.script.push([call("read", { path: "README.md", offset: 250 }), call("grep", { pattern: "key" })]);
     s.script.push([submit({ brief: `Deploys with ${key}` })]);
     await s.turn();
-    const stored = ["seed.json", "seed-basis.json"].map((name) => repo.read(`.pi/suggester/${name}`));
-    for (const text of [s.task(), ...s.results(), JSON.stringify(s.recorder.notes), ...stored]) {
+    const stored = textBelow(repo.path(".pi"));
+    for (const text of [s.task(), ...s.results(), JSON.stringify(s.recorder.notes), stored]) {
       expect([text.includes("[redacted]"), text.includes("a1B2")]).toEqual([true, false]);
     }
   });
@@ -204,8 +205,7 @@ describe("what nobody asked for", () => {
     keyFiles: paths.map((path) => ({ path })),
     categoryFindings: { ...FIELDS.categoryFindings, architecture: { found: true, rationale: "", files: paths } },
   });
-  const sentAndStored = (repo, s) =>
-    JSON.stringify([s.requests, s.recorder.notes, repo.seed(), repo.read(".pi/suggester/seed-basis.json")]);
+  const sentAndStored = (repo, s) => JSON.stringify([s.requests, s.recorder.notes, textBelow(repo.path(".pi"))]);
 
   it("is told what it may read, and loses no call by citing a file that it has only seen listed", async () => {
     const repo = repository({ "README.md": README, "src/tide.ts": CODE });
@@ -226,7 +226,7 @@ describe("what nobody asked for", () => {
     );
     await asked.request();
     expect([asked.results(), repo.seed().keyFiles.length]).toEqual([[CODE], 3]);
-    expect(repo.read(".pi/suggester/seed-basis.json")).not.toContain("CANARY");
+    expect(textBelow(repo.path(".pi"))).not.toMatch(/CANARY|skippers/);
 
     const s = seeder(repo);
     repo.write("src/tide.ts", `// CANARY\n${README}`);

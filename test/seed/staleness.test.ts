@@ -88,13 +88,29 @@ describe("what triggers an update", () => {
 
   it("needs a rewrite of code, and counts words in scripts without spaces", () => {
     const code = Array.from({ length: 100 }, (_, n) => `const value${n} = compute(${n});`).join("\n");
-    expect(isMaterial({ path: "main.ts", before: code, after: code + NEW_PARAGRAPH })).toBe(false);
-    expect(isMaterial({ path: "main.ts", before: code, after: README })).toBe(true);
+    const moved = (path, before, after) => isMaterial({ path }, Buffer.from(before), Buffer.from(after));
+    expect([moved("main.ts", code, code + NEW_PARAGRAPH), moved("main.ts", code, README)]).toEqual([false, true]);
     const chinese = "这个程序为小港口打印潮汐表并且可以离线使用";
-    expect(isMaterial({ path: "a.md", before: chinese, after: `${chinese}。` })).toBe(false);
-    expect(isMaterial({ path: "a.md", before: chinese, after: "今后的主要目标是提供带有账户和计费的托管服务" })).toBe(
-      true,
-    );
+    expect(moved("a.md", chinese, `${chinese}。`)).toBe(false);
+    expect(moved("a.md", chinese, "今后的主要目标是提供带有账户和计费的托管服务")).toBe(true);
+  });
+
+  it.each([
+    ["edited", () => repository({ "README.md": `${README}A CANARY was here.\n` })],
+    ["only added", () => repository({})],
+  ])("is not what the seed saw of a file that was %s, before or after it is committed", async (_, make) => {
+    const repo = make();
+    repo.add("README.md", README + NEW_PARAGRAPH);
+    const s = seeder(repo);
+    await s.turn();
+    repo.append("README.md", "Thanks.\n");
+    await s.turn();
+    repo.git("commit", "-am", "Plan");
+    await s.turn();
+    expect(s.outcomes()).toEqual(["seeded"]);
+    repo.append("README.md", NEW_PARAGRAPH);
+    await s.turn();
+    expect([s.outcomes(), s.task()]).toEqual([["seeded", "updated"], expect.not.stringContaining("CANARY")]);
   });
 });
 
@@ -121,10 +137,14 @@ describe("an update", () => {
     expect(s.task()).toMatch(/lacks brief[\s\S]*AGENTS.md/);
   });
 
-  it("keeps the diff within maxDiffChars, with a share for each file", () => {
-    const changes = ["a.md", "b.md", "c.md"].map((path) => ({ path, kind: "new", after: README.repeat(9) }));
-    expect(describeChanges(changes, 300)).toMatch(/a\.md[\s\S]*b\.md[\s\S]*c\.md/);
-    for (const max of [0, 1, 50, 300]) expect(describeChanges(changes, max).length).toBeLessThanOrEqual(max);
+  it("keeps the diff within maxDiffChars, with a share for each file", async () => {
+    const changes = ["a.md", "b.md", "c.md"].map((path) => ({
+      path,
+      kind: "new",
+      after: Buffer.from(README.repeat(9)),
+    }));
+    expect(await describeChanges(changes, 300)).toMatch(/a\.md[\s\S]*b\.md[\s\S]*c\.md/);
+    for (const max of [0, 1, 50, 300]) expect((await describeChanges(changes, max)).length).toBeLessThanOrEqual(max);
   });
 });
 
@@ -150,23 +170,19 @@ describe("a seed from pi-prompt-suggester", () => {
     expect([s.outcomes(), repo.read(`${SEED}.original`)]).toEqual([["updated", "seeded"], original]);
   });
 
-  it.each([
-    ["a newline, with no history", "", (text) => `${text}\n`],
-    ["a typo, from HEAD", README, (text) => text.replace("harbours", "harbors")],
-  ])("tells a trivial edit made before we saw it: %s", async (_, committed, edit) => {
-    const repo = repository({ "README.md": committed });
-    repo.write(SEED, legacy());
-    repo.write("README.md", edit(README));
+  it("tells a trivial edit made before we saw it", async () => {
+    const repo = repository();
+    repo.write(SEED, legacy({ sourceCommit: repo.git("rev-parse", "HEAD") }));
+    repo.write("README.md", README.replace("harbours", "harbors"));
     const s = seeder(repo);
     await s.turn();
     expect(s.path()).toEqual([]);
   });
 
-  it("finds the diff and the new documents from its commit, running nothing that git's config names", async () => {
+  it("finds the diff from its commit, running nothing that git's config names", async () => {
     const repo = repository({ "README.md": README, "DESIGN.md": README, ".gitattributes": "* filter=x diff=x\n" });
     const sourceCommit = repo.git("rev-parse", "HEAD");
     repo.append("README.md", NEW_PARAGRAPH);
-    repo.write("VISION.md", README);
     repo.commit();
     repo.write(SEED, legacy({ sourceCommit }));
     const program = join(repo.outside, "program.sh");
@@ -176,12 +192,7 @@ describe("a seed from pi-prompt-suggester", () => {
     }
     const s = seeder(repo);
     await s.turn();
-    expect(triggers(s)).toEqual([
-      [
-        ["key_file_changed", "new_document"],
-        ["README.md", "VISION.md"],
-      ],
-    ]);
+    expect(triggers(s)).toEqual([[["key_file_changed"], ["README.md"]]]);
     expect(s.task()).toContain("README.md (changed)\n+ From now on");
     expect(existsSync(join(repo.outside, "ran"))).toBe(false);
   });

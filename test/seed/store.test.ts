@@ -16,24 +16,21 @@ const SEED = `${STATE}/seed.json`;
 const GOLDEN = JSON.parse(readFileSync("fixtures/formats/seed.json", "utf8"));
 const WITH_BRIEF = JSON.parse(readFileSync("fixtures/formats/seed-with-brief.json", "utf8"));
 
-it("opens the golden seed and basis, and writes the same fields", async () => {
-  const repo = repository({ "README.md": README.replace("harbours", "harbors") });
+it("uses the golden seed, removes its copies of documents, and writes the same fields", async () => {
+  const repo = repository();
   mkdirSync(repo.path(STATE), { recursive: true });
   for (const name of ["seed.json", "seed-basis.json"])
     cpSync(`fixtures/formats/${name}`, repo.path(`${STATE}/${name}`));
   const s = seeder(repo);
   await s.turn();
-  // Only the basis can show that the README's edit is trivial.
+  expect(readdirSync(repo.path(STATE))).toEqual(["seed.json"]);
   expect([await s.seeding.current(), s.requests, s.storageErrors]).toEqual([GOLDEN, [], []]);
   await s.request();
   expect(Object.keys(repo.seed())).toEqual(Object.keys(WITH_BRIEF));
-  expect(seedSchema.parse(WITH_BRIEF)).toEqual(WITH_BRIEF);
-  expect(readdirSync(repo.path(STATE)).sort()).toEqual([
-    ".gitignore",
-    "seed-basis.json",
-    "seed-last-run.json",
-    "seed.json",
-  ]);
+  const latest = JSON.parse(readFileSync("fixtures/formats/seed-with-uncommitted-words.json", "utf8"));
+  expect(Object.keys(repo.seed().keyFiles[0])).toEqual(Object.keys(latest.keyFiles[0]));
+  for (const sample of [WITH_BRIEF, latest]) expect(seedSchema.parse(sample)).toEqual(sample);
+  expect(readdirSync(repo.path(STATE)).sort()).toEqual([".gitignore", "seed-last-run.json", "seed.json"]);
 });
 
 it.each([
@@ -48,23 +45,22 @@ it.each([
   expect([await s.seeding.current(), s.storageErrors]).toEqual([GOLDEN, []]);
 });
 
-it("uses what is readable of a Latin-1 seed, names the cause, and does not rewrite it", async () => {
-  const repo = repository({ "README.md": NEW_PARAGRAPH });
+it("uses what is readable of a Latin-1 seed, and does not rewrite it", async () => {
+  const repo = repository();
   const bytes = Buffer.from(JSON.stringify({ ...GOLDEN, objectivesSummary: "Marées." }), "latin1");
   repo.write(SEED, bytes);
   const s = seeder(repo);
   await s.turn();
   expect(s.seeding.background(700)).toContain(GOLDEN.projectIntentSummary);
-  expect([s.storageErrors, readFileSync(repo.path(SEED))]).toEqual([[expect.stringContaining("not UTF-8")], bytes]);
+  expect([s.storageErrors, readFileSync(repo.path(SEED))]).toEqual([[], bytes]);
 });
 
 describe("a seed that cannot be used", () => {
   it.each([
-    ["torn", '{"seedVersion": 3, "projectIn', /not JSON, at line 1/],
-    ["UTF-16 with no BOM", "{\0}\0", /neither UTF-8 nor UTF-16 with a BOM/],
+    ["torn", '{"seedVersion": 3, "projectIn', /not JSON/],
+    ["UTF-16 with no BOM", "{\0}\0", /not JSON/],
     ["empty", "", /not JSON/],
     ["misshapen", '{"seedVersion": 3, "projectIntentSummary": 7}', /projectIntentSummary/],
-    ["huge", JSON.stringify({ ...GOLDEN, padding: "x".repeat(3e6) }), /over the limit of 262144/],
   ])("is reported once, set aside whole and replaced when %s", async (_, content, cause) => {
     const repo = repository();
     repo.write(SEED, content);
@@ -85,6 +81,15 @@ describe("a seed that cannot be used", () => {
     expect(s.seeding.status()).toContain("newer release");
   });
 
+  it("is reported and left untouched, at no cost, when it is huge", async () => {
+    const repo = repository();
+    repo.write(SEED, { ...GOLDEN, padding: "x".repeat(3e6) });
+    const s = seeder(repo);
+    await s.turn();
+    expect([s.requests, s.storageErrors]).toEqual([[], [expect.stringContaining("over the limit of 262144")]]);
+    expect(repo.seed().padding).toHaveLength(3e6);
+  });
+
   it("is left untouched when a newer release writes it during our run", async () => {
     const repo = repository();
     const s = seeder(repo);
@@ -102,7 +107,7 @@ describe("a seed that cannot be used", () => {
     const property = fc.asyncProperty(fc.oneof(fc.jsonValue(), mutant), async (json) => {
       repo.write(SEED, JSON.stringify(json));
       await store.refresh();
-      expect(store.seed ? typeof backgroundOf(store.seed, 300) : store.problem.kind).toMatch(/string|damaged|newer/);
+      expect(store.seed ? typeof backgroundOf(store.seed, 300) : store.problem.message).toMatch(/string|damaged|newer/);
     });
     await fc.assert(property, { seed: 3, numRuns: 200 });
   });
@@ -129,7 +134,7 @@ describe("a hostile clone", () => {
 
   it
     .skipIf(process.platform === "win32")
-    .each([".pi", STATE, SEED, `${STATE}/seed.lock`, `${STATE}/seed-basis.json`, `${STATE}/seed-last-run.json`])(
+    .each([".pi", STATE, SEED, `${STATE}/seed.lock`, `${STATE}/seed-last-run.json`])(
     "cannot make us write through a link at %s",
     async (name) => {
       const repo = repository();
@@ -222,19 +227,13 @@ it("has the stored seed once `loaded` resolves", async () => {
   expect(seeding.background(700)).toContain("Tests: Run npm test.");
 });
 
-it("fits a seed to any budget in whole sentences, giving each section one before any gets two", () => {
-  const seed = seedSchema.parse({
-    seedVersion: 3,
-    projectIntentSummary: "Tide prints tables, e.g. for v1.2 of a harbour. It works offline.",
-    topObjectives: ["Export calendars", "Warn of storms"],
-    implementationStatusSummary: "周报已完成。月报未完成。",
-  });
+it("fits a seed to any budget, and cuts its longest sections first", () => {
+  const seed = seedSchema.parse({ ...WITH_BRIEF, brief: "Tide prints tables. ".repeat(20) });
   for (let max = 0; max < 200; max++) expect(backgroundOf(seed, max).length).toBeLessThanOrEqual(max);
-  const intent = "Intent: Tide prints tables, e.g. for v1.2 of a harbour.";
-  expect([24, 60, 106, 200].map((max) => backgroundOf(seed, max))).toEqual([
-    "Intent: Tide prints…",
-    intent,
-    `${intent}\nTop objectives: Export calendars\nStatus: 周报已完成。`,
-    `${intent} It works offline.\nTop objectives: Export calendars; Warn of storms\nStatus: 周报已完成。月报未完成。`,
+  expect(backgroundOf(seed, 200).split("\n")).toEqual([
+    expect.stringMatching(/^Project: Tide prints tables.*…$/),
+    `Tests: ${seed.howToTest}`,
+    `Commits: ${seed.howToCommit}`,
+    `Ships: ${seed.howToShip}`,
   ]);
 });

@@ -8,7 +8,6 @@ import { refusalOfName } from "../../src/seed/off-limits.ts";
 import { openRepository, trackedFiles } from "../../src/seed/repository.ts";
 import { TOOLS } from "../../src/seed/tools.ts";
 import { openProject } from "../../src/store/project.ts";
-import { until } from "../support/wait.ts";
 import { repository } from "./harness.ts";
 
 const isWindows = process.platform === "win32";
@@ -119,14 +118,14 @@ describe.skipIf(isWindows)("confinement", () => {
   it("leaves them out of listings and hits", async () => {
     const tool = await toolsOf(hostile());
     const names = (text) => text.split("\n").map((line) => line.split(/[ :]/)[0]);
-    expect(names(await tool("ls", {}))).toEqual([".gitignore", "AGENTS.md", "README.md", "notes/"]);
+    expect(names(await tool("ls", {}))).toEqual(["notes/", ".gitignore", "AGENTS.md", "README.md"]);
     expect(names(await tool("find", { pattern: "*" }))).toEqual([
       ".gitignore",
       "AGENTS.md",
       "README.md",
       "notes/new.md",
     ]);
-    expect(names(await tool("grep", { pattern: "canary" }))).toEqual(["README.md", "notes/new.md"]);
+    expect(names(await tool("grep", { pattern: "canary" }))).toEqual(["AGENTS.md", "README.md", "notes/new.md"]);
     expect(await tool("find", { pattern: "../*" })).toBe("Nothing found.");
   });
 
@@ -189,7 +188,7 @@ it.skipIf(isWindows)("gives a run that nobody asked for only the names of files 
   symlinkSync("journal/monday.md", repo.path("README.md"));
   repo.git("add", "README.md");
   const tool = await toolsOf(repo, { documentsOnly: true });
-  expect(await tool("ls", {})).toBe("main.py\na/ (60 files)\ndocs/ (1 files)\njournal/ (1 files)");
+  expect(await tool("ls", {})).toBe("a/ (60 files)\ndocs/ (1 files)\njournal/ (1 files)\nmain.py");
   expect(await tool("find", { pattern: "*.md" })).toBe("journal/monday.md\ndocs/a/b.md (3 tokens)");
   expect(await tool("grep", { pattern: "canary" })).toBe("docs/a/b.md:1: A CANARY.");
   for (const path of ["main.py", "journal/monday.md", "docs/../journal/monday.md", "README.md", "journal"]) {
@@ -212,10 +211,10 @@ describe("redaction", () => {
     expect(await tool("grep", { pattern: "const key" })).toBe('a.ts:2: const key = "[redacted]";');
     expect(await tool("grep", { pattern: "sk-a1" })).toBe("Nothing found.");
     expect(await tool("grep", { pattern: "ijklmnop" })).toBe("Nothing found.");
-    expect(await tool("grep", { pattern: 'key(?= = "sk-a1)' })).toBe("Nothing found.");
+    expect(await tool("grep", { pattern: "key*sk-a1" })).toBe("Nothing found.");
   });
 
-  it.each([0, 9000])("masks a value whose label is on another line, after %i lines of padding", async (lines) => {
+  it.each([0, 6000])("masks a value whose label is on another line, after %i lines of padding", async (lines) => {
     const start = `${"# padding\n".repeat(lines)}env:\n  - name: DB_PASSWORD\n`;
     const tool = await toolsOf(repository({ "pod.yaml": `${start}    value: harbourcanary\n` }));
     expect(await tool("read", { path: "pod.yaml", offset: start.length })).toBe("    value: [redacted]\n");
@@ -237,18 +236,18 @@ describe("sizes", () => {
 
   it("gives each file's cost, counting at most 32,768 bytes", async () => {
     const tool = await toolsOf(repository({ "long.md": long, "short.md": "12345678", "docs/a/b.md": "" }));
-    expect(await tool("ls", {})).toBe("long.md (9363 tokens)\nshort.md (3 tokens)\ndocs/ (1 files)");
+    expect(await tool("ls", {})).toBe("docs/ (1 files)\nlong.md (9363 tokens)\nshort.md (3 tokens)");
     expect(await tool("ls", { path: "docs/" })).toBe("docs/a/ (1 files)");
     expect(await tool("find", { pattern: "SHORT" })).toBe("short.md (3 tokens)");
-    expect(await tool("find", { pattern: "docs/**/*.{md,txt}" })).toBe("docs/a/b.md (0 tokens)");
+    expect(await tool("find", { pattern: "docs/**/*.txt|docs/**/*.md" })).toBe("docs/a/b.md (0 tokens)");
   });
 
-  it("reads 32,768 bytes unless asked, 65,536 at most, and never more than the budget", async () => {
+  it("reads 32,768 bytes unless asked, and never more than the budget", async () => {
     const tool = await toolsOf(repository({ "long.md": long, "latin.txt": Buffer.alloc(50_000, 0xe9) }));
     const bytes = async (args, budget) => Buffer.byteLength(await tool("read", { path: "long.md", ...args }, budget));
     for (const [args, budget, most] of [
       [{}, undefined, 32_768],
-      [{ limit: 1e6 }, undefined, 65_536],
+      [{ limit: 50_000 }, undefined, 50_000],
       [{}, 1000, 1000],
       [{ path: "latin.txt" }, undefined, 32_768],
     ]) {
@@ -258,7 +257,7 @@ describe("sizes", () => {
     }
   });
 
-  it("pages through a file without losing a character", async () => {
+  it("pages through the start of a file without losing a character", async () => {
     const tool = await toolsOf(repository({ "long.md": long }));
     let text = "";
     for (let offset = 0; offset !== undefined; ) {
@@ -266,7 +265,7 @@ describe("sizes", () => {
       text += page;
       offset = next && Number(next);
     }
-    expect(text).toBe(long);
+    expect(text).toBe(`${long.slice(0, 65_535)}…`);
   });
 
   it("says when a listing is cut", async () => {
@@ -279,21 +278,11 @@ describe("sizes", () => {
   });
 });
 
-it("ends a pathological pattern while timers go on, and explains a bad one", async () => {
-  const tool = await toolsOf(repository({ [`${"a".repeat(100)}.md`]: `${"a".repeat(60)}!` }));
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-  onTestFinished(() => void vi.useRealTimers());
-  let ticks = 0;
-  const timer = setInterval(() => ticks++, 20);
-  const searches = Promise.all([tool("grep", { pattern: "(a+)+$" }), tool("find", { pattern: `${"*a".repeat(20)}b` })]);
-  // Each search sets its time limit as it begins.
-  await until(() => vi.getTimerCount() === 2);
-  ticks = 0;
-  await until(() => ticks > 5);
-  clearInterval(timer);
-  vi.advanceTimersByTime(5000);
-  for (const result of await searches) expect(result).toMatch(/^error: the search took too long/);
-  expect(await tool("grep", { pattern: "(" })).toMatch(/^error: Invalid regular expression/);
+it("takes any pattern as plain text with * and |, and explains a bad argument", async () => {
+  const tool = await toolsOf(repository({ [`${"a".repeat(100)}.md`]: `${"a".repeat(58)}(b)` }));
+  expect(await tool("grep", { pattern: "(a+)+$" })).toBe("Nothing found.");
+  expect(await tool("find", { pattern: `${"*a".repeat(20)}b` })).toBe("Nothing found.");
+  for (const pattern of ["(", "z|A*B", "a.*b"]) expect(await tool("grep", { pattern })).toMatch(/\.md:1: a+\(b\)$/);
   expect(await tool("read", { path: 7 })).toMatch(/^error: path: /);
   expect(await tool("ls", { path: null })).toMatch(/\.md \(18 tokens\)$/);
 });

@@ -13,7 +13,7 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { acceptSubmission } from "../../src/seed/explore.ts";
+import { hashOf } from "../../src/seed/changes.ts";
 import { openRepository } from "../../src/seed/repository.ts";
 import { seedSchema } from "../../src/seed/schema.ts";
 import { StalenessCheck } from "../../src/seed/staleness.ts";
@@ -50,14 +50,8 @@ async function measureAll(root, keyFiles) {
   });
 
   const store = new SeedStore(project, new AbortController().signal);
-  const submission = { ...FIELDS, keyFiles: keyFiles.map((path) => ({ path })) };
-  const { fields, basis } = await acceptSubmission(submission, {
-    repository,
-    seen: new Map(),
-    base: undefined,
-    signal,
-  });
-  await store.save(seedSchema.parse({ seedVersion: 3, ...fields, documents: [] }), basis);
+  const hashed = keyFiles.map((path) => ({ path, hash: hashOf(readFileSync(join(root, path))) }));
+  await store.save(seedSchema.parse({ seedVersion: 3, ...FIELDS, keyFiles: hashed, documents: [] }));
   const staleness = new StalenessCheck(project, store);
   const check = async (reasons) => {
     const { trigger } = await staleness.run(signal);
@@ -82,9 +76,8 @@ async function measureAll(root, keyFiles) {
     "find, every file": ["find", { pattern: "*.ts" }, /There is more/],
     "find, one file": ["find", { pattern: "module-99999.*" }, /module-99999/],
     "grep, a common word": ["grep", { pattern: "export" }, /There is more/],
-    "grep, every file read": ["grep", { pattern: "value99999\\b" }, /module-99999|too long/],
-    "grep, pathological": ["grep", { pattern: "([\\w ]+)+!" }, /too long/],
-    "read, 65,536 bytes": ["read", { path: "long.md", offset: 100_000, limit: 65_536 }, /Continue/],
+    "grep, every file read": ["grep", { pattern: "value99999" }, /module-99999|There is more/],
+    "read, 65,536 bytes": ["read", { path: "long.md", limit: 65_536 }, /Note 1:/],
   };
   for (const [label, [name, args, expected]] of Object.entries(calls)) {
     const tool = TOOLS.find((candidate) => candidate.name === name);

@@ -1,18 +1,34 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import type { Seed } from "../seed/schema.ts";
 import { gitBytes, gitNames } from "../store/git.ts";
+import { inside } from "../store/paths.ts";
 import type { Project } from "../store/project.ts";
-import { inside } from "./repository.ts";
-import { citedFiles, type Seed } from "./schema.ts";
+import { seedFiles } from "../store/seed-files.ts";
+
+/** Removes the copies of documents that earlier releases kept, and a seed that drew on an untracked file. */
+export async function upgradeSeed(
+  seed: Seed | undefined,
+  project: Project,
+  signal: AbortSignal,
+): Promise<"kept" | "removed"> {
+  const { folder } = project;
+  await folder.remove("seed-basis.json").catch((error: unknown) => folder.report(error));
+  if (!seed || !(await drewOnUntracked(seed, project, signal))) return "kept";
+  for (const name of await seedFiles(folder)) await folder.remove(name);
+  return "removed";
+}
 
 /**
  * Whether a seed names a file that git does not track, as those of release 0.2.0 may. A file that is gone counts if
  * the seed's commit is known to have lacked it. Rejects when git fails.
  */
-export async function drewOnUntracked(seed: Seed, project: Project, signal: AbortSignal): Promise<boolean> {
+async function drewOnUntracked(seed: Seed, project: Project, signal: AbortSignal): Promise<boolean> {
   const { root, isRepository } = project;
-  const named = [...citedFiles(seed), ...(seed.documents ?? [])].filter((path) => !path.includes("\0"));
-  const paths = named.flatMap((path) => inside(root, resolve(root, path)) || []);
+  const found = Object.values(seed.categoryFindings).flatMap(({ files }) => files);
+  const named = [...seed.keyFiles.map(({ path }) => path), ...found, ...(seed.documents ?? [])];
+  // A cloned seed may name any path, and git fails on one that is outside the repository.
+  const paths = named.flatMap((path) => (!path.includes("\0") && inside(root, resolve(root, path))) || []);
   const tracked: string[] = [];
   if (isRepository && paths.length > 0) {
     for await (const names of gitNames(root, ["ls-files", "-z", "--", ...paths], signal)) tracked.push(...names);
