@@ -5,5 +5,4 @@ import { loadBundle } from "./bundle.mjs";
 /** @type {{ module: "report", name: string, input: unknown }} */
 const { module, name, input } = workerData;
 const tasks = await (await loadBundle()).workers[module]();
-parentPort?.postMessage("loaded");
 for await (const result of Reflect.get(tasks, name)(input)) parentPort?.postMessage(result);

@@ -120,6 +120,9 @@ describe("the bundle", () => {
     const pi = await ws.start({ extensions: [root] });
     await suggests(pi);
     expect((await ws.provider.waitFor("seeder", 2)).raw).toContain("README.md:1");
+    await pi.submit("/suggester report");
+    await pi.waitFor(/keys|saved/i);
+    await pi.press("escape");
     await pi.quit();
     await suggests(await ws.start({ extensions: [root] }));
   });
