@@ -1,103 +1,125 @@
+import { open, realpath } from "node:fs/promises";
 import { parseArgs } from "node:util";
+import { Misuse } from "../commands/front-end.ts";
 import { ModelConnection } from "../completion/local-model/connection.ts";
+import { DEFAULT_CONFIG } from "../config/schema.ts";
 import { sessionFoldersIn } from "../history/sources.ts";
+import { scoreAnswers } from "../insight/eval/model-answers.ts";
+import { type Replay, sampleRequests } from "../insight/eval/model-turns.ts";
 import { type Person, surveyPerson } from "../insight/eval/replay.ts";
-import {
-  evaluateTyping,
-  formatTypingReport,
-  type ModelSample,
-  type TypingReport,
-} from "../insight/eval/typing-report.ts";
-import { messageOf } from "../safety/text.ts";
-import { MODEL_OPTIONS, MODEL_USAGE, modelJobOf, sampleOf } from "./eval-model.ts";
+import type { Sample } from "../insight/eval/sample.ts";
+import { evaluateTyping, type TypingReport } from "../insight/eval/typing-report.ts";
+import { modelLines, skippedLines, typingLines } from "../insight/eval/view.ts";
+import { oneLine } from "../safety/text.ts";
 import { userModelFolder } from "./manage.ts";
+import { FLAG, printResult, progressPrinter } from "./terminal.ts";
 
-const USAGE = `Usage: pi-suggester eval [--json] [--local-model [--sample N] [--seed S]] [DIR...]
+const TEXT = { type: "string" } as const;
+const OPTIONS = {
+  json: FLAG,
+  "local-model": FLAG,
+  requests: TEXT,
+  answers: TEXT,
+  pairs: TEXT,
+  labels: TEXT,
+  sample: TEXT,
+  seed: TEXT,
+  strategy: TEXT,
+  words: TEXT,
+};
+const JOBS = ["requests", "answers", "local-model"];
+/** The jobs that an option belongs to, and the values that it takes. */
+const RULES: Record<string, [jobs: string[], value?: RegExp, inWords?: string]> = {
+  pairs: [["answers"]],
+  labels: [["answers"]],
+  sample: [["requests", "local-model"], /^0*[1-9]\d*$/, "a whole number above 0"],
+  seed: [["requests", "local-model"]],
+  strategy: [["requests"], /^(compact|transcript-cache)$/, "compact or transcript-cache"],
+  words: [["requests"], /^[1-9]\d?$/, "a whole number from 1 to 99"],
+};
 
-Replays prompts in time order and scores completion while typing.
-Each DIR holds one person's pi session files. The default is your own.
---local-model scores a sample with and without the local model, at a few seconds a prompt.
-
-${MODEL_USAGE}`;
-
-/** Returns the exit code: 1 when the folders cannot be scored, 2 for a wrong command line. */
-export async function evalCommand(argv: string[]): Promise<number> {
-  let args: ReturnType<typeof parse>;
-  let modelJob: ReturnType<typeof modelJobOf>;
-  try {
-    args = parse(argv);
-    modelJob = modelJobOf(args.values);
-  } catch (error) {
-    process.stderr.write(`pi-suggester eval: ${messageOf(error)}\n\n${USAGE}\n`);
-    return 2;
-  }
-  if (args.values.help) {
-    process.stdout.write(`${USAGE}\n`);
-    return 0;
-  }
-  try {
-    const people = await survey(args.positionals.length > 0 ? args.positionals : [ownSessionsDir()]);
-    if (modelJob) {
-      process.stdout.write(`${await modelJob({ people, onProgress: showProgress })}\n`);
-      return 0;
-    }
-    const report = args.values["local-model"]
-      ? await evaluateWithModel(people, sampleOf(args.values))
-      : await evaluateTyping(people, showProgress);
-    process.stdout.write(`${args.values.json ? JSON.stringify(report, null, 2) : formatTypingReport(report)}\n`);
-    return 0;
-  } catch (error) {
-    process.stderr.write(`pi-suggester eval: ${messageOf(error)}\n`);
-    return 1;
+export async function evalCommand(args: string[]): Promise<void> {
+  const { values, positionals } = parseArgs({ args, allowPositionals: true, options: OPTIONS });
+  check(values);
+  const { json, requests, answers, pairs, labels } = values;
+  const { standard, chosen = standard } = sessionFoldersIn(process.env);
+  const people = await survey(positionals.length > 0 ? positionals : [chosen]);
+  const sample = { size: Number(values.sample ?? 200), seed: values.seed ?? "1" };
+  const say = progressPrinter();
+  const onProgress = (done: number, total: number): void =>
+    say(done < total ? `Replayed ${Math.floor((100 * done) / total)}%` : "");
+  const replay: Replay = { people, onProgress, config: DEFAULT_CONFIG, pause: () => undefined };
+  const inputs = [answers, labels, ...people.flatMap(({ turns }) => turns.map(({ file }) => file))];
+  await refuseToOverwrite(requests ?? pairs, inputs);
+  if (requests) {
+    const words = Number(values.words ?? 0);
+    const strategy = values.strategy === "transcript-cache" ? "transcript" : "compact";
+    const lines = await sampleRequests(replay, sample, { strategy, words });
+    const prompt = words ? `sampled prompt of more than ${words} words` : "prompt";
+    if (lines.length === 0) throw new Error(`No ${prompt} follows a finished turn, so there is nothing to ask`);
+    await writeLines(requests, lines);
+    printResult(json && { requests: lines.length }, () => [
+      `Requests written to ${oneLine(requests)}: ${lines.length}.`,
+    ]);
+  } else if (answers) {
+    const { report, pairs: lines } = await scoreAnswers(replay, { answers, labels });
+    if (pairs) await writeLines(pairs, lines);
+    const written = pairs ? [`Pairs written to ${oneLine(pairs)}: ${lines.length}.`] : [];
+    printResult(json && report, (width) => [...modelLines(report, width), ...skippedLines(report), ...written]);
+  } else {
+    const report = await (values["local-model"]
+      ? evaluateWithModel(replay, sample)
+      : evaluateTyping(people, onProgress));
+    printResult(json && report, (width) => typingLines(report, width));
   }
 }
 
-async function evaluateWithModel(people: Person[], sample: Omit<ModelSample, "score">): Promise<TypingReport> {
+function check(values: Record<string, string | boolean>): void {
+  const [job = "", other] = JOBS.filter((name) => name in values);
+  if (other) throw new Misuse(`--${job} and --${other} are separate steps: give one of them`);
+  for (const [name, value] of Object.entries(values)) {
+    const [jobs = [job], pattern = /./, inWords = "given a value"] = RULES[name] ?? [];
+    if (!jobs.includes(job)) throw new Misuse(`--${name} needs --${jobs.join(" or --")}`);
+    if (!pattern.test(String(value))) throw new Misuse(`--${name} must be ${inWords}`);
+  }
+}
+
+async function evaluateWithModel({ people, onProgress }: Replay, sample: Sample): Promise<TypingReport> {
   const { paths, problem = "it is not installed" } = await (await userModelFolder()).find();
   if (!paths) throw new Error(`Cannot use the local model: ${problem}. Run pi-suggester local-model install.`);
   const model = new ModelConnection(paths);
-  const score = (context: string, text: string) =>
-    model.score(context + text).catch((error: unknown) => {
-      throw new Error(`The local model failed: ${messageOf(error)}`);
-    });
-  return evaluateTyping(people, showProgress, { ...sample, score }).finally(() => model.stop());
+  const score = (context: string, text: string) => model.score(context + text);
+  return evaluateTyping(people, onProgress, { ...sample, score }).finally(() => model.stop());
 }
 
-function parse(args: string[]) {
-  return parseArgs({
-    args,
-    allowPositionals: true,
-    options: {
-      json: { type: "boolean" },
-      "local-model": { type: "boolean" },
-      help: { type: "boolean", short: "h" },
-      ...MODEL_OPTIONS,
-    },
-  });
-}
-
+/** A folder with no prompts is an error only when all are so. Otherwise its row of the table says as much. */
 async function survey(folders: string[]): Promise<Person[]> {
   const people: Person[] = [];
   for (const folder of folders) people.push(await surveyPerson(folder));
-  const empty = people.filter((person) => person.turns.length === 0);
-  const problems = empty.map(({ folder, sessions, damagedLines }) =>
+  if (people.some(({ turns }) => turns.length > 0)) return people;
+  const problems = people.map(({ folder, sessions, damagedLines }) =>
     sessions === 0
       ? `${folder} holds no pi session files (*.jsonl)`
-      : `${folder} holds no prompts (session files: ${sessions}, damaged lines: ${damagedLines})`,
+      : `${folder} holds no prompts (damaged lines: ${damagedLines})`,
   );
-  if (empty.length === people.length) throw new Error(problems.join("; "));
-  for (const problem of problems) process.stderr.write(`pi-suggester eval: ${messageOf(problem)}\n`);
-  return people;
+  throw new Error(problems.join("; "));
 }
 
-function ownSessionsDir(): string {
-  const { standard, chosen } = sessionFoldersIn(process.env);
-  return chosen ?? standard;
+async function refuseToOverwrite(output: string | undefined, inputs: (string | undefined)[]): Promise<void> {
+  const realPath = async (path?: string): Promise<string | undefined> => path && realpath(path).catch(() => undefined);
+  const target = await realPath(output);
+  if (target && (await Promise.all([...new Set(inputs)].map(realPath))).includes(target)) {
+    throw new Error(`${output} is one of the files being read. Name another file to write`);
+  }
 }
 
-/** A counter on a terminal; a line for each tenth in a log. */
-function showProgress(done: number, total: number): void {
-  const text = `Replayed ${done} of ${total} prompts`;
-  if (process.stderr.isTTY) process.stderr.write(done < total ? `\r${text}` : "\r\x1b[K");
-  else if (Math.floor((done * 10) / total) > Math.floor(((done - 1) * 10) / total)) process.stderr.write(`${text}\n`);
+/** The file is made private even where it was there before, since the lines quote conversations. */
+async function writeLines(path: string, lines: object[]): Promise<void> {
+  const file = await open(path, "w", 0o600);
+  try {
+    if ((await file.stat()).isFile()) await file.chmod(0o600);
+    await file.writeFile(lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
+  } finally {
+    await file.close();
+  }
 }

@@ -1,15 +1,14 @@
 import { parseArgs } from "node:util";
 import { Misuse } from "../commands/front-end.ts";
+import { numberIn } from "../commands/numbers.ts";
 import { buildReport } from "../insight/report/report.ts";
 import { reportView } from "../insight/report/view.ts";
-import { episodesOf, LIMIT_HELP, latest, parseLimit } from "../insight/trace/episodes.ts";
+import { episodesOf, LIMIT, LIMIT_HELP, latest } from "../insight/trace/episodes.ts";
 import { traceJson, traceMermaid } from "../insight/trace/export.ts";
 import { findSession, seedTrace, sessionTrace } from "../insight/trace/load.ts";
 import { traceLines } from "../insight/trace/view.ts";
 import { openProject } from "../store/project.ts";
-import { print, printView } from "./terminal.ts";
-
-const FLAG = { type: "boolean" } as const;
+import { FLAG, print, printResult, printView } from "./terminal.ts";
 
 export async function traceCommand(args: string[]): Promise<void> {
   const options = { json: FLAG, mermaid: FLAG, brief: FLAG };
@@ -20,15 +19,17 @@ export async function traceCommand(args: string[]): Promise<void> {
   const project = openProject(process.cwd());
   const session = await findSession(project.folder, positionals[0]);
   const trace = await sessionTrace(project, session);
-  if (values.json) return print(JSON.stringify(traceJson(session, trace), null, 2));
   if (values.mermaid) return print(traceMermaid(trace));
   const page = { trace, episodes: episodesOf(trace.steps, "suggestion"), isDetailed: !values.brief };
-  printView((width, paint) => [paint.bold(`Session ${session}`), ...traceLines(page, width, paint)]);
+  printResult(values.json && traceJson(session, trace), (width, paint) => [
+    paint.bold(`Session ${session}`),
+    ...traceLines(page, width, paint),
+  ]);
 }
 
 export async function seedTraceCommand(args: string[]): Promise<void> {
   const { values, positionals } = parseArgs({ args, allowPositionals: true, options: { brief: FLAG } });
-  const limit = parseLimit(positionals.join(" "));
+  const limit = numberIn(positionals.join(" "), LIMIT);
   if (limit === undefined) throw new Misuse(`seed-trace takes ${LIMIT_HELP}`);
   const trace = await seedTrace(openProject(process.cwd()), { enough: limit });
   if (trace.steps.length + trace.problems.length === 0) return print("No seeder run is recorded in this project.");
@@ -40,6 +41,5 @@ export async function seedTraceCommand(args: string[]): Promise<void> {
 export async function reportCommand(args: string[]): Promise<void> {
   const { values } = parseArgs({ args, options: { json: FLAG } });
   const report = await buildReport(openProject(process.cwd()));
-  if (values.json) print(JSON.stringify(report, null, 2));
-  else printView(reportView(report));
+  printResult(values.json && report, reportView(report));
 }

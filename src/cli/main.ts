@@ -6,12 +6,20 @@ import { print } from "./terminal.ts";
 
 const USAGE = `Usage: pi-suggester <command>
 
-  report [--json]               Time saved and money spent, and the experiment
+  report [--json]               Time saved, suggestions taken and money spent
   trace [session] [--brief | --json | --mermaid]
-                                Replay a session's journal; the latest by default
-  seed-trace [limit] [--brief]  Replay the project's seeder runs
+                                What happened in a session, step by step; the latest by default
+  seed-trace [limit] [--brief]  How the project's seed was written
   forget [--yes] <text>         Forget every learned prompt that holds the text
-  eval [--json] [DIR...]        Score completion while typing on pi's session files
+  eval [--json] [DIR...]        Score completion on pi's session files, one person's in each DIR; yours by default
+    --local-model               Score a sample with and without the local model, at a few seconds a prompt
+    --requests FILE             Write a sample's requests for any model, as {id, system, user} lines
+      --strategy NAME           compact (the default) or transcript-cache
+      --words N                 Ask the model to finish each prompt's first N words
+    --sample N, --seed S        How many turns are sampled (200), and which (1)
+    --answers FILE              Score the model's {id, answer} lines, with the same DIRs
+      --pairs FILE              Write each suggestion beside the actual prompt, for a judge
+      --labels FILE             Read the judge's {id, usable} lines
   local-model install [--yes] | status | remove
                                 A small language model on this machine, for better completion
   --help, --version
@@ -22,7 +30,6 @@ Exit codes: 0 done, 1 the work could not be done, 2 a wrong command line.`;
 /** Returns the exit code. */
 export async function main([command, ...argv]: string[]): Promise<number> {
   try {
-    if (command === "eval") return await (await import("./eval.ts")).evalCommand(argv);
     await run(command, argv);
     return 0;
   } catch (error) {
@@ -35,12 +42,11 @@ export async function main([command, ...argv]: string[]): Promise<number> {
 
 async function run(command: string | undefined, argv: string[]): Promise<void> {
   if (command === "help" || [command, ...argv].some((word) => word === "--help" || word === "-h")) return print(USAGE);
-  if (command === "--version") {
-    return print(releaseVersion());
-  }
+  if (command === "--version") return print(releaseVersion());
   if (command === "trace") return (await import("./inspect.ts")).traceCommand(argv);
   if (command === "seed-trace") return (await import("./inspect.ts")).seedTraceCommand(argv);
   if (command === "report") return (await import("./inspect.ts")).reportCommand(argv);
+  if (command === "eval") return (await import("./eval.ts")).evalCommand(argv);
   if (command === "forget") return (await import("./manage.ts")).runForget(argv);
   if (command === "local-model") return (await import("./manage.ts")).runLocalModel(argv);
   throw new Misuse(command === undefined ? "name a command" : `there is no command "${command}"`);

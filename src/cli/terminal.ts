@@ -4,7 +4,8 @@ import { NO_PAINT, type Paint, type View } from "../insight/view.ts";
 import { plainText } from "../safety/text.ts";
 import { openProject } from "../store/project.ts";
 
-const PIPED_COLUMNS = 100;
+const PIPED_COLUMNS = 120;
+export const FLAG = { type: "boolean" } as const;
 
 const style = (on: number, off: number) => (text: string) => `\x1b[${on}m${text}\x1b[${off}m`;
 /** The terminal's own palette, which its user has made readable on their background. */
@@ -24,6 +25,12 @@ export function print(text: string): void {
 export function printView(view: View): void {
   const { stdout } = process;
   print(view(stdout.columns || PIPED_COLUMNS, stdout.isTTY && stdout.hasColors() ? COLOURS : NO_PAINT).join("\n"));
+}
+
+/** Prints the JSON when it was asked for, and otherwise the view. */
+export function printResult(json: object | false | undefined, view: View): void {
+  if (json) print(JSON.stringify(json, null, 2));
+  else printView(view);
 }
 
 /** `isConfirmed`: questions are printed, and taken as answered with yes. */
@@ -57,13 +64,13 @@ export function terminal(isConfirmed = false): FrontEnd {
   };
 }
 
-/** One line that changes on a terminal. A log gets a line for each tenth. */
-function progressPrinter(): (progress: string) => void {
+/** One line that changes on a terminal. A log gets a line for each tenth. An empty text ends it. */
+export function progressPrinter(): (progress: string) => void {
   const { stderr } = process;
   let shown = "";
   return (progress) => {
     const step = stderr.isTTY ? progress : progress.replace(/\d%/, "");
-    if (step !== shown) stderr.write(stderr.isTTY ? `\r\x1b[K${progress}` : `${progress}\n`);
+    if (step !== shown) stderr.write(stderr.isTTY ? `\r\x1b[K${progress}` : progress && `${progress}\n`);
     shown = step;
   };
 }

@@ -1,8 +1,8 @@
 import type { Config } from "../config/schema.ts";
 import { askAndScore, type EvalResult, type EvalRun, estimateCost, surveyProject } from "../insight/eval/model-own.ts";
 import { formatServedDifference, sumScores } from "../insight/eval/model-score.ts";
-import { formatModelScore } from "../insight/eval/model-table.ts";
 import { type ExportedRequest, sampleRequests } from "../insight/eval/model-turns.ts";
+import { modelLines } from "../insight/eval/view.ts";
 import { dollars } from "../journal/usage.ts";
 import { modelName } from "../model/call.ts";
 import { explainReason } from "../model/reasons.ts";
@@ -11,6 +11,8 @@ import { oneLine } from "../safety/text.ts";
 import { createPause } from "../store/async.ts";
 import { SEED_CHARS } from "../suggestion/request-blocks.ts";
 import type { Command } from "./command.ts";
+import { misuse } from "./config-words.ts";
+import { numberIn } from "./numbers.ts";
 import { confirm } from "./screen.ts";
 import { unlessCancelled } from "./waiting.ts";
 
@@ -28,7 +30,11 @@ export const evalCommand: Command = {
   summary: "Measure suggestions on this project's past turns, after showing the cost",
   complete: (words) => OPTIONS.filter((option) => !words.includes(option)),
   async run({ args, session, ctx, notify, show }) {
-    const { size, judge, compare } = parseArgs(args);
+    const words = args.split(/\s+/);
+    const [judge, compare] = [words.includes("judge"), words.includes("compare")];
+    const size = numberIn(words.filter((word) => !OPTIONS.includes(word)).join(" "), TURNS);
+    if (!size)
+      throw new Error(`${misuse(evalCommand).message}, where turns is a whole number from 1 to ${TURNS.most}.`);
     const role = session.gateway.access("suggester");
     if (role.blockedBy) throw new Error(`Cannot evaluate: ${explainReason(role.blockedBy)}.`);
     const config = session.settings.current();
@@ -85,22 +91,10 @@ export const evalCommand: Command = {
       `Spent ${dollars(spent)}.${failed > 0 ? ` Failed requests: ${failed}.` : ""}`,
     ];
     if (turns === 0) return notify(ending.join(" "), "warning");
-    const lines = [...ending, ...describeArms(arms, plan, config)];
-    await show(`Suggestions by ${modelName(role.model)} on past turns`, () => lines);
+    const title = `Suggestions by ${modelName(role.model)} on past turns`;
+    await show(title, (width) => [...ending, ...describeArms(arms, plan, config, width)]);
   },
 };
-
-function parseArgs(args: string): { size: number; judge: boolean; compare: boolean } {
-  const words = args.split(/\s+/).filter((word) => word !== "");
-  const [number = String(TURNS.usual), ...extra] = words.filter((word) => !OPTIONS.includes(word));
-  const size = /^\d+$/.test(number) && extra.length === 0 ? Number(number) : 0;
-  if (size < 1 || size > TURNS.most) {
-    throw new Error(
-      `Usage: /suggester eval ${evalCommand.usage}, where turns is a whole number from 1 to ${TURNS.most}.`,
-    );
-  }
-  return { size, judge: words.includes("judge"), compare: words.includes("compare") };
-}
 
 function question(requests: ExportedRequest[], plan: Plan): string {
   const { calls, tokens, usd } = estimateCost(requests, plan);
@@ -113,18 +107,15 @@ function question(requests: ExportedRequest[], plan: Plan): string {
   ].join("\n");
 }
 
-function describeArms(arms: EvalResult["arms"], { seeds, judge }: Plan, config: Config): string[] {
+function describeArms(arms: EvalResult["arms"], { seeds, judge }: Plan, config: Config, width: number): string[] {
   const [first, second] = arms;
   const tables = arms.flatMap(({ scored, labels }, index) => [
     "",
     seeds[index] ? "With the seed" : "Without a seed",
-    ...formatModelScore(sumScores(scored, config, judge ? labels : undefined)),
+    ...modelLines(sumScores(scored, config, judge ? labels : undefined), width),
   ]);
-  if (!judge)
-    return [...tables, "", "Word overlap misses paraphrases. /suggester eval judge also reports the turns served."];
+  if (!judge) return [...tables, "", "/suggester eval judge also counts suggestions that say the same in other words."];
   const gain =
-    first && second
-      ? [`What the seed adds to the turns served: ${formatServedDifference(first, second, config)}.`]
-      : [];
-  return [...gain, ...tables, "", "The suggester's own model made the labels."];
+    first && second && `What the seed adds to the turns served: ${formatServedDifference(first, second, config)}.`;
+  return [...(gain ? [gain] : []), ...tables, "", "The suggester's own model was the judge."];
 }

@@ -1,10 +1,11 @@
 import type { ChartName } from "../../machines/chart.ts";
 import { CHARTS } from "../../machines/charts.ts";
-import { DEFAULT_LIMIT, episodesOf, LIMIT_HELP, latest, parseLimit } from "../insight/trace/episodes.ts";
+import { episodesOf, LIMIT, LIMIT_HELP, latest } from "../insight/trace/episodes.ts";
 import { seedTrace, sessionTrace } from "../insight/trace/load.ts";
 import { stepLines, type TracePage, traceLines } from "../insight/trace/view.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { misuse, takeWord } from "./config-words.ts";
+import { numberIn } from "./numbers.ts";
 import { page } from "./screen.ts";
 import { unlessCancelled } from "./waiting.ts";
 
@@ -16,7 +17,7 @@ export const seedTraceCommand: Command = {
   usage: "[limit]",
   summary: "Show how the project's seed was written, the latest run first",
   async run(call) {
-    const limit = parseLimit(call.args);
+    const limit = numberIn(call.args, LIMIT);
     if (limit === undefined) throw new Error(`${misuse(seedTraceCommand).message}, where limit is ${LIMIT_HELP}`);
     const isPrivate = !call.session.host.sessionFile;
     await showTrace(call, {
@@ -47,8 +48,8 @@ export const traceCommand: Command = {
         ? `Nothing is recorded${chart ? ` for the ${chart} chart` : ""} in this session. ${hint}.`
         : `${NO_JOURNAL} /suggester why explains the latest suggestion.`,
       async load(signal) {
-        const trace = await sessionTrace(project, host.sessionId, { chart, enough: DEFAULT_LIMIT, signal });
-        const episodes = latest(episodesOf(trace.steps, chart === "reseed" ? chart : "suggestion"), DEFAULT_LIMIT);
+        const trace = await sessionTrace(project, host.sessionId, { chart, enough: LIMIT.usual, signal });
+        const episodes = latest(episodesOf(trace.steps, chart === "reseed" ? chart : "suggestion"), LIMIT.usual);
         return { trace, episodes };
       },
     });

@@ -32,7 +32,7 @@ test("prints help and its version, and tells a wrong command line from a failure
   expect(await cli(root, ["--version"])).toEqual({ code: 0, stdout: `${version}\n`, stderr: "" });
   for (const [args, code, text] of [
     [["trace", "--help"], 0, "Usage: pi-suggester <command>"],
-    [["eval", "--help"], 0, "Usage: pi-suggester eval"],
+    [["eval", "--help"], 0, "--requests FILE"],
     [["report"], 0, "Nothing is counted in this project yet"],
     [["trace"], 1, "there is no journal in"],
     [[], 2, "name a command"],

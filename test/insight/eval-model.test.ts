@@ -2,7 +2,7 @@ import { chmodSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { evalCommand } from "../../src/cli/eval.ts";
+import { main } from "../../src/cli/main.ts";
 import { COURSE_CHECK } from "../../src/suggestion/request.ts";
 import { sessionFile } from "../support/session-file.ts";
 
@@ -23,7 +23,7 @@ async function run(...args) {
       return true;
     }),
   );
-  const code = await evalCommand(args);
+  const code = await main(["eval", ...args]);
   for (const spy of spies) spy.mockRestore();
   return { code, ...output };
 }
@@ -233,7 +233,7 @@ test("mistakes are refused with their cause, and no input is overwritten", async
   expect(await ada.score(stranger)).toMatchObject({ code: 1, stderr: expect.stringContaining("Give the folders") });
   for (const [code, cause, ...flags] of [
     [2, "--pairs needs --answers", "--pairs", ada.pairs],
-    [2, "need --requests", "--seed", "1"],
+    [2, "needs --requests", "--seed", "1"],
     [2, "whole number", "--requests", ada.requests, "--sample", "0"],
     [2, "--labels needs --answers", "--labels", ada.pairs],
     [2, "compact or transcript-cache", "--requests", ada.requests, "--strategy", "both"],
@@ -241,7 +241,7 @@ test("mistakes are refused with their cause, and no input is overwritten", async
     [1, "more than 9 words", "--requests", ada.requests, "--words", "9"],
     [2, "separate steps", "--requests", ada.requests, "--answers", ada.answers],
     [1, "no such file", "--answers", ada.pairs],
-    [1, "folder does not exist", "--requests", join(ada.root, "no", "file")],
+    [1, "no such file or directory", "--requests", join(ada.root, "no", "file")],
     [1, "being read", "--answers", ada.answers, "--pairs", ada.answers],
     [1, "being read", "--requests", join(ada.folder, "0.jsonl")],
   ]) {

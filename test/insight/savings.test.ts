@@ -136,7 +136,7 @@ describe("a session's count", () => {
     const first = open(folder, state);
     state.spend = { compact: usage(1, 0.25) };
     first.keys.show("walrus dance", "suggestion").accept().type(" and now").send();
-    expect(await lineOf(first)).toMatch(/^Saved an estimated 2 s and 11 keys \(55%\) for \$0.250*$/);
+    expect(await lineOf(first)).toMatch(/^Saved about 2 s and 11 keys \(55% of your typing\). Spent \$0.250*$/);
     const other = open(folder, { id: "two", spend: {} });
     other.keys.show("elsewhere").accept().send();
     await other.savings.flush();
@@ -145,7 +145,7 @@ describe("a session's count", () => {
     const resumed = open(folder, state);
     state.spend = { compact: usage(2, 0.5), seeder: usage(1, 1) };
     resumed.keys.type("xx").send();
-    expect(await lineOf(resumed)).toBe("Saved an estimated 2 s and 11 keys (50%) for $1.50");
+    expect(await lineOf(resumed)).toBe("Saved about 2 s and 11 keys (50% of your typing). Spent $1.50");
     expect(readFileSync(folder.path("savings.ndjson"), "utf8")).not.toMatch(/walrus|elsewhere|xx/);
   });
 
@@ -170,8 +170,18 @@ test("the report opens with the golden savings of format 1, by day and by source
     const lines = reportView(report)(width, NO_PAINT);
     expect(lines.filter((line) => line.length > width)).toEqual([]);
     const text = lines.join(" ").replace(/\s+/g, " ");
-    expect(text).toMatch(/^Saved an estimated 9 s and 50 keys \(50%\) for \$0.10+, in 3 prompts on 2 days/);
-    expect(text).toMatch(/model's part: 40 keys for \$0.080* \(\$0.20+ per 100 keys\).*Local completion: 10 keys/);
-    expect(text).toMatch(/█+ 28 .*█+░+ 22 .*asked-for/);
+    expect(text).toMatch(/^Saved about 9 s and 50 keys \(50% of your typing\) Suggestions \d+ taken of \d+ shown/);
+    expect(text).toMatch(/Completions .* Asks .* Spent \$0.10: .* on the seed .* 3 prompts on 2 days.* 28 .* 22 /);
   }
+});
+
+test.each([
+  [{ typedOver: 20, characters: 0, keys: 0 }, "Nothing saved yet. Spent $0.00"],
+  [
+    { typedOver: 100, characters: 3, keys: 1 },
+    "Saved 2 keys (2% of your typing), but the ghosts cost about 5 s more than they saved. Spent $0.00",
+  ],
+])("the savings line never speaks of saving what was lost: %j", (counts, line) => {
+  const tally = { prompts: 1, characters: 100, ghosts: { local: { shown: 100, accepted: 1, ...counts } }, spend: {} };
+  expect(savingsLine(summed(tally, STRANGER))).toBe(line);
 });

@@ -10,11 +10,11 @@ import { WRONG_GHOST_MS } from "../../src/completion/typist/profile.ts";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { turnContextOf } from "../../src/conversation/digest.ts";
 import { keyOf } from "../../src/history/habits.ts";
-import { percent } from "../../src/insight/eval/model-table.ts";
 import { askedTurns } from "../../src/insight/eval/model-turns.ts";
 import { surveyPerson } from "../../src/insight/eval/replay.ts";
 import { SPEEDS, timeScoreOf } from "../../src/insight/eval/simulated-typist.ts";
 import { finishCandidate, isScored, keystrokes, sumTallies, tallyOf } from "../../src/insight/eval/typing.ts";
+import { percent } from "../../src/insight/view.ts";
 import { addedPart, countWords, rejoin } from "../../src/suggestion/rejoin.ts";
 import { candidatesFrom } from "../../src/suggestion/reply.ts";
 import { buildRequest } from "../../src/suggestion/request.ts";
@@ -116,9 +116,9 @@ console.log(`${results.length} turns; ${missing.size} requests to answer`);
 const mean = (values) => values.reduce((sum, value) => sum + Number(value), 0) / values.length;
 const saved = (some, arm, kind) => timeScoreOf(sumTallies(some.map((each) => each[arm][kind])), "steady").saved;
 const rowOf = (arm) => ({
-  "time, word for word": percent(saved(results, arm, "exact")),
-  "time, taking usable ones": percent(saved(results, arm, "loose")),
-  served: percent(mean(results.map((each) => each[arm].isServed))),
+  "time, word for word": percent(saved(results, arm, "exact"), 1),
+  "time, taking usable ones": percent(saved(results, arm, "loose"), 1),
+  served: percent(mean(results.map((each) => each[arm].isServed)), 1),
   ...Object.fromEntries(
     ["asks", "tokens", "cachedTokens"].map((field) => [
       field,
@@ -133,5 +133,5 @@ for (const kind of ["exact", "loose"]) {
     .map((_, at) => results.toSpliced(at, 1))
     .map((some) => saved(some, "asking", kind) - saved(some, "suggestion", kind));
   const margin = 1.96 * Math.sqrt((gains.length - 1) * mean(gains.map((gain) => (gain - mean(gains)) ** 2)));
-  console.log(`Gain from asking (${kind}): ${percent(mean(gains))} ± ${percent(margin)}`);
+  console.log(`Gain from asking (${kind}): ${percent(mean(gains), 1)} ± ${percent(margin, 1)}`);
 }

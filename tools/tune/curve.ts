@@ -3,11 +3,11 @@
 // With --scores it takes the sample of `eval --local-model`, and scores it with the installed model too.
 import { parseArgs } from "node:util";
 import { Typist } from "../../src/completion/typist/typist.ts";
-import { percent } from "../../src/insight/eval/model-table.ts";
 import { surveyPerson } from "../../src/insight/eval/replay.ts";
 import { SPEEDS, timeScoreOf } from "../../src/insight/eval/simulated-typist.ts";
 import { scoreOf, sumTallies } from "../../src/insight/eval/typing.ts";
 import { typeAll } from "../../src/insight/eval/typing-report.ts";
+import { percent } from "../../src/insight/view.ts";
 import { keptModel } from "./kept-scores.ts";
 
 const { values, positionals } = parseArgs({
@@ -39,7 +39,7 @@ for (const eagerness of values.eagerness) {
         const tally = sumTallies(own.map((each) => each.tally));
         const [time, keys] = [timeScoreOf(tally, speed), scoreOf(tally)];
         const figures = [
-          percent((speed === "free" ? keys : time).saved),
+          percent((speed === "free" ? keys : time).saved, 1),
           time.ghostsPerPrompt.toFixed(2),
           keys.wrongGhostsPerPrompt.toFixed(2),
         ];

@@ -12,7 +12,7 @@ import { openProject, type Project } from "../../store/project.ts";
 import { buildRequest } from "../../suggestion/request.ts";
 import type { Answer } from "../../suggestion/send.ts";
 import { sendCompact } from "../../suggestion/send.ts";
-import { type Pair, type ScoredTurn, scoreTurn } from "./model-score.ts";
+import { type Arm, type Pair, type ScoredTurn, scoreTurn } from "./model-score.ts";
 import { type AskedTurn, askedTurns, type ExportedRequest, type Replay } from "./model-turns.ts";
 import { type Person, surveyPerson, type TurnRef } from "./replay.ts";
 
@@ -39,7 +39,7 @@ export interface EvalRun {
 
 export interface EvalResult {
   /** One for each seed, on the same turns in the same order. */
-  arms: { scored: ScoredTurn[]; labels: Map<string, boolean> }[];
+  arms: Arm[];
   failed: number;
   /** Why the run ended early. */
   stopped?: string;

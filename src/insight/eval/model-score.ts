@@ -9,7 +9,17 @@ import type { SuggestionRequest } from "../../suggestion/request.ts";
 import { tail } from "../../suggestion/request-blocks.ts";
 import { ratioOf, sum } from "../report/statistics.ts";
 import type { AskedTurn } from "./model-turns.ts";
-import { keystrokes, scoreOf, sumTallies, type Tally, type TypingScore, tallyTyping } from "./typing.ts";
+import {
+  finishCandidate,
+  isScored,
+  type Keystroke,
+  keystrokes,
+  scoreOf,
+  sumTallies,
+  type Tally,
+  type TypingScore,
+  tallyOf,
+} from "./typing.ts";
 
 const THRESHOLDS = [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7];
 const PAIR_CHARS = { lastPrompt: 600, reply: 1500, actual: 1500 };
@@ -30,9 +40,6 @@ export interface Pair {
   p: number | null;
 }
 
-/** Whether each pair's suggestion is usable, by its id. */
-type Labels = ReadonlyMap<string, boolean>;
-
 /** The first suggestion shown after an attempt. */
 interface Lead {
   id: string;
@@ -47,9 +54,13 @@ export interface ScoredTurn {
   pairs: Pair[];
 }
 
-interface JudgedTurns {
+/** Whether each pair's suggestion is usable, by its id. */
+type Labels = ReadonlyMap<string, boolean>;
+
+/** The turns of one way of asking, with the judge's labels. */
+export interface Arm {
   scored: ScoredTurn[];
-  labels: Labels;
+  labels: Map<string, boolean>;
 }
 
 interface JudgedFigures {
@@ -89,7 +100,7 @@ export interface ModelScore {
 export async function scoreTurn(turn: AskedTurn, attempts: Attempt[], pause: Pause): Promise<ScoredTurn> {
   const { prompt, input } = turn;
   const unaided = attempts.filter(({ request }) => !request.draft);
-  const guesses = unaided
+  const predictions = unaided
     .flatMap((attempt) => choiceAt(0, attempt).shown)
     .flatMap(({ kind, text }) => (kind === "prediction" ? text : []));
   const local = await typeWith(turn, [], [], pause);
@@ -102,7 +113,7 @@ export async function scoreTurn(turn: AskedTurn, attempts: Attempt[], pause: Pau
       texts: choiceAt(minConfidence, attempt).shown.map(({ text }) => text),
     }));
     const key = JSON.stringify(offers);
-    const typing = tallies.get(key) ?? (await typeWith(turn, offers, guesses, pause));
+    const typing = tallies.get(key) ?? (await typeWith(turn, offers, predictions, pause));
     tallies.set(key, typing);
     const leads = offers.flatMap(({ id, texts: [first] }) =>
       first ? { id, isExact: normalise(first) === normalise(prompt), closeness: closeness(first, prompt) } : [],
@@ -135,9 +146,9 @@ export function sumScores(turns: ScoredTurn[], config: Config, labels?: Labels):
 }
 
 /** The share of turns that `a` serves less that of `b`, paired by turn, with its 95% interval. */
-export function formatServedDifference(a: JudgedTurns, b: JudgedTurns, { suggestion }: Config): string {
-  const served = ({ scored, labels }: JudgedTurns): number[] =>
-    scored.map((turn) => Number(isServed(turn, suggestion.minConfidence, labels)));
+export function formatServedDifference(a: Arm, b: Arm, { suggestion }: Config): string {
+  const served = ({ scored, labels }: Arm): number[] =>
+    scored.map((turn) => Number(labelsAt(suggestion.minConfidence, turn, labels).includes(true)));
   const baseline = served(b);
   // A ratio takes no negative values, so each difference is shifted by 1.
   const shifted = served(a).map((each, index): [number, number] => [1 + each - (baseline[index] ?? 0), 1]);
@@ -170,8 +181,8 @@ function pairOf(attempt: Attempt, prompt: string): Pair | undefined {
 }
 
 function judgedFigures(turns: ScoredTurn[], minConfidence: number, labels: Labels): JudgedFigures {
-  const served = turns.filter((turn) => isServed(turn, minConfidence, labels));
-  const usable = turns.flatMap((turn) => leadsAt(minConfidence, turn)).map((lead) => labelOf(lead, labels));
+  const served = turns.filter((turn) => labelsAt(minConfidence, turn, labels).includes(true));
+  const usable = turns.flatMap((turn) => labelsAt(minConfidence, turn, labels));
   const characters = (of: ScoredTurn[]): number => sum(of.map(({ local }) => local.characters));
   return {
     served: served.length,
@@ -182,16 +193,10 @@ function judgedFigures(turns: ScoredTurn[], minConfidence: number, labels: Label
   };
 }
 
-function isServed(turn: ScoredTurn, minConfidence: number, labels: Labels): boolean {
-  return leadsAt(minConfidence, turn).some((lead) => labelOf(lead, labels));
-}
-
-function leadsAt(minConfidence: number, { outcomes }: ScoredTurn): Lead[] {
-  return outcomes.find((outcome) => outcome.minConfidence === minConfidence)?.leads ?? [];
-}
-
-function labelOf({ id, isExact }: Lead, labels: Labels): boolean | undefined {
-  return isExact || labels.get(id);
+/** Whether each suggestion that a turn shows is usable. An exact match needs no label. */
+function labelsAt(minConfidence: number, { outcomes }: ScoredTurn, labels: Labels): (boolean | undefined)[] {
+  const leads = outcomes.find((outcome) => outcome.minConfidence === minConfidence)?.leads ?? [];
+  return leads.map(({ id, isExact }) => isExact || labels.get(id));
 }
 
 function thresholdsFor({ suggestion }: Config): number[] {
@@ -202,26 +207,24 @@ function thresholdsFor({ suggestion }: Config): number[] {
 async function typeWith(
   { completer, prompt, messages }: AskedTurn,
   offers: { draft: string; texts: string[] }[],
-  guesses: string[],
+  predictions: string[],
   pause: Pause,
 ): Promise<Tally> {
-  const unaided = tallyTyping(prompt, () => undefined);
-  if (unaided.prompts === 0) return unaided;
+  if (!isScored(prompt)) return sumTallies([]);
   while (completer.predictor.warmUp()) await pause();
   completer.setTurn(turnContextOf(messages));
-  completer.setCandidates(guesses);
-  const shown = offers.flatMap(({ draft, texts }) => (draft === "" ? texts : []));
-  const finish = (typed: string): string | undefined =>
-    offers
-      .flatMap(({ draft, texts }) => (draft !== "" && typed.startsWith(draft) ? texts : []))
-      .find((text) => text !== typed && text.startsWith(typed))
-      ?.slice(typed.length);
-  // The ghosts are worked out with pauses, since this also runs inside pi, and are then counted in one go.
-  const ghosts = new Map<string, string | undefined>();
-  const complete = (typed: string): string | undefined =>
-    ghosts.set(typed, finish(typed) ?? completer.complete(typed)).get(typed);
-  for (const _ of keystrokes(prompt, complete, shown)) await pause();
-  return tallyTyping(prompt, (typed) => ghosts.get(typed), shown);
+  completer.setCandidates(predictions);
+  const complete = (typed: string): string | undefined => {
+    const shown = offers.flatMap(({ draft, texts }) => (typed.startsWith(draft) ? texts : []));
+    return finishCandidate(typed, shown) ?? completer.complete(typed);
+  };
+  const keys: Keystroke[] = [];
+  for (const key of keystrokes(prompt, complete)) {
+    keys.push(key);
+    // This also runs inside pi.
+    await pause();
+  }
+  return tallyOf(prompt, keys);
 }
 
 function share(part: number, whole: number): number {

@@ -9,6 +9,7 @@ import type { Pause } from "../../store/async.ts";
 import { factsOf } from "../../suggestion/facts.ts";
 import { buildRequest, type RequestInput, type SuggestionRequest } from "../../suggestion/request.ts";
 import { type Person, type ReplayedTurn, replayTurns, type TurnRef } from "./replay.ts";
+import { type Sample, sampled } from "./sample.ts";
 
 export interface Replay {
   people: Person[];
@@ -24,7 +25,7 @@ export interface AskedTurn extends ReplayedTurn {
 }
 
 /** How a turn is asked about. `words` is how many words of the next prompt have been typed. */
-export type RequestOptions = Pick<RequestInput, "strategy"> & { words?: number };
+type RequestOptions = Pick<RequestInput, "strategy"> & { words?: number };
 
 export interface ExportedRequest {
   id: string;
@@ -34,8 +35,8 @@ export interface ExportedRequest {
   user: string;
 }
 
-/** Replays everyone, and yields the turns that are wanted and that the product would ask about. */
-export async function* askedTurns(replay: Replay, isWanted: (id: string) => boolean): AsyncGenerator<AskedTurn> {
+/** Replays everyone's turns. A turn that is in two of the folders comes once. */
+export async function* everyTurn(replay: Omit<Replay, "config">): AsyncGenerator<Omit<AskedTurn, "input">> {
   const total = replay.people.reduce((sum, person) => sum + person.turns.length, 0);
   const seen = new Set<string>();
   let done = 0;
@@ -43,37 +44,36 @@ export async function* askedTurns(replay: Replay, isWanted: (id: string) => bool
     for await (const turn of replayTurns(person)) {
       await replay.pause();
       const id = turnId(person, turn);
-      const input = !seen.has(id) && isWanted(id) ? inputFor(turn, replay.config) : undefined;
+      if (!seen.has(id)) yield { ...turn, id };
       seen.add(id);
-      if (input) yield { ...turn, id, input };
       replay.onProgress?.(++done, total);
     }
   }
 }
 
-/** A turn's place in a sample. It depends on no other turn, so a smaller sample is the start of a larger one. */
-function lotOf(seed: string, id: string): string {
-  return hash(`${seed}\n${id}`);
+/** The turns that are wanted and that the product would ask about. */
+export async function* askedTurns(replay: Replay, isWanted: (id: string) => boolean): AsyncGenerator<AskedTurn> {
+  for await (const turn of everyTurn(replay)) {
+    const input = isWanted(turn.id) && inputFor(turn, replay.config);
+    if (input) yield { ...turn, input };
+  }
 }
 
 /** The options never change which turns are drawn, but a prompt too short for `words` gets no request. */
 export async function sampleRequests(
   replay: Replay,
-  sample: { size: number; seed: string },
+  sample: Sample,
   options: RequestOptions = {},
 ): Promise<ExportedRequest[]> {
-  const drawn: { lot: string; request: ExportedRequest | undefined }[] = [];
-  const isAmongFirst = (id: string): boolean => lotOf(sample.seed, id) < (drawn[sample.size - 1]?.lot ?? "~");
-  for await (const turn of askedTurns(replay, isAmongFirst)) {
-    const lot = lotOf(sample.seed, turn.id);
-    const place = drawn.findLastIndex((other) => other.lot < lot) + 1;
-    const request = requestFor(turn, options);
+  const drawn = await sampled(everyTurn(replay), sample, (turn) => {
+    const input = inputFor(turn, replay.config);
+    const request = input && requestFor({ ...turn, input }, options);
+    if (!request) return input && [];
     const id = options.words ? `${turn.id}+${options.words}` : turn.id;
-    const messages = request?.strategy === "transcript" ? conversationOf(request) : undefined;
-    drawn.splice(place, 0, { lot, request: request && { id, system: request.system, messages, user: request.user } });
-    if (drawn.length > sample.size) drawn.pop();
-  }
-  return drawn.flatMap(({ request }) => request ?? []);
+    const messages = request.strategy === "transcript" ? conversationOf(request) : undefined;
+    return [{ id, system: request.system, messages, user: request.user }];
+  });
+  return drawn.flat();
 }
 
 /** Undefined when the prompt has no more than `words` words, so that nothing is left to finish. */
@@ -83,7 +83,7 @@ export function requestFor(turn: AskedTurn, { words, ...options }: RequestOption
   return draft === undefined ? undefined : buildRequest({ ...turn.input, ...options, draft, checkCourse: false });
 }
 
-/** An id carries its number of typed words, so that a finished draft is never scored as an unaided guess. */
+/** An id carries its number of typed words, so that an ask is never scored as an unaided suggestion. */
 export function parseRequestId(id: string): { turnId: string; words: number } {
   const [, turnId = id, words = "0"] = /^(.*)\+([1-9]\d?)$/.exec(id) ?? [];
   return { turnId, words: Number(words) };
@@ -91,7 +91,8 @@ export function parseRequestId(id: string): { turnId: string; words: number } {
 
 /** Folder, session and entry. It survives a move of the folder, and is short enough to copy by hand. */
 function turnId({ folder }: Person, { file, entryId, time }: TurnRef): string {
-  const session = hash(`${relative(folder, file).replaceAll(sep, "/")} ${time}`).slice(0, 8);
+  const place = `${relative(folder, file).replaceAll(sep, "/")} ${time}`;
+  const session = createHash("sha256").update(place).digest("hex").slice(0, 8);
   return `${basename(resolve(folder))}/${session}/${entryId}`;
 }
 
@@ -103,15 +104,8 @@ function inputFor({ messages, completer, learned }: ReplayedTurn, config: Config
   );
   if (!isWellFormed) return undefined;
   const branch = { messages, leaf: undefined, promptIds: [], compactedSinceLeaf: false };
-  const turn = {
-    config,
-    access: { blockedBy: "no_model" } as const,
-    branch,
-    digest: digestOf(branch.messages),
-    conversation: undefined,
-  };
-  const { digest } = turn;
-  const facts = factsOf(turn);
+  const digest = digestOf(messages);
+  const facts = factsOf({ config, access: { blockedBy: "no_model" }, branch, digest, conversation: undefined });
   // A prompt that follows a tool call was typed while the agent worked.
   if (!digest.last || digest.last.stopReason === "toolUse" || facts.resume) return undefined;
   return {
@@ -145,8 +139,4 @@ function conversationOf({ branch, digest }: SuggestionRequest): ExportedRequest[
     const content = redact([textOf(message), ...calls].join("\n").trim(), { known });
     return content ? [{ role: "assistant", content }] : [];
   });
-}
-
-function hash(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }

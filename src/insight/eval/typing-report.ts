@@ -1,21 +1,19 @@
-import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import type { Completer } from "../../completion/completer.ts";
-import type { Pieces } from "../../completion/local-model/model-scores.ts";
-import { ModelScores } from "../../completion/local-model/model-scores.ts";
+import { ModelScores, type Pieces } from "../../completion/local-model/model-scores.ts";
 import { Typist } from "../../completion/typist/typist.ts";
-import { oneLine } from "../../safety/text.ts";
-import { percent, rowUnder, scoreCells } from "./model-table.ts";
+import { sum } from "../report/statistics.ts";
+import { everyTurn } from "./model-turns.ts";
 import { type Person, replayTurns, type TurnRef } from "./replay.ts";
-import type { Speed, TimeScore } from "./simulated-typist.ts";
-import { SimulatedTypist, SPEEDS, timeScoreOf } from "./simulated-typist.ts";
+import { type Sample, sampled } from "./sample.ts";
+import { SimulatedTypist, SPEEDS, type Speed, type TimeScore, timeScoreOf } from "./simulated-typist.ts";
 import { isScored, scoreOf, sumTallies, type Tally, type TypingScore, tallyTyping } from "./typing.ts";
 
-const TIMED = ["slow", "steady", "fast"] as const;
+export const TIMED = ["slow", "steady", "fast"] as const;
 
 type Score = TypingScore & { time: Record<(typeof TIMED)[number], TimeScore> };
 
-interface Figures {
+export interface Figures {
   typing: Score;
   localModel?: Score;
   /** The fish shell's method: the newest prompt with the draft as its prefix. */
@@ -29,14 +27,14 @@ export interface TypingReport extends Figures {
 }
 
 /** The language model is slow, so with it every figure is of a sample of the prompts. */
-export interface ModelSample {
+interface ModelSample extends Sample {
   score(context: string, text: string): Promise<Pieces>;
-  size: number;
-  seed: string;
 }
 
+type OnProgress = (done: number, total: number) => void;
+
 /** One prompt, as one method let one typist enter it. */
-export interface Typed {
+interface Typed {
   person: Person;
   method: "typing" | "localModel" | "fish";
   speed: Speed;
@@ -46,29 +44,24 @@ export interface Typed {
 /** Scores each person with a completer of their own, and pools the keystrokes. */
 export async function evaluateTyping(
   people: Person[],
-  onProgress: (done: number, total: number) => void,
+  onProgress?: OnProgress,
   sample?: ModelSample,
 ): Promise<TypingReport> {
   const typed = await typeAll(people, onProgress, sample);
   const figuresOf = (some: Person[]): Figures => {
+    const own = typed.filter(({ person }) => some.includes(person));
     const pooled = (method: Typed["method"], speed: Speed): Tally =>
-      sumTallies(
-        typed.flatMap((each) =>
-          each.method === method && each.speed === speed && some.includes(each.person) ? each.tally : [],
-        ),
-      );
-    const scoreWith = (method: Typed["method"]): Score => ({
-      ...scoreOf(pooled(method, "free")),
-      time: Object.fromEntries(
-        TIMED.map((speed) => [speed, timeScoreOf(pooled(method, speed), speed)]),
-      ) as Score["time"],
-    });
+      sumTallies(own.filter((each) => each.method === method && each.speed === speed).map(({ tally }) => tally));
+    const scoreWith = (method: Typed["method"]): Score => {
+      const times = TIMED.map((speed) => [speed, timeScoreOf(pooled(method, speed), speed)]);
+      return { ...scoreOf(pooled(method, "free")), time: Object.fromEntries(times) };
+    };
     return {
       typing: scoreWith("typing"),
       ...(sample && { localModel: scoreWith("localModel") }),
       fish: scoreOf(pooled("fish", "free")),
-      sessions: some.reduce((sum, { sessions }) => sum + sessions, 0),
-      damagedLines: some.reduce((sum, { damagedLines }) => sum + damagedLines, 0),
+      sessions: sum(some.map(({ sessions }) => sessions)),
+      damagedLines: sum(some.map(({ damagedLines }) => damagedLines)),
     };
   };
   return { ...figuresOf(people), folders: people.map((person) => ({ folder: person.folder, ...figuresOf([person]) })) };
@@ -77,12 +70,12 @@ export async function evaluateTyping(
 /** Each typist starts as a stranger, for each person and method. */
 export async function typeAll(
   people: Person[],
-  onProgress: (done: number, total: number) => void,
+  onProgress: OnProgress | undefined,
   sample?: ModelSample,
   newTypist = (): Typist => new Typist(),
 ): Promise<Typed[]> {
   const drawn = sample && (await drawTurns(people, sample));
-  const total = drawn?.size ?? people.reduce((sum, person) => sum + person.turns.length, 0);
+  const total = drawn?.size ?? sum(people.map(({ turns }) => turns.length));
   const typed: Typed[] = [];
   let done = 0;
   for (const person of people) {
@@ -107,7 +100,7 @@ export async function typeAll(
         }
         typed.push({ person, method: "fish", speed: "free", tally: tallyTyping(prompt, fishOver(earlier)) });
       }
-      if (isDrawn) onProgress(++done, total);
+      if (isDrawn) onProgress?.(++done, total);
       earlier.push(prompt);
       await setImmediate();
     }
@@ -133,17 +126,9 @@ function settler(completer: Completer, scores: ModelScores, { score }: ModelSamp
 }
 
 /** The ids of a seeded sample of the prompts that are short enough to score. */
-export async function drawTurns(people: Person[], { size, seed }: Omit<ModelSample, "score">): Promise<Set<string>> {
-  const lots: { id: string; lot: string }[] = [];
-  for (const person of people) {
-    for await (const turn of replayTurns(person)) {
-      // Not by the file's path, so that a moved folder gives the same sample.
-      const lot = createHash("sha256").update(`${seed}${turn.entryId} ${turn.time}`).digest("hex");
-      if (isScored(turn.prompt)) lots.push({ id: idOf(turn), lot });
-    }
-  }
-  lots.sort((a, b) => (a.lot < b.lot ? -1 : 1));
-  return new Set(lots.slice(0, size).map(({ id }) => id));
+export async function drawTurns(people: Person[], sample: Sample): Promise<Set<string>> {
+  const turns = everyTurn({ people, pause: () => undefined });
+  return new Set(await sampled(turns, sample, (turn) => (isScored(turn.prompt) ? idOf(turn) : undefined)));
 }
 
 export function idOf({ file, entryId }: TurnRef): string {
@@ -158,41 +143,4 @@ function fishOver(earlier: string[]): (draft: string) => string | undefined {
     matches = matches.filter((prompt) => prompt.length > draft.length && prompt.startsWith(draft));
     return matches.at(-1)?.slice(draft.length);
   };
-}
-
-export function formatTypingReport(report: TypingReport): string {
-  const headings = [
-    "Prompts",
-    "  Time: slow",
-    "      steady",
-    "        fast",
-    "Keys saved",
-    "Wrong ghosts",
-    "fish: saved",
-    "fish: wrong",
-  ];
-  const row = (cells: string[], name: string): string => rowUnder(headings, [...cells, oneLine(name)]);
-  const table = (method: "typing" | "localModel"): string[] => {
-    const rowOf = ({ [method]: score, fish }: Figures, name: string): string[] => {
-      if (!score) return [];
-      const times = TIMED.map((speed) => score.time[speed]).map(
-        ({ saved, ghostsPerPrompt }) => `${percent(saved)} (${ghostsPerPrompt.toFixed(1)})`,
-      );
-      return [row([String(score.prompts), ...times, ...scoreCells(score), ...scoreCells(fish)], name)];
-    };
-    return [
-      row(headings, "Folder"),
-      ...report.folders.flatMap((figures) => rowOf(figures, figures.folder)),
-      ...(report.folders.length > 1 ? rowOf(report, "all") : []),
-      "",
-    ];
-  };
-  return [
-    ...table("typing"),
-    ...(report.localModel ? ["With the local model, on the same prompts:", ...table("localModel")] : []),
-    "Time is what each simulated typist saves, with the ghosts a prompt in brackets.",
-    "Keys saved and wrong ghosts (a prompt) are for a typist whose accepts cost nothing.",
-    "fish is the fish shell's method: the newest prompt with that prefix.",
-    `Session files: ${report.sessions}. Damaged lines skipped: ${report.damagedLines}.`,
-  ].join("\n");
 }

@@ -6,9 +6,9 @@ import { describeUsage } from "./describe.ts";
 import type { Step } from "./steps.ts";
 import { showField } from "./values.ts";
 
-export const DEFAULT_LIMIT = 200;
-const MAX_LIMIT = 1000;
-export const LIMIT_HELP = `a number of records from 1 to ${MAX_LIMIT}`;
+/** How many records a trace shows. */
+export const LIMIT = { usual: 200, most: 1000 };
+export const LIMIT_HELP = `a number of records from 1 to ${LIMIT.most}`;
 
 /** A seeder run or a turn, with what followed it. */
 export interface Episode {
@@ -34,11 +34,6 @@ export function episodesOf(steps: Step[], by: "reseed" | "suggestion"): Episode[
   }
   // Runs come from several sessions. Turns keep the journal's order, which a clock that was set back does not change.
   return by === "reseed" ? episodes.sort((a, b) => startOf(a) - startOf(b)) : episodes;
-}
-
-export function parseLimit(text: string): number | undefined {
-  const limit = text === "" ? DEFAULT_LIMIT : Number(text);
-  return /^\d*$/.test(text) && limit >= 1 && limit <= MAX_LIMIT ? limit : undefined;
 }
 
 /** The episodes that hold the last `limit` steps, newest first. The latest seeder run always leads. */
