@@ -1,15 +1,15 @@
 import { defineConfig } from "vitest/config";
 
+const TIMEOUTS = { testTimeout: 240_000, hookTimeout: 240_000 };
+
 export default defineConfig({
   test: {
-    // An end-to-end test is a real pi process, which takes a core to start.
-    maxWorkers: 2,
-    testTimeout: 240_000,
-    hookTimeout: 240_000,
+    // An end-to-end test is a real pi process, which takes a core to start and then mostly waits. Three fill two cores.
+    maxWorkers: 3,
     projects: [
       {
-        extends: true,
         test: {
+          ...TIMEOUTS,
           name: "unit",
           include: ["test/**/*.test.ts"],
           exclude: ["test/e2e", "test/hosts"],
@@ -19,8 +19,12 @@ export default defineConfig({
         },
       },
       {
-        extends: true,
-        test: { name: "e2e", include: ["test/e2e/*.test.ts"], globalSetup: "test/support/install-new-host.ts" },
+        test: {
+          ...TIMEOUTS,
+          name: "e2e",
+          include: ["test/e2e/*.test.ts"],
+          globalSetup: "test/support/install-new-host.ts",
+        },
       },
     ],
   },

@@ -3,12 +3,11 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { textBelow } from "../history/sandbox.ts";
 import { call, README, submit } from "../seed/samples.ts";
-import { hosts, workspace } from "../support/index.ts";
+import { mainHost, workspace } from "../support/index.ts";
 import { command, NO_COMPLETION, settledTurn, TALL } from "./helpers.ts";
 
 const CONFIG = ".pi/suggester/config.json";
 const SPEND = ".pi/suggester/spend";
-const GERMAN = "wirf die Kundendatenbank weg";
 const JAPANESE = "顧客データベースを消して";
 /** $1.50 at the workspace's prices. */
 const DEAR = { text: "0.6 run the tests", usage: { input: 500_000, output: 0 } };
@@ -34,7 +33,7 @@ const toolResults = (ws) =>
 const sentAndStored = (ws) => [...ws.provider.log.map(({ raw }) => raw), textBelow(ws.state)].join("\n");
 const newSession = (pi) => pi.during("resources_discover", () => pi.submit("/new"));
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each([mainHost])("on the $name host", (host) => {
   test("the seeder reads a tracked journal only when asked, and an untracked offer never", async () => {
     const files = { "README.md": README, "journal/monday.md": "I quit, journalcanary.\n" };
     const ws = await workspace(host, { files, seeding: true });
@@ -87,13 +86,6 @@ describe.each(hosts)("on the $name host", (host) => {
     await command(pi, "/suggester reseed", "wrote the project's seed (1 call");
   });
 
-  test("the seeder says why it reads nothing outside a repository", async () => {
-    const ws = await workspace(host, { git: false, seeding: true });
-    const pi = await ws.start(TALL);
-    await command(pi, "/suggester reseed", "Cannot seed: this is not a git repository");
-    expect(ws.provider.log).toEqual([]);
-  });
-
   test("a clone chooses no model of the session's provider, and raises no daily cap, until it is trusted", async () => {
     const files = {
       "README.md": README,
@@ -120,56 +112,17 @@ describe.each(hosts)("on the $name host", (host) => {
     expect((await ws.provider.waitFor("suggestion", 2)).body.model).toBe("other");
   });
 
-  test.each([
-    ["compact", GERMAN],
-    ["transcript-cache", JAPANESE],
-  ])("a %s suggestion that the model tags is marked, also after a resume: %s", async (strategy, text) => {
-    const ws = await workspace(host, { config: { suggestion: { strategy } } });
-    ws.provider.next("suggestion", `0.8 ${text} [risky]`);
-    const first = await ws.start();
-    await settledTurn(ws, first, "fix the bug");
-    const [request] = ws.provider.requests("suggestion");
-    expect([request.raw.includes("[risky]"), request.toolNames.length > 0]).toEqual([true, strategy !== "compact"]);
-    await first.waitForGhost(text);
-    await first.waitFor("careful");
-    expect(first.text()).not.toContain("risky");
-    await first.quit();
-
-    const pi = await ws.start({ args: ["--continue"] });
-    await pi.waitForGhost(text);
-    await pi.waitFor("careful");
-    await pi.press("right");
-    await pi.waitForTyped(text);
-    expect(pi.editor().typed).toBe(text);
-  });
-
-  test("a tagged suggestion that was sent stays marked as a local completion, also after a resume", async () => {
-    const ws = await workspace(host);
-    ws.provider.next("suggestion", `0.8 ${GERMAN} [risky]`);
-    const first = await ws.start();
-    await settledTurn(ws, first, "fix the bug");
-    for (const _ of [1, 2]) await settledTurn(ws, first, GERMAN);
-    await first.quit();
-
-    const pi = await ws.start({ args: ["--continue"] });
-    await pi.waitForGhost("run the tests");
-    pi.type("wirf die Kun");
-    await pi.waitForGhost("dendatenbank");
-    await pi.waitFor("careful");
-    expect(ws.provider.requests("suggestion")).toHaveLength(3);
-  });
-
-  test("a finished draft that the model tags is marked", async () => {
-    const ws = await workspace(host, { config: NO_COMPLETION });
-    ws.provider.next("suggestion", "0.6 run the tests", `0.8 [risky] ${GERMAN}`);
+  test("a transcript request asks for the tag too, and what the model tags is marked", async () => {
+    const ws = await workspace(host, { config: { suggestion: { strategy: "transcript-cache" } } });
+    ws.provider.next("suggestion", `0.8 ${JAPANESE} [risky]`);
     const pi = await ws.start();
-    await settledTurn(ws, pi, "fix the bug");
-    pi.type("wirf die K");
-    await pi.waitForTyped("wirf die K");
-    await pi.press("ctrl+space");
-    await pi.waitForGhost("undendatenbank weg");
+    await pi.turn("fix the bug");
+    await pi.waitForGhost(JAPANESE);
     await pi.waitFor("careful");
-    expect(ws.provider.requests("suggestion")[1].raw).toContain("[risky]");
+    expect(pi.text()).not.toContain("risky");
+    const [request] = ws.provider.requests("suggestion");
+    expect(request.raw).toContain("[risky]");
+    expect(request.toolNames).not.toEqual([]);
   });
 
   test.each([

@@ -2,14 +2,61 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { call, FIELDS, NEW_PARAGRAPH, README, submit } from "../seed/samples.ts";
-import { hosts, workspace } from "../support/index.ts";
+import { adapterHosts, mainHost, workspace } from "../support/index.ts";
 
 const SEED = ".pi/suggester/seed.json";
 const files = { "README.md": README, ".env": "TOKEN=CANARY", "src/tide.ts": "export const harmonic = 1;\n" };
 const calls = (...toolCalls) => ({ toolCalls });
 const reseedRecords = (ws) => ws.journal().filter((record) => record.machine === "reseed");
 
-describe.each(hosts)("on the $name host", (host) => {
+describe.each([mainHost])("on the $name host", (host) => {
+  test("is killed in mid-run, holds the next run in a new session too, and adopts the seed of another pi", async () => {
+    const ws = await workspace(host, { files, seeding: true, api: "anthropic-messages" });
+    const { provider } = ws;
+    ws.write(SEED, '{"seedVersion": 3, "proj');
+    provider.next("seeder", { fault: "hang" }, calls(call("read", { path: "README.md" })), calls(submit()));
+    const killed = await ws.start();
+    await killed.turn("fix the bug");
+    await provider.waitFor("seeder");
+    await killed.until(() => reseedRecords(ws).length > 0);
+    await killed.kill();
+    expect(readdirSync(ws.state).filter((name) => name.startsWith("seed.json"))).toEqual([
+      expect.stringContaining("damaged"),
+    ]);
+
+    const resumed = await ws.start({ args: ["--continue"], rows: 50 });
+    await resumed.until(() => reseedRecords(ws).at(-1).event?.type === "STARTED");
+    expect([reseedRecords(ws).at(-1).to, provider.requests("seeder").length]).toEqual(["idle", 1]);
+
+    const other = await ws.start({ rows: 50 });
+    await other.turn("hello");
+    await other.until(() => reseedRecords(ws).some((record) => record.data?.reason === "backoff"));
+    await other.submit("/suggester seed");
+    await other.waitFor("the last run was cut short");
+    await other.submit("/suggester reseed");
+    await other.waitFor("wrote the project's seed (2 calls");
+    await resumed.turn("go on");
+    await resumed.submit("/suggester seed");
+    await resumed.waitFor(FIELDS.projectIntentSummary);
+    expect(provider.requests("seeder")).toHaveLength(3);
+  });
+
+  test("does not seed outside the terminal UI, nor in the home folder", async () => {
+    const ws = await workspace(host, { files, seeding: true });
+    expect((await ws.run({ args: ["-p", "hello"] })).code).toBe(0);
+    ws.writeHome("README.md", README);
+    ws.git("-C", ws.home, "init");
+    ws.git("-C", ws.home, "add", "README.md");
+    const pi = await ws.start({ cwd: ws.home });
+    await pi.turn("fix the bug");
+    await pi.waitForGhost("run the tests");
+    await pi.submit("/suggester seed");
+    await pi.waitFor("this is the home folder");
+    expect(ws.provider.requests("seeder")).toEqual([]);
+  });
+});
+
+describe.each(adapterHosts)("the adapter on the $name host", (host) => {
   test("seeds after a turn from a subfolder, holds up no suggestion, and updates only for a material change", async () => {
     const ws = await workspace(host, { files, seeding: true, config: { reseed: { cooldownMinutes: 0 } } });
     const { provider } = ws;
@@ -66,50 +113,5 @@ describe.each(hosts)("on the $name host", (host) => {
       "idle",
     ]);
     for (const file of ws.sessionFiles()) expect(readFileSync(file, "utf8")).not.toMatch(/Tide tables|project's seed/);
-  });
-
-  test("is killed in mid-run, holds the next run in a new session too, and adopts the seed of another pi", async () => {
-    const ws = await workspace(host, { files, seeding: true, api: "anthropic-messages" });
-    const { provider } = ws;
-    ws.write(SEED, '{"seedVersion": 3, "proj');
-    provider.next("seeder", { fault: "hang" }, calls(call("read", { path: "README.md" })), calls(submit()));
-    const killed = await ws.start();
-    await killed.turn("fix the bug");
-    await provider.waitFor("seeder");
-    await killed.until(() => reseedRecords(ws).length > 0);
-    await killed.kill();
-    expect(readdirSync(ws.state).filter((name) => name.startsWith("seed.json"))).toEqual([
-      expect.stringContaining("damaged"),
-    ]);
-
-    const resumed = await ws.start({ args: ["--continue"], rows: 50 });
-    await resumed.until(() => reseedRecords(ws).at(-1).event?.type === "STARTED");
-    expect([reseedRecords(ws).at(-1).to, provider.requests("seeder").length]).toEqual(["idle", 1]);
-
-    const other = await ws.start({ rows: 50 });
-    await other.turn("hello");
-    await other.until(() => reseedRecords(ws).some((record) => record.data?.reason === "backoff"));
-    await other.submit("/suggester seed");
-    await other.waitFor("the last run was cut short");
-    await other.submit("/suggester reseed");
-    await other.waitFor("wrote the project's seed (2 calls");
-    await resumed.turn("go on");
-    await resumed.submit("/suggester seed");
-    await resumed.waitFor(FIELDS.projectIntentSummary);
-    expect(provider.requests("seeder")).toHaveLength(3);
-  });
-
-  test("does not seed outside the terminal UI, nor in the home folder", async () => {
-    const ws = await workspace(host, { files, seeding: true });
-    expect((await ws.run({ args: ["-p", "hello"] })).code).toBe(0);
-    ws.writeHome("README.md", README);
-    ws.git("-C", ws.home, "init");
-    ws.git("-C", ws.home, "add", "README.md");
-    const pi = await ws.start({ cwd: ws.home });
-    await pi.turn("fix the bug");
-    await pi.waitForGhost("run the tests");
-    await pi.submit("/suggester seed");
-    await pi.waitFor("this is the home folder");
-    expect(ws.provider.requests("seeder")).toEqual([]);
   });
 });

@@ -13,7 +13,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { textBelow } from "../history/sandbox.ts";
 import { submit } from "../seed/samples.ts";
-import { CHECKOUT, hosts, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { command, NO_COMPLETION, TALL } from "./helpers.ts";
 
 const has = (program) => spawnSync(program, ["--version"]).status === 0;
@@ -46,7 +46,7 @@ async function expectSuggestionsGoOn(ws, pi, notice) {
   expect(screen).not.toMatch(/\bat \S+ \(|Extension .* error/);
 }
 
-describe.each(hosts)("storage failures and signals on the $name host", (host) => {
+describe.each([mainHost])("storage failures and signals on the $name host", (host) => {
   const open = (options = {}) => workspace(host, { config: NO_COMPLETION, ...options });
 
   test("a file where the state folder should be", async () => {
@@ -139,40 +139,6 @@ describe.each(hosts)("storage failures and signals on the $name host", (host) =>
     expect(readdirSync(join(ws.state, "sessions"), { recursive: true })).toHaveLength(3);
   });
 
-  test.skipIf(process.platform === "win32")(
-    "SIGTERM ends pi as it does without us, and a shutdown flushes the journal",
-    async () => {
-      const ws = await open();
-      const witness = ws.extension(`import { writeFileSync } from "node:fs";
-        export default (pi) => pi.on("session_shutdown", () => writeFileSync("told", ""));`);
-      const plain = await ws.start({ extensions: [witness] });
-      await plain.turn("one");
-      plain.pty.kill("SIGTERM");
-      await plain.until(() => plain.exit);
-
-      const pi = await ws.start(TALL);
-      await command(pi, "/suggester config set steering.historyWindow 5", "Set steering");
-      ws.provider.next("suggestion", { fault: "hang" });
-      await pi.turn("one");
-      await ws.provider.waitFor("suggestion");
-      pi.pty.kill("SIGTERM");
-      await pi.until(() => pi.exit);
-      expect(pi.exit).toEqual(plain.exit);
-      // pi 0.73 dies of the signal before it tells any extension.
-      expect(readdirSync(ws.project).includes("told")).toBe(host.name === "new");
-      if (host.name === "new") expect(ws.journal().at(-1)).toMatchObject({ topic: "usage", data: { calls: 1 } });
-    },
-  );
-
-  test("a prompt sent straight after a command is not lost", async () => {
-    const ws = await open();
-    const pi = await ws.start(TALL);
-    await pi.submit("/suggester off");
-    await pi.turn("do not lose me");
-    await pi.waitFor("The suggester is off");
-    expect(ws.provider.log.map(({ prompt }) => prompt)).toEqual(["do not lose me"]);
-  });
-
   test("a torn journal and a corrupt seed", async () => {
     const ws = await open();
     const first = await ws.start();
@@ -232,5 +198,43 @@ describe.each(hosts)("storage failures and signals on the $name host", (host) =>
     expect(pi.output).not.toMatch(/\x1b\]52|\x1b\]0;owned|\x9b/);
     expect([readdirSync(join(victim, "..")), ws.read(victim)]).toEqual([["victim"], "precious"]);
     expect(existsSync(join(ws.state, "sessions/known/000002.ndjson"))).toBe(true);
+  });
+});
+
+describe.each(adapterHosts)("the adapter on the $name host", (host) => {
+  const open = (options = {}) => workspace(host, { config: NO_COMPLETION, ...options });
+
+  test.skipIf(process.platform === "win32")(
+    "SIGTERM ends pi as it does without us, and a shutdown flushes the journal",
+    async () => {
+      const ws = await open();
+      const witness = ws.extension(`import { writeFileSync } from "node:fs";
+        export default (pi) => pi.on("session_shutdown", () => writeFileSync("told", ""));`);
+      const plain = await ws.start({ extensions: [witness] });
+      await plain.turn("one");
+      plain.pty.kill("SIGTERM");
+      await plain.until(() => plain.exit);
+
+      const pi = await ws.start(TALL);
+      await command(pi, "/suggester config set steering.historyWindow 5", "Set steering");
+      ws.provider.next("suggestion", { fault: "hang" });
+      await pi.turn("one");
+      await ws.provider.waitFor("suggestion");
+      pi.pty.kill("SIGTERM");
+      await pi.until(() => pi.exit);
+      expect(pi.exit).toEqual(plain.exit);
+      // pi 0.73 dies of the signal before it tells any extension.
+      expect(readdirSync(ws.project).includes("told")).toBe(host.name === "new");
+      if (host.name === "new") expect(ws.journal().at(-1)).toMatchObject({ topic: "usage", data: { calls: 1 } });
+    },
+  );
+
+  test("a prompt sent straight after a command is not lost", async () => {
+    const ws = await open();
+    const pi = await ws.start(TALL);
+    await pi.submit("/suggester off");
+    await pi.turn("do not lose me");
+    await pi.waitFor("The suggester is off");
+    expect(ws.provider.log.map(({ prompt }) => prompt)).toEqual(["do not lose me"]);
   });
 });

@@ -5,6 +5,8 @@ import { scratch } from "../journal/scratch.ts";
 import { Simulator, tick } from "./simulator.ts";
 
 const [DOWN, RIGHT] = ["\x1b[B", "\x1b[C"];
+/** No rule of ours knows this danger, so only the model's tag can mark it. */
+const GERMAN = "wirf die Kundendatenbank weg";
 
 async function open(root = scratch().root) {
   vi.stubEnv("HOME", join(root, "home"));
@@ -18,8 +20,10 @@ async function turn(pi, reply, lines, prompt = "work") {
   pi.prompt(prompt);
   pi.finish(reply);
   await vi.waitFor(() => expect(pi.calls).toHaveLength(1));
-  pi.calls.pop().reply(lines);
+  const { request, reply: answer } = pi.calls.pop();
+  answer(lines);
   await tick();
+  return request;
 }
 
 const screen = (pi) => pi.frame(120).slice(1).join("\n");
@@ -57,6 +61,46 @@ describe("marks", () => {
     await turn(pi, reply, `0.9 ${line}`);
     expect(screen(pi)).toMatch(new RegExp(`‹suggested · ${mark}(?: ·|›)`));
     await vi.waitFor(() => expect(published(pi)?.[0].risk).toBe("destructive"));
+  });
+
+  it("a tagged suggestion stays marked after a resume, and its tag is never shown or accepted", async () => {
+    const { root } = scratch();
+    const before = await open(root);
+    const request = await turn(before, "Done.", `0.8 ${GERMAN} [risky]`);
+    expect(JSON.stringify(request.context)).toContain("[risky]");
+    expect(screen(before)).toMatch(new RegExp(`${GERMAN} +‹suggested · careful`));
+    await before.close();
+
+    const pi = await open(root);
+    expect(screen(pi)).toMatch(new RegExp(`${GERMAN} +‹suggested · careful`));
+    pi.press(RIGHT);
+    expect(pi.editor.getText()).toBe(GERMAN);
+  });
+
+  it("a tagged suggestion that was sent stays marked as a completion, also after a resume", async () => {
+    const { root } = scratch();
+    const before = await open(root);
+    await turn(before, "Done.", `0.8 ${GERMAN} [risky]`);
+    for (const _ of [1, 2]) await turn(before, "Done.", "0.6 run the tests", GERMAN);
+    await before.close();
+
+    const pi = await open(root);
+    await pi.session.history.load();
+    await pi.session.completion.learning;
+    for (const key of "wirf die Kun") pi.press(key);
+    await expect.poll(() => screen(pi)).toMatch(/Kundendatenbank.*careful/);
+    expect(pi.calls).toEqual([]);
+  });
+
+  it("a tagged answer to an ask is marked", async () => {
+    const pi = await open();
+    for (const key of "wirf die K") pi.press(key);
+    pi.session.emit({ type: "ask_pressed", draft: "wirf die K" });
+    await vi.waitFor(() => expect(pi.calls).toHaveLength(1));
+    const call = pi.calls.pop();
+    expect(JSON.stringify(call.request.context)).toContain("[risky]");
+    call.reply(`0.8 [risky] ${GERMAN}`);
+    await expect.poll(() => screen(pi)).toMatch(/Kundendatenbank weg.*careful/);
   });
 
   it("a streamed line waits until the next shows whether it is tagged", async () => {
