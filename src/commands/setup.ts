@@ -38,7 +38,7 @@ export async function setupRows(call: CommandCall): Promise<Row[]> {
 async function localModelRow({ session }: CommandCall): Promise<Row> {
   const folder = session.completion.localModel.folder();
   const problem = await installPlan(folder).then(() => undefined, messageOf);
-  const [found, progress] = await Promise.all([folder.find(), folder.progress.read()]);
+  const [found, progress] = await Promise.all([folder.find(), folder.progress()]);
   // A broken or unfinished install counts as on, so that on repairs it and off removes it.
   let isOn = Boolean(found.paths || found.problem || progress);
   let isInstalled = Boolean(found.paths);
@@ -56,7 +56,7 @@ async function localModelRow({ session }: CommandCall): Promise<Row> {
       }
       if (problem) throw new Error(problem);
       isOn = true;
-      if (isInstalled || (await folder.progress.read())?.hasFailed === false) return "";
+      if (isInstalled || (await folder.progress())?.hasFailed === false) return "";
       session.emit({ type: "local_model_requested" });
       return "Installing the local model in the background.";
     },

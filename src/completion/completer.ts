@@ -14,7 +14,8 @@ import { EarlierPrompts } from "./predictor/earlier-prompts.ts";
 import { Predictor } from "./predictor/predictor.ts";
 import { costsOf, STRANGER } from "./typist/profile.ts";
 
-const MAX_KEPT = { answers: 500, prompts: 12 };
+/** The language model reads this many of the latest prompts at the start of a conversation. */
+const LATEST_PROMPTS = 12;
 const MAX_LISTED = 8;
 const LOOK_BACK = 200;
 const REACH: Reach = { words: 2, minFirst: 0.15, minChance: 0.15 };
@@ -43,7 +44,6 @@ export class Completer {
   readonly earlier = new EarlierPrompts();
   private readonly latestPrompts: string[] = [];
   private readonly dialogue = new Dialogue();
-  private readonly answers = new Map<string, string>();
   private origin: Origin = { project: "", session: "" };
   private conversationText = "";
   private shown = { draft: "", ghost: "" };
@@ -62,9 +62,7 @@ export class Completer {
     const { scores } = this.options;
     this.notePassedWord(draft);
     scores?.setDraft(draft);
-    const ghost = this.answers.get(draft) ?? this.typedAlong(draft) ?? this.freshGhost(draft);
-    if (this.answers.size >= (draft.length > 2000 ? 1 : MAX_KEPT.answers)) this.answers.clear();
-    if (ghost) this.answers.set(draft, ghost);
+    const ghost = this.typedAlong(draft) ?? this.freshGhost(draft);
     this.shown = { draft, ghost };
     scores?.setGhost(ghost);
     return ghost || undefined;
@@ -84,7 +82,6 @@ export class Completer {
 
   /** Forgets the ghosts that it has given, as if nothing had been typed in this turn. */
   startOver(): void {
-    this.answers.clear();
     [this.shown, this.passed] = [{ draft: "", ghost: "" }, undefined];
   }
 
@@ -128,10 +125,10 @@ export class Completer {
     return withoutDestructive(draft, this.rareWords.cut(draft, text, this.audience())).trimEnd();
   }
 
-  /** While the user types what the ghost says, it only gets shorter. */
+  /** The last ghost stays, and only gets shorter, while the user types what it says. */
   private typedAlong(draft: string): string | undefined {
     const whole = this.shown.draft + this.shown.ghost;
-    const follows = draft.length > this.shown.draft.length && whole.startsWith(draft);
+    const follows = draft.length >= this.shown.draft.length && whole.startsWith(draft);
     return follows && whole.slice(draft.length).trim() ? whole.slice(draft.length) : undefined;
   }
 
@@ -151,8 +148,8 @@ export class Completer {
     if (!prompt.text) return;
     this.predictor.learn(prompt, project);
     this.earlier.add(prompt.text);
-    if (this.latestPrompts.push(prompt.text) > MAX_KEPT.prompts) this.latestPrompts.shift();
-    this.answers.clear();
+    if (this.latestPrompts.push(prompt.text) > LATEST_PROMPTS) this.latestPrompts.shift();
+    this.shown.ghost = "";
   }
 
   /** `origin` is where the user is typing. Also drops the last turn's candidates. */
@@ -170,13 +167,12 @@ export class Completer {
   updateTurn(context: TurnContext): void {
     this.predictor.setTurn(context);
     this.conversationText = textOfTurn(context);
-    this.answers.clear();
   }
 
   /** The model's candidates, as evidence. */
   setCandidates(texts: string[]): void {
     this.predictor.setCandidates(texts);
-    this.answers.clear();
+    this.shown.ghost = "";
   }
 
   audience(): Audience {

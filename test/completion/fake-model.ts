@@ -1,6 +1,7 @@
 import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import { DEFAULT_WEIGHTS, ModelFolder } from "../../src/completion/local-model/folder.ts";
+import { ModelFolder } from "../../src/completion/local-model/folder.ts";
+import { DEFAULT_WEIGHTS } from "../../src/completion/local-model/pins.ts";
 
 const MARKER = readFileSync("fixtures/formats/local-model-installed.v1.json");
 

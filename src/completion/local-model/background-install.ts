@@ -5,8 +5,7 @@ import { messageOf } from "../../safety/text.ts";
 import { lowerPriority, NODE } from "../../store/child.ts";
 import { packageFile } from "../../store/package.ts";
 import type { Timer } from "../../store/scheduler.ts";
-import type { ModelFolder } from "./folder.ts";
-import { HEARTBEAT_MS } from "./progress.ts";
+import { HEARTBEAT_MS, type ModelFolder } from "./folder.ts";
 
 const PROGRAM = packageFile("src/cli/bin.mjs");
 
@@ -29,11 +28,11 @@ export class BackgroundInstall {
   }
 
   async start(): Promise<void> {
-    const { progress } = this.folder();
-    if ((await progress.read())?.hasFailed !== false) {
+    const folder = this.folder();
+    if ((await folder.progress())?.hasFailed !== false) {
       this.progress = "Starting the install";
       try {
-        await progress.write(this.progress);
+        await folder.setProgress(this.progress);
         const args = [PROGRAM, "local-model", "install", "--yes"];
         const cwd = this.context.project.userFolder.path();
         const child = spawn(NODE, args, { cwd, stdio: "ignore", detached: true, windowsHide: true });
@@ -41,7 +40,7 @@ export class BackgroundInstall {
         child.unref();
         lowerPriority(child);
       } catch (error) {
-        await progress.write(`Cannot start Node: ${messageOf(error)}`, true);
+        await folder.setProgress(`Cannot start Node: ${messageOf(error)}`, true);
       }
     }
     await this.check();
@@ -50,7 +49,7 @@ export class BackgroundInstall {
   async check(): Promise<void> {
     const { host, tasks, emit } = this.context;
     const [folder, before] = [this.folder(), this.progress];
-    const progress = await folder.progress.read().catch(() => undefined);
+    const progress = await folder.progress().catch(() => undefined);
     const isInstalled = before && !progress && (await folder.find()).paths;
     if (tasks.signal.aborted) return;
     this.progress = progress?.hasFailed ? undefined : progress?.text;

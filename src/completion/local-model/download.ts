@@ -1,15 +1,15 @@
-import { open, rm } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { EnvHttpProxyAgent, interceptors, Pool, request } from "undici";
 import { messageOf } from "../../safety/text.ts";
 import { codeOf } from "../../store/state-folder.ts";
 import type { Hub } from "./hub.ts";
-import { isIntact, type PinnedFile, sizeOf } from "./pinned-file.ts";
+import { isIntact, type PinnedFile, sizeOf } from "./pins.ts";
 
 const STALL_MS = 25_000;
 
 interface Download {
   hub: Hub;
-  /** Below the hub's address. */
+  /** The file's path below the hub's address. */
   name: string;
   path: string;
   pinned: PinnedFile;
@@ -67,17 +67,15 @@ async function fetchRest({ hub, name, path, pinned, signal, onProgress, stallMs 
       throw new Error(`the server answered ${statusCode}${statusCode === 401 ? ". Check HF_TOKEN" : ""}`);
     // A server may ignore the range and send the whole file.
     let done = statusCode === 206 ? from : 0;
-    const file = await open(path, done > 0 ? "a" : "w");
-    try {
+    const counted = async function* (): AsyncGenerator<Buffer> {
       for await (const chunk of body) {
-        await file.writeFile(chunk);
+        yield chunk;
         done += chunk.length;
         if (done > pinned.bytes) break;
         onProgress(done);
       }
-    } finally {
-      await file.close();
-    }
+    };
+    await writeFile(path, counted(), { flag: done > 0 ? "a" : "w" });
   } finally {
     await agent.destroy();
   }

@@ -1,6 +1,5 @@
-import { type FileHandle, open, readFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Pause } from "../../store/async.ts";
 
 // SmolLM2's makers publish the base model as bfloat16 safetensors only, and llama.cpp's converter needs Python.
 // The input is pinned by hash, so nothing here validates it. Format: ggml's docs/gguf.md.
@@ -26,16 +25,8 @@ const TENSOR_NAMES: Record<string, string> = {
   down_proj: "ffn_down",
 };
 
-interface ModelConfig {
-  hidden_size: number;
-  intermediate_size: number;
-  max_position_embeddings: number;
-  num_attention_heads: number;
-  num_hidden_layers: number;
-  num_key_value_heads: number;
-  rms_norm_eps: number;
-  rope_theta: number;
-}
+/** The rows of one attention head. */
+const HEAD_SIZE = 64;
 
 interface Tokenizer {
   added_tokens: { id: number }[];
@@ -46,44 +37,38 @@ interface Tensor {
   name: string;
   /** Rows and columns, or just a length. */
   shape: number[];
-  /** Where its weights start in the safetensors file. */
-  start: number;
+  /** Its weights, as bfloat16. */
+  weights: Uint16Array;
 }
 
-/** Converts the model in `folder` to an 8-bit GGUF file, a row at a time. */
-export async function convertToGguf(folder: string, target: string, pause: Pause): Promise<void> {
-  const config: ModelConfig = JSON.parse(await readFile(join(folder, "config.json"), "utf8"));
+/** Converts the model in `folder` to an 8-bit GGUF file. */
+export async function convertToGguf(folder: string, target: string, signal: AbortSignal): Promise<void> {
   const tokenizer: Tokenizer = JSON.parse(await readFile(join(folder, "tokenizer.json"), "utf8"));
-  const input = await open(join(folder, "model.safetensors"));
-  const output = await open(target, "w");
-  try {
-    const tensors = await tensorsIn(input);
-    await output.writeFile(padded(header(metadata(config, tokenizer), tensors)));
-    for (const tensor of tensors) {
-      await output.writeFile(
-        padded(await convert(input, tensor, config.hidden_size / config.num_attention_heads, pause)),
-      );
-    }
-  } finally {
-    await Promise.all([input.close(), output.close()]);
+  const tensors = tensorsIn(await readFile(join(folder, "model.safetensors")));
+  function* parts(): Generator<Buffer> {
+    yield padded(header(metadata(tokenizer), tensors));
+    for (const tensor of tensors) yield padded(convert(tensor));
   }
+  await writeFile(target, parts(), { signal });
 }
 
-async function tensorsIn(file: FileHandle): Promise<Tensor[]> {
-  const length = (await read(file, 0, 8)).readUInt32LE();
+function tensorsIn(file: Buffer): Tensor[] {
+  const dataStart = 8 + file.readUInt32LE();
   const table: Record<string, { shape: number[]; data_offsets: [number, number] }> = JSON.parse(
-    (await read(file, 8, length)).toString(),
+    file.toString("utf8", 8, dataStart),
   );
   return Object.entries(table)
     .filter(([name]) => name.endsWith(".weight"))
-    .map(([name, { shape, data_offsets }]) => {
+    .map(([name, { shape, data_offsets: offsets }]) => {
       const layer = /\.layers\.(\d+)\./.exec(name)?.[1];
       const part = TENSOR_NAMES[name.split(".").at(-2) ?? ""];
-      return { name: `${layer ? `blk.${layer}.` : ""}${part}.weight`, shape, start: 8 + length + data_offsets[0] };
+      const weights = new Uint16Array(file.buffer, dataStart + offsets[0], (offsets[1] - offsets[0]) / 2);
+      return { name: `${layer ? `blk.${layer}.` : ""}${part}.weight`, shape, weights };
     });
 }
 
-function metadata(config: ModelConfig, { model, added_tokens }: Tokenizer): Record<string, Buffer> {
+/** The numbers are those of the model's config.json. */
+function metadata({ model, added_tokens }: Tokenizer): Record<string, Buffer> {
   const tokens: string[] = [];
   for (const [token, id] of Object.entries(model.vocab)) tokens[id] = token;
   const special = new Set(added_tokens.map(({ id }) => id));
@@ -95,14 +80,14 @@ function metadata(config: ModelConfig, { model, added_tokens }: Tokenizer): Reco
     typed(VALUE.array, uint32(type), uint64(items.length), Buffer.concat(items));
   return {
     "general.architecture": typed(VALUE.string, string("llama")),
-    "llama.block_count": integer(config.num_hidden_layers),
-    "llama.context_length": integer(config.max_position_embeddings),
-    "llama.embedding_length": integer(config.hidden_size),
-    "llama.feed_forward_length": integer(config.intermediate_size),
-    "llama.attention.head_count": integer(config.num_attention_heads),
-    "llama.attention.head_count_kv": integer(config.num_key_value_heads),
-    "llama.attention.layer_norm_rms_epsilon": float(config.rms_norm_eps),
-    "llama.rope.freq_base": float(config.rope_theta),
+    "llama.block_count": integer(30),
+    "llama.context_length": integer(8192),
+    "llama.embedding_length": integer(576),
+    "llama.feed_forward_length": integer(1536),
+    "llama.attention.head_count": integer(9),
+    "llama.attention.head_count_kv": integer(3),
+    "llama.attention.layer_norm_rms_epsilon": float(1e-5),
+    "llama.rope.freq_base": float(100_000),
     "tokenizer.ggml.model": typed(VALUE.string, string("gpt2")),
     "tokenizer.ggml.pre": typed(VALUE.string, string("smollm")),
     "tokenizer.ggml.tokens": list(VALUE.string, tokens.map(string)),
@@ -131,23 +116,16 @@ function convertedSize([rows = 0, columns]: number[]): number {
   return columns === undefined ? rows * 4 : ((rows * columns) / BLOCK.weights) * BLOCK.bytes;
 }
 
-async function convert(
-  file: FileHandle,
-  { name, shape, start }: Tensor,
-  headSize: number,
-  pause: Pause,
-): Promise<Buffer> {
+function convert({ name, shape, weights }: Tensor): Buffer {
   const [rows = 0, columns] = shape;
-  const weights = new Uint16Array((await read(file, start, rows * (columns ?? 1) * 2)).buffer);
   if (columns === undefined) return Buffer.from(widen(weights).buffer);
   const converted = Buffer.alloc(convertedSize(shape));
   const isRotary = /attn_[qk]\./.test(name);
   for (let row = 0; row < rows; row++) {
     // llama.cpp rotates neighbouring rows of a head, where the original pairs its first half with its second.
-    const inHead = row % headSize;
-    const from = isRotary ? row - inHead + (inHead >> 1) + ((inHead & 1) * headSize) / 2 : row;
+    const inHead = row % HEAD_SIZE;
+    const from = isRotary ? row - inHead + (inHead >> 1) + ((inHead & 1) * HEAD_SIZE) / 2 : row;
     quantize(widen(weights.subarray(from * columns, (from + 1) * columns)), converted, convertedSize([row, columns]));
-    await pause();
   }
   return converted;
 }
@@ -173,10 +151,6 @@ function quantize(row: Float32Array, target: Buffer, offset: number): void {
 function float16(value: number): number {
   const exponent = Math.max(-14, Math.floor(Math.log2(value)));
   return ((exponent + 14) << 10) + Math.round(value / 2 ** (exponent - 10));
-}
-
-async function read(file: FileHandle, position: number, length: number): Promise<Buffer> {
-  return (await file.read(Buffer.alloc(length), 0, length, position)).buffer;
 }
 
 const aligned = (length: number): number => Math.ceil(length / ALIGNMENT) * ALIGNMENT;

@@ -12,12 +12,6 @@ const IDLE_MS = 5 * 60_000;
 /** After so many failures in a session the model is not started again. */
 const MAX_FAILURES = 3;
 
-/** `context` names a turn. A model that is missing or has failed is tried again in the next. */
-type State =
-  | { kind: "idle" }
-  | { kind: "running"; connection: ModelConnection; context: string }
-  | { kind: "unavailable"; context: string };
-
 /** Runs the language model in the background, and fills `scores` with what the predictor will want. Nothing waits for it. */
 export class LocalModel implements Feature {
   readonly scores = new ModelScores((draft) => {
@@ -28,7 +22,10 @@ export class LocalModel implements Feature {
   private readonly context: FeatureContext;
   private readonly worker: Timer;
   private readonly idleTimer: Timer;
-  private state: State = { kind: "idle" };
+  /** `turn` is the context that the model read when it started. */
+  private running: { connection: ModelConnection; turn: string } | undefined;
+  /** The context in which the model was missing or failed. It is tried again in the next turn. */
+  private skippedTurn = "";
   private working: Promise<void> | undefined;
   private failures: string[] = [];
   private settings: string;
@@ -64,7 +61,7 @@ export class LocalModel implements Feature {
   /** One line for `status`. */
   activity(): string {
     if (!this.isWanted()) return "Not running, because completion is off.";
-    if (this.state.kind === "running") return "Running.";
+    if (this.running) return "Running.";
     const failure = this.failures.at(-1);
     if (!failure) return "Not running. It starts when you type.";
     return `Not running: ${failure}.${this.failures.length < MAX_FAILURES ? " It starts again after the next reply." : ""}`;
@@ -72,10 +69,7 @@ export class LocalModel implements Feature {
 
   /** What status should mention, if anything. */
   trouble(): string | undefined {
-    return (
-      this.install.progress ??
-      (this.state.kind === "running" ? undefined : (this.install.failure ?? this.failures.at(-1)))
-    );
+    return this.install.progress ?? (this.running ? undefined : (this.install.failure ?? this.failures.at(-1)));
   }
 
   private restart(): void {
@@ -87,8 +81,8 @@ export class LocalModel implements Feature {
 
   stop(): void {
     this.idleTimer.cancel();
-    if (this.state.kind === "running") this.state.connection.stop();
-    this.state = { kind: "idle" };
+    this.running?.connection.stop();
+    [this.running, this.skippedTurn] = [undefined, ""];
   }
 
   private isWanted(): boolean {
@@ -99,51 +93,41 @@ export class LocalModel implements Feature {
     return `${this.isWanted()} ${this.context.settings.current().completion.localModelFile}`;
   }
 
-  private canWork(): boolean {
+  /** The text to score next, if the model should be working. */
+  private nextText(): string | undefined {
     const { context } = this.scores;
-    const isSkipped = this.state.kind === "unavailable" && this.state.context === context;
-    return this.hasTyped && context !== "" && !isSkipped && this.failures.length < MAX_FAILURES && this.isWanted();
+    const isReady = this.hasTyped && context !== "" && context !== this.skippedTurn;
+    return isReady && this.failures.length < MAX_FAILURES && this.isWanted() ? this.scores.next() : undefined;
   }
 
   private async work(): Promise<void> {
     this.idleTimer.cancel();
     for (let text = this.nextText(); text !== undefined; text = this.nextText()) {
-      const { state } = this;
-      // A process that died while idle is only missed in a later turn, which should not lose the model for that.
-      const { context } = state.kind === "running" ? state : this.scores;
-      await (state.kind === "running" ? this.score(state.connection, text) : this.start()).catch((error: unknown) => {
-        // Stopping it is no failure.
-        if (state === this.state) this.failed(error, context);
-      });
+      const { running } = this;
+      const { context } = this.scores;
+      try {
+        const pieces = running ? await running.connection.score(context + text) : await this.start(context);
+        if (!pieces || running !== this.running || context !== this.scores.context) continue;
+        this.scores.add(text, pieces);
+        this.context.host.repaint();
+      } catch (error) {
+        // Stopping it is no failure. A process that died while idle counts against the turn in which it started.
+        if (running === this.running) this.failed(error, running?.turn ?? context);
+      }
     }
-    if (this.state.kind === "running") this.idleTimer.start(IDLE_MS);
+    if (this.running) this.idleTimer.start(IDLE_MS);
   }
 
-  private nextText(): string | undefined {
-    return this.canWork() ? this.scores.next() : undefined;
-  }
-
-  private async score(connection: ModelConnection, text: string): Promise<void> {
-    const { state } = this;
-    const { context } = this.scores;
-    const pieces = await connection.score(context + text);
-    if (state !== this.state || context !== this.scores.context) return;
-    this.scores.add(text, pieces);
-    this.context.host.repaint();
-  }
-
-  private async start(): Promise<void> {
-    const { context } = this.scores;
+  private async start(turn: string): Promise<undefined> {
     const { paths, problem } = await this.folder().find();
     if (problem && !this.install.progress) throw new Error(problem);
-    if (!paths) this.state = { kind: "unavailable", context };
-    else if (this.canWork())
-      this.state = { kind: "running", connection: new ModelConnection(paths, { isShared: true }), context };
+    if (!paths) this.skippedTurn = turn;
+    else if (this.isWanted()) this.running = { connection: new ModelConnection(paths, { isShared: true }), turn };
   }
 
-  private failed(error: unknown, context: string): void {
+  private failed(error: unknown, turn: string): void {
     this.stop();
-    this.state = { kind: "unavailable", context };
+    this.skippedTurn = turn;
     const reason = messageOf(error);
     const times = this.failures.push(reason);
     // A server also ends when the model is removed or replaced, so that is told only if it keeps happening.

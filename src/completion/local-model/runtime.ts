@@ -6,7 +6,8 @@ import { sessionFoldersIn } from "../../history/sources.ts";
 import { excerpt } from "../../safety/secrets.ts";
 import { runChild } from "../../store/child.ts";
 import { packageFile } from "../../store/package.ts";
-import { type ModelFolder, RUNTIME_VERSION } from "./folder.ts";
+import type { ModelFolder } from "./folder.ts";
+import { RUNTIME_VERSION } from "./pins.ts";
 import { binaryPackage } from "./plan.ts";
 
 const MAX_NPM_BYTES = 2 ** 20;
