@@ -67,6 +67,7 @@ const machine = setup({
     TURN_ENDED: { target: ".eligible", actions: assign(({ context, event }) => step.beginAttempt(context, event.run)) },
     DISMISSED: { target: ".idle", actions: "dismiss" },
     FORGOTTEN: { target: ".idle", actions: "forget" },
+    AGENT_STARTED: { guard: "isNotWorking", target: ".idle", actions: "withdrawForWork" },
     SHELL_STARTED: { guard: "isNotWorking", target: ".idle", actions: "withdrawForShell" },
     SETTINGS_CHANGED: { guard: "hasFailed", actions: "endBackOff" },
     RETRY_REQUESTED: { actions: assign({ pacing: step.FULL_RATE }) },
@@ -77,7 +78,6 @@ const machine = setup({
     idle: {
       on: {
         REVEALED: { guard: "hasHidden", target: "offered", actions: "reveal" },
-        AGENT_STARTED: { guard: "isNotWorking", actions: "withdrawForWork" },
         COMPACTING: { target: "compacting", actions: "withdraw" },
       },
     },
@@ -91,7 +91,6 @@ const machine = setup({
           { target: "generating.compact", actions: "settle" },
         ],
         FAILED: { target: "idle", actions: assign({ skipReason: "internal" }) },
-        AGENT_STARTED: { target: "idle", actions: "withdrawForWork" },
         COMPACTING: { target: "compacting", actions: "interrupt" },
       },
     },
@@ -107,7 +106,6 @@ const machine = setup({
           { guard: "compactionIsDue", target: "offered", actions: "takeFailure" },
           { target: "idle", actions: "takeFailure" },
         ],
-        AGENT_STARTED: { target: "idle", actions: "withdrawForWork" },
         COMPACTING: { target: "compacting", actions: "interrupt" },
       },
       states: {
@@ -122,7 +120,6 @@ const machine = setup({
         REVEALED: { guard: "hasHidden", actions: "reveal" },
         DISMISSED: { target: ".hidden", actions: "dismiss" },
         COMMAND_SENT: { target: "idle", actions: assign(({ context }) => step.submit(context, "no_turn")) },
-        AGENT_STARTED: { target: "idle", actions: "withdrawForWork" },
         COMPACTING: { target: "compacting", actions: "withdraw" },
       },
       states: {
@@ -138,7 +135,6 @@ const machine = setup({
           { guard: "hasStoredOffer", target: "offered", actions: "restore" },
           { target: "idle", actions: "restore" },
         ],
-        AGENT_STARTED: { target: "idle", actions: "withdrawForWork" },
         DISMISSED: undefined,
       },
     },
@@ -152,6 +148,7 @@ const machine = setup({
         BRANCH_OPENED: undefined,
         PROMPTED: undefined,
         TURN_ENDED: undefined,
+        AGENT_STARTED: undefined,
         SHELL_STARTED: undefined,
         DISMISSED: undefined,
         SWITCHED_OFF: undefined,

@@ -166,10 +166,6 @@ export function editsOf({ tools }: Digest): ToolUse[] {
   return tools.filter(({ call, isError }) => EDITING_TOOL.test(call.name) && !isError);
 }
 
-export function touchedFiles(digest: Digest): string[] {
-  return [...new Set(editsOf(digest).map(({ call }) => subjectOf(call)))].filter((path) => path !== "");
-}
-
 export function subjectOf({ arguments: given }: ToolCall): string {
   const subject: unknown = given?.command ?? given?.path ?? given?.file_path ?? given?.pattern;
   return typeof subject === "string" ? subject : "";

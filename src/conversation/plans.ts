@@ -92,8 +92,7 @@ export function splitByOutcome(tools: readonly ToolUse[]): { failed: ToolUse[]; 
   const outcomes: { failed: ToolUse[]; passed: ToolUse[] } = { failed: [], passed: [] };
   const seen = new Set<string>();
   for (const tool of tools) {
-    const subject = subjectOf(tool.call);
-    const key = `${tool.call.name} ${subject}`;
+    const key = `${tool.call.name} ${subjectOf(tool.call)}`;
     if (seen.has(key)) continue;
     seen.add(key);
     // `npm test | tail` exits with 0 whatever the tests did.
@@ -104,19 +103,13 @@ export function splitByOutcome(tools: readonly ToolUse[]): { failed: ToolUse[]; 
   return outcomes;
 }
 
-/** The newest failed command, and what it says failed. A check comes before, say, a `grep` that found nothing. */
-export function mainFailure(
-  failed: readonly ToolUse[],
-  context: SecretContext,
-): { tool: ToolUse; lines: string[] } | undefined {
-  const commands = failed.filter(isCommand);
-  const tool = commands.find(isCheck) ?? commands[0];
-  const lines = tool ? failureOf(tool, context) : [];
-  return tool && lines.length > 0 ? { tool, lines } : undefined;
+/** The newest failed command. A check comes before, say, a `grep` that found nothing. */
+export function mainFailure(failed: readonly ToolUse[]): ToolUse | undefined {
+  return failed.find(isCheck) ?? failed.find(isCommand);
 }
 
 /** The lines of a command's output that name the failing tests, the errors and the counts, the most telling first. */
-function failureOf(tool: ToolUse, context: SecretContext): string[] {
+export function failureOf(tool: ToolUse, context: SecretContext): string[] {
   const lines = redactedEnd(tool.output, OUTPUT_CHARS, context)
     .split("\n")
     .map((line) => line.slice(0, 300).replace(/\s+/g, " ").trim())

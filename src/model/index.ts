@@ -2,30 +2,18 @@ import { randomUUID } from "node:crypto";
 import type { Api, AssistantMessage, Model } from "@mariozechner/pi-ai";
 import type { Spent } from "../config/daily-spend.ts";
 import { cheaperModelAt, findModel, isOfProvider } from "../config/models.ts";
-import type { Role } from "../config/schema.ts";
-import { type Config, SESSION_DEFAULT } from "../config/schema.ts";
-import type { Settings } from "../config/settings.ts";
+import { type Config, type Role, SESSION_DEFAULT } from "../config/schema.ts";
 import { mapText } from "../conversation/messages.ts";
 import type { Feature, SessionEvent } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
-import type { Host, Models, ProviderRequest, ProviderResult } from "../host.ts";
-import type { Journal } from "../journal/journal.ts";
+import type { Models, ProviderRequest, ProviderResult } from "../host.ts";
 import { totalSpend } from "../journal/ledger.ts";
 import { charsOf, costOf, estimateUsage, NO_USAGE, totalTokens, type Usage } from "../journal/usage.ts";
 import { redact } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
-import type { Forgotten } from "../store/forgotten.ts";
-import {
-  type CallModel,
-  type CallSummary,
-  type ModelAccess,
-  type ModelRequest,
-  type ModelResult,
-  modelName,
-  type Purpose,
-  type Seen,
-} from "./call.ts";
-import { CostAdvice } from "./cost-advice.ts";
+import type { CallModel, ModelAccess, ModelRequest, ModelResult, Purpose, Seen } from "./call.ts";
+import { modelName } from "./call.ts";
+import { type CallCost, costAdvice } from "./cost-advice.ts";
 import { LastRequest } from "./last-request.ts";
 import { withRoomAfterThinking } from "./payload.ts";
 import { explainReason } from "./reasons.ts";
@@ -38,25 +26,19 @@ const SUGGESTION_PURPOSES: Purpose[] = ["compact", "transcript", "fallback"];
 /** The one way to a model: it checks that a call is allowed, masks what is forgotten, times it out and books what it used. */
 export class Gateway implements Feature {
   readonly lastRequest = new LastRequest();
-  private readonly host: Host;
-  private readonly settings: Settings;
-  private readonly journal: Journal;
-  private readonly forgotten: Forgotten;
+  private readonly deps: FeatureContext;
   private readonly hiddenWords: () => string[];
   private readonly room = new ThinkingRoom();
-  private readonly costAdvice = new CostAdvice();
+  private readonly suggestionCalls: CallCost[] = [];
   /** The models whose replies have had a cost. Such a model is not free, even if it lists no price. */
   private readonly billed = new Set<string>();
   /** Some providers require a session id. The conversation's own would send other prefixes to its cache. */
   readonly sideSessionId = randomUUID();
 
   /** `hiddenWords` are those that other extensions have kept from the agent. */
-  constructor({ host, settings, journal, project }: FeatureContext, hiddenWords: () => string[] = () => []) {
+  constructor(deps: FeatureContext, hiddenWords: () => string[] = () => []) {
+    this.deps = deps;
     this.hiddenWords = hiddenWords;
-    this.host = host;
-    this.settings = settings;
-    this.journal = journal;
-    this.forgotten = project.forgotten;
   }
 
   on(event: SessionEvent): void {
@@ -70,30 +52,31 @@ export class Gateway implements Feature {
    * A variant's config gives the model and thinking only.
    */
   access(role: Role, variant?: Config): ModelAccess {
-    const config = this.settings.current();
+    const { host, settings, journal } = this.deps;
+    const config = settings.current();
     if (!config.enabled) return { blockedBy: "off" };
-    if (this.host.hasOtherSuggester()) return { blockedBy: "rival" };
-    if (this.host.editorProblem()) return { blockedBy: "editor" };
+    if (host.hasOtherSuggester()) return { blockedBy: "rival" };
+    if (host.editorProblem()) return { blockedBy: "editor" };
     // The seeder is sent nothing of the conversation.
-    if (role === "suggester" && this.host.watchProblem()) return { blockedBy: "unwatched" };
+    if (role === "suggester" && host.watchProblem()) return { blockedBy: "unwatched" };
 
-    const models = this.host.models();
+    const models = host.models();
     const { inference } = variant ?? config;
     const reference = inference[`${role}Model`];
     const model =
       reference === SESSION_DEFAULT ? sessionModel(role, models, config) : availableModel(reference, models);
     if (!model) return { blockedBy: reference === SESSION_DEFAULT ? "no_model" : "model_missing" };
-    const isUsersChoice = this.settings.modelChosen(role) && reference === config.inference[`${role}Model`];
+    const isUsersChoice = settings.modelChosen(role) && reference === config.inference[`${role}Model`];
     if (model.provider === "github-copilot" && !isUsersChoice) return { blockedBy: "copilot" };
 
-    const { spend } = this.journal.ledger();
+    const { spend } = journal.ledger();
     const { sessionUsd, sessionTokens, dailyUsd, dailyTokens } = config.budget;
     const isPriced = model.cost.input + model.cost.output > 0;
     const isBilled = isPriced || this.billed.has(modelName(model));
     // A subscription's notional dollars count too: they are our only measure of its quota.
     const reaches = ({ usd, tokens }: Spent, maxUsd: number, maxTokens: number): boolean =>
       (isBilled && usd >= maxUsd) || (!isPriced && tokens >= maxTokens);
-    if (reaches(this.settings.dailySpend.today(), dailyUsd, dailyTokens)) return { blockedBy: "daily_budget" };
+    if (reaches(settings.dailySpend.today(), dailyUsd, dailyTokens)) return { blockedBy: "daily_budget" };
     const session = { usd: totalSpend(spend).cost, tokens: spend.unpricedTokens };
     if (reaches(session, sessionUsd, sessionTokens)) return { blockedBy: "budget" };
 
@@ -108,10 +91,11 @@ export class Gateway implements Feature {
 
   /** What to do if this model's suggestions are expensive or slow. */
   adviceAbout(model: Model<Api>): string | undefined {
-    return this.costAdvice.about(model);
+    return costAdvice(modelName(model), this.suggestionCalls);
   }
 
   private async call(purpose: Purpose, request: ModelRequest, variant: Config | undefined): Promise<ModelResult> {
+    const { settings, journal, project } = this.deps;
     const startedAt = Date.now();
     const role = purpose === "seeder" ? "seeder" : "suggester";
     const summarise = (result: ProviderResult): ModelResult => ({
@@ -121,20 +105,20 @@ export class Gateway implements Feature {
       latencyMs: Date.now() - startedAt,
     });
     try {
-      await this.forgotten.refresh();
+      await project.forgotten.refresh();
       const refusal = request.signal.aborted ? "aborted" : this.access(role, variant).blockedBy;
       if (refusal)
         return summarise({ ok: false, failure: refusal, detail: explainReason(refusal, role), usage: NO_USAGE });
       // This may be the session's first spend, which must still count after a restart.
-      this.journal.keep();
+      journal.keep();
       const result = summarise(await this.send(request));
       if (result.usage.cost > 0) this.billed.add(result.model);
-      this.settings.dailySpend.add(result.usage);
-      this.journal.note(role === "seeder" ? "reseed" : "suggestion", "usage", { ...result.usage, purpose });
+      settings.dailySpend.add(result.usage);
+      journal.note(role === "seeder" ? "reseed" : "suggestion", "usage", { ...result.usage, purpose });
       if (SUGGESTION_PURPOSES.includes(purpose) && !request.signal.aborted) this.adviseOnce(request.model, result);
       return result;
     } catch (error) {
-      this.journal.defect(error);
+      journal.defect(error);
       return summarise({ ok: false, failure: "internal", detail: messageOf(error), usage: NO_USAGE });
     }
   }
@@ -145,7 +129,7 @@ export class Gateway implements Feature {
     const timeout = new AbortController();
     const shaped = this.shape(request, room, AbortSignal.any([request.signal, timeout.signal]));
     const timer = setTimeout(() => timeout.abort(), timeoutMs).unref();
-    const result = await this.host.callModel(shaped).finally(() => clearTimeout(timer));
+    const result = await this.deps.host.callModel(shaped).finally(() => clearTimeout(timer));
     const usage = usageToBook(request, result);
     if (!result.ok && timeout.signal.aborted) {
       return { ok: false, failure: "timeout", detail: `no reply in ${timeoutMs / 1000} s`, usage };
@@ -157,15 +141,13 @@ export class Gateway implements Feature {
     const { model, thinking, context, temperature, sessionId, onPayload, answerTokens = ANSWER_TOKENS } = request;
     const known = this.hiddenWords();
     // Another pi may have forgotten something since the text was checked. A hidden name may be in git or a document.
-    const mask = (text: string): string => this.forgotten.mask(known.length > 0 ? redact(text, { known }) : text);
+    const mask = (text: string): string =>
+      this.deps.project.forgotten.mask(known.length > 0 ? redact(text, { known }) : text);
     const modelLimit = model.maxTokens || Infinity;
     return {
       model,
       thinking,
-      context: {
-        ...context,
-        messages: context.messages.map((each) => mapText(each, mask)),
-      },
+      context: { ...context, messages: context.messages.map((each) => mapText(each, mask)) },
       signal,
       onLine: request.onLine,
       maxTokens: Math.min(answerTokens + room, modelLimit),
@@ -177,11 +159,11 @@ export class Gateway implements Feature {
     };
   }
 
-  private adviseOnce(model: Model<Api>, call: CallSummary): void {
-    this.costAdvice.add(call);
-    if (this.adviceAbout(model) && this.settings.remembered.firstTime(`cost-advice:${call.model}`)) {
-      this.host.notify(`suggester: ${this.adviceAbout(model)}`, "warning");
-    }
+  private adviseOnce(model: Model<Api>, call: ModelResult): void {
+    this.suggestionCalls.push({ model: call.model, usage: call.usage, latencyMs: call.latencyMs });
+    const advice = this.adviceAbout(model);
+    if (advice && this.deps.settings.remembered.firstTime(`cost-advice:${call.model}`))
+      this.deps.host.notify(`suggester: ${advice}`, "warning");
   }
 }
 

@@ -108,25 +108,25 @@ export function cacheBeforeSuffix(body: unknown): unknown {
   };
   edit(suffixIndex, unmark);
   edit(previousIndex, unmark);
-  edit(endIndex, (blocks) => {
-    const last = blocks.findLastIndex(canBeMarked);
-    // Bedrock's marker is a block of its own.
-    if (marker.cachePoint) return blocks.toSpliced(last + 1, 0, marker);
-    return blocks.with(last, { ...blocks[last], cache_control: marker.cache_control });
-  });
+  edit(endIndex, (blocks) => markedAt(blocks, blocks.findLastIndex(canBeMarked), marker));
   return { ...payload.body, [payload.listKey]: items };
 }
 
 /** The same for one message of two blocks, of which later requests repeat the first. */
 export function cacheFirstBlock(body: unknown): unknown {
   const payload = readPayload(body);
-  const blocks = blocksOf(payload?.items.at(-1));
-  const marker = blocks.find(isMarked);
-  if (!payload || !marker) return body;
-  const [first, ...rest] = unmark(blocks);
-  const start = marker.cachePoint ? [first, marker] : [{ ...first, cache_control: marker.cache_control }];
-  const last = { ...payload.items.at(-1), content: [...start, ...rest] };
-  return { ...payload.body, [payload.listKey]: payload.items.with(-1, last) };
+  if (!payload) return body;
+  const items = payload.items.map((item) => {
+    const marker = item.role === "user" && blocksOf(item).find(isMarked);
+    return marker ? { ...item, content: markedAt(unmark(blocksOf(item)), 0, marker) } : item;
+  });
+  return { ...payload.body, [payload.listKey]: items };
+}
+
+function markedAt(blocks: Fields[], index: number, marker: Fields): Fields[] {
+  // Bedrock's marker is a block of its own.
+  if (marker.cachePoint) return blocks.toSpliced(index + 1, 0, marker);
+  return blocks.with(index, { ...blocks[index], cache_control: marker.cache_control });
 }
 
 function blocksOf(item: Fields | undefined): Fields[] {

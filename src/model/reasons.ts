@@ -1,119 +1,83 @@
-import { EMPTY_STREAK, UNUSED_STREAK } from "../../machines/suggestion-rules.ts";
+import { EMPTY_STREAK, isBlockReason, UNUSED_STREAK } from "../../machines/suggestion-rules.ts";
 import type { Fallback, SkipReason } from "../../machines/suggestion-types.ts";
 import type { Role } from "../config/schema.ts";
 
-interface Wording {
-  /** The cause and its remedy. It starts in lower case and has no final stop. */
-  says: string;
-  /** The same in a few words, for the editor. */
-  brief?: string;
-  /** It lasts until the user acts, so a notice tells of it, once. */
-  isLasting?: boolean;
-}
+/** Why a call is not made, or gives nothing: the cause and its remedy, in lower case and with no final stop. */
+const REASONS: Record<SkipReason, string> = {
+  off: "switched off. /suggester on switches it on",
+  rival:
+    "another suggester, such as pi-prompt-suggester, is loaded too, so this one is paused. Remove one with pi remove, then /reload",
+  no_model: "pi has no model. Choose one with /login or /model",
+  model_missing:
+    "the chosen model is not available, and no other is used in its place. /suggester model set {role} picks one",
+  copilot:
+    "GitHub Copilot bills the {role}'s tokens to your AI credits (on a legacy annual plan, each request as a premium request). /suggester model set {role} session-default allows that",
+  budget:
+    "this session's budget is spent; local completion goes on. /suggester config set budget.sessionUsd (budget.sessionTokens for a model with no price) raises it",
+  daily_budget:
+    "today's budget for all your windows is spent, so requests resume tomorrow; local completion goes on. /suggester config set user budget.dailyUsd (budget.dailyTokens for a model with no price) raises it",
+  rate_limit: "the provider's rate limit was hit, so requests back off. /suggester on ends the wait",
+  auth: "the provider refused the credentials, so requests are paused. Change the model or the config, or /login and then /suggester on",
+  no_credit:
+    "the account has no credit left, or its plan has reached a usage limit. /suggester on tries again, and /suggester model set {role} picks another model",
+  moderation:
+    "the provider's content filter refused the request. If that keeps happening, /suggester model set {role} picks another model",
+  overflow:
+    "the request did not fit the model's context window. /suggester model set {role} picks a model with a larger one",
+  cut_off:
+    "the reply was cut off at the output limit, so the next request allows more. If that keeps happening, /suggester model set {role} picks another model",
+  thinking_only:
+    "the model's reply was all thinking and no answer, so the next request allows more. If that keeps happening, /suggester model set {role} picks a model that thinks less",
+  timeout: "the request timed out. /suggester model set {role} picks a faster model",
+  aborted: "the request was cancelled",
+  provider: "the provider's request failed, so requests back off. /suggester trace {chart} shows the error",
+  internal: "pi-suggester itself hit an error. /suggester doctor shows it, in a form fit for a bug report",
+  editor: "no editor was found that can show a ghost, so no request is made. /suggester doctor says more",
+  unwatched:
+    "this pi does not show what other extensions mask, so no suggestion is requested; local completion goes on. Update pi-suggester",
+  busy: "pi had more work queued. The next finished turn gets one",
+  no_turn: "none is stored for this point of the conversation. The next finished turn gets one",
+  working: "the agent has not finished",
+  shell: "you have run a command since. The ask key gets a new one",
+  backoff: "backing off after provider errors. /suggester on tries again at the next turn",
+  paced_empty: `asking less often after ${EMPTY_STREAK} empty replies in a row. /suggester on restores the rate`,
+  paced_unused: `asking less often after ${UNUSED_STREAK} unused suggestions in a row. Accepting one, or /suggester on, restores the rate`,
+  abstained: "the model had no suggestion. /suggester instruction set can guide it",
+  filtered: "the reply held only forgotten text, or nothing that a user would type. /suggester why shows the rest",
+  low_confidence:
+    "the model's best guess was too unlikely. Down shows it, and /suggester config set suggestion.minConfidence lowers the bar",
+  risky: "the model's guess was destructive or outward-facing, and you have not asked for that kind of thing",
+};
 
-/** Every reason for which a call is not made, or gives nothing. */
-const REASONS: Record<SkipReason, Wording> = {
-  off: { says: "switched off. /suggester on switches it on", brief: "switched off" },
-  rival: {
-    says: "another suggester, such as pi-prompt-suggester, is loaded too, so this one is paused. Remove one with pi remove, then /reload",
-    isLasting: true,
-  },
-  no_model: { says: "pi has no model. Choose one with /login or /model", brief: "no model" },
-  model_missing: {
-    says: "the chosen model is not available, and no other is used in its place. /suggester model set {role} picks one",
-    brief: "model not available",
-    isLasting: true,
-  },
-  copilot: {
-    says: "GitHub Copilot bills the {role}'s tokens to your AI credits (on a legacy annual plan, each request as a premium request). /suggester model set {role} session-default allows that",
-    brief: "Copilot not allowed yet",
-    isLasting: true,
-  },
-  budget: {
-    says: "this session's budget is spent; local completion goes on. /suggester config set budget.sessionUsd (budget.sessionTokens for a model with no price) raises it",
-    brief: "budget spent",
-    isLasting: true,
-  },
-  daily_budget: {
-    says: "today's budget for all your windows is spent, so requests resume tomorrow; local completion goes on. /suggester config set user budget.dailyUsd (budget.dailyTokens for a model with no price) raises it",
-    brief: "today's budget spent",
-    isLasting: true,
-  },
-  rate_limit: {
-    says: "the provider's rate limit was hit, so requests back off. /suggester on ends the wait",
-    brief: "rate limit",
-  },
-  auth: {
-    says: "the provider refused the credentials, so requests are paused. Change the model or the config, or /login and then /suggester on",
-    brief: "credentials refused",
-    isLasting: true,
-  },
-  no_credit: {
-    says: "the account has no credit left, or its plan has reached a usage limit. /suggester on tries again, and /suggester model set {role} picks another model",
-    brief: "no credit",
-    isLasting: true,
-  },
-  moderation: {
-    says: "the provider's content filter refused the request. If that keeps happening, /suggester model set {role} picks another model",
-  },
-  overflow: {
-    says: "the request did not fit the model's context window. /suggester model set {role} picks a model with a larger one",
-  },
-  cut_off: {
-    says: "the reply was cut off at the output limit, so the next request allows more. If that keeps happening, /suggester model set {role} picks another model",
-  },
-  thinking_only: {
-    says: "the model's reply was all thinking and no answer, so the next request allows more. If that keeps happening, /suggester model set {role} picks a model that thinks less",
-  },
-  timeout: { says: "the request timed out. /suggester model set {role} picks a faster model", brief: "timed out" },
-  aborted: { says: "the request was cancelled" },
-  provider: { says: "the provider's request failed, so requests back off. /suggester trace {chart} shows the error" },
-  internal: { says: "pi-suggester itself hit an error. /suggester doctor shows it, in a form fit for a bug report" },
-  editor: {
-    says: "no editor was found that can show a ghost, so no request is made. /suggester doctor says more",
-    isLasting: true,
-  },
-  unwatched: {
-    says: "this pi does not show what other extensions mask, so no suggestion is requested; local completion goes on. Update pi-suggester",
-    brief: "not with this pi",
-    isLasting: true,
-  },
-  busy: { says: "pi had more work queued. The next finished turn gets one" },
-  no_turn: { says: "none is stored for this point of the conversation. The next finished turn gets one" },
-  working: { says: "the agent has not finished" },
-  shell: { says: "you have run a command since. The ask key gets a new one" },
-  backoff: {
-    says: "backing off after provider errors. /suggester on tries again at the next turn",
-    brief: "wait a moment",
-  },
-  paced_empty: {
-    says: `asking less often after ${EMPTY_STREAK} empty replies in a row. /suggester on restores the rate`,
-  },
-  paced_unused: {
-    says: `asking less often after ${UNUSED_STREAK} unused suggestions in a row. Accepting one, or /suggester on, restores the rate`,
-  },
-  abstained: { says: "the model had no suggestion. /suggester instruction set can guide it" },
-  filtered: {
-    says: "the reply held only forgotten text, or nothing that a user would type. /suggester why shows the rest",
-  },
-  low_confidence: {
-    says: "the model's best guess was too unlikely. Down shows it, and /suggester config set suggestion.minConfidence lowers the bar",
-  },
-  risky: { says: "the model's guess was destructive or outward-facing, and you have not asked for that kind of thing" },
+/** The same in a few words, for the editor. */
+const BRIEF: Partial<Record<SkipReason, string>> = {
+  off: "switched off",
+  no_model: "no model",
+  model_missing: "model not available",
+  copilot: "Copilot not allowed yet",
+  budget: "budget spent",
+  daily_budget: "today's budget spent",
+  rate_limit: "rate limit",
+  auth: "credentials refused",
+  no_credit: "no credit",
+  timeout: "timed out",
+  unwatched: "not with this pi",
+  backoff: "wait a moment",
 };
 
 export function explainReason(reason: SkipReason, role: Role = "suggester"): string {
-  return REASONS[reason].says
-    .replaceAll("{role}", role)
-    .replace("{chart}", role === "seeder" ? "reseed" : "suggestion");
+  return REASONS[reason].replaceAll("{role}", role).replace("{chart}", role === "seeder" ? "reseed" : "suggestion");
 }
 
 export function briefReason(reason: SkipReason): string {
-  return `${REASONS[reason].brief ?? "request failed"} (/suggester why)`;
+  return `${BRIEF[reason] ?? "request failed"} (/suggester why)`;
 }
 
+/** Whether it lasts until the user acts, so that a notice tells of it, once. */
 export function isLasting(reason: SkipReason): boolean {
-  return REASONS[reason].isLasting === true;
+  return isBlockReason(reason)
+    ? reason !== "off" && reason !== "no_model"
+    : reason === "auth" || reason === "no_credit";
 }
 
 /** Why a turn that asked for the transcript got the compact request. */

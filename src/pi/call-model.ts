@@ -1,16 +1,10 @@
-import {
-  type AssistantMessage,
-  type AssistantMessageEventStream,
-  isContextOverflow,
-  parseJsonWithRepair,
-  type SimpleStreamOptions,
-  streamSimple,
-} from "@mariozechner/pi-ai";
+import type { AssistantMessage, AssistantMessageEventStream, SimpleStreamOptions } from "@mariozechner/pi-ai";
+import { isContextOverflow, parseJsonWithRepair, streamSimple } from "@mariozechner/pi-ai";
 import type { ModelRegistry } from "@mariozechner/pi-coding-agent";
 import type { RequestHeaders } from "../events.ts";
 import type { CallFailure, Failure, ProviderRequest, ProviderResult } from "../host.ts";
 import { totalTokens, type Usage } from "../journal/usage.ts";
-import { messageOf } from "../safety/text.ts";
+import { anyOf, messageOf } from "../safety/text.ts";
 
 /** Some providers ignore the output limit. A reply that is far past it is stopped. */
 const MAX_CHARS_PER_TOKEN = 10;
@@ -18,45 +12,24 @@ const MIN_REPLY_CHARS = 40_000;
 
 /** pi passes on a provider's error as text only, with the HTTP status in one of a few places. */
 const HTTP_STATUS = /(?:^|\((?=\d+\))|(?:code|status|HTTP|error)\W{1,4})([45]\d\d)\b/i;
-/** The first match wins, since a 401, a 403 or a 429 can mean several things. */
-const ERROR_CLASSES: { failure: Failure; statuses: number[]; patterns: RegExp[] }[] = [
-  // No model was reached, whatever the words: OpenRouter blames the account's "guardrail restrictions".
-  { failure: "provider", statuses: [404], patterns: [] },
-  {
-    failure: "no_credit",
-    statuses: [402],
-    patterns: [
-      /payment required|no payment method|CreditsError|arrearage|good standing/i,
-      /insufficient[ _](?:quota|credits?|balance|funds)|credit balance|credits are depleted/i,
-      /(?:more|out of|any|available) credits|out of extra usage|(?:spend|spending|billing hard|key) limit|usage.?limit/i,
-      // Z.ai's plans, with a 429.
-      /(?:weekly|monthly) limit exhausted|package has expired/i,
-      // Google uses OpenAI's words for an empty account to report a rate limit.
-      /exceeded your current (?:token )?quota(?![\s\S]*(?:RESOURCE_EXHAUSTED|rate-limits))/i,
-    ],
-  },
-  {
-    failure: "rate_limit",
-    statuses: [429],
-    patterns: [/rate.?limit|too many requests|throttl|quota|RESOURCE_EXHAUSTED/i],
-  },
-  {
-    failure: "moderation",
-    statuses: [],
-    patterns: [
-      /moderation|flagged|content[ _]?(?:filter|policy|management)|usage polic|guardrail|\bsafety\b|\brefusal\b/i,
-      /(?:inappropriate|sensitive|prohibited)[ _]content|data_?inspection|content exists risk|high risk|model refused/i,
-    ],
-  },
-  {
-    failure: "auth",
-    statuses: [401, 403],
-    patterns: [
-      /unauthori[sz]ed|authentication|forbidden|credentials|AccessDenied|not configured/i,
-      /(?:no|invalid|incorrect|missing).{0,12}api.?key|(?:api.?key|(?<!unexpected )\btoken\b).{0,30}(?:invalid|not valid|expired)/i,
-    ],
-  },
-];
+const NO_CREDIT = anyOf(
+  /payment required|no payment method|CreditsError|arrearage|good standing/i,
+  /insufficient[ _](?:quota|credits?|balance|funds)|credit balance|credits are depleted/i,
+  /(?:more|out of|any|available) credits|out of extra usage|(?:spend|spending|billing hard|key) limit|usage.?limit/i,
+  // Z.ai's plans, with a 429.
+  /(?:weekly|monthly) limit exhausted|package has expired/i,
+  // Google uses OpenAI's words for an empty account to report a rate limit.
+  /exceeded your current (?:token )?quota(?![\s\S]*(?:RESOURCE_EXHAUSTED|rate-limits))/i,
+);
+const RATE_LIMIT = /rate.?limit|too many requests|throttl|quota|RESOURCE_EXHAUSTED/i;
+const MODERATION = anyOf(
+  /moderation|flagged|content[ _]?(?:filter|policy|management)|usage polic|guardrail|\bsafety\b|\brefusal\b/i,
+  /(?:inappropriate|sensitive|prohibited)[ _]content|data_?inspection|content exists risk|high risk|model refused/i,
+);
+const AUTH = anyOf(
+  /unauthori[sz]ed|authentication|forbidden|credentials|AccessDenied|not configured/i,
+  /(?:no|invalid|incorrect|missing).{0,12}api.?key|(?:api.?key|(?<!unexpected )\btoken\b).{0,30}(?:invalid|not valid|expired)/i,
+);
 /** Server and connection errors that come with no status. */
 const TRANSIENT =
   /overloaded|unavailable|(?:server|internal|api|network|connection)_error|(?:server|network|connection) error|fetch failed|terminated|socket|ECONN|timed? ?out|stream ended/i;
@@ -166,17 +139,23 @@ function withExtraHeaders(own: RequestHeaders, extra: RequestHeaders = {}): Requ
 
 function classifyError(errorMessage: string): CallFailure {
   const status = Number(HTTP_STATUS.exec(errorMessage)?.[1]);
-  const isOverflow = isContextOverflow({ stopReason: "error", errorMessage } as AssistantMessage);
   const isTransient = status ? status >= 500 || status === 408 : TRANSIENT.test(errorMessage);
-  const matched = ERROR_CLASSES.find(({ failure, statuses, patterns }) => {
-    if (statuses.includes(status)) return true;
-    // `auth` pauses requests until the user acts, so a mere word does not outweigh another cause.
-    if (failure === "auth" && (isOverflow || isTransient)) return false;
-    return patterns.some((pattern) => pattern.test(errorMessage));
-  });
-  const failure = matched?.failure ?? (isOverflow ? "overflow" : "provider");
+  const failure = failureOf(errorMessage, status, isTransient);
   const retryable = failure === "rate_limit" || (failure === "provider" && isTransient);
   return { ok: false, failure, detail: messageOf(errorMessage), retryable };
+}
+
+/** The order matters, since a 401, a 403 or a 429 can mean several things. */
+function failureOf(errorMessage: string, status: number, isTransient: boolean): Failure {
+  // No model was reached, whatever the words: OpenRouter blames the account's "guardrail restrictions".
+  if (status === 404) return "provider";
+  if (status === 402 || NO_CREDIT.test(errorMessage)) return "no_credit";
+  if (status === 429 || RATE_LIMIT.test(errorMessage)) return "rate_limit";
+  if (MODERATION.test(errorMessage)) return "moderation";
+  if (status === 401 || status === 403) return "auth";
+  if (isContextOverflow({ stopReason: "error", errorMessage } as AssistantMessage)) return "overflow";
+  // `auth` pauses requests until the user acts, so a mere word does not outweigh another cause.
+  return !isTransient && AUTH.test(errorMessage) ? "auth" : "provider";
 }
 
 /** pi 0.73 completes broken JSON by guessing. This marks such a call in the way that pi 1.x does. */
@@ -192,16 +171,10 @@ function markBrokenToolCalls({ content }: AssistantMessage, toolJson: Map<number
   }
 }
 
+/** A provider that an extension registered may report anything. */
 function usageOf(message: AssistantMessage | undefined): Usage {
-  const amount = (value: unknown): number =>
-    typeof value === "number" && Number.isFinite(value) && value > 0 ? value : 0;
-  const usage = message?.usage;
-  return {
-    calls: 1,
-    input: amount(usage?.input),
-    output: amount(usage?.output),
-    cacheRead: amount(usage?.cacheRead),
-    cacheWrite: amount(usage?.cacheWrite),
-    cost: amount(usage?.cost?.total),
-  };
+  const amount = (value = 0): number => (Number.isFinite(value) && value > 0 ? value : 0);
+  const { input, output, cacheRead, cacheWrite, cost }: Partial<AssistantMessage["usage"]> = message?.usage ?? {};
+  const cached = { cacheRead: amount(cacheRead), cacheWrite: amount(cacheWrite) };
+  return { calls: 1, input: amount(input), output: amount(output), ...cached, cost: amount(cost?.total) };
 }

@@ -115,7 +115,7 @@ export interface Provenance {
   /** Tool results, shell output and the seed: text that anyone may have written. */
   untrusted(): string;
   /** Whether the text is word for word in a tool's output. */
-  isCopied?(): boolean;
+  isCopied?: boolean;
 }
 
 /**
@@ -135,7 +135,7 @@ export function hasPrecedent(
   const allowed = new Set([...typed.flatMap(dangersAskedFor), ...kindsIn(question), ...kindsIn(draft)]);
   if (/\b(?:delete|remove)\b/i.test(question) && ASKS_TO_DESTROY.test(question)) allowed.add("delete");
   const dangers = kindsIn(text);
-  const isEveryday = everydayStep(text) !== undefined && !isCopied?.();
+  const isEveryday = everydayStep(text) !== undefined && !isCopied;
   if (!isEveryday && !dangers.every((danger) => allowed.has(danger))) return false;
   const steps = (isEveryday && text.match(EVERYDAY_STEP)) || [];
   const known = new Set([...typed, question, draft, ...steps].flatMap(contentWords));

@@ -62,7 +62,7 @@ export class ReadyMadeSuggestions {
 
   private startOver({ isWorking }: { isWorking: boolean }): void {
     [this.isWorking, this.isDismissed, this.shellRun, this.received] = [isWorking, false, undefined, []];
-    this.replace([]);
+    this.show([]);
   }
 
   private shellEnded(run: ShellRun): void {
@@ -84,7 +84,7 @@ export class ReadyMadeSuggestions {
   }
 
   private update(): void {
-    this.replace(this.isWorking || !this.deps.settings.current().enabled ? [] : this.gather());
+    this.show(this.isWorking || !this.deps.settings.current().enabled ? [] : this.gather());
   }
 
   private gather(): Proposal[] {
@@ -107,8 +107,7 @@ export class ReadyMadeSuggestions {
     const { host, settings, project } = this.deps;
     const config = settings.current();
     const lines = this.received.map(({ text, probability }) => `${probability.toFixed(3)} ${oneLine(text)}`);
-    const habits = { repeated: [], afterSimilar: [] };
-    const request = { config, digest: digestOf(messages), habits, seed: "", commands: suggestable(host.commands()) };
+    const request = { config, digest: digestOf(messages), commands: suggestable(host.commands()) };
     return readReply(lines.join("\n"), false, request, { messages, forgotten: project.forgotten })
       .candidates.filter(({ kind }) => kind !== "correction")
       .map((each) => ({
@@ -117,7 +116,7 @@ export class ReadyMadeSuggestions {
       }));
   }
 
-  private replace(proposals: Proposal[]): void {
+  private show(proposals: Proposal[]): void {
     this.gathered = proposals;
     this.deps.emit({ type: "offer_changed" });
   }

@@ -61,10 +61,10 @@ const NOT_A_PROMPT = [
 ];
 
 type Row = Pick<Candidate, "text" | "kind" | "p">;
-export type ReplyRequest = Pick<
-  SuggestionRequest,
-  "config" | "digest" | "seed" | "habits" | "commands" | "draft" | "alreadyOffered"
-> & { draftEnd?: string };
+export type ReplyRequest = Pick<SuggestionRequest, "config" | "digest" | "commands"> & Partial<SuggestionRequest>;
+
+/** Where text that anyone may have written is found. */
+type Untrusted = { messages: readonly BranchMessage[]; systemPrompt: string };
 
 export interface ReplyLine extends Candidate {
   /** Why the line is no candidate, in words for the user. Its text is then a redacted excerpt. */
@@ -115,7 +115,7 @@ export function candidatesFrom(
     if (input.alreadyOffered?.includes(prompt.text)) return drop("already offered");
     const before = kept.filter(({ kind }) => (kind === "correction") === isCorrection).length;
     if (before >= (isCorrection ? 1 : MAX_CANDIDATES)) return drop("one line too many");
-    const candidate = withRisk({ ...row, ...prompt }, tagged.has(row.text), input, messages, systemPrompt);
+    const candidate = withRisk({ ...row, ...prompt }, tagged.has(row.text), input, { messages, systemPrompt });
     kept.push(candidate);
     return candidate;
   });
@@ -127,11 +127,8 @@ export function candidatesFrom(
 export function resumeCandidates({ prompts: [last = ""], cues: [asked] }: Digest): Candidate[] {
   const text = last.length > MAX_RESEND_CHARS ? "" : oneLine(last);
   const canResend = text !== "" && text !== "continue" && !text.startsWith("!") && redact(text, { asked }) === text;
-  return ["continue", ...(canResend ? [text] : [])].map((each) => ({
-    text: each,
-    kind: "continue",
-    risk: riskOf(each, each === text ? asked : ""),
-  }));
+  const goOn: Candidate = { text: "continue", kind: "continue", risk: "ordinary" };
+  return canResend ? [goOn, { ...goOn, text, risk: riskOf(text, asked) }] : [goOn];
 }
 
 /** The reply's rows without their tags, and the texts that were tagged as risky. */
@@ -236,19 +233,14 @@ function isEcho(line: string, { digest, commands, draft }: ReplyRequest): boolea
   return line.includes(" ") && describeCommands(commands, digest.prompts).includes(line);
 }
 
-function withRisk(
-  row: Row,
-  isTagged: boolean,
-  input: ReplyRequest,
-  messages: readonly BranchMessage[],
-  systemPrompt: string,
-): Candidate {
-  const { commands, digest, habits, seed, draft } = input;
+function withRisk(row: Row, isTagged: boolean, input: ReplyRequest, { messages, systemPrompt }: Untrusted): Candidate {
+  const { commands, digest, habits, seed = "", draft } = input;
   const description = commands.find(({ name }) => name === commandName(row.text))?.description ?? "";
   // A command is as dangerous as what it does, unless the user has run that very command.
   const meaning = `${row.text} ${description.slice(0, 200)}`.trim();
   const risk = riskOf(meaning, digest.reply);
-  const prompts = [...digest.prompts, ...habits.repeated, ...habits.afterSimilar.map(({ prompt }) => prompt)];
+  const earlier = habits ? [...habits.repeated, ...habits.afterSimilar.map(({ prompt }) => prompt)] : [];
+  const prompts = [...digest.prompts, ...earlier];
   const added = row.text.slice(draft?.length);
   // Planted text need not match any pattern of ours, so a copy of it is marked whatever it says.
   const isCopied = copiesToolOutput([row.text, added], messages, [digest.reply, ...prompts]);
@@ -258,7 +250,7 @@ function withRisk(
   if (risk !== "destructive")
     return flag.isFlagged ? { ...row, ...flag, risk: "destructive", precedent: true } : { ...row, risk };
   const untrusted = (): string => `${seed}\n${systemPrompt}\n${toolOutput(messages)}`;
-  const provenance = { prompts, agentMessage: digest.reply, draft, untrusted, isCopied: () => isCopied };
+  const provenance = { prompts, agentMessage: digest.reply, draft, untrusted, isCopied };
   return { ...row, ...flag, risk, precedent: prompts.includes(row.text) || hasPrecedent(meaning, provenance) };
 }
 
@@ -269,8 +261,7 @@ function withRisk(
 function copiesToolOutput(texts: string[], messages: readonly BranchMessage[], trusted: string[]): boolean {
   const patterns = [...new Set(texts.flatMap((text) => [text.trim(), text.trim().replace(LEAD_IN, "")]))]
     .filter((text) => text.length >= COPIED_CHARS && text.length <= MAX_LINE_CHARS && !BARE_PATH.test(text))
-    .map((text) => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [])
-    .map((words) => new RegExp(words.join(String.raw`[^\p{L}\p{N}]{1,20}`), "u"));
+    .map((text) => new RegExp(wordsIn(text).join(String.raw`[^\p{L}\p{N}]{1,20}`), "u"));
   if (patterns.length === 0) return false;
   const output = toolOutput(messages).toLowerCase();
   return patterns.some((words) => words.test(output) && !trusted.some((text) => words.test(text.toLowerCase())));
@@ -287,17 +278,12 @@ function toolOutput(messages: readonly BranchMessage[]): string {
 }
 
 function isAbstention(text: string, noSuggestionToken: string): boolean {
-  const words = (of: string): string =>
-    of
-      .normalize("NFKC")
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}]+/gu, " ")
-      .trim();
-  return (
-    ABSTENTION.test(words(text)) ||
-    (words(text) !== "" && words(text) === words(noSuggestionToken)) ||
-    text === noSuggestionToken
-  );
+  const [said = "", token] = [text, noSuggestionToken].map((each) => wordsIn(each.normalize("NFKC")).join(" "));
+  return ABSTENTION.test(said) || (said !== "" && said === token) || text === noSuggestionToken;
+}
+
+function wordsIn(text: string): string[] {
+  return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 }
 
 /** Cuts between words where that loses little, and always between graphemes. */

@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { gitBytes } from "../store/git.ts";
 
+/** It does not look inside submodules, which would run their own filters. */
+const STATUS = "status --porcelain=v2 --branch --no-ahead-behind --no-renames -uall --ignore-submodules=dirty";
 const BRANCH_HEADER = "# branch.head ";
 /** By the name that git keeps in its folder meanwhile. */
 const OPERATIONS = {
@@ -79,17 +81,7 @@ async function readState(root: string, signal: AbortSignal): Promise<RepositoryS
   const noFilters = filters.flatMap((name) =>
     ["clean=", "process=", "required=false"].flatMap((off) => ["-c", `${name}.${off}`]),
   );
-  const status = await git(
-    ...noFilters,
-    "status",
-    "--porcelain=v2",
-    "--branch",
-    "--no-ahead-behind",
-    "--no-renames",
-    "--untracked-files=all",
-    // Looking inside a submodule would run its own filters.
-    "--ignore-submodules=dirty",
-  );
+  const status = await git(...noFilters, ...STATUS.split(" "));
   if (!status) return undefined;
   const branch = status.find((line) => line.startsWith(BRANCH_HEADER))?.slice(BRANCH_HEADER.length);
   const hasRemote = config.some((line) => /\tremote\..*\.url$/.test(line));

@@ -1,16 +1,9 @@
 import type { Config } from "../config/schema.ts";
 import { commandName } from "../conversation/commands.ts";
-import {
-  type Branch,
-  type Digest,
-  subjectOf,
-  type ToolUse,
-  touchedFiles,
-  wasCutShort,
-} from "../conversation/digest.ts";
+import { type Branch, type Digest, editsOf, subjectOf, type ToolUse, wasCutShort } from "../conversation/digest.ts";
 import { questionsOf } from "../conversation/lists.ts";
 import type { ShellRun } from "../conversation/messages.ts";
-import { mainFailure, nextStepsOf, type Plan, plansOf, splitByOutcome } from "../conversation/plans.ts";
+import { failureOf, mainFailure, nextStepsOf, type Plan, plansOf, splitByOutcome } from "../conversation/plans.ts";
 import type { Habits } from "../history/habits.ts";
 import type { SlashCommand } from "../host.ts";
 import type { Steering } from "../journal/ledger.ts";
@@ -105,9 +98,8 @@ export function conversationBlocks(
   const prompts = recent.map((prompt, age) => prompt && quoteExchange(digest, age, sizes.maxRecentUserPromptChars));
   const brief = recent.filter((prompt) => prompt.length <= BRIEF_PROMPT_CHARS).length;
   const promptsNote = `oldest first; ${brief} of the last ${recent.length} were brief`;
-  const files = touchedFiles(digest)
-    .slice(0, sizes.maxTouchedFiles)
-    .map((path) => tail(path, 50, context));
+  const edited = [...new Set(editsOf(digest).map(({ call }) => subjectOf(call)))];
+  const files = edited.slice(0, sizes.maxTouchedFiles).map((path) => tail(path, 50, context));
   const { failure, tools } = describeTools(digest, sizes, context);
   const questions = questionsOf(reply.length < digest.reply.length ? redactedEnd(digest.reply, 8000, context) : "")
     .filter((question) => !reply.includes(question) && !question.startsWith("|"))
@@ -210,10 +202,12 @@ function describeTools(
     const output = tail(tool.output, 140, context);
     return output ? `${titleOf(tool)} -> ${output}` : titleOf(tool);
   };
-  const main = mainFailure(failed.slice(0, tools.length), context);
+  const main = mainFailure(failed.slice(0, tools.length));
+  const details = main ? failureOf(main, context) : [];
+  const failure = main && details.length > 0 ? [titleOf(main), ...details] : [];
+  const others = tools.filter((tool) => tool !== main || failure.length === 0).map(lineOf);
   const limit = (line: string): string => clip(line, maxToolSignalChars);
-  const others = tools.filter((tool) => tool !== main?.tool).map(lineOf);
-  return { failure: main ? [titleOf(main.tool), ...main.lines].map(limit) : [], tools: others.map(limit) };
+  return { failure: failure.map(limit), tools: others.map(limit) };
 }
 
 function describeRepository(state: RepositoryState): string {

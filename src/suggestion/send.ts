@@ -176,7 +176,7 @@ export function readReply(
 function readResult(request: SuggestionRequest, result: ModelResult, check: ReplyCheck): Answer {
   const { model, thinking, latencyMs, usage } = result;
   const { strategy = "compact", system, user, parts } = request;
-  const sent = { strategy, system: check.forgotten.mask(system), user: check.forgotten.mask(user), parts };
+  const sent = { strategy, system: check.forgotten.clean(system), user: check.forgotten.clean(user), parts };
   const call: ExplainedCall = { ...sent, model, thinking, latencyMs, usage, reply: "", lines: [] };
   if (!result.ok) {
     const failed = { failure: result.failure, detail: excerpt(result.detail, 160) };

@@ -11,8 +11,7 @@ import { candidatesFrom } from "./reply.ts";
  * so on a pattern's second use, and apart for text beyond Latin-1.
  */
 export function warmUpSteps(): (() => unknown)[] {
-  const habits = { repeated: [], afterSimilar: [] };
-  const input = { config: DEFAULT_CONFIG, digest: digestOf([]), seed: "", habits, commands: [] };
+  const input = { config: DEFAULT_CONFIG, digest: digestOf([]), commands: [] };
   return ["go on", "go on", "go on →", "go on →"].flatMap((text) => [
     () => excerpt(text, 3, { asked: text }),
     ...DANGER_PATTERNS.map((pattern) => () => pattern.test(text)),
