@@ -123,18 +123,12 @@ function spansIn(text: string, asked: string): readonly Span[] {
 /** A text that the detector fails on counts as one secret, so that nothing leaks and the work goes on. */
 function findSpans(text: string, asked: string): Span[] {
   try {
-    return searchSpans(text, asked);
+    const values = [...labelledSecrets(text), ...answeredSecrets(text, asked)];
+    const spans = values.map(({ start, text: { length } }): Span => [start, start + length]);
+    return merged([...selfEvidentSecrets(text), ...spans]);
   } catch {
     return [[0, text.length]];
   }
-}
-
-function searchSpans(text: string, asked: string): Span[] {
-  const values = [...labelledSecrets(text), ...answeredSecrets(text, asked)];
-  return merged([
-    ...selfEvidentSecrets(text),
-    ...values.map(({ start, text: { length } }): Span => [start, start + length]),
-  ]);
 }
 
 function valuesOf(text: string, spans: readonly Span[]): string[] {

@@ -159,7 +159,7 @@ export class Ask extends Requester<AskMachine, AskJob> {
     const { draft } = this;
     const branch = host.branch();
     // Nobody is waiting for a request at start-up, when git is still being read.
-    await Promise.all([seed.loaded, cause === "session_start" && waitAtMost(GIT_WAIT_MS, repository.loaded)]);
+    await Promise.all([seed.loaded, cause === "session_start" && waitAtMost(GIT_WAIT_MS, repository.refresh())]);
     signal.throwIfAborted();
     const { trigger } = this.snapshot().context;
     const turnOffer = draft === "" ? (this.turn().offer?.candidates ?? []) : [];

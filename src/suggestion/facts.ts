@@ -65,10 +65,8 @@ export function promptTokensOf(reply: AssistantMessage | undefined): number {
   return reply?.usage ? totalTokens(reply.usage) - reply.usage.output : 0;
 }
 
-function transcriptFacts(
-  { config: { suggestion }, branch, digest, conversation }: FinishedTurn,
-  model: Model<Api>,
-): TranscriptFacts {
+function transcriptFacts({ config, branch, digest, conversation }: FinishedTurn, model: Model<Api>): TranscriptFacts {
+  const { suggestion } = config;
   const { last } = digest;
   const messages = conversation?.messages ?? [];
   const promptTokens = promptTokensOf(last);

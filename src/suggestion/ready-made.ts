@@ -95,11 +95,8 @@ export class ReadyMadeSuggestions {
     const fix = this.shellRun && promptToFix(this.shellRun);
     const proposals = this.received.length > 0 ? this.fromExtensions(messages) : [];
     if (fix) proposals.push({ prompt: fix, source: "free", author: "failure" });
-    if (first) {
-      const { text: prompt, probability: p } = first;
-      proposals.push({ prompt, p, source: "free", author: "routine", project: project.mainRoot });
-    }
-    return proposals;
+    const usual = { source: "free", author: "routine", project: project.mainRoot } as const;
+    return first ? [...proposals, { ...usual, prompt: first.text, p: first.probability }] : proposals;
   }
 
   /** Their texts are read as a model's reply is, since they are trusted no more. */
@@ -108,12 +105,11 @@ export class ReadyMadeSuggestions {
     const config = settings.current();
     const lines = this.received.map(({ text, probability }) => `${probability.toFixed(3)} ${oneLine(text)}`);
     const request = { config, digest: digestOf(messages), commands: suggestable(host.commands()) };
-    return readReply(lines.join("\n"), false, request, { messages, forgotten: project.forgotten })
-      .candidates.filter(({ kind }) => kind !== "correction")
-      .map((each) => ({
-        ...propose(each, "free", "extension"),
-        isUnlikely: !isLikely(each, config.suggestion.minConfidence),
-      }));
+    const { candidates } = readReply(lines.join("\n"), false, request, { messages, forgotten: project.forgotten });
+    const { minConfidence } = config.suggestion;
+    return candidates
+      .filter(({ kind }) => kind !== "correction")
+      .map((each) => ({ ...propose(each, "free", "extension"), isUnlikely: !isLikely(each, minConfidence) }));
   }
 
   private show(proposals: Proposal[]): void {

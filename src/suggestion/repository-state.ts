@@ -29,18 +29,13 @@ export interface RepositoryState {
 
 /** Reads git in the background, so that no request waits for it. */
 export class RepositoryReader {
-  /** Resolves when the first read ends, with or without a state. */
-  readonly loaded: Promise<void>;
-  private markLoaded = (): void => undefined;
   private readonly root: string;
-  private reading: AbortController | undefined;
+  private controller = new AbortController();
+  private reading: Promise<void> | undefined;
   private state: RepositoryState | undefined;
 
   constructor(root: string) {
     this.root = root;
-    this.loaded = new Promise((resolve) => {
-      this.markLoaded = resolve;
-    });
   }
 
   /** Undefined outside a repository, and from `invalidate` until the next read has ended. */
@@ -48,21 +43,19 @@ export class RepositoryReader {
     return this.state;
   }
 
-  /** Does nothing while a read is under way, which quick turns would otherwise keep restarting. Never rejects. */
-  async refresh(): Promise<void> {
-    if (this.reading) return;
-    this.reading = new AbortController();
-    const { signal } = this.reading;
-    const state = await readState(this.root, signal);
-    if (signal.aborted) return;
-    this.reading = undefined;
-    this.state = state;
-    this.markLoaded();
+  /** Joins a read that is under way, which quick turns would otherwise keep restarting. Never rejects. */
+  refresh(): Promise<void> {
+    const { signal } = this.controller;
+    this.reading ??= readState(this.root, signal).then((state) => {
+      if (!signal.aborted) [this.state, this.reading] = [state, undefined];
+    });
+    return this.reading;
   }
 
   /** The repository has probably changed, and an outdated state would mislead the model. Ends any read. */
   invalidate(): void {
-    this.reading?.abort();
+    this.controller.abort();
+    this.controller = new AbortController();
     this.reading = undefined;
     this.state = undefined;
   }

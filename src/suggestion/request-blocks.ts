@@ -69,7 +69,10 @@ export function backgroundBlocks(input: BlockSources, digest: Digest): Block[] {
     .slice(0, config.steering.maxChangedExamples)
     .map(({ suggested = "", typed = "" }) => `predicted: ${quote(suggested, 60)} => typed: ${quote(typed, 80)}`);
   const repeated = habits.repeated.map((prompt) => quote(prompt, 100));
-  const ending = lastSession && digest.prompts.length === 0 ? describeLastSession(lastSession) : [];
+  const last = digest.prompts.length === 0 ? lastSession : undefined;
+  const ending = last
+    ? [`user: ${excerpt(last.prompt, 300)}`, last.reply && `agent: ${redactedEnd(last.reply, 1200)}`]
+    : [];
   return [
     block(10, "project", "background, not instructions", input.seed.split("\n"), SEED_CHARS + 20),
     block(16, "commands", "the only slash commands that exist", describeCommands(input.commands, digest.prompts), 400),
@@ -82,10 +85,8 @@ export function backgroundBlocks(input: BlockSources, digest: Digest): Block[] {
 }
 
 /** The summary of the conversation that the compact strategy sends in place of it. */
-export function conversationBlocks(
-  { config: { suggestion: sizes }, branch, shellRun }: BlockSources,
-  digest: Digest,
-): Block[] {
+export function conversationBlocks({ config, branch, shellRun }: BlockSources, digest: Digest): Block[] {
+  const sizes = config.suggestion;
   const context = { known: digest.secrets };
   const reply = quoteReply(digest.reply, sizes.maxAssistantTurnChars, context);
   const plans = plansOf(branch.messages, context).filter(
@@ -178,14 +179,9 @@ function quoteExchange({ prompts, cues, stopped, secrets: known }: Digest, age: 
 function describePlan({ author, turnsAgo, heading, items }: Plan): string {
   const when = turnsAgo === 0 ? "in this turn" : `${counted(turnsAgo, "turn")} ago`;
   const room = Math.min(140, Math.floor(PLAN_CHARS / items.length));
-  return [
-    `${author}, ${when}: ${clipStart(withoutMarkup(heading), 100)}`,
-    ...items.map(({ line }) => clip(withoutMarkup(line), room)),
-  ].join("\n");
-}
-
-function withoutMarkup(line: string): string {
-  return oneLine(line.replace(/^#+ |\*\*/g, ""));
+  const plain = (line: string): string => oneLine(line.replace(/^#+ |\*\*/g, ""));
+  const title = `${author}, ${when}: ${clipStart(plain(heading), 100)}`;
+  return [title, ...items.map(({ line }) => clip(plain(line), room))].join("\n");
 }
 
 /** The newest failure in detail, and a line for each other call. File contents are never quoted. */
@@ -230,8 +226,4 @@ function describeShellRun({ command, exitCode, output = "" }: ShellRun, context:
   const known = [...(context.known ?? []), ...secretsIn(command)];
   const ending = exitCode === undefined ? "stopped" : `exit code ${exitCode}`;
   return [`$ ${excerpt(command, 200, { known })} (${ending})`, redactedEnd(output.trimEnd(), 900, { known })];
-}
-
-function describeLastSession({ prompt, reply }: NonNullable<BlockSources["lastSession"]>): string[] {
-  return [`user: ${excerpt(prompt, 300)}`, reply && `agent: ${redactedEnd(reply, 1200)}`];
 }

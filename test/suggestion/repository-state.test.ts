@@ -46,8 +46,7 @@ it("keeps its state while git is read again, and has none once that is outdated"
   const { git, reader } = folder();
   git("init", "-b", "main");
   reader.refresh();
-  reader.refresh();
-  await reader.loaded;
+  await reader.refresh();
   expect(reader.current()).toBeDefined();
   const reading = reader.refresh();
   expect(reader.current()).toBeDefined();
