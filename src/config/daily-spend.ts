@@ -3,6 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import * as z from "zod";
 import { type Usage, unpricedTokens } from "../journal/usage.ts";
 import { createQueue } from "../store/async.ts";
+import { Log } from "../store/log.ts";
 import { parseObject } from "../store/ndjson.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 
@@ -12,7 +13,7 @@ const VERSION = 1;
 const FULL_BYTES = 2 * 2 ** 20;
 const KEPT_DAYS = 7;
 const DAY_FILE = /^\d{4}-\d\d-\d\d\.ndjson$/;
-/** Also finds a row that was appended to a torn one. */
+/** It also finds a row that an earlier release appended to a torn one. */
 const ROW = /\{"v":[^{}\n]*\}/g;
 const WINDOW_KEY = Symbol.for("pi-suggester.daily-spend");
 
@@ -97,8 +98,9 @@ export class DailySpend {
   private async append(name: string, spent: Spent): Promise<void> {
     const size = await this.folder.size(name);
     if (size !== undefined && size > FULL_BYTES) throw new Error(`${this.folder.path(name)} is full`);
-    const row = JSON.stringify({ v: VERSION, window: this.window.id, ...spent });
-    await this.folder.append(name, `${row}\n`);
+    await new Log(this.folder, { name, maxBytes: FULL_BYTES }).append([
+      { v: VERSION, window: this.window.id, ...spent },
+    ]);
     if (size === undefined) await this.removeOldDays(name);
   }
 

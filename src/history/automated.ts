@@ -1,7 +1,7 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { AUTOMATED_FILES, textOf } from "../conversation/messages.ts";
-import { readNdjson } from "../store/ndjson.ts";
+import { Log } from "../store/log.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 
 const MAX = { templatesInFolder: 200, templateBytes: 64 * 1024, signature: 60, fileBytes: 4 * 1024 * 1024 };
@@ -47,8 +47,8 @@ export class AutomatedMessages {
     if (size === this.readSize) return;
     this.readSize = size;
     for (const name of Object.values(AUTOMATED_FILES)) {
-      const bytes = await this.userFolder.read(name, MAX.fileBytes);
-      if (bytes) await readNdjson(bytes, ({ at }) => typeof at === "number" && this.timestamps.add(at));
+      const log = new Log(this.userFolder, { name, maxBytes: MAX.fileBytes });
+      await log.read(({ at }) => typeof at === "number" && this.timestamps.add(at));
     }
   }
 }

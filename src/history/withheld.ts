@@ -1,6 +1,6 @@
 import type { WithheldReason } from "../conversation/messages.ts";
 import { WITHHELD_FILE } from "../conversation/messages.ts";
-import { readNdjson } from "../store/ndjson.ts";
+import { Log } from "../store/log.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 
 /** Over a million prompts. The file is never rotated, since a prompt that fell out of it would be learned. */
@@ -8,15 +8,14 @@ const MAX_BYTES = 64 * 1024 * 1024;
 
 /** The prompts that no request may quote, by their timestamps. One that was typed while off is not learned either. */
 export class Withheld {
-  private readonly userFolder: StateFolder;
+  private readonly log: Log;
   private stored = new Map<unknown, WithheldReason | undefined>();
   /** What this session knows of its own prompts, which the file may not say yet. */
   private readonly own = new Map<unknown, WithheldReason | undefined>();
-  private readBytes = 0;
 
   /** `inSession` are the messages that the present session's own entries withhold. */
   constructor(userFolder: StateFolder, inSession: number[] = []) {
-    this.userFolder = userFolder;
+    this.log = new Log(userFolder, { name: WITHHELD_FILE, maxBytes: MAX_BYTES });
     for (const timestamp of inSession) this.set(timestamp, "off");
   }
 
@@ -31,18 +30,15 @@ export class Withheld {
 
   async store(timestamp: number, reason: WithheldReason): Promise<void> {
     this.set(timestamp, reason);
-    await this.userFolder.append(WITHHELD_FILE, `\n${JSON.stringify({ v: 1, at: timestamp, reason })}\n`);
+    await this.log.append([{ v: 1, at: timestamp, reason }]);
   }
 
   /** Rejects when the list cannot be read. A row with no reason takes back an earlier one. */
-  async refresh(): Promise<void> {
-    if (this.userFolder.sizeNow(WITHHELD_FILE) === this.readBytes) return;
-    const bytes = (await this.userFolder.read(WITHHELD_FILE, MAX_BYTES)) ?? Buffer.alloc(0);
-    const stored = new Map<unknown, WithheldReason | undefined>();
-    await readNdjson(bytes, ({ at, reason }) =>
-      stored.set(at, reason === "masked" ? reason : reason ? "off" : undefined),
-    );
-    this.stored = stored;
-    this.readBytes = bytes.length;
+  refresh(): Promise<void> {
+    return this.log.refresh((rows) => {
+      this.stored = new Map(
+        rows.map(({ at, reason }) => [at, reason === "masked" ? reason : reason ? "off" : undefined]),
+      );
+    });
   }
 }

@@ -1,9 +1,8 @@
 import { dirname } from "node:path";
-import { readNdjson } from "../store/ndjson.ts";
+import { Log } from "../store/log.ts";
 import { openProject, type Project } from "../store/project.ts";
 
-const FILE = "worktrees.ndjson";
-const MAX_BYTES = 16 * 1024 * 1024;
+const FILE = { name: "worktrees.ndjson", maxBytes: 16 * 1024 * 1024 };
 
 /** From `at` on, the checkout at `root` belonged to the project at `mainRoot`. */
 interface Row extends Pick<Project, "root" | "mainRoot"> {
@@ -31,10 +30,7 @@ export class Worktrees {
       if (v === 1 && typeof at === "number" && typeof root === "string" && typeof mainRoot === "string")
         this.add({ at, root, mainRoot });
     };
-    this.reading ??= userFolder
-      .read(FILE, MAX_BYTES)
-      .then((bytes) => readNdjson(bytes, take))
-      .catch((error: unknown) => userFolder.report(error));
+    this.reading ??= new Log(userFolder, FILE).read(take).catch((error: unknown) => userFolder.report(error));
     await this.reading;
   }
 
@@ -57,9 +53,8 @@ export class Worktrees {
     await this.load();
     if ((this.rowsAbove(root).at(-1)?.mainRoot ?? root) !== mainRoot && this.project.isRepository)
       this.note(root, mainRoot);
-    const lines = this.unsaved.splice(0).map((row) => `${JSON.stringify({ v: 1, ...row })}\n`);
-    if (lines.length > 0)
-      await userFolder.append(FILE, `\n${lines.join("")}`).catch((error: unknown) => userFolder.report(error));
+    const rows = this.unsaved.splice(0).map((row) => ({ v: 1, ...row }));
+    await new Log(userFolder, FILE).append(rows).catch((error: unknown) => userFolder.report(error));
   }
 
   private note(root: string, mainRoot: string): void {

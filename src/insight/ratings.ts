@@ -42,11 +42,11 @@ export async function storeRating(
   { folder, texts }: Journals,
   row: Rating & Described<Rating, typeof RATING_FIELDS>,
 ): Promise<void> {
-  const stored = await folder.read(RATINGS.name, RATINGS.maxBytes - 4096);
-  const isTorn = stored !== undefined && stored.length > 0 && stored.at(-1) !== "\n".charCodeAt(0);
+  if (((await folder.size(RATINGS.name)) ?? 0) > RATINGS.maxBytes - 4096)
+    throw new Error(`${folder.path(RATINGS.name)} is full`);
   const whole = JSON.stringify({ v: 1, at: new Date().toISOString(), ...row });
   const line = await texts.takeOut({ session: row.session, name: RATINGS.name }, whole, RATING_FIELDS);
-  await folder.append(RATINGS.name, `${isTorn ? "\n" : ""}${line}\n`);
+  await folder.append(RATINGS.name, `${line}\n`);
 }
 
 export async function readRatings(folder: StateFolder): Promise<{ pairings: Pairing[]; problems: string[] }> {

@@ -43,13 +43,13 @@ export const steering = z.object({
   outcome: z.enum(["accepted_exact", "accepted_edited", "changed_course"]),
   seen: z.boolean(),
   via: z.enum(["key", "word", "typed"]).optional(),
-  /** Kept only for a ghost that was seen and passed over. */
+  /** The texts are kept only for a ghost that was seen and passed over. */
   suggested: z.string().optional(),
   typed: z.string().optional(),
 });
 
 export const spendSchema = z.object({
-  /** Every purpose but `seeder` and `ask`. */
+  /** It counts every purpose but `seeder` and `ask`. */
   suggester: usageSchema,
   seeder: usageSchema,
   /** Calls that were booked with no purpose, by release 0.1.0, are missing here. */
@@ -75,7 +75,7 @@ export const EMPTY_LEDGER: Ledger = {
   steering: [],
 };
 
-/** All that counts toward the budget. */
+/** The sum of all that counts toward the budget. */
 export function totalSpend({ suggester, seeder, byPurpose }: Spend): Usage {
   return [suggester, seeder, byPurpose?.ask ?? NO_USAGE].reduce(addUsage);
 }

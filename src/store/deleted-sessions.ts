@@ -53,7 +53,7 @@ export async function eraseDeletedSessions(
   return deleted;
 }
 
-/** Of a folder that is gone, that of the nearest one above it. */
+/** Where a folder's drive is mounted. For a folder that is gone, the nearest one above it counts. */
 async function mountPointOf(folder: string): Promise<string> {
   const parent = dirname(folder);
   const [own, above] = await Promise.all([folder, parent].map((path) => stat(path).catch(() => undefined)));

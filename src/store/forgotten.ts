@@ -1,7 +1,6 @@
 import { unwatchFile, watchFile } from "node:fs";
 import { type CheckedText, type CheckOptions, check, clean } from "../safety/checked.ts";
 import { GAP, oneLine } from "../safety/text.ts";
-import { createQueue } from "./async.ts";
 import { type Hash, HashSearch, hashOf } from "./hash-search.ts";
 import { Log } from "./log.ts";
 import { searchable, spellings } from "./searchable.ts";
@@ -35,14 +34,12 @@ export class Forgotten {
   revisions = [""];
   private readonly folder: StateFolder;
   private readonly log: Log;
-  private readonly enqueue = createQueue();
   private texts = new HashSearch([]);
   /** Texts that hold nothing forgotten. Each turn asks about the whole conversation again. */
   private cleared = { texts: new Set<string>(), chars: 0 };
   /** By kind and hash, the time up to which text is forgotten. */
   private until = new Map<string, number>();
   private hasV1 = false;
-  private readSize = 0;
   private onChange: (() => void) | undefined;
 
   constructor(userFolder: StateFolder) {
@@ -56,13 +53,9 @@ export class Forgotten {
 
   /** Rejects when the list cannot be read: without it, forgotten text would come back. */
   refresh(): Promise<void> {
-    return this.enqueue(async () => {
-      const size = this.folder.sizeNow(FILE);
-      if (size === this.readSize) return;
-      const rows = (await this.log.rows()).filter((row) => [row.at, row.length, row.hash].every(Number.isInteger));
+    return this.log.refresh((rows) => {
       const before = this.revision;
-      this.take(rows as unknown as Row[]);
-      this.readSize = size;
+      this.take(rows.filter((row) => [row.at, row.length, row.hash].every(Number.isInteger)) as unknown as Row[]);
       if (this.revision !== before) this.onChange?.();
     });
   }

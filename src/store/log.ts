@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
-import { createBatch, type Pause } from "./async.ts";
+import { createBatch, createQueue } from "./async.ts";
 import { type Fields, readNdjson } from "./ndjson.ts";
 import type { StateFolder } from "./state-folder.ts";
 
@@ -19,6 +19,8 @@ export interface LogFile {
 export class Log {
   private readonly folder: StateFolder;
   private readonly file: LogFile;
+  private readonly enqueue = createQueue();
+  private readSize = 0;
   private readonly pending: object[] = [];
   private readonly batch = createBatch(
     () => this.append(this.pending.splice(0)),
@@ -46,13 +48,36 @@ export class Log {
     if (partBytes && ((await this.folder.size(name)) ?? 0) > partBytes) await this.rotate();
   }
 
-  /** Every row, oldest first. Damaged lines are skipped. Rejects when a file cannot be read. */
-  async rows(pause?: Pause): Promise<Fields[]> {
+  /**
+   * Gives each row to `take`, oldest first, and resolves to the number of damaged lines, as `readNdjson` does.
+   * Rejects when a file cannot be read.
+   */
+  async read(take: (row: Fields) => unknown): Promise<number> {
     const { name, maxBytes, partBytes } = this.file;
+    // A cloned project's files could be of any size. Rotation leaves less than this.
+    let room = partBytes ? 2 * maxBytes : maxBytes;
+    let damaged = 0;
+    for (const part of partBytes ? await partsOf(this.folder, name) : [name]) {
+      const bytes = await this.folder.read(part, room);
+      room -= bytes?.length ?? 0;
+      damaged += await readNdjson(bytes, take);
+    }
+    return damaged;
+  }
+
+  async rows(): Promise<Fields[]> {
     const rows: Fields[] = [];
-    for (const part of partBytes ? await partsOf(this.folder, name) : [name])
-      await readNdjson(await this.folder.read(part, maxBytes), (row) => rows.push(row), pause);
+    await this.read((row) => rows.push(row));
     return rows;
+  }
+
+  /** Gives all rows to `take` if the file has changed since it last did. Otherwise it costs one `stat`. */
+  refresh(take: (rows: Fields[]) => void): Promise<void> {
+    return this.enqueue(async () => {
+      const size = this.folder.sizeNow(this.file.name);
+      if (size !== this.readSize) take(await this.rows());
+      this.readSize = size;
+    });
   }
 
   private async rotate(): Promise<void> {

@@ -92,14 +92,8 @@ function pathIn(folder: string, name: string): string | undefined {
   try {
     const stats = statSync(join(folder, name), { throwIfNoEntry: false });
     if (!stats?.isFile() || stats.size > MAX_POINTER_BYTES) return undefined;
-    return realPath(
-      resolve(
-        folder,
-        readFileSync(join(folder, name), "utf8")
-          .replace(/^gitdir: /, "")
-          .trim(),
-      ),
-    );
+    const pointer = readFileSync(join(folder, name), "utf8").replace(/^gitdir: /, "");
+    return realPath(resolve(folder, pointer.trim()));
   } catch {
     return undefined;
   }

@@ -72,7 +72,7 @@ async function stalls(work) {
 
 async function fillRuns(folder) {
   const random = seeded(1);
-  for (let part = 0, bytes = 0; bytes < RUNS.keptBytes; part++) {
+  for (let part = 0, bytes = 0; bytes < RUNS.maxBytes; part++) {
     const rows = rowsOf(simulate(random, { turns: 3300, long: 0.2 }));
     const text = rows.map((row) => `${JSON.stringify({ ...row, id: `${part}-${row.id}` })}\n`).join("");
     await folder.append(`runs.${1_790_000_000_000 + part}-00000000.ndjson`, text);

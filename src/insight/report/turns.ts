@@ -1,6 +1,6 @@
 import { type NextTurn, RUNS, type Run, type RunOutcome, type RunRecord, runRecord } from "../../journal/runs.ts";
 import type { StateFolder } from "../../store/state-folder.ts";
-import { readRotatedRows } from "../rows.ts";
+import { readRows } from "../rows.ts";
 
 /** A run, with what came of it. */
 export interface Turn {
@@ -12,7 +12,7 @@ export interface Turn {
 /** Joins rows by id. Of rows that repeat, the earliest counts, in whatever order they were stored. */
 export async function readTurns(folder: StateFolder): Promise<{ turns: Turn[]; problems: string[] }> {
   const byId = new Map<string, Partial<Turn>>();
-  const problems = await readRotatedRows(folder, RUNS, runRecord.refine(isPlausible), (record) => {
+  const problems = await readRows(folder, RUNS, runRecord.refine(isPlausible), (record) => {
     const turn = byId.get(record.id) ?? {};
     if (record.at < (turn[record.kind]?.at ?? Infinity))
       byId.set(record.id, Object.assign(turn, { [record.kind]: record }));

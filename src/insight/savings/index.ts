@@ -2,13 +2,13 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Feature, SessionEvent } from "../../events.ts";
 import type { FeatureContext } from "../../feature.ts";
 import type { Usage } from "../../journal/usage.ts";
-import { openRotatingFile, type RotatingFile } from "../../store/rotating-file.ts";
+import { Log } from "../../store/log.ts";
 import { addTallies, EMPTY_TALLY, readSavings, SAVINGS, type SavingsRow, type Tally } from "./tally.ts";
 
 /** Stores the keys that one session's ghosts save, beside its spend. */
 export class Savings implements Feature {
   private readonly context: FeatureContext;
-  private readonly file: RotatingFile;
+  private readonly file: Log;
   private readonly openedAt = Date.now();
   private storedSpend: Record<string, Usage>;
   private sinceOpened = EMPTY_TALLY;
@@ -16,7 +16,7 @@ export class Savings implements Feature {
 
   constructor(context: FeatureContext) {
     this.context = context;
-    this.file = openRotatingFile(context.project.folder, SAVINGS);
+    this.file = new Log(context.project.folder, SAVINGS);
     this.storedSpend = this.spend();
   }
 
@@ -54,7 +54,7 @@ export class Savings implements Feature {
     const row: SavingsRow = { v: 1, at: Date.now(), session: this.context.host.sessionId, ...typing, spend };
     this.storedSpend = spendNow;
     this.sinceOpened = addTallies(this.sinceOpened, row);
-    this.file.append(row);
+    this.file.add(row);
   }
 
   private async readEarlier(): Promise<Tally> {

@@ -5,7 +5,7 @@ import { GHOST_SOURCES } from "../../proposal.ts";
 import type { LogFile } from "../../store/log.ts";
 import { isObject } from "../../store/ndjson.ts";
 import type { StateFolder } from "../../store/state-folder.ts";
-import { readRotatedRows } from "../rows.ts";
+import { readRows } from "../rows.ts";
 
 /** A row for each prompt sent. It holds counts and no text, and outlives pruned journals. */
 export const SAVINGS: LogFile = { name: "savings.ndjson", partBytes: 1024 * 1024, maxBytes: 8 * 1024 * 1024 };
@@ -56,7 +56,7 @@ export function totalUsage(...usages: (Usage | undefined)[]): Usage {
 
 /** Resolves to what was wrong with the files. */
 export function readSavings(folder: StateFolder, take: (row: SavingsRow) => void): Promise<string[]> {
-  return readRotatedRows(folder, SAVINGS, row, take);
+  return readRows(folder, SAVINGS, row, take);
 }
 
 /** Adds the numbers of two objects of one shape, at any depth. A field that one lacks is the other's. */
