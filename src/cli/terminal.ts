@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline";
+import { styleText } from "node:util";
 import type { FrontEnd } from "../commands/front-end.ts";
 import { NO_PAINT, type Paint, type View } from "../insight/view.ts";
 import { plainText } from "../safety/text.ts";
@@ -7,16 +8,11 @@ import { openProject } from "../store/project.ts";
 const PIPED_COLUMNS = 120;
 export const FLAG = { type: "boolean" } as const;
 
-const style = (on: number, off: number) => (text: string) => `\x1b[${on}m${text}\x1b[${off}m`;
 /** The terminal's own palette, which its user has made readable on their background. */
-const COLOURS: Paint = {
-  bold: style(1, 22),
-  dim: style(2, 22),
-  accent: style(36, 39),
-  good: style(32, 39),
-  warn: style(33, 39),
-  bad: style(31, 39),
-};
+const STYLES = { bold: "bold", dim: "dim", accent: "cyan", good: "green", warn: "yellow", bad: "red" } as const;
+const COLOURS = Object.fromEntries(
+  Object.entries(STYLES).map(([name, style]) => [name, (text: string) => styleText(style, text)]),
+) as Paint;
 
 export function print(text: string): void {
   process.stdout.write(`${text}\n`);

@@ -1,11 +1,10 @@
 import { randomInt } from "node:crypto";
-import { isBlockReason } from "../../machines/suggestion-rules.ts";
-import type { BlockReason, Fallback } from "../../machines/suggestion-types.ts";
+import type { Fallback } from "../../machines/suggestion-types.ts";
 import type { Config } from "../config/schema.ts";
 import { type Rating, readRatings, storeRating } from "../insight/ratings.ts";
 import { problemLines, ratingLines } from "../insight/report/view.ts";
 import { explainReason, FALLBACKS } from "../model/reasons.ts";
-import { clip, messageOf, oneLine } from "../safety/text.ts";
+import { clip, oneLine } from "../safety/text.ts";
 import type { Session } from "../session/session.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { misuse, takeWord } from "./config-words.ts";
@@ -56,20 +55,27 @@ function contender(side: Contender["side"], name: string, session: Session): Con
   // Or the ratings would be booked to values that did not apply.
   if (session.settings.untrusted([name]).some(({ origin }) => origin === "variant"))
     throw new Error(`Variant ${name} has values that are held back. To allow, run /suggester trust`);
+  const { blockedBy } = session.gateway.access("suggester", config);
+  if (blockedBy) throw new Error(`Variant ${name} may make no request: ${explainReason(blockedBy)}.`);
   return { side, name, config };
 }
 
 async function compare(call: CommandCall, a: Contender, b: Contender): Promise<void> {
   const { session, ctx, notify } = call;
   const turnId = session.host.branch().leaf;
-  for (const each of [a, b]) checkAccess(each, session);
   if (!ctx.isIdle()) throw new Error("The agent is still working. Try again when the turn has ended.");
   if (!turnId) throw new Error("There is no finished turn to suggest for. Send a prompt first.");
 
   // The transcript goes first: a compact request can cost a one-slot server its cache.
   const order = b.config.suggestion.strategy === "compact" ? [a, b] : [b, a];
   const isAnswered = await unlessCancelled(ctx, "Asking both variants…", async (signal) => {
-    for (const each of order) Object.assign(each, await preview(each, session, signal));
+    for (const each of order) {
+      signal.throwIfAborted();
+      const { answer, ...shown } = await session.suggestion.preview(each.config, signal);
+      if (answer.failure)
+        throw new Error(`Variant ${each.name} gave nothing to rate: ${answer.detail ?? "the request failed"}`);
+      Object.assign(each, shown);
+    }
     return true;
   });
   const winner = isAnswered ? await rate(call, a, b) : undefined;
@@ -87,32 +93,9 @@ async function compare(call: CommandCall, a: Contender, b: Contender): Promise<v
     fallbackA: a.fallback,
     fallbackB: b.fallback,
   };
-  await storeRating(session.project, row).catch((error: unknown) => {
-    throw new Error(`The rating could not be stored: ${messageOf(error)}`);
-  });
+  await storeRating(session.project, row);
   const verdict = { A: `you preferred ${a.name}`, B: `you preferred ${b.name}`, tie: "a tie", both_bad: "both bad" };
   notify([`Stored: ${verdict[winner]}.`, reveal(a), reveal(b)].join(" "));
-}
-
-function checkAccess({ name, config }: Contender, session: Session): void {
-  const { blockedBy } = session.gateway.access("suggester", config);
-  if (blockedBy) throw mayMakeNoRequest(name, blockedBy);
-}
-
-async function preview(
-  { name, config }: Contender,
-  { suggestion }: Session,
-  signal: AbortSignal,
-): Promise<Pick<Contender, "text" | "fallback">> {
-  signal.throwIfAborted();
-  const { answer, ...shown } = await suggestion.preview(config, signal);
-  if (!answer.failure) return shown;
-  if (isBlockReason(answer.failure)) throw mayMakeNoRequest(name, answer.failure);
-  throw new Error(`Variant ${name} gave nothing to rate. The request failed: ${answer.detail ?? answer.failure}`);
-}
-
-function mayMakeNoRequest(variant: string, reason: BlockReason): Error {
-  return new Error(`Variant ${variant} may make no request: ${explainReason(reason)}.`);
 }
 
 async function rate({ ctx }: CommandCall, a: Contender, b: Contender): Promise<Rating["winner"] | undefined> {

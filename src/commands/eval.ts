@@ -84,15 +84,15 @@ export const evalCommand: Command = {
       );
       return running;
     });
-    const { arms = [], failed = 0, stopped } = (await running) ?? {};
-    const turns = arms[0]?.scored.length ?? 0;
-    const ending = [
-      ...(stopped ? [`Stopped after ${turns} of ${requests.length} turns: ${stopped}.`] : []),
-      `Spent ${dollars(spent)}.${failed > 0 ? ` Failed requests: ${failed}.` : ""}`,
-    ];
-    if (turns === 0) return notify(ending.join(" "), "warning");
+    const { arms = [], stopped } = (await running) ?? {};
+    const turns = arms[0]?.length ?? 0;
+    const outcome = stopped
+      ? `Stopped after ${turns} of ${requests.length} turns: ${stopped}`
+      : `${turns} of ${requests.length} turns were answered`;
+    const ending = `${outcome}. Spent ${dollars(spent)}.`;
+    if (turns === 0) return notify(ending, "warning");
     const title = `Suggestions by ${modelName(role.model)} on past turns`;
-    await show(title, (width) => [...ending, ...describeArms(arms, plan, config, width)]);
+    await show(title, (width) => [ending, ...describeArms(arms, plan, config, width)]);
   },
 };
 
@@ -109,10 +109,10 @@ function question(requests: ExportedRequest[], plan: Plan): string {
 
 function describeArms(arms: EvalResult["arms"], { seeds, judge }: Plan, config: Config, width: number): string[] {
   const [first, second] = arms;
-  const tables = arms.flatMap(({ scored, labels }, index) => [
+  const tables = arms.flatMap((scored, index) => [
     "",
     seeds[index] ? "With the seed" : "Without a seed",
-    ...modelLines(sumScores(scored, config, judge ? labels : undefined), width),
+    ...modelLines(sumScores(scored, config, judge), width),
   ]);
   if (!judge) return [...tables, "", "/suggester eval judge also counts suggestions that say the same in other words."];
   const gain =

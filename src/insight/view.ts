@@ -26,8 +26,9 @@ export function localTime(at: number): { day: string; clock: string } {
   return { day, clock };
 }
 
-/** Labels and their plain-text values in two columns. */
-export function labelled(rows: [label: string, value: string][], width: number, paint: Paint): string[] {
+/** Labels and their plain-text values in two columns. A row with no value is left out. */
+export function labelled(all: [label: string, value: string][], width: number, paint: Paint): string[] {
+  const rows = all.filter(([, value]) => value !== "");
   const column = Math.max(...rows.map(([label]) => label.length)) + 2;
   if (width - column < MIN_VALUE_COLUMNS) {
     return rows.flatMap(([label, value]) => [

@@ -1,14 +1,14 @@
 import wrapAnsi from "wrap-ansi";
-import type { Candidate, Risk } from "../../machines/suggestion-types.ts";
+import type { Candidate } from "../../machines/suggestion-types.ts";
 import { tokensOfChars } from "../journal/usage.ts";
 import { explainReason, FALLBACKS } from "../model/reasons.ts";
 import type { Author, Ghost } from "../proposal.ts";
-import { count, counted, duration } from "../safety/format.ts";
+import { count, duration } from "../safety/format.ts";
 import { excerpt, redactedStart } from "../safety/secrets.ts";
 import { oneLine, plainText } from "../safety/text.ts";
 import { type ExplainedCall, type Explanation, verdictOf } from "../suggestion/explanation.ts";
 import { describeUsage } from "./trace/describe.ts";
-import { indented, labelled, localTime, type Paint, section, type View } from "./view.ts";
+import { labelled, localTime, type Paint, section, type View } from "./view.ts";
 
 const MAX_REPLY_CHARS = 8000;
 const MAX_LINES = 8;
@@ -20,12 +20,6 @@ const TRIGGERS: Record<Explanation["trigger"], string> = {
   key: "you pressed the ask key",
   pause: "you paused while typing (suggestion.askWhileTyping)",
   session_start: "a new session began (suggestion.onSessionStart)",
-};
-const RISKS: Record<Risk, string> = {
-  read_only: "read-only",
-  build_test: "build or test",
-  ordinary: "ordinary",
-  destructive: "destructive",
 };
 /** Why a ghost that no model wrote is offered, by its author. */
 export const WHY_FREE: Partial<Record<Author, string>> = {
@@ -50,15 +44,11 @@ interface WhyFacts {
 /** The outcome and the candidates first, then each call's reply and request. */
 export function whyView(recorded: Explanation, { now, ghosts }: WhyFacts = {}): View {
   const explanation = ghosts ? withGhosts(recorded, ghosts) : recorded;
-  return (width, paint) => {
-    const { calls } = explanation;
-    const candidates = candidateLines(explanation, ghosts ?? [], width, paint);
-    return [
-      ...labelled(outcomeRows(explanation, now), width, paint),
-      ...section("Candidates, by probability", candidates, paint),
-      ...calls.toReversed().flatMap((call) => callLines(call, width, paint)),
-    ];
-  };
+  return (width, paint) => [
+    ...labelled(outcomeRows(explanation, now), width, paint),
+    ...section("Candidates, by probability", labelled(candidateRows(explanation, ghosts ?? []), width, paint), paint),
+    ...explanation.calls.toReversed().flatMap((call) => callLines(call, width, paint)),
+  ];
 }
 
 function withGhosts(explanation: Explanation, ghosts: Ghost[]): Explanation {
@@ -71,14 +61,13 @@ function withGhosts(explanation: Explanation, ghosts: Ghost[]): Explanation {
 
 function outcomeRows(explanation: Explanation, now: string | undefined): Row[] {
   const { at, trigger, draft, fallback } = explanation;
-  const rows: Row[] = [
+  return [
     ["Now", now ? `${now}. What follows was for another point of the conversation` : ""],
     ["Outcome", outcomeOf(explanation)],
     ["Trigger", `${TRIGGERS[trigger]}, at ${localTime(at).clock}`],
     ["Draft", excerpt(draft ?? "", LINE_CHARS)],
     ["Fell back", fallback ? FALLBACKS[fallback] : ""],
   ];
-  return rows.filter(([, value]) => value !== "");
 }
 
 function outcomeOf({ offered: [ghost], skipReason, calls }: Explanation): string {
@@ -88,49 +77,39 @@ function outcomeOf({ offered: [ghost], skipReason, calls }: Explanation): string
   return `no suggestion${calls.length === 0 ? ", and no request" : ""}${reason ? `: ${reason}` : ""}`;
 }
 
-function candidateLines(explanation: Explanation, ghosts: Ghost[], width: number, paint: Paint): string[] {
+function candidateRows(explanation: Explanation, ghosts: Ghost[]): Row[] {
   const lines = explanation.calls.at(-1)?.lines ?? [];
   const own = explanation.offered.filter(({ text }) => !lines.some((line) => line.text === text));
   const ghostOf = (text: string): Ghost | undefined => ghosts.find(({ prompt }) => prompt === text);
-  const entry = ({ p, text, ...candidate }: Candidate, verdict: string): string[] => {
-    const { risk } = ghostOf(text) ?? candidate;
-    const [first = "", ...rest] = indented(excerpt(text, LINE_CHARS), 6, width);
-    const probability = p === undefined ? "–" : p.toFixed(2);
-    const tone = risk === "destructive" ? paint.warn : paint.dim;
-    const notes = indented(`${oneLine(verdict)} · risk: ${RISKS[risk]}`, 6, width);
-    return [paint.accent(probability.padEnd(6)) + first.trimStart(), ...rest, ...notes.map(tone)];
+  const row = ({ p, text, risk }: Candidate, verdict: string): Row => {
+    const isRisky = (ghostOf(text)?.risk ?? risk) === "destructive";
+    return [p?.toFixed(2) ?? "–", `${excerpt(text, LINE_CHARS)}\n${oneLine(verdict)}${isRisky ? " · needs care" : ""}`];
   };
-  const more = lines.length - MAX_LINES;
+  const reasonFor = ({ text, kind }: Candidate): string =>
+    WHY_FREE[ghostOf(text)?.author ?? "model"] ?? WHY_OWN[kind] ?? "earlier";
   return [
-    ...lines.slice(0, MAX_LINES).flatMap((line) => entry(line, verdictOf(line, explanation))),
-    ...(more > 0 ? [paint.dim(`and ${counted(more, "more line")}`)] : []),
-    ...own.flatMap((each) =>
-      entry(each, `offered ${WHY_FREE[ghostOf(each.text)?.author ?? "model"] ?? WHY_OWN[each.kind] ?? "earlier"}`),
-    ),
+    ...lines.slice(0, MAX_LINES).map((line) => row(line, verdictOf(line, explanation))),
+    ...own.map((each) => row(each, `offered ${reasonFor(each)}`)),
   ];
 }
 
 function callLines(call: ExplainedCall, width: number, paint: Paint): string[] {
   const { strategy, model, thinking, latencyMs, usage, failure, detail = "", reply, system, user, parts } = call;
+  const sizes = parts.map(({ name, text }) => `${name} ${count(tokensOfChars(text.length))}`);
   const rows: Row[] = [
     ["Model", `${oneLine(model)}, thinking ${thinking}`],
     ["Used", `${duration(latencyMs)}, ${describeUsage([{ ...usage }])}`],
+    ["Failed", failure ? excerpt(detail, LINE_CHARS) || "no answer that could be used" : ""],
+    ["Parts", `${sizes.join(", ")} (estimated tokens)`],
   ];
-  if (failure) rows.push(["Failed", [failure, excerpt(detail, LINE_CHARS)].filter(Boolean).join(": ")]);
-  const sizes = parts.map(({ name, text }) => `${name} ${count(tokensOfChars(text.length))}`);
-  rows.push(["Parts", `${sizes.join(", ")} (estimated tokens)`]);
-  const isWhole = strategy === "transcript";
   const quote = (title: string, text: string): string[] =>
     section(title, text ? quoted(text, width, paint) : [], paint);
   return [
-    ...section(
-      isWhole ? "The request, with the whole conversation" : "The request",
-      labelled(rows, width, paint),
-      paint,
-    ),
-    ...quote("Raw reply", redactedStart(showEscapes(reply), MAX_REPLY_CHARS)),
+    ...section("The request", labelled(rows, width, paint), paint),
+    // An escape sequence may be why a candidate was dropped, so it is shown, as text.
+    ...quote("Raw reply", redactedStart(reply.replaceAll("\x1b", "␛"), MAX_REPLY_CHARS)),
     ...quote("System prompt", system),
-    ...quote(isWhole ? "Message, after the conversation" : "Message", user),
+    ...quote(strategy === "transcript" ? "Message, after the whole conversation" : "Message", user),
   ];
 }
 
@@ -138,9 +117,4 @@ function callLines(call: ExplainedCall, width: number, paint: Paint): string[] {
 function quoted(text: string, width: number, paint: Paint): string[] {
   const wrapped = wrapAnsi(plainText(text).replaceAll("\t", "  "), Math.max(1, width - 2), { hard: true, trim: false });
   return wrapped.split("\n").map((line) => `${paint.dim("│")} ${line}`);
-}
-
-/** An escape sequence may be why a line was dropped, so it is shown, as text. */
-function showEscapes(text: string): string {
-  return text.replaceAll("\x1b", "␛");
 }

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { episodesOf, latest } from "../../src/insight/trace/episodes.ts";
 import { traceJson, traceMermaid } from "../../src/insight/trace/export.ts";
-import { seedTrace, sessionTrace } from "../../src/insight/trace/load.ts";
+import { loadTrace } from "../../src/insight/trace/load.ts";
 import { stepLines, traceLines } from "../../src/insight/trace/view.ts";
 import { NO_PAINT } from "../../src/insight/view.ts";
 import { plainText } from "../../src/safety/text.ts";
@@ -15,7 +15,7 @@ const SEGMENT = "sessions/one/000001.ndjson";
 
 function shown(trace, { by = "reseed", limit = 200, width = 200, isDetailed } = {}) {
   const episodes = latest(episodesOf(trace.steps, by), limit);
-  return traceLines({ trace, episodes, isDetailed }, width, NO_PAINT).join("\n");
+  return traceLines({ ...trace, episodes }, isDetailed, width, NO_PAINT).join("\n");
 }
 
 /** The details of each step of the latest episode, as one line each. */
@@ -32,7 +32,7 @@ async function recorded(act) {
   act(session);
   await session.journal.flush();
   const edit = (change) => writeFileSync(folder.path(SEGMENT), change(readFileSync(folder.path(SEGMENT), "utf8")));
-  return { folder, texts, edit, trace: (options) => sessionTrace({ folder, texts }, "one", options) };
+  return { folder, texts, edit, trace: (options) => loadTrace({ folder, texts }, { session: "one", ...options }) };
 }
 
 test("the golden journal of format 1, with a seeder run and a fallback, replays as recorded", async () => {
@@ -41,7 +41,7 @@ test("the golden journal of format 1, with a seeder run and a fallback, replays 
     SEGMENT,
     readFileSync(new URL("../../fixtures/formats/journal-seeding.v1.ndjson", import.meta.url), "utf8"),
   );
-  const trace = await sessionTrace({ folder, texts }, "one");
+  const trace = await loadTrace({ folder, texts }, { session: "one" });
   expect(trace.problems).toEqual([]);
   expect(shown(trace)).toMatch(/^Replay agrees with 23 transitions/);
   expect(shown(trace)).toContain("read .env (refused: may hold secrets)");
@@ -116,7 +116,7 @@ describe("the seeder's trace", () => {
     seederRun(second, "second.md");
     await second.journal.flush();
     utimesSync(folder.path("sessions/two/000001.ndjson"), 1, 1);
-    expect(shown(await seedTrace({ folder, texts }))).toMatch(
+    expect(shown(await loadTrace({ folder, texts }, {}))).toMatch(
       /session two[\s\S]*second.md[\s\S]*session one[\s\S]*first.md/,
     );
   });
@@ -195,16 +195,12 @@ describe("a journal that is not as it was written", () => {
     expect(traceJson("one", await trace()).disagreements).toBe(1);
   });
 
-  test("checks the replayed data against the next checkpoint", async () => {
-    const { trace, edit } = await recorded(({ suggestion }) => {
+  test("is read no further back than the limit needs", async () => {
+    const { trace } = await recorded(({ suggestion }) => {
       for (let turn = 0; turn < 520; turn++) suggestion({ type: "TURN_ENDED", run: "r" });
     });
     expect((await trace()).problems).toEqual([]);
-    expect((await trace({ enough: 10 })).steps).toHaveLength(20);
-    edit((text) => text.replace('"number":0', '"number":1'));
-    expect((await trace()).problems).toEqual([
-      expect.stringContaining("suggestion chart disagrees with the checkpoint"),
-    ]);
+    expect((await trace({ limit: 10 })).steps).toHaveLength(20);
   });
 
   test.each([

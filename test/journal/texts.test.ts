@@ -14,7 +14,7 @@ import { expect, test, vi } from "vitest";
 import { eraseForgotten, forget } from "../../src/history/erase.ts";
 import { readRatings, storeRating } from "../../src/insight/ratings.ts";
 import { traceJson } from "../../src/insight/trace/export.ts";
-import { sessionTrace } from "../../src/insight/trace/load.ts";
+import { loadTrace } from "../../src/insight/trace/load.ts";
 import { openJournal } from "../../src/journal/journal.ts";
 import { JOURNAL_FIELDS, LOG_FIELDS, RATING_FIELDS } from "../../src/journal/record-fields.ts";
 import { NO_USAGE } from "../../src/journal/usage.ts";
@@ -135,7 +135,7 @@ function released(box = sandbox()) {
 
 async function expectMoved(box) {
   expect(textBelow(box.root)).not.toMatch(SAID);
-  const trace = traceJson(SESSION, await sessionTrace(box.project, SESSION));
+  const trace = traceJson(SESSION, await loadTrace(box.project, { session: SESSION }));
   expect(JSON.parse(JSON.stringify(trace))).toEqual(JSON.parse(golden("7e826bf/trace.json")));
   expect((await open(box, SESSION)).ledger().spend.suggester.calls).toBe(6);
   expect((await readRatings(box.project.folder)).pairings[0].ties).toBe(1);

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { readRatings } from "../../src/insight/ratings.ts";
 import { buildReport } from "../../src/insight/report/report.ts";
 import { traceJson } from "../../src/insight/trace/export.ts";
-import { sessionTrace } from "../../src/insight/trace/load.ts";
+import { loadTrace } from "../../src/insight/trace/load.ts";
 import { openJournal } from "../../src/journal/journal.ts";
 import { golden, learned, sandbox } from "../history/sandbox.ts";
 
@@ -40,7 +40,7 @@ test.each(["a8bd124", "7e826bf", "d15e17c"])("the folders of release %s open who
   const journal = `${release}/project/sessions/${id}`;
   const segments = readdirSync(new URL(`../../fixtures/formats/${journal}`, import.meta.url));
   const stored = segments.flatMap((name) => rowsOf(`${journal}/${name}`)).filter(({ kind }) => kind !== "checkpoint");
-  const trace = traceJson(id, await sessionTrace(project, id));
+  const trace = traceJson(id, await loadTrace(project, { session: id }));
   expect([trace.records.length, trace.disagreements, trace.problems]).toEqual([stored.length, 0, []]);
 
   const report = await buildReport(project);
@@ -53,7 +53,7 @@ test.each(["a8bd124", "7e826bf", "d15e17c"])("the folders of release %s open who
 
 test("the trace of release d15e17c has its texts, and its prompt that was typed while off is not learned", async () => {
   const { project, id, completer } = await upgraded("d15e17c");
-  const trace = traceJson(id, await sessionTrace(project, id));
+  const trace = traceJson(id, await loadTrace(project, { session: id }));
   expect(JSON.parse(JSON.stringify(trace))).toEqual(JSON.parse(golden("d15e17c/trace.json")));
   expect(await learned(completer)).toContain("what is left?");
   expect(await learned(completer)).not.toContain("order the walrus feed");

@@ -3,8 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { reportInBackground } from "../../src/insight/report/report.ts";
-import { episodesOf, latest } from "../../src/insight/trace/episodes.ts";
-import { seedTrace, sessionTrace } from "../../src/insight/trace/load.ts";
+import { loadTrace } from "../../src/insight/trace/load.ts";
 import { traceLines } from "../../src/insight/trace/view.ts";
 import { NO_PAINT } from "../../src/insight/view.ts";
 import { RUNS } from "../../src/journal/runs.ts";
@@ -37,19 +36,13 @@ async function atTheSizeLimits() {
     const { folder } = project;
     await fillRuns(folder);
     await fillJournals(project);
-    const listed = async (trace, by) => {
-      const page = { trace, episodes: latest(episodesOf(trace.steps, by), 200) };
-      traceLines(page, 80, NO_PAINT);
-    };
+    const listed = async (options) =>
+      traceLines(await loadTrace(project, { ...options, limit: 200 }), false, 80, NO_PAINT);
     console.log("Opening each screen at the size limits. Target: no stall above 20 ms.");
     console.table({
       "report, 64 MB of runs": await stalls(() => reportInBackground(project, new AbortController().signal)),
-      "trace, 32 MB of journals": await stalls(async () =>
-        listed(await sessionTrace(project, "s1", { enough: 200 }), "suggestion"),
-      ),
-      "seed-trace, with its one run in the oldest": await stalls(async () =>
-        listed(await seedTrace(project, { enough: 200 }), "reseed"),
-      ),
+      "trace, 32 MB of journals": await stalls(() => listed({ session: "s1" })),
+      "seed-trace, with its one run in the oldest": await stalls(() => listed({})),
     });
   } finally {
     rmSync(root, { recursive: true, force: true });

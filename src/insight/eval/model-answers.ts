@@ -32,6 +32,11 @@ export async function scoreAnswers(
   const turnIds = new Set(asked.map(({ turnId }) => turnId));
   const scored: ScoredTurn[] = [];
   const used = new Set<string>();
+  const pairs = new Map<string, Pair>();
+  const judge = async (pair: Pair): Promise<boolean | undefined> => {
+    pairs.set(pair.id, pair);
+    return labels?.values.get(pair.id);
+  };
   for await (const turn of askedTurns(replay, (id) => turnIds.has(id))) {
     const attempts = asked.flatMap(({ id, turnId, words }) => {
       const request = turnId === turn.id && requestFor(turn, { words });
@@ -40,16 +45,15 @@ export async function scoreAnswers(
       const { candidates } = candidatesFrom({ text: answers.values.get(id) ?? "" }, request, turn.messages);
       return { id, request, candidates };
     });
-    if (attempts.length > 0) scored.push(await scoreTurn(turn, attempts, replay.pause));
+    if (attempts.length > 0) scored.push(await scoreTurn(turn, attempts, replay.pause, judge));
   }
   if (scored.length === 0)
     throw new Error(`No id in ${files.answers} names a turn. Give the folders that --requests had`);
-  const pairs = new Map(scored.flatMap((turn) => turn.pairs).map((pair) => [pair.id, pair]));
   const skippedOf = ({ values, ...skipped }: ById<unknown>): Skipped => ({
     unknownIds: [...values.keys()].filter((id) => !used.has(id)),
     ...skipped,
   });
-  const score = sumScores(scored, replay.config, labels?.values);
+  const score = sumScores(scored, replay.config, labels !== undefined);
   return {
     report: { ...score, skipped: skippedOf(answers), skippedLabels: labels && skippedOf(labels) },
     pairs: ids.flatMap((id) => pairs.get(id) ?? []),

@@ -1,4 +1,4 @@
-import { dirname, isAbsolute, resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { textOf } from "../../conversation/messages.ts";
 import { listSessionFiles, readSessionHeader, readSessionTree, type SessionEntry } from "../../history/session-file.ts";
 import { Withheld } from "../../history/withheld.ts";
@@ -10,11 +10,10 @@ import type { Pause } from "../../store/async.ts";
 import type { Forgotten } from "../../store/forgotten.ts";
 import { openProject, type Project } from "../../store/project.ts";
 import { buildRequest } from "../../suggestion/request.ts";
-import type { Answer } from "../../suggestion/send.ts";
 import { sendCompact } from "../../suggestion/send.ts";
-import { type Arm, type Pair, type ScoredTurn, scoreTurn } from "./model-score.ts";
-import { type AskedTurn, askedTurns, type ExportedRequest, type Replay } from "./model-turns.ts";
-import { type Person, surveyPerson, type TurnRef } from "./replay.ts";
+import { type Pair, type ScoredTurn, scoreTurn } from "./model-score.ts";
+import { askedTurns, type ExportedRequest, type Replay } from "./model-turns.ts";
+import { type Person, surveyFiles } from "./replay.ts";
 
 const TOKENS = { reply: 100, thinking: 300, judgeRequest: 700 };
 const MAX_FAILURES_IN_A_ROW = 3;
@@ -39,8 +38,7 @@ export interface EvalRun {
 
 export interface EvalResult {
   /** One for each seed, on the same turns in the same order. */
-  arms: Arm[];
-  failed: number;
+  arms: ScoredTurn[][];
   /** Why the run ended early. */
   stopped?: string;
 }
@@ -66,16 +64,7 @@ export async function surveyProject(
       if (tree && !tree.hasWithheld && [...tree.entries.values()].every(wasSeen)) own.add(resolve(file));
     }
   }
-  const turns = new Map<string, TurnRef>();
-  let damagedLines = 0;
-  for (const folder of new Set([...own].map((file) => dirname(file)))) {
-    const found = await surveyPerson(folder);
-    await pause();
-    damagedLines += found.damagedLines;
-    for (const turn of found.turns) if (own.has(turn.file)) turns.set(`${turn.entryId} ${turn.time}`, turn);
-  }
-  const inOrder = [...turns.values()].sort((a, b) => a.time - b.time);
-  return { folder: roots[0], sessions: own.size, damagedLines, turns: inOrder };
+  return surveyFiles(roots[0], [...own]);
 }
 
 /** `requests` have no seed. Every suggestion is taken to need the judge. */
@@ -99,56 +88,43 @@ export function estimateCost(
 
 /** Asks about one turn at a time. What was scored before a stop is kept, since it has been paid for. */
 export async function askAndScore(replay: Replay, run: EvalRun): Promise<EvalResult> {
-  const result: EvalResult = { arms: run.seeds.map(() => ({ scored: [], labels: new Map() })), failed: 0 };
-  let failuresInARow = 0;
-  let nth = 0;
+  const arms = run.seeds.map((): ScoredTurn[] => []);
+  const judge = run.judge ? (pair: Pair) => judgePair(pair, run) : undefined;
+  let [nth, failuresInARow] = [0, 0];
   try {
     for await (const turn of askedTurns(replay, (id) => run.ids.has(id))) {
       const access = run.access();
-      if (access.blockedBy) return { ...result, stopped: explainReason(access.blockedBy) };
-      if (modelName(access.model) !== modelName(run.role.model)) return { ...result, stopped: "the model was changed" };
+      if (access.blockedBy) return { arms, stopped: explainReason(access.blockedBy) };
+      if (modelName(access.model) !== modelName(run.role.model)) return { arms, stopped: "the model was changed" };
       run.onAsk(++nth);
-      const answers = await askAbout(turn, run, replay.pause);
-      if (Array.isArray(answers)) {
+      const scored: ScoredTurn[] = [];
+      for (const seed of run.seeds) {
+        const request = buildRequest({ ...turn.input, seed });
+        const answer = await sendCompact(request, run.role, run.callModel, run.signal, run.forgotten);
+        run.signal.throwIfAborted();
+        if (
+          answer.failure &&
+          (++failuresInARow === MAX_FAILURES_IN_A_ROW || ["auth", "no_credit"].includes(answer.failure))
+        ) {
+          return { arms, stopped: `the provider's requests fail (${answer.detail || answer.failure})` };
+        }
+        if (answer.failure) break;
+        scored.push(
+          await scoreTurn(turn, [{ id: turn.id, request, candidates: answer.candidates }], replay.pause, judge),
+        );
+      }
+      // One failure drops the whole turn, so that the arms keep the same turns.
+      if (scored.length === arms.length) {
         failuresInARow = 0;
-        for (const [index, { scored, usable }] of answers.entries()) {
-          result.arms[index]?.scored.push(scored);
-          if (usable !== undefined) result.arms[index]?.labels.set(turn.id, usable);
-        }
-      } else {
-        result.failed++;
-        if (++failuresInARow === MAX_FAILURES_IN_A_ROW || ["auth", "no_credit"].includes(answers.failure)) {
-          const cause = answers.detail || answers.failure;
-          return { ...result, stopped: `the provider's requests fail (${cause})` };
-        }
+        for (const [index, each] of scored.entries()) arms[index]?.push(each);
       }
       if (nth === run.ids.size) break;
     }
-    return result;
+    return { arms };
   } catch (error) {
-    if (run.signal.aborted) return { ...result, stopped: "cancelled" };
+    if (run.signal.aborted) return { arms, stopped: "cancelled" };
     throw error;
   }
-}
-
-/** One failure drops the whole turn, so that the arms keep the same turns. */
-async function askAbout(
-  turn: AskedTurn,
-  run: EvalRun,
-  pause: Pause,
-): Promise<{ scored: ScoredTurn; usable?: boolean }[] | Extract<Answer, { failure: string }>> {
-  const answers: { scored: ScoredTurn; usable?: boolean }[] = [];
-  for (const seed of run.seeds) {
-    const request = buildRequest({ ...turn.input, seed });
-    const answer = await sendCompact(request, run.role, run.callModel, run.signal, run.forgotten);
-    run.signal.throwIfAborted();
-    if (answer.failure) return answer;
-    const { candidates } = answer;
-    const scored = await scoreTurn(turn, [{ id: turn.id, request, candidates }], pause);
-    const [pair] = scored.pairs;
-    answers.push({ scored, usable: run.judge && pair ? await judgePair(pair, run) : undefined });
-  }
-  return answers;
 }
 
 /** The judge sees neither the probability nor the seed. Undefined when it says neither yes nor no. */

@@ -42,25 +42,16 @@ export interface Pair {
 
 /** The first suggestion shown after an attempt. */
 interface Lead {
-  id: string;
   isExact: boolean;
   closeness: number;
+  /** Undefined when no judge has said. An exact match needs none. */
+  isUsable: boolean | undefined;
 }
 
 export interface ScoredTurn {
   local: Tally;
-  /** One for each threshold. */
-  outcomes: { minConfidence: number; leads: Lead[]; typing: Tally }[];
-  pairs: Pair[];
-}
-
-/** Whether each pair's suggestion is usable, by its id. */
-type Labels = ReadonlyMap<string, boolean>;
-
-/** The turns of one way of asking, with the judge's labels. */
-export interface Arm {
-  scored: ScoredTurn[];
-  labels: Map<string, boolean>;
+  /** By threshold. */
+  outcomes: Map<number, { leads: Lead[]; typing: Tally }>;
 }
 
 interface JudgedFigures {
@@ -97,36 +88,54 @@ export interface ModelScore {
 }
 
 /** Puts each reply's candidates through the chart's choice, and types the actual prompt with what would be shown. */
-export async function scoreTurn(turn: AskedTurn, attempts: Attempt[], pause: Pause): Promise<ScoredTurn> {
+export async function scoreTurn(
+  turn: AskedTurn,
+  attempts: Attempt[],
+  pause: Pause,
+  judge?: (pair: Pair) => Promise<boolean | undefined>,
+): Promise<ScoredTurn> {
   const { prompt, input } = turn;
-  const unaided = attempts.filter(({ request }) => !request.draft);
-  const predictions = unaided
-    .flatMap((attempt) => choiceAt(0, attempt).shown)
+  const labels = new Map<string, boolean | undefined>();
+  for (const pair of attempts.flatMap((attempt) => pairOf(attempt, prompt) ?? []))
+    labels.set(pair.id, await judge?.(pair));
+  const predictions = attempts
+    .flatMap((attempt) => (attempt.request.draft ? [] : shownAt(0, attempt)))
     .flatMap(({ kind, text }) => (kind === "prediction" ? text : []));
-  const local = await typeWith(turn, [], [], pause);
+  const scored: ScoredTurn = { local: await typeWith(turn, [], [], pause), outcomes: new Map() };
+  // Most thresholds show the same, and typing is slow.
   const tallies = new Map<string, Tally>();
-  const outcomes: ScoredTurn["outcomes"] = [];
   for (const minConfidence of thresholdsFor(input.config)) {
     const offers = attempts.map((attempt) => ({
       id: attempt.id,
       draft: attempt.request.draft ?? "",
-      texts: choiceAt(minConfidence, attempt).shown.map(({ text }) => text),
+      texts: shownAt(minConfidence, attempt).map(({ text }) => text),
     }));
-    const key = JSON.stringify(offers);
-    const typing = tallies.get(key) ?? (await typeWith(turn, offers, predictions, pause));
-    tallies.set(key, typing);
-    const leads = offers.flatMap(({ id, texts: [first] }) =>
-      first ? { id, isExact: normalise(first) === normalise(prompt), closeness: closeness(first, prompt) } : [],
-    );
-    outcomes.push({ minConfidence, typing, leads });
+    const leads = offers.flatMap(({ id, texts: [first] }) => {
+      if (!first) return [];
+      const isExact = normalise(first) === normalise(prompt);
+      return { isExact, closeness: closeness(first, prompt), isUsable: isExact || labels.get(id) };
+    });
+    const typing = tallies.get(JSON.stringify(offers)) ?? (await typeWith(turn, offers, predictions, pause));
+    tallies.set(JSON.stringify(offers), typing);
+    scored.outcomes.set(minConfidence, { leads, typing });
   }
-  return { local, outcomes, pairs: attempts.flatMap((attempt) => pairOf(attempt, prompt) ?? []) };
+  return scored;
 }
 
-export function sumScores(turns: ScoredTurn[], config: Config, labels?: Labels): ModelScore {
+export function sumScores(turns: ScoredTurn[], config: Config, isJudged: boolean): ModelScore {
+  const characters = (of: ScoredTurn[]): number => sum(of.map(({ local }) => local.characters));
   const figuresAt = (minConfidence: number): ModelFigures => {
-    const outcomes = turns.flatMap((turn) => turn.outcomes.filter((each) => each.minConfidence === minConfidence));
+    const outcomes = turns.flatMap((turn) => turn.outcomes.get(minConfidence) ?? []);
     const shown = outcomes.map(({ leads }) => leads).filter((leads) => leads.length > 0);
+    const served = turns.filter((turn) => isServed(turn, minConfidence));
+    const labels = shown.flat().map(({ isUsable }) => isUsable);
+    const judged = {
+      served: served.length,
+      servedShare: share(served.length, turns.length),
+      characterShare: share(characters(served), characters(turns)),
+      precision: share(labels.filter(Boolean).length, labels.length),
+      unlabelled: labels.filter((label) => label === undefined).length,
+    };
     return {
       minConfidence,
       shown: shown.length,
@@ -134,7 +143,7 @@ export function sumScores(turns: ScoredTurn[], config: Config, labels?: Labels):
       exactMatches: shown.filter((leads) => leads.some(({ isExact }) => isExact)).length,
       closeness: share(sum(shown.map((leads) => Math.max(...leads.map((lead) => lead.closeness)))), shown.length),
       typing: scoreOf(sumTallies(outcomes.map(({ typing }) => typing))),
-      judged: labels && judgedFigures(turns, minConfidence, labels),
+      judged: isJudged ? judged : undefined,
     };
   };
   return {
@@ -146,9 +155,9 @@ export function sumScores(turns: ScoredTurn[], config: Config, labels?: Labels):
 }
 
 /** The share of turns that `a` serves less that of `b`, paired by turn, with its 95% interval. */
-export function formatServedDifference(a: Arm, b: Arm, { suggestion }: Config): string {
-  const served = ({ scored, labels }: Arm): number[] =>
-    scored.map((turn) => Number(labelsAt(suggestion.minConfidence, turn, labels).includes(true)));
+export function formatServedDifference(a: ScoredTurn[], b: ScoredTurn[], { suggestion }: Config): string {
+  const served = (turns: ScoredTurn[]): number[] =>
+    turns.map((turn) => Number(isServed(turn, suggestion.minConfidence)));
   const baseline = served(b);
   // A ratio takes no negative values, so each difference is shifted by 1.
   const shifted = served(a).map((each, index): [number, number] => [1 + each - (baseline[index] ?? 0), 1]);
@@ -159,13 +168,13 @@ export function formatServedDifference(a: Arm, b: Arm, { suggestion }: Config): 
   return `${points(estimate.value)} points (95% interval ${points(estimate.low)} to ${points(estimate.high)})`;
 }
 
-function choiceAt(minConfidence: number, { request, candidates }: Attempt): ReturnType<typeof choose> {
-  return choose({ checkCourse: request.checkCourse ?? false, minConfidence }, candidates);
+function shownAt(minConfidence: number, { request, candidates }: Attempt): Candidate[] {
+  return choose({ checkCourse: request.checkCourse ?? false, minConfidence }, candidates).shown;
 }
 
 function pairOf(attempt: Attempt, prompt: string): Pair | undefined {
   const { config, digest } = attempt.request;
-  const lead = choiceAt(config.suggestion.minConfidence, attempt).shown[0] ?? choiceAt(0, attempt).shown[0];
+  const lead = shownAt(config.suggestion.minConfidence, attempt)[0] ?? shownAt(0, attempt)[0];
   if (!lead) return undefined;
   const known = digest.secrets;
   return {
@@ -180,23 +189,8 @@ function pairOf(attempt: Attempt, prompt: string): Pair | undefined {
   };
 }
 
-function judgedFigures(turns: ScoredTurn[], minConfidence: number, labels: Labels): JudgedFigures {
-  const served = turns.filter((turn) => labelsAt(minConfidence, turn, labels).includes(true));
-  const usable = turns.flatMap((turn) => labelsAt(minConfidence, turn, labels));
-  const characters = (of: ScoredTurn[]): number => sum(of.map(({ local }) => local.characters));
-  return {
-    served: served.length,
-    servedShare: share(served.length, turns.length),
-    characterShare: share(characters(served), characters(turns)),
-    precision: share(usable.filter((label) => label).length, usable.length),
-    unlabelled: usable.filter((label) => label === undefined).length,
-  };
-}
-
-/** Whether each suggestion that a turn shows is usable. An exact match needs no label. */
-function labelsAt(minConfidence: number, { outcomes }: ScoredTurn, labels: Labels): (boolean | undefined)[] {
-  const leads = outcomes.find((outcome) => outcome.minConfidence === minConfidence)?.leads ?? [];
-  return leads.map(({ id, isExact }) => isExact || labels.get(id));
+function isServed({ outcomes }: ScoredTurn, minConfidence: number): boolean {
+  return outcomes.get(minConfidence)?.leads.some(({ isUsable }) => isUsable) ?? false;
 }
 
 function thresholdsFor({ suggestion }: Config): number[] {

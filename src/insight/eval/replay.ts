@@ -40,7 +40,10 @@ export interface ReplayedTurn extends TurnRef {
 
 /** Finds the prompts in a folder of session files and its sub-folders. Rejects when it cannot be read. */
 export async function surveyPerson(folder: string): Promise<Person> {
-  const files = await listSessionFiles(folder);
+  return surveyFiles(folder, await listSessionFiles(folder));
+}
+
+export async function surveyFiles(folder: string, files: string[]): Promise<Person> {
   const turns = new Map<string, TurnRef>();
   let damagedLines = 0;
   for (const file of files) {

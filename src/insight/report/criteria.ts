@@ -72,23 +72,19 @@ function sentTranscript({ used, fallback }: Run): boolean {
   return used === "transcript-cache" || fallback === "tool_call" || fallback === "timeout" || fallback === "provider";
 }
 
-function quality(gain: Estimate | null, withoutFallbacks: Estimate | null): Criterion {
-  const isBetter = (each: Estimate | null): boolean => isEnough(each) && each.low > 0 && each.value >= QUALITY_GAIN;
-  const isRefuted = isEnough(gain) && isEnough(withoutFallbacks) && gain.high < QUALITY_GAIN;
-  return criterion(gain, QUALITY_GAIN, isBetter(gain) && isBetter(withoutFallbacks), isRefuted);
+function quality(estimate: Estimate | null, withoutFallbacks: Estimate | null): Criterion {
+  const threshold = QUALITY_GAIN;
+  const isMet = [estimate, withoutFallbacks].every((each) => isEnough(each) && each.low > 0 && each.value >= threshold);
+  const isRefuted = isEnough(estimate) && isEnough(withoutFallbacks) && estimate.high < threshold;
+  return { verdict: isMet ? "met" : isRefuted ? "not_met" : "too_little_data", threshold, estimate };
 }
 
 /** Decided only when the whole interval is on one side of the threshold. */
 function bounded(estimate: Estimate | null, bound: "at most" | "at least", threshold: number): Criterion {
-  const isAbove = isEnough(estimate) && estimate.low > threshold;
-  const isBelow = isEnough(estimate) && estimate.high < threshold;
-  return bound === "at most"
-    ? criterion(estimate, threshold, isBelow, isAbove)
-    : criterion(estimate, threshold, isAbove, isBelow);
-}
-
-function criterion(estimate: Estimate | null, threshold: number, isMet: boolean, isRefuted: boolean): Criterion {
-  return { verdict: isMet ? "met" : isRefuted ? "not_met" : "too_little_data", threshold, estimate };
+  const isOpen = !isEnough(estimate) || (estimate.low <= threshold && threshold <= estimate.high);
+  if (isOpen) return { verdict: "too_little_data", threshold, estimate };
+  const isMet = bound === "at most" ? estimate.high < threshold : estimate.low > threshold;
+  return { verdict: isMet ? "met" : "not_met", threshold, estimate };
 }
 
 function isEnough(estimate: Estimate | null): estimate is Estimate {

@@ -78,11 +78,7 @@ export function savingsLines({ total, days }: SavingsReport, width: number, pain
     .reverse()
     .map((each) => [each.day, count(each.prompts), timeOf(each.msSaved), count(each.keysSaved), price(spentIn(each))]);
   const headings = [days.length > SHOWN_DAYS ? "Latest days" : "Day", "Prompts", "Time saved", "Keys saved", "Spent"];
-  const head = labelled(
-    rows.filter(([, value]) => value),
-    width,
-    paint,
-  );
+  const head = labelled(rows, width, paint);
   return days.length > 1 ? [...head, "", ...table([headings, ...byDay], width, paint)] : head;
 }
 

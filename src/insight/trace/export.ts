@@ -3,8 +3,7 @@ import { counted } from "../../safety/format.ts";
 import { clip } from "../../safety/text.ts";
 import { localTime, wrapWords } from "../view.ts";
 import { describe, disagreementOf } from "./describe.ts";
-import type { Trace } from "./load.ts";
-import type { Step } from "./steps.ts";
+import type { Step, Trace } from "./steps.ts";
 
 /** Mermaid refuses to draw more than 50,000 characters. */
 const MAX_STEP_CHARS = 40_000;
@@ -31,10 +30,8 @@ export function traceMermaid({ steps, problems }: Trace): string {
     drawn.unshift(arrows);
   }
   const omitted = steps.length - drawn.length;
-  const notes = [
-    ...problems.slice(0, LISTED_PROBLEMS),
-    ...(omitted > 0 ? [`${counted(omitted, "earlier record")} left out`] : []),
-  ];
+  const notes = problems.slice(0, LISTED_PROBLEMS);
+  if (omitted > 0) notes.push(`${counted(omitted, "earlier record")} left out`);
   return [
     "sequenceDiagram",
     ...PARTICIPANTS.map((name) => `participant ${name}`),

@@ -10,7 +10,7 @@ import { FALLBACKS } from "../../model/reasons.ts";
 import { counted } from "../../safety/format.ts";
 import type { Pause } from "../../store/async.ts";
 import { type Fields, isObject } from "../../store/ndjson.ts";
-import { fieldsOf, plainValue, showField } from "./values.ts";
+import { fieldsOf, plainValue, plainWords, showField } from "./values.ts";
 
 const MAX_CHANGES = 20;
 /** The events that jobs resolve to. Any other event that ends a job has cancelled it. */
@@ -38,10 +38,11 @@ type TransitionStep = Place & Pick<Transition, "kind" | "event" | "from" | "to">
 /** A record with what the replay made of it. Every value is plain, small and free of secrets. */
 export type Step = NoteStep | TransitionStep;
 
-interface ReplayedSegment {
+export interface Trace {
+  /** Oldest first within a session. */
   steps: Step[];
+  /** What could not be read or replayed, as plain text. */
   problems: string[];
-  ends: Map<ChartName, SavedState>;
 }
 
 export async function replaySegment(
@@ -49,9 +50,8 @@ export async function replaySegment(
   segment: Segment,
   only: ChartName | undefined,
   pause: Pause,
-): Promise<ReplayedSegment> {
-  const ends = new Map<ChartName, SavedState>();
-  if (segment.isNewer) return { steps: [], problems: ["is from a newer release, and is not shown"], ends };
+): Promise<Trace> {
+  if (segment.isNewer) return { steps: [], problems: ["is from a newer release, and is not shown"] };
   const problems = damageOf(segment);
   const records = segment.records.filter(({ machine }) => !only || machine === only);
   const states = new Map<ChartName, ChartState>();
@@ -62,7 +62,6 @@ export async function replaySegment(
       states.set(chart.name, stateOf(chart, resumeState(chart, segment.checkpoint?.charts[chart.name])));
       for (const { record, snapshot, agrees } of result.steps)
         results.set(record, { ...stateOf(chart, snapshot), agrees });
-      ends.set(chart.name, saveState(chart, result.last));
     } else if (segment.checkpoint) {
       problems.push(`is for another version of the ${chart.name} chart, and is shown without replay`);
     }
@@ -74,7 +73,7 @@ export async function replaySegment(
     if (after) states.set(record.machine, after);
     steps.push(stepOf(session, record, before, after));
   }
-  return { steps, problems, ends };
+  return { steps, problems };
 }
 
 function stepOf(
@@ -84,26 +83,29 @@ function stepOf(
   after?: ChartState & { agrees: boolean },
 ): Step {
   const place = { session, seq: record.seq, at: record.at, chart: record.machine };
-  const text = (value: string): string => String(plainValue(value));
   if (record.kind === "note") {
     const data = fieldsOf(plainValue(record.data));
-    return { ...place, kind: "note", topic: text(record.topic), data, state: before?.state ?? null };
+    return { ...place, kind: "note", topic: plainWords(record.topic), data, state: before?.state ?? null };
   }
-  const event = { ...fieldsOf(plainValue(record.event)), type: text(record.event.type) };
-  const step = { ...place, kind: record.kind, event, from: text(record.from), to: text(record.to), replay: null };
+  const event = { ...fieldsOf(plainValue(record.event)), type: plainWords(record.event.type) };
+  const step = {
+    ...place,
+    kind: record.kind,
+    event,
+    from: plainWords(record.from),
+    to: plainWords(record.to),
+    replay: null,
+  };
   if (!before || !after) return step;
   const changes = differences(before.context, after.context, []).slice(0, MAX_CHANGES);
   const jobs: Replay["jobs"] = {};
   // No job outlives its process, and none starts before a new process's first event.
   const running = event.type === "STARTED" || record.event.restarted ? undefined : before.job;
   if (running && running !== after.job)
-    jobs[JOB_RESULTS.includes(event.type) ? "finished" : "cancelled"] = text(running);
-  if (after.job && after.job !== running) jobs.started = text(after.job);
-  return {
-    ...step,
-    replay: { state: after.state, agrees: after.agrees, changes, jobs },
-    cause: causeOf(step, after.context),
-  };
+    jobs[JOB_RESULTS.includes(event.type) ? "finished" : "cancelled"] = plainWords(running);
+  if (after.job && after.job !== running) jobs.started = plainWords(after.job);
+  const replayed = { state: after.state, agrees: after.agrees, changes, jobs };
+  return { ...step, replay: replayed, cause: causeOf(step, after.context) };
 }
 
 function causeOf({ event, from, to }: TransitionStep, { attempt, skipReason, held }: Fields): string {
@@ -122,24 +124,8 @@ function differences(before: unknown, after: unknown, path: string[]): Replay["c
       differences(before[name], after[name], [...path, name]),
     );
   }
-  const change = {
-    field: String(plainValue(path.join("."))),
-    before: plainValue(before ?? null),
-    after: plainValue(after ?? null),
-  };
-  return isDeepStrictEqual(change.before, change.after) ? [] : [change];
-}
-
-/** A transition records only the state's name. The next checkpoint holds its data too, to check the replay against. */
-export function checkpointProblems(segment: Segment, { ends }: ReplayedSegment, next: Segment): string[] {
-  const { checkpoint } = next;
-  // Another process on the same session has a history of its own.
-  if (checkpoint?.folded[segment.name] !== segment.bytes || checkpoint.seq !== segment.records.at(-1)?.seq) return [];
-  return [...ends].flatMap(([name, end]) => {
-    const saved = checkpoint.charts[name];
-    const agrees = saved?.version !== end.version || isDeepStrictEqual(saved, JSON.parse(JSON.stringify(end)));
-    return agrees ? [] : `the replay of the ${name} chart disagrees with the checkpoint in ${next.name}`;
-  });
+  const [from, to] = [plainValue(before ?? null), plainValue(after ?? null)];
+  return isDeepStrictEqual(from, to) ? [] : [{ field: plainWords(path.join(".")), before: from, after: to }];
 }
 
 function stateOf(chart: Chart, snapshot: AnyMachineSnapshot): ChartState {

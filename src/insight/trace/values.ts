@@ -8,8 +8,12 @@ const MAX_CHARS = 300;
 const MAX_ITEMS = 40;
 const MAX_DEPTH = 5;
 
+export function plainWords(text: string): string {
+  return excerpt(text, MAX_CHARS);
+}
+
 export function plainValue(value: unknown, depth = 0): unknown {
-  if (typeof value === "string") return excerpt(value, MAX_CHARS);
+  if (typeof value === "string") return plainWords(value);
   if (typeof value !== "object" || value === null) return value;
   if (depth >= MAX_DEPTH) return "…";
   if (Array.isArray(value)) return value.slice(0, MAX_ITEMS).map((item) => plainValue(item, depth + 1));

@@ -1,24 +1,16 @@
 import { counted } from "../../safety/format.ts";
 import { indented, localTime, type Paint, section, wrapWords } from "../view.ts";
 import { describe, disagreementOf } from "./describe.ts";
-import { type Episode, headingOf } from "./episodes.ts";
-import type { Trace } from "./load.ts";
+import { headingOf } from "./episodes.ts";
+import type { TracePage } from "./load.ts";
 import type { Step } from "./steps.ts";
 import { fieldsOf, showField } from "./values.ts";
 
 const LISTED_PROBLEMS = 10;
 const OLDER = "Older records are left out. pi-suggester trace [session] prints them all.";
 
-export interface TracePage {
-  trace: Trace;
-  /** In the order in which they are shown. */
-  episodes: Episode[];
-  /** Every step's details are listed too. */
-  isDetailed?: boolean;
-}
-
-export function traceLines({ trace, episodes, isDetailed = false }: TracePage, width: number, paint: Paint): string[] {
-  const { steps, problems } = trace;
+export function traceLines(page: TracePage, isDetailed: boolean, width: number, paint: Paint): string[] {
+  const { steps, problems, episodes } = page;
   const listed = episodes.flatMap((episode) => {
     const [title, ...summary] = headingOf(episode);
     const lines = [
@@ -29,12 +21,10 @@ export function traceLines({ trace, episodes, isDetailed = false }: TracePage, w
     return section(wrapWords(title, width).join("\n"), lines, paint);
   });
   const shown = episodes.reduce((sum, episode) => sum + episode.steps.length - episode.hidden, 0);
-  const more = problems.length > LISTED_PROBLEMS ? [`and ${problems.length - LISTED_PROBLEMS} more`] : [];
+  const named = problems.slice(0, LISTED_PROBLEMS).flatMap((problem) => wrapWords(`Problem: ${problem}`, width));
   return [
     ...wrapWords(agreementOf(steps), width),
-    ...[...problems.slice(0, LISTED_PROBLEMS), ...more]
-      .flatMap((each) => wrapWords(`Problem: ${each}`, width))
-      .map(paint.warn),
+    ...named.map(paint.warn),
     ...listed,
     ...(shown < steps.length ? ["", ...wrapWords(OLDER, width).map(paint.dim)] : []),
   ];
