@@ -176,6 +176,8 @@ export class Completion implements Feature {
 
   private readBranch(): void {
     this.setTurn(this.context.host.branch().messages);
+    // The user may have typed already, and both the ghost and its mark depend on the agent's reply.
+    this.context.host.repaint();
   }
 
   private readStream(): void {
