@@ -1,7 +1,7 @@
 import { excerpt } from "../safety/secrets.ts";
 import { plainText } from "../safety/text.ts";
 
-export type Listing = { paths: string[] } | { problem: string };
+type Listing = { paths: string[] } | { problem: string };
 
 const ROW = /^[│┃|](.*)[│┃|]$/;
 const CELL_BORDER = / [│┃|] /;
@@ -15,18 +15,16 @@ export function parseVersion(output: string): string | undefined {
 /** Only a table or the words for an empty one count as an answer: `cgc list` can print an error and exit 0. */
 export function parseList(output: string): Listing {
   const lines = linesOf(output);
-  const rows = lines.flatMap((line) => ROW.exec(line)?.[1] ?? []);
-  const paths = rows.flatMap((row) => pathIn(row) ?? []);
+  const rows = lines.map(
+    (line) =>
+      ROW.exec(line)?.[1]
+        ?.split(CELL_BORDER)
+        .map((cell) => cell.trim()) ?? [],
+  );
+  const paths = rows.flatMap((cells) => cells.find((cell) => ABSOLUTE_PATH.test(cell)) ?? []);
   if (paths.length > 0) return { paths };
   if (lines.some((line) => /^No (?:repositories|projects) indexed/i.test(line))) return { paths: [] };
   return { problem: problemIn(output) };
-}
-
-/** Whether `cgc stats <path>` knew the path. Undefined when it says neither. */
-export function parseStats(output: string): boolean | undefined {
-  const lines = linesOf(output);
-  if (lines.some((line) => /^[│|] Files /.test(line))) return true;
-  return lines.some((line) => line.startsWith("Repository not found")) ? false : undefined;
 }
 
 /** One short, redacted line on why a command gave no answer. */
@@ -34,18 +32,6 @@ export function problemIn(output: string): string {
   if (/could not set lock/i.test(output)) return "another cgc process has locked the database";
   const line = linesOf(output).findLast((each) => /error/i.test(each));
   return line ? excerpt(line, 120) : "cgc's output was not understood";
-}
-
-/** cgc reads `[name]` and `:name:` in a path as markup, so its table would not show this path as it is. */
-export function isMangledInTable(path: string): boolean {
-  return /\[.*\]|:\S*:|[│┃|]|\s$/.test(path) || plainText(path) !== path || /[\n\t]/.test(path);
-}
-
-function pathIn(row: string): string | undefined {
-  return row
-    .split(CELL_BORDER)
-    .map((cell) => cell.trim())
-    .find((cell) => ABSOLUTE_PATH.test(cell));
 }
 
 function linesOf(output: string): string[] {

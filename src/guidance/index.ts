@@ -8,8 +8,7 @@ import {
 } from "../../machines/readiness.ts";
 import type { Config } from "../config/schema.ts";
 import { textOf } from "../conversation/messages.ts";
-import type { Feature } from "../events.ts";
-import { handle } from "../events.ts";
+import { type Feature, handle } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
 import { type Recorder, type Runner, startRunner } from "../journal/runner.ts";
 import { statePath } from "../journal/saved-state.ts";
@@ -72,7 +71,7 @@ export class Gate implements Feature {
     run_ended: () => this.runEnded(),
   });
 
-  /** One line: the state and its reason. */
+  /** One line on whether the agent has the card, and why. */
   status(): string {
     const { value, context } = this.runner.snapshot();
     return oneLine(describeGate(statePath(value), context, this.preview() !== undefined));
@@ -149,25 +148,16 @@ export class Gate implements Feature {
   }
 }
 
-/** The gate's state and the reason for it. `state` is the chart's dotted path. */
+/** `state` is the chart's dotted path, which is not for the screen. */
 function describeGate(state: string, context: ReadinessContext, hasRoute: boolean): string {
-  if (context.cgc === "missing") return "waiting: cgc is not on PATH";
-  switch (state) {
-    case "probing":
-      return "probing: asking cgc whether this workspace is indexed";
-    case "waiting":
-      return `waiting: ${evidence(context)}`;
-    case "open.delivering":
-      return hasRoute
-        ? `open: ${evidence(context)}; the card goes with the next prompt`
-        : "open: the card is held back, as the agent has neither a shell nor cgc's MCP tools";
-    case "open.retrying":
-      return "retrying: another extension replaced the system prompt; one more try with the next prompt";
-    case "open.abandoned":
-      return "abandoned: another extension replaced the system prompt twice; no card in this session";
-    default:
-      return `delivered: ${evidence(context)}; every request holds the card`;
-  }
+  if (context.cgc === "missing") return "no card: cgc is not on PATH";
+  if (state === "probing") return "asking cgc whether this workspace is indexed";
+  if (state === "waiting") return `no card: ${evidence(context)}`;
+  if (state === "open.abandoned") return "no card in this session: another extension replaced the system prompt twice";
+  if (state === "open.retrying") return "another extension replaced the system prompt; the next prompt tries once more";
+  if (state === "open.delivered") return `every request holds the card: ${evidence(context)}`;
+  if (!hasRoute) return "the card is held back, as the agent has neither a shell nor cgc's MCP tools";
+  return `the next prompt gets the card: ${evidence(context)}`;
 }
 
 function evidence({ cgc, index, version, problem }: ReadinessContext): string {

@@ -3,18 +3,19 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type ChildOptions, runChild } from "../store/child.ts";
+import { problemIn } from "./cgc-output.ts";
 import { CGC_FOLDER } from "./database.ts";
-
-export type CgcRun = { output: string; succeeded: boolean } | { problem: string };
 
 const MAX_OUTPUT_BYTES = 512 * 1024;
 
-/** Never rejects. */
-export async function runCgc(program: string, args: string[], options: ChildOptions): Promise<CgcRun> {
+/** What a cgc command prints. Rejects with one line on why it failed. */
+export async function runCgc(program: string, command: string, options: ChildOptions): Promise<string> {
   // In a group of its own, so that the worker that cgc may have started ends with it.
   const limits = { detached: process.platform !== "win32", maxBytes: MAX_OUTPUT_BYTES };
-  const { problem, succeeded, stdout, stderr } = await runChild(program, args, { ...options, ...limits });
-  return problem ? { problem: `cgc ${args[0]} ${problem}` } : { output: `${stdout}\n${stderr}`, succeeded };
+  const { problem, succeeded, stdout, stderr } = await runChild(program, [command], { ...options, ...limits });
+  const output = `${stdout}\n${stderr}`;
+  if (problem || !succeeded) throw new Error(`cgc ${command} ${problem || `failed: ${problemIn(output)}`}`);
+  return output;
 }
 
 /** A probe's working directory: cgc obeys `mcp.json` and `.env` there, and in per-repo mode writes there. */

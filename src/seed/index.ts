@@ -9,11 +9,9 @@ import {
   reseedChart,
   type SeedingFacts,
   type Trigger,
-  type WaitReason,
   waitReasonOf,
 } from "../../machines/reseed.ts";
-import type { Feature } from "../events.ts";
-import { handle } from "../events.ts";
+import { type Feature, handle } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
 import { type Runner, startRunner } from "../journal/runner.ts";
 import type { Gateway } from "../model/index.ts";
@@ -22,7 +20,7 @@ import { createQueue, waitAtMost } from "../store/async.ts";
 import { folderFor, type Project } from "../store/project.ts";
 import { SEED_FILE } from "../store/seed-files.ts";
 import { backgroundOf } from "./background.ts";
-import { describeStatus, describeWait, type Situation } from "./messages.ts";
+import { describeOutlook, describeWait, type Situation } from "./messages.ts";
 import { SeederRun, type SeedingDeps } from "./run.ts";
 import type { Seed } from "./schema.ts";
 import { NO_SEED, StalenessCheck } from "./staleness.ts";
@@ -63,19 +61,20 @@ export class Seeding implements Feature {
 
   constructor(given: SeedingDeps) {
     const deps = { ...given, project: seededProject(given.project) };
-    const store = new SeedStore(deps.project, this.lifetime.signal);
-    const staleness = new StalenessCheck(deps.project, store);
     this.deps = deps;
-    this.store = store;
-    this.staleness = staleness;
-    this.loaded = store.refresh();
+    this.store = new SeedStore(deps.project, this.lifetime.signal);
+    this.staleness = new StalenessCheck(deps.project, this.store);
+    this.loaded = this.store.refresh();
     watchFile(deps.project.folder.path(SEED_FILE), { interval: POLL_MS, persistent: false }, this.refresh);
     this.runner = startRunner({
       chart: reseedChart,
       recorder: deps.recorder,
       perform: (job, signal) => {
         deps.recorder.keep();
-        const run = new SeederRun({ ...deps, store, staleness, facts: () => this.facts() }, job);
+        const run = new SeederRun(
+          { ...deps, store: this.store, staleness: this.staleness, facts: () => this.facts() },
+          job,
+        );
         return this.enqueueRun(() => (signal.aborted ? undefined : run.perform(signal)));
       },
       onChange: (snapshot, event) => this.noteWait(snapshot, event),
@@ -125,9 +124,12 @@ export class Seeding implements Feature {
   /** One line for `/suggester status`: the seed's age, why no run starts, and the command that helps. */
   status(): string {
     const situation = this.situation();
-    const isBusy = this.runner.snapshot().matches("busy");
-    const waitReason: WaitReason | null = isBusy ? "running" : waitReasonOf(situation.context, NO_TRIGGER, situation);
-    return describeStatus(waitReason, this.staleness.latest, this.checkError, situation);
+    const { seed, problem, context } = situation;
+    const wait = this.runner.snapshot().matches("busy") ? "running" : waitReasonOf(context, NO_TRIGGER, situation);
+    const failure = wait !== "running" && this.checkError && `not seeding: ${this.checkError}`;
+    const age = seed ? `written ${seed.generatedAt.slice(0, 10) || "at an unknown time"}` : "none yet";
+    const outlook = failure || describeOutlook(wait, this.staleness.latest, situation);
+    return [age, outlook, problem?.isDamaged && problem.message].filter(Boolean).join("; ");
   }
 
   /** The seed as it is on disk now, after any check that is under way. Never rejects. */
@@ -167,11 +169,9 @@ export class Seeding implements Feature {
   }
 
   private check(onFinding?: (trigger: Trigger) => void): void {
+    this.checkError = undefined;
     this.checking = this.findTrigger()
-      .then((trigger) => {
-        this.checkError = undefined;
-        onFinding?.(trigger);
-      })
+      .then(onFinding)
       .catch((error: unknown) => {
         this.checkError = messageOf(error);
       });
@@ -181,9 +181,7 @@ export class Seeding implements Feature {
   private async findTrigger(): Promise<Trigger> {
     // A spent budget or an unusable seed file may pass, and status still says what is due.
     const facts = { ...this.facts(), hasModelAccess: this.deps.config().enabled, canReplaceSeed: true };
-    if (!blockerOf(facts, NO_TRIGGER)) {
-      return (await this.staleness.run(this.lifetime.signal)).trigger;
-    }
+    if (!blockerOf(facts, NO_TRIGGER)) return (await this.staleness.run(this.lifetime.signal)).trigger;
     await this.store.refresh();
     return this.store.seed ? NO_TRIGGER : NO_SEED;
   }

@@ -18,11 +18,8 @@ import type { SeedProblem } from "./store.ts";
 
 /** The end of a run, as the trace shows it. */
 export type RunNote = {
-  /**
-   * `adopted`: another process wrote the seed meanwhile. `covered`: nothing was stale any more.
-   * `overtaken`: another process ran meanwhile, so its cool-down or back-off applies.
-   */
-  outcome: "seeded" | "updated" | "adopted" | "covered" | "overtaken" | "cancelled" | "failed";
+  /** `overtaken`: the run was no longer due when it got the lock, as when another process ran meanwhile. */
+  outcome: "seeded" | "updated" | "overtaken" | "cancelled" | "failed";
   detail?: string;
   /** Only when a seed was written. */
   changes?: SeedChange[];
@@ -51,8 +48,6 @@ export function describeRun({ outcome, detail, usage }: RunNote, wasRequested: b
       return `wrote the project's seed${cost}. See /suggester seed`;
     case "updated":
       return `updated the project's seed${cost}. See /suggester seed`;
-    case "adopted":
-    case "covered":
     case "overtaken":
       return "another pi has just written the project's seed. See /suggester seed";
     case "cancelled":
@@ -104,41 +99,19 @@ export function describeWait(reason: WaitReason, situation: Situation): string {
   }
 }
 
-/** `stale` is what the last check found. */
-export function describeStatus(
-  waitReason: WaitReason | null,
-  stale: Trigger,
-  checkError: string | undefined,
-  situation: Situation,
-): string {
-  const { seed, problem } = situation;
-  return [
-    seed ? `written ${seed.generatedAt.slice(0, 10) || "at an unknown time"}` : "none yet",
-    checkError && waitReason !== "running"
-      ? `not seeding: ${checkError}`
-      : describeOutlook(waitReason, stale, situation),
-    problem?.isDamaged && problem.message,
-  ]
-    .filter(Boolean)
-    .join("; ");
-}
-
-function describeOutlook(waitReason: WaitReason | null, stale: Trigger, situation: Situation): string | undefined {
+/** What the seeder is doing, or when it will next run. `stale` is what the last check found. */
+export function describeOutlook(waitReason: WaitReason | null, stale: Trigger, situation: Situation): string {
   const { seed, context } = situation;
   if (waitReason === "running") {
     const followUp = context.pending.reasons.length > 0 ? `, and then perhaps again (${why(context.pending)})` : "";
     return `seeding now (${why(context.current)})${followUp}`;
   }
-  if (waitReason === "backoff") return describeWait(waitReason, situation);
-  if (waitReason && waitReason !== "cooldown") return `not seeding: ${describeWait(waitReason, situation)}`;
-  const when = waitReason && describeWait(waitReason, situation);
-  if (!seed) {
-    const wait = stale.reasons.length > 0 ? "" : " once git tracks a document or a manifest";
-    return when ?? `seeding follows a completed turn${wait}, or /suggester reseed`;
-  }
+  const wait = waitReason && describeWait(waitReason, situation);
+  if (wait && waitReason !== "cooldown") return `not seeding: ${wait}`;
+  if (!seed) return wait ?? "seeding follows a completed turn once git tracks a document, or /suggester reseed";
   const due = isManual(context.pending) ? context.pending : stale;
-  if (due.reasons.length === 0) return undefined;
-  return `an update is due (${why(due)})${when ? `; ${when}` : " at the next check, or /suggester reseed"}`;
+  if (due.reasons.length === 0) return "";
+  return `an update is due (${why(due)})${wait ? `; ${wait}` : " at the next check, or /suggester reseed"}`;
 }
 
 function why({ reasons, files }: Trigger): string {

@@ -7,7 +7,6 @@ import { createPause } from "../store/async.ts";
 import { gitNames } from "../store/git.ts";
 import { inside } from "../store/paths.ts";
 import type { Project } from "../store/project.ts";
-import { readStart } from "../store/state-folder.ts";
 import { filesWhere, isHidden, isProjectDocument } from "./documents.ts";
 import { refusalOfContent, refusalOfName, SNIFF_BYTES } from "./off-limits.ts";
 
@@ -17,7 +16,6 @@ const MAX_FILE_BYTES = 16 * 2 ** 20;
 const MAX_FILES = 1_000_000;
 /** A git directory has a HEAD and, even when a copy has lost its empty folders, one of these. */
 const GIT_ENTRIES = ["config", "commondir", "objects"];
-const GIT_HEAD = /^(?:ref: ?refs\/|[\da-f]{40})/;
 
 /** What the seeder may see. Paths are relative to `root` and use `/`. */
 export interface Repository {
@@ -89,15 +87,11 @@ export async function admitName({ root, files }: Repository, spelling: string): 
 
 /** Every path passes here before its content or size is shown. Throws a Denial. */
 export async function admit(repository: Repository, spelling: string): Promise<TextFile> {
-  const requireOpenable = (path: string): void => {
-    if (!mayOpen(repository, locate(repository.root, path))) {
-      throw new Denial("refused", "only documents, manifests and CI files may be read");
-    }
-  };
-  // First, so that a source file which is gone does not count as a deleted key file.
-  requireOpenable(spelling);
-  const file = await admitName(repository, spelling);
-  requireOpenable(file.realPath);
+  const isClosed = (path: string): boolean => !mayOpen(repository, locate(repository.root, path));
+  // The name is judged first, so that a source file which is gone does not count as a deleted key file.
+  const file = isClosed(spelling) ? undefined : await admitName(repository, spelling);
+  if (!file || isClosed(file.realPath))
+    throw new Denial("refused", "only documents, manifests and CI files may be read");
   const refusal = refusalOfContent(await readBytes(file, 0, SNIFF_BYTES));
   if (refusal) throw new Denial("refused", refusal);
   return file;
@@ -180,11 +174,8 @@ async function withoutGitDirectories(root: string, files: Set<string>, signal: A
 }
 
 async function isGitDirectory(folder: string): Promise<boolean> {
-  const head = join(folder, "HEAD");
-  const stats = await fs.lstat(head).catch(() => undefined);
-  if (!stats || !GIT_ENTRIES.some((name) => existsSync(join(folder, name)))) return false;
-  // With core.preferSymlinkRefs, HEAD is a link.
-  return stats.isSymbolicLink() || (stats.isFile() && GIT_HEAD.test(await readStart(head, 40).catch(() => "")));
+  const head = await fs.lstat(join(folder, "HEAD")).catch(() => undefined);
+  return head?.isDirectory() === false && GIT_ENTRIES.some((name) => existsSync(join(folder, name)));
 }
 
 async function listNames(root: string, options: string[], signal: AbortSignal): Promise<Set<string>> {

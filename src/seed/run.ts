@@ -1,14 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AssistantMessage } from "@mariozechner/pi-ai";
-import {
-  isManual,
-  NEVER_RAN,
-  type Reason,
-  type ReseedEvent,
-  type ReseedJob,
-  type SeedingFacts,
-} from "../../machines/reseed.ts";
+import { isManual, NEVER_RAN, type ReseedEvent, type ReseedJob, type SeedingFacts } from "../../machines/reseed.ts";
 import type { Notify } from "../config/notices.ts";
 import type { Config } from "../config/schema.ts";
 import type { RoleModel } from "../host.ts";
@@ -93,7 +86,8 @@ export class SeederRun {
     };
     try {
       const end = await this.underLock();
-      const stale = await this.staleReasons();
+      const found = await this.deps.staleness.run(this.controller.signal).catch(() => undefined);
+      const stale = found?.trigger.reasons ?? [];
       report(end);
       if (!end.changes) return { type: "SKIPPED", stale };
       return { type: "SUCCEEDED", at: Date.now(), facts: this.deps.facts(), stale };
@@ -121,12 +115,10 @@ export class SeederRun {
     try {
       const staleness = await this.deps.staleness.run(signal, { afresh: true });
       const previous = store.seed;
-      if (staleness.trigger.reasons.length === 0) {
-        if (previous !== before) return { outcome: "adopted" };
-        if (!this.isManual) return { outcome: "covered" };
-      }
       const { at } = store.lastRun;
-      if (!this.isManual && at > this.job.lastRunAt && at <= Date.now()) return { outcome: "overtaken" };
+      const isFresh = staleness.trigger.reasons.length === 0;
+      const isOvertaken = at > this.job.lastRunAt && at <= Date.now();
+      if (this.isManual ? isFresh && previous !== before : isFresh || isOvertaken) return { outcome: "overtaken" };
       if (store.problem && !store.problem.isDamaged) throw new Cancelled(store.problem.message);
       const isUpdate = !this.isManual && previous?.seedVersion === SEED_VERSION;
       const seed = await this.recorded(() => this.writeSeed(staleness, isUpdate));
@@ -244,11 +236,6 @@ export class SeederRun {
     const access = this.deps.access();
     if (access.blockedBy) throw new Cancelled(explainReason(access.blockedBy, "seeder"));
     return access;
-  }
-
-  private async staleReasons(): Promise<Reason[]> {
-    const found = await this.deps.staleness.run(this.controller.signal, { afresh: true }).catch(() => undefined);
-    return found?.trigger.reasons ?? [];
   }
 
   /** With no lock or no record there could be two seeders, and the seed could not be stored either. */

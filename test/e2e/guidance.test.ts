@@ -161,6 +161,6 @@ describe.each(adapterHosts)("the adapter on the $name host", (host) => {
     for (const prompt of ["replace", "replace", "plain"]) await pi.turn(prompt);
     expect(cards(ws).slice(4)).toEqual([0, 0, 0]);
     await pi.submit("/suggester status all");
-    await pi.waitFor("abandoned");
+    await pi.waitFor("no card in this session");
   });
 });

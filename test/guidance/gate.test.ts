@@ -65,7 +65,7 @@ describe("probing", () => {
     cgc.prints("list", table("/other", app));
     const gate = start({ cwd: join(app, "src") });
     expect(gate.card()).toBeUndefined();
-    await gate.reaches(/^open: cgc 0.6.13 has indexed/);
+    await gate.reaches(/gets the card: cgc 0.6.13 has indexed/);
     expect(gate.card()).toContain("cgc analyze callers");
     expect(cgc.calls()).toEqual(["--version", "list"]);
     expect(recorder.keep).toHaveBeenCalled();
@@ -75,7 +75,7 @@ describe("probing", () => {
     const { root, app, cgc, recorder, start } = setUp();
     cgc.prints("list", table(`${app}2`, root, join(app, "src")));
     const gate = start();
-    await gate.reaches(/^waiting: .* no index/);
+    await gate.reaches(/^no card: .* no index/);
     gate.toolStarted("1", { name: "bash", args: { command: "ls" } });
     gate.toolEnded("1", "bash", { failed: true, text: "Error: no" });
     gate.runEnded();
@@ -86,7 +86,7 @@ describe("probing", () => {
   });
 
   test.each([
-    ["a lock", "list", `echo '${LOCKED}'; exit 1`, /index unknown \(another cgc process has locked/],
+    ["a lock", "list", `echo '${LOCKED}'; exit 1`, /index unknown .*another cgc process has locked/],
     ["an error with exit code 0", "list", "echo 'An error occurred: boom'", /index unknown .*boom/],
     ["endless output", "list", "yes", /index unknown .*printed over 512 KB/],
     ["a crash", "--version", "echo 'ImportError: no typer' >&2; exit 1", /--version failed: ImportError/],
@@ -197,7 +197,7 @@ describe("signs of change", () => {
     await gate.reaches(/locked/);
     cgc.prints("list", table(app));
     database("indexed");
-    await gate.reaches(/^open/);
+    await gate.reaches(/gets the card/);
   });
 
   test("a probe's own touch of the database is no sign", async () => {
@@ -212,10 +212,10 @@ describe("signs of change", () => {
     const { root, app, start } = setUp();
     const gate = start({ path: join(root, "later") });
     gate.runEnded();
-    expect(gate.status()).toBe("waiting: cgc is not on PATH");
+    expect(gate.status()).toBe("no card: cgc is not on PATH");
     standIn(join(root, "later")).prints("list", table(app));
     gate.runEnded();
-    await gate.reaches(/^open/);
+    await gate.reaches(/gets the card/);
   });
 
   test("indexing opens the gate at once, and its failure shuts it", async () => {
@@ -246,7 +246,7 @@ describe("the card", () => {
     const { app, cgc, live, recorder, start } = setUp();
     cgc.prints("list", table(app));
     const gate = start();
-    await gate.reaches(/^open/);
+    await gate.reaches(/gets the card/);
     const card = gate.card();
     gate.requesting(card, () => card, true);
     gate.stop();

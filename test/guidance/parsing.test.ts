@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { isMangledInTable, parseList, parseStats, parseVersion } from "../../src/guidance/cgc-output.ts";
+import { parseList, parseVersion } from "../../src/guidance/cgc-output.ts";
 import { indexingFailed, listsWorkspace, startsIndexing } from "../../src/guidance/workspace.ts";
 import { plainText } from "../../src/safety/text.ts";
 import { EMPTY_LIST, LOCKED, scratch, table } from "./cgc.ts";
@@ -42,7 +42,7 @@ describe("cgc's output", () => {
     const segment = fc.string({ unit: "grapheme", minLength: 1 }).filter((name) => !/^\s*(?:\w:)?[\\/]|\//.test(name));
     const path = fc.array(segment, { minLength: 1, maxLength: 8 }).map((names) => `/${names.join("/")}`);
     const paths = fc.array(
-      path.filter((each) => !isMangledInTable(each)),
+      path.filter((each) => plainText(each) === each && !/[│┃|\n\t]|\s$/.test(each)),
       { minLength: 1, maxLength: 5 },
     );
     fc.assert(
@@ -63,7 +63,6 @@ describe("cgc's output", () => {
           for (const path of listing.paths ?? []) expect(plainText(text)).toContain(path);
           if (!listing.paths) expect(listing.problem).toMatch(/^[^\x00-\x1f\x7f-\x9f]{0,120}$/);
           expect(parseVersion(text) ?? "0.0").toMatch(/^[\d.]{3,14}$/);
-          expect(parseStats(text)).toBeUndefined();
         },
       ),
       seeded,
