@@ -108,7 +108,8 @@ export function describeOutlook(waitReason: WaitReason | null, stale: Trigger, s
   }
   const wait = waitReason && describeWait(waitReason, situation);
   if (wait && waitReason !== "cooldown") return `not seeding: ${wait}`;
-  if (!seed) return wait ?? "seeding follows a completed turn once git tracks a document, or /suggester reseed";
+  const condition = stale.reasons.length > 0 ? "" : " once git tracks a document or a manifest";
+  if (!seed) return wait ?? `seeding follows a completed turn${condition}, or /suggester reseed`;
   const due = isManual(context.pending) ? context.pending : stale;
   if (due.reasons.length === 0) return "";
   return `an update is due (${why(due)})${wait ? `; ${wait}` : " at the next check, or /suggester reseed"}`;

@@ -92,7 +92,7 @@ export async function admit(repository: Repository, spelling: string): Promise<T
   const file = isClosed(spelling) ? undefined : await admitName(repository, spelling);
   if (!file || isClosed(file.realPath))
     throw new Denial("refused", "only documents, manifests and CI files may be read");
-  const refusal = refusalOfContent(await readBytes(file, 0, SNIFF_BYTES));
+  const refusal = refusalOfContent(await readBytes(file, SNIFF_BYTES));
   if (refusal) throw new Denial("refused", refusal);
   return file;
 }
@@ -127,13 +127,13 @@ export async function maskedStart(bytes: Buffer): Promise<string> {
   return redactedStart(bytes.toString("utf8", 0, 4 * START_BYTES), START_BYTES);
 }
 
-export async function readBytes(file: TextFile, position = 0, maxBytes = MAX_FILE_BYTES): Promise<Buffer> {
+export async function readBytes(file: TextFile, maxBytes = MAX_FILE_BYTES): Promise<Buffer> {
   // The flags hold even if the file has just been swapped for a link or a FIFO.
   const flags = constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0) | (constants.O_NONBLOCK ?? 0);
   const handle = await fs.open(file.realPath, flags).catch(unreadable);
   try {
     const buffer = Buffer.alloc(Math.min(file.size, maxBytes));
-    const { bytesRead } = await handle.read({ buffer, position }).catch(unreadable);
+    const { bytesRead } = await handle.read({ buffer }).catch(unreadable);
     return buffer.subarray(0, bytesRead);
   } finally {
     await handle.close();

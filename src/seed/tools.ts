@@ -105,7 +105,7 @@ async function grep({ path, pattern }: z.output<typeof search>, context: ToolCon
   if (prefix && readable.length === 0) throw new Denial("refused", "holds no file that may be read");
   const positionIn = matcher(pattern);
   return listing(await rootFirst(readable), context, async (file) => {
-    const bytes = await readBytes(await admit(repository, file), 0, 4 * START_BYTES);
+    const bytes = await readBytes(await admit(repository, file), 4 * START_BYTES);
     if (positionIn(bytes.toString()) < 0) return [];
     // The masked text is searched, so that a match inside a secret is no hit.
     const hits = (await maskedStart(bytes)).split("\n").flatMap((line, index) => {

@@ -10,7 +10,8 @@ const starts = {
     gitNames(cwd, ["ls-files", "-z"], signal)
       .next()
       .catch((error) => error.message),
-  cgc: async () => (await runCgc(process.execPath, ["--version"], { cwd, env: {}, timeoutMs: 9000, signal })).problem,
+  cgc: () =>
+    runCgc(process.execPath, "--version", { cwd, env: {}, timeoutMs: 9000, signal }).catch((error) => error.message),
 };
 
 try {

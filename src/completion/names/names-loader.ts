@@ -118,7 +118,7 @@ async function readNames(project: Project, stamps: Stamps, signal: AbortSignal, 
     if (names.length >= limit) break;
     await stamp(join(project.root, path));
     const bytes = await admit({ root: project.root, files: sources }, path)
-      .then((file) => readBytes(file, 0, Math.min(file.size, MAX.bytesRead)))
+      .then((file) => readBytes(file, MAX.bytesRead))
       .catch(() => undefined);
     for (const line of bytes?.toString().split("\n") ?? []) {
       const name = definedBy(line);
