@@ -49,7 +49,7 @@ type EditorEvent =
   | { type: "typing_paused"; draft: string }
   | { type: "ask_pressed"; draft: string }
   /** For every frame, with as much of the ghost as was drawn. */
-  | { type: "frame_painted"; ghost: SeenGhost | undefined; isNew: boolean }
+  | { type: "frame_painted"; ghost: SeenGhost | undefined }
   /** One key put `text`, all or the start of the ghost, at the end of the draft. A `draft_changed` follows. */
   | { type: "ghost_accepted"; ghost: SeenGhost; text: string; via: AcceptedVia }
   /** Esc hid a ghost or, with none, the note on a request. */

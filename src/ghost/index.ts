@@ -116,10 +116,8 @@ export class Ghosts implements Feature {
       this.on({ type: "gap", isGap: true });
       this.gap.start(GAP_MS);
     }
-    const before = this.state.painted;
-    const isNew = ghost !== undefined && (ghost.draft !== before?.draft || ghost.id !== before.id);
     this.on({ type: "painted", ghost });
-    this.context.emit({ type: "frame_painted", ghost, isNew });
+    this.context.emit({ type: "frame_painted", ghost });
   }
 
   seenAfter(draft: string): Ghost | undefined {

@@ -34,6 +34,6 @@ export class Publisher {
     this.published = JSON.stringify(candidates);
     host.publish({ version: 1, candidates });
     // An RPC client is taken to show what it is sent, so that unused suggestions slow the requests there too.
-    if (!host.hasEditor) emit({ type: "frame_painted", ghost: ghosts[0], isNew: ghosts.length > 0 });
+    if (!host.hasEditor) emit({ type: "frame_painted", ghost: ghosts[0] });
   }
 }

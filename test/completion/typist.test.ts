@@ -27,7 +27,7 @@ function person() {
   const meet = (start, text, isTaken) => {
     for (const character of start) add(character, 150);
     const ghost = { id: now, source: "local", draft, text };
-    typist.take({ type: "frame_painted", ghost, isNew: true }, now);
+    typist.take({ type: "frame_painted", ghost }, now);
     if (isTaken) typist.take({ type: "ghost_accepted", ghost, text, via: "key" }, now + 350);
     for (const part of isTaken ? [text] : text) add(part, isTaken ? 350 : 150);
     send();

@@ -190,13 +190,14 @@ describe("Esc", () => {
   });
 });
 
-it("observers hear of each ghost, accept, change and send once", () => {
+it("observers hear of the ghost, and of each accept, change and send once", () => {
   const pi = completing("f", "ix");
   pi.type("f");
   pi.frame();
   pi.tap(RIGHT, "\r");
   const ghost = { source: "local", draft: "f", text: "ix" };
-  expect(pi.events.filter(({ isNew }) => isNew !== false)).toMatchObject([
+  const frame = pi.events.find((event) => event.type === "frame_painted" && event.ghost);
+  expect(pi.events.filter((event) => event.type !== "frame_painted" || event === frame)).toMatchObject([
     { type: "draft_changed", draft: "f" },
     { type: "frame_painted", ghost },
     { type: "ghost_accepted", ghost, text: "ix" },

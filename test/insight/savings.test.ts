@@ -25,7 +25,7 @@ function editor(report) {
     type: (text) => [...text].reduce((_, key) => self.edit(draft + key), self),
     show(text, source = "local") {
       ghost = { id: source + draft + text, source, text };
-      report({ type: "frame_painted", ghost: { ...ghost, draft }, isNew: true });
+      report({ type: "frame_painted", ghost: { ...ghost, draft } });
       return self;
     },
     accept(text = ghost.text, result = draft + text) {

@@ -54,7 +54,7 @@ export class SimulatedTypist {
     const { keyMs, acceptMs } = SPEEDS[this.speed];
     if (shown && draft + shown !== this.last.whole) this.last = { id: this.last.id + 1, whole: draft + shown };
     const ghost = shown ? { id: this.last.id, source: "local" as const, draft, text: shown } : undefined;
-    this.tell({ type: "frame_painted", ghost, isNew: ghost !== undefined });
+    this.tell({ type: "frame_painted", ghost });
     this.now += keyMs + (action === "type" ? 0 : acceptMs) + (isWrong ? WRONG_GHOST_MS : 0);
     if (ghost && action !== "type")
       this.tell({ type: "ghost_accepted", ghost, text, via: action === "accept" ? "key" : "word" });
