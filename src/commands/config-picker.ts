@@ -21,8 +21,7 @@ export function picker(
   theme: Theme,
   done: (value: string | undefined) => void,
 ): Component {
-  const search = new Input();
-  search.focused = true;
+  const search = inputWith("");
   const listOf = (shown: SelectItem[]): SelectList => {
     const listTheme = { ...getSelectListTheme(), noMatch: () => theme.fg("muted", "  Nothing matches") };
     const made = new SelectList(shown, 8, listTheme, { minPrimaryColumnWidth: 18, maxPrimaryColumnWidth: 56 });
@@ -51,10 +50,7 @@ export function picker(
 
 /** A line to type a value in. */
 export function field(current: string, theme: Theme, done: (value?: string) => void): Component {
-  const input = new Input();
-  input.focused = true;
-  // It is typed rather than set, which would leave the cursor at the start.
-  input.handleInput(current);
+  const input = inputWith(current);
   input.onSubmit = (value) => done(value.trim());
   input.onEscape = () => done();
   return {
@@ -64,6 +60,14 @@ export function field(current: string, theme: Theme, done: (value?: string) => v
   };
 }
 
+export function inputWith(text: string): Input {
+  const input = new Input();
+  input.focused = true;
+  // The text is typed rather than set, which would leave the cursor at the start.
+  if (text) input.handleInput(text);
+  return input;
+}
+
 /** A key's choices. For a model: those that pi can call, the session's provider first, then the cheapest. */
 export function choicesFor(key: Key, ctx: ExtensionContext): SelectItem[] {
   if (!isModelKey(key)) return key.choices.map((value) => ({ value, label: value }));
@@ -71,14 +75,11 @@ export function choicesFor(key: Key, ctx: ExtensionContext): SelectItem[] {
   const models = ctx.modelRegistry
     .getAvailable()
     .toSorted((a, b) => isForeign(a) - isForeign(b) || a.cost.input - b.cost.input);
-  return [
-    { value: SESSION_DEFAULT, label: SESSION_DEFAULT, description: ctx.model ? priceOf(ctx.model) : "no model yet" },
-    ...models.map((model) => ({
-      value: modelName(model),
-      label: oneLine(modelName(model)),
-      description: priceOf(model),
-    })),
-  ];
+  return [modelChoice(SESSION_DEFAULT, ctx.model), ...models.map((model) => modelChoice(modelName(model), model))];
+}
+
+export function modelChoice(value: string, model: Model<Api> | undefined): SelectItem {
+  return { value, label: oneLine(value), description: model && priceOf(model) };
 }
 
 export function priceOf({ cost }: Model<Api>): string {

@@ -110,12 +110,9 @@ export function completeCommand(typed: string, session: Session | undefined): Au
   const words = typed.trimStart().split(/\s+/);
   const last = (words.pop() ?? "").toLowerCase();
   const [name, ...rest] = words;
-  const choices: { label: string; description?: string }[] =
+  const choices =
     name === undefined
-      ? ALL.map((command) => ({
-          label: command.name,
-          description: `${OTHER_COMMANDS.includes(command) ? "More: " : ""}${command.summary}`,
-        }))
+      ? ALL.map((command) => ({ label: command.name, description: command.summary }))
       : argumentsOf(name, rest, session);
   // With a whole word typed, a popup would take the Enter that should run the command.
   if (choices.some(({ label }) => label.toLowerCase() === last)) return null;
@@ -141,6 +138,6 @@ function commandNamed(typed: string): Command {
   if (command) return command;
   const names = ALL.map((each) => each.name);
   const near = names.find((each) => each.startsWith(name)) ?? closest(name, names);
-  const guess = near.startsWith(name) || distance(name, near) <= 2 ? ` Did you mean /suggester ${near}?` : "";
-  throw new Error(`There is no /suggester ${name}.${guess} /suggester help lists the commands.`);
+  const meant = near.startsWith(name) || distance(name, near) <= 2 ? ` Did you mean /suggester ${near}?` : "";
+  throw new Error(`There is no /suggester ${name}.${meant} /suggester help lists the commands.`);
 }

@@ -5,7 +5,6 @@ import { dirname } from "node:path";
 import { type ExtensionContext, VERSION } from "@mariozechner/pi-coding-agent";
 import type { Role } from "../config/schema.ts";
 import { labelled } from "../insight/view.ts";
-import { statePath } from "../journal/saved-state.ts";
 import { explainReason } from "../model/reasons.ts";
 import { redact } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
@@ -13,7 +12,8 @@ import type { Session } from "../session/session.ts";
 import { releaseVersion } from "../store/package.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import type { Command } from "./command.ts";
-import { checkRole } from "./status-spend.ts";
+import { describeWait } from "./status.ts";
+import { describeModel } from "./status-spend.ts";
 
 const verdict = (problem: string | undefined, fine = ""): string =>
   problem ? `PROBLEM: ${problem}` : `ok${fine && `: ${fine}`}`;
@@ -24,37 +24,22 @@ export const doctorCommand: Command = {
   summary: "Check the set-up, in a form fit for a bug report",
   async run({ session, ctx, show }) {
     const { host, project, settings, journal } = session;
-    const { value, context } = session.suggestion.snapshot();
-    const version = releaseVersion();
+    const node = `Node ${process.versions.node}, ${process.platform} ${process.arch}`;
+    const editorProblem = host.hasOtherSuggester() ? explainReason("rival") : host.editorProblem();
     const missing = host.missingInsides().join(", ");
     const { columns, rows } = process.stdout;
     const checks: [string, string][] = [
-      [
-        "Host",
-        `pi ${VERSION}, pi-suggester ${version}, Node ${process.versions.node}, ${process.platform} ${process.arch}`,
-      ],
+      ["Host", `pi ${VERSION}, pi-suggester ${releaseVersion()}, ${node}`],
       ["Terminal", `${process.env.TERM ?? "TERM unset"}, ${columns}×${rows}`],
-      [
-        "Editor",
-        verdict(host.hasOtherSuggester() ? explainReason("rival") : host.editorProblem(), "found, with its cursor"),
-      ],
+      ["Editor", verdict(editorProblem, "found, with its cursor")],
       ["pi's insides", verdict(missing && `not found: ${missing}`, "all that we use are there")],
       ["Suggester", roleVerdict("suggester", session, ctx)],
       ["Seeder", roleVerdict("seeder", session, ctx)],
-      [
-        "Project folder",
-        verdict(
-          await folderProblem(project.folder),
-          project.isRepository ? "in a git repository" : "not in a repository",
-        ),
-      ],
+      ["Project folder", verdict(await folderProblem(project.folder), project.isRepository ? "in git" : "not in git")],
       ["User folder", verdict(await folderProblem(project.userFolder))],
       ["Storage", verdict(session.storageProblem(), "no read or write has failed")],
       ["Config", verdict(settings.problems().join(" "), `strategy ${settings.current().suggestion.strategy}`)],
-      [
-        "Chart",
-        `${statePath(value)}, skip reason ${context.skipReason ?? "none"}, fallback ${context.attempt.fallback ?? "none"}`,
-      ],
+      ["Now", describeWait(session)],
       ["Other extensions", hooksVerdict(session)],
       ["Guidance", session.guidance.status()],
       ["Own errors", verdict(journal.defects().join("; "), "none")],
@@ -76,9 +61,13 @@ function hooksVerdict({ host, history: { sent } }: Session): string {
 }
 
 function roleVerdict(role: Role, session: Session, ctx: ExtensionContext): string {
-  const { problem, fine } = checkRole(role, session, ctx);
+  const access = session.gateway.access(role);
+  if (access.blockedBy) return verdict(explainReason(access.blockedBy, role));
+  const { model } = access;
+  if (!ctx.modelRegistry.hasConfiguredAuth(model))
+    return verdict(`no credentials for ${model.provider}. /login adds them`);
   const failure = role === "suggester" && session.suggestion.snapshot().context.pacing.lastFailure;
-  return verdict(problem ?? (failure ? explainReason(failure) : undefined), fine);
+  return verdict(failure ? explainReason(failure) : undefined, `${describeModel(access)}, ${model.api}`);
 }
 
 /** Writes nothing: a folder that is not there yet is judged by the one that would hold it. */

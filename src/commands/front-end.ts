@@ -8,9 +8,9 @@ export interface FrontEnd {
   project: Project;
   say(text: string): void;
   show(title: string, view: View): Promise<void>;
-  /** `action` is the word for yes. */
   /** The session is ending, so that nobody is left to ask. */
   isEnding?(): boolean;
+  /** `action` is the word for yes. */
   confirm(question: string, action: string): Promise<boolean>;
   /** Undefined when the user cancels. `say` shows the progress. */
   wait<T>(

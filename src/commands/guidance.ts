@@ -5,7 +5,7 @@ import type { Command } from "./command.ts";
 export const guidance: Command = {
   name: "guidance",
   usage: "",
-  summary: "Show the CodeGraphContext routing card, its size, and whether the agent has it",
+  summary: "Show the card that tells the agent how to use CodeGraphContext",
   async run({ args, session, show }) {
     if (args) throw new Error("/suggester guidance takes no arguments. The card has no off switch.");
     const gate = session.guidance;

@@ -19,7 +19,7 @@ const COLOUR = /(\x1b\[[\d;]*m)/;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: the terminal's brackets around a paste
 const PASTE = /^\x1b\[200~(.*)\x1b\[201~$/s;
 
-export interface PagerOptions {
+interface PagerOptions {
   title: string;
   view: View;
   /** Extra keys, named in the footer. A handler may return the view's line to bring on screen. */
@@ -85,25 +85,21 @@ export async function openScreen<T>(
   return result;
 }
 
-export function select({ ui }: ExtensionContext, title: string, options: string[]): Promise<string | undefined> {
-  return keepingPastes(ui, ui.select(title, options));
-}
-
-export function confirm({ ui }: ExtensionContext, title: string, message: string): Promise<boolean> {
-  return keepingPastes(ui, ui.confirm(title, message));
-}
-
-/** pi's own questions drop a paste. This puts it into the draft once they are answered. */
-async function keepingPastes<T>(ui: ExtensionContext["ui"], answer: Promise<T>): Promise<T> {
+/** pi's own question drops a paste. This one puts it into the draft once it is answered. */
+export async function select({ ui }: ExtensionContext, title: string, options: string[]): Promise<string | undefined> {
   const pastes: string[] = [];
   const stop = ui.onTerminalInput((data) => {
     const pasted = PASTE.exec(data)?.[1];
     if (pasted !== undefined) pastes.push(pasted);
     return { consume: pasted !== undefined };
   });
-  const result = await answer.finally(stop);
+  const answer = await ui.select(title, options).finally(stop);
   for (const text of pastes) ui.pasteToEditor(text);
-  return result;
+  return answer;
+}
+
+export async function confirm(ctx: ExtensionContext, title: string, message: string): Promise<boolean> {
+  return (await select(ctx, `${title}\n${message}`, ["Yes", "No"])) === "Yes";
 }
 
 export function page(ctx: ExtensionContext, { title, view, keys }: PagerOptions): Promise<void> {
@@ -150,7 +146,7 @@ export function page(ctx: ExtensionContext, { title, view, keys }: PagerOptions)
   });
 }
 
-export function paintOf(theme: Theme): Paint {
+function paintOf(theme: Theme): Paint {
   return {
     bold: (text) => theme.bold(text),
     dim: (text) => theme.fg("muted", text),

@@ -9,7 +9,7 @@ import { modelName } from "../model/call.ts";
 import { messageOf, oneLine } from "../safety/text.ts";
 import type { Command, CommandCall } from "./command.ts";
 import { saveValue } from "./config-change.ts";
-import { priceOf } from "./config-picker.ts";
+import { modelChoice, priceOf } from "./config-picker.ts";
 import { keyRow, ON_OFF, type Row, showPage } from "./settings-page.ts";
 
 const PROMPTS_A_DAY = 100;
@@ -51,6 +51,7 @@ async function localModelRow({ session }: CommandCall): Promise<Row> {
     choices: () => ON_OFF,
     async save(value) {
       if (value === "off") {
+        if (!isOn) return "";
         [isOn, isInstalled] = [false, false];
         return folder.remove().finally(() => session.emit({ type: "local_model_changed" }));
       }
@@ -97,17 +98,12 @@ function cheaperModelRows(call: CommandCall): Row[] {
   const saved = (): Model<Api> | undefined => cheaperModelAt(current.provider, list(), own);
   const usd = (model: Model<Api>): number => costOf(model, DRAFT_TOKENS);
   const cheaper = own.filter((model) => usd(model) < usd(current) || model === saved()).sort((a, b) => usd(b) - usd(a));
-  const choiceOf = (value: string, model: Model<Api>) => ({
-    value,
-    label: oneLine(value),
-    description: priceOf(model),
-  });
   const row: Row = {
     label: "Model for suggestions",
     value: () => saved()?.id ?? SAME_MODEL,
     help: () =>
       `A cheaper model, in your sessions at ${oneLine(current.provider)}. Now ${priceOf(saved() ?? current)}.`,
-    choices: () => [choiceOf(SAME_MODEL, current), ...cheaper.map((model) => choiceOf(model.id, model))],
+    choices: () => [modelChoice(SAME_MODEL, current), ...cheaper.map((model) => modelChoice(model.id, model))],
     save(id) {
       const others = referencesIn(list()).filter((each) => !isOfProvider(each, current.provider));
       const chosen = id === SAME_MODEL ? [] : [`${current.provider}/${id}`];

@@ -9,12 +9,12 @@ import { explainReason, FALLBACKS } from "../model/reasons.ts";
 import type { Session } from "../session/session.ts";
 import type { SuggestionSnapshot } from "../suggestion/turn.ts";
 import type { Command, CommandCall } from "./command.ts";
-import { describeModel, spendRows, todayRow } from "./status-spend.ts";
+import { describeModel, type Row, spendRows, todayRow } from "./status-spend.ts";
 
 const OWN_NETWORK =
   /^https?:\/\/(?:localhost|127\.|\[::1\]|0\.0\.0\.0|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|[^/:]+\.local\b)/;
 const ONE_SLOT_ADVICE =
-  "twice in a row, the turn after a compact request reused under half of the conversation's cache, or the server does not say. A local server with one slot loses it to any other request: give it a second slot or --cache-ram, or /suggester config set suggestion.strategy transcript-cache";
+  "suggestions seem to push the conversation out of your server's cache, which slows the next turn. If it has one slot, give it a second slot or --cache-ram, or run /suggester config set suggestion.strategy transcript-cache";
 
 const STATES = {
   idle: "waiting for a turn to end",
@@ -23,21 +23,18 @@ const STATES = {
   off: "off",
 };
 
-type Row = [label: string, value: string | undefined | false | null];
-
 export const statusCommand: Command = {
   name: "status",
   usage: "[all]",
-  summary: "Whether it is on, what it saved and cost, and why there is no ghost",
+  summary: "Whether it is on, what it saved and cost, and why nothing is suggested",
   complete: (words) => (words.length === 0 ? ["all"] : []),
   async run(call) {
     const { savings, completion } = call.session;
     const saved = savingsLine(summed(await savings.total(), completion.typist.profile));
     const details: Row[] = call.args === "all" ? detailRows(call) : [["More", "/suggester status all"]];
-    const rows = [...mainRows(call.session, saved), ...details].filter((row): row is [string, string] =>
-      Boolean(row[1]),
-    );
-    await call.show("Suggester status", (width, paint) => labelled(rows, width, paint));
+    const rows = [...mainRows(call.session, saved), ...details];
+    const shown = rows.filter((row): row is [string, string] => Boolean(row[1]));
+    await call.show("Suggester status", (width, paint) => labelled(shown, width, paint));
   },
 };
 
@@ -86,7 +83,12 @@ function detailRows({ session, ctx }: CommandCall): Row[] {
 
 /** Why there is no suggestion, or else the state. */
 export function describeNow(session: Session): string {
-  return describeFree(session) ?? whyNone(session) ?? describeState(session.suggestion.snapshot());
+  return describeFree(session) ?? describeWait(session);
+}
+
+/** The same with no ghost quoted, so that it is fit for a bug report. */
+export function describeWait(session: Session): string {
+  return whyNone(session) ?? describeState(session.suggestion.snapshot());
 }
 
 /** The ghost, if no request made it. */
@@ -117,12 +119,8 @@ function whyNone({ suggestion, gateway, settings, host }: Session): string | und
   return explainReason(isBlockReason(skipReason) || skipReason === "auth" ? "no_turn" : skipReason);
 }
 
-function describeOutcomes({
-  accepted_exact: exact,
-  accepted_edited: edited,
-  changed_course: changed,
-  unseen,
-}: Ledger["outcomes"]): string {
+function describeOutcomes(outcomes: Ledger["outcomes"]): string {
+  const { accepted_exact: exact, accepted_edited: edited, changed_course: changed, unseen } = outcomes;
   const seen = exact + edited + changed;
   const detail = seen > 0 ? ` (${exact} exact, ${edited} edited, ${changed} changed course)` : "";
   return `${exact + edited} of ${seen} seen${detail}${unseen > 0 ? `; ${unseen} never seen` : ""}`;

@@ -3,8 +3,7 @@ import * as z from "zod";
 import { excerpt } from "../safety/secrets.ts";
 import { oneLine, plainText } from "../safety/text.ts";
 import type { Scope } from "./files.ts";
-import type { Role } from "./schema.ts";
-import { configSchema, SESSION_DEFAULT } from "./schema.ts";
+import { configSchema, type Role, SESSION_DEFAULT } from "./schema.ts";
 
 export type Value = boolean | number | string | string[];
 
@@ -30,17 +29,16 @@ export interface Key {
 const LOCAL_MODEL_FILE = "completion.localModelFile";
 const USER_ONLY = ["suggestion.rpc", "completion.importFrom", "inference.cheaperModels", LOCAL_MODEL_FILE];
 const IN_VARIANTS = /^(suggestion\.(?!ghost|ask|rpc|onSessionStart)|inference\.suggester|steering\.maxChanged)/;
+const FLAG_WORDS = z.stringbool();
 export const KEYS: readonly Key[] = keysOf(configSchema, "");
+const NAMES = KEYS.map((key) => key.name);
 export const ENABLED = keyNamed("enabled");
 export const INSTRUCTION = keyNamed("suggestion.customInstruction");
 
 /** pi-prompt-suggester's keys for a panel that we do not have. */
-export const DISPLAY_KEYS: readonly string[] = [
-  "suggestion.displayMode",
-  "suggestion.prefillOnlyWhenEditorEmpty",
-  "suggestion.showUsageInPanel",
-  "suggestion.showPanelStatus",
-];
+export const DISPLAY_KEYS = ["displayMode", "prefillOnlyWhenEditorEmpty", "showUsageInPanel", "showPanelStatus"].map(
+  (short) => `suggestion.${short}`,
+);
 export const OLD_STRATEGY_SPELLING = "transcript-steering";
 
 /** In any letter case. A variant also knows its keys by their short names. */
@@ -73,10 +71,7 @@ export function isModelKey(key: Key): boolean {
 
 export function unknownKeyMessage(name: string): string {
   const typed = excerpt(name, 60);
-  const near = closest(
-    typed,
-    KEYS.map((key) => key.name),
-  );
+  const near = closest(typed, NAMES);
   const meant = distance(typed, near) <= 3 ? near : KEYS.find((key) => key.short === typed.split(".").at(-1))?.name;
   return `There is no key ${typed}. ${meant ? `Did you mean ${meant}?` : "/suggester config lists the keys."}`;
 }
@@ -98,27 +93,21 @@ export function showValue(value: Value): string {
 }
 
 function normalize(key: Key, raw: unknown): unknown {
-  if (key.kind === "list") {
-    if (typeof raw === "string" && /^\(?none\)?$/.test(word(raw))) return [];
-    const items = typeof raw === "string" ? raw.split(/[\s,]+/).filter(Boolean) : raw;
-    return Array.isArray(items)
-      ? [...new Set(items.map((item) => (typeof item === "string" ? word(item) : item)))]
-      : raw;
-  }
-  if (key.kind === "flag" && (raw === 0 || raw === 1)) return raw === 1;
-  if (typeof raw !== "string") return raw;
-  const lower = word(raw);
+  if (Array.isArray(raw)) return [...new Set(raw.map((item) => (typeof item === "string" ? word(item) : item)))];
+  if (typeof raw !== "string" && key.kind !== "flag") return raw;
+  const lower = word(typeof raw === "object" ? "" : String(raw));
   switch (key.kind) {
+    case "list":
+      return /^\(?none\)?$/.test(lower) ? [] : [...new Set(lower.split(/[\s,]+/).filter(Boolean))];
     case "flag":
-      if (["true", "on", "yes", "1"].includes(lower)) return true;
-      return ["false", "off", "no", "0"].includes(lower) ? false : raw;
+      return FLAG_WORDS.safeParse(lower).data;
     case "number":
-      return /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/.test(lower) ? Number(lower) : raw;
+      return lower ? Number(lower) : raw;
     case "choice":
       return lower === OLD_STRATEGY_SPELLING ? "transcript-cache" : lower;
     case "text":
-      if (key === INSTRUCTION || key.name === LOCAL_MODEL_FILE) return plainText(raw).trim();
-      return isModelKey(key) && lower === SESSION_DEFAULT ? lower : oneLine(raw);
+      if (key === INSTRUCTION || key.name === LOCAL_MODEL_FILE) return plainText(String(raw)).trim();
+      return lower === SESSION_DEFAULT ? lower : oneLine(String(raw));
   }
 }
 

@@ -11,16 +11,14 @@ export function findModel<M extends { provider: string; id: string }>(
   const namesProvider = [preferredProvider, ...models.map((model) => model.provider)].some((provider) =>
     isOfProvider(reference, provider),
   );
-  for (const fold of [(text: string) => text, (text: string) => text.toLowerCase()]) {
-    const wanted = fold(reference.trim());
-    const sameId = models.filter((model) => fold(model.id) === wanted);
-    const found =
-      models.find((model) => fold(`${model.provider}/${model.id}`) === wanted) ??
-      sameId.find((model) => model.provider === preferredProvider) ??
-      (sameId.length === 1 && !namesProvider ? sameId[0] : undefined);
-    if (found) return found;
-  }
-  return undefined;
+  const named = (nameOf: (model: M) => string): M[] =>
+    models.filter((model) => nameOf(model).toLowerCase() === reference.trim().toLowerCase());
+  const sameId = named((model) => model.id);
+  return (
+    named((model) => `${model.provider}/${model.id}`)[0] ??
+    sameId.find((model) => model.provider === preferredProvider) ??
+    (sameId.length === 1 && !namesProvider ? sameId[0] : undefined)
+  );
 }
 
 export function isOfProvider(reference: string, provider: string | undefined): boolean {

@@ -23,11 +23,15 @@ const ACCEPT_KEYS = [
 
 const ASK_KEYS = ["ctrl+space", "alt+space", "alt+s", "alt+/", "ctrl+q", "f2", "off"] as const;
 
-const keyName = <K extends string>(keys: readonly [K, ...K[]], help: string) =>
+/** The first choice is the default, unless `initial` names another. */
+const choice = <K extends string>(choices: readonly [K, ...K[]], help: string, initial: K = choices[0]) =>
   z
-    .enum(keys)
-    .default(keys[0] as never)
+    .enum(choices)
+    .default(initial as never)
     .describe(help);
+const text = (help: string) => z.string().default("").describe(help);
+/** A section may be left out of a file. */
+const section = <Shape extends z.ZodRawShape>(shape: Shape) => z.object(shape).prefault({} as never);
 const flag = (initial: boolean, help: string) => z.boolean().default(initial).describe(help);
 const count = (initial: number, min: number, max: number, help: string) =>
   z.int().min(min).max(max).default(initial).describe(help);
@@ -38,141 +42,111 @@ const model = (help: string) => z.string().min(1).max(200).default(SESSION_DEFAU
 /** The one source of defaults, validation, help, the settings screen, the JSON Schema and the reference. */
 export const configSchema = z.object({
   enabled: flag(true, "When off, nothing is sent or suggested."),
-  suggestion: z
-    .object({
-      strategy: z
-        .enum(["compact", "transcript-cache"])
-        .default("compact")
-        .describe("What the model is sent: parts of the conversation, or all of it at cache prices."),
-      ghostAcceptKeys: z
-        .array(z.enum(ACCEPT_KEYS))
-        .min(1)
-        .default(["right", "end", "tab"])
-        .describe(
-          "Keys that accept the ghost. Unset: pi's keys for right and line end, and Tab. Space accepts only on an empty editor.",
-        ),
-      ghostLabels: z
-        .enum(["auto", "always", "never"])
-        .default("auto")
-        .describe(
-          "When a ghost has a label that sets it apart from typed text. With auto, a local completion has one only on a terminal with no colour.",
-        ),
-      askKey: keyName(
-        ASK_KEYS,
-        "The key that asks the model now: to finish your draft, or for other suggestions. Unset: Alt+S does too.",
+  suggestion: section({
+    strategy: choice(
+      ["compact", "transcript-cache"],
+      "What the model is sent: parts of the conversation, or all of it at cache prices.",
+    ),
+    ghostAcceptKeys: z
+      .array(z.enum(ACCEPT_KEYS))
+      .min(1)
+      .default(["right", "end", "tab"])
+      .describe(
+        "Keys that accept the ghost. Unset: pi's keys for right and line end, and Tab. Space accepts only on an empty editor.",
       ),
-      askWhileTyping: flag(
-        false,
-        "Send your draft to the model as you type, from the third word on and at most three times.",
-      ),
-      rpc: flag(
-        false,
-        "Make suggestions in pi's RPC mode too, for a client that draws them. Only your own config can set it.",
-      ),
-      onSessionStart: flag(false, "Ask the model for a first prompt when a new session starts."),
-      customInstruction: z
-        .string()
-        .default("")
-        .describe("Your own instruction to the model that suggests, such as “answer in Dutch”."),
-      minConfidence: amount(0.2, 1, "A suggestion is shown when the model gives it at least this probability."),
-      maxSuggestionChars: count(200, 1, 10_000, "The longest suggestion."),
-      fastPathContinueOnError: flag(true, "After an error or an abort, offer “continue” with no request."),
-      courseCorrection: flag(true, "After a long turn with edits, ask whether the work strayed."),
-      compactAtTokens: count(100_000, 0, 100_000_000, "Offer /compact once the context passes this size. 0 disables."),
-      noSuggestionToken: z
-        .string()
-        .min(1)
-        .max(100)
-        .default("[no suggestion]")
-        .describe("What the model answers when it has nothing to suggest."),
-      maxAssistantTurnChars: count(100_000, 0, 100_000_000, "Upper bound on the text taken from the last reply."),
-      maxRecentUserPrompts: count(20, 0, 10_000, "Upper bound on the recent prompts in a request."),
-      maxRecentUserPromptChars: count(500, 0, 1_000_000, "Upper bound on each of those prompts."),
-      maxToolSignals: count(8, 0, 10_000, "Upper bound on the tool results in a request."),
-      maxToolSignalChars: count(240, 0, 1_000_000, "Upper bound on each of those tool results."),
-      maxTouchedFiles: count(8, 0, 10_000, "Upper bound on the file names in a request."),
-      maxUnresolvedQuestions: count(6, 0, 10_000, "Upper bound on the agent's open questions in a request."),
-      maxAbortContextChars: count(280, 0, 1_000_000, "Upper bound on the note about an aborted turn."),
-      transcriptMaxContextPercent: amount(70, 100, "Use compact when the context window is fuller than this."),
-      transcriptMaxMessages: count(2000, 0, 1_000_000, "Use compact when the branch has more messages than this."),
-      transcriptMaxChars: count(800_000, 0, 1_000_000_000, "Use compact when the branch is longer than this."),
-      transcriptMaxUsd: amount(0.15, 1000, "Use compact when a transcript request would cost more dollars than this."),
-      transcriptRolloutPercent: amount(100, 100, "The share of turns that use the transcript strategy, when it is on."),
-    })
-    .prefault({}),
-  completion: z
-    .object({
-      enabled: flag(true, "Complete words locally while you type."),
-      scope: z
-        .enum(["all", "project"])
-        .default("all")
-        .describe("Learn from your prompts in all projects, or only in this one."),
-      eagerness: z
-        .enum(["quiet", "normal", "eager"])
-        .default("normal")
-        .describe("Eager shows more completions, and more wrong ones. Quiet shows fewer."),
-      importFrom: z
-        .array(z.enum(["claude-code", "codex"]))
-        .default([])
-        .describe("Other agents whose prompt histories completion learns from. Only your own config can set it."),
-      localModelFile: z
-        .string()
-        .default("")
-        .describe("A GGUF file to use in place of the default local model. Only your own config can set it."),
-      historyKey: keyName(
-        [...HISTORY_KEYS, "off"],
-        "The key that opens /suggester history, where nothing else uses it.",
-      ),
-    })
-    .prefault({}),
-  inference: z
-    .object({
-      suggesterModel: model("The model that suggests: provider/id, an id, or session-default."),
-      cheaperModels: z
-        .string()
-        .default("")
-        .describe(
-          "A provider/id for each provider, with commas between. With session-default, it suggests in that provider's sessions. Only your own config can set it.",
-        ),
-      suggesterThinking: z.enum(THINKING_LEVELS).default("off").describe("Thinking for compact requests."),
-      seederModel: model("The model that reads the project: provider/id, an id, or session-default."),
-      seederThinking: z.enum(THINKING_LEVELS).default(SESSION_DEFAULT).describe("Thinking for the seeder."),
-    })
-    .prefault({}),
-  budget: z
-    .object({
-      sessionUsd: amount(2, 1_000_000, "Dollars that suggestions and seeding together may spend in a session."),
-      sessionTokens: count(2_000_000, 0, 1_000_000_000_000, "The same cap in tokens, for models that have no price."),
-      dailyUsd: amount(5, 1_000_000, "Dollars that all your windows and projects together may spend in a day."),
-      dailyTokens: count(5_000_000, 0, 1_000_000_000_000, "The day's cap in tokens, for models that have no price."),
-    })
-    .prefault({}),
-  reseed: z
-    .object({
-      enabled: flag(
-        true,
-        "Let the model read the project now and then, and write the seed: notes on it that guide suggestions.",
-      ),
-      cooldownMinutes: count(30, 0, 1_000_000, "The least time between automatic seeder runs in a project."),
-      checkOnSessionStart: flag(true, "Check whether the seed is stale when a session starts."),
-      checkAfterEveryTurn: flag(true, "Check whether the seed is stale after every turn."),
-      turnCheckInterval: count(10, 0, 1_000_000, "Otherwise, check after this many turns. 0 disables."),
-    })
-    .prefault({}),
-  seed: z.object({ maxDiffChars: count(3000, 0, 10_000_000, "The longest diff that a reseed is given.") }).prefault({}),
-  steering: z
-    .object({
-      historyWindow: count(20, 0, 10_000, "How many steering outcomes a branch remembers."),
-      acceptedThreshold: amount(0.82, 1, "A prompt at least this similar to the suggestion counts as accepted."),
-      maxChangedExamples: count(3, 0, 10_000, "Upper bound on the changed-course examples in a request."),
-    })
-    .prefault({}),
-  guidance: z.object({ skill: flag(false, "Offer the agent the deeper CodeGraphContext routing skill.") }).prefault({}),
-  logging: z
-    .object({
-      level: z.enum(["debug", "info", "warn", "error"]).default("info").describe("The least severe event logged."),
-    })
-    .prefault({}),
+    ghostLabels: choice(
+      ["auto", "always", "never"],
+      "When a ghost has a label that sets it apart from typed text. With auto, a local completion has one only on a terminal with no colour.",
+    ),
+    askKey: choice(
+      ASK_KEYS,
+      "The key that asks the model now: to finish your draft, or for other suggestions. Unset: Alt+S does too.",
+    ),
+    askWhileTyping: flag(
+      false,
+      "Send your draft to the model as you type, from the third word on and at most three times.",
+    ),
+    rpc: flag(
+      false,
+      "Make suggestions in pi's RPC mode too, for a client that draws them. Only your own config can set it.",
+    ),
+    onSessionStart: flag(false, "Ask the model for a first prompt when a new session starts."),
+    customInstruction: text("Your own instruction to the model that suggests, such as “answer in Dutch”."),
+    minConfidence: amount(0.2, 1, "A suggestion is shown when the model gives it at least this probability."),
+    maxSuggestionChars: count(200, 1, 10_000, "The longest suggestion."),
+    fastPathContinueOnError: flag(true, "After an error or an abort, offer “continue” with no request."),
+    courseCorrection: flag(true, "After a long turn with edits, ask whether the work strayed."),
+    compactAtTokens: count(100_000, 0, 100_000_000, "Offer /compact once the context passes this size. 0 disables."),
+    noSuggestionToken: z
+      .string()
+      .min(1)
+      .max(100)
+      .default("[no suggestion]")
+      .describe("What the model answers when it has nothing to suggest."),
+    maxAssistantTurnChars: count(100_000, 0, 100_000_000, "Upper bound on the text taken from the last reply."),
+    maxRecentUserPrompts: count(20, 0, 10_000, "Upper bound on the recent prompts in a request."),
+    maxRecentUserPromptChars: count(500, 0, 1_000_000, "Upper bound on each of those prompts."),
+    maxToolSignals: count(8, 0, 10_000, "Upper bound on the tool results in a request."),
+    maxToolSignalChars: count(240, 0, 1_000_000, "Upper bound on each of those tool results."),
+    maxTouchedFiles: count(8, 0, 10_000, "Upper bound on the file names in a request."),
+    maxUnresolvedQuestions: count(6, 0, 10_000, "Upper bound on the agent's open questions in a request."),
+    maxAbortContextChars: count(280, 0, 1_000_000, "Upper bound on the note about an aborted turn."),
+    transcriptMaxContextPercent: amount(70, 100, "Use compact when the context window is fuller than this."),
+    transcriptMaxMessages: count(2000, 0, 1_000_000, "Use compact when the branch has more messages than this."),
+    transcriptMaxChars: count(800_000, 0, 1_000_000_000, "Use compact when the branch is longer than this."),
+    transcriptMaxUsd: amount(0.15, 1000, "Use compact when a transcript request would cost more dollars than this."),
+    transcriptRolloutPercent: amount(100, 100, "The share of turns that use the transcript strategy, when it is on."),
+  }),
+  completion: section({
+    enabled: flag(true, "Complete words locally while you type."),
+    scope: choice(["all", "project"], "Learn from your prompts in all projects, or only in this one."),
+    eagerness: choice(
+      ["quiet", "normal", "eager"],
+      "Eager shows more completions, and more wrong ones. Quiet shows fewer.",
+      "normal",
+    ),
+    importFrom: z
+      .array(z.enum(["claude-code", "codex"]))
+      .default([])
+      .describe("Other agents whose prompt histories completion learns from. Only your own config can set it."),
+    localModelFile: text("A GGUF file to use in place of the default local model. Only your own config can set it."),
+    historyKey: choice([...HISTORY_KEYS, "off"], "The key that opens /suggester history, where nothing else uses it."),
+  }),
+  inference: section({
+    suggesterModel: model("The model that suggests: provider/id, an id, or session-default."),
+    cheaperModels: text(
+      "A provider/id for each provider, with commas between. With session-default, it suggests in that provider's sessions. Only your own config can set it.",
+    ),
+    suggesterThinking: choice(THINKING_LEVELS, "Thinking for compact requests."),
+    seederModel: model("The model that reads the project: provider/id, an id, or session-default."),
+    seederThinking: choice(THINKING_LEVELS, "Thinking for the seeder.", SESSION_DEFAULT),
+  }),
+  budget: section({
+    sessionUsd: amount(2, 1_000_000, "Dollars that suggestions and seeding together may spend in a session."),
+    sessionTokens: count(2_000_000, 0, 1_000_000_000_000, "The same cap in tokens, for models that have no price."),
+    dailyUsd: amount(5, 1_000_000, "Dollars that all your windows and projects together may spend in a day."),
+    dailyTokens: count(5_000_000, 0, 1_000_000_000_000, "The day's cap in tokens, for models that have no price."),
+  }),
+  reseed: section({
+    enabled: flag(
+      true,
+      "Let the model read the project now and then, and write the seed: notes on it that guide suggestions.",
+    ),
+    cooldownMinutes: count(30, 0, 1_000_000, "The least time between automatic seeder runs in a project."),
+    checkOnSessionStart: flag(true, "Check whether the seed is stale when a session starts."),
+    checkAfterEveryTurn: flag(true, "Check whether the seed is stale after every turn."),
+    turnCheckInterval: count(10, 0, 1_000_000, "Otherwise, check after this many turns. 0 disables."),
+  }),
+  seed: section({ maxDiffChars: count(3000, 0, 10_000_000, "The longest diff that a reseed is given.") }),
+  steering: section({
+    historyWindow: count(20, 0, 10_000, "How many steering outcomes a branch remembers."),
+    acceptedThreshold: amount(0.82, 1, "A prompt at least this similar to the suggestion counts as accepted."),
+    maxChangedExamples: count(3, 0, 10_000, "Upper bound on the changed-course examples in a request."),
+  }),
+  guidance: section({ skill: flag(false, "Offer the agent the deeper CodeGraphContext routing skill.") }),
+  logging: section({
+    level: choice(["debug", "info", "warn", "error"], "The least severe event logged.", "info"),
+  }),
 });
 
 export type Config = z.output<typeof configSchema>;

@@ -30,10 +30,8 @@ interface SettingsDeps {
 }
 
 /** Never rejects, and creates no file in the project. */
-export async function openSettings(deps: SettingsDeps): Promise<Settings> {
-  const settings = new Settings(deps);
-  await settings.open();
-  return settings;
+export function openSettings(deps: SettingsDeps): Promise<Settings> {
+  return new Settings(deps).open();
 }
 
 /** The config as it stands, for a caller that does not follow changes. In the home folder, no project has a say. */
@@ -65,11 +63,12 @@ export class Settings {
     this.resolved = this.resolveWith(this.variantName());
   }
 
-  async open(): Promise<void> {
+  async open(): Promise<this> {
     for (const path of this.watchedPaths())
       watchFile(path, { interval: POLL_MS, persistent: false }, this.onFileChange);
     await this.reloadAfter(async () => {});
     this.phase = "open";
+    return this;
   }
 
   /** Never rejects. */

@@ -25,6 +25,8 @@ interface OpenRun {
 export class RunLog {
   /** Compact requests in a row after which the conversation had lost its cache. */
   evictions = 0;
+  /** A server that has never reported a cached token may just not count them. */
+  private hasCacheCounts = false;
   private readonly file;
   private open: OpenRun | undefined;
   private awaitingNext: { id: string; at: number; used: Run["used"]; promptTokens: number } | undefined;
@@ -96,12 +98,13 @@ export class RunLog {
 
   /** The first response of the next real turn, whose request began at `at`. */
   responded({ input, output, cacheRead, cacheWrite }: Tokens, at: number): void {
+    this.hasCacheCounts ||= cacheRead > 0;
     const run = this.awaitingNext;
     if (!run || input + cacheRead + cacheWrite === 0) return;
     this.awaitingNext = undefined;
     const sinceMs = at - run.at;
     this.append({ v: 1, kind: "next", id: run.id, at, input, output, cacheRead, cacheWrite, sinceMs });
-    if (sinceMs > CACHE_WINDOW_MS) return;
+    if (sinceMs > CACHE_WINDOW_MS || !this.hasCacheCounts) return;
     this.evictions = run.used === "compact" && cacheRead < run.promptTokens / 2 ? this.evictions + 1 : 0;
   }
 

@@ -31,19 +31,19 @@ describe.each([mainHost])("on the $name host", (host) => {
   test("config shows origins, changes one key, and refuses what is wrong", async () => {
     const ws = await workspace(host);
     const pi = await ws.start(TALL);
-    await run(pi, "config", "reseed.enabled false user");
-    await sees(pi, "budget.sessionUsd 2 default");
+    await run(pi, "config", "reseed.enabled = false (user)");
+    await sees(pi, "budget.sessionUsd = 2 (default)");
     expect(existsSync(join(ws.project, CONFIG))).toBe(false);
 
     const mine = '// mine\r\n{ "extra": 1, "suggestion": { "maxToolSignals": "3", }, }\r\n';
     ws.write(CONFIG, mine);
-    await sees(pi, "config.json, line 2: unknown key extra");
+    await sees(pi, "config.json, line 2: There is no key extra");
     await run(pi, "config set suggestion.maxToolSignals 4", "Set suggestion.maxToolSignals to 4");
     expect(ws.read(CONFIG)).toBe(mine.replace('"3"', "4"));
-    expect(times(pi, "unknown key extra")).toBe(1);
+    expect(times(pi, "There is no key extra")).toBe(1);
     await run(pi, "config set user suggestion.maxToolSignals 5", "But 4 (project) still applies");
     await run(pi, "config show suggestion.maxToolSignals", "In ~/.pi/suggester/config.json: 5");
-    await run(pi, 'config set suggestion {"ghostAcceptKeys": ["Space"], "displayMode": "widget"}', "has no effect");
+    await run(pi, 'config set suggestion.ghostAcceptKeys ["Space"]', "ghostAcceptKeys to space");
     await run(pi, "config set suggestion.noSuggestionToken 42", "noSuggestionToken to 42");
     expect(json(ws, CONFIG).suggestion).toEqual({
       maxToolSignals: 4,
@@ -90,7 +90,7 @@ describe.each([mainHost])("on the $name host", (host) => {
     pi.type("Mention the walrus.");
     await pi.press("enter");
     await sees(pi, "Set suggestion.customInstruction to Mention");
-    await run(pi, "instruction", "From: project Mention the walrus.");
+    await run(pi, "instruction", "= Mention the walrus. (project)");
 
     await pi.turn("fix the bug");
     const request = await ws.provider.waitFor("suggestion");
@@ -111,7 +111,6 @@ describe.each([mainHost])("on the $name host", (host) => {
       files: { [CONFIG]: golden("config-8.json"), [VARIANTS]: golden("variants-1.json") },
     });
     const first = await ws.start(TALL);
-    await sees(first, "only as ghost text");
     await run(first, "trust", "Yes, allow them");
     await first.press("down", "enter");
     await sees(first, "Confirmed.");
@@ -127,7 +126,6 @@ describe.each([mainHost])("on the $name host", (host) => {
 
     const pi = await ws.start(TALL);
     await run(pi, "variant", "brief (active) strategy: compact");
-    expect(flat(pi)).not.toContain("only as ghost text");
     await run(pi, "variant create fresh", "Created variant fresh");
     await run(pi, "variant duplicate full copy", "Copied variant full to copy");
     await run(pi, "variant use copy", "The active variant is copy");
@@ -218,10 +216,10 @@ describe.each([mainHost])("on the $name host", (host) => {
     await pi.submit("/suggesterSettings");
     await pi.waitFor(/→ Suggester +on[\s\S]*Dollars per session +2[\s\S]*Advanced/);
     expect(pi.text()).not.toContain("maxSuggestionChars");
-    await pi.press("down", "down", "down", "down", "down", "enter");
+    await pi.press("down", "down", "down", "down", "down", "enter", "down", "enter");
     await pi.waitFor(/→ Complete as I type +off/);
     await sees(pi, "completion.enabled = false (user)");
-    await pi.press("down", "down", "down", "down", "down", "down", "enter");
+    await pi.press("down", "down", "down", "down", "enter", "down", "enter");
     await sees(pi, "Changes go to .pi/suggester/config.json");
     await pi.press("down", "enter");
     await choose("completion.importFrom");
@@ -231,6 +229,7 @@ describe.each([mainHost])("on the $name host", (host) => {
     pi.type("none\r");
     await sees(pi, "completion.importFrom = (none) (user)");
     await choose("guidance.skill");
+    await pi.press("up", "enter");
     await sees(pi, "guidance.skill = true (project)");
     await choose("strategy");
     await pi.press("down", "enter");
@@ -245,10 +244,7 @@ describe.each([mainHost])("on the $name host", (host) => {
     await sees(pi, "budget.sessionUsd = 2 (default)");
 
     await choose("Save");
-    await pi.press("enter");
-    await choose("customInstruction");
-    await sees(pi, "Instruction in ~/.pi");
-    pi.type("短く 🙂\r");
+    await pi.press("up", "enter");
     await sees(pi, "Changes go to ~/.pi");
     for (const cols of [12, 40, 160]) {
       pi.resize(cols);
@@ -256,8 +252,11 @@ describe.each([mainHost])("on the $name host", (host) => {
       await pi.settle();
     }
     await pi.press("escape");
-    await sees(pi, "Dollars per session");
-    await pi.press("escape");
+    await pi.waitFor("→ Advanced");
+    await pi.press("down", "down", "down", "down", "enter");
+    await sees(pi, "Instruction in ~/.pi");
+    pi.type("短く 🙂\r");
+    await sees(pi, "Set suggestion.customInstruction");
     await pi.waitForTyped("");
     expect(json(ws, CONFIG)).toEqual({
       schemaVersion: 8,

@@ -1,5 +1,3 @@
-import { setTimeout } from "node:timers/promises";
-
 /** Local completion has nothing to offer, so that every ghost is the model's. */
 export const NO_COMPLETION = { completion: { enabled: false } };
 
@@ -35,10 +33,4 @@ export async function typeKeys(pi, text) {
     pi.type(key);
     await pi.until(() => pi.output.length > painted);
   }
-}
-
-/** Setup ignores an Enter that comes before it could have been read. */
-export async function applySetup(pi) {
-  await setTimeout(1100);
-  await pi.press("enter");
 }

@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { buildStandalone } from "../support/standalone.ts";
-import { applySetup, command, TALL } from "./helpers.ts";
+import { command, TALL } from "./helpers.ts";
 
 const FOLDER = ".pi/suggester/local-model";
 /** No source but a language model has this word. */
@@ -94,7 +94,7 @@ describe.runIf(process.env.CI === "true" || process.env.PI_TEST_LOCAL_MODEL)("th
   });
 
   test.each([mainHost])(
-    "on the $name host, setup brings it and finished drafts to a newcomer, and setup takes it away",
+    "on the $name host, setup brings it and asks while typing to a newcomer, and setup takes it away",
     async (host) => {
       const ws = await workspace(host, { isNewcomer: true });
       // With the weights in place, the install in pi fetches the runtime only.
@@ -104,8 +104,7 @@ describe.runIf(process.env.CI === "true" || process.env.PI_TEST_LOCAL_MODEL)("th
       await pi.waitFor("/suggester setup");
       await pi.submit("/suggester setup");
       await pi.waitFor("321 MB");
-      await pi.press("down", "right");
-      await applySetup(pi);
+      await pi.press("enter", "up", "enter", "down", "enter", "up", "enter", "escape");
       await pi.waitFor("suggester: Installing node-llama-cpp");
       await pi.turn("I can work meanwhile");
       await pi.waitFor("the local model is installed");
@@ -120,9 +119,9 @@ describe.runIf(process.env.CI === "true" || process.env.PI_TEST_LOCAL_MODEL)("th
 
       await pi.press("ctrl+u");
       await pi.submit("/suggester setup");
-      await pi.waitFor("‹ on ›");
-      await pi.press("right");
-      await applySetup(pi);
+      await pi.waitFor("It is installed");
+      expect(pi.text()).not.toContain("Downloads");
+      await pi.press("enter", "down", "enter");
       await pi.waitFor("Removed the local model");
       await expect.poll(() => serversOf(ws), PATIENCE).toEqual([]);
       expect(existsSync(join(ws.home, FOLDER))).toBe(false);

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+
 import { adapterHosts, CHECKOUT, mainHost, workspace } from "../support/index.ts";
-import { applySetup, command, TALL } from "./helpers.ts";
+import { command, TALL } from "./helpers.ts";
 
 const CONFIG = "../home/.pi/suggester/config.json";
 const priced = (id, input) => ({ id, cost: { input, output: 5 * input, cacheRead: 0, cacheWrite: 0 } });
@@ -47,46 +48,47 @@ describe.each([mainHost])("on the $name host", (host) => {
     pi.type(" setup");
     await pi.waitForTyped("/suggester setup");
     await pi.press("enter");
-    await pi.waitFor("applies all");
+    await pi.waitFor("Ask while I type");
     expect(ws.provider.log).toEqual([]);
   });
 
-  test("an Enter that comes at once applies nothing, and drafts are not chosen for the user", async () => {
+  test("a held Enter switches nothing on, and no line is cut at 60 columns", async () => {
     const ws = await workspace(host);
     const before = ws.read(CONFIG);
-    const pi = await ws.start(TALL);
-    expect(await command(pi, "/suggester setup", "applies all")).toContain("Finish my drafts off");
-    pi.type("\r");
-    await pi.press("right");
-    await pi.waitFor("‹ off ›");
-    await applySetup(pi);
-    await pi.waitFor("Saved.");
+    const pi = await ws.start({ ...TALL, cols: 60 });
+    expect(await command(pi, "/suggester setup", "Ask while I type off")).not.toContain("…");
+    await pi.press("enter");
+    await pi.waitFor("Esc cancels");
+    expect(pi.text()).not.toContain("…");
+    await pi.press("enter", "enter", "enter", "escape");
+    await pi.turn("hello");
     expect([ws.read(CONFIG), existsSync(join(ws.home, ".pi/suggester/local-model"))]).toEqual([before, false]);
   });
 
-  test("Esc changes nothing, Enter applies all for the user, and a second visit undoes it", async () => {
+  test("each row has its price and saves for the user, and a second visit undoes it", async () => {
     const ws = await workspace(host, { providers });
     ws.writeHome(".codex/history.jsonl", '{"text":"hi"}\n');
-    const before = ws.read(CONFIG);
     const pi = await ws.start(TALL);
-    const screen = await command(pi, "/suggester setup", "applies all");
-    // 100 prompts of 1,800 tokens in and 120 out, at $5 and $25.
-    expect(screen).toMatch(/321 MB.*400 MB.*to local\/m. About \$1.20 a day.*Learn from Codex on.*\$5 in/);
-    expect(screen).not.toContain("Claude Code");
-    await pi.press("escape");
+    const sees = (pattern) => pi.until(() => pattern.test(pi.text().replace(/\s+/g, " ")), String(pattern));
     await pi.turn("hello");
-    expect(ws.read(CONFIG)).toBe(before);
-
-    await command(pi, "/suggester setup", "applies all");
-    await pi.press("right", "down", "right", "down", "down", "right", "down", "left");
-    await pi.waitFor("$0.24 a day");
-    await applySetup(pi);
-    await pi.waitFor("Saved.");
+    await ws.provider.waitFor("suggestion");
+    const screen = await command(pi, "/suggester setup", "Eagerness");
+    expect(screen).toMatch(/Learn from Codex off.*321 MB.*400 MB/);
+    expect(screen).not.toContain("Claude Code");
+    await pi.press("down");
+    // 100 prompts of 1,800 tokens in and 120 out, at $5 and $25.
+    await sees(/to local\/m. About \$1.20 a day/);
+    await pi.press("enter", "up", "enter", "down", "enter", "up", "enter", "down", "enter");
+    await sees(/\$5 in.*mini \$1 in/);
+    await pi.press("down", "enter", "down", "enter", "up", "enter", "up", "up", "up");
+    await sees(/Eagerness quiet.*\$0.24 a day/);
+    await pi.press("escape");
     expect(JSON.parse(ws.read(CONFIG))).toMatchObject({
       suggestion: { askWhileTyping: true },
       completion: { importFrom: ["codex"], eagerness: "quiet" },
     });
     expect([join(ws.state, "config.json"), join(ws.home, ".pi/suggester/local-model")].filter(existsSync)).toEqual([]);
+    await command(pi, "/suggester model", "suggester session-default (default) Uses local/mini");
     await pi.turn("again");
     expect((await ws.provider.waitFor("suggestion", 2)).body.model).toBe("mini");
 
@@ -95,12 +97,12 @@ describe.each([mainHost])("on the $name host", (host) => {
     await other.turn("private");
     expect((await ws.provider.waitFor("suggestion", 3)).body.model).toBe("tiny");
 
-    const chosen = await command(pi, "/suggester setup", "applies all");
-    expect(chosen).toMatch(/Local model ‹ off ›.*drafts on.*Codex on.*suggestions mini.*Ghosts quieter/);
-    await pi.press("down", "right", "down", "right", "down", "right", "down", "right");
-    await applySetup(pi);
-    await pi.until(() => ws.read(CONFIG).includes('"askWhileTyping": false'));
+    const chosen = await command(pi, "/suggester setup", "Eagerness");
+    expect(chosen).toMatch(/Local model off.*I type on.*Codex on.*suggestions mini.*Eagerness quiet/);
+    for (const move of ["down", "down", "up", "down"]) await pi.press("down", "enter", move, "enter");
+    await sees(/Eagerness normal/);
     expect(JSON.parse(ws.read(CONFIG))).toMatchObject({
+      suggestion: { askWhileTyping: false },
       completion: { importFrom: [], eagerness: "normal" },
       inference: { cheaperModels: "" },
     });

@@ -95,7 +95,7 @@ describe.each([mainHost])("silence and spend, on the $name host", (host) => {
 
     ws.write(".pi/suggester/config.json", {});
     ws.writeHome(".pi/suggester/config.json", { ...NO_COMPLETION, inference: { suggesterModel: "local/gone" } });
-    await pi.until(async () => (await command(pi, "/suggester status all", "Model")).includes("model missing"));
+    await pi.until(async () => (await command(pi, "/suggester status all", "Model")).includes("none in use"));
     await settledTurn(ws, pi, "go");
     await pi.waitFor("suggester: the chosen model is not available");
     expect(ws.provider.requests("suggestion")).toHaveLength(1);
@@ -129,11 +129,14 @@ describe.each([mainHost])("silence and spend, on the $name host", (host) => {
       .split("───")[0];
     expect(report).toMatch(/Host pi \d.*Editor ok.*Suggester ok: local\/m.*Project folder ok.*Config ok/);
     expect(report).not.toMatch(/private matter|run the tests|dummy/);
+    expect(report).toContain("Now a suggestion is ready");
+    expect(report).not.toMatch(/Chart|skip reason|[a-z]_[a-z]/);
     expect(report).not.toContain(ws.root);
   });
 
   test.each([
-    ["advises a user whose local server loses", { input: 5000 }, true],
+    ["advises a user whose local server loses", { input: 4900, cacheRead: 100 }, true],
+    ["gives no advice when a server does not say whether it loses", { input: 5000 }, false],
     ["gives no advice when it keeps", { input: 100, cacheRead: 4900 }, false],
   ])("status %s the conversation's cache to compact requests", async (_, usage, isAdvised) => {
     const ws = await workspace(host);
