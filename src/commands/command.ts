@@ -15,7 +15,7 @@ export interface CommandCall extends FrontEnd {
 export interface Command {
   name: string;
   /** The arguments, as help shows them. */
-  usage: string;
+  usage?: string;
   summary: string;
   /** Every word that could follow `words`. The caller filters by what is typed. */
   complete?(words: string[], session: Session): string[];

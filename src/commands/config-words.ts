@@ -13,6 +13,6 @@ export function takeWord<W extends string>(text: string, words: readonly W[]): [
   return word ? [word, rest] : [undefined, text];
 }
 
-export function misuse({ name, usage }: Pick<Command, "name" | "usage">): Error {
+export function misuse({ name, usage = "" }: Pick<Command, "name" | "usage">): Error {
   return new Error(`Usage: /suggester ${name} ${usage}`.trim());
 }

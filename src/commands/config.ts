@@ -50,7 +50,6 @@ export const configCommand: Command = {
 
 export const trustCommand: Command = {
   name: "trust",
-  usage: "",
   summary: "Review and allow the settings that are held back from this project's files",
   async run({ session: { settings }, ctx, notify }) {
     const all = settings.untrusted();

@@ -63,7 +63,7 @@ const helpCommand: Command = {
   complete: (words) => (words.length === 0 ? ALL.map(({ name }) => name) : []),
   async run({ args, show }) {
     if (args) {
-      const { name, usage, summary } = commandNamed(args);
+      const { name, usage = "", summary } = commandNamed(args);
       return show(`/suggester ${name} ${usage}`, () => [summary]);
     }
     const rows = EVERYDAY_COMMANDS.map(({ name, summary }): [string, string] => [name, summary]);

@@ -20,7 +20,6 @@ const verdict = (problem: string | undefined, fine = ""): string =>
 
 export const doctorCommand: Command = {
   name: "doctor",
-  usage: "",
   summary: "Check the set-up, in a form fit for a bug report",
   async run({ session, ctx, show }) {
     const { host, project, settings, journal } = session;

@@ -4,7 +4,6 @@ import type { Command } from "./command.ts";
 
 export const guidance: Command = {
   name: "guidance",
-  usage: "",
   summary: "Show the card that tells the agent how to use CodeGraphContext",
   async run({ args, session, show }) {
     if (args) throw new Error("/suggester guidance takes no arguments. The card has no off switch.");

@@ -6,24 +6,20 @@ import type { Command } from "./command.ts";
 
 export const offCommand: Command = {
   name: "off",
-  usage: "",
   summary: "Stop all requests and suggestions, in all projects",
   run: async ({ session, notify }) => notify(await switchOff(session.settings)),
 };
 
 export const onCommand: Command = {
   name: "on",
-  usage: "",
   summary: "Switch suggestions back on",
   run: async ({ session, notify }) => notify(await switchOn(session)),
 };
 
 export async function switchOff(settings: Settings): Promise<string> {
-  try {
-    await settings.switchOff();
-  } catch (error) {
+  await settings.switchOff().catch((error: unknown) => {
     throw new Error(`The suggester is off only until you quit pi. Not saved: ${messageOf(error)}`);
-  }
+  });
   return "The suggester is off, in every project, until /suggester on";
 }
 

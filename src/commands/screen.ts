@@ -107,8 +107,9 @@ export function page(ctx: ExtensionContext, { title, view, keys }: PagerOptions)
     const paint = paintOf(theme);
     const height = (): number => Math.max(3, tui.terminal.rows - PI_ROWS);
     let top = 0;
-    let wanted: number | undefined;
     let laidOut: { width: number; rows: string[][] } | undefined;
+    /** The line of the view that a key has asked to bring to the top. */
+    let wanted: number | undefined;
     const moves: [action: string, own: KeyId, to: () => number][] = [
       ["down", "j", () => top + 1],
       ["up", "k", () => top - 1],

@@ -9,8 +9,7 @@ const TOPICS = { vision: "Vision", architecture: "Architecture", principles_guid
 
 export const seedCommand: Command = {
   name: "seed",
-  usage: "",
-  summary: "Show the project's seed, and what it was drawn from",
+  summary: "Show the seed: what the model has written about this project",
   async run({ session, notify, show }) {
     const seed = await session.seed.current();
     const status = `Seed: ${session.seed.status()}`;
@@ -21,7 +20,6 @@ export const seedCommand: Command = {
 
 export const reseedCommand: Command = {
   name: "reseed",
-  usage: "",
   summary: "Read the project again, and write a new seed",
   async run({ session }) {
     await session.seed.current();

@@ -1,4 +1,3 @@
-import { useVariant } from "../config/edits.ts";
 import type { Scope } from "../config/files.ts";
 import { KEYS, keyNamed } from "../config/keys.ts";
 import type { Command } from "./command.ts";
@@ -21,7 +20,6 @@ const SCOPES: Record<string, Scope> = { "all projects": "user", "this project": 
 
 export const settingsCommand: Command = {
   name: "settings",
-  usage: "",
   summary: "Change settings on a screen",
   async run(call) {
     const { settings } = call.session;
@@ -36,13 +34,6 @@ export const settingsCommand: Command = {
         saveFor = value;
         return "";
       },
-    };
-    const variantRow: Row = {
-      label: "Active variant",
-      value: () => settings.variantName(),
-      help: () => "A named set of values that overrides both config files.",
-      choices: () => settings.variantNames().map((value) => ({ value, label: value })),
-      save: (name) => settings.editVariants((text) => useVariant(text, name)).then(() => ""),
     };
     const link = (label: string, help: string, page: Row[]): Row => ({
       label,
@@ -59,7 +50,7 @@ export const settingsCommand: Command = {
         await setupRows(call),
       ),
       scopeRow,
-      link("Advanced", "Every setting, by its name in the config.", [scopeRow, variantRow, ...allKeys]),
+      link("Advanced", "Every setting, by its name in the config.", [scopeRow, ...allKeys]),
     ]);
   },
 };

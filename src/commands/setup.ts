@@ -19,7 +19,6 @@ const SAME_MODEL = "the session's";
 
 export const setupCommand: Command = {
   name: "setup",
-  usage: "",
   summary: "Choose the local model and other extras, with their prices",
   run: async (call) => showPage(call, "Suggester setup, for all your projects", await setupRows(call)),
 };

@@ -24,7 +24,11 @@ const ACCEPT_KEYS = [
 const ASK_KEYS = ["ctrl+space", "alt+space", "alt+s", "alt+/", "ctrl+q", "f2", "off"] as const;
 
 /** The first choice is the default, unless `initial` names another. */
-const choice = <K extends string>(choices: readonly [K, ...K[]], help: string, initial: K = choices[0]) =>
+const choice = <const K extends string>(
+  choices: readonly [K, ...K[]],
+  help: string,
+  initial: NoInfer<K> = choices[0],
+) =>
   z
     .enum(choices)
     .default(initial as never)
