@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { midHost, modulesOf } from "../support/adapterHosts.ts";
+import { midHost, modulesOf } from "../support/hosts.ts";
 import { adapterHosts, CHECKOUT, workspace } from "../support/index.ts";
 import { installHost } from "../support/install-new-host.ts";
 

@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { textBelow } from "../history/sandbox.ts";
 import { scratch } from "../journal/scratch.ts";
-import { newNode } from "../support/adapterHosts.ts";
+import { newNode } from "../support/hosts.ts";
 import { adapterHosts, CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { buildStandalone } from "../support/standalone.ts";
 import { command } from "./helpers.ts";

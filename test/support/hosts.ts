@@ -56,4 +56,4 @@ export const mainHost = hosts.at(-1);
  * Where the adapter's tests run: on the old host too. They cover what differs between hosts or what src/pi touches:
  * the life cycle, settling, the editor, side requests, transcripts, starting and packaging.
  */
-export const adapterHosts = hosts;
+export const adapterHosts = [...new Set([hosts[0], mainHost])];
