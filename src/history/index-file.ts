@@ -18,12 +18,12 @@ const HEADER_BYTES = 8192;
 export interface IndexedPrompt extends PastPrompt {
   text: CheckedText;
   reply: CheckedText | "";
-  /** The project's main root, where it is not the file's. Empty when unknown. */
+  /** The main root of an imported prompt's project. It is empty when unknown. */
   project?: string;
 }
 
 export interface IndexedFile extends SourceFile {
-  /** The main root of its first prompt's project. */
+  /** The main root of a session's project. */
   project?: string;
   /** The projects whose prompts were left out, under `completion.scope: "project"`. */
   skipped?: string[];
@@ -121,6 +121,7 @@ export async function editIndexes(
 
 /** Adds a prompt to its file, less what is forgotten. */
 export function addPrompt(file: IndexedFile, prompt: PastPrompt & { project?: string }, forgotten: Forgotten): void {
+  if (!prompt.text) return;
   if (forgotten.isIn(prompt.text, prompt.time)) {
     file.hasForgotten = true;
     return;

@@ -187,6 +187,8 @@ export class PastSessions {
     }
     this.ownFiles = files
       .filter(({ source, file, project = "" }) => source === "pi" && file !== current && this.isOwn(project))
+      // A session without a typed prompt was run by a program.
+      .filter(({ prompts }) => prompts.length > 0)
       .map((file) => ({ ...file, prompts: file.prompts.slice(-1) }));
     return withoutCopies(newestFirst(found), pause);
   }

@@ -86,7 +86,7 @@ export class RareWords {
 }
 
 /** All that `RareWords` could store of a text. */
-function keysIn(text: string): string[] {
+export function keysIn(text: string): string[] {
   const plain = PLAIN_WORD.exec(text)?.[1];
   if (plain) return [plain.toLowerCase()];
   return [...text.matchAll(WORD)].flatMap(({ 0: word, index }) => keysAt(text, word, index)).map(({ key }) => key);

@@ -5,17 +5,17 @@ import type { Forgotten } from "../store/forgotten.ts";
 import type { AutomatedMessages } from "./automated.ts";
 import { readExchanges } from "./exchanges.ts";
 import { addPrompt, type Index, type IndexedFile } from "./index-file.ts";
-import { endOf, type PastPrompt, REPLY_LENGTH } from "./learnable.ts";
+import { ConversationFilter, endOf, type PastPrompt, REPLY_LENGTH } from "./learnable.ts";
+import { keysIn } from "./rare-words.ts";
 import { readSessionHeader } from "./session-file.ts";
-import { importedPrompts, type SourceFile } from "./sources.ts";
-import { UNSPACED } from "./tokens.ts";
+import { type AgentName, importedPrompts, type SourceFile } from "./sources.ts";
 import type { Withheld } from "./withheld.ts";
 import type { Worktrees } from "./worktrees.ts";
 
 /** The history's one limit, which bounds the heap, the index and a start. The newest prompts that fit are kept. */
-export const MAX_SIZE = 2_000_000;
-/** A prompt counts for this much besides its characters. */
-export const SIZE_PER_PROMPT = 50;
+export const MAX_SIZE = 2_400_000;
+/** What counts towards it besides each character. A word counts once, as the predictor keeps an entry for each. */
+const SIZE = { prompt: 50, word: 30 };
 /** Completion learns from this many replies whole. Habits need only the ends of replies, but from further back. */
 export const WHOLE_REPLIES = 400;
 const REPLIES_WITH_ENDS = 5000;
@@ -41,16 +41,18 @@ export async function refreshIndex(index: Index, sources: SourceFile[], reading:
     if (found.modified < index.since && !before?.prompts.length) continue;
     const isSame =
       before?.size === found.size && before.modified === found.modified && !before.skipped?.some(reading.wants);
-    const file = isSame
-      ? before
-      : await unlessUnreadable(() => readFile(found, index.since, replyLengthAt(count), reading));
+    const read = (): Promise<IndexedFile> =>
+      found.source === "pi"
+        ? readSession(found, replyLengthAt(count), reading)
+        : readImported(found.source, found, index, reading);
+    const file = isSame ? before : await unlessUnreadable(read);
     if (!file) continue;
     files.push(file);
     count += file.prompts.length;
     if (isSame) continue;
     hasChanged = true;
-    for (const prompt of file.prompts) untrimmed += sizeOf(prompt);
-    if (untrimmed < MAX_SIZE / 2) continue;
+    for (const prompt of file.prompts) untrimmed += SIZE.prompt + prompt.text.length + prompt.reply.length;
+    if (untrimmed < MAX_SIZE) continue;
     // Once the limit is reached, the older files need not be opened.
     index.since = Math.max(index.since, await trim(files, reading.pause));
     untrimmed = 0;
@@ -83,44 +85,58 @@ async function newestFiles(sources: SourceFile[], pause: Pause): Promise<Indexed
   return found.sort((a, b) => b.modified - a.modified || (a.file < b.file ? -1 : 1));
 }
 
-/** Fills a file's record with its prompts that are in scope, and not older than `since`. */
-async function readFile(into: IndexedFile, since: number, replyLength: number, reading: Reading): Promise<IndexedFile> {
+/** Fills the record of one of pi's sessions with its prompts, if its project is in scope. */
+async function readSession(into: IndexedFile, replyLength: number, reading: Reading): Promise<IndexedFile> {
   const { forgotten, withheld, automated, worktrees, pause } = reading;
-  const wants = (cwd: string, time: number): boolean => {
-    const project = worktrees.projectOf(cwd, time);
-    if (reading.wants(project)) return true;
-    if (!into.skipped?.includes(project)) into.skipped = [...(into.skipped ?? []), project];
-    return false;
-  };
-  const add = (prompt: PastPrompt, project: string): void => {
-    if (!prompt.text || prompt.time < since) return;
-    into.project ??= project;
-    addPrompt(into, project === into.project ? prompt : { ...prompt, project }, forgotten);
-  };
-  if (into.source !== "pi") {
-    const found = importedPrompts(into.source, into.file, (cwd, time) => time >= since && wants(cwd, time), pause);
-    for await (const { cwd, ...prompt } of found) add(prompt, worktrees.projectOf(cwd, prompt.time));
-    return into;
-  }
   const cwd = (await readSessionHeader(into.file))?.cwd;
-  if (!cwd || !wants(cwd, into.modified)) return into;
+  if (!cwd) return into;
+  const project = worktrees.projectOf(cwd, into.modified);
+  if (!reading.wants(project)) return { ...into, skipped: [project] };
   const wasTyped = await automated.testFor(cwd);
   for (const prompt of (await readExchanges(into.file, { withheld, wasTyped, replyLength, pause })).prompts) {
-    add(prompt, worktrees.projectOf(cwd, into.modified));
+    addPrompt(into, prompt, forgotten);
     await pause();
   }
-  return into;
+  return { ...into, project };
+}
+
+/** Fills the record of another agent's history with its prompts that are in scope and may still fit. */
+async function readImported(agent: AgentName, into: IndexedFile, index: Index, reading: Reading): Promise<IndexedFile> {
+  const before = index.files.find(({ file }) => file === into.file);
+  // Filtering is the slow part, and a prompt that it left unchanged needs no second pass.
+  const passed = new Map(before?.prompts.map((prompt) => [`${prompt.time} ${prompt.text}`, prompt]));
+  // Each session has its own filter, because a later prompt may repeat a secret with no label.
+  const filters = new Map<string, ConversationFilter>();
+  const skipped = new Set<string>();
+  for await (const { text, time, session, cwd } of importedPrompts(agent, into.file, reading.pause)) {
+    if (time < index.since) continue;
+    const stored = passed.get(`${time} ${text}`);
+    const project = stored?.project ?? reading.worktrees.projectOf(cwd, time);
+    if (!reading.wants(project)) skipped.add(project);
+    else if (stored) into.prompts.push({ ...stored, session, project });
+    else {
+      const filter = filters.get(session) ?? new ConversationFilter();
+      filters.set(session, filter);
+      addPrompt(into, { ...filter.exchange(text, "", time, 0), session, project }, reading.forgotten);
+    }
+  }
+  return { ...into, skipped: [...skipped] };
 }
 
 /** Drops the prompts that are past the limit, and shortens older replies. Resolves to the time of the last that fits, or 0 if all do. */
 async function trim(files: IndexedFile[], pause: Pause): Promise<number> {
   const prompts = newestFirst(files.toReversed().flatMap((file) => file.prompts));
+  const [pieces, words] = [new Set<string>(), new Set<string>()];
   let [kept, size] = [0, 0];
   for (const prompt of prompts) {
-    size += sizeOf(prompt);
-    if (size > MAX_SIZE) break;
-    const { reply } = prompt;
-    const length = Math.min(replyLengthAt(kept++), UNSPACED.test(reply) ? REPLY_END : REPLY_LENGTH);
+    const { text, reply } = prompt;
+    for (const piece of (kept < WHOLE_REPLIES ? `${text} ${reply}` : text).split(/\s+/)) {
+      if (!pieces.has(piece)) for (const word of keysIn(piece)) words.add(word);
+      pieces.add(piece);
+    }
+    size += SIZE.prompt + text.length;
+    if (size + words.size * SIZE.word > MAX_SIZE) break;
+    const length = replyLengthAt(kept++);
     if (reply && reply.length > length) prompt.reply = sliceChecked(reply, reply.length - endOf(reply, length).length);
     await pause();
   }
@@ -138,9 +154,4 @@ export function newestFirst<Prompt extends PastPrompt>(prompts: Prompt[]): Promp
 function replyLengthAt(newer: number): number {
   if (newer < WHOLE_REPLIES) return REPLY_LENGTH;
   return newer < REPLIES_WITH_ENDS ? REPLY_END : 0;
-}
-
-/** In a script without spaces each character is learned as a word, and takes as much memory as one. */
-function sizeOf({ text }: PastPrompt): number {
-  return SIZE_PER_PROMPT + text.length * (UNSPACED.test(text) ? 12 : 1);
 }

@@ -6,7 +6,6 @@ import type { Pause } from "../store/async.ts";
 import { type Fields, parseObject } from "../store/ndjson.ts";
 import { realPath } from "../store/project.ts";
 import { expandHome } from "../store/user-folder.ts";
-import { ConversationFilter, type PastPrompt } from "./learnable.ts";
 import { MAX_LINE_BYTES, readLines } from "./session-file.ts";
 
 const DAY_MS = 86_400_000;
@@ -20,6 +19,8 @@ export interface SourceFile {
   file: string;
   source: "pi" | AgentName;
 }
+
+type ImportedPrompt = { text: string; time: number; session: string; cwd: string };
 
 /** The folder of session files that this pi uses. Each has its own history. */
 export interface Profile {
@@ -100,25 +101,16 @@ export async function agentsWithHistory(
   return found;
 }
 
-/** The prompts in another agent's history. Filtering is the slow part, so `wants` is asked first. */
-export async function* importedPrompts(
-  agent: AgentName,
-  file: string,
-  wants: (cwd: string, time: number) => boolean,
-  pause: Pause,
-): AsyncGenerator<PastPrompt & { cwd: string }> {
-  // Each session has its own filter, because a later prompt may repeat a secret with no label.
-  const filters = new Map<string, ConversationFilter>();
+/** The prompts in another agent's history, unfiltered. `cwd` is empty where it names no project. */
+export async function* importedPrompts(agent: AgentName, file: string, pause: Pause): AsyncGenerator<ImportedPrompt> {
   for await (const line of readLines(file, MAX_LINE_BYTES)) {
     await pause();
     const row = parseObject(line) ?? {};
     const { text, time, session } = AGENTS[agent].promptIn(row);
+    if (typeof text !== "string" || COMMAND.test(text) || !Number.isFinite(time)) continue;
     const cwd = typeof row.project === "string" && isAbsolute(row.project) ? row.project : "";
-    if (typeof text !== "string" || COMMAND.test(text) || !Number.isFinite(time) || !wants(cwd, time)) continue;
     // Where a row names no session, a day stands in for one.
     const id = typeof session === "string" ? session.slice(0, 40) : String(Math.floor(time / DAY_MS));
-    const filter = filters.get(id) ?? new ConversationFilter();
-    filters.set(id, filter);
-    yield { ...filter.exchange(text, "", time, 0), session: id, cwd };
+    yield { text, time, session: id, cwd };
   }
 }

@@ -5,7 +5,6 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { forget } from "../../src/history/erase.ts";
 import { HabitBook } from "../../src/history/habits.ts";
-import { MAX_SIZE, SIZE_PER_PROMPT } from "../../src/history/refresh.ts";
 import { tokenize } from "../../src/history/tokens.ts";
 import { openProject } from "../../src/store/project.ts";
 import { golden, knows, learned, sandbox } from "./sandbox.ts";
@@ -94,6 +93,13 @@ describe("other agents' histories", () => {
     const box = histories();
     box.write(box.file, rows(box.claude("the password is Wq7!canary42"), box.claude("try Wq7!canary42 again")));
     expect(await learned(box.completer(importing(["claude-code"])))).toEqual(["the password is …", "try … again"]);
+  });
+
+  test("lose such a secret when the repeat is added after they were indexed", async () => {
+    const box = histories();
+    await box.loaded(importing(["claude-code"]));
+    appendFileSync(box.file, rows(box.claude("try Wq7!canary42 again")));
+    expect((await learned(box.completer(importing(["claude-code"])))).at(-1)).toBe("try … again");
   });
 
   test("are never quoted to a provider", async () => {
@@ -204,15 +210,18 @@ describe("a worktree is the same project", () => {
 test("past the limit the newest prompts are kept, at the first start and at later ones", async () => {
   const box = sandbox();
   let serial = 0;
-  const prompt = () => `task ${serial++}:`.padEnd(1000 - SIZE_PER_PROMPT, " go on and on").replace(/ $/, "e");
-  const fitting = MAX_SIZE / 1000;
-  const sessions = [0, 1, 2].map((n) => box.session(`p/${n}.jsonl`, Array.from({ length: fitting / 2 }, prompt)));
+  const prompt = () => Array.from({ length: 100 }, () => `w${serial++}`).join(" ");
+  const written = [0, 1, 2].map(() => Array.from({ length: 400 }, prompt));
+  const sessions = written.map((prompts, n) => box.session(`p/${n}.jsonl`, prompts));
   const first = await learned(box.completer());
-  expect([first.length, first[0].split(":")[0]]).toEqual([fitting, `task ${fitting / 2}`]);
-  expect(box.stored()).not.toContain("task 7:");
+  expect([first.length > 400, first.length < 800]).toEqual([true, true]);
+  expect(first).toEqual(written.flat().slice(-first.length));
+  expect(box.stored()).not.toContain("w7 w8");
   box.session("p/3.jsonl", ["one more"]);
   rmSync(sessions[0]);
-  expect(await learned(box.completer())).toEqual([...first.slice(1), "one more"]);
+  const later = await learned(box.completer());
+  expect(later.length).toBeGreaterThanOrEqual(first.length);
+  expect(later).toEqual([...first, "one more"].slice(-later.length));
 });
 
 test("ASCII text is cut into the same tokens by the fast pattern as by the full one", () => {
