@@ -14,19 +14,6 @@ import { oneLine } from "../safety/text.ts";
 import { userModelFolder } from "./manage.ts";
 import { FLAG, printResult, progressPrinter } from "./terminal.ts";
 
-const TEXT = { type: "string" } as const;
-const OPTIONS = {
-  json: FLAG,
-  "local-model": FLAG,
-  requests: TEXT,
-  answers: TEXT,
-  pairs: TEXT,
-  labels: TEXT,
-  sample: TEXT,
-  seed: TEXT,
-  strategy: TEXT,
-  words: TEXT,
-};
 const JOBS = ["requests", "answers", "local-model"];
 /** The jobs that an option belongs to, and the values that it takes. */
 const RULES: Record<string, [jobs: string[], value?: RegExp, inWords?: string]> = {
@@ -37,6 +24,10 @@ const RULES: Record<string, [jobs: string[], value?: RegExp, inWords?: string]> 
   strategy: [["requests"], /^(compact|transcript-cache)$/, "compact or transcript-cache"],
   words: [["requests"], /^[1-9]\d?$/, "a whole number from 1 to 99"],
 };
+
+const TEXT = { type: "string" } as const;
+const FILES = { requests: TEXT, answers: TEXT, pairs: TEXT, labels: TEXT };
+const OPTIONS = { ...FILES, json: FLAG, "local-model": FLAG, sample: TEXT, seed: TEXT, strategy: TEXT, words: TEXT };
 
 export async function evalCommand(args: string[]): Promise<void> {
   const { values, positionals } = parseArgs({ args, allowPositionals: true, options: OPTIONS });
@@ -67,9 +58,7 @@ export async function evalCommand(args: string[]): Promise<void> {
     const written = pairs ? [`Pairs written to ${oneLine(pairs)}: ${lines.length}.`] : [];
     printResult(json && report, (width) => [...modelLines(report, width), ...skippedLines(report), ...written]);
   } else {
-    const report = await (values["local-model"]
-      ? evaluateWithModel(replay, sample)
-      : evaluateTyping(people, onProgress));
+    const report = await (values["local-model"] ? evaluateWithModel(replay, sample) : evaluateTyping(replay));
     printResult(json && report, (width) => typingLines(report, width));
   }
 }
@@ -84,12 +73,12 @@ function check(values: Record<string, string | boolean>): void {
   }
 }
 
-async function evaluateWithModel({ people, onProgress }: Replay, sample: Sample): Promise<TypingReport> {
+async function evaluateWithModel(replay: Replay, sample: Sample): Promise<TypingReport> {
   const { paths, problem = "it is not installed" } = await (await userModelFolder()).find();
   if (!paths) throw new Error(`Cannot use the local model: ${problem}. Run pi-suggester local-model install.`);
   const model = new ModelConnection(paths);
   const score = (context: string, text: string) => model.score(context + text);
-  return evaluateTyping(people, onProgress, { ...sample, score }).finally(() => model.stop());
+  return evaluateTyping(replay, { ...sample, score }).finally(() => model.stop());
 }
 
 /** A folder with no prompts is an error only when all are so. Otherwise its row of the table says as much. */

@@ -1,9 +1,10 @@
 import type { Config } from "../config/schema.ts";
-import { askAndScore, type EvalResult, type EvalRun, estimateCost, surveyProject } from "../insight/eval/model-own.ts";
+import { askAndScore, type EvalResult, estimateCalls, type Plan, surveyProject } from "../insight/eval/model-own.ts";
 import { formatServedDifference, sumScores } from "../insight/eval/model-score.ts";
 import { type ExportedRequest, sampleRequests } from "../insight/eval/model-turns.ts";
 import { modelLines } from "../insight/eval/view.ts";
-import { dollars } from "../journal/usage.ts";
+import { sum } from "../insight/report/statistics.ts";
+import { costOf, dollars } from "../journal/usage.ts";
 import { modelName } from "../model/call.ts";
 import { explainReason } from "../model/reasons.ts";
 import { counted } from "../safety/format.ts";
@@ -21,8 +22,6 @@ const OPTIONS = ["judge", "compare"];
 /** Fixed, so that two models or two instructions are compared on the same turns. */
 const SAMPLE_SEED = "1";
 const NOTHING_SENT = "Evaluation cancelled. Nothing was sent.";
-
-type Plan = Pick<EvalRun, "role" | "seeds" | "judge">;
 
 export const evalCommand: Command = {
   name: "eval",
@@ -49,11 +48,8 @@ export const evalCommand: Command = {
     });
     if (!sample) return notify(NOTHING_SENT);
     const { people, requests } = sample;
-    if (requests.length === 0) {
-      return notify(
-        `Nothing to evaluate yet: no session of this project that ran on ${role.model.provider} alone has a prompt after a finished turn.`,
-      );
-    }
+    const own = `no session of this project that ran on ${role.model.provider} alone`;
+    if (requests.length === 0) return notify(`Nothing to evaluate yet: ${own} has a prompt after a finished turn.`);
     await session.seed.loaded;
     const seed = session.seed.background(SEED_CHARS);
     if (compare && !seed)
@@ -97,12 +93,13 @@ export const evalCommand: Command = {
 };
 
 function question(requests: ExportedRequest[], plan: Plan): string {
-  const { calls, tokens, usd } = estimateCost(requests, plan);
+  const calls = estimateCalls(requests, plan);
+  const usd = sum(calls.map((call) => costOf(plan.role.model, call)));
   const price = usd > 0 ? dollars(usd) : "no price known";
   return [
-    `Past turns of this project to send to ${oneLine(modelName(plan.role.model))}: ${requests.length}, in ${plan.judge ? "up to " : ""}${counted(calls, "request")}.`,
+    `Past turns of this project to send to ${oneLine(modelName(plan.role.model))}: ${requests.length}, in ${plan.judge ? "up to " : ""}${counted(calls.length, "request")}.`,
     ...(plan.judge ? ["As the judge, it is also sent the prompts that you typed next."] : []),
-    `Estimated cost: ${price} (${counted(tokens, "token")}).`,
+    `Estimated cost: ${price} (${counted(sum(calls.map(({ input, output }) => input + output)), "token")}).`,
     "It counts toward this session's budget.",
   ].join("\n");
 }

@@ -4,6 +4,7 @@ import { whyView } from "../insight/why.ts";
 import { counted } from "../safety/format.ts";
 import type { Command } from "./command.ts";
 import { misuse } from "./config-words.ts";
+import { numberIn } from "./numbers.ts";
 import { describeFree, describeNow } from "./status.ts";
 import { unlessCancelled } from "./waiting.ts";
 
@@ -12,17 +13,12 @@ export const whyCommand: Command = {
   usage: "[n]",
   summary: "Explain the latest suggestion or its absence, with its request",
   async run({ args, session, notify, show }) {
-    if (!/^([1-9]\d*)?$/.test(args)) throw misuse(whyCommand);
+    const place = numberIn(args, { usual: 1, most: Infinity });
+    if (!place) throw misuse(whyCommand);
     const kept = session.suggestion.explanations;
-    const place = Number(args || 1);
     const explanation = kept[place - 1];
-    const free = describeFree(session);
-    if (kept.length === 0) {
-      return notify(
-        free ??
-          "Nothing to explain yet: no suggestion has been tried since this session was opened. /suggester status has more.",
-      );
-    }
+    if (kept.length === 0)
+      return notify(describeFree(session) ?? "Nothing to explain yet. /suggester status has more.");
     if (!explanation) throw new Error(`Only ${counted(kept.length, "explanation")} in memory.`);
     const earlier = place < kept.length ? `; earlier: /suggester why ${place + 1}` : "";
     const { leaf, messages } = session.host.branch();

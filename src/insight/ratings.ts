@@ -5,10 +5,8 @@ import type { Journals } from "../journal/segments.ts";
 import { excerpt } from "../safety/secrets.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import type { Described } from "../store/text-fields.ts";
-import { type Estimate, shareOf } from "./report/statistics.ts";
+import { type Estimate, largestGroups, shareOf } from "./report/statistics.ts";
 import { readRows } from "./rows.ts";
-
-const MAX_PAIRINGS = 50;
 
 /** What the sums need. pi-prompt-suggester's rows have neither `v` nor the fallbacks. */
 const rating = z.object({
@@ -50,28 +48,21 @@ export async function storeRating(
 }
 
 export async function readRatings(folder: StateFolder): Promise<{ pairings: Pairing[]; problems: string[] }> {
-  const tallies = new Map<string, Omit<Pairing, "wins" | "firstPreferred"> & { first: boolean[] }>();
-  let leftOut = 0;
-  const problems = await readRows(folder, RATINGS, rating, (data) => {
-    const isSwapped = data.variantB < data.variantA;
-    const variants: [string, string] = isSwapped ? [data.variantB, data.variantA] : [data.variantA, data.variantB];
-    const key = JSON.stringify(variants);
-    const tally = tallies.get(key) ?? { variants, first: [], ties: 0, bothBad: 0, fellBack: 0 };
-    if (tallies.has(key) || tallies.size < MAX_PAIRINGS) tallies.set(key, tally);
-    else leftOut++;
-    if (data.fallbackA || data.fallbackB) tally.fellBack++;
-    else if (data.winner === "tie") tally.ties++;
-    else if (data.winner === "both_bad") tally.bothBad++;
-    else tally.first.push((data.winner === "A") !== isSwapped);
-  });
-  if (leftOut > 0) problems.push(`${RATINGS.name}: only the first ${MAX_PAIRINGS} pairs of variants are shown`);
-  const pairings = [...tallies.values()].map(
-    ({ variants: [a, b], first, ...rest }): Pairing => ({
+  const rows: z.infer<typeof rating>[] = [];
+  const problems = await readRows(folder, RATINGS, rating, (row) => rows.push(row));
+  const groups = largestGroups(rows, ({ variantA, variantB }) => [variantA, variantB].sort().join("\n"));
+  const pairings = groups.map((group): Pairing => {
+    const [a = "", b = ""] = [group[0].variantA, group[0].variantB].sort();
+    const fair = group.filter(({ fallbackA, fallbackB }) => !fallbackA && !fallbackB);
+    const winners = fair.flatMap((row) => (row.winner === "A" ? row.variantA : row.winner === "B" ? row.variantB : []));
+    return {
       variants: [excerpt(a, 60), excerpt(b, 60)],
-      wins: [first.filter(Boolean).length, first.filter((hasWon) => !hasWon).length],
-      ...rest,
-      firstPreferred: shareOf(first),
-    }),
-  );
+      wins: [winners.filter((name) => name === a).length, winners.filter((name) => name !== a).length],
+      ties: fair.filter(({ winner }) => winner === "tie").length,
+      bothBad: fair.filter(({ winner }) => winner === "both_bad").length,
+      fellBack: group.length - fair.length,
+      firstPreferred: shareOf(winners.map((name) => name === a)),
+    };
+  });
   return { pairings, problems };
 }

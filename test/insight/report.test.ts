@@ -131,7 +131,7 @@ describe("the stored rows", () => {
     await folder.append("runs.1790000000000-0a1b2c3d.ndjson", ndjson(rows.slice(0, 1000)));
     await folder.append("runs.ndjson", ndjson([...again, ...rows.slice(700)]));
     const rounded = (report) => JSON.stringify(report, (_, value) => value?.toPrecision?.(8) ?? value);
-    const { savings: _, ratings: __, ...report } = await buildReport(at);
+    const { savings: _, ratings: __, problems: ___, ...report } = await buildReport(at);
     expect(rounded(report)).toBe(rounded(reportOn(turns)));
   });
 

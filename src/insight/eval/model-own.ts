@@ -3,7 +3,7 @@ import { textOf } from "../../conversation/messages.ts";
 import { listSessionFiles, readSessionHeader, readSessionTree, type SessionEntry } from "../../history/session-file.ts";
 import { Withheld } from "../../history/withheld.ts";
 import type { RoleModel } from "../../host.ts";
-import { costOf, tokensOfChars } from "../../journal/usage.ts";
+import { tokensOfChars, type Usage } from "../../journal/usage.ts";
 import { type CallModel, type ModelAccess, modelName } from "../../model/call.ts";
 import { explainReason } from "../../model/reasons.ts";
 import type { Pause } from "../../store/async.ts";
@@ -21,14 +21,17 @@ const JUDGE = `You judge a prediction of what a person would type to their codin
 
 Could the person have sent the suggestion in place of what they typed, so that the agent would have done essentially the same, with no important requirement or question lost and nothing unwanted added? Reply with one word, yes or no.`;
 
-export interface EvalRun {
-  ids: ReadonlySet<string>;
+/** What the user agreed to. */
+export interface Plan {
   /** Each turn is asked about once with each of these seeds. "" is no seed. */
   seeds: string[];
   /** Whether the model also labels its suggestions. */
   judge: boolean;
-  /** The model that the user agreed to. */
   role: RoleModel;
+}
+
+interface EvalRun extends Plan {
+  ids: ReadonlySet<string>;
   access(): ModelAccess;
   callModel: CallModel;
   forgotten: Forgotten;
@@ -67,23 +70,16 @@ export async function surveyProject(
   return surveyFiles(roots[0], [...own]);
 }
 
-/** `requests` have no seed. Every suggestion is taken to need the judge. */
-export function estimateCost(
+/** The usage of each request that the run may make. `requests` have no seed. */
+export function estimateCalls(
   requests: ExportedRequest[],
-  { role, seeds, judge }: Pick<EvalRun, "role" | "seeds" | "judge">,
-): { calls: number; tokens: number; usd: number } {
+  { role, seeds, judge }: Plan,
+): Pick<Usage, "input" | "output">[] {
   const output = TOKENS.reply + (role.thinking ? TOKENS.thinking : 0);
-  const inputs = requests.flatMap(({ system, user }) =>
-    seeds.flatMap((seed) => [
-      tokensOfChars(system.length + user.length + seed.length),
-      ...(judge ? [TOKENS.judgeRequest] : []),
-    ]),
+  const asks = requests.flatMap(({ system, user }) =>
+    seeds.map((seed) => tokensOfChars((system + user + seed).length)),
   );
-  return {
-    calls: inputs.length,
-    tokens: inputs.reduce((sum, input) => sum + input + output, 0),
-    usd: inputs.reduce((sum, input) => sum + costOf(role.model, { input, output }), 0),
-  };
+  return [...asks, ...(judge ? asks.map(() => TOKENS.judgeRequest) : [])].map((input) => ({ input, output }));
 }
 
 /** Asks about one turn at a time. What was scored before a stop is kept, since it has been paid for. */
@@ -132,11 +128,13 @@ async function judgePair({ context, actual, suggestion }: Pair, run: EvalRun): P
   if (actual === suggestion) return true;
   const { role, callModel, signal, forgotten } = run;
   const content = forgotten.clean(JSON.stringify({ context, actual, suggestion }));
+  const messages = [{ role: "user" as const, content, timestamp: Date.now() }];
+  const { model, thinking } = role;
   const result = await callModel({
-    model: role.model,
-    thinking: role.thinking,
+    model,
+    thinking,
     signal,
-    context: { systemPrompt: forgotten.clean(JUDGE), messages: [{ role: "user", content, timestamp: Date.now() }] },
+    context: { systemPrompt: forgotten.clean(JUDGE), messages },
   });
   signal.throwIfAborted();
   const answer = result.ok ? /^\W*(yes|no)\b/i.exec(textOf(result.message))?.[1] : undefined;

@@ -1,6 +1,5 @@
 import type { SessionMessageEntry } from "@mariozechner/pi-coding-agent";
-import type { CompleterOptions } from "../../completion/completer.ts";
-import { Completer } from "../../completion/completer.ts";
+import { Completer, type CompleterOptions } from "../../completion/completer.ts";
 import { turnContextOf } from "../../conversation/digest.ts";
 import { typedText } from "../../conversation/messages.ts";
 import { pastPrompt } from "../../history/learnable.ts";

@@ -1,9 +1,8 @@
-import { setImmediate } from "node:timers/promises";
 import type { Completer } from "../../completion/completer.ts";
 import { ModelScores, type Pieces } from "../../completion/local-model/model-scores.ts";
 import { Typist } from "../../completion/typist/typist.ts";
 import { sum } from "../report/statistics.ts";
-import { everyTurn } from "./model-turns.ts";
+import { everyTurn, type Replay } from "./model-turns.ts";
 import { type Person, replayTurns, type TurnRef } from "./replay.ts";
 import { type Sample, sampled } from "./sample.ts";
 import { SimulatedTypist, SPEEDS, type Speed, type TimeScore, timeScoreOf } from "./simulated-typist.ts";
@@ -31,8 +30,6 @@ interface ModelSample extends Sample {
   score(context: string, text: string): Promise<Pieces>;
 }
 
-type OnProgress = (done: number, total: number) => void;
-
 /** One prompt, as one method let one typist enter it. */
 interface Typed {
   person: Person;
@@ -42,11 +39,7 @@ interface Typed {
 }
 
 /** Scores each person with a completer of their own, and pools the keystrokes. */
-export async function evaluateTyping(
-  people: Person[],
-  onProgress?: OnProgress,
-  sample?: ModelSample,
-): Promise<TypingReport> {
+export async function evaluateTyping({ people, onProgress }: Replay, sample?: ModelSample): Promise<TypingReport> {
   const typed = await typeAll(people, onProgress, sample);
   const figuresOf = (some: Person[]): Figures => {
     const own = typed.filter(({ person }) => some.includes(person));
@@ -70,21 +63,19 @@ export async function evaluateTyping(
 /** Each typist starts as a stranger, for each person and method. */
 export async function typeAll(
   people: Person[],
-  onProgress: OnProgress | undefined,
+  onProgress: Replay["onProgress"],
   sample?: ModelSample,
   newTypist = (): Typist => new Typist(),
 ): Promise<Typed[]> {
   const drawn = sample && (await drawTurns(people, sample));
   const total = drawn?.size ?? sum(people.map(({ turns }) => turns.length));
   const typed: Typed[] = [];
+  const methods: Typed["method"][] = sample ? ["typing", "localModel"] : ["typing"];
+  const speeds = Object.keys(SPEEDS) as Speed[];
   let done = 0;
   for (const person of people) {
-    const typists = (sample ? (["typing", "localModel"] as const) : (["typing"] as const)).flatMap((method) =>
-      (Object.keys(SPEEDS) as Speed[]).map((speed) => ({
-        method,
-        speed,
-        typist: new SimulatedTypist(speed, newTypist()),
-      })),
+    const typists = methods.flatMap((method) =>
+      speeds.map((speed) => ({ method, speed, typist: new SimulatedTypist(speed, newTypist()) })),
     );
     const earlier: string[] = [];
     const scores = new ModelScores();
@@ -102,7 +93,6 @@ export async function typeAll(
       }
       if (isDrawn) onProgress?.(++done, total);
       earlier.push(prompt);
-      await setImmediate();
     }
   }
   return typed;

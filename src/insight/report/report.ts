@@ -1,16 +1,14 @@
 import type { Run } from "../../journal/runs.ts";
-import { counted } from "../../safety/format.ts";
 import { excerpt } from "../../safety/secrets.ts";
 import { openProject, type Project } from "../../store/project.ts";
 import { inWorker } from "../../store/worker.ts";
 import { type Pairing, readRatings } from "../ratings.ts";
 import { reportSavings, type SavingsReport } from "../savings/report.ts";
 import { type Experiment, judge } from "./criteria.ts";
-import { type Estimate, shareOf } from "./statistics.ts";
+import { type Estimate, largestGroups, shareOf } from "./statistics.ts";
 import { INTERVENTIONS, type Intervention, interventionOf, type Summary, summarise } from "./summary.ts";
 import { readTurns, type Turn } from "./turns.ts";
 
-const MAX_GROUPS = 24;
 const ARMS = ["compact", "transcript-cache", "fell-back"] as const;
 
 type Arm = (typeof ARMS)[number];
@@ -53,44 +51,31 @@ export async function* reportTask({ root, home }: Pick<Project, "root" | "home">
 }
 
 export async function buildReport(project: Project): Promise<Report> {
-  const { folder } = project;
   const saved = await reportSavings(project);
-  const runs = await readTurns(folder);
-  const rated = await readRatings(folder);
-  const report = reportOn(runs.turns);
-  const problems = [saved, runs, rated, report].flatMap((part) => part.problems);
-  return { ...report, savings: saved.savings, ratings: rated.pairings, problems };
+  const runs = await readTurns(project.folder);
+  const rated = await readRatings(project.folder);
+  const problems = [saved, runs, rated].flatMap((part) => part.problems);
+  return { ...reportOn(runs.turns), savings: saved.savings, ratings: rated.pairings, problems };
 }
 
-export function reportOn(turns: Turn[]): Omit<Report, "savings" | "ratings"> {
-  const problems: string[] = [];
-  /** The groups of turns that made a request, largest first. A turn with no key is in none. */
-  function largest(what: string, keyOf: (run: Run) => string | false): [Turn, ...Turn[]][] {
-    const groups = new Map<string, [Turn, ...Turn[]]>();
-    for (const turn of turns) {
-      const key = turn.run.used !== "none" && keyOf(turn.run);
-      if (key !== false && !groups.get(key)?.push(turn)) groups.set(key, [turn]);
-    }
-    if (groups.size > MAX_GROUPS) problems.push(`${counted(groups.size - MAX_GROUPS, `smaller ${what}`)} left out`);
-    return [...groups.values()].sort((a, b) => b.length - a.length).slice(0, MAX_GROUPS);
-  }
-
-  const inArm = (arm: Arm): Turn[] => turns.filter(({ run }) => run.used !== "none" && armOf(run) === arm);
+export function reportOn(turns: Turn[]): Omit<Report, "savings" | "ratings" | "problems"> {
+  const requested = turns.filter(({ run }) => run.used !== "none");
+  const inArm = (arm: Arm): Turn[] => requested.filter(({ run }) => armOf(run) === arm);
   const compact = inArm("compact");
-  const variants = largest("variant group", (run) => `${armOf(run)} ${run.variant}`)
+  const variants = largestGroups(requested, ({ run }) => `${armOf(run)} ${run.variant}`)
     .map((group) => ({ variant: excerpt(group[0].run.variant, 60), arm: armOf(group[0].run), ...summarise(group) }))
     .sort((a, b) => a.variant.localeCompare(b.variant, "en") || ARMS.indexOf(a.arm) - ARMS.indexOf(b.arm));
-  const experiments = largest("experiment", (run) => run.asked !== "compact" && `${run.variant}\n${run.model}`);
-  const fallbacks = largest("fallback reason", (run) => run.fallback ?? false);
+  const tried = requested.filter(({ run }) => run.asked !== "compact");
+  const experiments = largestGroups(tried, ({ run }) => `${run.variant}\n${run.model}`);
+  const reasons = requested.flatMap(({ run }) => run.fallback ?? []);
   return {
     version: 1,
     turns: turns.length,
     experiments: experiments.map((group) => judge(group, compact)),
     strategies: ARMS.map((arm) => ({ arm, ...summarise(inArm(arm)) })),
     variants,
-    fallbacks: fallbacks.map((group) => ({ reason: excerpt(group[0].run.fallback ?? "", 40), turns: group.length })),
+    fallbacks: largestGroups(reasons, String).map((same) => ({ reason: excerpt(same[0], 40), turns: same.length })),
     interventions: countInterventions(turns),
-    problems,
   };
 }
 

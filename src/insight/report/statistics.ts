@@ -1,5 +1,6 @@
 /** For 95% intervals. */
 const Z = 1.96;
+const MAX_GROUPS = 50;
 
 /** A value and its 95% interval, from `n` observations. */
 export interface Estimate {
@@ -27,6 +28,13 @@ export function ratioOf(pairs: [y: number, x: number][], most = Number.MAX_SAFE_
   const residuals = sum(pairs.map(([y, x]) => (y - value * x) ** 2));
   const margin = (studentT(n - 1) * Math.sqrt((residuals * n) / (n - 1))) / totalX;
   return { value, low: Math.max(0, value - margin), high: Math.min(most, value + margin), n };
+}
+
+/** The items by key, the largest group first. A cloned project's files could hold any number of keys. */
+export function largestGroups<Item>(items: Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
+  const groups = new Map<string, [Item, ...Item[]]>();
+  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
+  return [...groups.values()].sort((a, b) => b.length - a.length).slice(0, MAX_GROUPS);
 }
 
 export function sum(numbers: number[]): number {

@@ -1,5 +1,4 @@
-import type { TypingProfile } from "../../completion/typist/profile.ts";
-import { timeSaved } from "../../completion/typist/profile.ts";
+import { type TypingProfile, timeSaved } from "../../completion/typist/profile.ts";
 import { readProfile } from "../../completion/typist/profile-file.ts";
 import { dollars, totalTokens, type Usage } from "../../journal/usage.ts";
 import { count, counted } from "../../safety/format.ts";
@@ -25,13 +24,10 @@ export interface SavingsReport {
   days: (Summed & { day: string })[];
 }
 
-export async function reportSavings({
-  folder,
-  userFolder,
-}: Project): Promise<{ savings: SavingsReport; problems: string[] }> {
-  const profile = await readProfile(userFolder);
+export async function reportSavings(project: Project): Promise<{ savings: SavingsReport; problems: string[] }> {
+  const profile = await readProfile(project.userFolder);
   const byDay = new Map<string, Tally>();
-  const problems = await readSavings(folder, (row) => {
+  const problems = await readSavings(project.folder, (row) => {
     const { day } = localTime(row.at);
     byDay.set(day, addTallies(byDay.get(day) ?? EMPTY_TALLY, row));
   });

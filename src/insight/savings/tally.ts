@@ -42,12 +42,8 @@ export function addTallies(a: Tally, { prompts, characters, ghosts, spend }: Tal
   return addFields(a, { prompts, characters, ghosts, spend });
 }
 
-export function keysSaved(...counts: (GhostCounts | undefined)[]): number {
-  return counts.reduce((sum, each = NO_GHOSTS) => sum + each.characters - each.keys, 0);
-}
-
 export function totalKeysSaved({ ghosts }: Tally): number {
-  return keysSaved(...Object.values(ghosts));
+  return Object.values(ghosts).reduce((sum, { characters, keys }) => sum + characters - keys, 0);
 }
 
 export function totalUsage(...usages: (Usage | undefined)[]): Usage {
