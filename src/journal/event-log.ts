@@ -1,7 +1,7 @@
 import { excerpt } from "../safety/secrets.ts";
 import { Log, type LogFile } from "../store/log.ts";
 import type { StateFolder } from "../store/state-folder.ts";
-import { fieldAt, type TextFields } from "../store/text-fields.ts";
+import { fieldAt, KINDS, type TextFields } from "../store/text-fields.ts";
 import { LOG_FIELDS } from "./record-fields.ts";
 import type { Note, Transition } from "./records.ts";
 
@@ -44,6 +44,6 @@ function tidy(value: unknown, fields: TextFields[string] | undefined): unknown {
   if (typeof value === "string") return excerpt(value, MAX_FIELD_CHARS);
   if (Array.isArray(value)) return value.slice(0, MAX_LIST_ITEMS).map((item) => tidy(item, fields));
   if (typeof value !== "object" || value === null) return value;
-  const kept = Object.entries(value).filter(([key]) => fieldAt(fields, key) !== "text");
+  const kept = Object.entries(value).filter(([key]) => !KINDS.some((kind) => kind === fieldAt(fields, key)));
   return Object.fromEntries(kept.map(([key, field]) => [key, tidy(field, fieldAt(fields, key))]));
 }

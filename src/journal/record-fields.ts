@@ -1,5 +1,5 @@
 // Which strings of a project's records are text. A record finds its texts by a hash of the rest, and in their order,
-// so a field that a release has stored keeps its entry as it is.
+// so a field that a release has stored keeps its entry, unless a label becomes a `former label`.
 import type { ContextFrom, EventFromLogic } from "xstate";
 import type { AskMachine } from "../../machines/ask.ts";
 import type { ReadinessContext, ReadinessEvent } from "../../machines/readiness.ts";
@@ -13,7 +13,7 @@ const offer = { run: "label", leaf: "label", candidates } as const;
 const turn = { leaf: "label", model: "label", resume: candidates } as const;
 const steering = { anchor: "label", suggested: "text", typed: "text" } as const;
 const trigger = { files: "label" } as const;
-const lastRun = { error: "label" } as const;
+const lastRun = { error: "former label" } as const;
 const finding = { version: "label", problem: "label", card: "label" } as const;
 
 const context = fieldsOf<SuggestionContext | ContextFrom<AskMachine> | ReseedContext | ReadinessContext>()({
@@ -38,7 +38,7 @@ const event = fieldsOf<SuggestionEvent | EventFromLogic<AskMachine> | ReseedEven
   turn,
   facts: { lastRun },
   detail: "text",
-  cause: "label",
+  cause: "former label",
 });
 
 export const NOTE_FIELDS = {
@@ -50,7 +50,7 @@ export const NOTE_FIELDS = {
   // A call of one of the seeder's tools.
   tool: "label",
   path: "label",
-  pattern: "label",
+  pattern: "former label",
   args: "text",
   result: "text",
 } as const satisfies TextFields;

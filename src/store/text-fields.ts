@@ -4,10 +4,15 @@ import type { CheckedText } from "../safety/checked.ts";
 /**
  * Says what each string of a record is. A `text` was written by a person or a model, and stays out of the project's
  * folder. A `label` is an id, a path or words of ours. A list is described as one of its items.
+ * A `former label` is a text that earlier releases left in the record.
  */
 export interface TextFields {
-  readonly [field: string]: "text" | "label" | TextFields;
+  readonly [field: string]: TextKind | "label" | TextFields;
 }
+
+export type TextKind = "text" | "former label";
+/** A stored row has its texts in this order, so that the shorter rows of earlier releases still fit their records. */
+export const KINDS: TextKind[] = ["text", "former label"];
 
 /** The paths of the strings in `T` that `Fields` says nothing of. One of a fixed set of words needs no entry. */
 type Unlisted<T, Fields, Path extends string = ""> = unknown extends T
@@ -43,8 +48,8 @@ export interface FoundText {
   length: number;
 }
 
-/** The texts of one line of JSON, in order. A torn or damaged line gives those that can be read. */
-export function textsIn(line: string, fields: TextFields): FoundText[] {
+/** The texts of one kind in a line of JSON, in order. A torn or damaged line gives those that can be read. */
+export function textsIn(line: string, fields: TextFields, kind: TextKind = "text"): FoundText[] {
   const found: FoundText[] = [];
   try {
     visit(line, {
@@ -52,7 +57,7 @@ export function textsIn(line: string, fields: TextFields): FoundText[] {
         if (typeof text !== "string") return;
         let field: TextFields[string] | undefined = fields;
         for (const key of pathOf()) if (typeof key === "string") field = fieldAt(field, key);
-        if (field === "text") found.push({ text, offset, length });
+        if (field === kind) found.push({ text, offset, length });
       },
     });
   } catch {

@@ -7,7 +7,7 @@ import type { Forgotten } from "./forgotten.ts";
 import { Log } from "./log.ts";
 import { parseObject } from "./ndjson.ts";
 import type { StateFolder } from "./state-folder.ts";
-import { type TextFields, textsIn } from "./text-fields.ts";
+import { type FoundText, KINDS, type TextFields, type TextKind, textsIn } from "./text-fields.ts";
 
 export const TEXTS = "texts";
 const MAX_BYTES = 32 * 1024 * 1024;
@@ -33,15 +33,16 @@ export class Texts {
   }
 
   /** Stores the texts of NDJSON lines, less secrets and what is forgotten. Rejects unless all are stored. */
-  async store(place: TextPlace, lines: string, fields: TextFields): Promise<void> {
-    const records = lines.split("\n").filter((line) => hasText(line, fields));
+  async store(place: TextPlace, lines: string, fields: TextFields, kinds: TextKind[] = ["text"]): Promise<void> {
+    const find = (line: string): FoundText[] => kinds.flatMap((kind) => textsIn(line, fields, kind));
+    const records = lines.split("\n").filter((line) => find(line).some(({ text }) => text !== ""));
     if (records.length === 0) return;
     await this.forgotten.refresh();
     const { revision } = this.forgotten;
     const rows = records.map((line) => {
       const time = new Date(parseObject(line)?.at as string | number).getTime() || 0;
-      const text: CheckedText[] = textsIn(line, fields).map(({ text }) => this.forgotten.clean(this.kept(text, time)));
-      return { v: 1, record: referenceOf(line, fields), text };
+      const text: CheckedText[] = find(line).map(({ text }) => this.forgotten.clean(this.kept(text, time)));
+      return { v: 1, record: referenceOf(line, find(line)), text };
     });
     await this.log(place).append(rows);
     // Whoever forgot something meanwhile may have looked before this write.
@@ -51,8 +52,8 @@ export class Texts {
 
   /** Stores the texts of new lines, and returns what to write in the project. Never rejects. */
   async takeOut(place: TextPlace, lines: string, fields: TextFields): Promise<string> {
-    await this.store(place, lines, fields).catch((error: unknown) => this.folder.report(error));
-    return lines.replace(/[^\n]+/g, (line) => replaceTexts(line, fields, () => ""));
+    await this.store(place, lines, fields, KINDS).catch((error: unknown) => this.folder.report(error));
+    return lines.replace(/[^\n]+/g, (line) => replaceTexts(line, allTexts(line, fields)));
   }
 
   /** The lines with their texts. One whose text is gone keeps its empty strings. */
@@ -67,8 +68,10 @@ export class Texts {
       this.folder.report(`a journal's text cannot be read: ${messageOf(error)}`);
     }
     return lines.replace(/[^\n]+/g, (line) => {
-      const texts = line.includes('""') ? stored.get(referenceOf(line, fields))?.values() : undefined;
-      return texts ? replaceTexts(line, fields, () => this.kept(String(texts.next().value ?? ""))) : line;
+      const texts = line.includes('""') ? stored.get(referenceOf(line, textsIn(line, fields))) : undefined;
+      if (!texts) return line;
+      const kept = texts.map((text) => this.kept(String(text ?? "")));
+      return replaceTexts(line, allTexts(line, fields).slice(0, kept.length), kept);
     });
   }
 
@@ -133,19 +136,18 @@ export async function blankInPlace(
   if (edits.length > 0) await folder.overwrite(name, edits);
 }
 
-function replaceTexts(line: string, fields: TextFields, next: () => string): string {
-  const edits = textsIn(line, fields).map(({ offset, length }) => ({
-    offset,
-    length,
-    content: JSON.stringify(next()),
-  }));
+function allTexts(line: string, fields: TextFields): FoundText[] {
+  return KINDS.flatMap((kind) => textsIn(line, fields, kind));
+}
+
+/** Without `texts`, it empties them. */
+function replaceTexts(line: string, found: FoundText[], texts: string[] = []): string {
+  const edits = found.map(({ offset, length }, at) => ({ offset, length, content: JSON.stringify(texts[at] ?? "") }));
   return applyEdits(line, edits);
 }
 
-function referenceOf(line: string, fields: TextFields): string {
-  const blank = replaceTexts(line, fields, () => "")
-    .replace(/"" +/g, '""')
-    .trim();
+function referenceOf(line: string, found: FoundText[]): string {
+  const blank = replaceTexts(line, found).replace(/"" +/g, '""').trim();
   return createHash("sha256").update(blank).digest("base64url").slice(0, 16);
 }
 

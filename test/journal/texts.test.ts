@@ -17,6 +17,7 @@ import { traceJson } from "../../src/insight/trace/export.ts";
 import { loadTrace } from "../../src/insight/trace/load.ts";
 import { openJournal } from "../../src/journal/journal.ts";
 import { JOURNAL_FIELDS, LOG_FIELDS, RATING_FIELDS } from "../../src/journal/record-fields.ts";
+import { readSegment } from "../../src/journal/segments.ts";
 import { NO_USAGE } from "../../src/journal/usage.ts";
 import { noteSessionFile } from "../../src/store/deleted-sessions.ts";
 import { openProject } from "../../src/store/project.ts";
@@ -248,6 +249,23 @@ test("nothing is written through a link that a clone has put in its state folder
   symlinkSync(join(box.home, "outside"), box.project.folder.path("logs"));
   await forget(box.project, "text", "walrus", []);
   expect(readFileSync(outside, "utf8")).toBe('{"text":"walrus"}\n');
+});
+
+test("a seeder's error, cause and pattern stay out of the project's journal and log, and are read back", async () => {
+  const box = sandbox();
+  const journal = await open(box, "session-1");
+  journal.keep();
+  const data = { tool: "grep", pattern: "walrus one", args: "walrus two" };
+  const events = [
+    { type: "TRIGGERED", facts: { lastRun: { at: 1, failures: 1, error: "walrus three" } } },
+    { type: "CANCELLED", cause: "walrus four" },
+  ];
+  journal.note("reseed", "tool", data);
+  for (const event of events) journal.transition("reseed", event, "idle", journal.saved("reseed"));
+  await journal.close();
+  expect(textBelow(box.root)).not.toContain("walrus");
+  const { records } = await readSegment(box.project, "session-1", "000001.ndjson");
+  expect(records.map((record) => record.data ?? record.event)).toEqual([data, ...events]);
 });
 
 test("a secret that reaches a record is not stored", async () => {
