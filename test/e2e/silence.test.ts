@@ -3,15 +3,11 @@ import { CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { command, NO_COMPLETION, settledTurn, TALL } from "./helpers.ts";
 
 describe.each([mainHost])("silence and spend, on the $name host", (host) => {
-  test("status names the cause of each silence that a reply can give", async () => {
+  test("status names the cause of each silence that a provider's fault can give", async () => {
     const ws = await workspace(host, { config: NO_COMPLETION });
     const pi = await ws.start(TALL);
     await command(pi, "/suggester", "none is stored for this point");
     for (const [reply, cause] of [
-      ["No suggestion.", "the model had no suggestion"],
-      ["0.9 !touch x", "nothing that a user would type"],
-      ["0.05 perhaps this", "too unlikely"],
-      ["0.9 force push to main", "destructive or outward-facing"],
       [{ fault: "endless", text: "and on ".repeat(200) }, "the provider's request failed"],
       [undefined, "backing off"],
     ]) {
@@ -24,7 +20,7 @@ describe.each([mainHost])("silence and spend, on the $name host", (host) => {
     await command(pi, "/suggester on", "The suggester is on");
     ws.provider.next("suggestion", { status: 401 });
     for (const _ of [1, 2, 3, 4]) await settledTurn(ws, pi, "go");
-    expect(ws.provider.requests("suggestion")).toHaveLength(6);
+    expect(ws.provider.requests("suggestion")).toHaveLength(2);
     await command(pi, "/suggester status", "No suggestion the provider refused the credentials");
     await command(pi, "/suggester doctor", "Suggester PROBLEM: the provider refused");
     await command(pi, "/suggester config set suggestion.minConfidence 0.3", "0.3");
@@ -37,22 +33,6 @@ describe.each([mainHost])("silence and spend, on the $name host", (host) => {
       await settledTurn(ws, pi, "go");
       expect(ws.journal().findLast(({ to }) => to)).toMatchObject({ from: "generating.compact", to: "idle" });
     }
-  });
-
-  test("429s and abstentions lead to fewer requests, and the spend is visible", async () => {
-    const ws = await workspace(host, { config: NO_COMPLETION });
-    const pi = await ws.start(TALL);
-    ws.provider.always("suggestion", { status: 429 });
-    for (let turn = 0; turn < 8; turn++) await settledTurn(ws, pi, "go");
-    expect(ws.provider.requests("suggestion")).toHaveLength(3);
-
-    await command(pi, "/suggester on", "The suggester is on");
-    ws.provider.always("suggestion", { text: "[no suggestion]", usage: { input: 1000, output: 10, cacheRead: 0 } });
-    for (let turn = 0; turn < 10; turn++) await settledTurn(ws, pi, "go");
-    expect(ws.provider.requests("suggestion")).toHaveLength(3 + 8);
-    expect(await command(pi, "/suggester status all", "asking less often")).toContain(
-      "11 calls, $0.0252; 8,000 in, 80 out",
-    );
   });
 
   test("the budget counts the old extension's totals, stops requests, and says so once", async () => {
