@@ -47,7 +47,7 @@ function variantsView(settings: Settings): View {
       return [paint.bold(title), ...(values.length > 0 ? values : [paint.dim("  changes nothing")])];
     }),
     "",
-    "To change the active one: /suggester config set variant <key> <value>",
+    "A variant is a named set of settings. /suggester config set variant <key> <value> adds one to the active variant.",
     paint.dim(`Keys: ${keys.join(", ")}`),
   ];
 }

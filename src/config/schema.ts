@@ -2,7 +2,7 @@ import * as z from "zod";
 import { HISTORY_KEYS } from "./history-keys.ts";
 
 export const SESSION_DEFAULT = "session-default";
-export const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", SESSION_DEFAULT] as const;
+const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", SESSION_DEFAULT] as const;
 export const MAX_INSTRUCTION_CHARS = 4000;
 
 // No Enter, which would send, and no printable key but Space, which accepts only on an empty editor.

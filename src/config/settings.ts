@@ -51,6 +51,7 @@ export class Settings {
   private readonly enqueue = createQueue();
   private loaded: LoadedFiles;
   private launchSwitch: string | undefined;
+  private isSwitchingOff = false;
   private resolved: Resolved;
   private phase: "opening" | "open" | "stopped" = "opening";
 
@@ -156,17 +157,26 @@ export class Settings {
   /** What keeps this session off whatever its config says, if anything does. */
   forcedOffBy(): string | undefined {
     const { offSwitchPath } = this.loaded;
-    if (unsavedOff().has(this.files.user.folder.path())) return "/suggester off, which could not be saved";
+    if (this.isSwitchingOff || unsavedOff().has(this.files.user.folder.path()))
+      return "/suggester off, which could not be saved";
     return this.launchSwitch ?? (offSwitchPath && `"enabled": false in ${offSwitchPath}`);
   }
 
   /** Takes effect before the disk is touched, and lasts until pi ends even when it cannot be saved. */
   async switchOff(): Promise<void> {
-    unsavedOff().add(this.files.user.folder.path());
+    const folder = this.files.user.folder.path();
+    this.isSwitchingOff = true;
     this.apply(this.loaded);
-    await this.set("user", ENABLED, false);
-    unsavedOff().delete(this.files.user.folder.path());
-    this.apply(this.loaded);
+    try {
+      await this.set("user", ENABLED, false);
+      unsavedOff().delete(folder);
+    } catch (error) {
+      unsavedOff().add(folder);
+      throw error;
+    } finally {
+      this.isSwitchingOff = false;
+      this.apply(this.loaded);
+    }
   }
 
   /** Ends the user's own off switches. A project's is left as it is. */
