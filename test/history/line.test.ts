@@ -11,12 +11,12 @@ test.each([
   ["feed the walrus", "", 15, "feed the walrus"],
   ["feed the walrus", "", 10, "feed the …"],
   ["feed the walrus and then the seals", "THE wal", 20, "feed [the] [wal]rus and…"],
-  ["one\ntwo\n\nthree four five walrus six seven", "walrus", 16, "…[walrus] six sev…"],
+  ["one\ntwo\n\nthree four five walrus six seven", "walrus", 16, "…ive [walrus] six…"],
   ["one two three four five six walrus", "walrus", 16, "…five six [walrus]"],
-  ["a quokka one two three four five six walrus b", "walrus quokka", 21, "a [quokka] one two thr…"],
+  ["a quokka one two three four five six walrus b", "walrus quokka", 21, "a [quokka] o…x [walrus] b"],
   ["große ﬁle: die Straße prüfen", "STRASSE prufen", 40, "große ﬁle: die [Straße] [prüfen]"],
   ["まず全部のテストを直してからﾃﾞｰﾀを消す", "データ　全部", 80, "まず[全部]のテストを直してから[ﾃﾞｰﾀ]を消す"],
-  ["一二三四五六七八九十百千万", "七", 8, "…[七]八九…"],
+  ["一二三四五六七八九十百千万", "七", 8, "…六[七]八…"],
 ])("%j, searched for %j in %i columns", (prompt, query, width, expected) => {
   expect(line(prompt, query, width)).toBe(expected);
 });
