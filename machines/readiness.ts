@@ -2,16 +2,9 @@ import { assign, not, type SnapshotFrom, setup, stateIn } from "xstate";
 import { backOff, type Chart, forEvent } from "./chart.ts";
 
 /** What is known of CodeGraphContext here. A locked database leaves the index `unknown`. */
-interface Readiness {
+export interface Finding {
   cgc: "unknown" | "missing" | "broken" | "available";
   index: "unknown" | "absent" | "creating" | "exists";
-}
-
-function isReady({ cgc, index }: Readiness): boolean {
-  return cgc === "available" && (index === "exists" || index === "creating");
-}
-
-export interface Finding extends Readiness {
   version: string;
   /** Why cgc is broken or the index unknown; otherwise empty. */
   problem: string;
@@ -58,6 +51,10 @@ function learn(context: ReadinessContext, event: Finding): Finding {
 
 function place({ card }: ReadinessContext, event: { card?: string; inPrompt: boolean }): Partial<ReadinessContext> {
   return { card: card || event.card, placement: event.inPrompt ? "prompt" : "message" };
+}
+
+function isReady({ cgc, index }: Finding): boolean {
+  return cgc === "available" && (index === "exists" || index === "creating");
 }
 
 const on = forEvent<ReadinessContext, ReadinessEvent>();

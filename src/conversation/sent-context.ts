@@ -12,7 +12,7 @@ export class SentContext {
   private readonly given: BranchMessage[];
   private readonly sent: BranchMessage[];
   private body: { given: string[]; sent: unknown } | undefined;
-  private compared: Comparison | undefined;
+  private compared: SentContext["versionOf"] | undefined;
   private changed: boolean | undefined;
 
   constructor(given: BranchMessage[], sent: BranchMessage[]) {
@@ -35,11 +35,7 @@ export class SentContext {
   /** The message as it was sent: itself if unchanged, and null if dropped. Undefined if the request did not cover it. */
   versionOf(message: BranchMessage): BranchMessage | null | undefined {
     this.compared ??= compare(this.given, this.sent, this.body);
-    const { givenKeys, sentByKey, sentTexts, cutFromBody } = this.compared;
-    if (!givenKeys.has(keyOf(message))) return undefined;
-    const version = sentTexts.has(allTextOf(message)) ? message : (sentByKey.get(keyOf(message)) ?? null);
-    if (!version || cutFromBody.size === 0) return version;
-    return mapText(version, (text) => text.replace(WORD, (word) => (cutFromBody.has(word) ? GAP : word)));
+    return this.compared(message);
   }
 
   /** The names that were taken out of prompts, to mask wherever else a request has them: in a draft, a reply or a quote. */
@@ -54,26 +50,22 @@ export class SentContext {
   }
 }
 
-interface Comparison {
-  givenKeys: Set<string>;
-  /** Null where two messages have one key. */
-  sentByKey: Map<string, BranchMessage | null>;
-  sentTexts: Set<string>;
-  /** The words that a hook took out of the body, whose format only its provider knows. */
-  cutFromBody: Set<string>;
-}
-
-function compare(given: BranchMessage[], sent: BranchMessage[], body: SentContext["body"]): Comparison {
+function compare(given: BranchMessage[], sent: BranchMessage[], body: SentContext["body"]): SentContext["versionOf"] {
+  const givenKeys = new Set(given.map(keyOf));
+  const sentTexts = new Set(sent.map(allTextOf));
+  // A key that two messages have stands for neither.
   const sentByKey = new Map<string, BranchMessage | null>();
   for (const message of sent) sentByKey.set(keyOf(message), sentByKey.has(keyOf(message)) ? null : message);
   const kept = new Set(stringsIn(body?.sent));
   const cut = body?.given.filter((text) => !kept.has(text)) ?? [];
   const keptWords = wordsOf(cut.length > 0 ? kept : []);
-  return {
-    givenKeys: new Set(given.map(keyOf)),
-    sentByKey,
-    sentTexts: new Set(sent.map(allTextOf)),
-    cutFromBody: new Set([...wordsOf(cut)].filter((word) => !keptWords.has(word))),
+  // Only its provider knows the body's format, so what a hook took out of it is found by words.
+  const cutFromBody = new Set([...wordsOf(cut)].filter((word) => !keptWords.has(word)));
+  return (message) => {
+    if (!givenKeys.has(keyOf(message))) return undefined;
+    const version = sentTexts.has(allTextOf(message)) ? message : (sentByKey.get(keyOf(message)) ?? null);
+    if (!version || cutFromBody.size === 0) return version;
+    return mapText(version, (text) => text.replace(WORD, (word) => (cutFromBody.has(word) ? GAP : word)));
   };
 }
 

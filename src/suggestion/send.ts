@@ -58,6 +58,8 @@ interface ReplyCheck {
   systemPrompt?: string;
 }
 
+type ReadReply = ParsedReply & { reply: string };
+
 /** `call` is absent when nothing was sent. `cacheRead` is a transcript request's. */
 export type Answer = { call?: ExplainedCall; cacheRead?: number } & (
   | { failure?: undefined; candidates: Candidate[]; abstained: boolean }
@@ -160,12 +162,8 @@ function compactRequest(
 }
 
 /** The candidates in a reply, and its text, without what is forgotten. */
-export function readReply(
-  reply: string,
-  truncated: boolean,
-  request: ReplyRequest,
-  { messages, forgotten, systemPrompt }: ReplyCheck,
-): ParsedReply & { reply: string } {
+export function readReply(reply: string, truncated: boolean, request: ReplyRequest, check: ReplyCheck): ReadReply {
+  const { messages, forgotten, systemPrompt } = check;
   const text = reply.replace(/.+/g, (line) => (forgotten.isIn(line) ? "" : line));
   const parsed = candidatesFrom({ text, truncated }, request, messages, systemPrompt);
   const candidates = parsed.candidates.filter((candidate) => !forgotten.isIn(candidate.text));

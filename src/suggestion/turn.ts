@@ -137,10 +137,9 @@ export class TurnSuggester extends Requester<SuggestionMachine, SuggestionJob> {
     const kept = this.deps.journal.ledger().offers.find((offer) => offer.leaf === leaf);
     if (!kept || messages.at(-1)?.role === "bashExecution") return {};
     const { dismissed, ...offer } = kept;
-    const candidates = kept.candidates.filter(
-      ({ text, kind }) =>
-        text && !this.deps.project.forgotten.isIn(text) && (kind !== "compaction" || !compactedSinceLeaf),
-    );
+    const candidates = kept.candidates
+      .filter(({ text }) => text && !this.deps.project.forgotten.isIn(text))
+      .filter(({ kind }) => kind !== "compaction" || !compactedSinceLeaf);
     return { offer: candidates.length > 0 ? { ...offer, candidates } : undefined, dismissed };
   }
 
