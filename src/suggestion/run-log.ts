@@ -6,20 +6,13 @@ import { Log } from "../store/log.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import type { Described } from "../store/text-fields.ts";
 import { type FinishedTurn, promptTokensOf } from "./facts.ts";
+import type { Answer } from "./send.ts";
 import type { Comparison } from "./steering.ts";
-
-type Tokens = Pick<Usage, "input" | "output" | "cacheRead" | "cacheWrite">;
 
 /** A run is stored in the project, so none of its strings is text. */
 type RunLabels = Record<"id" | "model" | "variant" | "fallback" | "matched" | "risk", "label">;
 
-interface OpenRun {
-  id: string;
-  at: number;
-  variant: string;
-  turn: Run["turn"];
-  calls: Promise<Usage>[];
-}
+type OpenRun = Pick<Run, "id" | "at" | "variant" | "turn"> & { calls: Promise<Usage>[] };
 
 /** Writes down each attempt and what came of it, for the report. It decides nothing. */
 export class RunLog {
@@ -29,7 +22,7 @@ export class RunLog {
   private hasCacheCounts = false;
   private readonly file;
   private open: OpenRun | undefined;
-  private awaitingNext: { id: string; at: number; used: Run["used"]; promptTokens: number } | undefined;
+  private awaitingNext: Omit<Run, "usage"> | undefined;
   private writing: Promise<unknown> = Promise.resolve();
 
   constructor(folder: StateFolder) {
@@ -41,9 +34,9 @@ export class RunLog {
     this.open = { id, at: Date.now(), variant, turn, calls: [] };
   }
 
-  /** Charges a request to the open run. `usage` must not reject. */
-  charge(usage: Promise<Usage>): void {
-    this.open?.calls.push(usage);
+  /** Charges a request to the open run. */
+  charge(answer: Promise<Answer>): void {
+    this.open?.calls.push(answer.then(({ call }) => call?.usage ?? NO_USAGE).catch(() => NO_USAGE));
   }
 
   /** Closes the open run. `context` is the chart's at its end. A cancelled call's usage arrives a moment later. */
@@ -52,7 +45,7 @@ export class RunLog {
     this.open = undefined;
     const lead = ending === "cancelled" ? undefined : context.offer?.candidates[0];
     if (!run || (run.calls.length === 0 && !lead)) return;
-    const { id, at, variant, turn, calls } = run;
+    const { calls, ...begun } = run;
     // A turn that the rollout leaves out is the control arm's, and no fallback.
     const { attempt } = context;
     const fallback = attempt.fallback === "rollout" ? undefined : (attempt.fallback ?? undefined);
@@ -61,20 +54,17 @@ export class RunLog {
     const record: Omit<Run, "usage"> = {
       v: 1,
       kind: "run",
-      id,
-      at,
+      ...begun,
       model: attempt.turn?.model ?? "",
-      variant,
       asked,
       used,
       fallback,
       result: lead ? "offered" : ending === "answered" ? "empty" : ending,
       lead: lead?.kind,
       length: lead?.text.length ?? 0,
-      latencyMs: Date.now() - at,
-      turn,
+      latencyMs: Date.now() - run.at,
     };
-    this.awaitingNext = { id, at, used, promptTokens: turn.promptTokens };
+    this.awaitingNext = record;
     this.writing = Promise.all([this.writing, ...calls]).then(async () => {
       const usage = (await Promise.all(calls)).reduce(addUsage, NO_USAGE);
       this.append({ ...record, usage: { ...usage, cost: rounded(usage.cost) } });
@@ -82,22 +72,12 @@ export class RunLog {
   }
 
   steered(id: string, seen: boolean, { outcome, via, matched, closeness }: Comparison): void {
-    this.append({
-      v: 1,
-      kind: "outcome",
-      id,
-      at: Date.now(),
-      steering: outcome,
-      seen,
-      via,
-      matched: matched.kind,
-      risk: matched.risk,
-      closeness,
-    });
+    const taken = { via, matched: matched.kind, risk: matched.risk, closeness };
+    this.append({ v: 1, kind: "outcome", id, at: Date.now(), steering: outcome, seen, ...taken });
   }
 
   /** The first response of the next real turn, whose request began at `at`. */
-  responded({ input, output, cacheRead, cacheWrite }: Tokens, at: number): void {
+  responded({ input, output, cacheRead, cacheWrite }: Omit<Usage, "calls" | "cost">, at: number): void {
     this.hasCacheCounts ||= cacheRead > 0;
     const run = this.awaitingNext;
     if (!run || input + cacheRead + cacheWrite === 0) return;
@@ -105,7 +85,7 @@ export class RunLog {
     const sinceMs = at - run.at;
     this.append({ v: 1, kind: "next", id: run.id, at, input, output, cacheRead, cacheWrite, sinceMs });
     if (sinceMs > CACHE_WINDOW_MS || !this.hasCacheCounts) return;
-    this.evictions = run.used === "compact" && cacheRead < run.promptTokens / 2 ? this.evictions + 1 : 0;
+    this.evictions = run.used === "compact" && cacheRead < run.turn.promptTokens / 2 ? this.evictions + 1 : 0;
   }
 
   /** The next request will not extend the last one, so its cache reuse says nothing about ours. */

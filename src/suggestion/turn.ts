@@ -10,7 +10,6 @@ import type {
 } from "../../machines/suggestion-types.ts";
 import { commandName } from "../conversation/commands.ts";
 import { handle } from "../events.ts";
-import { NO_USAGE } from "../journal/usage.ts";
 import { explainReason, isLasting } from "../model/reasons.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
@@ -101,7 +100,7 @@ export class TurnSuggester extends Requester<SuggestionMachine, SuggestionJob> {
     if (!this.turn) throw new Error("a request was started before its turn had settled");
     const purpose = kind === "transcript" ? kind : this.calls.length > 0 ? "fallback" : "compact";
     const answering = this.request({ ...this.turn, purpose, isTranscript: kind === "transcript", checkCourse, signal });
-    this.runs.charge(answering.then(({ call }) => call?.usage ?? NO_USAGE).catch(() => NO_USAGE));
+    this.runs.charge(answering);
     const { call: _, ...answer } = await answering;
     return answer.failure ? { type: "FAILED", ...answer } : { type: "REPLIED", ...answer };
   }
