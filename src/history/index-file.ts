@@ -15,7 +15,7 @@ const INDEX_OR_COPY = /^[\da-f]{16}\.ndjson(?:\.\d+)?$/;
 const MAX_BYTES = 64 * 1024 * 1024;
 const HEADER_BYTES = 8192;
 
-export interface IndexedPrompt extends PastPrompt {
+interface IndexedPrompt extends PastPrompt {
   text: CheckedText;
   reply: CheckedText | "";
   /** The main root of an imported prompt's project. It is empty when unknown. */

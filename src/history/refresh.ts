@@ -13,7 +13,7 @@ import type { Withheld } from "./withheld.ts";
 import type { Worktrees } from "./worktrees.ts";
 
 /** The history's one limit, which bounds the heap, the index and a start. The newest prompts that fit are kept. */
-export const MAX_SIZE = 2_400_000;
+const MAX_SIZE = 2_400_000;
 /** What counts towards it besides each character. A word counts once, as the predictor keeps an entry for each. */
 const SIZE = { prompt: 50, word: 30 };
 /** Completion learns from this many replies whole. Habits need only the ends of replies, but from further back. */
