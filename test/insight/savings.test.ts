@@ -171,7 +171,9 @@ test("the report opens with the golden savings of format 1, by day and by source
     expect(lines.filter((line) => line.length > width)).toEqual([]);
     const text = lines.join(" ").replace(/\s+/g, " ");
     expect(text).toMatch(/^Saved about 9 s and 50 keys \(50% of your typing\) Suggestions \d+ taken of \d+ shown/);
-    expect(text).toMatch(/Completions .* Asks .* Spent \$0.10: .* on the seed .* 3 prompts on 2 days.* 28 .* 22 /);
+    expect(text).toMatch(
+      /Completions .* Asks .* Spent \$0.10 in all .* on the seed .* 3 prompts on 2 days.* 28 .* 22 /,
+    );
   }
 });
 

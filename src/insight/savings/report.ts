@@ -66,7 +66,10 @@ export function savingsLines({ total, days }: SavingsReport, width: number, pain
     ["Suggestions", taken(ghosts.suggestion, ghosts.free)],
     ["Completions", taken(ghosts.local)],
     ["Asks", ghosts.asked ? taken(ghosts.asked) : ""],
-    ["Spent", purposes.length > 1 ? `${price(spentIn(total))}: ${purposes.join(", ")}` : (purposes[0] ?? "nothing")],
+    [
+      "Spent",
+      purposes.length > 1 ? `${price(spentIn(total))} in all\n${purposes.join("\n")}` : (purposes[0] ?? "nothing"),
+    ],
     ["Counted", `${counted(total.prompts, "prompt")} on ${counted(days.length, "day")}, in this project`],
   ];
   const byDay = days

@@ -5,7 +5,7 @@ import type { NoteStep, Step } from "./steps.ts";
 import { numberOf, showField } from "./values.ts";
 
 /** An event's bookkeeping and bulky inputs, which only `--json` shows. */
-const UNSHOWN = ["type", "at", "run", "leaf", "offer", "turn", "facts", "card", "minConfidence"];
+const UNSHOWN = ["type", "at", "run", "leaf", "offer", "turn", "facts", "card", "minConfidence", "cacheRead"];
 
 /** A record in one line. */
 export function describe(step: Step): string {

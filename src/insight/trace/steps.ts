@@ -112,7 +112,7 @@ function causeOf({ event, from, to }: TransitionStep, { attempt, skipReason, hel
   const fallback = Object.entries(FALLBACKS).find(([name]) => name === fieldsOf(attempt).fallback);
   if (fallback && to === "generating.compact" && from !== to) return `fell back (${fallback[0]}): ${fallback[1]}`;
   if (held && event.type === "TRIGGERED" && to === "idle") return `held back (${showField(plainValue(held))})`;
-  const isSilent = skipReason && from !== to && (to === "idle" || to === "failed");
+  const isSilent = skipReason && from !== to && !from.startsWith("offered") && (to === "idle" || to === "failed");
   return isSilent ? `no suggestion: ${showField(plainValue(skipReason))}` : "";
 }
 
