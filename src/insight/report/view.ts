@@ -38,7 +38,7 @@ export function reportView({ savings, problems, experiments, variants, fallbacks
     return [
       ...savingsLines(savings, width, paint),
       ...problemLines(problems, width, paint),
-      ...section("Is sending the transcript (the whole conversation) better?", verdicts, paint),
+      ...section("Is the whole conversation better?", verdicts, paint),
       ...section("Why the transcript was not sent", reasons, paint),
       ...section("Variants", isComparing ? variantLines(variants, width, paint) : [], paint),
       ...section("A/B ratings", ratingLines(ratings, width), paint),
