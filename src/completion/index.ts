@@ -28,8 +28,6 @@ const MAX_CANDIDATES = 12;
 export class Completion implements Feature {
   readonly localModel: LocalModel;
   readonly typist = new Typist(() => this.context.settings.current().completion.eagerness);
-  /** The agent's last message, unfiltered. */
-  lastReply = "";
   /** Resolves once the history that was loaded last is in use. */
   learning: Promise<void> | undefined;
   private readonly context: FeatureContext;
@@ -42,6 +40,8 @@ export class Completion implements Feature {
   /** The list of prompts that the completer learns from, and how many of them it has learned. */
   private learned: { prompts: readonly LearnedPrompt[]; count: number };
   private messages: readonly BranchMessage[] = [];
+  /** Undefined once the conversation has moved on, until someone asks. */
+  private reply: string | undefined;
   private candidates: string[] = [];
   /** The agent's newest message, until it has been read. That takes no work unless the user types meanwhile. */
   private stream: { unread?: AssistantMessage; due: number; isNewDraft: boolean } = { due: 0, isNewDraft: true };
@@ -84,6 +84,7 @@ export class Completion implements Feature {
       this.stream.isNewDraft = true;
     },
     turn_ended: () => {
+      this.reply = undefined;
       this.stream = { due: 0, isNewDraft: true };
       this.context.tasks.soon(() => this.readBranch());
       this.context.tasks.soon(() => this.loadNames());
@@ -103,6 +104,12 @@ export class Completion implements Feature {
       this.learning = this.context.tasks.run(() => this.learnHistory());
     },
   });
+
+  /** The agent's last message, unfiltered. A mark depends on it, so it does not wait for the turn to be learned. */
+  get lastReply(): string {
+    this.reply ??= lastReplyIn(this.context.host.branch().messages);
+    return this.reply;
+  }
 
   /** What could follow the draft, the likeliest first. Without `isList`, only what is worth a ghost. */
   proposals(draft: string, { isList = false } = {}): Proposal[] {
@@ -190,10 +197,9 @@ export class Completion implements Feature {
   }
 
   private setTurn(messages: readonly BranchMessage[], { isUpdate = false } = {}): void {
-    const { reply, cues } = digestOf(messages);
     this.shell.outdate();
     const turn = this.history.present.turnContext(messages);
-    [this.messages, this.lastReply] = [messages, reply || (cues[0] ?? "")];
+    [this.messages, this.reply] = [messages, lastReplyIn(messages)];
     if (isUpdate) this.completer.updateTurn(turn);
     else {
       this.candidates = [];
@@ -225,4 +231,9 @@ export class Completion implements Feature {
   private async loadNames(): Promise<void> {
     if (isCompleting(this.context.settings.current())) await this.names.refresh();
   }
+}
+
+function lastReplyIn(messages: readonly BranchMessage[]): string {
+  const { reply, cues } = digestOf(messages);
+  return reply || (cues[0] ?? "");
 }

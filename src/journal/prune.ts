@@ -43,7 +43,8 @@ export async function pruneJournals(journals: Journals, maxBytes = MAX_JOURNAL_B
     const isLast = name === siblings.at(-1);
     // The newest segment holds the session's state, so it goes only when it is alone and at rest.
     if (isLast && (siblings.length > 1 || Date.now() - modified < IN_USE_MS)) continue;
-    if (Number((await folder.start(path, 16)).match(/^\{"v":(\d+)/)?.[1]) > JOURNAL_VERSION) continue;
+    // What we cannot read as ours is not ours to delete.
+    if (!(await folder.start(path, 16)).startsWith(`{"v":${JOURNAL_VERSION},`)) continue;
     const spend = isLast && (await restore(journals, session))?.ledger.spend;
     if (spend && totalSpend(spend).calls > 0) await new Log(folder, PRUNED_SPEND).append([{ v: 1, session, spend }]);
     await texts.remove({ session, name });
