@@ -18,7 +18,7 @@ export const usageSchema = z.object({
   cacheWrite: amount,
   cost: amount,
   estimated: amount.optional(),
-});
+}) satisfies z.ZodType<Usage>;
 const usageNote = usageSchema.extend({ purpose: z.string().optional() });
 
 export const candidate = z.object({

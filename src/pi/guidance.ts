@@ -24,14 +24,14 @@ export function hookGuidance(pi: ExtensionAPI, access: GateAccess): void {
 
   pi.on(
     "session_start",
-    quietly((_event, ctx) => {
+    quietHandler((_event, ctx) => {
       continued = ctx.sessionManager.getEntries().some((entry) => entry.type === "message");
     }),
   );
 
   pi.on(
     "before_agent_start",
-    quietly(async (event) => {
+    quietHandler(async (event) => {
       added = (await currentGate())?.card();
       return added === undefined ? undefined : placeInPrompt(event, added);
     }),
@@ -39,7 +39,7 @@ export function hookGuidance(pi: ExtensionAPI, access: GateAccess): void {
 
   pi.on(
     "context",
-    quietly(async (event, ctx) => {
+    quietHandler(async (event, ctx) => {
       const card = (await currentGate())?.requesting(added, () => ctx.getSystemPrompt(), ctx.hasUI);
       added = undefined;
       if (card === undefined) return undefined;
@@ -66,7 +66,7 @@ function tagged(card: string): string {
 }
 
 /** Failure is silent: pi would show a handler's error in the conversation. */
-function quietly<E, R>(
+function quietHandler<E, R>(
   handler: (event: E, ctx: ExtensionContext) => R | Promise<R>,
 ): (event: E, ctx: ExtensionContext) => Promise<R | undefined> {
   return async (event, ctx) => {

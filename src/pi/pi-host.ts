@@ -13,6 +13,7 @@ import { conversationReader } from "./conversation.ts";
 import type { InstalledEditor } from "./editor/install.ts";
 import { branchEntries, HAS_AGENT_SETTLED } from "./entries.ts";
 import { HAS_OFF_FLAG } from "./off-flag.ts";
+import { quietly } from "./quietly.ts";
 import { SUGGESTIONS_CHANNEL } from "./rpc.ts";
 import type { RequestWatch } from "./sent-request.ts";
 import { waitOutOldHost } from "./settle.ts";
@@ -83,26 +84,18 @@ export function createHost({ pi, ctx, editor, requests, isSuggesting, systemProm
     isOverflow: isContextOverflow,
     callModel: (request) => callModel(modelRegistry, request),
     notify(message, level = "info") {
-      unlessStale(() => {
+      quietly(() => {
         if (editor) keepLastNotice(editor.tui);
         if (isSuggesting) ctx.ui.notify(plainText(message), level);
       });
     },
     setStatus: (text) => ctx.ui.setStatus("suggester", text && oneLine(text)),
     publish(offer) {
-      unlessStale(() => {
+      quietly(() => {
         if (!editor) ctx.ui.setStatus(SUGGESTIONS_CHANNEL, JSON.stringify(offer));
         pi.events.emit(SUGGESTIONS_CHANNEL, offer);
       });
     },
     repaint: () => editor?.repaint(),
   };
-}
-
-function unlessStale(work: () => void): void {
-  try {
-    work();
-  } catch {
-    // pi has moved on to another session.
-  }
 }

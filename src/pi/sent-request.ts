@@ -2,6 +2,7 @@ import { type ExtensionAPI, type ExtensionContext, ExtensionRunner } from "@mari
 import { stringsIn } from "../conversation/messages.ts";
 import type { Emit } from "../events.ts";
 import { hasOtherRequestHooks, RUNNER_METHODS, replaceMembers } from "../insides.ts";
+import { quietly } from "./quietly.ts";
 
 /**
  * Tells what pi really sends. No hook can, since each extension sees only the work of those loaded before it, so this
@@ -78,14 +79,5 @@ export class RequestWatch {
   stop(): void {
     this.restore?.();
     this.restore = undefined;
-  }
-}
-
-/** Our failure must never reach the agent's request. */
-function quietly<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
   }
 }

@@ -1,8 +1,10 @@
 import { distance } from "fastest-levenshtein";
+import { UNSPACED_SCRIPTS } from "../history/tokens.ts";
 
 /** Enough to tell two prompts apart, and it keeps a huge paste cheap. */
 const MAX_CHARS = 600;
-const UNSPACED_RUN = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー]+/gu;
+/** These scripts share their punctuation, which is no part of a word. */
+const UNSPACED_RUN = new RegExp(String.raw`(?:(?![\p{P}\p{S}])[${UNSPACED_SCRIPTS}])+`, "gu");
 const FILLER = new Set(
   "a an the this that these those it its them to of for in on at with and then now please pls just can could would you we i me my our let lets s us is are be all so also again up thanks".split(
     " ",

@@ -1,7 +1,9 @@
 // What a request that nobody asked for may hold of a draft: words that were typed, and finished.
 
-/** The scripts that are written without spaces. */
-const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}，？！`;
+import { UNSPACED_SCRIPTS } from "../history/tokens.ts";
+
+/** The scripts that are written without spaces, and their marks. */
+const UNSPACED = `${UNSPACED_SCRIPTS}，？！`;
 /** Letters, with the marks of a sentence between or after them. */
 const PLAIN_TOKEN = /^(?:[\p{L}\p{M}]['’、。，？！]?)+[,.:?]?$/u;
 /** An input method delivers a word of these scripts at once. Anything longer is taken for a paste. */

@@ -1,7 +1,9 @@
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
 import type { Run } from "../../journal/runs.ts";
 import { excerpt } from "../../safety/secrets.ts";
+import { packageFile } from "../../store/package.ts";
 import { openProject, type Project } from "../../store/project.ts";
-import { inWorker } from "../../store/worker.ts";
 import { type Pairing, readRatings } from "../ratings.ts";
 import { reportSavings, type SavingsReport } from "../savings/report.ts";
 import { type Experiment, judge } from "./criteria.ts";
@@ -39,15 +41,17 @@ export interface Report {
 
 /** The report, built in a worker so that pi's thread never stalls. */
 export async function reportInBackground({ root, home }: Project, signal: AbortSignal): Promise<Report> {
-  const task = { module: "report" as const, name: "reportTask", input: { root, home } };
-  const [report] = (await inWorker<Report>(task, signal)).results;
-  if (!report) throw new Error("The report's worker ended early. pi-suggester report prints it too.");
+  signal.throwIfAborted();
+  const worker = new Worker(packageFile("src/launch/worker.mjs"), { workerData: { root, home }, execArgv: [] });
+  // An error with no listener would end pi, and one may still come after an abort.
+  worker.on("error", () => undefined);
+  const [report] = await once(worker, "message", { signal }).finally(() => void worker.terminate());
   return report;
 }
 
-/** @public The worker calls it by name. */
-export async function* reportTask({ root, home }: Pick<Project, "root" | "home">): AsyncGenerator<Report> {
-  yield await buildReport(openProject(root, { home }));
+/** @public The worker calls it. */
+export function reportAt({ root, home }: Pick<Project, "root" | "home">): Promise<Report> {
+  return buildReport(openProject(root, { home }));
 }
 
 export async function buildReport(project: Project): Promise<Report> {
