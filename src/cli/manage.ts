@@ -46,5 +46,5 @@ export async function runLocalModel(args: string[]): Promise<void> {
 export async function userModelFolder(): Promise<ModelFolder> {
   const project = openProject(homedir());
   const { completion } = await readConfig(project, (message) => void process.stderr.write(`${message}\n`));
-  return new ModelFolder(project.userFolder, completion.localModelFile);
+  return new ModelFolder(project, completion.localModelFile);
 }

@@ -2,6 +2,7 @@ import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { Node } from "jsonc-parser";
 import { messageOf } from "../safety/text.ts";
 import { lock } from "../store/lock.ts";
+import { inside } from "../store/paths.ts";
 import { folderFor, type Project } from "../store/project.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import { lineAt, memberAt, parse } from "./jsonc.ts";
@@ -35,9 +36,10 @@ export interface Document {
 /** A worktree that lacks a file uses the main checkout's. */
 export function filesOf(project: Project): Record<Scope, SettingsFile> {
   const file = (folder: StateFolder, name: string, version: number): SettingsFile => {
-    const home = folder === project.userFolder || project.isHome ? "~/" : "";
-    const isNear = folder === project.userFolder || folder === project.folder;
-    return { folder, name, label: isNear ? `${home}.pi/suggester/${name}` : folder.path(name), version };
+    const path = folder.path(name);
+    const fromHome = folder === project.userFolder && inside(project.home, path);
+    const isOwn = folder === project.folder && !project.isHome;
+    return { folder, name, label: fromHome ? `~/${fromHome}` : isOwn ? `.pi/suggester/${name}` : path, version };
   };
   return {
     user: file(project.userFolder, CONFIG_FILE, CONFIG_VERSION),

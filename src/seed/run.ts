@@ -51,6 +51,15 @@ interface RunDeps extends SeedingDeps {
 
 class Cancelled extends Error {}
 class KeyRefused extends Error {}
+/** The message may be the provider's own, which can quote the request or name an account. */
+class CallFailed extends Error {
+  readonly kind: string;
+
+  constructor(failure: string, message: string) {
+    super(message);
+    this.kind = failure.replaceAll("_", " ");
+  }
+}
 /** Already reported through the state folder, whose errors share one notice. */
 class StorageError extends Error {}
 
@@ -142,7 +151,9 @@ export class SeederRun {
     } catch (error) {
       // After an abort, the lock may be another process's.
       if (this.controller.signal.aborted) throw error;
-      await store.saveLastRun(error instanceof KeyRefused ? earlier : failed(detailOf(error))).catch(report);
+      // The record is in the project's folder, so it gets none of the error's own text.
+      const kind = error instanceof CallFailed ? error.kind : "seeder";
+      await store.saveLastRun(error instanceof KeyRefused ? earlier : failed(`${kind} error`)).catch(report);
       throw error;
     }
   }
@@ -224,9 +235,10 @@ export class SeederRun {
       // The gateway may have refused the call, which cancels the run.
       this.access();
       if ((failure === "auth" || failure === "no_credit") && step === 1) throw new KeyRefused(detail);
-      if (failure === "overflow" || failure === "moderation") throw new Error(explainReason(failure, "seeder"));
+      if (failure === "overflow" || failure === "moderation")
+        throw new CallFailed(failure, explainReason(failure, "seeder"));
       const waitMs = result.retryable ? this.retryDelays.shift() : undefined;
-      if (waitMs === undefined || Date.now() + waitMs >= deadline) throw new Error(detail);
+      if (waitMs === undefined || Date.now() + waitMs >= deadline) throw new CallFailed(failure, detail);
       this.deps.recorder.note("reseed", "retry", { step, failure, detail: detailOf(detail), waitMs });
       await sleep(waitMs, undefined, { signal, ref: false });
     }

@@ -63,9 +63,9 @@ export function backgroundBlocks(input: BlockSources, digest: Digest): Block[] {
     ({ reply, prompt }) => `agent: ${tail(reply, 90, { known: digest.secrets })} => user: ${quote(prompt, 110)}`,
   );
   const misses = input.steering
-    .slice(-config.steering.historyWindow)
+    .toReversed()
+    .slice(0, config.steering.historyWindow)
     .filter(({ typed }) => typed !== undefined)
-    .reverse()
     .slice(0, config.steering.maxChangedExamples)
     .map(({ suggested = "", typed = "" }) => `predicted: ${quote(suggested, 60)} => typed: ${quote(typed, 80)}`);
   const repeated = habits.repeated.map((prompt) => quote(prompt, 100));

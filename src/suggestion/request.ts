@@ -1,4 +1,4 @@
-import type { Config } from "../config/schema.ts";
+import { type Config, MAX_INSTRUCTION_CHARS } from "../config/schema.ts";
 import { type Digest, digestOf } from "../conversation/digest.ts";
 import { CHARS_PER_TOKEN } from "../journal/usage.ts";
 import { excerpt, MASK, redactedEnd } from "../safety/secrets.ts";
@@ -38,14 +38,14 @@ export interface SuggestionRequest extends RequestInput {
   draftEnd: string;
 }
 
-/** Under about 2,000 tokens, however long the conversation. */
+/** Under about 2,000 tokens and the user's own instruction, however long the conversation. */
 export function buildRequest(input: RequestInput, digest = digestOf(input.branch.messages)): SuggestionRequest {
   const isCompact = input.strategy !== "transcript";
   const draft = quoteDraft(input.draft ?? "", digest);
   const rules = instructions(input.config.suggestion, draft.end !== "");
   const task = taskOf(input, digest, draft);
   const blocks = [...backgroundBlocks(input, digest), ...(isCompact ? conversationBlocks(input, digest) : [])];
-  const guidance = excerpt(input.config.suggestion.customInstruction, 800);
+  const guidance = excerpt(input.config.suggestion.customInstruction, MAX_INSTRUCTION_CHARS);
   const opening = isCompact
     ? REQUEST_MARK
     : `${REQUEST_MARK} This message is from a program, not from the user. Call no tool.\n\n${rules}`;

@@ -33,7 +33,7 @@ export const RUNTIME = `
 
 /** An install whose weights have the right size, and nothing in them. */
 export function fakeInstall(box, runtime = RUNTIME) {
-  const folder = new ModelFolder(box.project.userFolder, "");
+  const folder = new ModelFolder(box.project, "");
   truncateSync(box.write(folder.defaultWeights, "GGUF"), DEFAULT_WEIGHTS.bytes);
   box.write(join(folder.path, "installed.json"), MARKER);
   box.write(join(folder.runtime, "node_modules/node-llama-cpp/package.json"), "{}");

@@ -1,9 +1,10 @@
-import { chmodSync, existsSync, readFileSync, rmSync, truncateSync, utimesSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, truncateSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ModelFolder } from "../../src/completion/local-model/folder.ts";
 import { install } from "../../src/completion/local-model/install.ts";
 import { installPlan } from "../../src/completion/local-model/plan.ts";
+import { openProject } from "../../src/store/project.ts";
 import { sandbox } from "../history/sandbox.ts";
 import { fakeInstall } from "./fake-model.ts";
 
@@ -21,7 +22,7 @@ function withNpm(box, script) {
 describe("the model's folder", () => {
   test("a stored install is found, and one of another release is not used", async () => {
     const box = sandbox();
-    expect(await new ModelFolder(box.project.userFolder, "").find()).toEqual({});
+    expect(await new ModelFolder(box.project, "").find()).toEqual({});
     const folder = fakeInstall(box);
     expect((await folder.find()).paths.weights).toBe(folder.defaultWeights);
     box.write(join(folder.path, "installed.json"), '{"v":2}');
@@ -42,7 +43,7 @@ describe("the model's folder", () => {
 
   test("status shows the stored progress of format 1, until the install has fallen silent", async () => {
     const box = sandbox();
-    const folder = new ModelFolder(box.project.userFolder, "");
+    const folder = new ModelFolder(box.project, "");
     const path = box.write(
       join(folder.path, "progress.json"),
       readFileSync("fixtures/formats/local-model-progress.v1.json"),
@@ -54,7 +55,7 @@ describe("the model's folder", () => {
 
   test("the user's own file is found from home, checked, and never removed", async () => {
     const box = sandbox();
-    const [tilde, relative] = ["~/own.gguf", "own.gguf"].map((name) => new ModelFolder(box.project.userFolder, name));
+    const [tilde, relative] = ["~/own.gguf", "own.gguf"].map((name) => new ModelFolder(box.project, name));
     await expect(installPlan(tilde)).rejects.toThrow(`${join(box.home, "own.gguf")}, which does not exist`);
     const own = box.write(join(box.home, "own.gguf"), "<html>");
     await expect(installPlan(relative)).rejects.toThrow("not a GGUF file");
@@ -63,7 +64,7 @@ describe("the model's folder", () => {
     fakeInstall(box);
     expect((await tilde.find()).paths.weights).toBe(own);
     const inside = box.write(join(tilde.path, "mine.gguf"), "GGUF");
-    await expect(new ModelFolder(box.project.userFolder, inside).remove()).rejects.toThrow("Move it first");
+    await expect(new ModelFolder(box.project, inside).remove()).rejects.toThrow("Move it first");
     await tilde.remove();
     expect([existsSync(own), existsSync(tilde.path)]).toEqual([true, false]);
   });
@@ -74,7 +75,7 @@ describe("an install", () => {
     const box = sandbox();
     withNpm(box, "rm -r node_modules");
     const working = fakeInstall(box);
-    const own = new ModelFolder(box.project.userFolder, box.write(join(box.home, "mamba.gguf"), "GGUF"));
+    const own = new ModelFolder(box.project, box.write(join(box.home, "mamba.gguf"), "GGUF"));
     await expect(run(own)).rejects.toThrow(/mamba.gguf.*cannot rewind its cache/);
     expect(await working.find()).toHaveProperty("paths");
   });
@@ -82,7 +83,7 @@ describe("an install", () => {
   test("runs pi's npmCommand, on a lock that names one build, for the CPU", async () => {
     const box = sandbox();
     withNpm(box, 'echo "got $1 $2" >&2; exit 1');
-    const folder = new ModelFolder(box.project.userFolder, "");
+    const folder = new ModelFolder(box.project, "");
     await expect(run(folder)).rejects.toThrow("Cannot install node-llama-cpp: got -- ci");
     const builds = readFileSync(join(folder.runtime, "package-lock.json"), "utf8").match(/@node-llama-cpp\/[\w-]+/g);
     expect([...new Set(builds)]).toEqual([expect.not.stringMatching(/cuda|vulkan/)]);
@@ -92,7 +93,7 @@ describe("an install", () => {
   test("is stopped by a removal, which leaves nothing, while a second install is turned away", async () => {
     const box = sandbox();
     withNpm(box, "touch started; exec sleep 300");
-    const folder = new ModelFolder(box.project.userFolder, "");
+    const folder = new ModelFolder(box.project, "");
     const first = run(folder).catch(String);
     await expect.poll(() => existsSync(join(folder.runtime, "started")), { timeout: 60_000 }).toBe(true);
     await expect(folder.lock(0)).rejects.toThrow("Another process is installing");
@@ -100,4 +101,14 @@ describe("an install", () => {
     expect(await first).toMatch("stopped, because the model is being removed");
     expect(existsSync(folder.path)).toBe(false);
   });
+});
+
+test("the user's own file is found from home when pi's folder is elsewhere", () => {
+  const { root, home } = sandbox();
+  const moved = join(home, "tools/pi/agent");
+  mkdirSync(join(moved, "suggester"), { recursive: true });
+  vi.stubEnv("PI_CODING_AGENT_DIR", moved);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const folder = new ModelFolder(openProject(root, { home }), "~/own.gguf");
+  expect([folder.path, folder.ownWeights]).toEqual([join(moved, "suggester/local-model"), join(home, "own.gguf")]);
 });

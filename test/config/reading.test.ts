@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { parseDocument } from "../../src/config/files.ts";
 import { KEYS, keyNamed } from "../../src/config/keys.ts";
 import { readLayers } from "../../src/config/layers.ts";
@@ -286,4 +286,12 @@ describe("findModel", () => {
     const found = findModel(reference, models, preferred);
     expect(found && `${found.provider}/${found.id}`).toBe(expected);
   });
+});
+
+test.each(["home/tools/pi", "elsewhere"])("a notice names the user's config where it is, in %s", async (folder) => {
+  const at = place({ [`${folder}/suggester/config.json`]: "{" });
+  vi.stubEnv("PI_CODING_AGENT_DIR", join(at.base, folder));
+  onTestFinished(() => vi.unstubAllEnvs());
+  const shown = join(at.base, folder, "suggester/config.json").replace(at.home, "~");
+  expect((await at.open()).notices).toEqual([expect.stringContaining(`${shown} cannot be parsed`)]);
 });

@@ -1,7 +1,7 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { readRatings, storeRating } from "../../src/insight/ratings.ts";
-import { buildReport, reportOn } from "../../src/insight/report/report.ts";
+import { buildReport, reportInBackground, reportOn } from "../../src/insight/report/report.ts";
 import { difference, ratioOf, shareOf } from "../../src/insight/report/statistics.ts";
 import { reportView } from "../../src/insight/report/view.ts";
 import { NO_PAINT } from "../../src/insight/view.ts";
@@ -63,10 +63,11 @@ describe("the criteria", () => {
     expect(verdicts(turns)).toEqual({ ...all("not_met"), quality: "too_little_data" });
   });
 
-  test("charge a transcript request that timed out to the transcript", () => {
-    const timedOut = { used: "compact", fallback: "timeout", latencyMs: 31_000 };
+  const failures = ["timeout", "provider", "tool_call", "cut_off", "thinking_only", "overflow"];
+  test.each(failures)("charge a transcript request that ended in %s to the transcript", (fallback) => {
+    const failed = { used: "compact", fallback, latencyMs: 31_000 };
     const turns = world(GOOD).map((turn, index) =>
-      turn.run.used !== "compact" && index % 3 === 0 ? { ...turn, run: { ...turn.run, ...timedOut } } : turn,
+      turn.run.used !== "compact" && index % 3 === 0 ? { ...turn, run: { ...turn.run, ...failed } } : turn,
     );
     expect(verdicts(turns).latency).toBe("not_met");
   });
@@ -229,4 +230,13 @@ describe("A/B ratings", () => {
       pairings: [{ wins: [2, 2] }],
     });
   });
+});
+
+test("the worker builds the same report, and an abort ends the wait", { timeout: 60_000 }, async () => {
+  const place = project();
+  expect(await reportInBackground(place, new AbortController().signal)).toEqual(await buildReport(place));
+  const controller = new AbortController();
+  const pending = reportInBackground(place, controller.signal);
+  controller.abort();
+  await expect(pending).rejects.toThrow("aborted");
 });

@@ -297,6 +297,15 @@ describe("spending", () => {
     expect(both.map((s) => s.notes("held")[0].reason)).toEqual(["backoff", "backoff"]);
   });
 
+  it("keeps only the kind of a provider's error in the project's folder", async () => {
+    const repo = repository();
+    const s = seeder(repo);
+    s.script.push({ failure: "rate_limit" });
+    await s.turn();
+    expect(JSON.parse(repo.read(".pi/suggester/seed-last-run.json")).error).toBe("rate limit error");
+    expect(s.seeding.status()).toContain("failed (provider: rate_limit)");
+  });
+
   it("reads the golden record of the last run, and ignores a damaged one", async () => {
     const repo = repository();
     const golden = readFileSync("fixtures/formats/seed-last-run.v1.json");

@@ -352,3 +352,20 @@ describe("asking", () => {
     expect(request(turn, more).user).not.toMatch(/grammar|new session/);
   });
 });
+
+it.each([
+  [0, undefined],
+  [1, "predicted: push => typed: wait"],
+])("quotes the misses among the last %i outcomes", (historyWindow, quoted) => {
+  const config = { ...DEFAULT_CONFIG, steering: { ...DEFAULT_CONFIG.steering, historyWindow } };
+  const steering = [
+    { suggested: "commit", typed: "test it" },
+    { suggested: "push", typed: "wait" },
+  ];
+  expect(block(request(turn, { config, steering }).user, "misses")).toBe(quoted);
+});
+
+it("sends an instruction of 4,000 characters whole", () => {
+  const customInstruction = `${"Be terse. ".repeat(399)}Use Dutch.`;
+  expect(request(turn, {}, { customInstruction }).user).toContain(customInstruction);
+});

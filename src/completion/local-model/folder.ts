@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { count } from "../../safety/format.ts";
 import { lock } from "../../store/lock.ts";
 import { parseObject } from "../../store/ndjson.ts";
+import type { Project } from "../../store/project.ts";
 import { readStart, type StateFolder } from "../../store/state-folder.ts";
 import type { ModelPaths } from "./connection.ts";
 import { DEFAULT_MODEL, DEFAULT_WEIGHTS, isIntact, RUNTIME_VERSION, sizeOf } from "./pins.ts";
@@ -39,14 +40,13 @@ export class ModelFolder {
   readonly paths: ModelPaths;
   private readonly userFolder: StateFolder;
 
-  constructor(userFolder: StateFolder, localModelFile: string) {
+  constructor({ userFolder, home }: Project, localModelFile: string) {
     this.userFolder = userFolder;
     this.path = userFolder.path(FOLDER);
     this.runtime = join(this.path, "runtime");
     this.downloads = join(this.path, "downloads");
     this.defaultWeights = join(this.path, `${DEFAULT_MODEL}-Q8_0.gguf`);
     // From the home folder, never the working one, where a clone could supply the file.
-    const home = dirname(dirname(userFolder.path()));
     this.ownWeights = localModelFile ? resolve(home, localModelFile.replace(/^~[\\/]/, "")) : undefined;
     this.paths = { runtime: this.runtime, weights: this.ownWeights ?? this.defaultWeights };
   }

@@ -55,7 +55,7 @@ export class LocalModel implements Feature {
 
   folder(): ModelFolder {
     const { project, settings } = this.context;
-    return new ModelFolder(project.userFolder, settings.current().completion.localModelFile);
+    return new ModelFolder(project, settings.current().completion.localModelFile);
   }
 
   /** One line for `status`. */

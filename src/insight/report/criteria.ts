@@ -1,4 +1,5 @@
 import { CACHE_WINDOW_MS } from "../../../machines/suggestion-rules.ts";
+import { MENDABLE_FAILURES } from "../../../machines/suggestion-types.ts";
 import type { Run } from "../../journal/runs.ts";
 import { excerpt } from "../../safety/secrets.ts";
 import { difference, type Estimate } from "./statistics.ts";
@@ -10,6 +11,8 @@ const QUALITY_GAIN = 0.05;
 const EXTRA_COST = 0.1;
 const IN_TIME = 0.9;
 const CACHE_KEPT = 0.9;
+/** An error of our own may have come before anything was sent. */
+const FAILED_AFTER_SENDING = ["tool_call", ...MENDABLE_FAILURES.filter((failure) => failure !== "internal")];
 
 export interface Criterion {
   verdict: "met" | "not_met" | "too_little_data";
@@ -69,7 +72,7 @@ export function judge(asked: [Turn, ...Turn[]], compact: Turn[]): Experiment {
 }
 
 function sentTranscript({ used, fallback }: Run): boolean {
-  return used === "transcript-cache" || fallback === "tool_call" || fallback === "timeout" || fallback === "provider";
+  return used === "transcript-cache" || FAILED_AFTER_SENDING.some((failure) => failure === fallback);
 }
 
 function quality(estimate: Estimate | null, withoutFallbacks: Estimate | null): Criterion {
