@@ -1,7 +1,7 @@
+import { type List, listsIn } from "../safety/lists.ts";
 import { redactedEnd, redactedStart, type SecretContext } from "../safety/secrets.ts";
 import { clip, oneLine } from "../safety/text.ts";
 import { type Branch, subjectOf, type ToolUse } from "./digest.ts";
-import { type List, listsIn } from "./lists.ts";
 import { type BranchMessage, textOf, typedText } from "./messages.ts";
 
 /** How far back a plan is looked for. */

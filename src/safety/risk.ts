@@ -1,6 +1,6 @@
 import type { Risk } from "../../machines/suggestion-types.ts";
-import { listsIn, sentencesOf } from "../conversation/lists.ts";
 import { type Danger, dangersIn, mentionsAny } from "./dangers.ts";
+import { listsIn, sentencesOf } from "./lists.ts";
 import { anyOf } from "./text.ts";
 
 const BUILD_OR_TEST =

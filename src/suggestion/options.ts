@@ -1,5 +1,5 @@
 import type { Candidate } from "../../machines/suggestion-types.ts";
-import { itemsOf } from "../conversation/lists.ts";
+import { itemsOf } from "../safety/lists.ts";
 import { conceptsOf } from "./closeness.ts";
 
 /** A draft that begins by naming an option: `2`, `b` or `option b`. */

@@ -1,13 +1,13 @@
 import type { Config } from "../config/schema.ts";
 import { commandName } from "../conversation/commands.ts";
 import { type Branch, type Digest, editsOf, subjectOf, type ToolUse, wasCutShort } from "../conversation/digest.ts";
-import { questionsOf } from "../conversation/lists.ts";
 import type { ShellRun } from "../conversation/messages.ts";
 import { failureOf, mainFailure, nextStepsOf, type Plan, plansOf, splitByOutcome } from "../conversation/plans.ts";
 import type { Habits } from "../history/habits.ts";
 import type { SlashCommand } from "../host.ts";
 import type { Steering } from "../journal/ledger.ts";
 import { counted } from "../safety/format.ts";
+import { questionsOf } from "../safety/lists.ts";
 import { excerpt, redactedEnd, redactedStart, type SecretContext, secretsIn } from "../safety/secrets.ts";
 import { clip, clipStart, oneLine } from "../safety/text.ts";
 import type { RepositoryState } from "./repository-state.ts";

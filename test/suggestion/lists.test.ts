@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { itemsOf } from "../../src/conversation/lists.ts";
+import { itemsOf } from "../../src/safety/lists.ts";
 import { riskOf } from "../../src/safety/risk.ts";
 
 test.each([
