@@ -53,7 +53,7 @@ export const trustCommand: Command = {
   summary: "Review and allow the settings that are held back from this project's files",
   async run({ session: { settings }, ctx, notify }) {
     const all = settings.untrusted();
-    if (all.length === 0) return notify("Nothing in this project's files waits for your confirmation.");
+    if (all.length === 0) return notify("This project's config sets nothing that needs your consent.");
     const shown = all.slice(0, MAX_TRUSTED_AT_ONCE);
     const lines = shown.map(
       ({ key, value, origin }) => `- ${key.name} = ${showValue(value)}, in ${settings.files[origin].name}`,

@@ -8,11 +8,11 @@ import { setupRows } from "./setup.ts";
 /** The labels and keys of the first page. The advanced page has every key, by its name. */
 const COMMON = {
   Suggester: "enabled",
-  "Suggestion model": "inference.suggesterModel",
+  "Model for suggestions": "inference.suggesterModel",
   "Dollars per session": "budget.sessionUsd",
   "Your instruction": "suggestion.customInstruction",
-  "Read the project": "reseed.enabled",
-  "Complete as I type": "completion.enabled",
+  "Write the seed": "reseed.enabled",
+  Completion: "completion.enabled",
   "Accept keys": "suggestion.ghostAcceptKeys",
   "Ghost labels": "suggestion.ghostLabels",
 };

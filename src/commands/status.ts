@@ -113,7 +113,7 @@ function whyNone({ suggestion, gateway, settings, host }: Session): string | und
   if (blockedBy === "editor") return host.editorProblem();
   if (blockedBy) return explainReason(blockedBy);
   if (pacing.lastFailure === "auth") return explainReason("auth");
-  if (dismissed) return "you dismissed it with Esc. The next finished turn gets one";
+  if (dismissed) return "you hid it with Esc. The next finished turn gets one";
   if (snapshot.matches("compacting")) return "pi began to compact. The next finished turn gets one";
   if (!snapshot.matches("idle") || !skipReason) return undefined;
   return explainReason(isBlockReason(skipReason) || skipReason === "auth" ? "no_turn" : skipReason);

@@ -150,7 +150,7 @@ export class Gate implements Feature {
 
 /** `state` is the chart's dotted path, which is not for the screen. */
 function describeGate(state: string, context: ReadinessContext, hasRoute: boolean): string {
-  if (context.cgc === "missing") return "no card: cgc is not on PATH";
+  if (context.cgc === "missing") return "not used: CodeGraphContext (cgc) is not on PATH";
   if (state === "probing") return "asking cgc whether this workspace is indexed";
   if (state === "waiting") return `no card: ${evidence(context)}`;
   if (state === "open.abandoned") return "no card in this session: another extension replaced the system prompt twice";

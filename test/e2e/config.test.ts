@@ -217,7 +217,7 @@ describe.each([mainHost])("on the $name host", (host) => {
     await pi.waitFor(/→ Suggester +on[\s\S]*Dollars per session +2[\s\S]*Advanced/);
     expect(pi.text()).not.toContain("maxSuggestionChars");
     await pi.press("down", "down", "down", "down", "down", "enter", "down", "enter");
-    await pi.waitFor(/→ Complete as I type +off/);
+    await pi.waitFor(/→ Completion +off/);
     await sees(pi, "completion.enabled = false (user)");
     await pi.press("down", "down", "down", "down", "enter", "down", "enter");
     await sees(pi, "Changes go to .pi/suggester/config.json");

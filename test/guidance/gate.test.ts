@@ -212,7 +212,7 @@ describe("signs of change", () => {
     const { root, app, start } = setUp();
     const gate = start({ path: join(root, "later") });
     gate.runEnded();
-    expect(gate.status()).toBe("no card: cgc is not on PATH");
+    expect(gate.status()).toBe("not used: CodeGraphContext (cgc) is not on PATH");
     standIn(join(root, "later")).prints("list", table(app));
     gate.runEnded();
     await gate.reaches(/gets the card/);
