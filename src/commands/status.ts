@@ -1,4 +1,5 @@
 import { isBlockReason, keepsMissingCache } from "../../machines/suggestion-rules.ts";
+import { whyQuieter } from "../completion/typist/profile.ts";
 import { findCgc } from "../guidance/find-cgc.ts";
 import { savingsLine, summed } from "../insight/savings/report.ts";
 import { labelled } from "../insight/view.ts";
@@ -46,6 +47,7 @@ function mainRows(session: Session, saved: string): Row[] {
   const isLocal = !access.blockedBy && OWN_NETWORK.test(access.model.baseUrl);
   const model = access.blockedBy ? "" : ` (${modelName(access.model)})`;
   const free = describeFree(session);
+  const quieter = completion.enabled && whyQuieter(session.completion.typist.profile);
   return [
     ["State", enabled ? `on, ${describeState(session.suggestion.snapshot())}${model}` : "off"],
     ["This session", saved],
@@ -53,6 +55,10 @@ function mainRows(session: Session, saved: string): Row[] {
     ["Ghost", free],
     [free ? "No request" : "No suggestion", whyNone(session)],
     ["Completion", !completion.enabled && "off. /suggester config set completion.enabled true"],
+    [
+      "Completion",
+      quieter && `fewer ghosts while you type, because ${quieter}. This wears off, and /suggester on undoes it now`,
+    ],
     ["Local model", session.completion.localModel.trouble()],
     ["Advice", isLocal && session.suggestion.counts().evictions >= 2 && ONE_SLOT_ADVICE],
     ["Advice", !access.blockedBy && gateway.adviceAbout(access.model)],

@@ -21,6 +21,8 @@ const LOOK_BACK = 200;
 const REACH: Reach = { words: 2, minFirst: 0.15, minChance: 0.15 };
 /** For how many keys a wrong ghost is remembered, and how much more another costs meanwhile. */
 const AFTER_WRONG = { keys: 8, cost: 0.3 };
+/** Nothing that is learned about a person changes these. */
+const STRANGER_COSTS = costsOf(STRANGER, "normal");
 /** pi completes the name of a command itself. */
 const COMMAND_NAME = /^\s*\/[^\s/]*$/;
 const OPEN_MENTION = /(?:^|[\s"'=])@(?:"[^"]*|\S*)$/;
@@ -37,7 +39,7 @@ export interface CompleterOptions {
 /** Turns what it has been told into ghosts. It reads no file and no clock, so a replay gives the editor's answers. */
 export class Completer {
   /** What a ghost costs the person who is typing. */
-  costs = (): Costs => costsOf(STRANGER, "normal");
+  costs = (): Costs => STRANGER_COSTS;
   readonly predictor: Predictor;
   private readonly options: CompleterOptions;
   private readonly rareWords: RareWords;
@@ -108,7 +110,11 @@ export class Completer {
     // 4. The rest of an earlier prompt that begins so. It is right about half the time, so it must be worth two accepts.
     const whole = this.allowedPart(draft, ghost + this.earlier.newestAfter(draft + ghost));
     const isWorthIt = whole.length >= Math.max(costs.minLength, 2 * costs.accept) && isNew(whole);
-    return [isWorthIt ? whole : "", ghost].find((text) => isShowable(draft, text)) ?? "";
+    // 5. Failing those, a name that a stranger would be offered.
+    const names = allowed.filter(({ isName }) => isName);
+    return (
+      [isWorthIt ? whole : "", ghost, chooseGhost(names, STRANGER_COSTS)].find((text) => isShowable(draft, text)) ?? ""
+    );
   }
 
   private phrasesAfter(draft: string, reach: Reach): Phrase[] {

@@ -16,7 +16,7 @@ import { Completer } from "./completer.ts";
 import { LocalModel } from "./local-model/local-model.ts";
 import { NamesLoader } from "./names/names-loader.ts";
 import { ShellCompleter } from "./shell.ts";
-import { type TypingProfile, updated } from "./typist/profile.ts";
+import { restored, type TypingProfile, updated, whyQuieter } from "./typist/profile.ts";
 import { readProfile, updateProfile } from "./typist/profile-file.ts";
 import { Typist } from "./typist/typist.ts";
 
@@ -97,6 +97,7 @@ export class Completion implements Feature {
     ghost_dismissed: ({ ghost }) => ghost && this.setCandidates([]),
     // The rest of a candidate would still tell of what was forgotten in it.
     text_forgotten: () => this.setCandidates([]),
+    retry_requested: () => this.restoreGhosts(),
     settings_changed: () => this.loadNames(),
     prompt_learned: () => this.learnNewPrompts(),
     history_dropped: () => this.adopt(this.newCompleter(), { prompts: this.history.prompts, count: 0 }),
@@ -145,6 +146,13 @@ export class Completion implements Feature {
     this.localModel.stop();
     this.names.stop();
     return this.inOrder(() => {});
+  }
+
+  /** It holds in this window even if it cannot be stored. */
+  private restoreGhosts(): void {
+    if (!whyQuieter(this.typist.profile)) return;
+    this.typist.profile = restored(this.typist.profile);
+    void this.adoptProfile(() => updateProfile(this.context.project.userFolder, restored));
   }
 
   private adoptProfile(load: () => Promise<TypingProfile>): Promise<void> {

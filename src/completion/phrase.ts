@@ -8,8 +8,8 @@ export interface NextWord {
   spelling: string;
   isSpaced: boolean;
   probability: number;
-  /** Only the start of a name, such as a folder, so nothing may be added to it. */
-  isPartial?: boolean;
+  /** The repository has it, so it is a name, or the start of one, even if it looks like a word. */
+  isListed?: boolean;
 }
 
 /** The tokens that could come at a position, likeliest first. `text` is all that stands before the cursor there. */
@@ -22,6 +22,8 @@ export interface Phrase {
   cuts: { end: number; chance: number }[];
   /** The chance that the next key agrees with it, that the next two do, and so on. */
   agreement: number[];
+  /** Whether all that it does is finish a name that the user has begun. */
+  isName: boolean;
 }
 
 /** How many first words are tried, how likely each must be, and how likely a phrase must be to go on. */
@@ -35,6 +37,8 @@ export interface Reach {
 const SAME_LETTER = 0.3;
 const MAX_TOKENS = 10;
 const STOPS = new Set([EDGE, GAP, "\n", "@"]);
+/** Where two parts of an identifier, path or branch meet. */
+const NAME_JOINT = /[\p{L}\d][-./][\p{L}\d]|_|[\p{Ll}\d]\p{Lu}|\p{Lu}{2}\p{Ll}{2}/u;
 
 /** The tokens that could come next, and the chance that the draft has come as far as their position. */
 interface Opening {
@@ -53,6 +57,11 @@ export function phrasesAfter(draft: string, predict: Predict, reach: Reach): Phr
     .map(({ opening, word }) => phraseFrom(draft, opening, word, predict, reach));
 }
 
+/** A phrase ends with a name: what followed it elsewhere says little about this sentence. */
+function isName({ spelling, isListed }: NextWord): boolean {
+  return isListed === true || NAME_JOINT.test(spelling);
+}
+
 function chanceOf(opening: Opening, { key }: NextWord): number {
   return opening.chance * shareOf(opening.words, key);
 }
@@ -68,7 +77,7 @@ function openingsOf(draft: string, predict: Predict, { minChance }: Reach): Open
     words = predict(position, draft);
   }
   const opening = { position, words, chance: 1 };
-  const finished = words.find(({ key, isPartial }) => key === position.typed.toLowerCase() && !isPartial);
+  const finished = words.find((word) => word.key === position.typed.toLowerCase() && !isName(word));
   return finished && finished.probability >= minChance
     ? [opening, openingAfter(opening, finished, draft, predict)]
     : [opening];
@@ -91,13 +100,14 @@ function phraseFrom(
     text: "",
     cuts: [],
     agreement: agreementOf(first, firstWord, pieceOf(firstWord, first.position) ?? ""),
+    isName: first.position.typed !== "" && isName(firstWord),
   };
   for (let [opening, word]: [Opening, NextWord | undefined] = [first, firstWord]; word; [word] = opening.words) {
     const piece = pieceOf(word, opening.position);
     if (!piece) break;
     phrase.text += piece;
     phrase.cuts.push({ end: phrase.text.length, chance: chanceOf(opening, word) });
-    if (word.isPartial || phrase.cuts.length === MAX_TOKENS || opening.chance * word.probability < minChance) break;
+    if (isName(word) || phrase.cuts.length === MAX_TOKENS || opening.chance * word.probability < minChance) break;
     opening = openingAfter(opening, word, draft + phrase.text, predict);
   }
   return phrase;

@@ -162,3 +162,23 @@ test("any name of thousands is found, whatever their order and case", () => {
   });
   fc.assert(property, { seed: 5, numRuns: 3 });
 });
+
+test("branches are completed, local or remote, and a new one is noticed though no file has changed", async () => {
+  const { home, root, git, commit } = repository();
+  commit({ "a.md": "" });
+  git("branch", "feature/walrus-import");
+  git("update-ref", "refs/remotes/origin/quokka-hotfix", "HEAD");
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => vi.useRealTimers());
+  const loader = new NamesLoader(openProject(root, { home }));
+  await loader.refresh();
+  const known = new Completer({ names: loader.names });
+  known.costs = () => ({ accept: 10, wrong: 20, minLength: 15 });
+  expect(known.complete("merge feature/w")).toBe("alrus-import");
+  expect(known.complete("see quokka-h")).toBe("otfix");
+  expect(known.complete("rebase on origin/q")).toBe("uokka-hotfix");
+  git("branch", "zeppelin-hangar");
+  vi.setSystemTime(Date.now() + 3_600_000);
+  await loader.refresh();
+  expect(known.complete("try zeppelin-h")).toBe("angar");
+});

@@ -2,11 +2,11 @@ import { join } from "node:path";
 import { redact } from "../../safety/secrets.ts";
 import { admit, readBytes, trackedFiles } from "../../seed/repository.ts";
 import { createPause, type Pause } from "../../store/async.ts";
-import { fileStamp, gitIndexPath, gitNames } from "../../store/git.ts";
+import { fileStamp, gitBytes, gitIndexPath, gitNames } from "../../store/git.ts";
 import type { Project } from "../../store/project.ts";
 import { RepositoryNames, type WeightedName } from "./repository-names.ts";
 
-const MAX = { paths: 100_000, filesRead: 3000, bytesRead: 64_000, identifiers: 60_000, commits: 200 };
+const MAX = { paths: 100_000, filesRead: 3000, bytesRead: 64_000, identifiers: 60_000, commits: 200, branches: 1000 };
 const REFRESH_MS = 5 * 60_000;
 /** The file changed last counts this many times as much as one that has not changed lately. */
 const NEWEST = 30;
@@ -37,6 +37,7 @@ export class NamesLoader {
   private readonly controller = new AbortController();
   private due = 0;
   private stamps: Stamps | undefined;
+  private branches = "";
 
   constructor(project: Project, onLoaded: () => void = () => {}) {
     this.onLoaded = onLoaded;
@@ -50,10 +51,13 @@ export class NamesLoader {
     const { signal } = this.controller;
     const pause = createPause(signal);
     try {
-      if (!this.stamps || (await hasChanged(this.stamps, pause))) {
+      const branches = await branchNames(this.project.root, signal);
+      if (!this.stamps || branches.join() !== this.branches || (await hasChanged(this.stamps, pause))) {
         const stamps: Stamps = new Map();
-        for (const _step of this.names.replace(await readNames(this.project, stamps, signal, pause))) await pause();
-        this.stamps = stamps;
+        const names = await readNames(this.project, stamps, signal, pause);
+        for (const name of branches) names.push({ name, weight: 1 });
+        for (const _step of this.names.replace(names)) await pause();
+        [this.stamps, this.branches] = [stamps, branches.join()];
         if (!signal.aborted) this.onLoaded();
       }
     } catch {
@@ -128,6 +132,17 @@ async function readNames(project: Project, stamps: Stamps, signal: AbortSignal, 
     }
   }
   return names;
+}
+
+/** The newest branches. A remote one is there with and without its remote's name. */
+async function branchNames(root: string, signal: AbortSignal): Promise<string[]> {
+  const list = ["for-each-ref", `--count=${MAX.branches}`, "--sort=-committerdate", "--format=%(refname)"];
+  const refs = (await gitBytes(root, [...list, "refs/heads", "refs/remotes"], signal))?.toString().match(/.+/g) ?? [];
+  const names = refs.flatMap((ref) => [
+    ref.replace(/^refs\/\w+\//, ""),
+    ref.replace(/^refs\/(?:heads|remotes\/[^/]+)\//, ""),
+  ]);
+  return [...new Set(names)].sort();
 }
 
 function definedBy(line: string): string | undefined {

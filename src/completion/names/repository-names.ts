@@ -62,7 +62,7 @@ export class RepositoryNames {
       const share = this.weightOf(key) / total;
       if (share < MIN_AGREEMENT) continue;
       const probability = share * TRUST[kind];
-      return { key, spelling, isSpaced: true, probability, isPartial: end < name.length, isCode: kind === "code" };
+      return { key, spelling, isSpaced: true, probability, isListed: true, isCode: kind === "code" };
     }
     return undefined;
   }

@@ -22,7 +22,7 @@ export type TrackedPrompt = Observations & { tally: Tally };
 export class DraftTracker {
   /** The draft, if every change to it came from a typed key or an accepted ghost. Otherwise it is empty. */
   typed = "";
-  /** What has been seen since the last prompt, also over drafts that were abandoned. */
+  /** What has been seen in this draft. The tally also covers the drafts that were abandoned since the last prompt. */
   seen = nothingSeen();
   private draft = "";
   /** The origin of each code unit of the draft. */
@@ -75,6 +75,7 @@ export class DraftTracker {
     // A letter that comes again may be a held key.
     if (!before.endsWith(added)) this.burst.characters += [...added].length;
     this.burst.ms += gap;
+    if (!draft) this.abandon();
 
     if (!ghost) return;
     if (ghost.draft === before && added && inserted <= MAX_KEY_UNITS) this.countOnce(ghost, "typedOver");
@@ -101,6 +102,12 @@ export class DraftTracker {
     return length;
   }
 
+  /** A draft that never became a prompt teaches nothing. */
+  private abandon(): void {
+    this.endBurst();
+    this.seen = { ...nothingSeen(), tally: this.seen.tally };
+  }
+
   private endBurst(): void {
     const { characters, ms } = this.burst;
     if (characters > 0 && characters <= BURST.characters && ms >= BURST.ms && ms / characters < PAUSE_MS)
@@ -117,7 +124,7 @@ export class DraftTracker {
     const accepted = origins.filter((origin) => typeof origin !== "string");
     [this.draft, this.typed, this.origins, this.changedAt, this.ghost] = ["", "", [], NEVER, undefined];
     this.counted.clear();
-    if (accepted.length === 0 && (prompt === "" || isCommand)) return undefined;
+    if (accepted.length === 0 && (prompt === "" || isCommand)) return void this.abandon();
 
     for (const { source } of accepted) this.countsOf(source).characters++;
     for (const { source } of new Set(accepted)) this.countsOf(source).keys++;

@@ -30,6 +30,12 @@ const LENGTH_STEP = { typedThrough: 0.15, taken: -0.3 };
 const EXCESS_SCALE = 15;
 /** A longer prompt is allowed more wrong ghosts. */
 const PROMPT_LENGTH = 300;
+/** Ghosts that are not shown cannot be taken, so each prompt undoes this share of what hides them. */
+const RECOVERY = 0.05;
+/** An accept that seems to take longer than this may have been measured on a bad day. */
+const SLOW_ACCEPT_MS = 400;
+/** From any of these on, a person would notice that ghosts are missing. */
+const QUIETER = { minLength: 4, excess: 30, acceptMs: 800 };
 
 const within = (name: keyof typeof RANGES): z.ZodNumber => z.number().min(RANGES[name][0]).max(RANGES[name][1]);
 
@@ -64,6 +70,8 @@ export interface Observations {
 
 export function updated(profile: TypingProfile, seen: Observations, eagerness: Eagerness): TypingProfile {
   let { keyMs, keys, acceptMs, accepts, minLength } = profile;
+  minLength -= RECOVERY * (minLength - STRANGER.minLength);
+  if (seen.acceptTimes.length === 0) acceptMs -= RECOVERY * Math.max(0, acceptMs - SLOW_ACCEPT_MS);
   // The median, because people stop to think.
   const median = seen.keyTimes.toSorted((a, b) => a - b)[seen.keyTimes.length >> 1] ?? keyMs;
   keys = Math.min(keys + seen.keyTimes.length, MEMORY.keys);
@@ -81,6 +89,18 @@ export function updated(profile: TypingProfile, seen: Observations, eagerness: E
   const allowed = EAGERNESS[eagerness].wrongGhosts * Math.max(1, seen.characters / PROMPT_LENGTH);
   const excess = clamp(profile.excess + seen.wrong - allowed, RANGES.excess);
   return { keyMs, keys, acceptMs, accepts, minLength, excess };
+}
+
+/** Why this person gets clearly fewer ghosts than a stranger, if they do. */
+export function whyQuieter({ minLength, excess, acceptMs }: TypingProfile): string | undefined {
+  if (excess >= QUIETER.excess) return "you typed past many of them";
+  if (minLength >= QUIETER.minLength) return "you typed out the short ones yourself";
+  return acceptMs >= QUIETER.acceptMs ? "taking one took you longer than typing a short word" : undefined;
+}
+
+/** Undoes what has made ghosts quieter. The key time stays, since the savings are reckoned by it. */
+export function restored(profile: TypingProfile): TypingProfile {
+  return whyQuieter(profile) ? { ...STRANGER, keyMs: profile.keyMs, keys: profile.keys } : profile;
 }
 
 /** `wrong` is the number of wrong ghosts in this prompt so far. */
