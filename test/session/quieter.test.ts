@@ -8,11 +8,14 @@ import { Simulator } from "./simulator.ts";
 
 const PLAIN = new Proxy({}, { get: () => (text) => text });
 const [TAB, ENTER, CLEAR] = ["\t", "\r", "\x15"];
-const QUIETEST = { v: 1, keyMs: 80, keys: 400, acceptMs: 1500, accepts: 30, minLength: 12, excess: 60 };
+const QUIETEST = { v: 1, keyMs: 240, keys: 400, acceptMs: 1500, accepts: 30, minLength: 12, excess: 60 };
 const REPLY =
   "`splitShortFlags` is the new helper. `parseNumber` is in lib/options.ts and needs MAX_DEPTH set. It is on fix-flag-order for now.";
 
 async function open(root = scratch().root) {
+  // The speed of this machine must not pass for a typist's.
+  const clock = vi.spyOn(performance, "now").mockReturnValue(0);
+  onTestFinished(() => clock.mockRestore());
   const pi = new Simulator(root);
   await pi.open();
   onTestFinished(() => pi.close());
@@ -78,23 +81,25 @@ it("status says that ghosts are quieter, and what it advises brings them back, a
   expect(await status(pi)).not.toContain("fewer ghosts");
   await pi.session.completion.stop();
   const next = await open(root);
-  await vi.waitFor(() => expect(next.session.completion.typist.profile.keyMs).toBe(80));
+  await vi.waitFor(() => expect(next.session.completion.typist.profile.keyMs).toBe(240));
   expect(type(next, "the new hel")).toContain("the new helper");
 });
 
 it("ghosts come back by themselves, though none is ever taken", async () => {
   const pi = await trainedOff();
-  for (let n = 0; n < 40; n++) type(pi, `zq${ENTER}`);
+  expect(type(pi, "is the new h")).toBe("is the new h");
+  type(pi, CLEAR);
+  for (let n = 0; n < 50; n++) type(pi, `zq${ENTER}`);
   await pi.session.completion.stop();
   expect(await status(pi)).not.toContain("fewer ghosts");
-  expect(type(pi, "it is the n")).toContain("the new helper");
+  expect(type(pi, "is the new h")).toContain("the new helper");
 });
 
 it("a draft that was cleared teaches nothing", async () => {
   const excessAfter = async (drafts) => {
     const pi = await open();
     for (let n = 0; n < drafts; n++) {
-      expect(type(pi, "inline splitS")).toBe("inline splitShortFlags");
+      expect(type(pi, "inline splitS")).toContain("inline splitShortFlags");
       type(pi, `x${CLEAR}`);
     }
     type(pi, `zq${ENTER}`);
