@@ -78,6 +78,8 @@ type FeatureEvent =
   /** What was learned may no longer be used. A `history_loaded` follows. */
   | { type: "history_dropped" }
   | { type: "history_loaded" }
+  /** The history has caught up with the sessions of other windows. */
+  | { type: "other_sessions_read" }
   /** A prompt was sent, and `tally` is what the ghosts saved in it. */
   | { type: "prompt_counted"; tally: Tally }
   | { type: "prompt_learned" };

@@ -1,5 +1,6 @@
 import type { Theme } from "@mariozechner/pi-coding-agent";
 import { type Component, type KeyId, matchesKey, type TUI, visibleWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
+import { distance } from "fastest-levenshtein";
 import { KeyRepeat } from "../ghost/key-repeat.ts";
 import { forget } from "../history/erase.ts";
 import { localTime } from "../insight/view.ts";
@@ -19,6 +20,9 @@ const MAX_ROWS = 10;
 const OTHER_ROWS = 12;
 const MAX_QUERY_CHARS = 100;
 const MIN_WIDTH_FOR_DATES = 50;
+/** A shorter word is one slip away from too many others. */
+const MIN_FORGIVEN_CHARS = 3;
+const WORD = /[\p{L}\p{M}\p{N}]+/gu;
 
 interface Row {
   text: string;
@@ -66,7 +70,8 @@ function historyScreen(
   const input = inputWith(oneLine(query));
   /** The prompts of all projects, newest first. Undefined until the history is read. */
   let prompts: Row[] | undefined;
-  let found = search([], false, "");
+  const vocabulary = new Set<string>();
+  let found = search([], false, "", vocabulary);
   let isWidened = false;
   let selected = 0;
   let message = "";
@@ -74,7 +79,7 @@ function historyScreen(
     selected = Math.max(0, Math.min(at, found.matches.length - 1));
   };
   const refresh = (at = 0): void => {
-    found = search(prompts ?? [], isWidened, input.getValue());
+    found = search(prompts ?? [], isWidened, input.getValue(), vocabulary);
     select(at);
   };
   const forgetRow = ({ text, spellings: [id] }: Row): void => {
@@ -98,7 +103,9 @@ function historyScreen(
     const pause = createPause(session.tasks.signal);
     const rows: Row[] = [];
     for (const { text, time, isOwn } of session.history.prompts.toReversed()) {
-      rows.push({ text, time, isOwn, spellings: spellings(text) });
+      const row = { text, time, isOwn, spellings: spellings(text) };
+      rows.push(row);
+      for (const line of new Set(row.spellings)) for (const word of line.match(WORD) ?? []) vocabulary.add(word);
       await pause();
     }
     prompts = rows;
@@ -148,13 +155,36 @@ function historyScreen(
 }
 
 /** Finds each prompt once that has every word of the query, in any order. `total` counts all that were searched. */
-function search(prompts: Row[], isWidened: boolean, query: string): { words: string[]; matches: Row[]; total: number } {
+function search(
+  prompts: Row[],
+  isWidened: boolean,
+  query: string,
+  vocabulary: Set<string>,
+): { words: string[]; matches: Row[]; total: number } {
   const rows = new Map<unknown, Row>();
   for (const row of prompts)
     if ((isWidened || row.isOwn) && !rows.has(row.spellings[0])) rows.set(row.spellings[0], row);
-  const words = searchable(query).split(" ").filter(Boolean);
-  const isMatch = (row: Row): boolean => words.every((word) => row.spellings.some((line) => line.includes(word)));
-  return { words, matches: [...rows.values()].filter(isMatch), total: rows.size };
+  const find = (wanted: string[][]): ReturnType<typeof search> => {
+    const has = (row: Row, word: string): boolean => row.spellings.some((line) => line.includes(word));
+    const matches = [...rows.values()].filter((row) => wanted.every((ways) => ways.some((word) => has(row, word))));
+    return { words: wanted.flat(), matches, total: rows.size };
+  };
+  const typed = searchable(query);
+  const exact = find(typed.split(" ").flatMap((word) => (word ? [[word]] : [])));
+  const words = typed.match(WORD);
+  return exact.matches.length > 0 || !words ? exact : find(words.map((word) => meantBy(word, vocabulary)));
+}
+
+/** The typed word, and the starts of known words that become it when a letter is dropped or two are swapped. */
+function meantBy(typed: string, vocabulary: Set<string>): string[] {
+  const meant = new Set([typed]);
+  const lettersOf = (word: string): string => [...word].sort().join("");
+  for (const word of typed.length < MIN_FORGIVEN_CHARS ? [] : vocabulary) {
+    const [longer, asLong] = [word.slice(0, typed.length + 1), word.slice(0, typed.length)];
+    if (longer.length > typed.length && distance(typed, longer) === 1 && asLong !== typed) meant.add(longer);
+    else if (distance(typed, asLong) === 2 && lettersOf(asLong) === lettersOf(typed)) meant.add(asLong);
+  }
+  return [...meant];
 }
 
 function lineOf({ text, time }: Row, words: string[], isSelected: boolean, width: number, theme: Theme): string {

@@ -100,6 +100,7 @@ export class Completion implements Feature {
     retry_requested: () => this.restoreGhosts(),
     settings_changed: () => this.loadNames(),
     prompt_learned: () => this.learnNewPrompts(),
+    other_sessions_read: () => this.shell.refresh(),
     history_dropped: () => this.adopt(this.newCompleter(), { prompts: this.history.prompts, count: 0 }),
     history_loaded: () => {
       this.learning = this.context.tasks.run(() => this.learnHistory());
@@ -177,7 +178,8 @@ export class Completion implements Feature {
 
   private learnNewPrompts(): void {
     const { prompts, count } = this.learned;
-    for (const prompt of prompts.slice(count)) this.completer.learn(prompt, this.context.project.mainRoot);
+    for (const prompt of prompts.slice(count))
+      this.completer.learn(prompt, originOf(prompt, this.context.project).project);
     this.learned = { prompts, count: prompts.length };
   }
 

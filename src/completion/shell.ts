@@ -28,6 +28,11 @@ export class ShellCompleter {
     [this.secrets, this.last] = [undefined, undefined];
   }
 
+  /** Call when another session may have new lines. */
+  refresh(): void {
+    if (this.past) this.readPast();
+  }
+
   /** What could follow the draft, the likeliest first. */
   after(draft: string): string[] {
     if (!this.past) this.readPast();
@@ -36,7 +41,7 @@ export class ShellCompleter {
   }
 
   private readPast(): void {
-    this.past = [];
+    this.past ??= [];
     void this.context.tasks.run(async () => {
       this.past = await this.history.pastShellRuns();
       this.outdate();

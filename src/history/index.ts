@@ -71,7 +71,11 @@ export class History implements Feature {
     body_sent: ({ given, sent }) => isWarmUp(sent) || this.sent?.sawBody(given, sent),
     shell_ended: ({ run, isOff }) => this.withheld.set(run.timestamp, isOff ? "off" : undefined),
     agent_replied: () => this.context.tasks.soon(() => this.noteSession()),
-    turn_ended: () => this.context.tasks.soon(() => this.markMasked()),
+    turn_ended: () =>
+      this.context.tasks.soon(
+        () => this.markMasked(),
+        () => this.catchUp(),
+      ),
     settings_changed: () => this.load(),
     text_forgotten: () => {
       this.drop();
@@ -172,6 +176,27 @@ export class History implements Feature {
     this.context.emit({ type: "history_loaded" });
   }
 
+  /** Learns what has been sent in other windows. It counts as part of the load, so whoever waits for that gets it too. */
+  private catchUp(): void {
+    const { loading } = this;
+    const { settings, tasks, emit } = this.context;
+    if (!loading || !isCompleting(settings.current())) return;
+    const { done, controller } = loading;
+    const pause = createPause(AbortSignal.any([controller.signal, tasks.signal]));
+    loading.done = tasks.run(async () => {
+      await done;
+      const found = await this.past.readChanged(pause);
+      const times = new Set(found.map(({ sentAt }) => sentAt));
+      const known = new Set(this.prompts.filter(({ sentAt }) => times.has(sentAt)).map(idOf));
+      for (const prompt of found.filter((each) => !known.has(idOf(each)))) {
+        await pause();
+        this.add(prompt);
+        emit({ type: "prompt_learned" });
+      }
+      emit({ type: "other_sessions_read" });
+    });
+  }
+
   private drop(): void {
     this.loading?.controller.abort();
     this.loading = undefined;
@@ -180,10 +205,10 @@ export class History implements Feature {
   }
 
   private replace(prompts: LearnedPrompt[], learned: Learned): void {
-    const stored = new Set(prompts.flatMap(({ session, sentAt, text }) => (session ? [] : `${sentAt} ${text}`)));
+    const stored = new Set(prompts.filter(({ session }) => !session).map(idOf));
     [this.prompts, this.learned] = [prompts, learned];
     this.typedHere = this.typedHere.filter(({ text }) => !this.context.project.forgotten.isIn(text));
-    for (const prompt of this.typedHere) if (!stored.has(`${prompt.sentAt} ${prompt.text}`)) this.add(prompt);
+    for (const prompt of this.typedHere) if (!stored.has(idOf(prompt))) this.add(prompt);
   }
 
   private add(given: LearnedPrompt): void {
@@ -227,6 +252,11 @@ export class History implements Feature {
     await eraseForgotten(project, pause).catch((error) => tasks.signal.aborted || project.userFolder.report(error));
     await this.past.cleanUp(pause);
   }
+}
+
+/** A fork's copy of a prompt has the same id. */
+function idOf({ sentAt, text }: PastPrompt): string {
+  return `${sentAt} ${text}`;
 }
 
 /** The present session has no name, and nor have other projects. */

@@ -60,7 +60,7 @@ export function pastPrompt(prompt: string, reply: string, time: number): PastPro
 
 /** A prompt without secrets, code blocks and shell lines. Empty for a paste or a command. */
 export function learnablePrompt(message: string, context?: SecretContext): string {
-  const typed = typedText({ content: message }).replace(SKILL_COMMAND, "");
+  const typed = typedText({ content: message }).replace(SKILL_COMMAND, `${GAP} `);
   if (typed.length > MAX_PROMPT.length || isCommand(typed) || typed.split("\n").length > MAX_PROMPT.lines) return "";
   const text = prose(typed, context).replace(PASTE_MARKER, GAP);
   return /[^\s…]/.test(text) ? detached(text) : "";

@@ -20,7 +20,7 @@ import {
   saveIndex,
 } from "./index-file.ts";
 import type { PastPrompt } from "./learnable.ts";
-import { newestFirst, refreshIndex, unlessUnreadable, WHOLE_REPLIES } from "./refresh.ts";
+import { newestFirst, type Reading, refreshIndex, unlessUnreadable, WHOLE_REPLIES } from "./refresh.ts";
 import { readSessionTree } from "./session-file.ts";
 import { canonicalPath, importedFile, type Profile, profileOf, sessionFilesOf } from "./sources.ts";
 import { Withheld } from "./withheld.ts";
@@ -57,6 +57,9 @@ export class PastSessions {
   private readonly enqueue = createQueue();
   /** This project's other sessions as of the last `read`, the newest file first, each with only its last prompt. */
   private ownFiles: IndexedFile[] = [];
+  private readonly runs = new WeakMap<IndexedFile, ShellRun[]>();
+  /** The index as it was last read, without its prompts. It tells which files have changed since. */
+  private seen: Index | undefined;
 
   constructor(deps: PastSessionsDeps) {
     this.deps = deps;
@@ -68,7 +71,26 @@ export class PastSessions {
 
   /** The prompts in scope, oldest first. It reads only the files that have changed since the index was stored. */
   read(pause: Pause): Promise<LearnedPrompt[]> {
-    return this.enqueue(async () => this.promptsIn(await this.currentIndex(pause, { isSaved: true }), pause));
+    return this.enqueue(async () => {
+      const index = await this.currentIndex(pause, { isSaved: true });
+      this.ownFiles = [];
+      return this.promptsIn(index, pause);
+    });
+  }
+
+  /** The prompts of the other sessions that have changed since they were last read, oldest first. It stores nothing. */
+  readChanged(pause: Pause): Promise<LearnedPrompt[]> {
+    return this.enqueue(async () => {
+      if (!this.seen) return [];
+      const { project, sessionFile } = this.deps;
+      const { since } = this.seen;
+      const index = { ...this.seen };
+      await Promise.all([project.forgotten.refresh(), this.withheld.refresh(), this.worktrees.load()]);
+      const current = sessionFile && canonicalPath(sessionFile);
+      const others = (await sessionFilesOf(this.profile)).filter(({ file }) => file !== current);
+      await refreshIndex(index, others, this.reading(pause));
+      return (await this.promptsIn({ ...index, since }, pause)).filter(({ time }) => time >= since);
+    });
   }
 
   /** Whether a request to this provider may quote the prompt, and the reply before it. */
@@ -95,12 +117,10 @@ export class PastSessions {
   /** The `!` lines of this project's latest other sessions, oldest first. We store none, so it reads their files. */
   async shellRuns(pause: Pause): Promise<ShellRun[]> {
     const runs: ShellRun[] = [];
-    for (const { file } of this.ownFiles.slice(0, SESSIONS_FOR_SHELL_LINES).reverse()) {
-      const tree = await unlessUnreadable(() => readSessionTree(file, { roles: ["bashExecution"], pause }));
-      for (const { message, withheld } of tree?.entries.values() ?? []) {
-        if (message?.role === "bashExecution" && typeof message.command === "string" && !withheld)
-          runs.push({ ...message, output: undefined });
-      }
+    for (const own of this.ownFiles.slice(0, SESSIONS_FOR_SHELL_LINES).reverse()) {
+      const found = this.runs.get(own) ?? (await readShellRuns(own.file, pause));
+      this.runs.set(own, found);
+      runs.push(...found);
     }
     return runs;
   }
@@ -152,10 +172,10 @@ export class PastSessions {
   private async currentIndex(pause: Pause, { isSaved }: { isSaved: boolean }): Promise<Index> {
     const { project, launch } = this.deps;
     const { forgotten } = project;
-    const { withheld, automated, worktrees } = this;
+    const { withheld, worktrees } = this;
     // Not `orReport`: without these lists, forgotten and withheld prompts would come back.
     await Promise.all([forgotten.refresh(), withheld.refresh(), worktrees.load()]);
-    const { scope, importFrom } = this.deps.config();
+    const { importFrom } = this.deps.config();
     const release = releaseVersion();
     const name = indexNameOf(this.profile.folder);
     const stored = await this.orReport(readIndex(project.userFolder, name, pause), pause);
@@ -166,14 +186,21 @@ export class PastSessions {
     const hasForgotten = await applyForgotten(index, forgotten, pause);
     const imported = importFrom.map((name) => importedFile(name, project.home, launch.env));
     const sources = [...(await sessionFilesOf(this.profile)), ...imported];
-    const wants = (root: string): boolean => scope === "all" || this.isOwn(root);
-    const hasChanged = await refreshIndex(index, sources, { forgotten, withheld, automated, worktrees, wants, pause });
+    const hasChanged = await refreshIndex(index, sources, this.reading(pause));
     if (isSaved && stored !== "newer" && (!isUsable || hasForgotten || hasChanged))
       await this.orReport(saveIndex(project, name, index, pause), pause);
     return index;
   }
 
-  private async promptsIn({ files }: Index, pause: Pause): Promise<LearnedPrompt[]> {
+  private reading(pause: Pause): Reading {
+    const { withheld, automated, worktrees } = this;
+    const { scope } = this.deps.config();
+    const wants = (root: string): boolean => scope === "all" || this.isOwn(root);
+    return { forgotten: this.deps.project.forgotten, withheld, automated, worktrees, wants, pause };
+  }
+
+  private async promptsIn(index: Index, pause: Pause): Promise<LearnedPrompt[]> {
+    const { files } = index;
     const { sessionFile, config } = this.deps;
     const current = sessionFile && canonicalPath(sessionFile);
     const found: LearnedPrompt[] = [];
@@ -185,11 +212,13 @@ export class PastSessions {
         await pause();
       }
     }
-    this.ownFiles = files
+    const own = files
       .filter(({ source, file, project = "" }) => source === "pi" && file !== current && this.isOwn(project))
       // A session without a typed prompt was run by a program.
       .filter(({ prompts }) => prompts.length > 0)
       .map((file) => ({ ...file, prompts: file.prompts.slice(-1) }));
+    this.ownFiles = [...own, ...this.ownFiles.filter(({ file }) => !own.some((each) => each.file === file))];
+    this.seen = { ...index, files: files.map((file) => ({ ...file, prompts: [] })) };
     return withoutCopies(newestFirst(found), pause);
   }
 
@@ -210,6 +239,15 @@ export class PastSessions {
       return undefined;
     }
   }
+}
+
+async function readShellRuns(file: string, pause: Pause): Promise<ShellRun[]> {
+  const tree = await unlessUnreadable(() => readSessionTree(file, { roles: ["bashExecution"], pause }));
+  return [...(tree?.entries.values() ?? [])].flatMap(({ message, withheld }) =>
+    message?.role === "bashExecution" && typeof message.command === "string" && !withheld
+      ? { ...message, output: undefined }
+      : [],
+  );
 }
 
 /** Oldest first, without the copies that forks make, and with only the replies that will be used. */

@@ -21,7 +21,7 @@ export const WHOLE_REPLIES = 400;
 const REPLIES_WITH_ENDS = 5000;
 const REPLY_END = 300;
 
-interface Reading {
+export interface Reading {
   forgotten: Forgotten;
   withheld: Withheld;
   automated: AutomatedMessages;
