@@ -3,6 +3,7 @@ import { ExtensionRunner, type ExtensionUIContext, SessionManager } from "@mario
 import {
   type Component,
   Container,
+  Editor,
   type EditorComponent,
   ProcessTerminal,
   Spacer,
@@ -19,6 +20,9 @@ export type AnyEditor = EditorComponent & {
   getPaddingX?(): number;
   isShowingAutocomplete?(): boolean;
   setTextInternal?(text: string): void;
+  /** What Up goes through, the newest first. */
+  history?: string[];
+  navigateHistory?(direction: number): void;
 };
 
 type Restore = () => void;
@@ -31,7 +35,7 @@ export function missingInsides(editor: AnyEditor | undefined): string[] {
     ["ExtensionRunner", ExtensionRunner?.prototype, RUNNER_METHODS],
     ["ProcessTerminal", ProcessTerminal?.prototype, ["start"]],
     ["SessionManager", SessionManager?.prototype, ["buildSessionContext"]],
-    ["editor", editor, ["getCursor", "actionHandlers", "setTextInternal"]],
+    ["editor", editor, ["getCursor", "actionHandlers", "setTextInternal", "navigateHistory"]],
   ];
   return owners.flatMap(([name, owner = {}, members]) =>
     members.filter((member) => !Reflect.get(owner, member)).map((member) => `${name}.${member}`),
@@ -100,6 +104,24 @@ export function amend(editor: AnyEditor, text: string): void {
   if (editor.setTextInternal) editor.setTextInternal(text);
   // `setText` forgets the text behind a large paste's marker.
   else if ((editor.getExpandedText?.() ?? editor.getText()) === editor.getText()) editor.setText(text);
+}
+
+/** Members with which pi's editor goes on from its own history to `earlier` texts. `moved` is called after each step. */
+export function longerHistory(editor: AnyEditor, earlier: () => string[], moved: () => void): Partial<AnyEditor> {
+  const { history, navigateHistory } = editor;
+  if (!Array.isArray(history) || !navigateHistory) return {};
+  return {
+    navigateHistory(...given) {
+      const longer = [...history, ...earlier().filter((text) => !history.includes(text))];
+      withMembers(editor, { history: longer }, () => navigateHistory.apply(editor, given));
+      moved();
+    },
+  };
+}
+
+/** Adds to the history of pi's editor. Another extension's own `addToHistory` might write the text to a file. */
+export function keepInMemory(editor: AnyEditor, text: string): void {
+  if (Array.isArray(editor.history)) Editor.prototype.addToHistory.call(editor, text);
 }
 
 /** The actions that pi has bound to keys of this editor. Undefined for an editor that is not built on pi's. */

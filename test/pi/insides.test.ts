@@ -44,6 +44,7 @@ it("adds no method that pi lacks, and names what is missing", () => {
     "ProcessTerminal.start",
     "editor.actionHandlers",
     "editor.setTextInternal",
+    "editor.navigateHistory",
   ]);
 });
 
