@@ -9,8 +9,9 @@ export type GhostSourceName = (typeof GHOST_SOURCES)[number];
 /**
  * Who wrote a text. `user`: an earlier prompt or `!` line, word for word. `routine`: the usual first prompt.
  * `failure`: we did, after a `!` line failed. `predictor`: local completion put it together.
+ * `agent`: a passage of its reply, to quote.
  */
-export type Author = "model" | "user" | "routine" | "failure" | "extension" | "predictor";
+export type Author = "model" | "user" | "routine" | "failure" | "extension" | "predictor" | "agent";
 
 /** An everyday step is only named, so that `careful` is still read. */
 export type Mark = "careful" | "push" | "pull request" | "push, pull request";

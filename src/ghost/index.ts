@@ -1,20 +1,24 @@
 import type { AcceptedVia } from "../../machines/suggestion-types.ts";
 import type { Completion } from "../completion/index.ts";
+import { digestOf } from "../conversation/digest.ts";
 import type { Feature } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
 import type { Ghost, Proposal } from "../proposal.ts";
+import { questionsOf } from "../safety/lists.ts";
+import { redact } from "../safety/secrets.ts";
 import type { Timer } from "../store/scheduler.ts";
 import type { Suggestion } from "../suggestion/index.ts";
 import { nextWord, withCaseRepaired } from "./accept.ts";
 import { isHeldBack, OfferGate } from "./gate.ts";
 import { GonePaths } from "./gone-paths.ts";
 import { Publisher } from "./publisher.ts";
+import { passagesOf, quoteIn, quotesContinuing, quotesMatching } from "./quotes.ts";
 import type { Choices, GhostAction, GhostState, KeyPress } from "./state.ts";
-import { onRepeat, reduce, seenAfter } from "./state.ts";
+import { onRepeat, reduce, rowCount, seenAfter } from "./state.ts";
 
 /** A longer draft is a document, and reading it on every frame would be felt. It gets only what was asked for. */
 const MAX_DRAFT_CHARS = 4000;
-const MAX_CHOICES = 20;
+const MAX_CHOICES = 50;
 /** About the time from deciding on a key to pressing it. */
 const GAP_MS = 300;
 
@@ -33,6 +37,7 @@ export class Ghosts implements Feature {
   private readonly hasOtherSuggester: boolean;
   private readonly spelling = (text: string): string | undefined => this.sources.completion.spelling(text);
   private state: GhostState = {};
+  private quotable: { reply: string; passages: string[] } | undefined;
 
   constructor(context: FeatureContext, sources: GhostSources) {
     const { host, project, journal, tasks } = context;
@@ -54,7 +59,8 @@ export class Ghosts implements Feature {
   on(action: GhostAction): void {
     const { type } = action;
     this.state = reduce(this.state, action);
-    if (type !== "frame_painted" && type !== "reply_streamed") this.gate.outdate();
+    if (type !== "painted" && type !== "frame_painted" && type !== "reply_streamed") this.gate.outdate();
+    if (type === "turn_completed") this.mentionQuoting();
     if (type === "draft_sent") this.gate.startPrompt();
     if (type === "offer_changed" || type === "settings_changed" || type === "text_forgotten") {
       this.context.host.repaint();
@@ -88,18 +94,21 @@ export class Ghosts implements Feature {
   }
 
   private wantedAfter(draft: string): Ghost | undefined {
-    const asked = this.sources.suggestion.asked();
-    // The answer will take this place, so nothing is put there that a finger could be on its way to accept.
-    const isReserved = this.state.isGap || (asked.status === "waiting" && asked.draft === draft);
-    if (isReserved || this.state.isPassedOver) return undefined;
+    if (this.state.isGap || this.isAwaited(draft) || this.state.isPassedOver) return undefined;
     const { choices } = this.state;
     const chosen = this.again(draft, choices?.ghosts[choices.index]);
-    if (chosen) return chosen;
+    if (chosen || this.choices(draft)) return chosen;
     const showing = this.seenAfter(draft);
     const [best] = this.offered(draft);
     // A late answer may fill an empty place, but replaces a completion only if it was asked for.
     const stays = showing?.source === "local" && best?.source !== "asked" && this.isCompleting(draft);
     return (stays && this.again(draft, showing)) || best || this.completionAfter(draft);
+  }
+
+  /** The answer will take this place, so nothing is put there that a finger could be on its way to accept. */
+  private isAwaited(draft: string): boolean {
+    const asked = this.sources.suggestion.asked();
+    return asked.status === "waiting" && asked.draft === draft;
   }
 
   /** A few words on a request that is awaited, or came to nothing. */
@@ -133,8 +142,10 @@ export class Ghosts implements Feature {
   /** Returns the text to add, and the draft that must result: the case of what was typed may need repair. */
   accept(ghost: Ghost, key: KeyPress & { via: AcceptedVia }): { text: string; draft: string } {
     const text = key.via === "word" ? nextWord(ghost.text) : ghost.text;
-    const draft =
+    const joined =
       ghost.author === "predictor" ? withCaseRepaired(ghost.draft, text, this.spelling) : ghost.draft + text;
+    // What is said of a quote goes on the next line.
+    const draft = ghost.author === "agent" && text === ghost.text ? `${joined}\n` : joined;
     this.on({ type: "accepted", ghost, text, draft, key });
     this.context.emit({ type: "ghost_accepted", ghost, text, via: key.via });
     return { text, draft };
@@ -143,28 +154,56 @@ export class Ghosts implements Feature {
   /** The list that Down has opened for this draft, with its marks as they are now. */
   choices(draft: string): Choices | undefined {
     const { choices } = this.state;
-    if (!choices?.isOpen || choices.ghosts[0]?.draft !== draft || !this.isOpen()) return undefined;
-    const admitted = this.admit(draft, choices.ghosts);
+    if (!choices?.isOpen || choices.draft !== draft || !this.isOpen()) return undefined;
+    const admitted = this.admit(choices.ghosts[0]?.draft ?? draft, choices.ghosts);
     const ghosts = choices.ghosts.flatMap(({ prompt }) => admitted.find((each) => each.prompt === prompt) ?? []);
     return ghosts.length === choices.ghosts.length ? { ...choices, ghosts } : undefined;
   }
 
-  /** Down: opens the list of all that continues the draft, or goes to its next entry. False when there is no other. */
+  /** Down: opens the list, or goes to its next row. False when there is nothing to list. */
   next(draft: string): boolean {
-    if (!this.isOpen() || this.state.isRecalled || draft.length > MAX_DRAFT_CHARS) return false;
     const open = this.choices(draft);
-    if (open) return this.choose({ ...open, index: (open.index + 1) % open.ghosts.length });
-
-    const showing = this.seenAfter(draft) && this.after(draft);
+    if (open) return this.choose({ ...open, index: (open.index + 1) % rowCount(open) });
+    if (!this.isOpen() || this.state.isRecalled || this.isAwaited(draft)) return false;
+    const quote = quoteIn(draft);
+    const showing = quote ? undefined : this.seenAfter(draft) && this.after(draft);
     this.context.emit({ type: "more_requested" });
+    const all = quote ? this.admit(quote.start, quotesMatching(draft, this.passages())) : this.allAfter(draft);
+    const ghosts = [...(showing ? [showing] : []), ...all.filter(({ prompt }) => prompt !== showing?.prompt)];
+    // No reply could finish a command or a blank draft.
+    const canAsk = !quote && !/^\s*[!/]|^\s+$/.test(draft);
+    // The row that costs money is never chosen for the user, unless it is the only one.
+    const index = showing && ghosts.length > 1 ? 1 : 0;
+    const list = { draft, ghosts: ghosts.slice(0, MAX_CHOICES), canAsk, index, isOpen: true, hadGhost: !!showing };
+    return rowCount(list) > 0 && this.choose(list);
+  }
+
+  /** Esc: the ghost stays as it is. */
+  close(choices: Choices): true {
+    return this.choose({ ...choices, isOpen: false });
+  }
+
+  private allAfter(draft: string): Ghost[] {
     const completions = this.isCompleting(draft) ? this.sources.completion.proposals(draft, { isList: true }) : [];
-    const others = this.admit(draft, [...(this.state.hidden ?? []), ...completions]);
-    const ghosts = [...(showing ? [showing] : []), ...others.filter(({ prompt }) => prompt !== showing?.prompt)];
-    const index = showing ? 1 : 0;
-    return (
-      index < ghosts.length &&
-      this.choose({ ghosts: ghosts.slice(0, MAX_CHOICES), index, isOpen: true, hadGhost: showing !== undefined })
-    );
+    return this.admit(draft, [...(this.state.hidden ?? []), ...completions]);
+  }
+
+  /** The agent may repeat a secret of the user's with no label, which only the conversation tells. */
+  private passages(): string[] {
+    const reply = this.sources.completion.lastReply;
+    if (this.quotable?.reply !== reply) {
+      const known = digestOf(this.context.host.branch().messages).secrets;
+      this.quotable = { reply, passages: passagesOf(reply).filter((each) => redact(each, { known }) === each) };
+    }
+    return this.quotable.passages;
+  }
+
+  /** Quoting is named once, after a reply that has several questions. */
+  private mentionQuoting(): void {
+    const { host, settings } = this.context;
+    const isUseful = host.hasEditor && this.isOpen() && questionsOf(this.sources.completion.lastReply).length > 1;
+    if (isUseful && settings.remembered.firstTime("quote"))
+      host.notify("suggester: to answer one part of a reply, type > and press Down.");
   }
 
   /** Up: goes back, as far as how things stood before Down. False from there on. */
@@ -199,8 +238,10 @@ export class Ghosts implements Feature {
   }
 
   private completionAfter(draft: string): Ghost | undefined {
-    if (!this.isCompleting(draft) || this.state.dismissedAt !== undefined) return undefined;
-    return this.admit(draft, this.sources.completion.proposals(draft)).find((ghost) => !isHeldBack(ghost));
+    if (this.state.dismissedAt !== undefined) return undefined;
+    const quotes = quoteIn(draft) ? quotesContinuing(draft, this.passages()) : [];
+    const completions = this.isCompleting(draft) ? this.sources.completion.proposals(draft) : [];
+    return this.admit(draft, [...quotes, ...completions]).find((ghost) => !isHeldBack(ghost));
   }
 
   private choose(choices: Choices | undefined): true {

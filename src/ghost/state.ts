@@ -9,8 +9,6 @@ const REPEATS_WHEN_HELD = 2;
 
 /** All that the editor remembers of ghosts. What there is to show belongs to the sources. */
 export interface GhostState {
-  /** The last frame's ghost. */
-  painted?: Ghost;
   /** What a key may accept: that ghost, or what is left of it after a word. */
   seen?: Ghost;
   /** The draft at the last Esc, while its word is still being typed. */
@@ -30,8 +28,14 @@ export interface GhostState {
 }
 
 export interface Choices {
+  /** The draft that Down was pressed on. A quote takes the place of its last line. */
+  draft: string;
   ghosts: Ghost[];
+  /** A last row, after the ghosts, asks the model. */
+  canAsk: boolean;
   index: number;
+  /** No key takes a row before a frame has shown it as chosen. */
+  isDrawn?: boolean;
   /** The list is drawn, and Up goes back through it. */
   isOpen: boolean;
   /** The first of them was showing before Down was pressed. */
@@ -61,7 +65,7 @@ export type GhostAction =
 export function reduce(state: GhostState, action: GhostAction): GhostState {
   switch (action.type) {
     case "painted":
-      return { ...state, painted: action.ghost, seen: action.ghost };
+      return { ...state, seen: action.ghost, choices: state.choices && { ...state.choices, isDrawn: true } };
     case "key_pressed":
       return state.accept && action.key.repeats === 0
         ? { ...state, accept: { ...state.accept, isByThisPress: false } }
@@ -78,7 +82,12 @@ export function reduce(state: GhostState, action: GhostAction): GhostState {
       };
     }
     case "chosen":
-      return { ...state, seen: undefined, dismissedAt: undefined, choices: action.choices };
+      return {
+        ...state,
+        seen: undefined,
+        dismissedAt: undefined,
+        choices: action.choices && { ...action.choices, isDrawn: false },
+      };
     case "hidden":
       return { ...state, hidden: action.ghosts, choices: undefined };
     case "gap":
@@ -98,7 +107,7 @@ export function reduce(state: GhostState, action: GhostAction): GhostState {
       };
     }
     case "draft_sent":
-      return { painted: state.painted, isPassedOver: !action.isCommand && action.draft.trim() !== "" };
+      return { isPassedOver: !action.isCommand && action.draft.trim() !== "" };
     case "turn_ended":
       return { ...state, isPassedOver: false, choices: undefined, hidden: undefined };
     // What was on offer may no longer be.
@@ -111,6 +120,10 @@ export function reduce(state: GhostState, action: GhostAction): GhostState {
     default:
       return state;
   }
+}
+
+export function rowCount({ ghosts, canAsk }: Choices): number {
+  return ghosts.length + Number(canAsk);
 }
 
 /** The ghost that is on screen for this very draft. No key accepts any other. */

@@ -39,7 +39,7 @@ export function listsIn(reply: string): List[] {
   const awaiting = new Map<string, List>();
   let bullets: List | undefined;
   let heading = "";
-  for (const [row, whole] of reply.replace(CODE_BLOCK, "").split("\n").entries()) {
+  for (const [row, whole] of withoutCode(reply).split("\n").entries()) {
     const line = /^(?:\s{3}|\t)/.test(whole) ? "" : whole.slice(0, 300).trim();
     const [start = "", word = "", label = ""] = NUMBERED.exec(line.toLowerCase()) ?? [];
     let joined: List | undefined;
@@ -63,6 +63,10 @@ export function listsIn(reply: string): List[] {
   return lists;
 }
 
+export function withoutCode(reply: string): string {
+  return reply.replace(CODE_BLOCK, "");
+}
+
 /** A text's sentences and lines. The stop after an item's label ends none. */
 export function sentencesOf(text: string): string[] {
   return text.split(/(?<=[.!?])(?<!^\W*\w\.)[ \t]+|(?<=[。！？])|\n/m).map((each) => each.trim());
@@ -70,7 +74,7 @@ export function sentencesOf(text: string): string[] {
 
 /** The questions that a reply asks outside its code, in order. */
 export function questionsOf(reply: string): string[] {
-  const prose = reply.replace(CODE_BLOCK, "").replace(/`[^`\n]*\?[^`\n]*`/g, "");
+  const prose = withoutCode(reply).replace(/`[^`\n]*\?[^`\n]*`/g, "");
   return sentencesOf(prose).filter((sentence) => /\p{L}.*[?？]\W{0,3}$/u.test(sentence.slice(-200)));
 }
 

@@ -5,6 +5,7 @@ import { type Feature, handle, type SessionEvent } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
 import { endsPrefix } from "../model/last-request.ts";
 import { type Proposal, propose } from "../proposal.ts";
+import { answersAfter } from "./answers.ts";
 import { Ask, type AskView } from "./ask.ts";
 import type { Explanation } from "./explanation.ts";
 import { factsOf, gatherTurn } from "./facts.ts";
@@ -76,7 +77,8 @@ export class Suggestion implements Feature {
     const isUnlikely = lead !== undefined && !isLikely(lead, this.context.settings.current().suggestion.minConfidence);
     const proposal = (each: Candidate): Proposal => ({ ...propose(each, "suggestion", "model"), isDismissed });
     return [
-      // To name one of the agent's options is to ask for its candidate, however unlikely.
+      // To name one of the agent's questions or options is to ask for its candidate, however unlikely.
+      ...answersAfter(draft, candidates).map(proposal),
       ...candidatesForOption(draft, () => this.context.completion.lastReply, candidates).map(proposal),
       ...candidates.map((each) => ({ ...proposal(each), isUnlikely: isUnlikely && each.p !== undefined })),
     ];

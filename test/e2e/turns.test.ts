@@ -198,7 +198,7 @@ describe.each(adapterHosts)("state by session and branch, on the $name host", (h
 
     await pi.press("escape");
     await pi.during("resources_discover", () => pi.submit("/reload"));
-    await command(pi, "/suggester status", "you dismissed it");
+    await command(pi, "/suggester status", "you hid it");
     expect(pi.editor().ghost).toBe("");
   });
 

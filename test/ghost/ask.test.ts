@@ -83,10 +83,10 @@ it("Down goes on to the candidates that were held back, also when none was shown
   expect(pi.offer(["commit"], ["add a test"])).toBe("commit  ‹suggested›");
   pi.tap(DOWN);
   expect(pi.frame()).toBe("add a test  ‹unlikely›");
-  pi.tap(DOWN);
+  pi.tap(DOWN, DOWN);
   expect(pi.frame()).toBe("commit  ‹suggested›");
   pi.offer([]);
-  pi.tap(..."go\r");
+  pi.tap(ESC, ..."go\r");
   expect(pi.offer([], ["explain"])).toBe("");
   pi.tap(DOWN, RIGHT);
   expect(pi.draft()).toBe("explain");

@@ -12,7 +12,13 @@ it("Down lists the candidates together, and Up goes back and then recalls the hi
   pi.offer(["use sqlite", "use postgres", "ask me later"]);
   expect(pi.list()).toEqual([]);
   pi.tap(DOWN);
-  expect(pi.list()).toEqual(["  use sqlite", "→ use postgres", "  ask me later", "  (2/3) Right accepts"]);
+  expect(pi.list()).toEqual([
+    "  use sqlite",
+    "→ use postgres",
+    "  ask me later",
+    "  Ask the model for more",
+    "  (2/4) Enter or Right puts it in the draft · Esc closes",
+  ]);
   pi.tap(DOWN, UP, UP);
   expect([pi.frame(), pi.draft()]).toEqual(["use sqlite  ‹suggested›", ""]);
   pi.tap(UP);
@@ -36,20 +42,83 @@ it("Down after a draft goes through what continues it, and the chosen one stays 
   expect(pi.draft()).toBe("fix the tests and commit");
 });
 
-it("Enter sends the draft alone while the list is open, and Up closes a list that began with no ghost", () => {
+it("Enter takes the row and sends nothing, and Up closes a list that began with no ghost", () => {
   const pi = rig({ counts, alternatives });
   pi.tap(..."fix", DOWN, UP);
   expect([pi.frame(), pi.editor.getCursor().col]).toEqual(["fix", 3]);
   pi.tap(DOWN, "\r");
-  expect([pi.sent, pi.list()]).toEqual([["fix"], []]);
+  expect([pi.draft(), pi.sent, pi.list()]).toEqual(["fix the parser", [], []]);
+  pi.tap(..." too\r");
+  expect(pi.sent).toEqual(["fix the parser too"]);
 });
 
-it("Up and Down keep their jobs in pi's history, and with nothing to offer", () => {
+it("an Enter that comes before the row is drawn takes nothing, and sends nothing", () => {
+  const pi = rig({ counts, alternatives });
+  pi.type("fix");
+  pi.burst(DOWN, "\r");
+  expect([pi.draft(), pi.sent]).toEqual(["fix", []]);
+});
+
+it("Esc closes the list alone, and there is one counter", () => {
+  const pi = rig({ counts });
+  pi.offer(["use sqlite", "use postgres", "ask me later"]);
+  pi.tap(DOWN);
+  expect(
+    pi
+      .screen()
+      .join()
+      .match(/\d\/\d/g),
+  ).toEqual(["2/4"]);
+  pi.tap(ESC);
+  expect([pi.frame(), pi.list()]).toEqual(["use postgres  ‹suggested›", []]);
+});
+
+it.each(["\r", "\t"])("with nothing else to list, the only row asks the model, by %j", (key) => {
+  const pi = rig({ counts });
+  pi.tap(..."why does", DOWN);
+  expect(pi.list()[0]).toBe("→ Ask the model to finish it (sends your draft)");
+  pi.tap(key);
+  expect([pi.asks.request.mock.calls, pi.sent, pi.list()]).toEqual([[["why does"]], [], []]);
+});
+
+it("the row that asks is not chosen for the user, and a `!` line has none", () => {
+  const pi = rig({ counts });
+  pi.offer(["commit"]);
+  pi.tap(DOWN);
+  expect(pi.list()[0]).toBe("→ commit");
+  pi.tap(..."!ls", DOWN);
+  expect(pi.list()).toEqual([]);
+});
+
+it("long rows that begin alike show where they differ, and the draft stays on a short screen", () => {
+  const pi = rig({ counts });
+  const start = "go through every module of the parser and rewrite the comments so that";
+  const middle = "can follow them without having read any of the other files first, in";
+  pi.offer(["Ann", "Bob"].flatMap((who) => ["English", "German"].map((how) => `${start} ${who} ${middle} ${how}`)));
+  pi.tap(DOWN);
+  expect(
+    pi
+      .list({ width: 60 })
+      .slice(0, 4)
+      .map((row) => row.match(/Ann|Bob|English|German/g).join()),
+  ).toEqual(["Ann,English", "Ann,German", "Bob,English", "Bob,German"]);
+  // pi's footer takes two rows.
+  expect(pi.screen({ width: 60, height: 10 }).length).toBeLessThanOrEqual(8);
+});
+
+it("an ask with no answer leaves one label on the ghost", () => {
+  const pi = rig({ counts });
+  pi.offer(["commit", "test"]);
+  pi.tap(ASK);
+  expect(pi.answer("empty", [], "no suggestion")).toBe("commit  ‹no other suggestion›");
+});
+
+it("Up and Down keep their jobs in pi's history, and once the list is closed", () => {
   const pi = rig({ counts, alternatives });
   for (const prompt of ["fix", "fix the"]) pi.editor.addToHistory(prompt);
   pi.tap(UP, UP, DOWN);
   expect([pi.draft(), pi.list()]).toEqual(["fix the", []]);
-  pi.tap(DOWN, ..."one", "\n", ..."two", DOWN, UP);
+  pi.tap(DOWN, ..."one", "\n", ..."two", DOWN, UP, UP);
   expect(pi.editor.getCursor().line).toBe(0);
 });
 

@@ -83,7 +83,14 @@ export function rig({
   const defect = (error) => expect.unreachable(error);
   const typist = new Typist();
   const context = {
-    host: { cwd: ".", hasEditor: true, publish() {}, repaint() {}, hasOtherSuggester: () => false },
+    host: {
+      cwd: ".",
+      hasEditor: true,
+      branch: () => ({ messages: [] }),
+      publish() {},
+      repaint() {},
+      hasOtherSuggester: () => false,
+    },
     project: { forgotten: { check: (text, options) => check(text, { mask: (same) => same }, options) } },
     settings: {
       current: () => current,
@@ -113,6 +120,8 @@ export function rig({
     openHistory,
   });
   const frame = () => plainText(layer.render(editor, editor.render(100), { width: 100, height: 40 })[1]).trimEnd();
+  const screen = ({ width = 100, height = 40 } = {}) =>
+    layer.render(editor, editor.render(width), { width, height }).map((row) => plainText(row).trimEnd());
   const burst = (...keys) => {
     layer.startRead(keys.join(""));
     for (const key of keys) layer.handleInput(editor, key, (data) => editor.handleInput(data));
@@ -128,7 +137,8 @@ export function rig({
   const candidatesOf = (texts) => texts.map((text) => ({ text, kind: "prediction", risk: "ordinary" }));
   return {
     ...{ editor, sent, events, asks, openHistory, frame, burst, every },
-    list: () => layer.render(editor, editor.render(100), { width: 100, height: 40 }).slice(3).map(plainText),
+    screen,
+    list: (size) => screen(size).slice(screen(size).findLastIndex((row) => row.startsWith("─")) + 1),
     draft: () => editor.getText(),
     type: (text) => every(150, text),
     tap: (...keys) => every(150, keys),

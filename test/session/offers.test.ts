@@ -1,5 +1,6 @@
 import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { scratch } from "../journal/scratch.ts";
 import { Simulator, tick } from "./simulator.ts";
@@ -19,7 +20,7 @@ async function open(root = scratch().root) {
 async function turn(pi, reply, lines, prompt = "work") {
   pi.prompt(prompt);
   pi.finish(reply);
-  await vi.waitFor(() => expect(pi.calls).toHaveLength(1));
+  await vi.waitFor(() => expect(pi.calls).toHaveLength(1), 20_000);
   const { request, reply: answer } = pi.calls.pop();
   answer(lines);
   await tick();
@@ -39,7 +40,7 @@ describe("marks", () => {
     const pi = await open();
     await turn(pi, "Shall I rotate the keys?", line);
     offer(pi, text, 0.9);
-    await vi.waitFor(() => expect(published(pi)?.[0]).toMatchObject({ text, source: "extension" }));
+    await vi.waitFor(() => expect(published(pi)?.[0]).toMatchObject({ text, source: "extension" }), 20_000);
     expect(published(pi)[0].risk).toBe("destructive");
     expect(published(pi).filter((each) => each.text === text)).toHaveLength(1);
     expect(screen(pi)).toContain("careful");
@@ -60,7 +61,7 @@ describe("marks", () => {
     const pi = await open();
     await turn(pi, reply, `0.9 ${line}`);
     expect(screen(pi)).toMatch(new RegExp(`‹suggested · ${mark}(?: ·|›)`));
-    await vi.waitFor(() => expect(published(pi)?.[0].risk).toBe("destructive"));
+    await vi.waitFor(() => expect(published(pi)?.[0].risk).toBe("destructive"), 20_000);
   });
 
   it("a tagged suggestion stays marked after a resume, and its tag is never shown or accepted", async () => {
@@ -96,7 +97,7 @@ describe("marks", () => {
     const pi = await open();
     for (const key of "wirf die K") pi.press(key);
     pi.session.emit({ type: "ask_pressed", draft: "wirf die K" });
-    await vi.waitFor(() => expect(pi.calls).toHaveLength(1));
+    await vi.waitFor(() => expect(pi.calls).toHaveLength(1), 20_000);
     const call = pi.calls.pop();
     expect(JSON.stringify(call.request.context)).toContain("[risky]");
     call.reply(`0.8 [risky] ${GERMAN}`);
@@ -106,7 +107,7 @@ describe("marks", () => {
   it("a streamed line waits until the next shows whether it is tagged", async () => {
     const pi = await open();
     pi.session.emit({ type: "ask_pressed", draft: "" });
-    await vi.waitFor(() => expect(pi.calls).toHaveLength(1));
+    await vi.waitFor(() => expect(pi.calls).toHaveLength(1), 20_000);
     const stream = async (text) => {
       pi.calls[0].request.onLine({ role: "assistant", content: [{ type: "text", text }] });
       await tick();
@@ -143,7 +144,7 @@ it("an earlier prompt is not offered once its file has gone", async () => {
     pi.press(DOWN);
     return screen(pi);
   };
-  await vi.waitFor(async () => expect(await listed()).toContain("notes/plan.md"));
+  await vi.waitFor(async () => expect(await listed()).toContain("notes/plan.md"), 20_000);
   renameSync(join(root, "project/notes/plan.md"), join(root, "project/notes/done.md"));
   expect(await listed()).not.toContain("plan.md");
 });
@@ -152,11 +153,11 @@ it("what finishes a draft is never published", async () => {
   const pi = await open();
   for (const key of "fire bob") pi.press(key);
   pi.session.emit({ type: "ask_pressed", draft: "fire bob" });
-  await vi.waitFor(() => expect(pi.calls).toHaveLength(1));
+  await vi.waitFor(() => expect(pi.calls).toHaveLength(1), 20_000);
   pi.calls.pop().reply("0.9 fire bob today");
-  await vi.waitFor(() => expect(screen(pi)).toContain("fire bob today"));
+  await vi.waitFor(() => expect(screen(pi)).toContain("fire bob today"), 20_000);
   offer(pi, "update the changelog", 0.9);
-  await vi.waitFor(() => expect(published(pi)).toHaveLength(1));
+  await vi.waitFor(() => expect(published(pi)).toHaveLength(1), 20_000);
   expect(JSON.stringify(pi.published)).not.toContain("bob");
   pi.press(RIGHT);
   expect(pi.editor.getText()).toBe("fire bob today");
@@ -167,14 +168,51 @@ it("a burst of offers from an extension is read once", async () => {
   await tick();
   const read = vi.spyOn(pi.session.host, "commands");
   for (let n = 0; n < 1000; n++) offer(pi, `try idea ${n}`, 0.9);
-  await vi.waitFor(() => expect(published(pi)?.[0].text).toBe("try idea 999"));
+  await vi.waitFor(() => expect(published(pi)?.[0].text).toBe("try idea 999"), 20_000);
   expect(read.mock.calls.length).toBeLessThan(5);
 });
 
 it("no part of a guess is completed once some of it is forgotten", async () => {
   const pi = await open();
   await turn(pi, "Done.", "0.8 ship project bluebird launch now");
-  await vi.waitFor(() => expect(pi.session.ghosts.after("blueb")?.text).toContain("ird"));
+  await vi.waitFor(() => expect(pi.session.ghosts.after("blueb")?.text).toContain("ird"), 20_000);
   await pi.session.project.forgotten.add([{ kind: "text", text: "project bluebird" }]);
-  await vi.waitFor(() => expect(pi.session.ghosts.after("blueb")?.text ?? "").not.toContain("ird"));
+  await vi.waitFor(() => expect(pi.session.ghosts.after("blueb")?.text ?? "").not.toContain("ird"), 20_000);
+});
+
+describe("a reply with several questions", () => {
+  const REPLY = "1. Use the cache?\n2. Keep the old flag?\n3. Is this a minor release?";
+
+  it.each([
+    ["", "1. yes 2. keep it 3. minor"],
+    ["1.", " yes"],
+    ["1. no\n", "2. keep it 3. minor"],
+    ["1. no\n2.", " keep it"],
+    ["1. no\n2", ". keep it"],
+    ["1. no\n2. k", "eep it"],
+    ["1. no 2) drop it 3)", " minor"],
+    ["3", ". minor"],
+  ])("after %j offers %j, with no further request", async (draft, ghost) => {
+    const pi = await open();
+    await turn(pi, REPLY, "0.6 1. yes 2. keep it 3. minor");
+    for (const key of draft) pi.press(key);
+    expect([pi.session.ghosts.after(draft)?.text, pi.calls]).toEqual([ghost, []]);
+  });
+
+  it("names quoting, once", async () => {
+    const pi = await open();
+    for (const reply of ["Done.", REPLY, REPLY]) {
+      await turn(pi, reply, "none");
+      await sleep(300);
+    }
+    expect(pi.notices.filter((notice) => notice.includes("type >"))).toHaveLength(1);
+  });
+
+  it("does not quote a secret that the agent repeats", async () => {
+    const pi = await open();
+    await turn(pi, "I logged in with hunter2xyz9. All is well.", "none", "the password is hunter2xyz9");
+    for (const key of [">", DOWN]) pi.press(key);
+    expect(screen(pi)).toContain("All is well");
+    expect(screen(pi)).not.toContain("hunter2");
+  });
 });

@@ -12,6 +12,7 @@ const NAMES = [
   "report",
   "history",
   "secrets",
+  "quoting",
   "forgetting",
   "spend",
   "compare",

@@ -5,7 +5,7 @@ import type { Config } from "../../config/schema.ts";
 import { isCommand, isShellLine } from "../../conversation/commands.ts";
 import type { Ghosts } from "../../ghost/index.ts";
 import { KeyRepeat } from "../../ghost/key-repeat.ts";
-import type { KeyPress } from "../../ghost/state.ts";
+import type { Choices, KeyPress } from "../../ghost/state.ts";
 import { type AnyEditor, actionsOf, amend, withMembers } from "../../insides.ts";
 import type { Ghost } from "../../proposal.ts";
 import { sliceChecked } from "../../safety/checked.ts";
@@ -16,7 +16,7 @@ import type { Tint } from "./choices.ts";
 import { paintChoices } from "./choices.ts";
 import { append, isAtEnd } from "./draft.ts";
 import type { EditorLayer } from "./install.ts";
-import { acceptKeyName, acceptsWith, hasOtherJob, isBound, isKey, isPaste, isUsedByPi } from "./keys.ts";
+import { acceptKeyName, acceptsWith, hasOtherJob, isBound, isKey, isPaste, isUsedByPi, submitKeyName } from "./keys.ts";
 import { Hints, labelsFor } from "./labels.ts";
 import { type Frame, paintGhost } from "./paint.ts";
 
@@ -45,7 +45,7 @@ export class GhostLayer implements EditorLayer {
   private chosen: { config: Config; keys: readonly string[] | undefined } | undefined;
   private typingPause: Timer | undefined;
   private isInPaste = false;
-  /** The ghost that was accepted last was an earlier prompt, which is recalled and not typed. */
+  /** The ghost that was accepted last was an earlier prompt or a quote, which is recalled and not typed. */
   private hasRecalled = false;
   private burst: string | undefined;
 
@@ -109,31 +109,40 @@ export class GhostLayer implements EditorLayer {
     const draft = editor.getText();
     if (!isAtEnd(editor, draft)) return { rows };
     const [ghost, note] = [this.ghosts.after(draft), this.ghosts.note(draft)];
-    if (!ghost && !note) return { rows };
-    const choices = ghost && this.ghosts.choices(draft);
+    const choices = this.ghosts.choices(draft);
     const isHinted = ghost && !choices && this.hints.isDue(ghost);
-    const labels = ghost ? this.labelsOf(ghost, { isHinted, isListed: choices !== undefined }) : [""];
-    const painted = paintGhost(rows, frame, {
-      draft,
-      text: ghost?.text ?? "",
-      labels: note ? labels.map((label) => `${label} ‹${note}›`.trimStart()) : labels,
-      mark: ghost?.mark ? "‹!›" : labels.at(-1) || `‹${note}›`,
-      tint: (text) => (ghost?.mark === "careful" ? this.deps.tint("warning", text) : text),
-    });
-    if (!painted || !ghost) return { rows: painted?.rows ?? rows };
+    const labels = ghost ? this.labelsOf(ghost, { isHinted, isListed: choices !== undefined, note }) : [`‹${note}›`];
+    const painted =
+      (ghost || note) &&
+      paintGhost(rows, frame, {
+        draft,
+        text: ghost?.text ?? "",
+        labels,
+        mark: ghost?.mark ? "‹!›" : (labels.at(-1) ?? ""),
+        tint: (text) => (ghost?.mark === "careful" ? this.deps.tint("warning", text) : text),
+      });
     // Half of a command is another command.
-    if (isShellLine(draft) && painted.length < ghost.text.length) return { rows };
-    const list = choices ? paintChoices(choices, frame, acceptKeyName(ghost, this.chosenKeys()), this.deps.tint) : [];
-    const text = sliceChecked(ghost.text, 0, painted.length);
-    return { rows: [...painted.rows, ...list], ghost: { ...ghost, text }, isHinted };
+    const isDrawn = painted && !(ghost && isShellLine(draft) && painted.length < ghost.text.length);
+    const drawn = isDrawn && ghost ? { ...ghost, text: sliceChecked(ghost.text, 0, painted.length) } : undefined;
+    const editorRows = isDrawn ? painted.rows : rows;
+    if (!choices) return { rows: editorRows, ghost: drawn, isHinted };
+    const keys = [submitKeyName(), acceptKeyName({ draft, mark: ghost?.mark }, this.chosenKeys())].flatMap(
+      (key) => key ?? [],
+    );
+    const look = { editorRows: editorRows.length, wrapsChosen: !drawn, keys, tint: this.deps.tint };
+    return { rows: [...editorRows, ...paintChoices(choices, frame, look)], ghost: drawn };
   }
 
-  private labelsOf(ghost: Ghost, { isHinted = false, isListed = false }): string[] {
+  private labelsOf(
+    ghost: Ghost,
+    { isHinted, isListed, note }: { isHinted?: boolean; isListed: boolean; note?: string },
+  ): string[] {
     const offered = isListed || ghost.source === "local" ? [] : this.ghosts.offered(ghost.draft);
     return labelsFor(ghost, {
       setting: this.deps.settings.current().suggestion.ghostLabels,
       hasStyles: this.hasStyles,
       hintKey: isHinted ? acceptKeyName(ghost, this.chosenKeys()) : undefined,
+      note: note?.replace("no suggestion", "no other suggestion"),
       count: offered[0]?.id === ghost.id ? offered.length : 0,
     });
   }
@@ -148,7 +157,14 @@ export class GhostLayer implements EditorLayer {
     if (repeated?.ghost && via) this.accept(editor, repeated.ghost, { ...key, via });
     if (repeated) return true;
     if (!isAtEnd(editor, draft)) return false;
-    if (isBound(data, "tui.editor.cursorDown")) return this.ghosts.next(draft);
+    const choices = this.ghosts.choices(draft);
+    // A Down that is held is on its way to the end of the draft, or of pi's history.
+    if (isBound(data, "tui.editor.cursorDown"))
+      return (choices !== undefined || key.repeats === 0) && this.ghosts.next(draft);
+    if (choices && isKey(data, "escape")) return this.ghosts.close(choices);
+    const takesRow =
+      isSubmit(data) || (via === "key" && !hasOtherJob(data, { draft, mark: choices?.ghosts[choices.index]?.mark }));
+    if (choices && takesRow) return this.takeRow(editor, choices, key);
     if (isBound(data, "tui.editor.cursorUp")) return this.ghosts.previous(draft);
     const ghost = via && this.repeat.count === 0 ? this.ghosts.seenAfter(draft) : undefined;
     if (!via || !ghost || hasOtherJob(data, ghost)) return false;
@@ -159,11 +175,20 @@ export class GhostLayer implements EditorLayer {
     return true;
   }
 
+  /** It sends nothing, so the user can add to the row. */
+  private takeRow(editor: AnyEditor, { draft, ghosts, index, isDrawn }: Choices, key: KeyPress): true {
+    if (!isDrawn || key.repeats > 0) return true;
+    const ghost = this.ghosts.seenAfter(draft) ?? ghosts[index];
+    if (ghost) this.accept(editor, ghost, { ...key, via: "key" });
+    else this.deps.emit({ type: "ask_pressed", draft });
+    return true;
+  }
+
   private accept(editor: AnyEditor, ghost: Ghost, key: KeyPress & { via: AcceptedVia }): void {
     const { text, draft } = this.ghosts.accept(ghost, key);
-    this.hasRecalled = ghost.author === "user";
+    this.hasRecalled = ghost.author === "user" || ghost.author === "agent";
     append(editor, text);
-    if (draft !== ghost.draft + text) amend(editor, draft);
+    if (draft !== editor.getText()) amend(editor, draft);
   }
 
   /** What takes the place of the editor's callbacks for the length of one key. */

@@ -7,6 +7,9 @@ import { plainText } from "../../safety/text.ts";
 const ACCEPTING: Keybinding[] = ["tui.editor.cursorRight", "tui.editor.cursorLineEnd", "tui.input.tab"];
 const WORD_RIGHT = "tui.editor.cursorWordRight";
 
+/** All that decides which keys take a ghost. */
+type Place = Pick<Ghost, "draft" | "mark">;
+
 export function isBound(data: string, ...actions: Keybinding[]): boolean {
   return !isTyped(data) && actions.some((action) => getKeybindings().matches(data, action));
 }
@@ -34,14 +37,22 @@ export function acceptsWith(
 }
 
 /** Space and Tab have other work to do, which comes first. */
-export function hasOtherJob(data: string, ghost: Ghost): boolean {
+export function hasOtherJob(data: string, ghost: Place): boolean {
   return keysWithOtherJob(ghost).some((key) => isKey(data, key));
 }
 
 /** The name of a key that accepts this ghost, for the hint. */
-export function acceptKeyName(ghost: Ghost, chosen: readonly string[] | undefined): string | undefined {
+export function acceptKeyName(ghost: Place, chosen: readonly string[] | undefined): string | undefined {
   const keys = chosen ?? ACCEPTING.flatMap((action) => getKeybindings().getKeys(action));
-  return keys.find((key) => !keysWithOtherJob(ghost).includes(key))?.replace(/\b[a-z]/g, (c) => c.toUpperCase());
+  return nameOf(keys.find((key) => !keysWithOtherJob(ghost).includes(key)));
+}
+
+export function submitKeyName(): string | undefined {
+  return nameOf(getKeybindings().getKeys("tui.input.submit")[0]);
+}
+
+function nameOf(key: string | undefined): string | undefined {
+  return key?.replace(/\b[a-z]/g, (letter) => letter.toUpperCase());
 }
 
 /**
@@ -58,7 +69,7 @@ function isTyped(data: string): boolean {
   return data.length === 1 && data > " " && data !== "\x7f";
 }
 
-function keysWithOtherJob({ draft, mark }: Ghost): string[] {
+function keysWithOtherJob({ draft, mark }: Place): string[] {
   return [
     ...(draft !== "" || mark ? ["space"] : []),
     ...(endsInMention(draft) ? getKeybindings().getKeys("tui.input.tab") : []),

@@ -12,14 +12,16 @@ export interface LabelOptions {
   hintKey?: string;
   /** How many suggestions follow this draft, if the ghost is the first of them. */
   count?: number;
+  /** What became of an ask. It takes the place of the ghost's name. */
+  note?: string;
 }
 
 /** What may follow a ghost, longest first. The last is "" for a ghost that needs no label. */
-export function labelsFor(ghost: Ghost, { setting, hasStyles, hintKey, count = 0 }: LabelOptions): string[] {
+export function labelsFor(ghost: Ghost, { setting, hasStyles, hintKey, count = 0, note }: LabelOptions): string[] {
   // A captured pane loses the faint text too, and there the model's words must not pass for the user's.
   const isNamed = setting === "always" || (setting === "auto" && (ghost.source !== "local" || !hasStyles));
-  const name = ghost.kind === "correction" ? "course correction" : isNamed && nameOf(ghost);
-  const hasOthers = count > 1;
+  const name = note ?? (ghost.kind === "correction" ? "course correction" : isNamed && nameOf(ghost));
+  const hasOthers = count > 1 && !note;
   const counted = name && hasOthers ? `${name} 1/${count}` : name;
   const caution = ghost.mark;
   const hint = setting !== "never" && hintKey && `${hintKey} accepts`;
@@ -32,7 +34,8 @@ export function labelsFor(ghost: Ghost, { setting, hasStyles, hintKey, count = 0
   return labels.map((label) => label && `‹${label}›`);
 }
 
-function nameOf({ source, isUnlikely }: Ghost): string {
+function nameOf({ source, author, isUnlikely }: Ghost): string {
+  if (author === "agent") return "quote";
   if (source === "local") return "completion";
   return isUnlikely ? "unlikely" : "suggested";
 }
