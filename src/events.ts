@@ -1,8 +1,8 @@
 import type { AssistantMessage, UserMessage } from "@mariozechner/pi-ai";
 import type { AcceptedVia } from "../machines/suggestion-types.ts";
 import type { BranchMessage, ShellRun } from "./conversation/messages.ts";
-import type { Tally } from "./insight/savings/tally.ts";
 import type { SeenGhost } from "./proposal.ts";
+import type { Tally } from "./tally.ts";
 
 /** Null removes a header. */
 export type RequestHeaders = Record<string, string | null>;

@@ -9,7 +9,7 @@ const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const LAYERS = [
   ...["launch", "index.ts", "cli", "pi", "commands", "insides.ts", "session", "insight"],
   ...["ghost", "suggestion", "completion", "seed", "guidance", "history", "model"],
-  ...["feature.ts", "host.ts", "events.ts", "proposal.ts", "conversation", "config", "journal"],
+  ...["feature.ts", "host.ts", "events.ts", "tally.ts", "proposal.ts", "conversation", "config", "journal"],
   ...["migrations", "store", "safety"],
 ];
 

@@ -100,6 +100,30 @@ describe.each(adapterHosts)("the editor on the $name host", (host) => {
     expect(ws.git("status", "--porcelain")).toBe("");
   });
 
+  test("Enter takes a row of the list, or a quote, and sends nothing", async () => {
+    const ws = await workspace(host);
+    ws.provider.next("agent", "I moved the parser. Should I keep the old tests?");
+    ws.provider.next("suggestion", "0.5 yes\n0.3 drop them");
+    const pi = await ws.start();
+    await pi.turn("move the parser");
+    await pi.waitForGhost("yes");
+    await pi.press("down");
+    await pi.waitFor("→ drop them");
+    await pi.press("enter");
+    await pi.waitForTyped("drop them");
+    await pi.press("ctrl+u");
+    pi.type(">");
+    await pi.press("down");
+    await pi.waitFor("→ > Should I keep the old tests?");
+    await pi.press("enter");
+    pi.type("n");
+    await pi.during("agent_end", () => pi.press("enter"));
+    expect(ws.provider.requests("agent").map(({ prompt }) => prompt)).toEqual([
+      "move the parser",
+      "> Should I keep the old tests?\nn",
+    ]);
+  });
+
   test("the agent's options are listed by Down, named by their number, and brought back after Esc", async () => {
     const ws = await workspace(host);
     ws.provider.next("agent", "Which store?\n1. SQLite, in one file\n2. Postgres, on a server");

@@ -9,8 +9,8 @@ import { buildReport } from "../../src/insight/report/report.ts";
 import { reportView } from "../../src/insight/report/view.ts";
 import { Savings } from "../../src/insight/savings/index.ts";
 import { savingsLine, summed } from "../../src/insight/savings/report.ts";
-import { totalKeysSaved } from "../../src/insight/savings/tally.ts";
 import { NO_PAINT } from "../../src/insight/view.ts";
+import { totalKeysSaved } from "../../src/tally.ts";
 import { project } from "./setup.ts";
 
 /** The events that the editor reports for a user's keys. */

@@ -65,6 +65,9 @@ ${groups.join("\n")}
 `;
 }
 
+/** Two suggestions, the row that asks, and the footer. */
+const LIST_ROWS = 4;
+
 const ws = await Workspace.open(oldHost, { copy: join(CHECKOUT, "fixtures", "demo-project") });
 try {
   ws.writeSession(HISTORY);
@@ -74,11 +77,12 @@ try {
     env: { HOME: ws.root, PI_CODING_AGENT_DIR: join(ws.home, ".pi", "agent"), COLORTERM: "truecolor" },
   });
   const frames = [];
-  /** The rows down to the editor's lower edge, with a caption under them. */
-  async function capture(caption, ms) {
+  /** The rows down to the editor's lower edge, or so many below it, with a caption under them. */
+  async function capture(caption, ms, below = 0) {
     await pi.settle(200);
     const { buffer } = pi.screen.terminal;
-    const first = buffer.active.baseY + pi.screen.rows().findLastIndex((row) => row.startsWith("──")) - ROWS + 1;
+    const first =
+      buffer.active.baseY + pi.screen.rows().findLastIndex((row) => row.startsWith("──")) - ROWS + 1 + below;
     const rows = Array.from({ length: ROWS }, (_, row) => shapesOf(buffer.active.getLine(first + row), row));
     const label = `<text x="${MARGIN}" y="${ROWS * CELL_HEIGHT + MARGIN + 16}" fill="#e5c07b">${caption}</text>`;
     frames.push({ ms, rows: [...rows, label] });
@@ -98,6 +102,9 @@ try {
   await capture("Accept: Right takes the suggested prompt", 1000);
   await pi.during("agent_end", () => pi.press("enter"));
   await pi.waitForGhost("commit this");
+  await pi.press("down");
+  await capture("List: Down shows the others, and Enter takes one", 2600, LIST_ROWS);
+  await pi.press("up", "escape");
   await capture("Complete: type something else", 1400);
   await type("update the R", "Complete: type something else");
   await capture("Complete: from your history, with no request", 1600);

@@ -1,6 +1,6 @@
 import type { EventOfType, SessionEvent } from "../../events.ts";
-import { type GhostCounts, NO_GHOSTS, type Tally } from "../../insight/savings/tally.ts";
 import type { GhostSourceName, SeenGhost } from "../../proposal.ts";
+import { type GhostCounts, NO_GHOSTS, type Tally } from "../../tally.ts";
 import type { Observations } from "./profile.ts";
 
 /** One key inserts at most an emoji. More than that was pasted or recalled. */

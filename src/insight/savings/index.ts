@@ -3,7 +3,8 @@ import type { Feature, SessionEvent } from "../../events.ts";
 import type { FeatureContext } from "../../feature.ts";
 import type { Usage } from "../../journal/usage.ts";
 import { Log } from "../../store/log.ts";
-import { addTallies, EMPTY_TALLY, readSavings, SAVINGS, type SavingsRow, type Tally } from "./tally.ts";
+import { addTallies, EMPTY_TALLY, SAVINGS, type SavingsRow, savingsRow, type Tally } from "../../tally.ts";
+import { readRows } from "../rows.ts";
 
 /** Stores the keys that one session's ghosts save, beside its spend. */
 export class Savings implements Feature {
@@ -59,7 +60,7 @@ export class Savings implements Feature {
 
   private async readEarlier(): Promise<Tally> {
     let total = EMPTY_TALLY;
-    await readSavings(this.context.project.folder, (row) => {
+    await readRows(this.context.project.folder, SAVINGS, savingsRow, (row) => {
       if (row.session === this.context.host.sessionId && row.at < this.openedAt) total = addTallies(total, row);
     });
     return total;

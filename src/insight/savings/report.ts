@@ -3,16 +3,18 @@ import { readProfile } from "../../completion/typist/profile-file.ts";
 import { dollars, totalTokens, type Usage } from "../../journal/usage.ts";
 import { count, counted } from "../../safety/format.ts";
 import type { Project } from "../../store/project.ts";
-import { labelled, localTime, type Paint, percent, table, wrapWords } from "../view.ts";
 import {
   addTallies,
   EMPTY_TALLY,
   type GhostCounts,
-  readSavings,
+  SAVINGS,
+  savingsRow,
   type Tally,
   totalKeysSaved,
   totalUsage,
-} from "./tally.ts";
+} from "../../tally.ts";
+import { readRows } from "../rows.ts";
+import { labelled, localTime, type Paint, percent, table, wrapWords } from "../view.ts";
 
 const SHOWN_DAYS = 10;
 
@@ -27,7 +29,7 @@ export interface SavingsReport {
 export async function reportSavings(project: Project): Promise<{ savings: SavingsReport; problems: string[] }> {
   const profile = await readProfile(project.userFolder);
   const byDay = new Map<string, Tally>();
-  const problems = await readSavings(project.folder, (row) => {
+  const problems = await readRows(project.folder, SAVINGS, savingsRow, (row) => {
     const { day } = localTime(row.at);
     byDay.set(day, addTallies(byDay.get(day) ?? EMPTY_TALLY, row));
   });

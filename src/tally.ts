@@ -1,11 +1,9 @@
 import * as z from "zod";
-import { usageSchema } from "../../journal/ledger.ts";
-import { addUsage, NO_USAGE, type Usage } from "../../journal/usage.ts";
-import { GHOST_SOURCES } from "../../proposal.ts";
-import type { LogFile } from "../../store/log.ts";
-import { isObject } from "../../store/ndjson.ts";
-import type { StateFolder } from "../../store/state-folder.ts";
-import { readRows } from "../rows.ts";
+import { usageSchema } from "./journal/ledger.ts";
+import { addUsage, NO_USAGE, type Usage } from "./journal/usage.ts";
+import { GHOST_SOURCES } from "./proposal.ts";
+import type { LogFile } from "./store/log.ts";
+import { isObject } from "./store/ndjson.ts";
 
 /** A row for each prompt sent. It holds counts and no text, and outlives pruned journals. */
 export const SAVINGS: LogFile = { name: "savings.ndjson", partBytes: 1024 * 1024, maxBytes: 8 * 1024 * 1024 };
@@ -28,11 +26,11 @@ const tally = z.object({
   ghosts: z.partialRecord(z.enum(GHOST_SOURCES), ghostCounts),
   spend: z.partialRecord(z.enum(["compact", "transcript", "fallback", "ask", "seeder", "ab", "eval"]), usageSchema),
 });
-const row = tally.extend({ v: z.literal(1), at: z.number().min(0).max(1e14), session: z.string() });
+export const savingsRow = tally.extend({ v: z.literal(1), at: z.number().min(0).max(1e14), session: z.string() });
 
 export type GhostCounts = z.infer<typeof ghostCounts>;
 export type Tally = z.infer<typeof tally>;
-export type SavingsRow = z.infer<typeof row>;
+export type SavingsRow = z.infer<typeof savingsRow>;
 
 export const NO_GHOSTS: GhostCounts = { shown: 0, accepted: 0, typedOver: 0, characters: 0, keys: 0 };
 export const EMPTY_TALLY: Tally = { prompts: 0, characters: 0, ghosts: {}, spend: {} };
@@ -48,11 +46,6 @@ export function totalKeysSaved({ ghosts }: Tally): number {
 
 export function totalUsage(...usages: (Usage | undefined)[]): Usage {
   return usages.reduce<Usage>((sum, each = NO_USAGE) => addUsage(sum, each), NO_USAGE);
-}
-
-/** Resolves to what was wrong with the files. */
-export function readSavings(folder: StateFolder, take: (row: SavingsRow) => void): Promise<string[]> {
-  return readRows(folder, SAVINGS, row, take);
 }
 
 /** Adds the numbers of two objects of one shape, at any depth. A field that one lacks is the other's. */
