@@ -116,6 +116,7 @@ export function rig({
     ...context,
     ghosts,
     completion: { typist },
+    history: { prompts: [] },
     tint: (_colour, text) => text,
     openHistory,
   });

@@ -19,6 +19,7 @@ import type { EditorLayer } from "./install.ts";
 import { acceptKeyName, acceptsWith, hasOtherJob, isBound, isKey, isPaste, isUsedByPi, submitKeyName } from "./keys.ts";
 import { Hints, labelsFor } from "./labels.ts";
 import { type Frame, paintGhost } from "./paint.ts";
+import { Recall } from "./recall.ts";
 
 const PAUSE_MS = 700;
 /** After the key's frame, and before the next key. */
@@ -29,7 +30,7 @@ const SECOND_ASK_KEY = "alt+s";
 const PASTED_TAB = "\x1b[200~\t\x1b[201~";
 
 export interface GhostLayerDeps
-  extends Pick<Session, "host" | "ghosts" | "completion" | "settings" | "journal" | "tasks" | "emit"> {
+  extends Pick<Session, "host" | "ghosts" | "history" | "completion" | "settings" | "journal" | "tasks" | "emit"> {
   tint: Tint;
   openHistory(): void;
 }
@@ -40,6 +41,7 @@ export class GhostLayer implements EditorLayer {
   private readonly ghosts: Ghosts;
   private readonly repeat = new KeyRepeat();
   private readonly hints: Hints;
+  private readonly recall: Recall;
   private readonly hasStyles =
     process.stdout.hasColors?.() === true && !/^vt\d|-m(?:ono)?$/.test(process.env.TERM ?? "");
   private chosen: { config: Config; keys: readonly string[] | undefined } | undefined;
@@ -52,6 +54,7 @@ export class GhostLayer implements EditorLayer {
   constructor(deps: GhostLayerDeps) {
     this.deps = deps;
     this.ghosts = deps.ghosts;
+    this.recall = new Recall({ ...deps, guarded: (work) => this.guarded(work) });
     this.hints = new Hints(deps.settings.remembered);
   }
 
@@ -194,7 +197,7 @@ export class GhostLayer implements EditorLayer {
   /** What takes the place of the editor's callbacks for the length of one key. */
   private hooksFor(editor: AnyEditor, data: string, draft: string): Partial<AnyEditor> {
     const { onSubmit, onExtensionShortcut } = editor;
-    const hooks: Partial<AnyEditor> = {};
+    const hooks = this.recall.beforeKey(editor);
     if (draft.startsWith("/")) {
       // Told before pi runs the command, since `/compact` withdraws the offer that it came from.
       hooks.onSubmit = (text) => {
@@ -236,6 +239,7 @@ export class GhostLayer implements EditorLayer {
   private afterKey(editor: AnyEditor, data: string, before: string, isAccepted: boolean): void {
     const draft = editor.getText();
     if (draft === before) return;
+    this.recall.see(editor, data);
     this.typingPause?.cancel();
     const isOwnEdit = (isAccepted && !this.hasRecalled) || (isDelete(data) && draft.length < before.length);
     const character = characterOf(data);
@@ -245,7 +249,7 @@ export class GhostLayer implements EditorLayer {
       this.deps.emit({ type: "draft_sent", draft: before, isCommand: isCommand(before, this.deps.host.commands) });
       return;
     }
-    const isRecalled = isBound(data, "tui.editor.cursorUp", "tui.editor.cursorDown");
+    const isRecalled = this.recall.isRecalled || isBound(data, "tui.editor.cursorUp", "tui.editor.cursorDown");
     this.deps.emit({ type: "draft_changed", draft, isRecalled, isTyped });
     if (this.deps.settings.current().suggestion.askWhileTyping && isTyped) {
       const isStill = (): boolean => editor.focused !== false && editor.getText() === draft && isAtEnd(editor, draft);

@@ -1,0 +1,27 @@
+import { expect, test } from "vitest";
+import { adapterHosts, workspace } from "../support/index.ts";
+import { settledTurn } from "./helpers.ts";
+
+test.each(adapterHosts)(
+  "on the $name host, Up brings back a cleared draft, and then earlier sessions",
+  async (host) => {
+    const ws = await workspace(host);
+    ws.writeSession([["wash the wombat", "Done."]]);
+    const pi = await ws.start();
+    await settledTurn(ws, pi, "feed the walrus");
+    const pasted = Array(30).fill("a pangolin").join("\n");
+    pi.type(`see \x1b[200~${pasted}\x1b[201~`);
+    await pi.until(() => pi.text().includes("[paste #1"));
+    await pi.press("ctrl+c");
+    await pi.press("up");
+    await pi.press("enter");
+    await pi.until(() => ws.provider.requests("agent").length === 2);
+    expect(ws.provider.requests("agent")[1].prompt).toBe(`see ${pasted}`);
+
+    // pi's own Up first moves through the lines of a long prompt.
+    pi.type("\x1b[A".repeat(40));
+    await pi.until(() => pi.editor().typed === "wash the wombat");
+    await pi.press("down");
+    await pi.until(() => pi.editor().typed === "feed the walrus");
+  },
+);
