@@ -1,6 +1,6 @@
 import { UNSPACED } from "../history/tokens.ts";
 import type { Proposal } from "../proposal.ts";
-import { listsIn, questionsOf, sentencesOf, withoutCode } from "../safety/lists.ts";
+import { questionsOf, sentencesOf, withoutCode } from "../safety/lists.ts";
 import { clip, oneLine } from "../safety/text.ts";
 import { searchable } from "../store/searchable.ts";
 
@@ -8,12 +8,13 @@ const MAX_REPLY_CHARS = 16_000;
 const MAX_PASSAGE_CHARS = 200;
 /** A heading's or a bullet's sign, emphasis, and a table's outer bars. */
 const MARKUP = /^(?:[#>|\s]|[-*+•] )+|\*\*|\s*\|$/g;
+const ITEM = /^\s*(?:[-*+•]|[#* ]*\w{1,2}[.)]\**) /;
 const LABEL = /^\w{1,2}[.)] /;
 
 /** What a user may point at in a reply: its questions, then its items, then its other sentences. */
 export function passagesOf(reply: string): string[] {
   const prose = withoutCode(reply.slice(-MAX_REPLY_CHARS));
-  const items = listsIn(prose).flatMap((list) => list.items.flatMap(({ line }) => sentencesOf(line)[0] ?? []));
+  const items = prose.split("\n").flatMap((line) => (ITEM.test(line) ? (sentencesOf(line.trim())[0] ?? []) : []));
   const passages = [...questionsOf(prose), ...items, ...sentencesOf(prose)]
     .map((passage) => clip(oneLine(passage.replace(MARKUP, "")), MAX_PASSAGE_CHARS))
     .filter((passage) => /\p{L}.*\p{L}/u.test(passage));
