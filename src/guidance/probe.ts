@@ -9,6 +9,9 @@ import { isWorkspace, type Workspace } from "./workspace.ts";
 /** These make cgc's table so wide that no path is cut, and take its colour away. */
 const PLAIN_OUTPUT = { COLUMNS: "8192", NO_COLOR: "1", TERM: "dumb", PYTHONIOENCODING: "utf-8" };
 
+/** cgc reads `[name]` and `:name:` in a path as markup, so its list does not show such a path as it is. */
+const MARKUP = /\[.*\]|:\S*:/;
+
 /** Asks cgc for its version and whether it has indexed this workspace. Never rejects. */
 export async function probe(workspace: Workspace, timeoutMs: number, signal: AbortSignal): Promise<Finding> {
   const program = findCgc(workspace.env);
@@ -28,7 +31,11 @@ export async function probe(workspace: Workspace, timeoutMs: number, signal: Abo
     if (!version) throw new Error("the cgc on PATH does not call itself CodeGraphContext");
     const listing = database ? parseList(await runCgc(program, "list", options)) : { paths: [] };
     if ("problem" in listing) throw new Error(listing.problem);
-    const index = listing.paths.some((path) => isWorkspace(workspace, path)) ? "exists" : "absent";
+    let index: Finding["index"] = listing.paths.some((path) => isWorkspace(workspace, path)) ? "exists" : "absent";
+    for (const folder of index === "absent" && listing.paths.length > 0 ? workspace.folders : []) {
+      const stats = MARKUP.test(folder) ? await runCgc(program, "stats", options, folder).catch(() => "") : "";
+      if (/^[│|] Files /m.test(stats)) index = "exists";
+    }
     return { cgc: "available", index, version, problem: "" };
   } catch (error) {
     return { cgc: version ? "available" : "broken", index: "unknown", version, problem: messageOf(error) };

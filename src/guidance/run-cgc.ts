@@ -9,10 +9,13 @@ import { CGC_FOLDER } from "./database.ts";
 const MAX_OUTPUT_BYTES = 512 * 1024;
 
 /** What a cgc command prints. Rejects with one line on why it failed. */
-export async function runCgc(program: string, command: string, options: ChildOptions): Promise<string> {
+export async function runCgc(program: string, command: string, options: ChildOptions, path?: string): Promise<string> {
   // In a group of its own, so that the worker that cgc may have started ends with it.
   const limits = { detached: process.platform !== "win32", maxBytes: MAX_OUTPUT_BYTES };
-  const { problem, succeeded, stdout, stderr } = await runChild(program, [command], { ...options, ...limits });
+  const { problem, succeeded, stdout, stderr } = await runChild(program, path ? [command, path] : [command], {
+    ...options,
+    ...limits,
+  });
   const output = `${stdout}\n${stderr}`;
   if (problem || !succeeded) throw new Error(`cgc ${command} ${problem || `failed: ${problemIn(output)}`}`);
   return output;

@@ -158,9 +158,10 @@ export class Loader {
       [this.core, this.session] = [core, session];
       if (editor && session && !this.isClosed) {
         // Our commands use nothing that only a command's context has.
-        const openHistory = (): void => void this.runCommand("history", ctx as ExtensionCommandContext);
+        const runCommand = (args: string): void => void this.runCommand(args, ctx as ExtensionCommandContext);
+        const openHistory = (): void => runCommand("history");
         const tint: Tint = (colour, text) => ctx.ui.theme.fg(colour, text);
-        editor.setLayer(new GhostLayer({ ...session, openHistory, tint }));
+        editor.setLayer(new GhostLayer({ ...session, openHistory, runCommand, tint }));
         // pi stops reading keys well before it tells us that it is quitting.
         const on = handle({ command_sent: ({ text }) => (this.commands.isEnding ||= text.trim() === "/quit") });
         core.add({ on, stop() {} });

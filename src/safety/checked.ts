@@ -1,4 +1,4 @@
-// The only file that may make a `CheckedText`. Whatever shows, sends or stores text requires one.
+// The only file that may make a `CheckedText`, which seed/schema.ts puts into a whole seed. Whatever shows, sends or stores text requires one.
 import { redact, type SecretContext } from "./secrets.ts";
 import { plainText } from "./text.ts";
 

@@ -137,7 +137,10 @@ describe.each(adapterHosts)("the editor on the $name host", (host) => {
     await pi.waitFor(/→ use sqlite\n {2}use postgres\n/);
     await pi.press("down");
     await pi.waitFor(/ {2}use sqlite\n→ use postgres\n/);
-    for (const cols of [9, 100]) pi.resize(cols);
+    for (const cols of [9, 100]) {
+      pi.resize(cols);
+      await pi.until(() => pi.text().includes("─".repeat(cols)) && pi.text().includes("→ use postgres") === cols > 9);
+    }
     await pi.press("up");
     await pi.waitForGhost("use sqlite");
     pi.type("2");

@@ -1,5 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { adapterHosts, mainHost, workspace } from "../support/index.ts";
 import { sessionFile } from "../support/session-file.ts";
@@ -85,6 +87,7 @@ describe.each([mainHost])("on the $name host", (host) => {
     await pi.waitFor("1 of 1");
     await pi.press("enter");
     await pi.waitForTyped("send the invoice");
+    await pi.until(() => existsSync(join(ws.home, ".pi/suggester/forgotten-erased.json")));
     await pi.press("ctrl+r");
     await pi.waitFor(/No match in 1 prompt .*\nThis project/);
   });

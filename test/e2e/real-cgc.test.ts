@@ -124,7 +124,10 @@ test("the probe, and every command and tool in the card and the skill, work on t
   const cypher_query = "MATCH (c:Class) RETURN c.name";
   expect(await mcp.call("execute_cypher_query", { cypher_query })).toContain("HalfOff");
 
-  expect(await look()).toMatchObject({ index: "unknown", problem: "another cgc process has locked the database" });
+  expect(await look()).toMatchObject({
+    index: "unknown",
+    problem: "cgc list failed: another cgc process has locked the database",
+  });
   const outcome = { failed: false, text: await mcp.call("list_indexed_repositories") };
   expect(listsWorkspace(workspaceOf(openProject(app, { home }), cgc.env), "list_indexed_repositories", outcome)).toBe(
     true,

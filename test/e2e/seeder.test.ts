@@ -20,9 +20,6 @@ describe.each([mainHost])("on the $name host", (host) => {
     await provider.waitFor("seeder");
     await killed.until(() => reseedRecords(ws).length > 0);
     await killed.kill();
-    expect(readdirSync(ws.state).filter((name) => name.startsWith("seed.json"))).toEqual([
-      expect.stringContaining("damaged"),
-    ]);
 
     const resumed = await ws.start({ args: ["--continue"], rows: 50 });
     await resumed.until(() => reseedRecords(ws).at(-1).event?.type === "STARTED");
@@ -39,6 +36,8 @@ describe.each([mainHost])("on the $name host", (host) => {
     await resumed.submit("/suggester seed");
     await resumed.waitFor(FIELDS.projectIntentSummary);
     expect(provider.requests("seeder")).toHaveLength(3);
+    const aside = readdirSync(ws.state).filter((name) => name.startsWith("seed.json.damaged"));
+    expect(aside.map((name) => ws.read(`.pi/suggester/${name}`))).toEqual(['{"seedVersion": 3, "proj']);
   });
 
   test("does not seed outside the terminal UI, nor in the home folder", async () => {

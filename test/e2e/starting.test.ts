@@ -65,12 +65,10 @@ describe.each(adapterHosts)("starting on the $name host", (host) => {
     const ws = await workspace(host);
     ws.writeSession([["wash the wombat", "Done."]]);
     const pi = await ws.start();
-    for (const line of ["/suggester off", "/suggester forget wombat", next]) {
-      pi.paste(line);
-      await pi.press("enter");
-    }
-    // On a quick machine forget has asked its question by then, and that Enter has answered it.
-    await pi.until(() => pi.exit || pi.count("resources_discover") === 2 || pi.text().includes("Forgot"));
+    await command(pi, "/suggester", "Today");
+    const lines = ["/suggester off", "/suggester forget wombat", next];
+    pi.type(lines.map((line) => `\x1b[200~${line}\x1b[201~\r`).join(""));
+    await pi.until(() => pi.exit || pi.count("resources_discover") === 2);
     const stored = join(ws.home, ".pi/suggester");
     expect(JSON.parse(ws.read(join(stored, "config.json"))).enabled).toBe(false);
     expect(ws.read(join(stored, "forgotten.ndjson"))).toContain('"length":6');

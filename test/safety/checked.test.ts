@@ -10,8 +10,8 @@ function filesThatCastTo(type) {
   return files.filter((file) => file.endsWith(".ts") && cast.test(readFileSync(new URL(file, SRC), "utf8"))).sort();
 }
 
-test("only one file makes checked text", () => {
-  expect(filesThatCastTo(String.raw`Checked\w*`)).toEqual(["safety/checked.ts"]);
+test("only the checks and the seed's own make checked text", () => {
+  expect(filesThatCastTo(String.raw`Checked\w*`)).toEqual(["safety/checked.ts", "seed/schema.ts"]);
 });
 
 test("only the gateway and the transcript request vouch that the provider has seen a message", () => {

@@ -33,6 +33,8 @@ export interface GhostLayerDeps
   extends Pick<Session, "host" | "ghosts" | "history" | "completion" | "settings" | "journal" | "tasks" | "emit"> {
   tint: Tint;
   openHistory(): void;
+  /** Given the words after `/suggester`. */
+  runCommand?(args: string): void;
 }
 
 /** Sits between pi and an editor: draws the ghost into its rows, and sees its keys first. No error of ours gets out. */
@@ -202,7 +204,11 @@ export class GhostLayer implements EditorLayer {
       // Told before pi runs the command, since `/compact` withdraws the offer that it came from.
       hooks.onSubmit = (text) => {
         this.deps.emit({ type: "command_sent", text });
-        onSubmit?.(text);
+        const [, args] = /^\/suggester(?!\S)(.*)$/s.exec(text.trim()) ?? [];
+        if (args === undefined || !this.deps.runCommand || this.deps.host.hasOtherSuggester()) return onSubmit?.(text);
+        // pi may drop a line that comes while it is busy with the last, and lets `/quit` overtake it.
+        editor.addToHistory?.(text);
+        this.deps.runCommand(args.trim());
       };
     }
     const shortcut = this.shortcutFor(editor, data, draft);
