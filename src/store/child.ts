@@ -2,12 +2,11 @@
 // Node 24 its import holds up a key for 100 ms.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { constants, setPriority } from "node:os";
 import { messageOf } from "../safety/text.ts";
 import { codeOf } from "./state-folder.ts";
 
-/** In pi's standalone program, execPath is pi itself. */
-export const NODE = process.versions.bun ? "node" : process.execPath;
 const GRACE_MS = 3000;
 const MAX_STDERR_CHARS = 2 ** 20;
 
@@ -19,6 +18,7 @@ export interface ChildOptions {
   timeoutMs?: number;
   /** The most that it may print, on both streams together. */
   maxBytes?: number;
+  /** For a batch file on Windows. Words may hold spaces, but must not come from a model or a repository. */
   shell?: boolean;
   /** Gives it a process group of its own, so that what it has started ends with it. POSIX only. */
   detached?: boolean;
@@ -32,6 +32,11 @@ interface Ending {
   /** Why it did not run to its end, in words that follow the command's name. */
   problem?: string;
   isMissing?: boolean;
+}
+
+/** Our own Node, or the PATH's: an upgrade may have removed ours, and in pi's standalone program execPath is pi itself. */
+export function nodeProgram(): string {
+  return !process.versions.bun && existsSync(process.execPath) ? process.execPath : "node";
 }
 
 /** Runs a program with no terminal and no input. Never rejects. */
@@ -67,7 +72,9 @@ export async function* streamChild(
 
   try {
     signal.throwIfAborted();
-    const child = spawn(program, args, { ...options, windowsHide: true, stdio: ["ignore", "pipe", "pipe"] });
+    // Node hands a shell the words unquoted.
+    const [command, rest] = options.shell ? [[program, ...args].map(quoted).join(" "), []] : [program, args];
+    const child = spawn(command, rest, { ...options, windowsHide: true, stdio: ["ignore", "pipe", "pipe"] });
     // A process that never started may have no streams, and is not safe to kill. Its error follows.
     if (child.pid === undefined) await once(child, "spawn");
     signal.addEventListener("abort", onAbort);
@@ -99,6 +106,11 @@ export async function* streamChild(
     clearTimeout(timer);
     signal.removeEventListener("abort", onAbort);
   }
+}
+
+/** Only where needed: a batch file that is found on the PATH by a quoted name mistakes its own folder. */
+function quoted(word: string): string {
+  return /[\s&|<>()^]/.test(word) ? `"${word}"` : word;
 }
 
 export function lowerPriority({ pid }: ChildProcess): void {

@@ -1,7 +1,9 @@
+import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { type ChildOptions, runChild, streamChild } from "./child.ts";
+import { packageFile } from "./package.ts";
 
 const TIMEOUT_MS = 30_000;
 const MAX_BLOB_BYTES = 8 * 2 ** 20;
@@ -23,6 +25,7 @@ export async function* gitNames(root: string, args: string[], signal: AbortSigna
 
 /** A command's whole output, or undefined when it fails or is too long. */
 export async function gitBytes(root: string, args: string[], signal: AbortSignal): Promise<Buffer | undefined> {
+  if (!isRepository(root)) return undefined;
   const options = { ...optionsFor(root, signal), maxBytes: MAX_BLOB_BYTES };
   const { succeeded, stdout } = await runChild("git", argsFor(root, args), options);
   return succeeded ? stdout : undefined;
@@ -43,10 +46,16 @@ export function fileStamp(path: string): Promise<string> {
 }
 
 async function* gitOutput(root: string, args: string[], signal: AbortSignal): AsyncGenerator<Buffer> {
+  if (!isRepository(root)) throw new Error("this is not a git repository");
   const ending = yield* streamChild("git", argsFor(root, args), optionsFor(root, signal));
   if (ending.succeeded) return;
   const problem = ending.isMissing ? "is not installed" : ending.problem;
   throw new Error(`git failed: ${problem ? `it ${problem}` : ending.stderr.slice(0, 300) || "it gave no reason"}`);
+}
+
+/** Told without git, since running it on a new Mac opens a dialog that offers to install it. */
+export function isRepository(folder: string): boolean {
+  return existsSync(join(folder, ".git"));
 }
 
 /**
@@ -68,5 +77,5 @@ function optionsFor(root: string, signal: AbortSignal): ChildOptions {
     GIT_ALLOW_PROTOCOL: "none",
   };
   // Windows looks for the program in the working folder first, and that must not be the repository.
-  return { cwd: dirname(process.execPath), env, timeoutMs: TIMEOUT_MS, signal };
+  return { cwd: packageFile(""), env, timeoutMs: TIMEOUT_MS, signal };
 }

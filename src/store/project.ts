@@ -2,6 +2,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { Forgotten } from "./forgotten.ts";
+import { isRepository } from "./git.ts";
 import { StateFolder } from "./state-folder.ts";
 import { Texts } from "./texts.ts";
 import { userFolderPath } from "./user-folder.ts";
@@ -100,7 +101,7 @@ function pathIn(folder: string, name: string): string | undefined {
 }
 
 function findGitRoot(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder;
+  if (isRepository(folder)) return folder;
   return dirname(folder) === folder ? undefined : findGitRoot(dirname(folder));
 }
 

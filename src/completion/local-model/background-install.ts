@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { FeatureContext } from "../../feature.ts";
 import { messageOf } from "../../safety/text.ts";
-import { lowerPriority, NODE } from "../../store/child.ts";
+import { lowerPriority, nodeProgram } from "../../store/child.ts";
 import { packageFile } from "../../store/package.ts";
 import type { Timer } from "../../store/scheduler.ts";
 import { HEARTBEAT_MS, type ModelFolder } from "./folder.ts";
@@ -35,7 +35,7 @@ export class BackgroundInstall {
         await folder.setProgress(this.progress);
         const args = [PROGRAM, "local-model", "install", "--yes"];
         const cwd = this.context.project.userFolder.path();
-        const child = spawn(NODE, args, { cwd, stdio: "ignore", detached: true, windowsHide: true });
+        const child = spawn(nodeProgram(), args, { cwd, stdio: "ignore", detached: true, windowsHide: true });
         await once(child, "spawn");
         child.unref();
         lowerPriority(child);

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createQueue } from "../../store/async.ts";
-import { lowerPriority, NODE } from "../../store/child.ts";
+import { lowerPriority, nodeProgram } from "../../store/child.ts";
 import { packageFile, releaseVersion } from "../../store/package.ts";
 import type { Pieces } from "./model-scores.ts";
 
@@ -96,7 +96,13 @@ export class ModelConnection {
     const args = ["--max-semi-space-size=1", SERVER, JSON.stringify({ ...options, threads })];
     // pi's options for Node could open a debugger's port.
     const env = { ...process.env, NODE_OPTIONS: undefined };
-    const child = spawn(NODE, args, { cwd: tmpdir(), env, stdio: "ignore", detached: true, windowsHide: true });
+    const child = spawn(nodeProgram(), args, {
+      cwd: tmpdir(),
+      env,
+      stdio: "ignore",
+      detached: true,
+      windowsHide: true,
+    });
     child.on("error", (error) => this.lifetime.abort(new Error(`cannot start Node: ${error.message}`)));
     child.on("exit", (code) => code && this.lifetime.abort(new Error(`its process ended (exit code ${code})`)));
     child.unref();
