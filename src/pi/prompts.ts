@@ -97,6 +97,11 @@ function append(name: string, row: object): void {
   const file = join(folder, name);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-  if (name === AUTOMATED_FILES.current && size > ROTATE_BYTES) renameSync(file, join(folder, AUTOMATED_FILES.previous));
+  try {
+    if (name === AUTOMATED_FILES.current && size > ROTATE_BYTES)
+      renameSync(file, join(folder, AUTOMATED_FILES.previous));
+  } catch {
+    // Windows refuses while either file is being read. The next row tries again.
+  }
   appendFileSync(file, `\n${JSON.stringify(row)}\n`, { mode: 0o600 });
 }

@@ -1,10 +1,16 @@
 import { constants, type Dirent, existsSync, statSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { join, posix } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import writeAtomically from "write-file-atomic";
 import { messageOf } from "../safety/text.ts";
 
 const PRIVATE_FILE = 0o600;
+/** Five seconds in all, which is less than another process waits for a lock. */
+const RETRY_MS = [10, 20, 40, 80, 160, 320, 640, 1280, 2560];
+const IN_USE = new Set<unknown>(["EPERM", "EACCES", "EBUSY", "ENOTEMPTY"]);
+/** The last change that was asked of each path, until it has ended. */
+const changes = new Map<string, Promise<void>>();
 
 export interface StateFolderOptions {
   /** Where the folder is below `base`, if not at `.pi/suggester`. */
@@ -87,7 +93,8 @@ export class StateFolder {
   async write(name: string, data: string | Buffer): Promise<void> {
     await this.prepare(posix.dirname(name));
     const isNew = (await this.size(name)) === undefined;
-    await writeAtomically(this.path(name), data, isNew ? { mode: PRIVATE_FILE } : {});
+    const path = this.path(name);
+    await whenFree(path, () => writeAtomically(path, data, isNew ? { mode: PRIVATE_FILE } : {}));
   }
 
   /**
@@ -121,12 +128,15 @@ export class StateFolder {
   }
 
   async rename(name: string, to: string): Promise<void> {
-    if ((await this.size(name)) !== undefined) await fs.rename(this.path(name), this.path(to)).catch(ignoreMissing);
+    const path = this.path(name);
+    if ((await this.size(name)) !== undefined)
+      await whenFree(path, () => fs.rename(path, this.path(to)).catch(ignoreMissing));
   }
 
   /** A file, or a folder with all that it holds. */
   async remove(name: string): Promise<void> {
-    if (await this.has(posix.dirname(name))) await fs.rm(this.path(name), { force: true, recursive: true });
+    const path = this.path(name);
+    if (await this.has(posix.dirname(name))) await whenFree(path, () => fs.rm(path, { force: true, recursive: true }));
   }
 
   /** Moves a damaged file out of the way, whole. Returns its new name. */
@@ -172,6 +182,24 @@ export class StateFolder {
     if (stats?.isSymbolicLink()) throw new Error(`${path} is a symbolic link, which is not followed`);
     return stats;
   }
+}
+
+/**
+ * Windows refuses to replace, move or remove a file while anything has it open, even for a look at its size.
+ * So this tries again. Changes of one path keep their order, or an old text could replace a newer one.
+ */
+export function whenFree(path: string, change: () => Promise<void>): Promise<void> {
+  const attempt = (tries = 0): Promise<void> =>
+    change().catch(async (error: unknown) => {
+      if (process.platform !== "win32" || !IN_USE.has(codeOf(error)) || tries === RETRY_MS.length) throw error;
+      await sleep(RETRY_MS[tries]);
+      return attempt(tries + 1);
+    });
+  const done: Promise<void> = Promise.allSettled([changes.get(path)])
+    .then(() => attempt())
+    .finally(() => changes.get(path) === done && changes.delete(path));
+  changes.set(path, done);
+  return done;
 }
 
 export async function readStart(path: string, bytes: number): Promise<string> {
