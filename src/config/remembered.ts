@@ -2,7 +2,7 @@ import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import * as z from "zod";
 import { createQueue } from "../store/async.ts";
 import { isNewer, parseObject } from "../store/ndjson.ts";
-import type { Project } from "../store/project.ts";
+import { looseName, type Project, realPath } from "../store/project.ts";
 import { withLock } from "./files.ts";
 import type { Key, Value } from "./keys.ts";
 
@@ -57,7 +57,10 @@ export class Remembered {
 
   isTrusted(key: Key, value: Value): boolean {
     const { root, mainRoot } = this.project;
-    return [root, mainRoot].some((each) => this.stored.confirmed[each]?.includes(entryOf(key, value)));
+    const isOwn = (stored: string): boolean =>
+      [root, mainRoot].some((own) => looseName(stored) === looseName(own) && realPath(stored) === own);
+    const entry = entryOf(key, value);
+    return Object.entries(this.stored.confirmed).some(([stored, entries]) => entries.includes(entry) && isOwn(stored));
   }
 
   /** Rejects when it cannot be saved, and then lasts for this session only. */

@@ -4,7 +4,7 @@ import type { CheckedText } from "../safety/checked.ts";
 import type { Pause } from "../store/async.ts";
 import type { Forgotten } from "../store/forgotten.ts";
 import { parseObject, readNdjson } from "../store/ndjson.ts";
-import type { Project } from "../store/project.ts";
+import { type Project, realPath } from "../store/project.ts";
 import { codeOf, type StateFolder } from "../store/state-folder.ts";
 import type { PastPrompt } from "./learnable.ts";
 import type { SourceFile } from "./sources.ts";
@@ -150,8 +150,8 @@ export async function applyForgotten(index: Index, forgotten: Forgotten, pause: 
 }
 
 /**
- * Removes the indexes that weaker filters wrote, those of profiles that are gone, and the temporary files that a kill
- * leaves. Resolves to the names of the rest.
+ * Removes the indexes that weaker filters wrote, those of profiles that are gone or now spelt otherwise, and the
+ * temporary files that a kill leaves. Resolves to the names of the rest.
  */
 export async function removeStaleIndexes(store: StateFolder): Promise<string[]> {
   const kept: string[] = [];
@@ -159,7 +159,8 @@ export async function removeStaleIndexes(store: StateFolder): Promise<string[]> 
     if (!INDEX_OR_COPY.test(entry.name)) continue;
     const name = `${FOLDER}/${entry.name}`;
     const { v, sessions } = (name.endsWith(".ndjson") && (await readHeader(store, name))) || {};
-    if (Number(v) > VERSION || (v === VERSION && existsSync(String(sessions)))) kept.push(name);
+    const isInUse = typeof sessions === "string" && existsSync(sessions) && realPath(sessions) === sessions;
+    if (Number(v) > VERSION || (v === VERSION && isInUse)) kept.push(name);
     else await store.remove(name);
   }
   return kept;

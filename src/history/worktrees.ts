@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { Log } from "../store/log.ts";
-import { openProject, type Project } from "../store/project.ts";
+import { looseName, openProject, type Project, realPath } from "../store/project.ts";
 
 const FILE = { name: "worktrees.ndjson", maxBytes: 16 * 1024 * 1024 };
 
@@ -13,8 +13,8 @@ interface Row extends Pick<Project, "root" | "mainRoot"> {
 export class Worktrees {
   private readonly project: Project;
   private readonly startedAt = Date.now();
-  private readonly present = new Map<string, Pick<Project, "root" | "mainRoot" | "isRepository">>();
-  /** By root, oldest first: another project may use the same path later. */
+  private readonly present = new Map<string, Pick<Project, "cwd" | "root" | "mainRoot" | "isRepository">>();
+  /** By the root's loose name, oldest first: another project may use the same path later. */
   private readonly rows = new Map<string, Row[]>();
   private readonly unsaved: Row[] = [];
   private reading: Promise<unknown> | undefined;
@@ -37,10 +37,11 @@ export class Worktrees {
   /** The main root of the project that a folder was in at a time. Empty for an empty `cwd`. */
   projectOf(cwd: string, time = Date.now()): string {
     if (!cwd) return "";
-    const { root, mainRoot, isRepository } = this.present.get(cwd) ?? openProject(cwd, { home: this.project.home });
-    this.present.set(cwd, { root, mainRoot, isRepository });
-    if (mainRoot !== root && !this.rows.has(root)) this.note(root, mainRoot);
-    const rows = this.rowsAbove(cwd);
+    const present = this.present.get(cwd) ?? openProject(realPath(cwd), { home: this.project.home });
+    const { root, mainRoot, isRepository } = present;
+    this.present.set(cwd, { cwd: present.cwd, root, mainRoot, isRepository });
+    if (mainRoot !== root && this.rowsAt(root).length === 0) this.note(root, mainRoot);
+    const rows = this.rowsAbove(present.cwd);
     const row = rows.findLast(({ at }) => at <= time) ?? rows[0];
     // A checkout that is there now knows better than the last note.
     const isThere = isRepository && root.length >= (row?.root.length ?? 0);
@@ -64,10 +65,19 @@ export class Worktrees {
   }
 
   private add(row: Row): void {
-    this.rows.set(row.root, [...(this.rows.get(row.root) ?? []), row]);
+    const name = looseName(row.root);
+    this.rows.set(name, [...(this.rows.get(name) ?? []), row]);
+  }
+
+  /** A note may have been stored under another spelling. */
+  private rowsAt(root: string): Row[] {
+    return (this.rows.get(looseName(root)) ?? [])
+      .filter((row) => realPath(row.root) === root)
+      .map(({ at, mainRoot }) => ({ at, root, mainRoot: realPath(mainRoot) }));
   }
 
   private rowsAbove(folder: string): Row[] {
-    return this.rows.get(folder) ?? (dirname(folder) === folder ? [] : this.rowsAbove(dirname(folder)));
+    const rows = this.rowsAt(folder);
+    return rows.length > 0 || dirname(folder) === folder ? rows : this.rowsAbove(dirname(folder));
   }
 }

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { Forgotten } from "./forgotten.ts";
 import { isRepository } from "./git.ts";
 import { StateFolder } from "./state-folder.ts";
@@ -105,10 +105,20 @@ function findGitRoot(folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : findGitRoot(dirname(folder));
 }
 
+/**
+ * A folder's one name. Only the native call gives the case and the Unicode form that are on the disk.
+ * What is gone keeps its own name, below the real path of what is left.
+ */
 export function realPath(path: string): string {
+  const absolute = resolve(path).replace(/^[a-z]:/, (drive) => drive.toUpperCase());
   try {
-    return realpathSync(path);
+    return realpathSync.native(absolute);
   } catch {
-    return resolve(path);
+    return dirname(absolute) === absolute ? absolute : join(realPath(dirname(absolute)), basename(absolute));
   }
+}
+
+/** Equal for paths that may be one folder, which `realPath` then settles. It spares a look at mounts that may be dead. */
+export function looseName(path: string): string {
+  return path.normalize().toLowerCase();
 }
