@@ -1,10 +1,12 @@
 import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, truncateSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { BackgroundInstall } from "../../src/completion/local-model/background-install.ts";
 import { ModelFolder } from "../../src/completion/local-model/folder.ts";
 import { install } from "../../src/completion/local-model/install.ts";
 import { installPlan } from "../../src/completion/local-model/plan.ts";
 import { openProject } from "../../src/store/project.ts";
+import { Scheduler } from "../../src/store/scheduler.ts";
 import { sandbox } from "../history/sandbox.ts";
 import { fakeInstall } from "./fake-model.ts";
 
@@ -13,7 +15,7 @@ const status = async (folder) => (await folder.describe("local-model")).join("\n
 
 /** Makes pi's `npmCommand` a script, which runs in the runtime's folder. */
 function withNpm(box, script) {
-  const path = box.write(join(box.home, "my-npm"), `#!/bin/sh\n${script}\n`);
+  const path = box.write(join(box.home, "Program Files/my npm"), `#!/bin/sh\n${script}\n`);
   chmodSync(path, 0o755);
   box.write(join(box.home, "agent/settings.json"), `\ufeff{ "npmCommand": ["${path}", "--"], } // mine`);
   vi.stubEnv("PI_CODING_AGENT_DIR", join(box.home, "agent"));
@@ -88,6 +90,45 @@ describe("an install", () => {
     const builds = readFileSync(join(folder.runtime, "package-lock.json"), "utf8").match(/@node-llama-cpp\/[\w-]+/g);
     expect([...new Set(builds)]).toEqual([expect.not.stringMatching(/cuda|vulkan/)]);
     expect(await status(folder)).toContain("got -- ci");
+  });
+
+  test("names what the system lacks, before it fetches the weights", async () => {
+    const box = sandbox();
+    withNpm(box, "true");
+    // It is not an address, so a download would fail in other words.
+    vi.stubEnv("HF_ENDPOINT", "nowhere");
+    onTestFinished(() => vi.unstubAllEnvs());
+    const folder = fakeInstall(
+      box,
+      `exports.getLlama = async () => {
+        console.error("Failed to load a prebuilt binary. Error:", new Error("version GLIBC_2.34 not found"));
+        throw new Error("NoBinaryFoundError");
+      };`,
+    );
+    await folder.setInstalled(false);
+    await expect(run(folder)).rejects.toThrow(/It needs (glibc 2.34|macOS 14) or later: version GLIBC_2.34 not found$/);
+  });
+
+  test("in the background finds pi's folder by a relative path", async () => {
+    const box = sandbox();
+    withNpm(box, "echo my own npm >&2; exit 1");
+    const cwd = process.cwd();
+    const tasks = new Scheduler((error) => expect.unreachable(error));
+    onTestFinished(() => {
+      tasks.stop();
+      process.chdir(cwd);
+      vi.unstubAllEnvs();
+    });
+    process.chdir(box.root);
+    vi.stubEnv("HOME", box.home);
+    vi.stubEnv("PI_CODING_AGENT_DIR", "../agent");
+    const project = openProject(box.root, { home: box.home });
+    const folder = new ModelFolder(project, "");
+    expect(folder.path).toBe(join(box.home, "agent/suggester/local-model"));
+    const host = { setStatus() {}, notify() {} };
+    const background = new BackgroundInstall({ project, tasks, host, emit() {} }, () => folder);
+    await background.start();
+    await expect.poll(() => background.failure, { timeout: 60_000 }).toMatch("my own npm");
   });
 
   test("is stopped by a removal, which leaves nothing, while a second install is turned away", async () => {

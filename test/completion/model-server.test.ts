@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Completer } from "../../src/completion/completer.ts";
@@ -69,6 +69,31 @@ describe("the server", () => {
     await expect.poll(() => window().ask("walrus"), PATIENCE).toBe(" platypus");
   });
 
+  test.each(["t".repeat(120), "é".repeat(60), "not/there"])("runs under the TMPDIR %s", async (name) => {
+    const { box, folder } = installed();
+    vi.stubEnv("TMPDIR", join(box.home, name));
+    const connection = new ModelConnection(folder.paths);
+    onTestFinished(() => connection.stop());
+    expect((await connection.score("walrus")).pieces).toEqual([" platypus"]);
+  });
+
+  test("starts after an upgrade has removed pi's Node", async () => {
+    const { box, window } = installed();
+    const { execPath } = process;
+    onTestFinished(() => void Object.assign(process, { execPath }));
+    process.execPath = join(box.home, "gone/node");
+    expect(await window().ask("walrus")).toBe(" platypus");
+  });
+
+  test("ends at a removal's first step, since Windows cannot delete what it has loaded", async () => {
+    const { window, folder } = installed();
+    const first = window();
+    await first.ask("walrus");
+    await folder.setInstalled(false);
+    await expect.poll(() => first.ask("walrus").catch(String), PATIENCE).toMatch("its process ended");
+    expect(existsSync(folder.defaultWeights)).toBe(true);
+  });
+
   test("ends when the model is removed under it", async () => {
     const { window, folder, sockets } = installed();
     const first = window();
@@ -97,7 +122,7 @@ describe("a window's model", () => {
     });
     const completer = new Completer({ scores: model.scores });
     completer.setTurn(NO_TURN);
-    return { model, config, notices, completer, sockets };
+    return { box, model, config, notices, completer, sockets };
   }
 
   test("starts at the first key, lets go when idle or switched off, and starts again for a key", async () => {
@@ -124,8 +149,8 @@ describe("a window's model", () => {
     expect(notices).toEqual([]);
   });
 
-  test("a model that cannot load is reported once, tried in three turns, and costs no ghost", async () => {
-    const { model, notices, completer } = running('throw new Error("no such instruction set");');
+  test("a model that cannot load is reported once, costs no ghost, and rests after three turns", async () => {
+    const { box, model, notices, completer } = running('throw new Error("no such instruction set");');
     for (const reply of ["one", "two", "three"]) {
       const before = model.failures.length;
       completer.setTurn({ ...NO_TURN, reply });
@@ -133,6 +158,17 @@ describe("a window's model", () => {
       await vi.waitUntil(() => model.failures.length > before, PATIENCE);
     }
     expect(notices).toEqual([expect.stringContaining("no such instruction set")]);
-    expect(model.activity()).toBe("Not running: no such instruction set.");
+    expect(model.activity()).toBe("Not running: no such instruction set. It starts again after a reply, in 10 min.");
+
+    fakeInstall(box);
+    completer.setTurn({ ...NO_TURN, reply: "four" });
+    completer.complete("feed the pla");
+    await model.work();
+    expect(model.activity()).toMatch(/^Not running/);
+    vi.setSystemTime(Date.now() + 10 * 60_000);
+    onTestFinished(() => void vi.useRealTimers());
+    completer.setTurn({ ...NO_TURN, reply: "five" });
+    await vi.waitUntil(() => completer.complete("wash a pla") && model.scores.next() === undefined, PATIENCE);
+    expect(model.activity()).toBe("Running.");
   });
 });

@@ -1,6 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { dirname, resolve } from "node:path";
 import type { FeatureContext } from "../../feature.ts";
+import { sessionFoldersIn } from "../../history/sources.ts";
 import { messageOf } from "../../safety/text.ts";
 import { lowerPriority, nodeProgram } from "../../store/child.ts";
 import { packageFile } from "../../store/package.ts";
@@ -34,8 +36,11 @@ export class BackgroundInstall {
       try {
         await folder.setProgress(this.progress);
         const args = [PROGRAM, "local-model", "install", "--yes"];
-        const cwd = this.context.project.userFolder.path();
-        const child = spawn(nodeProgram(), args, { cwd, stdio: "ignore", detached: true, windowsHide: true });
+        // It starts at home, since Windows cannot delete a working folder. So a relative path would mislead it.
+        const cwd = this.context.project.home;
+        const env = { ...process.env };
+        env.PI_CODING_AGENT_DIR &&= resolve(dirname(sessionFoldersIn(env).standard));
+        const child = spawn(nodeProgram(), args, { cwd, env, stdio: "ignore", detached: true, windowsHide: true });
         await once(child, "spawn");
         child.unref();
         lowerPriority(child);

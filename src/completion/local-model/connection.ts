@@ -3,8 +3,8 @@ import { createHash, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { lstat, mkdir } from "node:fs/promises";
 import { connect, type Socket } from "node:net";
-import { availableParallelism, tmpdir } from "node:os";
-import { join } from "node:path";
+import { availableParallelism, homedir, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createQueue } from "../../store/async.ts";
@@ -12,12 +12,14 @@ import { lowerPriority, nodeProgram } from "../../store/child.ts";
 import { packageFile, releaseVersion } from "../../store/package.ts";
 import type { Pieces } from "./model-scores.ts";
 
-const SERVER = packageFile("src/completion/local-model/server.mjs");
+export const SERVER = packageFile("src/completion/local-model/server.mjs");
 /** Long, because the process runs at low priority and a build may hold every core. */
 const ANSWER_TIMEOUT_MS = 180_000;
 /** Long enough for `/new` or a restart of pi to find the model loaded. */
 const LINGER_MS = 15_000;
 const CONNECT_POLL_MS = 50;
+/** A socket's path has at most 103 bytes on macOS, and ours adds up to 46 to the temporary folder's. */
+const MAX_TMPDIR_BYTES = 57;
 
 export interface ModelPaths {
   /** The folder whose node_modules has node-llama-cpp. */
@@ -97,14 +99,17 @@ export class ModelConnection {
     // pi's options for Node could open a debugger's port.
     const env = { ...process.env, NODE_OPTIONS: undefined };
     const child = spawn(nodeProgram(), args, {
-      cwd: tmpdir(),
+      cwd: homedir(),
       env,
       stdio: "ignore",
       detached: true,
       windowsHide: true,
     });
     child.on("error", (error) => this.lifetime.abort(new Error(`cannot start Node: ${error.message}`)));
-    child.on("exit", (code) => code && this.lifetime.abort(new Error(`its process ended (exit code ${code})`)));
+    child.on(
+      "exit",
+      (code) => code && this.lifetime.abort(new LostConnection(`its process ended (exit code ${code})`)),
+    );
     child.unref();
     lowerPriority(child);
   }
@@ -114,7 +119,11 @@ export class ModelConnection {
 async function addressFor({ runtime, weights }: ModelPaths, isShared: boolean): Promise<string> {
   // Any user could claim a pipe whose name is known beforehand, so on Windows each window has its own.
   if (process.platform === "win32") return `\\\\.\\pipe\\pi-suggester-${randomUUID()}`;
-  const folder = join(tmpdir(), `pi-suggester-${process.getuid?.()}`);
+  const temporary = resolve(tmpdir());
+  const folder = join(
+    Buffer.byteLength(temporary) > MAX_TMPDIR_BYTES ? "/tmp" : temporary,
+    `pi-suggester-${process.getuid?.()}`,
+  );
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const stats = await lstat(folder);
   if (!stats.isDirectory() || stats.uid !== process.getuid?.() || stats.mode & 0o077)

@@ -9,7 +9,7 @@ import type { ModelPaths } from "./connection.ts";
 import { DEFAULT_MODEL, DEFAULT_WEIGHTS, isIntact, RUNTIME_VERSION, sizeOf } from "./pins.ts";
 
 const FOLDER = "local-model";
-/** Written last, so that an install that was interrupted is not used. */
+/** Written last, so that an install that was interrupted is not used. When it goes, every server ends. */
 const MARKER = `${FOLDER}/installed.json`;
 /** An install, in whichever process, tells every window here how far it is. The file goes when it has succeeded. */
 const PROGRESS = `${FOLDER}/progress.json`;
@@ -134,7 +134,7 @@ export class ModelFolder {
     await this.userFolder.write(REMOVING, "");
     const release = await this.lock(SILENCE_MS);
     await this.setInstalled(false);
-    await rm(this.path, { recursive: true, force: true, maxRetries: 5 }).finally(release);
+    await this.userFolder.remove(FOLDER).finally(release);
     // The install may have been the first thing to need the folders above.
     const left = await readdir(this.userFolder.path()).catch(() => []);
     if (left.join() === ".gitignore") {

@@ -2,13 +2,14 @@ import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../safety/text.ts";
+import { whenFree } from "../../store/state-folder.ts";
 import { ModelConnection } from "./connection.ts";
 import { download } from "./download.ts";
 import { HEARTBEAT_MS, type ModelFolder, megabytes } from "./folder.ts";
 import { convertToGguf } from "./gguf.ts";
 import { hubOf } from "./hub.ts";
 import * as pins from "./pins.ts";
-import { installRuntime } from "./runtime.ts";
+import { installRuntime, tryRuntime } from "./runtime.ts";
 
 type Say = (progress: string) => void;
 
@@ -45,6 +46,7 @@ async function repair(folder: ModelFolder, signal: AbortSignal, say: Say): Promi
     await folder.setInstalled(false);
     say(`Installing node-llama-cpp ${pins.RUNTIME_VERSION} with npm`);
     await installRuntime(folder, signal);
+    await tryRuntime(folder, signal);
   }
   if (!(await folder.hasIntactWeights(signal))) await installWeights(folder, signal, say);
   say("Trying the model");
@@ -70,7 +72,8 @@ async function installWeights(folder: ModelFolder, signal: AbortSignal, say: Say
   await convertToGguf(folder.downloads, converted, signal);
   if (!(await pins.isIntact(converted, pins.DEFAULT_WEIGHTS, signal)))
     throw new Error("The converted weights have the wrong SHA-256.");
-  await rename(converted, folder.defaultWeights);
+  await folder.setInstalled(false);
+  await whenFree(folder.defaultWeights, () => rename(converted, folder.defaultWeights));
 }
 
 async function tryModel({ paths, ownWeights }: ModelFolder, signal: AbortSignal): Promise<void> {

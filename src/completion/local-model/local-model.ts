@@ -9,8 +9,9 @@ import { ModelFolder } from "./folder.ts";
 import { ModelScores } from "./model-scores.ts";
 
 const IDLE_MS = 5 * 60_000;
-/** After so many failures in a session the model is not started again. */
+/** From so many failures in a session on, each is followed by a rest. */
 const MAX_FAILURES = 3;
+const REST_MINUTES = 10;
 
 /** Runs the language model in the background, and fills `scores` with what the predictor will want. Nothing waits for it. */
 export class LocalModel implements Feature {
@@ -28,6 +29,7 @@ export class LocalModel implements Feature {
   private skippedTurn = "";
   private working: Promise<void> | undefined;
   private failures: string[] = [];
+  private restsUntil = 0;
   private settings: string;
   private hasTyped = false;
 
@@ -64,7 +66,8 @@ export class LocalModel implements Feature {
     if (this.running) return "Running.";
     const failure = this.failures.at(-1);
     if (!failure) return "Not running. It starts when you type.";
-    return `Not running: ${failure}.${this.failures.length < MAX_FAILURES ? " It starts again after the next reply." : ""}`;
+    const minutes = Math.ceil((this.restsUntil - Date.now()) / 60_000);
+    return `Not running: ${failure}. It starts again after ${minutes > 0 ? `a reply, in ${minutes} min` : "the next reply"}.`;
   }
 
   /** What status should mention, if anything. */
@@ -75,7 +78,7 @@ export class LocalModel implements Feature {
   private restart(): void {
     this.stop();
     this.scores.clear();
-    [this.failures, this.settings] = [[], this.currentSettings()];
+    [this.failures, this.restsUntil, this.settings] = [[], 0, this.currentSettings()];
     this.worker.start(0);
   }
 
@@ -97,7 +100,7 @@ export class LocalModel implements Feature {
   private nextText(): string | undefined {
     const { context } = this.scores;
     const isReady = this.hasTyped && context !== "" && context !== this.skippedTurn;
-    return isReady && this.failures.length < MAX_FAILURES && this.isWanted() ? this.scores.next() : undefined;
+    return isReady && Date.now() >= this.restsUntil && this.isWanted() ? this.scores.next() : undefined;
   }
 
   private async work(): Promise<void> {
@@ -130,6 +133,7 @@ export class LocalModel implements Feature {
     this.skippedTurn = turn;
     const reason = messageOf(error);
     const times = this.failures.push(reason);
+    if (times >= MAX_FAILURES) this.restsUntil = Date.now() + REST_MINUTES * 60_000;
     // A server also ends when the model is removed or replaced, so that is told only if it keeps happening.
     if (times !== (error instanceof LostConnection ? MAX_FAILURES : 1) || !this.isWanted()) return;
     const message = `suggester: completing without the local model: ${reason}. See /suggester local-model status.`;

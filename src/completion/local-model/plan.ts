@@ -17,7 +17,7 @@ export async function installPlan(folder: ModelFolder): Promise<string> {
       ? `The model is your own ${folder.ownWeights}.`
       : `It downloads ${REPOSITORY} (Apache-2.0, ${megabytes(SOURCE_BYTES)}) from ${hubOf(process.env).url}.`,
     `About ${megabytes(disk)} stay in ${folder.path}.`,
-    `The model runs on this machine's CPU${folder.ownWeights ? "" : ", in up to 400 MB of memory"}. Nothing that you type is sent anywhere.`,
+    `The model runs on this machine${folder.ownWeights ? "" : ", in up to 400 MB of memory"}. Nothing that you type is sent anywhere.`,
   ].join("\n");
 }
 

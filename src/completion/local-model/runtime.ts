@@ -1,17 +1,25 @@
+import { spawnSync } from "node:child_process";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
 import * as z from "zod";
 import { sessionFoldersIn } from "../../history/sources.ts";
 import { excerpt } from "../../safety/secrets.ts";
-import { runChild } from "../../store/child.ts";
+import { nodeProgram, runChild } from "../../store/child.ts";
 import { packageFile } from "../../store/package.ts";
+import { SERVER } from "./connection.ts";
 import type { ModelFolder } from "./folder.ts";
 import { RUNTIME_VERSION } from "./pins.ts";
 import { binaryPackage } from "./plan.ts";
 
 const MAX_NPM_BYTES = 2 ** 20;
 const NOT_THE_REGISTRY = /EINTEGRITY|TAR_BAD_ARCHIVE|CERT|invalid json/;
+/** By the headers of the runtime's binaries. */
+const SYSTEM_NEEDS: Record<string, string> = {
+  linux: "glibc 2.34 or later",
+  darwin: "macOS 14 or later",
+  win32: "Microsoft's Visual C++ Redistributable",
+};
 
 type Packages = Record<string, { optional?: boolean; optionalDependencies?: object }>;
 
@@ -34,12 +42,30 @@ export async function installRuntime({ runtime, downloads }: ModelFolder, signal
   const env = { ...process.env, npm_config_cache: join(downloads, "npm") };
   const options = { cwd: runtime, env, signal, maxBytes: MAX_NPM_BYTES };
   // On Windows npm is a batch file. Elsewhere it would go on writing for a while after a gentler signal.
-  const system = process.platform === "win32" ? { shell: true } : { detached: true, handOver: killGroup };
+  const system =
+    process.platform === "win32" ? { shell: true, handOver: killTree } : { detached: true, handOver: killGroup };
   const { succeeded, isMissing, problem, stderr } = await runChild(npm, args, { ...options, ...system });
   if (succeeded) return;
   const reason = isMissing ? `${npm} is not on the PATH` : excerpt(stderr, 500) || `npm ${problem ?? "failed"}`;
   const hint = NOT_THE_REGISTRY.test(stderr) ? " (this network may want you to sign in, in a browser)" : "";
   throw new Error(`Cannot install node-llama-cpp${hint}: ${reason}`);
+}
+
+/** Rejects with the system's reason if the runtime does not load. */
+export async function tryRuntime({ runtime }: ModelFolder, signal: AbortSignal): Promise<void> {
+  const options = { cwd: runtime, env: process.env, signal, timeoutMs: 180_000 };
+  const { succeeded, problem, stderr } = await runChild(nodeProgram(), [SERVER, JSON.stringify({ runtime })], options);
+  if (succeeded) return;
+  if (problem) throw new Error(`Cannot try node-llama-cpp: Node ${problem}`);
+  // The system's error comes first. The runtime's own then says only that it found no binary.
+  const reason = excerpt(/(?:Error: )+(.*)/.exec(stderr)?.[1] ?? "it crashed", 300);
+  throw new Error(`node-llama-cpp does not load on this system. It needs ${SYSTEM_NEEDS[process.platform]}: ${reason}`);
+}
+
+/** Ending only the shell would leave npm writing. */
+function killTree(pid: number): void {
+  const taskkill = join(process.env.SystemRoot ?? "C:\\Windows", "System32", "taskkill.exe");
+  spawnSync(taskkill, ["/F", "/T", "/PID", String(pid)], { stdio: "ignore", windowsHide: true });
 }
 
 function killGroup(pid: number): void {

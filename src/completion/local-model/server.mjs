@@ -1,7 +1,7 @@
 // The process that runs the model for all of a user's windows. It is plain JavaScript so that it starts without a
 // compiler. connection.ts starts it, and describes its options and messages.
 import { once } from "node:events";
-import { rmSync, statSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
@@ -27,9 +27,11 @@ const DROP_TOKENS = 512;
 const MAX_CACHES = 3;
 const SAMPLING = { temperature: 1, topK: 1000, topP: 1, minP: 0 };
 const FIRST_WINDOW_MS = 20_000;
-const CHECK_MS = 1000;
+const CHECK_MS = 500;
 
 const { address, runtime, weights, threads, lingerMs } = JSON.parse(process.argv[2] ?? "");
+// With no address, it only shows whether the runtime loads.
+if (!address) await loadRuntime().then(() => process.exit());
 const isPipe = process.platform === "win32";
 /** By socket, the most lately used last. */
 const caches = new Map();
@@ -42,8 +44,13 @@ await listen(createServer(serve));
 /** @param {string} path */
 const inodeOf = (path) => (isPipe && path === address ? 1 : statSync(path, { throwIfNoEntry: false })?.ino);
 const [ownSocket, ownWeights] = [address, weights].map(inodeOf);
-// Another server has taken the address, or the model has been removed or replaced.
-setInterval(() => (inodeOf(address) !== ownSocket || inodeOf(weights) !== ownWeights) && quit(), CHECK_MS);
+// Windows cannot delete the files that are loaded here, so the marker goes first. An install's trial has none yet.
+const isInstalled = () => existsSync(join(runtime, "..", "installed.json"));
+const needsMarker = lingerMs > 0 || isInstalled();
+setInterval(() => {
+  const isReplaced = inodeOf(address) !== ownSocket || inodeOf(weights) !== ownWeights;
+  if (isReplaced || (needsMarker && !isInstalled())) quit();
+}, CHECK_MS);
 
 /** @param {import("node:net").Server} server */
 async function listen(server) {
@@ -87,17 +94,21 @@ async function serve(socket) {
   await dropCache(socket);
 }
 
-async function load() {
+async function loadRuntime() {
   const entry = createRequire(join(runtime, "package.json")).resolve("node-llama-cpp");
   const { getLlama } = await import(pathToFileURL(entry).href);
-  const llama = await getLlama({
-    // The only build for Apple silicon is the Metal one. No layer is put on the GPU.
+  return getLlama({
+    // The only build for Apple silicon is the Metal one. It may give a full batch to the GPU, though no layer is there.
     gpu: process.platform === "darwin" && process.arch === "arm64" ? "metal" : false,
     build: "never",
     skipDownload: true,
     maxThreads: threads,
     logLevel: "disabled",
   });
+}
+
+async function load() {
+  const llama = await loadRuntime();
   const model = await llama.loadModel({ modelPath: weights, gpuLayers: 0 });
   if (model.fileInsights.isRecurrent || model.fileInsights.isHybrid)
     throw new Error("this kind of model cannot rewind its cache, which each key needs. Choose a plain transformer");
