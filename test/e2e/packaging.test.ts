@@ -52,9 +52,13 @@ afterAll(async () => {
 
 test("the tarball holds only what runs, and the docs", () => {
   const paths = packed.files.map((file) => file.path);
-  expect(paths).toEqual(expect.arrayContaining(["src/index.ts", manifest.bin["pi-suggester"], "README.md", "LICENSE"]));
+  expect(paths).toEqual(
+    expect.arrayContaining(["src/index.ts", manifest.bin["pi-suggester"], "README.md", "CHANGELOG.md", "LICENSE"]),
+  );
   expect(
-    paths.filter((path) => !/^(extensions\/|src\/|machines\/|docs\/|README\.md$|LICENSE$|package\.json$)/.test(path)),
+    paths.filter(
+      (path) => !/^(extensions\/|src\/|machines\/|docs\/|(README|CHANGELOG)\.md$|LICENSE$|package\.json$)/.test(path),
+    ),
   ).toEqual([]);
 });
 
