@@ -119,6 +119,8 @@ export interface Host {
   hasOtherSuggester(): boolean;
   /** False in RPC mode, where the client draws what is published. */
   hasEditor: boolean;
+  /** The name of the key that opens the list, if there is one. */
+  listKey(): string | undefined;
   /** Why no ghost can be drawn, if that is so. */
   editorProblem(): string | undefined;
   /** Why we cannot see what other extensions mask, if that is so. */

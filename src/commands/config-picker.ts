@@ -3,6 +3,7 @@ import { type ExtensionContext, getSelectListTheme, type Theme } from "@mariozec
 import {
   type Component,
   fuzzyFilter,
+  getKeybindings,
   Input,
   type SelectItem,
   SelectList,
@@ -12,7 +13,7 @@ import { isModelKey, type Key } from "../config/keys.ts";
 import { SESSION_DEFAULT } from "../config/schema.ts";
 import { modelName } from "../model/call.ts";
 import { oneLine } from "../safety/text.ts";
-import { actionOf } from "./screen-keys.ts";
+import { actionOf, footerOf, hint, keysOf } from "./screen-keys.ts";
 
 /** A list that narrows as the user types. */
 export function picker(
@@ -35,7 +36,8 @@ export function picker(
     render(width) {
       // A narrow list drops its second column, so the chosen row's is repeated here.
       const detail = list.getSelectedItem()?.description;
-      const notes = [...(detail ? [detail] : []), "Type to search · Enter picks · Esc cancels"];
+      const keys = footerOf("Type to search", hint(keysOf("confirm"), "picks"), hint(keysOf("cancel"), "cancels"));
+      const notes = [...(detail ? [detail] : []), keys];
       const foot = notes.flatMap((note) => wrapTextWithAnsi(theme.fg("dim", note), width));
       return [...search.render(width), ...list.render(width), "", ...foot];
     },
@@ -53,8 +55,10 @@ export function field(current: string, theme: Theme, done: (value?: string) => v
   const input = inputWith(current);
   input.onSubmit = (value) => done(value.trim());
   input.onEscape = () => done();
+  const saves = hint(getKeybindings().getKeys("tui.input.submit"), "saves");
+  const footer = footerOf(saves, "empty unsets", hint(keysOf("cancel"), "cancels"));
   return {
-    render: (width) => [...input.render(width), theme.fg("dim", "Enter saves · empty unsets · Esc cancels")],
+    render: (width) => [...input.render(width), theme.fg("dim", footer)],
     invalidate: () => input.invalidate(),
     handleInput: (data) => input.handleInput(data),
   };

@@ -63,8 +63,8 @@ function historyScreen(
   done: (picked?: string) => void,
 ): Component {
   const { scope, historyKey } = session.settings.current().completion;
-  const forgetKeys = freeKeys("ctrl+x", "alt+x").slice(0, 1);
-  const scopeKeys = scope === "all" ? freeKeys("ctrl+s", "alt+s").slice(0, 1) : [];
+  const forgetKeys = freeKeys("ctrl+x", "alt+x", "f8").slice(0, 1);
+  const scopeKeys = scope === "all" ? freeKeys("ctrl+s", "alt+s", "f4").slice(0, 1) : [];
   const height = (): number => Math.max(1, Math.min(MAX_ROWS, tui.terminal.rows - OTHER_ROWS));
   const repeat = new KeyRepeat();
   const input = inputWith(oneLine(query));

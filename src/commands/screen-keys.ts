@@ -1,4 +1,5 @@
 import { getKeybindings, type KeyId, matchesKey } from "@mariozechner/pi-tui";
+import { arrives, nameOf } from "../pi/editor/keys.ts";
 
 const ACTIONS = ["cancel", "confirm", "up", "down", "pageUp", "pageDown"] as const;
 type Action = (typeof ACTIONS)[number];
@@ -17,13 +18,14 @@ export function keysOf(action: Action): KeyId[] {
 
 /** Those of a screen's own keys that the bindings leave free. */
 export function freeKeys(...keys: KeyId[]): KeyId[] {
-  return keys.filter((key) => !ACTIONS.some((action) => keysOf(action).includes(key)));
+  return keys.filter((key) => arrives(key) && !ACTIONS.some((action) => keysOf(action).includes(key)));
 }
 
 /** For a footer: the first of the keys, and what it does. Empty when there is no key. */
-export function hint([key]: KeyId[], does = ""): string {
+export function hint(keys: KeyId[], does = ""): string {
+  const key = keys.find(arrives) ?? keys[0];
   if (!key) return "";
-  const name = NAMES[key] ?? (key.length > 1 ? key.replace(/\b[a-z]/g, (letter) => letter.toUpperCase()) : key);
+  const name = NAMES[key] ?? (key.length > 1 ? nameOf(key) : key);
   return `${name} ${does}`.trim();
 }
 

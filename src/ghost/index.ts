@@ -202,8 +202,9 @@ export class Ghosts implements Feature {
   private mentionQuoting(): void {
     const { host, settings } = this.context;
     const isUseful = host.hasEditor && this.isOpen() && questionsOf(this.sources.completion.lastReply).length > 1;
-    if (isUseful && settings.remembered.firstTime("quote"))
-      host.notify("suggester: to answer one part of a reply, type > and press Down.");
+    const key = isUseful && host.listKey();
+    if (key && settings.remembered.firstTime("quote"))
+      host.notify(`suggester: to answer one part of a reply, type > and press ${key}.`);
   }
 
   /** Up: goes back, as far as how things stood before Down. False from there on. */

@@ -15,7 +15,9 @@ export class KeyRepeat {
   private last = { data: "", at: 0 };
 
   press(data: string, at: number): void {
-    const gap = data === this.last.data && !isKittyProtocolActive() ? at - this.last.at : Number.POSITIVE_INFINITY;
+    // Even under that protocol, Tab and Enter come as plain bytes, which do not say.
+    const saysWhich = isKittyProtocolActive() && data.startsWith("\x1b[");
+    const gap = data === this.last.data && !saysWhich ? at - this.last.at : Number.POSITIVE_INFINITY;
     this.count = isKeyRepeat(data) || gap < (this.count > 1 ? HELD_GAP_MS : REPEAT_MS) ? this.count + 1 : 0;
     this.mayBeFirstRepeat = this.count === 0 && gap < REPEAT_DELAY_MS;
     this.last = { data, at };

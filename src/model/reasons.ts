@@ -45,7 +45,7 @@ const REASONS: Record<SkipReason, string> = {
   abstained: "the model had no suggestion. /suggester instruction set can guide it",
   filtered: "the reply held only forgotten text, or nothing that a user would type. /suggester why shows the rest",
   low_confidence:
-    "the model's best guess was too unlikely. Down shows it, and /suggester config set suggestion.minConfidence lowers the bar",
+    "the model's best guess was too unlikely. The list shows it, and /suggester config set suggestion.minConfidence lowers the bar",
   risky: "the model's guess was destructive or outward-facing, and you have not asked for that kind of thing",
 };
 

@@ -11,6 +11,7 @@ import { oneLine, plainText } from "../safety/text.ts";
 import { callModel } from "./call-model.ts";
 import { conversationReader } from "./conversation.ts";
 import type { InstalledEditor } from "./editor/install.ts";
+import { keyName } from "./editor/keys.ts";
 import { branchEntries, HAS_AGENT_SETTLED } from "./entries.ts";
 import { HAS_OFF_FLAG } from "./off-flag.ts";
 import { quietly } from "./quietly.ts";
@@ -72,6 +73,7 @@ export function createHost({ pi, ctx, editor, requests, isSuggesting, systemProm
       pi.getCommands().filter(({ name, source }) => source === "extension" && /^suggester(?::\d+)?$/.test(name))
         .length > 1,
     hasEditor: editor !== undefined,
+    listKey: () => keyName("tui.editor.cursorDown"),
     editorProblem: () => editor?.problem(),
     missingInsides: () => editor?.missing() ?? [],
     watchProblem: () => requests.problem(),

@@ -39,9 +39,9 @@ export function verdictOf(line: ReplyLine, { offered, heldBack, minConfidence, s
   const isLine = ({ text }: Candidate): boolean => text === line.text;
   const place = offered.findIndex(isLine);
   if (line.dropped) return `dropped: ${line.dropped}`;
-  if (place >= 0) return place === 0 ? "shown" : "offered behind Down";
+  if (place >= 0) return place === 0 ? "shown" : "offered in the list";
   if (!isAllowed(line)) return "dropped: risky, and neither you nor the agent raised it";
-  if (heldBack.some(isLine)) return `held back: the best guess was under ${minConfidence}. Down shows it`;
+  if (heldBack.some(isLine)) return `held back: the best guess was under ${minConfidence}. The list shows it`;
   if (skipReason !== "typed_on" && (line.p ?? 1) < minConfidence) return `dropped: under ${minConfidence}`;
   return line.kind === "correction" ? "dropped: no course check was asked for" : "dropped: it no longer fits the draft";
 }

@@ -21,13 +21,14 @@ async function send(rpc, message, until = "agent_end") {
 }
 
 describe.each([mainHost])("on the $name host", (host) => {
-  test("the manual's client prints the ghost", async () => {
+  test("the manual's client prints the ghost, though a reply holds Unicode's line separators", async () => {
     const ws = await workspace(host);
+    ws.provider.always("agent", "One\u2028two\u2029three.");
     ws.provider.always("suggestion", "0.6 push it");
     const [, source] = /```js\n(.*?)```/s.exec(readFileSync(join(CHECKOUT, "docs/integrations.md"), "utf8"));
     const { program, args, cwd, env } = ws.command();
     const client = [ws.writeHome("client.mjs", source), "commit it", program, ...args];
-    const { stdout } = await promisify(execFile)(process.execPath, client, { cwd, env });
+    const { stdout } = await promisify(execFile)(host.node, client, { cwd, env });
     expect(stdout).toBe("push it (careful)\n");
   });
 

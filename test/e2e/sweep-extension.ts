@@ -8,6 +8,7 @@ import { streamSimple } from "@mariozechner/pi-ai";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { EMPTY_LEDGER } from "../../src/journal/ledger.ts";
 import { Gateway } from "../../src/model/index.ts";
+import { cacheFirstBlock } from "../../src/model/payload.ts";
 import { supportedThinking } from "../../src/model/thinking.ts";
 import { callModel } from "../../src/pi/call-model.ts";
 import { Forgotten } from "../../src/store/forgotten.ts";
@@ -18,7 +19,8 @@ const NEVER_SENT = ["bedrock-converse-stream", "google-vertex"];
 const TOOLS = [{ name: "read", description: "Reads.", parameters: { type: "object", properties: {} } }];
 const user = (content) => ({ role: "user", content, timestamp: 1 });
 
-export default (pi) =>
+export default (pi) => {
+  pi.registerCommand("sweep-asks", { handler: (_args, { modelRegistry }) => sweepAsks(modelRegistry) });
   pi.registerCommand("sweep", {
     async handler(_args, { modelRegistry }) {
       const received = [];
@@ -39,6 +41,28 @@ export default (pi) =>
       writeFileSync("sweep-output.json", JSON.stringify(results));
     },
   });
+};
+
+/** The body of an ask for every listed model that may take a cache marker. Each is stopped before it is sent. */
+async function sweepAsks(registry) {
+  const blocks = ["What repeats.", "The draft."].map((text) => ({ type: "text", text }));
+  const context = { systemPrompt: "Help.", messages: [user(blocks)] };
+  const results = [];
+  for (const model of registry.getAll()) {
+    const { api, provider, id, compat } = model;
+    if (!/anthropic|bedrock/.test(api) && !/claude/.test(id) && !compat?.cacheControlFormat) continue;
+    let body;
+    const onPayload = (built) => {
+      body = cacheFirstBlock(built);
+      throw new Error("captured");
+    };
+    const baseUrl = `http://127.0.0.1:1/${model.baseUrl.replace(/^https:\/\/|[{}]/g, "")}`;
+    const options = { apiKey: "dummy", sessionId: "side", onPayload };
+    const { errorMessage } = await streamSimple({ ...model, baseUrl }, context, options).result();
+    results.push({ name: `${provider}/${id}`, body, errorMessage });
+  }
+  writeFileSync("sweep-output.json", JSON.stringify(results));
+}
 
 async function sweep(registry, model, level, received) {
   const thinking = supportedThinking(model, level);

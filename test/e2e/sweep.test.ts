@@ -154,3 +154,17 @@ describe.each(adapterHosts)("side requests on the $name host", (host) => {
     });
   });
 });
+
+test.each(adapterHosts)("an ask's cache marker is on the part that repeats, on the $name host", async (host) => {
+  const results = await sweep(host, [], "/sweep-asks");
+  expect(results.filter(({ body }) => !body)).toEqual([]);
+  const marked = results.filter(({ body }) => /cache_control|cachePoint/.test(JSON.stringify(body)));
+  for (const { name } of results.filter(({ name }) => name.startsWith("anthropic/")))
+    expect(marked.map((each) => each.name)).toContain(name);
+  expect(marked.length).toBeGreaterThan(20);
+  const misplaced = marked.filter(({ body }) => {
+    const [, between, after] = /What repeats\.(.*)The draft\.(.*)/.exec(JSON.stringify(listOf(body)));
+    return !/cache_control|cachePoint/.test(between) || /cache_control|cachePoint/.test(after);
+  });
+  expect(misplaced.map(({ name }) => name)).toEqual([]);
+});

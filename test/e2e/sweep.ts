@@ -21,7 +21,7 @@ export function defaultModels(host: Host) {
 }
 
 /** The side requests for each [provider, id, the session's thinking level], from one run of real pi. */
-export async function sweep(host: Host, cases) {
+export async function sweep(host: Host, cases, command = "/sweep") {
   const ws = await Workspace.open(host);
   try {
     const signedIn = { type: "oauth", access: CODEX_TOKEN, refresh: "dummy", expires: Date.now() + 86_400_000 };
@@ -29,7 +29,7 @@ export async function sweep(host: Host, cases) {
     ws.writeHome(".pi/agent/auth.json", Object.fromEntries(cases.map(([name]) => [name, credential(name)])));
     ws.write("sweep-input.json", cases);
     const extensions = [join(CHECKOUT, "test", "e2e", "sweep-extension.ts")];
-    const { stderr } = await ws.run({ args: ["-p", "/sweep"], extensions, env: ENV });
+    const { stderr } = await ws.run({ args: ["-p", command], extensions, env: ENV });
     if (/error/i.test(stderr)) throw new Error(stderr);
     return JSON.parse(ws.read("sweep-output.json"));
   } finally {

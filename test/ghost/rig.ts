@@ -137,7 +137,7 @@ export function rig({
   };
   const candidatesOf = (texts) => texts.map((text) => ({ text, kind: "prediction", risk: "ordinary" }));
   return {
-    ...{ editor, sent, events, asks, openHistory, frame, burst, every },
+    ...{ editor, layer, sent, events, asks, openHistory, frame, burst, every },
     screen,
     list: (size) => screen(size).slice(screen(size).findLastIndex((row) => row.startsWith("─")) + 1),
     draft: () => editor.getText(),

@@ -96,6 +96,7 @@ export class Simulator {
       callModel: (request) => this.#call(request),
       notify: (message) => this.notices.push(message),
       hasEditor: true,
+      listKey: () => "Down",
       publish: (offer) => this.published.push(offer),
       setStatus() {},
       repaint() {},

@@ -1,4 +1,5 @@
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
+import { footerOf, hint, keysOf } from "../../commands/screen-keys.ts";
 import { type Choices, rowCount } from "../../ghost/state.ts";
 import { clipStart, plainText } from "../../safety/text.ts";
 import type { Frame } from "./paint.ts";
@@ -51,8 +52,12 @@ export function paintChoices(
       at === index ? tint("accent", fitted(`${line ? " " : "→"} ${row}`)) : fitted(`  ${row}`),
     ),
   );
-  const action = `${keys.join(" or ")} ${index < ghosts.length ? "puts it in the draft" : "asks"}`;
-  return [...rows, tint("muted", fitted(`  (${index + 1}/${count}) ${action} · Esc closes`))];
+  const takes =
+    keys.length > 0 ? `${keys.join(" or ")} ${index < ghosts.length ? "puts it in the draft" : "asks"}` : "";
+  return [
+    ...rows,
+    tint("muted", fitted(`  (${index + 1}/${count}) ${footerOf(takes, hint(keysOf("cancel"), "closes"))}`)),
+  ];
 }
 
 /** A text that is too long keeps its start, and a little from each word at which it parts from another. */

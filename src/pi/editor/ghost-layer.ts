@@ -1,5 +1,6 @@
 import { decodeKittyPrintable, isKeyRelease } from "@mariozechner/pi-tui";
 import type { AcceptedVia } from "../../../machines/suggestion-types.ts";
+import { actionOf } from "../../commands/screen-keys.ts";
 import { keyNamed } from "../../config/keys.ts";
 import type { Config } from "../../config/schema.ts";
 import { isCommand, isShellLine } from "../../conversation/commands.ts";
@@ -16,7 +17,7 @@ import type { Tint } from "./choices.ts";
 import { paintChoices } from "./choices.ts";
 import { append, isAtEnd } from "./draft.ts";
 import type { EditorLayer } from "./install.ts";
-import { acceptKeyName, acceptsWith, hasOtherJob, isBound, isKey, isPaste, isUsedByPi, submitKeyName } from "./keys.ts";
+import { acceptKeyName, acceptsWith, hasOtherJob, isBound, isKey, isPaste, isUsedByPi, keyName } from "./keys.ts";
 import { Hints, labelsFor } from "./labels.ts";
 import { type Frame, paintGhost } from "./paint.ts";
 import { Recall } from "./recall.ts";
@@ -24,6 +25,8 @@ import { Recall } from "./recall.ts";
 const PAUSE_MS = 700;
 /** After the key's frame, and before the next key. */
 const WORD_END_MS = 20;
+/** Longer than the gap between two repeats of a held key. */
+const NEXT_REPEAT_MS = 120;
 /** Some terminals and input methods keep Ctrl+Space for themselves. */
 const SECOND_ASK_KEY = "alt+s";
 /** Given a bare tab, pi would complete a path. */
@@ -52,6 +55,9 @@ export class GhostLayer implements EditorLayer {
   /** The ghost that was accepted last was an earlier prompt or a quote, which is recalled and not typed. */
   private hasRecalled = false;
   private burst: string | undefined;
+  /** The submit key took a row of the list, and may still be down. */
+  private mayHoldSubmit = false;
+  private doubtfulSubmit: Timer | undefined;
 
   constructor(deps: GhostLayerDeps) {
     this.deps = deps;
@@ -82,6 +88,26 @@ export class GhostLayer implements EditorLayer {
       passOn(data);
       return;
     }
+    if (!this.guarded(() => this.holdsBack(editor, data, passOn))) this.handleKey(editor, data, passOn);
+  }
+
+  /** A held Enter that took a row must not send it. Its first repeat looks like a tap, so that waits for a second. */
+  private holdsBack(editor: AnyEditor, data: string, passOn: (data: string) => void): boolean {
+    this.repeat.press(data, performance.now());
+    this.doubtfulSubmit?.cancel();
+    this.mayHoldSubmit &&= isSubmit(data) && (this.repeat.count > 0 || this.repeat.mayBeFirstRepeat);
+    if (!this.mayHoldSubmit || this.repeat.count > 0) return this.mayHoldSubmit;
+    const draft = editor.getText();
+    this.doubtfulSubmit = this.deps.tasks.timer(() => {
+      this.mayHoldSubmit = false;
+      if (editor.focused !== false && editor.getText() === draft) this.handleKey(editor, data, passOn);
+      this.deps.host.repaint();
+    });
+    this.doubtfulSubmit.start(NEXT_REPEAT_MS);
+    return true;
+  }
+
+  private handleKey(editor: AnyEditor, data: string, passOn: (data: string) => void): void {
     const isPasted = this.isInPaste && (data === "\t" || data === " ");
     const before = editor.getText();
     const isUsed = !isPasted && this.guarded(() => this.actOnGhost(editor, data, before));
@@ -116,7 +142,9 @@ export class GhostLayer implements EditorLayer {
     const [ghost, note] = [this.ghosts.after(draft), this.ghosts.note(draft)];
     const choices = this.ghosts.choices(draft);
     const isHinted = ghost && !choices && this.hints.isDue(ghost);
-    const labels = ghost ? this.labelsOf(ghost, { isHinted, isListed: choices !== undefined, note }) : [`‹${note}›`];
+    const labels = ghost
+      ? this.labelsOf(editor, ghost, { isHinted, isListed: choices !== undefined, note })
+      : [`‹${note}›`];
     const painted =
       (ghost || note) &&
       paintGhost(rows, frame, {
@@ -131,14 +159,16 @@ export class GhostLayer implements EditorLayer {
     const drawn = isDrawn && ghost ? { ...ghost, text: sliceChecked(ghost.text, 0, painted.length) } : undefined;
     const editorRows = isDrawn ? painted.rows : rows;
     if (!choices) return { rows: editorRows, ghost: drawn, isHinted };
-    const keys = [submitKeyName(), acceptKeyName({ draft, mark: ghost?.mark }, this.chosenKeys())].flatMap(
-      (key) => key ?? [],
-    );
+    const keys = [
+      keyName("tui.input.submit"),
+      acceptKeyName({ draft, mark: ghost?.mark }, editor, this.chosenKeys()),
+    ].flatMap((key) => key ?? []);
     const look = { editorRows: editorRows.length, wrapsChosen: !drawn, keys, tint: this.deps.tint };
     return { rows: [...editorRows, ...paintChoices(choices, frame, look)], ghost: drawn };
   }
 
   private labelsOf(
+    editor: AnyEditor,
     ghost: Ghost,
     { isHinted, isListed, note }: { isHinted?: boolean; isListed: boolean; note?: string },
   ): string[] {
@@ -146,7 +176,8 @@ export class GhostLayer implements EditorLayer {
     return labelsFor(ghost, {
       setting: this.deps.settings.current().suggestion.ghostLabels,
       hasStyles: this.hasStyles,
-      hintKey: isHinted ? acceptKeyName(ghost, this.chosenKeys()) : undefined,
+      hintKey: isHinted ? acceptKeyName(ghost, editor, this.chosenKeys()) : undefined,
+      listKey: keyName("tui.editor.cursorDown"),
       note: note?.replace("no suggestion", "no other suggestion"),
       count: offered[0]?.id === ghost.id ? offered.length : 0,
     });
@@ -154,7 +185,6 @@ export class GhostLayer implements EditorLayer {
 
   /** Accepts or cycles. True when the key is used up. */
   private actOnGhost(editor: AnyEditor, data: string, draft: string): boolean {
-    this.repeat.press(data, performance.now());
     const via = acceptsWith(data, editor, this.chosenKeys());
     const key = { draft, via, repeats: this.repeat.count, mayBeFirstRepeat: this.repeat.mayBeFirstRepeat };
     const repeated = this.ghosts.press(key);
@@ -166,9 +196,10 @@ export class GhostLayer implements EditorLayer {
     // A Down that is held is on its way to the end of the draft, or of pi's history.
     if (isBound(data, "tui.editor.cursorDown"))
       return (choices !== undefined || key.repeats === 0) && this.ghosts.next(draft);
-    if (choices && isKey(data, "escape")) return this.ghosts.close(choices);
+    if (choices && (isKey(data, "escape") || actionOf(data) === "cancel")) return this.ghosts.close(choices);
     const takesRow =
       isSubmit(data) || (via === "key" && !hasOtherJob(data, { draft, mark: choices?.ghosts[choices.index]?.mark }));
+    this.mayHoldSubmit = choices !== undefined && isSubmit(data);
     if (choices && takesRow) return this.takeRow(editor, choices, key);
     if (isBound(data, "tui.editor.cursorUp")) return this.ghosts.previous(draft);
     const ghost = via && this.repeat.count === 0 ? this.ghosts.seenAfter(draft) : undefined;

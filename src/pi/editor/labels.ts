@@ -10,6 +10,8 @@ export interface LabelOptions {
   hasStyles: boolean;
   /** The accept key's name, when this ghost is to carry the hint. */
   hintKey?: string;
+  /** The name of the key that opens the list. */
+  listKey?: string;
   /** How many suggestions follow this draft, if the ghost is the first of them. */
   count?: number;
   /** What became of an ask. It takes the place of the ghost's name. */
@@ -17,7 +19,10 @@ export interface LabelOptions {
 }
 
 /** What may follow a ghost, longest first. The last is "" for a ghost that needs no label. */
-export function labelsFor(ghost: Ghost, { setting, hasStyles, hintKey, count = 0, note }: LabelOptions): string[] {
+export function labelsFor(
+  ghost: Ghost,
+  { setting, hasStyles, hintKey, listKey, count = 0, note }: LabelOptions,
+): string[] {
   // A captured pane loses the faint text too, and there the model's words must not pass for the user's.
   const isNamed = setting === "always" || (setting === "auto" && (ghost.source !== "local" || !hasStyles));
   const name = note ?? (ghost.kind === "correction" ? "course correction" : isNamed && nameOf(ghost));
@@ -26,7 +31,7 @@ export function labelsFor(ghost: Ghost, { setting, hasStyles, hintKey, count = 0
   const caution = ghost.mark;
   const hint = setting !== "never" && hintKey && `${hintKey} accepts`;
   const labels = [
-    [counted, caution, hint, hint && hasOthers && "Down for more"],
+    [counted, caution, hint, hint && hasOthers && listKey && `${listKey} for more`],
     [counted, caution, hint],
     [counted, caution],
     [name, caution],

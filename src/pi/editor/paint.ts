@@ -11,6 +11,8 @@ const MIN_WRAP_COLUMNS = 8;
 const LABEL_GAP = "  ";
 const PLAIN = "\x1b[22;23m";
 const FAINT_ITALIC = "\x1b[2;3m";
+/** Under these names, tmux and GNU Screen draw italics as reverse video. */
+const NO_ITALICS = /^screen/;
 const FAINT = "\x1b[2m";
 
 export interface GhostLook {
@@ -59,7 +61,8 @@ export function paintGhost(
   const text = [first, ...others].flat().join("").trimEnd();
   if (look.text && !text) return undefined;
 
-  const ghostly = (part: string): string => part && `${FAINT_ITALIC}${look.tint(part)}${PLAIN}`;
+  const style = NO_ITALICS.test(process.env.TERM ?? "") ? FAINT : FAINT_ITALIC;
+  const ghostly = (part: string): string => part && `${style}${look.tint(part)}${PLAIN}`;
   const lines = [
     `${before}${open}${first[0] ? ghostly(first[0]) : " "}${close}${ghostly(first.slice(1).join(""))}`,
     ...others.map((line) => left + ghostly(line.join(""))),
