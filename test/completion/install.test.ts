@@ -8,6 +8,7 @@ import { installPlan } from "../../src/completion/local-model/plan.ts";
 import { openProject } from "../../src/store/project.ts";
 import { Scheduler } from "../../src/store/scheduler.ts";
 import { sandbox } from "../history/sandbox.ts";
+import { needsPosix, stubHome } from "../support/platform.ts";
 import { fakeInstall } from "./fake-model.ts";
 
 const run = (folder) => install(folder, new AbortController().signal, () => {});
@@ -15,6 +16,7 @@ const status = async (folder) => (await folder.describe("local-model")).join("\n
 
 /** Makes pi's `npmCommand` a script, which runs in the runtime's folder. */
 function withNpm(box, script) {
+  needsPosix("a shell script to stand in for npm");
   const path = box.write(join(box.home, "Program Files/my npm"), `#!/bin/sh\n${script}\n`);
   chmodSync(path, 0o755);
   box.write(join(box.home, "agent/settings.json"), `\ufeff{ "npmCommand": ["${path}", "--"], } // mine`);
@@ -120,7 +122,7 @@ describe("an install", () => {
       vi.unstubAllEnvs();
     });
     process.chdir(box.root);
-    vi.stubEnv("HOME", box.home);
+    stubHome(box.home);
     vi.stubEnv("PI_CODING_AGENT_DIR", "../agent");
     const project = openProject(box.root, { home: box.home });
     const folder = new ModelFolder(project, "");

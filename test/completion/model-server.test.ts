@@ -7,6 +7,7 @@ import { LocalModel } from "../../src/completion/local-model/local-model.ts";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { Scheduler } from "../../src/store/scheduler.ts";
 import { sandbox } from "../history/sandbox.ts";
+import { needsPosix } from "../support/platform.ts";
 import { fakeInstall, RUNTIME } from "./fake-model.ts";
 
 const NO_TURN = { reply: "", files: [], prompts: [] };
@@ -23,11 +24,12 @@ function installed(runtime) {
     onTestFinished(() => connection.stop());
     return Object.assign(connection, { ask: async (text) => (await connection.score(text)).pieces[0] });
   };
-  return { box, folder, window, sockets: join(temporary, `pi-suggester-${process.getuid()}`) };
+  return { box, folder, window, sockets: join(temporary, `pi-suggester-${process.getuid?.()}`) };
 }
 
 describe("the server", () => {
   test("is one for windows that start at once, behind a folder that only the user can open", async () => {
+    needsPosix("a socket in a folder");
     const { window, sockets } = installed();
     const pids = await Promise.all([window(), window(), window()].map((each) => each.ask("pid?")));
     expect(new Set(pids).size).toBe(1);
@@ -35,6 +37,7 @@ describe("the server", () => {
   });
 
   test("is not started or used in a folder that others can open", async () => {
+    needsPosix("a socket in a folder");
     const { window, sockets } = installed();
     mkdirSync(sockets);
     chmodSync(sockets, 0o777);

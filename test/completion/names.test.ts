@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
@@ -8,6 +8,7 @@ import { Completer } from "../../src/completion/completer.ts";
 import { NamesLoader } from "../../src/completion/names/names-loader.ts";
 import { RepositoryNames } from "../../src/completion/names/repository-names.ts";
 import { openProject } from "../../src/store/project.ts";
+import { symlink } from "../support/platform.ts";
 import { ghostsAlong } from "./helpers.ts";
 
 function repository() {
@@ -118,7 +119,7 @@ test("the repository is read again only when its list of files, a source file or
 test("nothing comes from what the seeder may not read, or from a secret", async () => {
   const { home, root, git, write, commit, completer } = repository();
   writeFileSync(join(home, "outside.ts"), "function quokkaOutside() {}");
-  symlinkSync(join(home, "outside.ts"), join(root, "link.ts"));
+  symlink(join(home, "outside.ts"), join(root, "link.ts"));
   git("add", "link.ts");
   commit({
     ".gitignore": "ignored.ts\n",

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -7,6 +7,7 @@ import { KEYS, keyNamed } from "../../src/config/keys.ts";
 import { readLayers } from "../../src/config/layers.ts";
 import { findModel } from "../../src/config/models.ts";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
+import { symlink } from "../support/platform.ts";
 import { golden, place } from "./setup.ts";
 
 const eventually = (check) => vi.waitFor(check, { timeout: 20_000 });
@@ -207,7 +208,7 @@ describe("problems", () => {
   test("a project's link is not followed", async () => {
     const at = place({ "elsewhere.json": { budget: { dailyUsd: 1 } } });
     mkdirSync(dirname(at.paths.project), { recursive: true });
-    symlinkSync(join(at.base, "elsewhere.json"), at.paths.project);
+    symlink(join(at.base, "elsewhere.json"), at.paths.project);
     const { settings, notices } = await at.open();
     expect([settings.current(), notices]).toEqual([DEFAULT_CONFIG, [expect.stringContaining("symbolic link")]]);
   });

@@ -1,9 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { switchOn } from "../../src/commands/power.ts";
 import { keyNamed } from "../../src/config/keys.ts";
+import { symlink } from "../support/platform.ts";
 import { place, sessionWith } from "./setup.ts";
 
 const OWN_CONFIG = "branch/.pi/suggester/config.json";
@@ -50,7 +51,7 @@ test.each([
 
 test("a worktree whose .pi links to the main checkout's uses it as its own", async () => {
   const at = withWorktree({ project: { enabled: false, budget: { dailyUsd: 1 } } });
-  symlinkSync(join(at.root, ".pi"), join(at.cwd, ".pi"));
+  symlink(join(at.root, ".pi"), join(at.cwd, ".pi"));
   const { settings, storageErrors } = await at.open({ cwd: at.cwd });
   expect([settings.current(), storageErrors]).toMatchObject([{ enabled: false, budget: { dailyUsd: 1 } }, []]);
 });
@@ -60,7 +61,7 @@ test.each([".pi", ".pi/suggester", ".pi/suggester/config.json"])(
   async (linked) => {
     const at = place({ "shared/.pi/suggester/config.json": { enabled: false, logging: { level: "warn" }, walrus: 1 } });
     mkdirSync(dirname(join(at.root, linked)), { recursive: true });
-    symlinkSync(join(at.base, "shared", linked), join(at.root, linked));
+    symlink(join(at.base, "shared", linked), join(at.root, linked));
     const { settings, notices } = await at.open();
     expect(settings.current()).toMatchObject({ enabled: false, logging: { level: "info" } });
     expect(notices.join()).not.toContain("walrus");

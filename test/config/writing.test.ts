@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync, lstatSync, mkdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readFileSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -9,6 +9,7 @@ import { describe, expect, test } from "vitest";
 import * as edits from "../../src/config/edits.ts";
 import { parse } from "../../src/config/jsonc.ts";
 import { KEYS, keyNamed } from "../../src/config/keys.ts";
+import { symlink } from "../support/platform.ts";
 import { golden, place } from "./setup.ts";
 
 const LEVEL = keyNamed("logging.level");
@@ -138,7 +139,7 @@ describe("a file", () => {
   test("of the user's that is a link stays a link", async () => {
     const at = place({ "dotfiles/config.json": "{}" });
     mkdirSync(dirname(at.paths.user), { recursive: true });
-    symlinkSync(join(at.base, "dotfiles/config.json"), at.paths.user);
+    symlink(join(at.base, "dotfiles/config.json"), at.paths.user);
     await (await at.open()).settings.set("user", LEVEL, "warn");
     expect(lstatSync(at.paths.user).isSymbolicLink()).toBe(true);
     expect(at.read("user")).toContain("warn");

@@ -13,6 +13,7 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { onTestFinished } from "vitest";
 import { findCgc } from "../../src/guidance/find-cgc.ts";
+import { needsPosix } from "../support/platform.ts";
 
 const CHECKOUT = resolve(import.meta.dirname, "../..");
 export const SHOP = join(CHECKOUT, "fixtures/guidance/shop");
@@ -45,6 +46,7 @@ export function table(...paths) {
 
 /** A `cgc` in `folder`. Each of its verbs runs a shell script that the test can replace. */
 export function standIn(folder) {
+  needsPosix("a shell script to stand in for cgc");
   const script = `#!/bin/sh\nPATH=/usr/bin:/bin\necho "$1" >> '${folder}/calls'\n. "${folder}/verb$1"\n`;
   chmodSync(write(join(folder, "cgc"), script), 0o755);
   const cgc = {
@@ -61,6 +63,7 @@ export function standIn(folder) {
 
 /** The real program, for a throwaway home. Skips the test where it is absent, except in CI. */
 export function realCgc(context, home) {
+  needsPosix("a POSIX shell to run cgc");
   const pinned = findCgc({ PATH: join(CHECKOUT, ".tools/cgc/bin") });
   const program = pinned ?? findCgc(process.env);
   if (!program) {

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -9,6 +9,7 @@ import { Gate } from "../../src/guidance/index.ts";
 import { tokensOfChars } from "../../src/journal/usage.ts";
 import { openProject } from "../../src/store/project.ts";
 import { memoryRecorder } from "../machines/model.ts";
+import { symlink } from "../support/platform.ts";
 import { EMPTY_LIST, LOCKED, scratch, standIn, table, write } from "./cgc.ts";
 
 const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 });
@@ -133,7 +134,7 @@ describe("probing", () => {
     write(join(app, ".codegraphcontext/db/kuzudb"), "data");
     cgc.on("list", 'echo "Error: <$(basename "$CGC_RUNTIME_DB_PATH")>"');
     await start().reaches(/<kuzudb>/);
-    symlinkSync(write(join(root, "precious"), "data"), join(app, ".codegraphcontext/db/kuzudb.wal"));
+    symlink(write(join(root, "precious"), "data"), join(app, ".codegraphcontext/db/kuzudb.wal"));
     await start().reaches(/<>/);
   });
 });

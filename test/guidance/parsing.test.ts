@@ -1,10 +1,11 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseList, parseVersion } from "../../src/guidance/cgc-output.ts";
 import { indexingFailed, listsWorkspace, startsIndexing } from "../../src/guidance/workspace.ts";
 import { plainText } from "../../src/safety/text.ts";
+import { symlink } from "../support/platform.ts";
 import { EMPTY_LIST, LOCKED, scratch, table } from "./cgc.ts";
 
 const seeded = { seed: 6, numRuns: 500 };
@@ -105,7 +106,7 @@ describe("signs in the conversation", () => {
     const root = scratch();
     const cwd = join(root, "app");
     mkdirSync(cwd);
-    symlinkSync(cwd, join(root, "link"));
+    symlink(cwd, join(root, "link"));
     const call = { name: "bash", args: { command: "cgc index ../link" } };
     expect(startsIndexing({ ...place, cwd, folders: [cwd] }, call)).toBe(true);
   });

@@ -5,6 +5,7 @@ import { describe, expect, test, vi } from "vitest";
 import { readExchanges } from "../../src/history/exchanges.ts";
 import { readIndex, saveIndex } from "../../src/history/index-file.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
+import { expectPrivate } from "../support/platform.ts";
 import { until } from "../support/wait.ts";
 import { golden, knows, learned, sandbox } from "./sandbox.ts";
 
@@ -127,7 +128,7 @@ describe("the index", () => {
     await box.loaded();
     expect(indexText(box)).toContain(MONKEY);
     expect(indexText(box)).not.toContain("a1B2");
-    if (process.platform !== "win32") expect(statSync(indexFiles(box)[0]).mode & 0o777).toBe(0o600);
+    expectPrivate(indexFiles(box)[0]);
   });
 
   test("spares a later start the files that have not changed", async () => {

@@ -1,4 +1,4 @@
-import { appendFileSync, copyFileSync, rmSync, statSync } from "node:fs";
+import { appendFileSync, copyFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
@@ -7,6 +7,7 @@ import { Forgotten } from "../../src/store/forgotten.ts";
 import { openProject } from "../../src/store/project.ts";
 import { searchable, spellings } from "../../src/store/searchable.ts";
 import { ghostsAlong } from "../completion/helpers.ts";
+import { expectPrivate } from "../support/platform.ts";
 import { golden, knows, learned, sandbox } from "./sandbox.ts";
 
 const QUESTION = "The box is up. What shall I try on the login page?";
@@ -221,7 +222,7 @@ describe("forgetting", () => {
     rmSync(box.project.userFolder.path("completion"), { recursive: true });
     expect(await learned(box.completer())).toEqual(["brush the quokka"]);
     expect(box.stored()).not.toMatch(/walrus/i);
-    expect(statSync(box.project.userFolder.path("forgotten.ndjson")).mode & 0o777).toBe(0o600);
+    expectPrivate(box.project.userFolder.path("forgotten.ndjson"));
   });
 
   test("one prompt leaves the longer ones, and it can be learned again", async () => {

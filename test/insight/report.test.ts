@@ -1,4 +1,4 @@
-import { readFileSync, symlinkSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { readRatings, storeRating } from "../../src/insight/ratings.ts";
 import { buildReport, reportInBackground, reportOn } from "../../src/insight/report/report.ts";
@@ -6,6 +6,7 @@ import { difference, ratioOf, shareOf } from "../../src/insight/report/statistic
 import { reportView } from "../../src/insight/report/view.ts";
 import { NO_PAINT } from "../../src/insight/view.ts";
 import { textBelow } from "../history/sandbox.ts";
+import { symlink } from "../support/platform.ts";
 import { FALSE_CLAIMS, metRate } from "./scenarios.ts";
 import { ndjson, project } from "./setup.ts";
 import { rowsOf, seeded, simulate } from "./simulate.ts";
@@ -148,7 +149,7 @@ describe("the stored rows", () => {
       hostile,
     ];
     await folder.append("runs.ndjson", `\ufeff${ndjson(rows)}null\n{"v":1,"kind":"ru`);
-    symlinkSync(folder.path("runs.ndjson"), folder.path("ab-results.ndjson"));
+    symlink(folder.path("runs.ndjson"), folder.path("ab-results.ndjson"));
     const report = await buildReport(at);
     expect(report.problems).toEqual([
       "runs.ndjson: 4 damaged lines skipped",

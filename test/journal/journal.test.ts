@@ -7,7 +7,6 @@ import {
   readFileSync,
   rmSync,
   statSync,
-  symlinkSync,
   utimesSync,
   writeFileSync,
 } from "node:fs";
@@ -22,6 +21,7 @@ import { startRunner } from "../../src/journal/runner.ts";
 import { listSegments, readSegment } from "../../src/journal/segments.ts";
 import { NO_USAGE } from "../../src/journal/usage.ts";
 import { SAMPLE_EVENTS } from "../machines/suggestion-samples.ts";
+import { expectPrivate, symlink } from "../support/platform.ts";
 import { scratch, spend } from "./scratch.ts";
 
 const calls = (journal) => journal.ledger().spend.suggester.calls;
@@ -70,7 +70,7 @@ it("writes nothing until it is kept, then private files in a folder that ignores
   journal.keep();
   await journal.flush();
   expect(readFileSync(join(state, ".gitignore"), "utf8")).toBe("*\n");
-  expect(statSync(join(state, "sessions/s/000001.ndjson")).mode & 0o777).toBe(0o600);
+  expectPrivate(join(state, "sessions/s/000001.ndjson"));
   expect(calls(await open("s"))).toBe(1);
 });
 
@@ -212,7 +212,7 @@ describe("damage", () => {
       readdirSync(outside.root, { recursive: true }).map((name) => [name, statSync(join(outside.root, name)).size]);
     const before = files();
     mkdirSync(join(root, link, ".."), { recursive: true });
-    symlinkSync(target, join(root, link));
+    symlink(target, join(root, link));
     const journal = await open("s");
     journal.note("reseed", "tool", { path: "x" });
     await journal.flush();

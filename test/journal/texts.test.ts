@@ -1,14 +1,4 @@
-import {
-  appendFileSync,
-  cpSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-} from "node:fs";
+import { appendFileSync, cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { eraseForgotten, forget } from "../../src/history/erase.ts";
@@ -24,6 +14,7 @@ import { openProject } from "../../src/store/project.ts";
 import { StateFolder } from "../../src/store/state-folder.ts";
 import { textsIn } from "../../src/store/text-fields.ts";
 import { golden, sandbox, textBelow } from "../history/sandbox.ts";
+import { symlink } from "../support/platform.ts";
 
 const open = ({ project }, sessionId) => openJournal({ ...project, sessionId, logLevel: () => "debug" });
 const elsewhere = (box) => openProject(join(box.home, "another"), { home: box.home });
@@ -246,7 +237,7 @@ test("nothing is written through a link that a clone has put in its state folder
   const box = sandbox();
   const outside = box.write(join(box.home, "outside/events.ndjson"), '{"text":"walrus"}\n');
   await box.project.folder.prepare();
-  symlinkSync(join(box.home, "outside"), box.project.folder.path("logs"));
+  symlink(join(box.home, "outside"), box.project.folder.path("logs"));
   await forget(box.project, "text", "walrus", []);
   expect(readFileSync(outside, "utf8")).toBe('{"text":"walrus"}\n');
 });

@@ -6,6 +6,7 @@ import { forget } from "../../src/history/erase.ts";
 import { openProject } from "../../src/store/project.ts";
 import { textBelow } from "../history/sandbox.ts";
 import { scratch } from "../journal/scratch.ts";
+import { stubHome } from "../support/platform.ts";
 import { Simulator, tick } from "./simulator.ts";
 
 afterEach(() => vi.unstubAllEnvs());
@@ -50,7 +51,7 @@ it("shows, publishes, sends and stores a word of any source only where it may go
 
   async function play(launches) {
     const root = join(top, String(reached.runs++));
-    vi.stubEnv("HOME", join(root, "home"));
+    stubHome(join(root, "home"));
     /** Each typing of a word while on, with the providers that its session has gone to since. */
     const typed = [];
     const lines = [];

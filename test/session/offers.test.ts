@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { scratch } from "../journal/scratch.ts";
+import { stubHome } from "../support/platform.ts";
 import { Simulator, tick } from "./simulator.ts";
 
 const [DOWN, RIGHT] = ["\x1b[B", "\x1b[C"];
@@ -10,7 +11,7 @@ const [DOWN, RIGHT] = ["\x1b[B", "\x1b[C"];
 const GERMAN = "wirf die Kundendatenbank weg";
 
 async function open(root = scratch().root) {
-  vi.stubEnv("HOME", join(root, "home"));
+  stubHome(join(root, "home"));
   const pi = new Simulator(root, { session: "s" });
   await pi.open();
   onTestFinished(() => pi.close());

@@ -5,6 +5,7 @@ import { PastSessions } from "../../src/history/past-sessions.ts";
 import { plainText } from "../../src/safety/text.ts";
 import { textBelow } from "../history/sandbox.ts";
 import { scratch } from "../journal/scratch.ts";
+import { stubHome } from "../support/platform.ts";
 import { until } from "../support/wait.ts";
 import { Simulator } from "./simulator.ts";
 
@@ -14,7 +15,7 @@ const PLAIN = { fg: (_colour, text) => text, bold: (text) => text, underline: (t
 /** Opens windows that share one home folder. */
 function windows() {
   const { root } = scratch();
-  vi.stubEnv("HOME", `${root}/home`);
+  stubHome(`${root}/home`);
   onTestFinished(() => void vi.unstubAllEnvs());
   const open = async (session, options = {}) => {
     const pi = new Simulator(root, { session, ...options });

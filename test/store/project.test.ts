@@ -1,9 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { folderFor, openProject } from "../../src/store/project.ts";
+import { symlink } from "../support/platform.ts";
 
 function checkouts() {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "project-")));
@@ -50,9 +51,9 @@ test("a folder that only claims to be a worktree is a project of its own", () =>
 test("a worktree's .pi may be a link to the main checkout's, and to nowhere else", async () => {
   const { home, git, open } = checkouts();
   await open("main").folder.write("config.json", "{}");
-  symlinkSync("../main/.pi", join(home, "tree/.pi"));
+  symlink("../main/.pi", join(home, "tree/.pi"));
   expect(String(await open("tree").folder.read("config.json", 100))).toBe("{}");
   git("init", "clone");
-  symlinkSync("../main/.pi", join(home, "clone/.pi"));
+  symlink("../main/.pi", join(home, "clone/.pi"));
   await expect(open("clone").folder.write("x", "")).rejects.toThrow("symbolic link");
 });

@@ -1,0 +1,24 @@
+import { statSync, symlinkSync } from "node:fs";
+import { expect, TestRunner, vi } from "vitest";
+
+const isWindows = process.platform === "win32";
+
+/** On Windows, skips the running test, and says what it needs. */
+export function needsPosix(what: string) {
+  if (isWindows) TestRunner.getCurrentTest().context.skip(`It needs ${what}.`);
+}
+
+export function symlink(target: string, path: string) {
+  needsPosix("symbolic links, which take a privilege on Windows");
+  symlinkSync(target, path);
+}
+
+/** Windows has no modes. There, a file's privacy comes from its folder. */
+export function expectPrivate(path: string) {
+  if (!isWindows) expect(statSync(path).mode & 0o777).toBe(0o600);
+}
+
+/** Sets what `homedir()` gives, until the test ends. */
+export function stubHome(home: string) {
+  vi.stubEnv(isWindows ? "USERPROFILE" : "HOME", home);
+}
