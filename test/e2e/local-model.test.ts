@@ -1,12 +1,12 @@
 import { execFile, spawnSync } from "node:child_process";
-import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { buildStandalone } from "../support/standalone.ts";
-import { command, TALL } from "./helpers.ts";
+import { command, TALL, typeKeys } from "./helpers.ts";
 
 const FOLDER = ".pi/suggester/local-model";
 /** No source but a language model has this word. */
@@ -104,7 +104,12 @@ describe.runIf(process.env.CI === "true" || process.env.PI_TEST_LOCAL_MODEL)("th
       await pi.waitFor("/suggester setup");
       await pi.submit("/suggester setup");
       await pi.waitFor("321 MB");
-      await pi.press("enter", "up", "enter", "down", "enter", "up", "enter", "escape");
+      await pi.press("enter", "up", "enter");
+      await pi.waitFor("Installing the local model in the background");
+      await pi.press("down", "enter", "up", "enter");
+      const config = join(ws.home, ".pi/suggester/config.json");
+      await expect.poll(() => readFileSync(config, "utf8"), PATIENCE).toMatch('"askWhileTyping": true');
+      await pi.press("escape");
       await pi.waitFor("suggester: Installing node-llama-cpp");
       await pi.turn("I can work meanwhile");
       await pi.waitFor("the local model is installed");
@@ -114,7 +119,8 @@ describe.runIf(process.env.CI === "true" || process.env.PI_TEST_LOCAL_MODEL)("th
       await pi.press("ctrl+u");
       await pi.turn("thanks");
       ws.provider.always("suggestion", "0.8 zq xv kj and the walrus");
-      await pi.type("zq xv kj ");
+      // Text that arrives at once is a paste, which is never sent unasked.
+      await typeKeys(pi, "zq xv kj ");
       await pi.waitForGhost("and the walrus");
 
       await pi.press("ctrl+u");
