@@ -37,6 +37,24 @@ describe.each([false, true])("with Kitty's protocol on: %s", (isKitty) => {
     expect([pi.draft(), pi.sent, pi.asks.request.mock.calls]).toEqual(["fix the", [], [["fix the"]]]);
   });
 
+  it("an Enter that is held since it picked a prompt of the history sends nothing", async () => {
+    const pi = start();
+    pi.tap("\x12");
+    pi.editor.setText("wash the wombat");
+    pi.every(500, ["\r"]);
+    pi.every(33, Array(20).fill("\r"));
+    await vi.advanceTimersByTimeAsync(2000);
+    expect([pi.draft(), pi.sent]).toEqual(["wash the wombat", []]);
+  });
+
+  it("a key that follows a second tap of Enter at once does not undo the send", () => {
+    const pi = start();
+    pi.offer(OFFER);
+    pi.tap(DOWN, "\r", "\r");
+    pi.every(50, ["x"]);
+    expect([pi.draft(), pi.sent]).toEqual(["x", ["use postgres"]]);
+  });
+
   it("a second tap of Enter sends the row", async () => {
     const pi = start();
     pi.offer(OFFER);

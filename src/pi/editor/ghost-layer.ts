@@ -9,24 +9,22 @@ import { KeyRepeat } from "../../ghost/key-repeat.ts";
 import type { Choices, KeyPress } from "../../ghost/state.ts";
 import { type AnyEditor, actionsOf, amend, withMembers } from "../../insides.ts";
 import type { Ghost } from "../../proposal.ts";
-import { sliceChecked } from "../../safety/checked.ts";
 import type { Session } from "../../session/session.ts";
 import type { Timer } from "../../store/scheduler.ts";
 import { isStillTyped } from "../../suggestion/typed-draft.ts";
 import type { Tint } from "./choices.ts";
-import { paintChoices } from "./choices.ts";
 import { append, isAtEnd } from "./draft.ts";
+import { draw } from "./draw.ts";
+import { HeldSubmit } from "./held-submit.ts";
 import type { EditorLayer } from "./install.ts";
-import { acceptKeyName, acceptsWith, hasOtherJob, isBound, isKey, isPaste, isUsedByPi, keyName } from "./keys.ts";
-import { Hints, labelsFor } from "./labels.ts";
-import { type Frame, paintGhost } from "./paint.ts";
+import { acceptsWith, hasOtherJob, isBound, isKey, isPaste, isUsedByPi } from "./keys.ts";
+import { Hints } from "./labels.ts";
+import type { Frame } from "./paint.ts";
 import { Recall } from "./recall.ts";
 
 const PAUSE_MS = 700;
 /** After the key's frame, and before the next key. */
 const WORD_END_MS = 20;
-/** Longer than the gap between two repeats of a held key. */
-const NEXT_REPEAT_MS = 120;
 /** Some terminals and input methods keep Ctrl+Space for themselves. */
 const SECOND_ASK_KEY = "alt+s";
 /** Given a bare tab, pi would complete a path. */
@@ -55,20 +53,30 @@ export class GhostLayer implements EditorLayer {
   /** The ghost that was accepted last was an earlier prompt or a quote, which is recalled and not typed. */
   private hasRecalled = false;
   private burst: string | undefined;
-  /** The submit key took a row of the list, and may still be down. */
-  private mayHoldSubmit = false;
-  private doubtfulSubmit: Timer | undefined;
+  private readonly heldSubmit: HeldSubmit;
 
   constructor(deps: GhostLayerDeps) {
     this.deps = deps;
     this.ghosts = deps.ghosts;
     this.recall = new Recall({ ...deps, guarded: (work) => this.guarded(work) });
+    this.heldSubmit = new HeldSubmit(deps.tasks);
     this.hints = new Hints(deps.settings.remembered);
   }
 
   render(editor: AnyEditor, rows: string[], size: Omit<Frame, "paddingX">): string[] {
     const frame = { ...size, paddingX: editor.getPaddingX?.() ?? 0 };
-    const drawn = this.guarded(() => this.draw(editor, rows, frame));
+    const drawn = this.guarded(() => {
+      const { ghosts, hints, hasStyles, deps } = this;
+      const labels = deps.settings.current().suggestion.ghostLabels;
+      return draw(editor, rows, frame, {
+        ghosts,
+        hints,
+        hasStyles,
+        labels,
+        chosenKeys: this.chosenKeys(),
+        tint: deps.tint,
+      });
+    });
     this.guarded(() => {
       this.ghosts.painted(drawn?.ghost, editor.getText());
       if (drawn?.ghost && drawn.isHinted) this.hints.shown(drawn.ghost);
@@ -88,23 +96,16 @@ export class GhostLayer implements EditorLayer {
       passOn(data);
       return;
     }
-    if (!this.guarded(() => this.holdsBack(editor, data, passOn))) this.handleKey(editor, data, passOn);
-  }
-
-  /** A held Enter that took a row must not send it. Its first repeat looks like a tap, so that waits for a second. */
-  private holdsBack(editor: AnyEditor, data: string, passOn: (data: string) => void): boolean {
-    this.repeat.press(data, performance.now());
-    this.doubtfulSubmit?.cancel();
-    this.mayHoldSubmit &&= isSubmit(data) && (this.repeat.count > 0 || this.repeat.mayBeFirstRepeat);
-    if (!this.mayHoldSubmit || this.repeat.count > 0) return this.mayHoldSubmit;
     const draft = editor.getText();
-    this.doubtfulSubmit = this.deps.tasks.timer(() => {
-      this.mayHoldSubmit = false;
+    const pressLate = (): void => {
       if (editor.focused !== false && editor.getText() === draft) this.handleKey(editor, data, passOn);
       this.deps.host.repaint();
+    };
+    const isHeldBack = this.guarded(() => {
+      this.repeat.press(data, performance.now());
+      return this.heldSubmit.holdsBack(isSubmit(data), this.repeat, pressLate);
     });
-    this.doubtfulSubmit.start(NEXT_REPEAT_MS);
-    return true;
+    if (!isHeldBack) this.handleKey(editor, data, passOn);
   }
 
   private handleKey(editor: AnyEditor, data: string, passOn: (data: string) => void): void {
@@ -135,54 +136,6 @@ export class GhostLayer implements EditorLayer {
     }
   }
 
-  /** Changes nothing. `ghost` is as much of it as there was room for. */
-  private draw(editor: AnyEditor, rows: string[], frame: Frame): { rows: string[]; ghost?: Ghost; isHinted?: boolean } {
-    const draft = editor.getText();
-    if (!isAtEnd(editor, draft)) return { rows };
-    const [ghost, note] = [this.ghosts.after(draft), this.ghosts.note(draft)];
-    const choices = this.ghosts.choices(draft);
-    const isHinted = ghost && !choices && this.hints.isDue(ghost);
-    const labels = ghost
-      ? this.labelsOf(editor, ghost, { isHinted, isListed: choices !== undefined, note })
-      : [`‹${note}›`];
-    const painted =
-      (ghost || note) &&
-      paintGhost(rows, frame, {
-        draft,
-        text: ghost?.text ?? "",
-        labels,
-        mark: ghost?.mark ? "‹!›" : (labels.at(-1) ?? ""),
-        tint: (text) => (ghost?.mark === "careful" ? this.deps.tint("warning", text) : text),
-      });
-    // Half of a command is another command.
-    const isDrawn = painted && !(ghost && isShellLine(draft) && painted.length < ghost.text.length);
-    const drawn = isDrawn && ghost ? { ...ghost, text: sliceChecked(ghost.text, 0, painted.length) } : undefined;
-    const editorRows = isDrawn ? painted.rows : rows;
-    if (!choices) return { rows: editorRows, ghost: drawn, isHinted };
-    const keys = [
-      keyName("tui.input.submit"),
-      acceptKeyName({ draft, mark: ghost?.mark }, editor, this.chosenKeys()),
-    ].flatMap((key) => key ?? []);
-    const look = { editorRows: editorRows.length, wrapsChosen: !drawn, keys, tint: this.deps.tint };
-    return { rows: [...editorRows, ...paintChoices(choices, frame, look)], ghost: drawn };
-  }
-
-  private labelsOf(
-    editor: AnyEditor,
-    ghost: Ghost,
-    { isHinted, isListed, note }: { isHinted?: boolean; isListed: boolean; note?: string },
-  ): string[] {
-    const offered = isListed || ghost.source === "local" ? [] : this.ghosts.offered(ghost.draft);
-    return labelsFor(ghost, {
-      setting: this.deps.settings.current().suggestion.ghostLabels,
-      hasStyles: this.hasStyles,
-      hintKey: isHinted ? acceptKeyName(ghost, editor, this.chosenKeys()) : undefined,
-      listKey: keyName("tui.editor.cursorDown"),
-      note: note?.replace("no suggestion", "no other suggestion"),
-      count: offered[0]?.id === ghost.id ? offered.length : 0,
-    });
-  }
-
   /** Accepts or cycles. True when the key is used up. */
   private actOnGhost(editor: AnyEditor, data: string, draft: string): boolean {
     const via = acceptsWith(data, editor, this.chosenKeys());
@@ -199,7 +152,7 @@ export class GhostLayer implements EditorLayer {
     if (choices && (isKey(data, "escape") || actionOf(data) === "cancel")) return this.ghosts.close(choices);
     const takesRow =
       isSubmit(data) || (via === "key" && !hasOtherJob(data, { draft, mark: choices?.ghosts[choices.index]?.mark }));
-    this.mayHoldSubmit = choices !== undefined && isSubmit(data);
+    if (choices && isSubmit(data)) this.heldSubmit.took = "list";
     if (choices && takesRow) return this.takeRow(editor, choices, key);
     if (isBound(data, "tui.editor.cursorUp")) return this.ghosts.previous(draft);
     const ghost = via && this.repeat.count === 0 ? this.ghosts.seenAfter(draft) : undefined;
@@ -268,7 +221,10 @@ export class GhostLayer implements EditorLayer {
         // The reply is drawn at the end of the draft.
         if (!isAtEnd(editor, draft)) amend(editor, draft);
         this.deps.emit({ type: "ask_pressed", draft });
-      } else this.deps.openHistory();
+      } else {
+        this.heldSubmit.took = "history";
+        this.deps.openHistory();
+      }
       return true;
     };
   }
