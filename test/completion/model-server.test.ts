@@ -46,6 +46,7 @@ describe("the server", () => {
   });
 
   test("keeps each window's text apart, and drops it when the window closes", async () => {
+    needsPosix("windows that share a server");
     const { window } = installed();
     const [first, second] = [window(), window()];
     await first.ask("walrus");
@@ -56,6 +57,7 @@ describe("the server", () => {
   });
 
   test("keeps three caches, however many windows there are", async () => {
+    needsPosix("windows that share a server");
     const { window } = installed();
     const windows = ["a", "b", "c", "d", "e"].map((name) => [name, window()]);
     for (const [name, each] of windows) await each.ask(name);

@@ -1,4 +1,5 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -255,7 +256,8 @@ describe("changes in the files", () => {
     at.write("draft", { budget: { dailyUsd: 0.5 } });
     renameSync(join(at.base, "draft"), at.paths.project);
     await eventually(() => expect(run.settings.current().budget.dailyUsd).toBe(0.5));
-    rmSync(join(at.root, ".pi"), { recursive: true });
+    // On Windows, a folder cannot go until a read that is under way has ended.
+    await rm(join(at.root, ".pi"), { recursive: true, maxRetries: 5 });
     await eventually(() => expect(run.settings.current()).toEqual(first));
     expect(run.changes).toBe(3);
   });
@@ -293,6 +295,7 @@ test.each(["home/tools/pi", "elsewhere"])("a notice names the user's config wher
   const at = place({ [`${folder}/suggester/config.json`]: "{" });
   vi.stubEnv("PI_CODING_AGENT_DIR", join(at.base, folder));
   onTestFinished(() => vi.unstubAllEnvs());
-  const shown = join(at.base, folder, "suggester/config.json").replace(at.home, "~");
+  const path = join(at.base, folder, "suggester/config.json");
+  const shown = folder === "elsewhere" ? path : "~/tools/pi/suggester/config.json";
   expect((await at.open()).notices).toEqual([expect.stringContaining(`${shown} cannot be parsed`)]);
 });

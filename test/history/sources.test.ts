@@ -7,6 +7,7 @@ import { forget } from "../../src/history/erase.ts";
 import { HabitBook } from "../../src/history/habits.ts";
 import { tokenize } from "../../src/history/tokens.ts";
 import { openProject } from "../../src/store/project.ts";
+import { relocate } from "../support/platform.ts";
 import { golden, knows, learned, sandbox } from "./sandbox.ts";
 
 const rows = (...objects) => objects.map((row) => `${JSON.stringify(row)}\n`).join("");
@@ -200,7 +201,7 @@ describe("a worktree is the same project", () => {
 
   test("by version 1 of its record", async () => {
     const box = sandbox();
-    const notes = golden("worktrees.v1.ndjson").replaceAll("/home/me", box.home);
+    const notes = relocate(golden("worktrees.v1.ndjson"), "/home/me", box.home);
     box.write(box.project.userFolder.path("worktrees.ndjson"), notes);
     box.session("t/b.jsonl", ["brush the quokka"], join(box.home, "hotfix"));
     expect(await learned(box.completer(importing([], "project")))).toEqual(["brush the quokka"]);

@@ -14,7 +14,7 @@ import { openProject } from "../../src/store/project.ts";
 import { StateFolder } from "../../src/store/state-folder.ts";
 import { textsIn } from "../../src/store/text-fields.ts";
 import { golden, sandbox, textBelow } from "../history/sandbox.ts";
-import { symlink } from "../support/platform.ts";
+import { relocate, symlink } from "../support/platform.ts";
 
 const open = ({ project }, sessionId) => openJournal({ ...project, sessionId, logLevel: () => "debug" });
 const elsewhere = (box) => openProject(join(box.home, "another"), { home: box.home });
@@ -117,9 +117,8 @@ const SAID = /neap tides|harbourmaster|Ærøskøbing|lighthouse|the datum|commit
 function released(box = sandbox()) {
   const sample = new URL("../../fixtures/formats/7e826bf/", import.meta.url);
   cpSync(new URL("project", sample), box.project.folder.path(), { recursive: true });
-  const list = golden("7e826bf/home/journaled-sessions.ndjson")
-    .replaceAll("/projects/tides", box.root)
-    .replaceAll("/home/user", box.home);
+  const stored = golden("7e826bf/home/journaled-sessions.ndjson");
+  const list = relocate(relocate(stored, "/projects/tides", box.root), "/home/user", box.home);
   box.write(box.project.userFolder.path("journaled-sessions.ndjson"), list);
   expect(textBelow(box.root)).toMatch(SAID);
   return { ...box, sessionFile: box.write(JSON.parse(list.split("\n")[0]).file, "") };

@@ -6,10 +6,11 @@ import { traceJson } from "../../src/insight/trace/export.ts";
 import { loadTrace } from "../../src/insight/trace/load.ts";
 import { openJournal } from "../../src/journal/journal.ts";
 import { golden, learned, sandbox } from "../history/sandbox.ts";
+import { relocate } from "../support/platform.ts";
 
 /** Puts a sample's file where pi keeps the sandbox's sessions. */
 function placeSession(box, sample, name) {
-  box.write(`${box.sessionsDir}/--projects-tides--/${name}`, golden(sample).replaceAll("/projects/tides", box.root));
+  box.write(`${box.sessionsDir}/--projects-tides--/${name}`, relocate(golden(sample), "/projects/tides", box.root));
 }
 
 /** The folders as a release wrote them in real pi, after today's first start. */

@@ -1,4 +1,5 @@
 import { statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, TestRunner, vi } from "vitest";
 
 const isWindows = process.platform === "win32";
@@ -21,4 +22,9 @@ export function expectPrivate(path: string) {
 /** Sets what `homedir()` gives, until the test ends. */
 export function stubHome(home: string) {
   vi.stubEnv(isWindows ? "USERPROFILE" : "HOME", home);
+}
+
+/** Moves the paths in a stored sample to another folder, spelt as this system would have written them. */
+export function relocate(json: string, from: string, to: string) {
+  return json.replaceAll(new RegExp(`"${from}(/[^"]*)?"`, "g"), (_path, rest = "") => JSON.stringify(join(to, rest)));
 }
