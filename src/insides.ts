@@ -106,14 +106,17 @@ export function amend(editor: AnyEditor, text: string): void {
   else if ((editor.getExpandedText?.() ?? editor.getText()) === editor.getText()) editor.setText(text);
 }
 
-/** Members with which pi's editor goes on from its own history to `earlier` texts. `moved` is called after each step. */
-export function longerHistory(editor: AnyEditor, earlier: () => string[], moved: () => void): Partial<AnyEditor> {
+/** Members with which pi's editor browses what `change` makes of its history. `moved` is called after each step. */
+export function longerHistory(
+  editor: AnyEditor,
+  change: (history: string[]) => string[],
+  moved: () => void,
+): Partial<AnyEditor> {
   const { history, navigateHistory } = editor;
   if (!Array.isArray(history) || !navigateHistory) return {};
   return {
     navigateHistory(...given) {
-      const longer = [...history, ...earlier().filter((text) => !history.includes(text))];
-      withMembers(editor, { history: longer }, () => navigateHistory.apply(editor, given));
+      withMembers(editor, { history: change(history) }, () => navigateHistory.apply(editor, given));
       moved();
     },
   };

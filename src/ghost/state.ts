@@ -109,17 +109,23 @@ export function reduce(state: GhostState, action: GhostAction): GhostState {
     case "draft_sent":
       return { isPassedOver: !action.isCommand && action.draft.trim() !== "" };
     case "turn_ended":
-      return { ...state, isPassedOver: false, choices: undefined, hidden: undefined };
+      return { ...state, isPassedOver: false, choices: stillOpen(state), hidden: undefined };
     // What was on offer may no longer be.
     case "agent_started":
     case "branch_changed":
     case "compacting":
     case "settings_changed":
     case "text_forgotten":
-      return { ...state, choices: undefined, hidden: undefined };
+      return { ...state, choices: stillOpen(state), hidden: undefined };
     default:
       return state;
   }
+}
+
+/** If the list closed by itself, the Enter that was meant for a row would send the draft. Only suggestions go out of date. */
+function stillOpen({ choices }: GhostState): Choices | undefined {
+  const isLasting = choices?.ghosts.every(({ source, author }) => source === "local" || author === "agent");
+  return choices?.isOpen && isLasting ? choices : undefined;
 }
 
 export function rowCount({ ghosts, canAsk }: Choices): number {

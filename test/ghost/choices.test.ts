@@ -135,3 +135,11 @@ it.each([
   pi.tap(DOWN, RIGHT);
   expect([pi.draft(), pi.asks.request.mock.calls.length]).toEqual([whole, requests]);
 });
+
+it("a list that is open when the agent finishes stays open, so that Enter sends nothing", () => {
+  const pi = rig({ counts, alternatives });
+  pi.tap(..."fix", DOWN);
+  pi.offer([]);
+  pi.tap("\r");
+  expect([pi.draft(), pi.sent]).toEqual(["fix the parser", []]);
+});

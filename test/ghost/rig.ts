@@ -91,7 +91,9 @@ export function rig({
       repaint() {},
       hasOtherSuggester: () => false,
     },
-    project: { forgotten: { check: (text, options) => check(text, { mask: (same) => same }, options) } },
+    project: {
+      forgotten: { isIn: () => false, check: (text, options) => check(text, { mask: (same) => same }, options) },
+    },
     settings: {
       current: () => current,
       entry: () => ({ origin: config.suggestion?.ghostAcceptKeys ? "user" : "default" }),

@@ -155,3 +155,11 @@ it("forgives a dropped or swapped letter in a search, but only when nothing matc
   expect(await search(pi, "form")).toEqual(["fill in the form"]);
   for (const query of ["pr cmnts", "zebra", "???"]) expect(await search(pi, query), query).toEqual([]);
 });
+
+it("Up does not bring back a cleared draft or a prompt once its text is forgotten", async () => {
+  const pi = await windows().open("one");
+  await turns(pi, "feed the cat", "polish the gecko page");
+  drafts(pi, ..."gecko draft one", CTRL_U);
+  await forget(pi.session.project, "text", "gecko", []);
+  expect(drafts(pi, UP, UP)).toEqual(["feed the cat", "feed the cat"]);
+});

@@ -31,7 +31,10 @@ const SECOND_ASK_KEY = "alt+s";
 const PASTED_TAB = "\x1b[200~\t\x1b[201~";
 
 export interface GhostLayerDeps
-  extends Pick<Session, "host" | "ghosts" | "history" | "completion" | "settings" | "journal" | "tasks" | "emit"> {
+  extends Pick<
+    Session,
+    "host" | "project" | "ghosts" | "history" | "completion" | "settings" | "journal" | "tasks" | "emit"
+  > {
   tint: Tint;
   openHistory(): void;
   /** Given the words after `/suggester`. */

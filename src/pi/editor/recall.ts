@@ -12,7 +12,7 @@ const MIN_ERASED_CHARS = 20;
 
 /** Gives Up more to bring back: drafts that were cleared, and the project's earlier prompts. pi does the browsing. */
 export class Recall {
-  private readonly deps: Pick<Session, "history" | "settings"> & Pick<EditorLayer, "guarded">;
+  private readonly deps: Pick<Session, "history" | "project" | "settings"> & Pick<EditorLayer, "guarded">;
   /** The draft as it was last seen, with its large pastes. */
   private draft = "";
   private recalled = "";
@@ -36,7 +36,12 @@ export class Recall {
       this.draft = this.recalled = wholeDraft(editor);
       this.run = { from: "", isRecalled: true };
     };
-    return longerHistory(editor, () => this.deps.guarded(() => this.earlier()) ?? [], moved);
+    const { guarded, project } = this.deps;
+    const lengthen = (own: string[]): string[] => [
+      ...own.filter((text) => !project.forgotten.isIn(text)),
+      ...this.earlier().filter((text) => !own.includes(text)),
+    ];
+    return longerHistory(editor, (own) => guarded(() => lengthen(own)) ?? own, moved);
   }
 
   /** Keeps the draft if it has just been cleared, by this key or by none. */
