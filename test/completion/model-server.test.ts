@@ -100,6 +100,7 @@ describe("the server", () => {
   });
 
   test("ends when the model is removed under it", async () => {
+    needsPosix("a socket in a folder");
     const { window, folder, sockets } = installed();
     const first = window();
     await first.ask("walrus");

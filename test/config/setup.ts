@@ -1,4 +1,5 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished, vi } from "vitest";
@@ -12,7 +13,7 @@ export const sessionWith = (settings) => ({ settings, emit: vi.fn() });
 /** A home and a repository. `user`, `project`, `variants` and `remembered` name their files. */
 export function place(files = {}) {
   const base = realpathSync(mkdtempSync(join(tmpdir(), "suggester-config-")));
-  onTestFinished(() => rmSync(base, { recursive: true, force: true }));
+  onTestFinished(() => rm(base, { recursive: true, force: true, maxRetries: 5 }));
   const home = join(base, "home");
   const root = join(base, "repo");
   mkdirSync(home);

@@ -1,5 +1,5 @@
 import { appendFileSync, cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, parse } from "node:path";
 import { expect, test, vi } from "vitest";
 import { eraseForgotten, forget } from "../../src/history/erase.ts";
 import { readRatings, storeRating } from "../../src/insight/ratings.ts";
@@ -117,7 +117,7 @@ const SAID = /neap tides|harbourmaster|Ærøskøbing|lighthouse|the datum|commit
 function released(box = sandbox()) {
   const sample = new URL("../../fixtures/formats/7e826bf/", import.meta.url);
   cpSync(new URL("project", sample), box.project.folder.path(), { recursive: true });
-  const stored = golden("7e826bf/home/journaled-sessions.ndjson");
+  const stored = relocate(golden("7e826bf/home/journaled-sessions.ndjson"), "/", parse(box.home).root);
   const list = relocate(relocate(stored, "/projects/tides", box.root), "/home/user", box.home);
   box.write(box.project.userFolder.path("journaled-sessions.ndjson"), list);
   expect(textBelow(box.root)).toMatch(SAID);
