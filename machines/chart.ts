@@ -19,14 +19,16 @@ export interface Chart<M extends AnyStateMachine = AnyStateMachine, J extends Jo
   jobOf(snapshot: SnapshotFrom<M>): J | undefined;
 }
 
-/** Types a guard or action that a chart uses for one event only. */
+/** Types a guard or action that a chart uses for one event only, and checks that it does. */
 export function forEvent<Context, Event extends { type: string }>() {
   return <Type extends Event["type"], Result>(
-    _type: Type,
+    type: Type,
     rule: (context: Context, event: Extract<Event, { type: Type }>) => Result,
   ) =>
-    ({ context, event }: { context: Context; event: Event }): Result =>
-      rule(context, event as Extract<Event, { type: Type }>);
+    ({ context, event }: { context: Context; event: Event }): Result => {
+      if (event.type !== type) throw new Error(`a rule for ${type} was given ${event.type}`);
+      return rule(context, event as Extract<Event, { type: Type }>);
+    };
 }
 
 /** How long to wait after so many failures in a row. Each wait is `factor` times the one before. */
