@@ -1,13 +1,5 @@
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -41,7 +33,7 @@ export function sandbox() {
   const project = openProject(root, { home, onError: (problem) => errors.push(problem) });
   onTestFinished(async () => {
     await Promise.all(completers.map((completer) => completer.stop()));
-    rmSync(home, { recursive: true, force: true });
+    await rm(home, { recursive: true, force: true, maxRetries: 5 });
     if (defects.length > 0) throw defects[0];
   });
   let at = Date.UTC(2026, 0, 1);

@@ -1,4 +1,5 @@
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -16,7 +17,7 @@ export function scratch() {
   mkdirSync(project.home);
   onTestFinished(async () => {
     await Promise.all(journals.map((journal) => journal.flush()));
-    rmSync(root, { recursive: true, force: true });
+    await rm(root, { recursive: true, force: true, maxRetries: 5 });
   });
   async function open(sessionId, { keep = true, ...options } = {}) {
     const journal = await openJournal({ folder, texts, sessionId, logLevel: () => "info", ...options });
