@@ -1,5 +1,5 @@
 import { getKeybindings, type KeyId, matchesKey } from "@mariozechner/pi-tui";
-import { arrives, nameOf } from "../pi/editor/keys.ts";
+import { arrives, nameOf } from "./key-names.ts";
 
 const ACTIONS = ["cancel", "confirm", "up", "down", "pageUp", "pageDown"] as const;
 type Action = (typeof ACTIONS)[number];

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { isContextOverflow } from "@mariozechner/pi-ai";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@mariozechner/pi-coding-agent";
+import { keyName } from "../commands/key-names.ts";
 import { launchSwitch } from "../config/launch-switch.ts";
 import { branchOf } from "../conversation/digest.ts";
 import { withheldBy } from "../conversation/messages.ts";
@@ -11,7 +12,6 @@ import { oneLine, plainText } from "../safety/text.ts";
 import { callModel } from "./call-model.ts";
 import { conversationReader } from "./conversation.ts";
 import type { InstalledEditor } from "./editor/install.ts";
-import { keyName } from "./editor/keys.ts";
 import { branchEntries, HAS_AGENT_SETTLED } from "./entries.ts";
 import { HAS_OFF_FLAG } from "./off-flag.ts";
 import { quietly } from "./quietly.ts";

@@ -1,3 +1,4 @@
+import { keyName } from "../../commands/key-names.ts";
 import type { Config } from "../../config/schema.ts";
 import { isShellLine } from "../../conversation/commands.ts";
 import type { Ghosts } from "../../ghost/index.ts";
@@ -6,7 +7,7 @@ import type { Ghost } from "../../proposal.ts";
 import { sliceChecked } from "../../safety/checked.ts";
 import { paintChoices, type Tint } from "./choices.ts";
 import { isAtEnd } from "./draft.ts";
-import { acceptKeyName, keyName } from "./keys.ts";
+import { acceptKeyName } from "./keys.ts";
 import { type Hints, labelsFor } from "./labels.ts";
 import { type Frame, paintGhost } from "./paint.ts";
 

@@ -1,4 +1,5 @@
-import { getKeybindings, isKittyProtocolActive, type Keybinding, type KeyId, matchesKey } from "@mariozechner/pi-tui";
+import { getKeybindings, type Keybinding, type KeyId, matchesKey } from "@mariozechner/pi-tui";
+import { actionsLike, arrives, keysFor, nameOf } from "../../commands/key-names.ts";
 import { endsInMention } from "../../completion/completer.ts";
 import { type AnyEditor, actionsOf } from "../../insides.ts";
 import type { Ghost } from "../../proposal.ts";
@@ -6,8 +7,6 @@ import { plainText } from "../../safety/text.ts";
 
 const ACCEPTING: Keybinding[] = ["tui.editor.cursorRight", "tui.editor.cursorLineEnd", "tui.input.tab"];
 const WORD_RIGHT = "tui.editor.cursorWordRight";
-/** In fullscreen, pi takes these before the editor or a screen sees them. Those for an open search do not count. */
-const FULLSCREEN = /^tui\.altScreen\.(?!search.)/;
 
 /** All that decides which keys take a ghost. */
 type Place = Pick<Ghost, "draft" | "mark">;
@@ -25,23 +24,9 @@ export function isUsedByPi(data: string, editor: AnyEditor, except: Keybinding[]
   return isBound(data, ...editorActions(editor, except));
 }
 
-/** Whether a hint may name this key. A Mac's Option and a letter type a character, unless Kitty's protocol is on. */
-export function arrives(key: string): boolean {
-  if (process.platform === "darwin" && /^alt\+.$/.test(key) && !isKittyProtocolActive()) return false;
-  return !keysFor(actionsLike(FULLSCREEN)).includes(key);
-}
-
 function editorActions(editor: AnyEditor, except: Keybinding[]): Keybinding[] {
   const actions = [...actionsLike(/^tui\.(editor|input)\./), ...(actionsOf(editor) ?? []), "app.clipboard.pasteImage"];
   return (actions as Keybinding[]).filter((action) => !except.includes(action));
-}
-
-function actionsLike(pattern: RegExp): Keybinding[] {
-  return Object.keys(getKeybindings().getResolvedBindings()).filter((id) => pattern.test(id)) as Keybinding[];
-}
-
-function keysFor(actions: Keybinding[]): string[] {
-  return actions.flatMap((action) => getKeybindings().getKeys(action));
 }
 
 /** How much of a ghost a key takes. `chosen` is the user's own list of accept keys, if there is one. */
@@ -71,14 +56,6 @@ export function acceptKeyName(
     ...(chosen ? [] : keysFor(editorActions(editor, [...ACCEPTING, WORD_RIGHT]))),
   ];
   return nameOf((chosen ?? keysFor(ACCEPTING)).find((key) => arrives(key) && !taken.includes(key)));
-}
-
-export function keyName(action: Keybinding): string | undefined {
-  return nameOf(keysFor([action]).find(arrives));
-}
-
-export function nameOf(key: string | undefined): string | undefined {
-  return key?.replace(/\b[a-z]/g, (letter) => letter.toUpperCase());
 }
 
 /**
