@@ -161,7 +161,7 @@ describe.each([mainHost])("on the $name host", (host) => {
     await later.turn("and again");
     await later.waitForGhost("run the tests");
     expect(ws.provider.requests("suggestion").at(-1).body.model).toBe("org/big");
-    await run(later, "trust", "Nothing in this project's files waits");
+    await run(later, "trust", "sets nothing that needs your consent");
   });
 
   test("off cancels a request in every running pi, and lasts until on", async () => {

@@ -81,7 +81,7 @@ describe.each(adapterHosts)("the editor on the $name host", (host) => {
     await pi.type("use p");
     await pi.waitForGhost("ostgres");
     await pi.press("ctrl+u");
-    for (const next of ["use postgres", "ask me later", "use sqlite"]) {
+    for (const next of ["use postgres", "ask me later", "", "use sqlite"]) {
       await pi.press("down");
       await pi.waitForGhost(next);
     }

@@ -30,8 +30,9 @@ const text = fc.constantFrom(
   "é",
   "\\",
 );
+/** Up and Down do more than in plain pi: they bring back cleared drafts, and open the list. */
 const editing = fc.constantFrom(
-  ...["left", "home", "up", "down", "alt+left", "backspace", "delete", "undo", "escape", "shift+enter", "shift+tab"],
+  ...["left", "home", "alt+left", "backspace", "delete", "undo", "escape", "shift+enter", "shift+tab"],
   ...["ctrl+w", "ctrl+k", "ctrl+u", "ctrl+y", "ctrl+b"],
 );
 const forward = fc.constantFrom("right", "end", "alt+right", "ctrl+e", "ctrl+f");
@@ -67,7 +68,7 @@ function withoutGhost(pi) {
 
 async function play(pi, { type, press, couldAccept, paste, cols, send, popup, restart }, files) {
   // Off the end of the draft there is no ghost to accept, and no list to open.
-  if (couldAccept || press === "down") pi.type("x\x1b[D");
+  if (couldAccept) pi.type("x\x1b[D");
   if (type) pi.type(type);
   if (press === "escape") pi.type(ESCAPE);
   else if (press) await pi.press(press);
@@ -108,7 +109,7 @@ describe.each(adapterHosts)("on the $name host", (host) => {
       expect(ours.text()).toBe(plain.text());
 
       let played = 0;
-      for (const each of [{ send: true }, ...before, { restart }, { press: "up" }, ...after]) {
+      for (const each of [{ send: true }, { restart }, { press: "up" }, ...before, { restart }, ...after]) {
         await Promise.all([plain, ours].map((pi) => play(pi, each, files)));
         for (const pi of [plain, ours]) pi.type(F12);
         played++;
