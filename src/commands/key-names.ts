@@ -9,8 +9,17 @@ export function arrives(key: string): boolean {
   return !keysFor(actionsLike(FULLSCREEN)).includes(key);
 }
 
+/** Listing pi's actions copies all their keys, which is too slow for every frame. Only the keys ever change. */
+const actions = new WeakMap<object, Map<string, Keybinding[]>>();
+
 export function actionsLike(pattern: RegExp): Keybinding[] {
-  return Object.keys(getKeybindings().getResolvedBindings()).filter((id) => pattern.test(id)) as Keybinding[];
+  const bindings = getKeybindings();
+  const known = actions.get(bindings) ?? new Map<string, Keybinding[]>();
+  const found =
+    known.get(pattern.source) ??
+    (Object.keys(bindings.getResolvedBindings()).filter((id) => pattern.test(id)) as Keybinding[]);
+  actions.set(bindings, known.set(pattern.source, found));
+  return found;
 }
 
 export function keysFor(actions: Keybinding[]): string[] {

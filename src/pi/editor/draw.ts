@@ -70,7 +70,7 @@ function labelsOf(
     setting: view.labels,
     hasStyles: view.hasStyles,
     hintKey: isHinted ? acceptKeyName(ghost, editor, view.chosenKeys) : undefined,
-    listKey: keyName("tui.editor.cursorDown"),
+    listKey: isHinted ? keyName("tui.editor.cursorDown") : undefined,
     note: note?.replace("no suggestion", "no other suggestion"),
     count: offered[0]?.id === ghost.id ? offered.length : 0,
   });
