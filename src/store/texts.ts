@@ -34,15 +34,17 @@ export class Texts {
 
   /** Stores the texts of NDJSON lines, less secrets and what is forgotten. Rejects unless all are stored. */
   async store(place: TextPlace, lines: string, fields: TextFields, kinds: TextKind[] = ["text"]): Promise<void> {
-    const find = (line: string): FoundText[] => kinds.flatMap((kind) => textsIn(line, fields, kind));
-    const records = lines.split("\n").filter((line) => find(line).some(({ text }) => text !== ""));
+    const records = lines
+      .split("\n")
+      .map((line) => ({ line, found: kinds.flatMap((kind) => textsIn(line, fields, kind)) }))
+      .filter(({ found }) => found.some(({ text }) => text !== ""));
     if (records.length === 0) return;
     await this.forgotten.refresh();
     const { revision } = this.forgotten;
-    const rows = records.map((line) => {
+    const rows = records.map(({ line, found }) => {
       const time = new Date(parseObject(line)?.at as string | number).getTime() || 0;
-      const text: CheckedText[] = find(line).map(({ text }) => this.forgotten.clean(this.kept(text, time)));
-      return { v: 1, record: referenceOf(line, find(line)), text };
+      const text: CheckedText[] = found.map(({ text }) => this.forgotten.clean(this.kept(text, time)));
+      return { v: 1, record: referenceOf(line, found), text };
     });
     await this.log(place).append(rows);
     // Whoever forgot something meanwhile may have looked before this write.
