@@ -99,11 +99,16 @@ export function isPromptEditor(
   return wasRead;
 }
 
+/** The draft with its large pastes. */
+export function wholeDraft(editor: AnyEditor): string {
+  return editor.getExpandedText?.() ?? editor.getText();
+}
+
 /** Changes the draft within the last undo step, and leaves the cursor at its end. */
 export function amend(editor: AnyEditor, text: string): void {
   if (editor.setTextInternal) editor.setTextInternal(text);
   // `setText` forgets the text behind a large paste's marker.
-  else if ((editor.getExpandedText?.() ?? editor.getText()) === editor.getText()) editor.setText(text);
+  else if (wholeDraft(editor) === editor.getText()) editor.setText(text);
 }
 
 /** Members with which pi's editor browses what `change` makes of its history. `moved` is called after each step. */

@@ -47,3 +47,8 @@ export type SeenGhost = Pick<Ghost, "id" | "source" | "draft"> & { text: string 
 export function propose({ text, ...candidate }: Candidate, source: GhostSourceName, author: Author): Proposal {
   return { ...candidate, prompt: text, source, author };
 }
+
+/** Whether it is only in Down's list, and is not the ghost until it is chosen there. */
+export function isHeldBack({ isUnlikely, isDismissed }: Proposal): boolean {
+  return isUnlikely === true || isDismissed === true;
+}

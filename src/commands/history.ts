@@ -1,6 +1,7 @@
 import type { Theme } from "@mariozechner/pi-coding-agent";
 import { type Component, type KeyId, matchesKey, type TUI, visibleWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
 import { distance } from "fastest-levenshtein";
+import { WORD, wordsOf } from "../conversation/sent-context.ts";
 import { KeyRepeat } from "../ghost/key-repeat.ts";
 import { forget } from "../history/erase.ts";
 import { localTime } from "../insight/view.ts";
@@ -22,7 +23,6 @@ const MAX_QUERY_CHARS = 100;
 const MIN_WIDTH_FOR_DATES = 50;
 /** A shorter word is one slip away from too many others. */
 const MIN_FORGIVEN_CHARS = 3;
-const WORD = /[\p{L}\p{M}\p{N}]+/gu;
 
 interface Row {
   text: string;
@@ -105,7 +105,7 @@ function historyScreen(
     for (const { text, time, isOwn } of session.history.prompts.toReversed()) {
       const row = { text, time, isOwn, spellings: spellings(text) };
       rows.push(row);
-      for (const line of new Set(row.spellings)) for (const word of line.match(WORD) ?? []) vocabulary.add(word);
+      for (const word of wordsOf(new Set(row.spellings))) vocabulary.add(word);
       await pause();
     }
     prompts = rows;

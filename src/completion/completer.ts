@@ -5,6 +5,7 @@ import { type Audience, type Origin, RareWords } from "../history/rare-words.ts"
 import { type Position, positionAfter, UNSPACED } from "../history/tokens.ts";
 import { withoutDestructive } from "../safety/dangers.ts";
 import { redact } from "../safety/secrets.ts";
+import { commonStart } from "../safety/text.ts";
 import { type Costs, chooseGhost } from "./choice.ts";
 import { Dialogue } from "./local-model/dialogue.ts";
 import type { ModelScores } from "./local-model/model-scores.ts";
@@ -143,8 +144,7 @@ export class Completer {
     if (passed && !(draft.startsWith(passed.draft) && draft.length <= passed.draft.length + AFTER_WRONG.keys))
       this.passed = undefined;
     const added = draft.startsWith(shown.draft) ? draft.slice(shown.draft.length) : "";
-    let same = 0;
-    while (same < added.length && added[same] === shown.ghost[same]) same++;
+    const same = commonStart(added, shown.ghost);
     if (same < added.length && same < shown.ghost.length)
       this.passed = { draft, word: wordAt(shown.draft + added.slice(0, same), shown.ghost.slice(same)) };
   }

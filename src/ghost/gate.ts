@@ -1,6 +1,6 @@
 import type { Risk } from "../../machines/suggestion-types.ts";
 import { isShellLine } from "../conversation/commands.ts";
-import type { Ghost, Mark, Proposal } from "../proposal.ts";
+import { type Ghost, isHeldBack, type Mark, type Proposal } from "../proposal.ts";
 import type { CheckedText } from "../safety/checked.ts";
 import { agentQuestionIn, everydayStep, repeatsMarked, riskAfter } from "../safety/risk.ts";
 import type { Project } from "../store/project.ts";
@@ -125,11 +125,6 @@ export class OfferGate {
     this.ids.set(prompt, id);
     return id;
   }
-}
-
-/** Whether it is only in Down's list, and is not the ghost until it is chosen there. */
-export function isHeldBack({ isUnlikely, isDismissed }: Proposal): boolean {
-  return isUnlikely === true || isDismissed === true;
 }
 
 /** What is held back comes last. Within a source the order holds, even where its probabilities rise. */

@@ -54,3 +54,10 @@ export function anyOf(...patterns: RegExp[]): RegExp {
   const flags = patterns.some(({ ignoreCase }) => ignoreCase) ? "i" : "";
   return new RegExp(patterns.map(({ source }) => source).join("|"), flags);
 }
+
+/** For how many code units two texts begin alike. */
+export function commonStart(a: string, b: string): number {
+  let at = 0;
+  while (at < a.length && a[at] === b[at]) at++;
+  return at;
+}

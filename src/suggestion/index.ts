@@ -4,7 +4,7 @@ import type { Config } from "../config/schema.ts";
 import { type Feature, handle, type SessionEvent } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
 import { endsPrefix } from "../model/last-request.ts";
-import { type Proposal, propose } from "../proposal.ts";
+import { isHeldBack, type Proposal, propose } from "../proposal.ts";
 import { answersAfter } from "./answers.ts";
 import { Ask, type AskView } from "./ask.ts";
 import type { Explanation } from "./explanation.ts";
@@ -36,7 +36,7 @@ export class Suggestion implements Feature {
     this.ask = new Ask(
       this.context,
       () => this.turn.snapshot().context,
-      () => this.proposals("").flatMap((each) => (each.isUnlikely || each.isDismissed ? [] : { text: each.prompt })),
+      () => this.proposals("").flatMap((each) => (isHeldBack(each) ? [] : { text: each.prompt })),
     );
     this.readyMade = new ReadyMadeSuggestions(this.context);
     this.readRepository();

@@ -1,6 +1,7 @@
 // What a request that nobody asked for may hold of a draft: words that were typed, and finished.
 
 import { UNSPACED_SCRIPTS } from "../history/tokens.ts";
+import { commonStart } from "../safety/text.ts";
 
 /** The scripts that are written without spaces, and their marks. */
 const UNSPACED = `${UNSPACED_SCRIPTS}，？！`;
@@ -43,7 +44,6 @@ export function finishedWords(draft: string): string {
 }
 
 function isInserted(character: string, before: string, after: string): boolean {
-  let at = 0;
-  while (at < before.length && before[at] === after[at]) at++;
+  const at = commonStart(before, after);
   return after === before.slice(0, at) + character + before.slice(at);
 }

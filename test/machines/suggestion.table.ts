@@ -60,7 +60,7 @@ const failureIs =
   (...failures) =>
   (_, { failure }) =>
     failures.includes(failure);
-const wasNotSent = failureIs(
+export const NOT_SENT = [
   "off",
   "rival",
   "editor",
@@ -70,7 +70,8 @@ const wasNotSent = failureIs(
   "copilot",
   "budget",
   "daily_budget",
-);
+];
+const wasNotSent = failureIs(...NOT_SENT);
 const wouldFailAlike = failureIs("auth", "no_credit", "rate_limit", "moderation", "aborted");
 const ranOutOfRoom = failureIs("cut_off", "thinking_only");
 const hasFailures = ({ failures }) => failures > 0;

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { suggestionChart } from "../../machines/suggestion.ts";
 import { reasonToWait, strategyFor } from "../../machines/suggestion-rules.ts";
 import { drive, followsItsTable, replayVersion1 } from "./model.ts";
-import { table } from "./suggestion.table.ts";
+import { NOT_SENT, table } from "./suggestion.table.ts";
 import {
   candidate,
   failed,
@@ -43,17 +43,6 @@ const likely = replied(candidate("run the tests", { p: 0.6 }));
 const correction = (more = {}) => candidate("the tests failed", { kind: "correction", ...more });
 const push = (more = {}) => candidate("push", { risk: "destructive", ...more });
 const WORK = { work: { toolCalls: 5, edits: 1 } };
-const NOT_SENT = [
-  "off",
-  "rival",
-  "editor",
-  "unwatched",
-  "no_model",
-  "model_missing",
-  "copilot",
-  "budget",
-  "daily_budget",
-];
 
 /** Plays turns that each end in `result`: `x` for one that made a request, `.` for one that did not. */
 function requestsIn(run, turns, result) {

@@ -1,5 +1,6 @@
 import type { EventOfType, SessionEvent } from "../../events.ts";
 import type { GhostSourceName, SeenGhost } from "../../proposal.ts";
+import { commonStart } from "../../safety/text.ts";
 import { type GhostCounts, NO_GHOSTS, type Tally } from "../../tally.ts";
 import type { Observations } from "./profile.ts";
 
@@ -93,8 +94,8 @@ export class DraftTracker {
   private edit(draft: string, origin?: Origin): number {
     const { draft: before, origins } = this;
     const shorter = Math.min(before.length, draft.length);
-    let [start, end] = [0, 0];
-    while (start < shorter && before[start] === draft[start]) start++;
+    const start = commonStart(before, draft);
+    let end = 0;
     while (end < shorter - start && before.at(-1 - end) === draft.at(-1 - end)) end++;
     const length = draft.length - start - end;
     const inserted = Array<Origin>(length).fill(origin ?? (length > MAX_KEY_UNITS ? "pasted" : "typed"));

@@ -1,7 +1,7 @@
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
 import { footerOf, hint, keysOf } from "../../commands/screen-keys.ts";
 import { type Choices, rowCount } from "../../ghost/state.ts";
-import { clipStart, plainText } from "../../safety/text.ts";
+import { clipStart, commonStart, plainText } from "../../safety/text.ts";
 import type { Frame } from "./paint.ts";
 
 const MAX_ROWS = 5;
@@ -64,8 +64,7 @@ export function paintChoices(
 function whereItDiffers(text: string, others: string[], width: number): string {
   if (visibleWidth(text) <= width) return text;
   const partings = others.flatMap((other) => {
-    let at = 0;
-    while (at < text.length && text[at] === other[at]) at++;
+    const at = commonStart(text, other);
     // In a long word, or a script without spaces, a few characters stand for the word.
     return other === text ? [] : Math.max(text.lastIndexOf(" ", at - 1) + 1, at - 8);
   });

@@ -1,6 +1,6 @@
 import { isKeyRepeat } from "@mariozechner/pi-tui";
 import { isCompleting } from "../../history/index.ts";
-import { type AnyEditor, keepInMemory, longerHistory } from "../../insides.ts";
+import { type AnyEditor, keepInMemory, longerHistory, wholeDraft } from "../../insides.ts";
 import { GAP } from "../../safety/text.ts";
 import type { Session } from "../../session/session.ts";
 import type { EditorLayer } from "./install.ts";
@@ -64,8 +64,4 @@ export class Recall {
     const own = history.prompts.filter(({ isOwn }) => isOwn).slice(-MAX_EARLIER);
     return [...new Set(own.map(({ text }) => text).reverse())].filter((text) => !text.includes(GAP));
   }
-}
-
-function wholeDraft(editor: AnyEditor): string {
-  return editor.getExpandedText?.() ?? editor.getText();
 }
