@@ -24,6 +24,12 @@ import { Typist } from "./typist/typist.ts";
 const STREAM_INTERVAL_MS = 500;
 const MAX_CANDIDATES = 12;
 
+/** The branch, with as much of the running turn as has been read, and the agent's last message in it. */
+interface Conversation {
+  messages: readonly BranchMessage[];
+  reply: string;
+}
+
 /** Completion while typing. It works at once from the conversation alone, and better when the history has loaded. */
 export class Completion implements Feature {
   readonly localModel: LocalModel;
@@ -39,9 +45,8 @@ export class Completion implements Feature {
   private completer: Completer;
   /** The list of prompts that the completer learns from, and how many of them it has learned. */
   private learned: { prompts: readonly LearnedPrompt[]; count: number };
-  private messages: readonly BranchMessage[] = [];
   /** Undefined once the conversation has moved on, until someone asks. */
-  private reply: string | undefined;
+  private known: Conversation | undefined;
   private candidates: string[] = [];
   /** The agent's newest message, until it has been read. That takes no work unless the user types meanwhile. */
   private stream: { unread?: AssistantMessage; due: number; isNewDraft: boolean } = { due: 0, isNewDraft: true };
@@ -84,7 +89,7 @@ export class Completion implements Feature {
       this.stream.isNewDraft = true;
     },
     turn_ended: () => {
-      this.reply = undefined;
+      this.known = undefined;
       this.stream = { due: 0, isNewDraft: true };
       this.context.tasks.soon(() => this.readBranch());
       this.context.tasks.soon(() => this.loadNames());
@@ -109,8 +114,12 @@ export class Completion implements Feature {
 
   /** The agent's last message, unfiltered. A mark depends on it, so it does not wait for the turn to be learned. */
   get lastReply(): string {
-    this.reply ??= lastReplyIn(this.context.host.branch().messages);
-    return this.reply;
+    return this.conversation().reply;
+  }
+
+  private conversation(): Conversation {
+    this.known ??= conversationOf(this.context.host.branch().messages);
+    return this.known;
   }
 
   /** What could follow the draft, the likeliest first. Without `isList`, only what is worth a ghost. */
@@ -187,7 +196,7 @@ export class Completion implements Feature {
     const { candidates } = this;
     [this.completer, this.learned] = [next, learned];
     this.learnNewPrompts();
-    this.setTurn(this.messages);
+    this.setTurn(this.conversation().messages);
     this.setCandidates(candidates);
   }
 
@@ -209,7 +218,7 @@ export class Completion implements Feature {
   private setTurn(messages: readonly BranchMessage[], { isUpdate = false } = {}): void {
     this.shell.outdate();
     const turn = this.history.present.turnContext(messages);
-    [this.messages, this.reply] = [messages, lastReplyIn(messages)];
+    this.known = conversationOf(messages);
     if (isUpdate) this.completer.updateTurn(turn);
     else {
       this.candidates = [];
@@ -243,7 +252,7 @@ export class Completion implements Feature {
   }
 }
 
-function lastReplyIn(messages: readonly BranchMessage[]): string {
+function conversationOf(messages: readonly BranchMessage[]): Conversation {
   const { reply, cues } = digestOf(messages);
-  return reply || (cues[0] ?? "");
+  return { messages, reply: reply || (cues[0] ?? "") };
 }

@@ -11,7 +11,8 @@ export function isObject(value: unknown): value is Fields {
 
 /**
  * Gives each JSON object in NDJSON bytes to `take`, pausing between lines. Resolves to the number of damaged lines:
- * those that are too long, hold anything else, or for which `take` returns false.
+ * those that are too long, hold anything else, or for which `take` returns false. A last line with no end is not
+ * damage: it is still being written, or its process was killed.
  */
 export async function readNdjson(
   bytes: Buffer = Buffer.alloc(0),
@@ -23,7 +24,7 @@ export async function readNdjson(
     end = bytes.indexOf(10, start) + 1 || bytes.length;
     const line = bytes.toString("utf8", start, Math.min(end, start + MAX_LINE_BYTES)).trim();
     const row = line && parseObject(line);
-    if (line && (!row || take(row) === false)) damaged++;
+    if (row ? take(row) === false : line && bytes[end - 1] === 10) damaged++;
     await pause();
   }
   return damaged;

@@ -18,11 +18,19 @@ const AIMS = {
 };
 
 const pathsBelow = (folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
-const records = (file) =>
-  readFileSync(file, "utf8")
-    .split("\n")
-    .filter(Boolean)
-    .map((line) => JSON.parse(line));
+/** The system checks for a kill between the pages of one write, so a line may be torn there, and nowhere else. */
+const PAGE_BYTES = 4096;
+
+function records(file) {
+  return [...readFileSync(file, "latin1").matchAll(/[^\n]+/g)].flatMap(({ 0: line, index }) => {
+    try {
+      return JSON.parse(line);
+    } catch (error) {
+      if ((index + line.length) % PAGE_BYTES !== 0) throw error;
+      return [];
+    }
+  });
+}
 
 function expectWholeFiles(folders) {
   for (const file of folders.flatMap(pathsBelow)) {

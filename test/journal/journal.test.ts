@@ -118,7 +118,6 @@ it("survives a saved context that makes a guard throw", async () => {
 
 describe("damage", () => {
   it.each([
-    ["a torn last line", (file) => appendFileSync(file, '{"v":1,"kind":"no'), 3, "damaged lines"],
     [
       "a bare null and noise",
       (file) => writeFileSync(file, readFileSync(file, "utf8").replace("\n", "\nnull\n\0\0\n")),
@@ -137,6 +136,17 @@ describe("damage", () => {
     expect(calls(await open("s"))).toBe(expected + 1);
     expect(errors).toEqual([expect.stringContaining(notice)]);
     expect(readdirSync(sessions).map((name) => readFileSync(join(sessions, name), "utf8"))).toContain(damaged);
+  });
+
+  it.each([
+    ["a record", "000001.ndjson"],
+    ["a new segment's checkpoint", "000002.ndjson"],
+  ])("a kill in the middle of %s costs only that line, and is not reported", async (_, name) => {
+    const { open, state, errors } = scratch();
+    await spend(await open("s"), 3);
+    appendFileSync(join(state, "sessions/s", name), '{"v":1,"kind":"no');
+    await spend(await open("s"), 1);
+    expect([calls(await open("s")), errors]).toEqual([4, []]);
   });
 
   it("reads a journal that an editor saved with a BOM and CRLF", async () => {

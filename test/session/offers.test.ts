@@ -33,6 +33,17 @@ const published = (pi) => pi.published.at(-1)?.candidates;
 const offer = (pi, text, probability) => pi.session.emit({ type: "offer_received", data: { text, probability } });
 
 describe("marks", () => {
+  it("a yes is marked by the reply that has just ended, even if the history is replaced at that moment", async () => {
+    const pi = await open();
+    pi.prompt("clean up");
+    pi.finish("Shall I delete the backups folder?");
+    pi.session.emit({ type: "history_dropped" });
+    offer(pi, "yes", 0.9);
+    pi.session.emit({ type: "settings_changed" });
+    expect(pi.session.completion.lastReply).toBe("Shall I delete the backups folder?");
+    expect(screen(pi)).toMatch(/yes.*careful/);
+  });
+
   it.each([
     ["shown", "0.3 yes [risky]", "yes"],
     ["held back", "0.01 yes [risky]", "yes"],
