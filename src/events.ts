@@ -73,8 +73,8 @@ type FeatureEvent =
   | { type: "turn_completed" }
   /** What is on offer for the next prompt may have changed. */
   | { type: "offer_changed" }
-  /** The model's harmless guesses at the next prompt or a part of it, shown or not. */
-  | { type: "guesses_arrived"; texts: string[] }
+  /** The model's harmless candidates for the next prompt or a part of it, shown or not. */
+  | { type: "candidates_arrived"; texts: string[] }
   /** What was learned may no longer be used. A `history_loaded` follows. */
   | { type: "history_dropped" }
   | { type: "history_loaded" }

@@ -1,4 +1,5 @@
 // All that reads or wraps something of pi's that its manual does not promise. Each part does less where pi lacks it.
+
 import { ExtensionRunner, type ExtensionUIContext, SessionManager } from "@mariozechner/pi-coding-agent";
 import {
   type Component,
@@ -10,6 +11,7 @@ import {
   Text,
   type TUI,
 } from "@mariozechner/pi-tui";
+import { quietly } from "./safety/quietly.ts";
 
 /** pi's editor has these members. Another extension's may not. */
 export type AnyEditor = EditorComponent & {
@@ -91,11 +93,8 @@ export function isPromptEditor(
     wasRead = true;
     return "";
   };
-  try {
-    withMembers(component as AnyEditor, { getExpandedText }, () => ui.getEditorText());
-  } catch {
-    // pi has moved on to another session.
-  }
+  // It throws once pi has moved on to another session.
+  quietly(() => withMembers(component as AnyEditor, { getExpandedText }, () => ui.getEditorText()));
   return wasRead;
 }
 

@@ -1,9 +1,8 @@
 import * as z from "zod";
 import { usageSchema } from "./journal/ledger.ts";
-import { addUsage, NO_USAGE, type Usage } from "./journal/usage.ts";
 import { GHOST_SOURCES } from "./proposal.ts";
+import { addFields, sum } from "./safety/numbers.ts";
 import type { LogFile } from "./store/log.ts";
-import { isObject } from "./store/ndjson.ts";
 
 /** A row for each prompt sent. It holds counts and no text, and outlives pruned journals. */
 export const SAVINGS: LogFile = { name: "savings.ndjson", partBytes: 1024 * 1024, maxBytes: 8 * 1024 * 1024 };
@@ -41,16 +40,5 @@ export function addTallies(a: Tally, { prompts, characters, ghosts, spend }: Tal
 }
 
 export function totalKeysSaved({ ghosts }: Tally): number {
-  return Object.values(ghosts).reduce((sum, { characters, keys }) => sum + characters - keys, 0);
-}
-
-export function totalUsage(...usages: (Usage | undefined)[]): Usage {
-  return usages.reduce<Usage>((sum, each = NO_USAGE) => addUsage(sum, each), NO_USAGE);
-}
-
-/** Adds the numbers of two objects of one shape, at any depth. A field that one lacks is the other's. */
-function addFields<T>(a: T, b: T): T {
-  if (a === undefined || b === undefined) return a ?? b;
-  if (!isObject(a) || !isObject(b)) return (Number(a) + Number(b)) as T;
-  return Object.fromEntries(Object.keys({ ...a, ...b }).map((key) => [key, addFields(a[key], b[key])])) as T;
+  return sum(Object.values(ghosts), ({ characters, keys }) => characters - keys);
 }

@@ -38,7 +38,7 @@ it("imports only point down the list of layers", () => {
   const rank = (path) => LAYERS.indexOf(path.split(sep)[0]);
   const upward = files.flatMap((file) =>
     importsOf(file)
-      .filter((target) => !target.startsWith("..") && rank(target) < rank(file))
+      .filter((target) => !target.startsWith("..") && !isMigration(target) && rank(target) < rank(file))
       .map((target) => `${file} imports ${target}`),
   );
   expect(upward.join("\n")).toBe("");

@@ -1,6 +1,6 @@
 import { open, realpath } from "node:fs/promises";
 import { parseArgs } from "node:util";
-import { Misuse } from "../commands/front-end.ts";
+import { Misuse } from "../commands/arguments.ts";
 import { ModelConnection } from "../completion/local-model/connection.ts";
 import { DEFAULT_CONFIG } from "../config/schema.ts";
 import { sessionFoldersIn } from "../history/sources.ts";

@@ -1,6 +1,5 @@
 import { parseArgs } from "node:util";
-import { Misuse } from "../commands/front-end.ts";
-import { numberIn } from "../commands/numbers.ts";
+import { Misuse, numberIn } from "../commands/arguments.ts";
 import { buildReport } from "../insight/report/report.ts";
 import { reportView } from "../insight/report/view.ts";
 import { LIMIT, LIMIT_HELP } from "../insight/trace/episodes.ts";

@@ -1,4 +1,4 @@
-import { Misuse } from "../commands/front-end.ts";
+import { Misuse } from "../commands/arguments.ts";
 import { clip, oneLine } from "../safety/text.ts";
 import { releaseVersion } from "../store/package.ts";
 import { codeOf } from "../store/state-folder.ts";

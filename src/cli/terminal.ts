@@ -34,7 +34,7 @@ export function terminal(isConfirmed = false): FrontEnd {
   return {
     name: "pi-suggester",
     project: openProject(process.cwd()),
-    say: (text) => print(plainText(text)),
+    notify: (text) => print(plainText(text)),
     show: async (_title, view) => printView(view),
     async confirm(question, action) {
       print(plainText(question));

@@ -6,10 +6,9 @@ import { problemLines, ratingLines } from "../insight/report/view.ts";
 import { explainReason, FALLBACKS } from "../model/reasons.ts";
 import { clip, oneLine } from "../safety/text.ts";
 import type { Session } from "../session/session.ts";
+import { misuse, takeWord } from "./arguments.ts";
 import type { Command, CommandCall } from "./command.ts";
-import { misuse, takeWord } from "./config-words.ts";
 import { select } from "./screen.ts";
-import { unlessCancelled } from "./waiting.ts";
 
 const ACTIONS = ["test", "stats"] as const;
 
@@ -61,14 +60,14 @@ function contender(side: Contender["side"], name: string, session: Session): Con
 }
 
 async function compare(call: CommandCall, a: Contender, b: Contender): Promise<void> {
-  const { session, ctx, notify } = call;
+  const { session, ctx, notify, wait } = call;
   const turnId = session.host.branch().leaf;
   if (!ctx.isIdle()) throw new Error("The agent is still working. Try again when the turn has ended.");
   if (!turnId) throw new Error("There is no finished turn to suggest for. Send a prompt first.");
 
   // The transcript goes first: a compact request can cost a one-slot server its cache.
   const order = b.config.suggestion.strategy === "compact" ? [a, b] : [b, a];
-  const isAnswered = await unlessCancelled(ctx, "Asking both variants…", async (signal) => {
+  const isAnswered = await wait("Asking both variants…", async (signal) => {
     for (const each of order) {
       signal.throwIfAborted();
       const { answer, ...shown } = await session.suggestion.preview(each.config, signal);

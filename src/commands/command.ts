@@ -1,5 +1,4 @@
 import type { ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
-import type { Notify } from "../config/notices.ts";
 import type { Session } from "../session/session.ts";
 import type { FrontEnd } from "./front-end.ts";
 
@@ -8,7 +7,6 @@ export interface CommandCall extends FrontEnd {
   args: string;
   session: Session;
   ctx: ExtensionCommandContext;
-  notify: Notify;
 }
 
 /** One word under `/suggester`. */

@@ -1,10 +1,11 @@
 import type { Scope } from "../config/files.ts";
-import { DISPLAY_KEYS, ENABLED, findKey, KEYS, type Key, keyNamed, showValue } from "../config/keys.ts";
+import { ENABLED, findKey, KEYS, type Key, keyNamed, showValue } from "../config/keys.ts";
 import type { Settings } from "../config/settings.ts";
 import { labelled, type View } from "../insight/view.ts";
+import { RETIRED_KEYS } from "../migrations/index.ts";
+import { misuse, splitWord, takeWord } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import { brief, clearValue, describeValue, placeOf, saveValue } from "./config-change.ts";
-import { misuse, splitWord, takeWord } from "./config-words.ts";
 import { select } from "./screen.ts";
 
 const ACTIONS = ["show", "set", "reset"] as const;
@@ -85,7 +86,7 @@ async function reset(settings: Settings, scope: Scope, name: string): Promise<st
   const place = placeOf(settings, scope);
   const kept = place === settings.files.user.label ? ENABLED.name : undefined;
   const isOurs = (each: string): boolean =>
-    each !== kept && (findKey(each) !== undefined || DISPLAY_KEYS.includes(each));
+    each !== kept && (findKey(each) !== undefined || RETIRED_KEYS.includes(each));
   const isWithin = (each: string): boolean => `${each}.`.toLowerCase().startsWith(`${name}.`.toLowerCase());
   if (!(await settings.unset(scope, name ? isWithin : isOurs))) return `Nothing to reset in ${place}.`;
   return name ? `${name} was removed from ${place}.` : `Reset ${place}.`;

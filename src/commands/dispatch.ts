@@ -5,9 +5,9 @@ import { labelled, wrapWords } from "../insight/view.ts";
 import { clip, messageOf, oneLine, plainText } from "../safety/text.ts";
 import type { Session } from "../session/session.ts";
 import { abCommand } from "./ab.ts";
+import { splitWord } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import { configCommand, trustCommand } from "./config.ts";
-import { splitWord } from "./config-words.ts";
 import { doctorCommand } from "./doctor.ts";
 import { evalCommand } from "./eval.ts";
 import { forgetCommand } from "./forget.ts";
@@ -86,6 +86,7 @@ export async function runCommand(
 ): Promise<boolean> {
   const [name, args] = splitWord(typed.trim());
   try {
+    await session.settings.dailySpend.refresh();
     await commandNamed(name || "status").run({
       args,
       session,
@@ -93,7 +94,6 @@ export async function runCommand(
       notify: session.host.notify,
       name: "/suggester",
       project: session.project,
-      say: session.host.notify,
       show: (title, view) => show(ctx, title, view),
       confirm: async (question, action) => (await select(ctx, plainText(question), [action, "Cancel"])) === action,
       wait: (message, work) => unlessCancelled(ctx, message, work),

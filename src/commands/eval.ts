@@ -1,21 +1,23 @@
 import type { Config } from "../config/schema.ts";
-import { askAndScore, type EvalResult, estimateCalls, type Plan, surveyProject } from "../insight/eval/model-own.ts";
+import {
+  askAndScore,
+  type EvalPlan,
+  type EvalResult,
+  estimateCalls,
+  surveyProject,
+} from "../insight/eval/model-own.ts";
 import { formatServedDifference, sumScores } from "../insight/eval/model-score.ts";
 import { type ExportedRequest, sampleRequests } from "../insight/eval/model-turns.ts";
 import { modelLines } from "../insight/eval/view.ts";
-import { sum } from "../insight/report/statistics.ts";
-import { costOf, dollars } from "../journal/usage.ts";
+import { costOf } from "../journal/usage.ts";
 import { modelName } from "../model/call.ts";
 import { explainReason } from "../model/reasons.ts";
-import { counted } from "../safety/format.ts";
+import { counted, dollars, sum } from "../safety/numbers.ts";
 import { oneLine } from "../safety/text.ts";
 import { createPause } from "../store/async.ts";
 import { SEED_CHARS } from "../suggestion/request-blocks.ts";
+import { misuse, numberIn } from "./arguments.ts";
 import type { Command } from "./command.ts";
-import { misuse } from "./config-words.ts";
-import { numberIn } from "./numbers.ts";
-import { confirm } from "./screen.ts";
-import { unlessCancelled } from "./waiting.ts";
 
 const TURNS = { usual: 30, most: 1000 };
 const OPTIONS = ["judge", "compare"];
@@ -28,7 +30,7 @@ export const evalCommand: Command = {
   usage: "[turns] [judge] [compare]",
   summary: "Measure suggestions on this project's past turns, after showing the cost",
   complete: (words) => OPTIONS.filter((option) => !words.includes(option)),
-  async run({ args, session, ctx, notify, show }) {
+  async run({ args, session, ctx, notify, show, confirm, wait }) {
     const words = args.split(/\s+/);
     const [judge, compare] = [words.includes("judge"), words.includes("compare")];
     const size = numberIn(words.filter((word) => !OPTIONS.includes(word)).join(" "), TURNS);
@@ -37,7 +39,7 @@ export const evalCommand: Command = {
     const role = session.gateway.access("suggester");
     if (role.blockedBy) throw new Error(`Cannot evaluate: ${explainReason(role.blockedBy)}.`);
     const config = session.settings.current();
-    const sample = await unlessCancelled(ctx, "Reading this project's sessions", async (signal, say) => {
+    const sample = await wait("Reading this project's sessions", async (signal, say) => {
       const pause = createPause(signal);
       const here = ctx.sessionManager.getSessionDir();
       const folders: [string, ...string[]] = [session.host.sessionsDir, ...(here ? [here] : [])];
@@ -54,14 +56,14 @@ export const evalCommand: Command = {
     const seed = session.seed.background(SEED_CHARS);
     if (compare && !seed)
       throw new Error("Cannot compare: this project has no seed yet. /suggester reseed writes one.");
-    const plan: Plan = { role, judge, seeds: compare ? [seed, ""] : [seed] };
-    if (!(await confirm(ctx, "Evaluate suggestions?", question(requests, plan)))) return notify(NOTHING_SENT);
+    const plan: EvalPlan = { role, judge, seeds: compare ? [seed, ""] : [seed] };
+    if (!(await confirm(question(requests, plan), "Evaluate"))) return notify(NOTHING_SENT);
 
     const callModel = session.gateway.callFor("eval");
     let spent = 0;
     // Esc closes the screen at once, but the turns that were paid for are still reported.
     let running: Promise<EvalResult> | undefined;
-    await unlessCancelled(ctx, "Evaluating suggestions", (signal, say) => {
+    await wait("Evaluating suggestions", (signal, say) => {
       running = askAndScore(
         { people, config, pause: createPause(signal) },
         {
@@ -92,19 +94,22 @@ export const evalCommand: Command = {
   },
 };
 
-function question(requests: ExportedRequest[], plan: Plan): string {
+function question(requests: ExportedRequest[], plan: EvalPlan): string {
   const calls = estimateCalls(requests, plan);
-  const usd = sum(calls.map((call) => costOf(plan.role.model, call)));
+  const usd = sum(calls, (call) => costOf(plan.role.model, call));
   const price = usd > 0 ? dollars(usd) : "no price known";
   return [
     `Past turns of this project to send to ${oneLine(modelName(plan.role.model))}: ${requests.length}, in ${plan.judge ? "up to " : ""}${counted(calls.length, "request")}.`,
     ...(plan.judge ? ["As the judge, it is also sent the prompts that you typed next."] : []),
-    `Estimated cost: ${price} (${counted(sum(calls.map(({ input, output }) => input + output)), "token")}).`,
+    `Estimated cost: ${price} (${counted(
+      sum(calls, ({ input, output }) => input + output),
+      "token",
+    )}).`,
     "It counts toward this session's budget.",
   ].join("\n");
 }
 
-function describeArms(arms: EvalResult["arms"], { seeds, judge }: Plan, config: Config, width: number): string[] {
+function describeArms(arms: EvalResult["arms"], { seeds, judge }: EvalPlan, config: Config, width: number): string[] {
   const [first, second] = arms;
   const tables = arms.flatMap((scored, index) => [
     "",

@@ -1,10 +1,10 @@
 import { forget } from "../history/erase.ts";
 import type { History } from "../history/index.ts";
-import { counted } from "../safety/format.ts";
+import { counted } from "../safety/numbers.ts";
 import { oneLine } from "../safety/text.ts";
+import { Misuse } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import type { FrontEnd } from "./front-end.ts";
-import { Misuse } from "./front-end.ts";
 
 export const STILL_IN_SESSION_FILES = "pi's own session files, and any history that was imported, still have the text.";
 
@@ -26,9 +26,9 @@ export async function forgetText(front: FrontEnd, history: Pick<History, "contai
   const found = `${counted(length, "learned prompt")} ${length === 1 ? "holds" : "hold"} that text.`;
   // Someone who has gone on to quit cannot be asked, and takes the text to be forgotten.
   if (length > 0 && !front.isEnding?.() && !(await front.confirm(found, "Forget")))
-    return front.say("Nothing was forgotten.");
+    return front.notify("Nothing was forgotten.");
   await forget(front.project, "text", text, prompts);
   const done =
     length > 0 ? `Forgot ${counted(length, "prompt")}, and cleared` : "No learned prompt holds that text. Cleared";
-  front.say(`${done} the text from all that the suggester stores. ${STILL_IN_SESSION_FILES}`);
+  front.notify(`${done} the text from all that the suggester stores. ${STILL_IN_SESSION_FILES}`);
 }

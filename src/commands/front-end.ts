@@ -1,3 +1,4 @@
+import type { Notify } from "../config/notices.ts";
 import type { View } from "../insight/view.ts";
 import type { Project } from "../store/project.ts";
 
@@ -6,7 +7,7 @@ export interface FrontEnd {
   /** What the user types before a command's name. */
   name: "/suggester" | "pi-suggester";
   project: Project;
-  say(text: string): void;
+  notify: Notify;
   show(title: string, view: View): Promise<void>;
   /** The session is ending, so that nobody is left to ask. */
   isEnding?(): boolean;
@@ -18,6 +19,3 @@ export interface FrontEnd {
     work: (signal: AbortSignal, say: (progress: string) => void) => Promise<T>,
   ): Promise<T | undefined>;
 }
-
-/** A wrong command line. */
-export class Misuse extends Error {}

@@ -1,12 +1,10 @@
 import { reportInBackground } from "../insight/report/report.ts";
 import { reportView } from "../insight/report/view.ts";
 import { whyView } from "../insight/why.ts";
-import { counted } from "../safety/format.ts";
+import { counted } from "../safety/numbers.ts";
+import { misuse, numberIn } from "./arguments.ts";
 import type { Command } from "./command.ts";
-import { misuse } from "./config-words.ts";
-import { numberIn } from "./numbers.ts";
 import { describeFree, describeNow } from "./status.ts";
-import { unlessCancelled } from "./waiting.ts";
 
 export const whyCommand: Command = {
   name: "why",
@@ -34,12 +32,10 @@ export const reportCommand: Command = {
   name: "report",
   usage: "",
   summary: "Time saved, suggestions taken and money spent in this project",
-  async run({ args, session, ctx, show }) {
+  async run({ args, session, show, wait }) {
     if (args) throw misuse(reportCommand);
     await Promise.all([session.suggestion.flush(), session.savings.flush()]);
-    const report = await unlessCancelled(ctx, "Reading the project's turns…", (signal) =>
-      reportInBackground(session.project, signal),
-    );
+    const report = await wait("Reading the project's turns…", (signal) => reportInBackground(session.project, signal));
     if (report) await show("Suggester report", reportView(report));
   },
 };

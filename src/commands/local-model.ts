@@ -1,8 +1,8 @@
 import type { ModelFolder } from "../completion/local-model/folder.ts";
 import { installPlan } from "../completion/local-model/plan.ts";
+import { Misuse } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import type { FrontEnd } from "./front-end.ts";
-import { Misuse } from "./front-end.ts";
 
 const ACTIONS = ["install", "status", "remove"];
 
@@ -37,11 +37,11 @@ export async function manageLocalModel(front: FrontEnd, action: string, user: Mo
   const { folder, activity } = user;
   if (action === "" || action === "status") {
     const lines = await folder.describe(`${front.name} local-model`);
-    return front.say([...lines, ...(activity && (await folder.find()).paths ? [activity] : [])].join("\n"));
+    return front.notify([...lines, ...(activity && (await folder.find()).paths ? [activity] : [])].join("\n"));
   }
   if (!ACTIONS.includes(action)) throw new Misuse(`local-model takes install, status or remove, not "${action}"`);
-  if (action === "remove") return front.say(await folder.remove());
-  if (await front.confirm(await installPlan(folder), "Install")) return front.say(await user.install());
+  if (action === "remove") return front.notify(await folder.remove());
+  if (await front.confirm(await installPlan(folder), "Install")) return front.notify(await user.install());
   const hint = front.name === "pi-suggester" ? " To install without being asked, add --yes." : "";
   throw new Error(`Nothing was installed.${hint}`);
 }

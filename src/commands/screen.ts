@@ -98,10 +98,6 @@ export async function select({ ui }: ExtensionContext, title: string, options: s
   return answer;
 }
 
-export async function confirm(ctx: ExtensionContext, title: string, message: string): Promise<boolean> {
-  return (await select(ctx, `${title}\n${message}`, ["Yes", "No"])) === "Yes";
-}
-
 export function page(ctx: ExtensionContext, { title, view, keys }: PagerOptions): Promise<void> {
   return openScreen<void>(ctx, title, (tui, theme, close) => {
     const paint = paintOf(theme);

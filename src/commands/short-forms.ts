@@ -1,11 +1,11 @@
 import { INSTRUCTION, keyNamed } from "../config/keys.ts";
 import { labelled } from "../insight/view.ts";
 import { explainReason } from "../model/reasons.ts";
+import { misuse, takeWord } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import { keyView } from "./config.ts";
 import { clearValue, describeValue, editInstruction, saveValue } from "./config-change.ts";
 import { choicesFor, picker, priceOf } from "./config-picker.ts";
-import { misuse, takeWord } from "./config-words.ts";
 import { openScreen } from "./screen.ts";
 import { describeModel } from "./status-spend.ts";
 

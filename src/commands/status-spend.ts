@@ -2,14 +2,14 @@ import type { Api, Model } from "@mariozechner/pi-ai";
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { Spent } from "../config/daily-spend.ts";
 import { totalSpend } from "../journal/ledger.ts";
-import { dollars, type Usage } from "../journal/usage.ts";
+import { describeUsage } from "../journal/usage.ts";
 import { type ModelAccess, modelName } from "../model/call.ts";
 import { supportedThinking } from "../model/thinking.ts";
-import { count, counted } from "../safety/format.ts";
+import { count, dollars } from "../safety/numbers.ts";
 import type { Session } from "../session/session.ts";
 
 /** A row with no value is left out. */
-export type Row = [label: string, value: string | undefined | false | null];
+export type StatusRow = [label: string, value: string | undefined | false | null];
 
 /** Plans that are used with a key. pi lists API prices for their models all the same. */
 const PLAN_PROVIDERS = /^(?:zai|kimi-coding$|opencode-go$)|-plan\b/;
@@ -25,13 +25,13 @@ export function describeModel(access: ModelAccess): string {
   return `${modelName(model)}, thinking ${thinking ?? "off"}${isLeast ? " (the least that it allows)" : ""}`;
 }
 
-export function todayRow({ settings }: Session): Row {
+export function todayRow({ settings }: Session): StatusRow {
   const { dailyUsd, dailyTokens } = settings.current().budget;
   return ["Today", `${describeCap(settings.dailySpend.today(), dailyUsd, dailyTokens)}, in all windows`];
 }
 
 /** The details of this session's spend. */
-export function spendRows({ gateway, journal, settings }: Session, ctx: ExtensionContext): Row[] {
+export function spendRows({ gateway, journal, settings }: Session, ctx: ExtensionContext): StatusRow[] {
   const { spend } = journal.ledger();
   const { budget } = settings.current();
   const total = totalSpend(spend);
@@ -42,9 +42,12 @@ export function spendRows({ gateway, journal, settings }: Session, ctx: Extensio
   return [
     ["Suggestions", describeUsage(spend.suggester)],
     ["Asks", spend.byPurpose?.ask && describeUsage(spend.byPurpose.ask)],
-    ["Seeding", describeUsage(spend.seeder)],
-    ["Combined", describeUsage(total)],
-    ["Budget", describeCap({ usd: total.cost, tokens: spend.unpricedTokens }, budget.sessionUsd, budget.sessionTokens)],
+    ["Seed writing", describeUsage(spend.seeder)],
+    ["Session in all", describeUsage(total)],
+    [
+      "Session budget",
+      describeCap({ usd: total.cost, tokens: spend.unpricedTokens }, budget.sessionUsd, budget.sessionTokens),
+    ],
     ["Prices", plan && notional],
   ];
 }
@@ -59,10 +62,4 @@ function isOnSubscription(model: Model<Api>, { modelRegistry }: ExtensionContext
 function describeCap({ usd, tokens }: Spent, maxUsd: number, maxTokens: number): string {
   const unpriced = tokens > 0 ? `; ${count(tokens)} of ${count(maxTokens)} unpriced tokens` : "";
   return `${dollars(usd)} of ${dollars(maxUsd)}${unpriced}`;
-}
-
-function describeUsage({ calls, input, output, cacheRead, cacheWrite, cost, estimated }: Usage): string {
-  if (calls === 0) return "0 calls";
-  const tokens = `${count(input)} in, ${count(output)} out, ${count(cacheRead)} cache read, ${count(cacheWrite)} cache write`;
-  return `${counted(calls, "call")}, ${dollars(cost)}; ${tokens}${estimated ? `; ${count(estimated)} estimated` : ""}`;
 }

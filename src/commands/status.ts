@@ -7,10 +7,11 @@ import { WHY_FREE } from "../insight/why.ts";
 import type { Ledger } from "../journal/ledger.ts";
 import { modelName } from "../model/call.ts";
 import { explainReason, FALLBACKS } from "../model/reasons.ts";
+import { counted } from "../safety/numbers.ts";
 import type { Session } from "../session/session.ts";
 import type { SuggestionSnapshot } from "../suggestion/turn.ts";
 import type { Command, CommandCall } from "./command.ts";
-import { describeModel, type Row, spendRows, todayRow } from "./status-spend.ts";
+import { describeModel, type StatusRow, spendRows, todayRow } from "./status-spend.ts";
 
 const OWN_NETWORK =
   /^https?:\/\/(?:localhost|127\.|\[::1\]|0\.0\.0\.0|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|[^/:]+\.local\b)/;
@@ -32,7 +33,7 @@ export const statusCommand: Command = {
   async run(call) {
     const { savings, completion } = call.session;
     const saved = savingsLine(summed(await savings.total(), completion.typist.profile));
-    const details: Row[] = call.args === "all" ? detailRows(call) : [["More", "/suggester status all"]];
+    const details: StatusRow[] = call.args === "all" ? detailRows(call) : [["More", "/suggester status all"]];
     const rows = [...mainRows(call.session, saved), ...details];
     const shown = rows.filter((row): row is [string, string] => Boolean(row[1]));
     await call.show("Suggester status", (width, paint) => labelled(shown, width, paint));
@@ -40,7 +41,7 @@ export const statusCommand: Command = {
 };
 
 /** After the first three, a row shows only if something needs attention. */
-function mainRows(session: Session, saved: string): Row[] {
+function mainRows(session: Session, saved: string): StatusRow[] {
   const { settings, gateway } = session;
   const { enabled, completion } = settings.current();
   const access = gateway.access("suggester");
@@ -63,11 +64,11 @@ function mainRows(session: Session, saved: string): Row[] {
     ["Advice", isLocal && session.suggestion.counts().evictions >= 2 && ONE_SLOT_ADVICE],
     ["Advice", !access.blockedBy && gateway.adviceAbout(access.model)],
     ["Storage", session.storageProblem()],
-    ...settings.problems().map((problem): Row => ["Config", problem]),
+    ...settings.problems().map((problem): StatusRow => ["Config", problem]),
   ];
 }
 
-function detailRows({ session, ctx }: CommandCall): Row[] {
+function detailRows({ session, ctx }: CommandCall): StatusRow[] {
   const { settings } = session;
   const { strategy } = settings.current().suggestion;
   const { pacing, attempt } = session.suggestion.snapshot().context;
@@ -80,8 +81,8 @@ function detailRows({ session, ctx }: CommandCall): Row[] {
     ["Requests", `strategy ${strategy}; variant ${settings.variantName()}`],
     ["Fell back", strategy !== "compact" && fallback && FALLBACKS[fallback]],
     ...spendRows(session, ctx),
-    ["Accepted", describeOutcomes(session.journal.ledger().outcomes)],
-    ["Asks accepted", shown > 0 && `${accepted} of ${shown} seen`],
+    ["Matched", describeOutcomes(session.journal.ledger().outcomes)],
+    ["Asks taken", shown > 0 && `${accepted} of ${shown} shown`],
     ["Seed", session.seed.status()],
     ["Guidance", findCgc(session.host.launch.env) && session.guidance.status()],
   ];
@@ -128,6 +129,6 @@ function whyNone({ suggestion, gateway, settings, host }: Session): string | und
 function describeOutcomes(outcomes: Ledger["outcomes"]): string {
   const { accepted_exact: exact, accepted_edited: edited, changed_course: changed, unseen } = outcomes;
   const seen = exact + edited + changed;
-  const detail = seen > 0 ? ` (${exact} exact, ${edited} edited, ${changed} changed course)` : "";
-  return `${exact + edited} of ${seen} seen${detail}${unseen > 0 ? `; ${unseen} never seen` : ""}`;
+  const detail = exact + edited > 0 ? ` (${exact} word for word, ${edited} nearly)` : "";
+  return `${exact + edited} of ${counted(seen, "suggestion")} shown${detail}${unseen > 0 ? `; ${unseen} more never shown` : ""}`;
 }

@@ -3,11 +3,9 @@ import { CHARTS } from "../../machines/charts.ts";
 import { LIMIT, LIMIT_HELP } from "../insight/trace/episodes.ts";
 import { loadTrace, type TraceOptions } from "../insight/trace/load.ts";
 import { stepLines, traceLines } from "../insight/trace/view.ts";
+import { misuse, numberIn, takeWord } from "./arguments.ts";
 import type { Command, CommandCall } from "./command.ts";
-import { misuse, takeWord } from "./config-words.ts";
-import { numberIn } from "./numbers.ts";
 import { page } from "./screen.ts";
-import { unlessCancelled } from "./waiting.ts";
 
 const NO_JOURNAL = "With --no-session no journal is stored.";
 const CHART_NAMES: ChartName[] = CHARTS.map(({ name }) => name);
@@ -44,8 +42,8 @@ export const traceCommand: Command = {
 
 /** Opens on the list of records. The arrow keys step through them in time order, one to a page. */
 async function showTrace(call: CommandCall, title: string, ifEmpty: string, options: TraceOptions): Promise<void> {
-  const { ctx, session, notify } = call;
-  const content = await unlessCancelled(ctx, "Replaying the journal…", async (signal) => {
+  const { ctx, session, notify, wait } = call;
+  const content = await wait("Replaying the journal…", async (signal) => {
     await session.journal.flush();
     return loadTrace(session.project, { ...options, signal });
   });

@@ -2,9 +2,9 @@ import { createVariant, deleteVariant, duplicateVariant, renameVariant, useVaria
 import { KEYS } from "../config/keys.ts";
 import type { Settings } from "../config/settings.ts";
 import type { View } from "../insight/view.ts";
+import { misuse, takeWord } from "./arguments.ts";
 import type { Command } from "./command.ts";
 import { brief } from "./config-change.ts";
-import { misuse, takeWord } from "./config-words.ts";
 
 const ACTIONS = {
   use: { edit: useVariant, done: "" },

@@ -10,7 +10,7 @@ import { type History, isCompleting, originOf } from "../history/index.ts";
 import type { LearnedPrompt } from "../history/past-sessions.ts";
 import type { Audience } from "../history/rare-words.ts";
 import type { Proposal } from "../proposal.ts";
-import { createPause, createQueue } from "../store/async.ts";
+import { createPause, createQueue, STOP_WAIT_MS, waitAtMost } from "../store/async.ts";
 import type { Timer } from "../store/scheduler.ts";
 import { Completer } from "./completer.ts";
 import { LocalModel } from "./local-model/local-model.ts";
@@ -84,7 +84,10 @@ export class Completion implements Feature {
     reply_streamed: ({ message }) => {
       this.stream.unread = message;
     },
-    draft_changed: () => this.stream.unread && this.streamTimer.start(Math.max(0, this.stream.due - Date.now())),
+    draft_changed: ({ draft }) => {
+      if (isShellLine(draft)) this.shell.prepare();
+      if (this.stream.unread) this.streamTimer.start(Math.max(0, this.stream.due - Date.now()));
+    },
     draft_sent: () => {
       this.stream.isNewDraft = true;
     },
@@ -96,7 +99,7 @@ export class Completion implements Feature {
     },
     branch_changed: () => this.readBranch(),
     shell_ended: () => this.shell.outdate(),
-    guesses_arrived: ({ texts }) =>
+    candidates_arrived: ({ texts }) =>
       this.context.tasks.soon(() => this.setCandidates([...this.candidates, ...texts].slice(-MAX_CANDIDATES))),
     // Or the suggestion would come back as a local completion.
     ghost_dismissed: ({ ghost }) => ghost && this.setCandidates([]),
@@ -133,7 +136,7 @@ export class Completion implements Feature {
     return prompts.map((prompt) => ({
       prompt,
       source: "local",
-      author: this.completer.earlier.restsAfter(prompt).length > 0 ? "user" : "predictor",
+      author: this.completer.earlier.hasStart(prompt) ? "user" : "predictor",
     }));
   }
 
@@ -155,7 +158,10 @@ export class Completion implements Feature {
   stop(): Promise<void> {
     this.localModel.stop();
     this.names.stop();
-    return this.inOrder(() => {});
+    return waitAtMost(
+      STOP_WAIT_MS,
+      this.inOrder(() => {}),
+    );
   }
 
   /** It holds in this window even if it cannot be stored. */
@@ -168,7 +174,7 @@ export class Completion implements Feature {
   private adoptProfile(load: () => Promise<TypingProfile>): Promise<void> {
     return this.inOrder(async () => {
       this.typist.profile = await load();
-    }).catch((error: unknown) => this.context.project.userFolder.report(error));
+    }).catch(this.context.project.userFolder.report);
   }
 
   private async learnHistory(): Promise<void> {

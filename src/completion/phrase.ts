@@ -1,4 +1,5 @@
 import { EDGE, type Position, positionAfter } from "../history/tokens.ts";
+import { sum } from "../safety/numbers.ts";
 import { GAP } from "../safety/text.ts";
 
 /** A token that could come next. */
@@ -140,5 +141,5 @@ export function pieceOf(
 
 /** The probability of the words that begin so: "test" is also right for someone who goes on to "tests". */
 function shareOf(words: NextWord[], start: string): number {
-  return words.reduce((sum, { key, probability }) => sum + (key.startsWith(start) ? probability : 0), 0);
+  return sum(words, ({ key, probability }) => (key.startsWith(start) ? probability : 0));
 }

@@ -28,6 +28,11 @@ export class ShellCompleter {
     [this.secrets, this.last] = [undefined, undefined];
   }
 
+  /** Call when the draft is a `!` line. */
+  prepare(): void {
+    if (!this.past) this.readPast();
+  }
+
   /** Call when another session may have new lines. */
   refresh(): void {
     if (this.past) this.readPast();
@@ -35,7 +40,6 @@ export class ShellCompleter {
 
   /** What could follow the draft, the likeliest first. */
   after(draft: string): string[] {
-    if (!this.past) this.readPast();
     if (this.last?.draft !== draft) this.last = { draft, ghosts: this.search(draft) };
     return this.last.ghosts;
   }

@@ -76,7 +76,7 @@ export async function editFile(file: SettingsFile, change: (text: string) => str
 
 /** Runs `work` while no other pi may change the file. */
 export async function withLock<T>(folder: StateFolder, name: string, work: () => Promise<T>): Promise<T> {
-  const options = { busy: "another pi is changing it; try again", onLost: (error: Error) => folder.report(error) };
+  const options = { busy: "another pi is changing it; try again", onLost: folder.report };
   const release = await lock(folder, name, options).catch((error: unknown) => {
     throw new Error(`Could not change ${folder.path(name)}: ${messageOf(error)}`);
   });

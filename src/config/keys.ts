@@ -1,5 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import * as z from "zod";
+import { FORMER_STRATEGIES } from "../migrations/index.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { oneLine, plainText } from "../safety/text.ts";
 import type { Scope } from "./files.ts";
@@ -34,12 +35,6 @@ export const KEYS: readonly Key[] = keysOf(configSchema, "");
 const NAMES = KEYS.map((key) => key.name);
 export const ENABLED = keyNamed("enabled");
 export const INSTRUCTION = keyNamed("suggestion.customInstruction");
-
-/** pi-prompt-suggester's keys for a panel that we do not have. */
-export const DISPLAY_KEYS = ["displayMode", "prefillOnlyWhenEditorEmpty", "showUsageInPanel", "showPanelStatus"].map(
-  (short) => `suggestion.${short}`,
-);
-export const OLD_STRATEGY_SPELLING = "transcript-steering";
 
 /** In any letter case. A variant also knows its keys by their short names. */
 export function findKey(name: string, inVariant = false): Key | undefined {
@@ -104,7 +99,7 @@ function normalize(key: Key, raw: unknown): unknown {
     case "number":
       return lower ? Number(lower) : raw;
     case "choice":
-      return lower === OLD_STRATEGY_SPELLING ? "transcript-cache" : lower;
+      return FORMER_STRATEGIES.get(lower) ?? lower;
     case "text":
       if (key === INSTRUCTION || key.name === LOCAL_MODEL_FILE) return plainText(String(raw)).trim();
       return lower === SESSION_DEFAULT ? lower : oneLine(String(raw));

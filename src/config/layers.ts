@@ -1,10 +1,10 @@
 import { getNodeValue, type Node } from "jsonc-parser";
+import { RETIRED_KEYS } from "../migrations/index.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { head, oneLine, plainText } from "../safety/text.ts";
 import type { Document, Scope } from "./files.ts";
 import { lineAt, type Member, memberAt, membersOf } from "./jsonc.ts";
 import {
-  DISPLAY_KEYS,
   ENABLED,
   findKey,
   INSTRUCTION,
@@ -115,7 +115,7 @@ export function readLayers({ text, root, fault, hasSyntaxError }: Document, labe
 
 /** Puts a setting into the layer, and returns a function that says what is wrong with it, if anything is. */
 function readLeaf(layer: Layer, { key, name, value: node }: Leaf, scope: Scope): (() => string) | undefined {
-  if (DISPLAY_KEYS.includes(name)) return undefined;
+  if (RETIRED_KEYS.includes(name)) return undefined;
   if (!key) return () => (SECTIONS.has(name) ? `${name} must be an object, in { }.` : unknownKeyMessage(name));
   const refusal = refusalOf(key, scope);
   if (refusal) return () => refusal;

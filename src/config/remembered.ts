@@ -1,17 +1,14 @@
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import * as z from "zod";
 import { createQueue } from "../store/async.ts";
-import { isNewer, parseObject } from "../store/ndjson.ts";
-import { looseName, type Project, realPath } from "../store/project.ts";
+import { type JsonFile, jsonFile } from "../store/json-file.ts";
+import { looseName, realPath } from "../store/paths.ts";
+import type { Project } from "../store/project.ts";
 import { withLock } from "./files.ts";
 import type { Key, Value } from "./keys.ts";
 
 const FILE = "remembered.json";
-const VERSION = 1;
-const MAX_BYTES = 4 * 1024 * 1024;
 
 const storedSchema = z.object({
-  v: z.literal(VERSION),
   /** The trusted values of each project root, as `key=value`. */
   confirmed: z.record(z.string(), z.array(z.string())),
   /** Ids of the one-time notices that have been shown. */
@@ -28,6 +25,7 @@ type Change = (stored: Stored) => void;
 export class Remembered {
   readonly path: string;
   private readonly project: Project;
+  private readonly file: JsonFile<Stored>;
   private readonly enqueue = createQueue();
   private stored = emptyStored();
   /** This session's changes that the file does not have yet. Each can be made twice without harm. */
@@ -35,13 +33,14 @@ export class Remembered {
 
   constructor(project: Project) {
     this.project = project;
+    this.file = jsonFile(project.userFolder, FILE, storedSchema);
     this.path = project.userFolder.path(FILE);
   }
 
   /** True the first time that it is called with this id, in any session. */
   firstTime(id: string): boolean {
     if (this.stored.told.includes(id)) return false;
-    this.save(({ told }) => told.includes(id) || told.push(id)).catch(this.report);
+    this.save(({ told }) => told.includes(id) || told.push(id)).catch(this.project.userFolder.report);
     return true;
   }
 
@@ -52,7 +51,8 @@ export class Remembered {
   /** Counting stops at `limit`, and the writes with it. Two sessions that count at once may miss some of each other's. */
   increment(name: string, limit: number): void {
     const next = this.count(name) + 1;
-    if (next <= limit) this.save(({ counts }) => Object.assign(counts, { [name]: next })).catch(this.report);
+    if (next <= limit)
+      this.save(({ counts }) => Object.assign(counts, { [name]: next })).catch(this.project.userFolder.report);
   }
 
   isTrusted(key: Key, value: Value): boolean {
@@ -76,7 +76,7 @@ export class Remembered {
   load(): Promise<void> {
     return this.enqueue(async () => {
       if (!(await this.read())) throw new Error(`${this.path} is damaged; /suggester trust starts a new one`);
-    }).catch(this.report);
+    }).catch(this.project.userFolder.report);
   }
 
   /** Waits for what is being saved. Never rejects. */
@@ -84,17 +84,13 @@ export class Remembered {
     return this.enqueue(() => {});
   }
 
-  private readonly report = (error: unknown): void => this.project.userFolder.report(error);
-
   private save(change: Change): Promise<void> {
     const { userFolder } = this.project;
     change(this.stored);
     this.unsaved.add(change);
     const write = async (): Promise<void> => {
       if (!(await this.read())) await userFolder.setAside(FILE);
-      const text = `${JSON.stringify(this.stored, null, 2)}\n`;
-      if (Buffer.byteLength(text) > MAX_BYTES) throw new Error(`${this.path} is full (${MAX_BYTES} bytes)`);
-      await userFolder.write(FILE, text);
+      await this.file.write(this.stored);
       this.unsaved.delete(change);
     };
     return this.enqueue(() => withLock(userFolder, FILE, write));
@@ -102,13 +98,10 @@ export class Remembered {
 
   /** Takes what the file has, with the unsaved changes on top. False when the file is damaged. */
   private async read(): Promise<boolean> {
-    const bytes = await this.project.userFolder.read(FILE, MAX_BYTES);
-    const json = bytes ? parseObject(legacyHookDecode(bytes)) : emptyStored();
-    if (isNewer(json, VERSION)) throw new Error(`${this.path} is from a newer release; update pi-suggester`);
-    const { data, success } = storedSchema.safeParse(json);
-    this.stored = data ?? this.stored;
+    const stored = (await this.project.userFolder.size(FILE)) === undefined ? emptyStored() : await this.file.read();
+    this.stored = stored ?? this.stored;
     for (const change of this.unsaved) change(this.stored);
-    return success;
+    return stored !== undefined;
   }
 }
 
@@ -117,5 +110,5 @@ function entryOf(key: Key, value: Value): string {
 }
 
 function emptyStored(): Stored {
-  return { v: VERSION, confirmed: {}, told: [], counts: {} };
+  return { confirmed: {}, told: [], counts: {} };
 }

@@ -143,9 +143,14 @@ export const configSchema = z.object({
   }),
   seed: section({ maxDiffChars: count(3000, 0, 10_000_000, "The longest diff that a reseed is given.") }),
   steering: section({
-    historyWindow: count(20, 0, 10_000, "How many steering outcomes a branch remembers."),
+    historyWindow: count(
+      20,
+      0,
+      10_000,
+      "How many of the latest turns, up to 50, are searched for suggestions that you passed over.",
+    ),
     acceptedThreshold: amount(0.82, 1, "A prompt at least this similar to the suggestion counts as accepted."),
-    maxChangedExamples: count(3, 0, 10_000, "Upper bound on the changed-course examples in a request."),
+    maxChangedExamples: count(3, 0, 10_000, "Upper bound on the passed-over suggestions in a request."),
   }),
   guidance: section({ skill: flag(false, "Offer the agent the deeper CodeGraphContext routing skill.") }),
   logging: section({

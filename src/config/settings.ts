@@ -1,8 +1,9 @@
-import { unwatchFile, watchFile } from "node:fs";
 import { homedir } from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import { createQueue } from "../store/async.ts";
+import { processWide } from "../store/process-wide.ts";
 import { openProject, type Project } from "../store/project.ts";
+import { watchFiles } from "../store/watch.ts";
 import { DailySpend } from "./daily-spend.ts";
 import { removeKeys, setKey } from "./edits.ts";
 import { editFile, possiblePaths, type Scope, type SettingsFile } from "./files.ts";
@@ -14,9 +15,8 @@ import { Remembered } from "./remembered.ts";
 import { type Resolved, type ResolvedValue, resolve, type UntrustedValue, untrustedMessages } from "./resolve.ts";
 import type { Config, Role } from "./schema.ts";
 
-// Polling, unlike fs.watch, follows a file whose folder does not exist yet, an editor's rename and a link.
-const POLL_MS = 200;
-const UNSAVED_OFF_KEY = Symbol.for("pi-suggester.unsaved-off");
+/** The user folders whose off switch is not saved. */
+const unsavedOff = processWide("unsaved-off", () => new Set<string>());
 
 interface SettingsDeps {
   project: Project;
@@ -53,6 +53,7 @@ export class Settings {
   private launchSwitch: string | undefined;
   private isSwitchingOff = false;
   private resolved: Resolved;
+  private stopWatching: (() => void) | undefined;
   private phase: "opening" | "open" | "stopped" = "opening";
 
   constructor(deps: SettingsDeps) {
@@ -65,9 +66,11 @@ export class Settings {
   }
 
   async open(): Promise<this> {
-    for (const path of this.watchedPaths())
-      watchFile(path, { interval: POLL_MS, persistent: false }, this.onFileChange);
-    await this.reloadAfter(async () => {});
+    const { project, watch } = this.deps;
+    const reload = (): Promise<void> => this.reloadAfter(async () => {});
+    const onChange = (): void => void reload().catch(project.userFolder.report);
+    if (watch) this.stopWatching = watchFiles([...possiblePaths(project), this.remembered.path], onChange);
+    await Promise.all([reload(), this.dailySpend.refresh()]);
     this.phase = "open";
     return this;
   }
@@ -75,7 +78,7 @@ export class Settings {
   /** Never rejects. */
   async stop(): Promise<void> {
     this.phase = "stopped";
-    for (const path of this.watchedPaths()) unwatchFile(path, this.onFileChange);
+    this.stopWatching?.();
     await Promise.all([this.remembered.flush(), this.dailySpend.flush()]);
   }
 
@@ -138,7 +141,7 @@ export class Settings {
       const refusal = refusalOf(key, scope);
       if (refusal) throw new Error(refusal);
       // Trusted first, so that another running pi never sees the value untrusted.
-      if (scope !== "user") await this.remembered.trust([{ key, value }]).catch(this.report);
+      if (scope !== "user") await this.remembered.trust([{ key, value }]).catch(this.deps.project.userFolder.report);
       await editFile(this.files[scope], (text) => setKey(text, key, value, this.variantIn(scope)));
     });
   }
@@ -157,7 +160,7 @@ export class Settings {
   /** What keeps this session off whatever its config says, if anything does. */
   forcedOffBy(): string | undefined {
     const { offSwitchPath } = this.loaded;
-    if (this.isSwitchingOff || unsavedOff().has(this.files.user.folder.path()))
+    if (this.isSwitchingOff || unsavedOff.has(this.files.user.folder.path()))
       return "/suggester off, which could not be saved";
     return this.launchSwitch ?? (offSwitchPath && `"enabled": false in ${offSwitchPath}`);
   }
@@ -169,9 +172,9 @@ export class Settings {
     this.apply(this.loaded);
     try {
       await this.set("user", ENABLED, false);
-      unsavedOff().delete(folder);
+      unsavedOff.delete(folder);
     } catch (error) {
-      unsavedOff().add(folder);
+      unsavedOff.add(folder);
       throw error;
     } finally {
       this.isSwitchingOff = false;
@@ -181,20 +184,10 @@ export class Settings {
 
   /** Ends the user's own off switches. A project's is left as it is. */
   async switchOn(): Promise<void> {
-    unsavedOff().delete(this.files.user.folder.path());
+    unsavedOff.delete(this.files.user.folder.path());
     this.launchSwitch = undefined;
     this.apply(this.loaded);
     if (this.layer("user").get(ENABLED) === false) await this.set("user", ENABLED, true);
-  }
-
-  private readonly report = (error: unknown): void => this.deps.project.userFolder.report(error);
-
-  private readonly onFileChange = (): void => {
-    this.reloadAfter(async () => {}).catch(this.report);
-  };
-
-  private watchedPaths(): Set<string> {
-    return new Set(this.deps.watch ? [...possiblePaths(this.deps.project), this.remembered.path] : []);
   }
 
   /** One at a time, so that an older reading never replaces a newer one. */
@@ -238,11 +231,4 @@ export class Settings {
       isTrusted: (key, value) => this.deps.project.isHome || this.remembered.isTrusted(key, value),
     });
   }
-}
-
-/** The user folders whose off switch is not saved. On `globalThis`, so that it outlasts `/new` and `/reload`. */
-function unsavedOff(): Set<string> {
-  const shared = globalThis as { [UNSAVED_OFF_KEY]?: Set<string> };
-  shared[UNSAVED_OFF_KEY] ??= new Set();
-  return shared[UNSAVED_OFF_KEY];
 }

@@ -3,8 +3,7 @@ import { tmpdir } from "node:os";
 import { isAbsolute, resolve, sep } from "node:path";
 import { isShellLine } from "../conversation/commands.ts";
 import { commandsIn, lineOf } from "../conversation/shell-words.ts";
-import { inside } from "../store/paths.ts";
-import { expandHome } from "../store/user-folder.ts";
+import { expandHome, inside } from "../store/paths.ts";
 
 const PROMPT_WORD = /["'](?:[~.]*\/|[A-Za-z]:\\)[^"'\n]*["']|(?:\\ |[^\s`，。、])+/g;
 const PUNCTUATION = /^[(["'“]+|(?:['’]s)?[)\]"'”.,;:!?]*$/g;

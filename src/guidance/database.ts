@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { sum } from "../safety/numbers.ts";
 import type { Workspace } from "./workspace.ts";
 
 export const CGC_FOLDER = ".codegraphcontext";
@@ -95,7 +96,7 @@ export async function statFiles(workspace: Workspace): Promise<FileStats> {
   const settings = await statsOf([join(user, "config.yaml"), join(user, ".env"), ...ignoreFiles]);
   return {
     settings: settings.map((stats) => stats?.mtimeMs).join(),
-    bytes: databases.reduce((sum, stats) => sum + (stats?.size ?? 0), 0),
+    bytes: sum(databases, (stats) => stats?.size ?? 0),
     times: databases.map((stats) => stats?.mtimeMs).join(),
   };
 }

@@ -28,7 +28,7 @@ import {
   workspaceOf,
 } from "./workspace.ts";
 
-interface GateDeps {
+interface GuidanceDeps {
   project: Project;
   recorder: Recorder;
   config(): Config;
@@ -40,19 +40,19 @@ interface GateDeps {
 // cgc itself waits 7.5 s for a lock before it says so.
 const TIMING = { timeoutMs: 30_000, pollMs: 500 };
 
-export function startGuidance({ project, journal, settings, host }: FeatureContext): Gate {
-  return new Gate({ project, recorder: journal, config: () => settings.current(), toolNames: host.toolNames });
+export function startGuidance({ project, journal, settings, host }: FeatureContext): Guidance {
+  return new Guidance({ project, recorder: journal, config: () => settings.current(), toolNames: host.toolNames });
 }
 
 /** One session's readiness gate: it gives the readiness chart its events, and runs its jobs. */
-export class Gate implements Feature {
-  private readonly deps: GateDeps;
+export class Guidance implements Feature {
+  private readonly deps: GuidanceDeps;
   private readonly workspace: Workspace;
   private readonly runner: Runner<ReadinessMachine>;
   private readonly indexingCalls = new Set<string>();
   private lastStats: FileStats | undefined;
 
-  constructor(deps: GateDeps) {
+  constructor(deps: GuidanceDeps) {
     this.deps = deps;
     this.workspace = workspaceOf(deps.project, deps.env ?? process.env);
     this.runner = startRunner({

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { quietly } from "../safety/quietly.ts";
 import { type ChildOptions, runChild } from "../store/child.ts";
 import { problemIn } from "./cgc-output.ts";
 import { CGC_FOLDER } from "./database.ts";
@@ -47,12 +48,8 @@ export function openScratch(): Scratch {
   return {
     folder,
     remove() {
-      try {
-        if (isOurs) rmSync(folder, { recursive: true, force: true });
-        isOurs = false;
-      } catch {
-        // Windows keeps a folder that a process is still in.
-      }
+      // Windows keeps a folder that a process is still in.
+      if (isOurs) quietly(() => rmSync(folder, { recursive: true, force: true }));
     },
     removeAfter(group) {
       try {

@@ -1,7 +1,10 @@
 // The workspace, and the tool calls in a conversation that show it being indexed.
+
 import { homedir } from "node:os";
 import { dirname, relative, resolve } from "node:path";
-import { type Project, realPath } from "../store/project.ts";
+import { quietly } from "../safety/quietly.ts";
+import { realPath } from "../store/paths.ts";
+import type { Project } from "../store/project.ts";
 
 /** Where the gate looks: the workspace, and the user's home and environment. */
 export interface Workspace {
@@ -59,13 +62,7 @@ export function indexingFailed({ failed, text }: ToolOutcome): boolean {
 export function listsWorkspace(workspace: Workspace, name: string, { failed, text }: ToolOutcome): boolean {
   if (failed || !isTool(name, "list_indexed_repositories")) return false;
   const paths = Array.from(text.slice(0, 100_000).matchAll(/"path": ?("(?:[^"\\]|\\.)*")/g), (match) => match[1]);
-  return paths.some((quoted) => {
-    try {
-      return isWorkspace(workspace, JSON.parse(quoted ?? ""));
-    } catch {
-      return false;
-    }
-  });
+  return paths.some((quoted = "") => quietly(() => isWorkspace(workspace, JSON.parse(quoted))));
 }
 
 export function isShell(name: string): boolean {

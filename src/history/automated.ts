@@ -29,7 +29,7 @@ export class AutomatedMessages {
 
   /** For the messages of a session that was started in `cwd`. */
   async testFor(cwd: string): Promise<TypedTest> {
-    await this.refresh().catch((error: unknown) => this.userFolder.report(error));
+    await this.refresh().catch(this.userFolder.report);
     const signatures: string[] = [];
     for (const folder of [join(this.agentFolder, "prompts"), join(cwd, ".pi", "prompts")]) {
       const found = this.signatures.get(folder) ?? (await templateSignatures(folder));

@@ -1,3 +1,4 @@
+import * as z from "zod";
 import { TYPED_CHARS } from "../journal/ledger.ts";
 import { RECORD_FIELDS } from "../journal/record-fields.ts";
 import { moveTexts } from "../migrations/index.ts";
@@ -5,10 +6,11 @@ import { excerpt } from "../safety/secrets.ts";
 import { GAP } from "../safety/text.ts";
 import type { Pause } from "../store/async.ts";
 import { createPause } from "../store/async.ts";
-import { parseObject } from "../store/ndjson.ts";
+import { jsonFile } from "../store/json-file.ts";
 import type { Project } from "../store/project.ts";
 import { stateFolderAt } from "../store/project.ts";
 import { dropForgottenSeed } from "../store/seed-files.ts";
+import type { StateFolder } from "../store/state-folder.ts";
 import { editIndexes } from "./index-file.ts";
 
 /** The revision of the list that was last erased from everything, so that a start finishes what a kill interrupted. */
@@ -32,7 +34,8 @@ export async function eraseForgotten(project: Project, pause: Pause): Promise<vo
   const { userFolder, forgotten, texts } = project;
   const { revision } = forgotten;
   const roots = new Set([project.root, project.mainRoot]);
-  const isDone = revision === (parseObject((await userFolder.read(ERASED, 4096)) ?? "")?.revision ?? "");
+  const erased = jsonFile(userFolder, ERASED, z.object({ revision: z.string() }));
+  const isDone = revision === ((await erased.read().catch(() => undefined))?.revision ?? "");
   if (!isDone) {
     await editIndexes(project, pause, (index) => {
       for (const { source, project: root } of index.files) if (source === "pi" && root) roots.add(root);
@@ -40,7 +43,8 @@ export async function eraseForgotten(project: Project, pause: Pause): Promise<vo
     });
     await texts.erase(pause);
   }
-  await moveTexts(project, roots, RECORD_FIELDS, pause);
-  for (const root of roots) await dropForgottenSeed(stateFolderAt(root, project), forgotten);
-  if (!isDone) await userFolder.write(ERASED, JSON.stringify({ v: 1, revision }));
+  const folderAt = (root: string): StateFolder => stateFolderAt(root, project);
+  await moveTexts(project, roots, folderAt, RECORD_FIELDS, pause);
+  for (const root of roots) await dropForgottenSeed(folderAt(root), forgotten);
+  if (!isDone) await erased.write({ revision });
 }

@@ -1,3 +1,4 @@
+import { sum } from "../safety/numbers.ts";
 import { clip, clipStart, GAP, oneLine } from "../safety/text.ts";
 import type { PastPrompt } from "./learnable.ts";
 import { isWord, tokenize, UNSPACED } from "./tokens.ts";
@@ -77,11 +78,11 @@ export class HabitBook {
       const count = this.exchanges.filter(({ words }) => words.has(word)).length || 1;
       return { word, weight: Math.log1p(this.exchanges.length / count) };
     });
-    const mean = wanted.reduce((sum, { weight }) => sum + weight, 0) / wanted.length;
+    const mean = sum(wanted, ({ weight }) => weight) / wanted.length;
     const closest = this.exchanges
       .filter(({ prompt }) => allows(prompt))
       .map((exchange) => {
-        const shared = wanted.reduce((sum, { word, weight }) => sum + (exchange.words.has(word) ? weight : 0), 0);
+        const shared = sum(wanted, ({ word, weight }) => (exchange.words.has(word) ? weight : 0));
         return { exchange, similarity: shared / mean / Math.sqrt(wanted.length * exchange.words.size) };
       })
       .filter(({ similarity }) => similarity >= MIN_SIMILARITY)

@@ -6,7 +6,7 @@ import { maskedPrompts } from "../conversation/visible-branch.ts";
 import { type EventOfType, type Feature, handle } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
 import { isWarmUp } from "../model/payload.ts";
-import { createPause, type Pause, waitAtMost } from "../store/async.ts";
+import { createPause, type Pause, STOP_WAIT_MS, waitAtMost } from "../store/async.ts";
 import { noteSessionFile } from "../store/deleted-sessions.ts";
 import type { Project } from "../store/project.ts";
 import { eraseForgotten } from "./erase.ts";
@@ -18,7 +18,6 @@ import { PresentSession } from "./present-session.ts";
 import type { Audience, Origin } from "./rare-words.ts";
 import type { Withheld } from "./withheld.ts";
 
-const STOP_WAIT_MS = 500;
 const LAST_SESSION_WAIT_MS = 2000;
 
 /** Who is to be told of earlier prompts. */
@@ -28,7 +27,7 @@ export interface Reader extends Pick<Audience, "hasWord"> {
 
 export async function startHistory(context: FeatureContext): Promise<History> {
   const history = new History(context);
-  await history.withheld.refresh().catch((error: unknown) => context.project.userFolder.report(error));
+  await history.withheld.refresh().catch(context.project.userFolder.report);
   return history;
 }
 
@@ -228,7 +227,7 @@ export class History implements Feature {
     for (const timestamp of maskedPrompts(host.branch(), host.watchProblem() ? "unwatched" : this.sent)) {
       if (this.withheld.reasonFor(timestamp)) continue;
       if (host.sessionFile === undefined) this.withheld.set(timestamp, "masked");
-      else await this.withheld.store(timestamp, "masked").catch((error: unknown) => project.userFolder.report(error));
+      else await this.withheld.store(timestamp, "masked").catch(project.userFolder.report);
     }
   }
 
@@ -240,9 +239,7 @@ export class History implements Feature {
     await this.past.worktrees.save();
     if (this.isSessionNoted || !existsSync(sessionFile)) return;
     this.isSessionNoted = true;
-    await noteSessionFile(project.userFolder, sessionId, sessionFile).catch((error) =>
-      project.userFolder.report(error),
-    );
+    await noteSessionFile(project.userFolder, sessionId, sessionFile).catch(project.userFolder.report);
   }
 
   /** It is due even when the suggester is off. The next start does again what is aborted. */

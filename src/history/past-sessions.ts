@@ -2,6 +2,7 @@ import { dirname, sep } from "node:path";
 import type { Config } from "../config/schema.ts";
 import type { ShellRun } from "../conversation/messages.ts";
 import type { Launch } from "../host.ts";
+import { noteOldSessions } from "../migrations/index.ts";
 import { createPause, createQueue, type Pause } from "../store/async.ts";
 import { eraseDeletedSessions } from "../store/deleted-sessions.ts";
 import { releaseVersion } from "../store/package.ts";
@@ -150,9 +151,10 @@ export class PastSessions {
   /** Erases what deleted sessions and earlier releases have left. It is due even when completion is off. Never rejects. */
   cleanUp(pause: Pause): Promise<void> {
     const { project, sessionsDir, sessionFile } = this.deps;
-    const folders = { all: sessionsDir, present: sessionFile && dirname(sessionFile) };
+    const folders = { all: sessionsDir, present: sessionFile ? dirname(sessionFile) : sessionsDir };
     const work = async (): Promise<void> => {
       await removeStaleIndexes(project.userFolder);
+      await noteOldSessions(project.userFolder, folders.present);
       const deleted = new Set((await eraseDeletedSessions(project.userFolder, folders, pause)).map(canonicalPath));
       if (deleted.size === 0) return;
       await editIndexes(project, pause, (index) => {

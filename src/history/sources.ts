@@ -4,8 +4,7 @@ import type { Config } from "../config/schema.ts";
 import type { Launch } from "../host.ts";
 import type { Pause } from "../store/async.ts";
 import { type Fields, parseObject } from "../store/ndjson.ts";
-import { realPath } from "../store/project.ts";
-import { expandHome } from "../store/user-folder.ts";
+import { expandHome, realPath } from "../store/paths.ts";
 import { MAX_LINE_BYTES, readLines } from "./session-file.ts";
 
 const DAY_MS = 86_400_000;

@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { Log } from "../store/log.ts";
-import { looseName, openProject, type Project, realPath } from "../store/project.ts";
+import { looseName, realPath } from "../store/paths.ts";
+import { openProject, type Project } from "../store/project.ts";
 
 const FILE = { name: "worktrees.ndjson", maxBytes: 16 * 1024 * 1024 };
 
@@ -30,7 +31,7 @@ export class Worktrees {
       if (v === 1 && typeof at === "number" && typeof root === "string" && typeof mainRoot === "string")
         this.add({ at, root, mainRoot });
     };
-    this.reading ??= new Log(userFolder, FILE).read(take).catch((error: unknown) => userFolder.report(error));
+    this.reading ??= new Log(userFolder, FILE).read(take).catch(userFolder.report);
     await this.reading;
   }
 
@@ -55,7 +56,7 @@ export class Worktrees {
     if ((this.rowsAbove(root).at(-1)?.mainRoot ?? root) !== mainRoot && this.project.isRepository)
       this.note(root, mainRoot);
     const rows = this.unsaved.splice(0).map((row) => ({ v: 1, ...row }));
-    await new Log(userFolder, FILE).append(rows).catch((error: unknown) => userFolder.report(error));
+    await new Log(userFolder, FILE).append(rows).catch(userFolder.report);
   }
 
   private note(root: string, mainRoot: string): void {

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { counted } from "../safety/format.ts";
+import { counted } from "../safety/numbers.ts";
 import { messageOf } from "../safety/text.ts";
 import { Log, type LogFile } from "../store/log.ts";
 import { isNewer } from "../store/ndjson.ts";

@@ -19,13 +19,6 @@ export function wrapWords(text: string, width: number): string[] {
   return wrapAnsi(text, Math.max(1, width), { hard: true }).split("\n");
 }
 
-/** Local time, as `2026-03-01` and `14:05:09`. */
-export function localTime(at: number): { day: string; clock: string } {
-  const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000).toJSON() ?? "";
-  const [, day = "????-??-??", clock = "??:??:??"] = /^(.{10})T(.{8})/.exec(local) ?? [];
-  return { day, clock };
-}
-
 /** Labels and their plain-text values in two columns. A row with no value is left out. */
 export function labelled(all: [label: string, value: string][], width: number, paint: Paint): string[] {
   const rows = all.filter(([, value]) => value !== "");
@@ -68,8 +61,4 @@ export function table(rows: string[][], width: number, paint: Paint): string[] {
     const [headings = "", ...lines] = rows.map((row) => lineOf(row, columns).trimEnd());
     return [...(index > 0 ? [""] : []), paint.accent(headings), ...lines];
   });
-}
-
-export function percent(share: number, decimals = 0): string {
-  return `${(share * 100).toFixed(decimals)}%`;
 }

@@ -1,14 +1,13 @@
 import wrapAnsi from "wrap-ansi";
 import type { Candidate } from "../../machines/suggestion-types.ts";
-import { tokensOfChars } from "../journal/usage.ts";
+import { describeUsage, tokensOfChars } from "../journal/usage.ts";
 import { explainReason, FALLBACKS } from "../model/reasons.ts";
 import type { Author, Ghost } from "../proposal.ts";
-import { count, duration } from "../safety/format.ts";
+import { count, duration, localTime } from "../safety/numbers.ts";
 import { excerpt, redactedStart } from "../safety/secrets.ts";
 import { oneLine, plainText } from "../safety/text.ts";
 import { type ExplainedCall, type Explanation, verdictOf } from "../suggestion/explanation.ts";
-import { describeUsage } from "./trace/describe.ts";
-import { labelled, localTime, type Paint, section, type View } from "./view.ts";
+import { labelled, type Paint, section, type View } from "./view.ts";
 
 const MAX_REPLY_CHARS = 8000;
 const MAX_LINES = 8;
@@ -95,12 +94,12 @@ function candidateRows(explanation: Explanation, ghosts: Ghost[]): Row[] {
 
 function callLines(call: ExplainedCall, width: number, paint: Paint): string[] {
   const { strategy, model, thinking, latencyMs, usage, failure, detail = "", reply, system, user, parts } = call;
-  const sizes = parts.map(({ name, text }) => `${name} ${count(tokensOfChars(text.length))}`);
+  const sizes = parts.map(({ name, text }) => `${name.replaceAll("_", " ")} ${count(tokensOfChars(text.length))}`);
   const rows: Row[] = [
     ["Model", `${oneLine(model)}, thinking ${thinking}`],
-    ["Used", `${duration(latencyMs)}, ${describeUsage([{ ...usage }])}`],
+    ["Used", `${duration(latencyMs)}, ${describeUsage(usage)}`],
     ["Failed", failure ? excerpt(detail, LINE_CHARS) || "no answer that could be used" : ""],
-    ["Parts", `${sizes.join(", ")} (estimated tokens)`],
+    ["Tokens by part", `about ${sizes.join(", ")}`],
   ];
   const quote = (title: string, text: string): string[] =>
     section(title, text ? quoted(text, width, paint) : [], paint);

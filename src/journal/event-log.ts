@@ -1,14 +1,11 @@
-import { excerpt } from "../safety/secrets.ts";
 import { Log, type LogFile } from "../store/log.ts";
 import type { StateFolder } from "../store/state-folder.ts";
-import { fieldAt, KINDS, type TextFields } from "../store/text-fields.ts";
+import { plainValue } from "./plain-value.ts";
 import { LOG_FIELDS } from "./record-fields.ts";
 import type { Note, Transition } from "./records.ts";
 
 const EVENT_LOG: LogFile = { name: "logs/events.ndjson", partBytes: 1024 * 1024, maxBytes: 4 * 1024 * 1024 };
 const LEVELS = ["debug", "info", "warn", "error"] as const;
-const MAX_FIELD_CHARS = 200;
-const MAX_LIST_ITEMS = 10;
 
 export type LogLevel = (typeof LEVELS)[number];
 
@@ -19,7 +16,7 @@ export function openEventLog(folder: StateFolder, sessionId: string, threshold: 
 
   function write(level: LogLevel, message: string, meta: Record<string, unknown>): void {
     if (LEVELS.indexOf(level) < LEVELS.indexOf(threshold())) return;
-    file.add({ v: 1, at: new Date().toISOString(), level, message, session, meta: tidy(meta, LOG_FIELDS.meta) });
+    file.add({ v: 1, at: new Date().toISOString(), level, message, session, meta: plainValue(meta, LOG_FIELDS.meta) });
   }
 
   return {
@@ -38,12 +35,4 @@ function levelOf(record: Note | Transition): LogLevel {
   const { machine, event, from, to } = record;
   if (event.type.endsWith("FAILED")) return "warn";
   return (machine === "suggestion" ? event.type === "REPLIED" : from !== to) ? "info" : "debug";
-}
-
-function tidy(value: unknown, fields: TextFields[string] | undefined): unknown {
-  if (typeof value === "string") return excerpt(value, MAX_FIELD_CHARS);
-  if (Array.isArray(value)) return value.slice(0, MAX_LIST_ITEMS).map((item) => tidy(item, fields));
-  if (typeof value !== "object" || value === null) return value;
-  const kept = Object.entries(value).filter(([key]) => !KINDS.some((kind) => kind === fieldAt(fields, key)));
-  return Object.fromEntries(kept.map(([key, field]) => [key, tidy(field, fieldAt(fields, key))]));
 }

@@ -35,7 +35,7 @@ export interface JournalOptions extends Journals {
 /** Never rejects: with no usable disk, the session runs from memory. */
 export async function openJournal(options: JournalOptions): Promise<Journal> {
   const { folder, sessionId, isPrivate, logLevel } = options;
-  const report = (error: unknown): undefined => void folder.report(error);
+  const { report } = folder;
   const restored = await restore(options, sessionId).catch(report);
   const state = restored ?? (await firstState(options).catch(report)) ?? freshState();
   const writer = createSegmentWriter(options, sessionId, state);

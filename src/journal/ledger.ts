@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { addFields } from "../safety/numbers.ts";
 import type { Note, Transition } from "./records.ts";
-import { addUsage, NO_USAGE, type Usage, unpricedTokens } from "./usage.ts";
+import { NO_USAGE, totalUsage, type Usage, unpricedTokens } from "./usage.ts";
 
 /** How many turns, over all branches, keep their offer and their steering. They bound a checkpoint's size. */
 const REMEMBERED_OFFERS = 80;
@@ -77,7 +78,7 @@ export const EMPTY_LEDGER: Ledger = {
 
 /** The sum of all that counts toward the budget. */
 export function totalSpend({ suggester, seeder, byPurpose }: Spend): Usage {
-  return [suggester, seeder, byPurpose?.ask ?? NO_USAGE].reduce(addUsage);
+  return totalUsage([suggester, seeder, byPurpose?.ask]);
 }
 
 /** What a session remembers whatever becomes of its charts. Records that it cannot read change nothing. */
@@ -100,9 +101,8 @@ function foldUsage(ledger: Ledger, note: Note): Ledger {
   const { purpose, ...used } = data;
   const spend = { ...ledger.spend };
   const role = note.machine === "reseed" ? "seeder" : "suggester";
-  if (purpose !== "ask") spend[role] = addUsage(spend[role], used);
-  if (purpose)
-    spend.byPurpose = { ...spend.byPurpose, [purpose]: addUsage(spend.byPurpose?.[purpose] ?? NO_USAGE, used) };
+  if (purpose !== "ask") spend[role] = addFields(spend[role], used);
+  if (purpose) spend.byPurpose = addFields(spend.byPurpose, { [purpose]: used });
   spend.unpricedTokens += unpricedTokens(used);
   return { ...ledger, spend };
 }

@@ -1,4 +1,5 @@
 import { lstat, rmdir } from "node:fs/promises";
+import { sum } from "../safety/numbers.ts";
 import { Log, type LogFile } from "../store/log.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import { type Spend, spendSchema, totalSpend } from "./ledger.ts";
@@ -35,7 +36,7 @@ export async function storedSegments(folder: StateFolder): Promise<StoredSegment
 export async function pruneJournals(journals: Journals, maxBytes = MAX_JOURNAL_BYTES): Promise<void> {
   const { folder, texts } = journals;
   const segments = await storedSegments(folder);
-  let total = segments.reduce((sum, { bytes }) => sum + bytes, 0);
+  let total = sum(segments, ({ bytes }) => bytes);
   for (const { session, name, bytes, modified } of segments) {
     if (total <= maxBytes) return;
     const path = `${sessionFolder(session)}/${name}`;

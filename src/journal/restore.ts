@@ -29,7 +29,7 @@ export async function restore(journals: Journals, sessionId: string): Promise<Se
   const { folder } = journals;
   const names = await listSegments(folder, sessionId);
   if (names.length === 0) return undefined;
-  const report = (error: unknown): undefined => void folder.report(error);
+  const { report } = folder;
   const read = async (name: string, offset = 0) => {
     const path = `${sessionFolder(sessionId)}/${name}`;
     if (((await folder.size(path)) ?? 0) <= offset) return undefined;

@@ -23,8 +23,8 @@ export function createSegmentWriter(journals: Journals, session: string, state: 
   const { folder, texts } = journals;
   let segments: OpenSegment[] = [];
   let isKept = false;
-  const report = (error: unknown): void => folder.report(error);
-  const batch = createBatch(() => writeAll().catch(beginAgain), report);
+  const { report } = folder;
+  const batch = createBatch(() => writeAll().catch(beginAgain).catch(report));
 
   function begin(): OpenSegment {
     const { seq, charts, ledger } = state;

@@ -1,4 +1,5 @@
 import type { Api, AssistantMessage, Context, Message, Model } from "@mariozechner/pi-ai";
+import { addFields, count, counted, dollars, sum } from "../safety/numbers.ts";
 
 /** What one or more model calls used. `input` excludes cached tokens; `cost` is in US dollars. */
 export interface Usage {
@@ -16,21 +17,19 @@ export type Tokens = Pick<Usage, "input" | "output" | "cacheRead" | "cacheWrite"
 
 export const NO_USAGE: Usage = { calls: 0, input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 };
 
-export function addUsage(a: Usage, b: Usage): Usage {
-  const estimated = (a.estimated ?? 0) + (b.estimated ?? 0);
-  return {
-    calls: a.calls + b.calls,
-    input: a.input + b.input,
-    output: a.output + b.output,
-    cacheRead: a.cacheRead + b.cacheRead,
-    cacheWrite: a.cacheWrite + b.cacheWrite,
-    cost: a.cost + b.cost,
-    ...(estimated > 0 && { estimated }),
-  };
+export function totalUsage(usages: readonly (Usage | undefined)[]): Usage {
+  return usages.reduce<Usage>((total, each = NO_USAGE) => addFields(total, each), NO_USAGE);
 }
 
 export function totalTokens(usage: Tokens): number {
   return usage.input + usage.output + usage.cacheRead + usage.cacheWrite;
+}
+
+/** `3 calls, $0.012, 3,600 tokens in, 60 out` */
+export function describeUsage({ calls, input, output, cacheRead, cacheWrite, cost, estimated }: Usage): string {
+  const tokens = { "tokens in": input, out: output, "read from cache": cacheRead, "written to cache": cacheWrite };
+  const parts = Object.entries(tokens).flatMap(([name, amount]) => (amount > 0 ? `${count(amount)} ${name}` : []));
+  return [counted(calls, "call"), `${dollars(cost)}${estimated ? " (estimated)" : ""}`, ...parts].join(", ");
 }
 
 /** Tokens that cost nothing as far as pi knows. Cache reads count a tenth, as they are priced. */
@@ -48,14 +47,6 @@ export function costOf({ cost }: { cost: Prices }, tokens: Partial<Tokens>): num
   const price = reached?.toSorted((a, b) => b.inputTokensAbove - a.inputTokensAbove)[0] ?? cost;
   const cached = cacheRead * (price.cacheRead || price.input) + cacheWrite * (price.cacheWrite || price.input);
   return (input * price.input + output * price.output + cached) / 1e6;
-}
-
-export function dollars(amount: number): string {
-  return amount.toLocaleString("en-US", {
-    style: "currency",
-    currency: "USD",
-    maximumFractionDigits: amount < 1 ? 4 : 2,
-  });
 }
 
 export const CHARS_PER_TOKEN = 4;
@@ -95,8 +86,7 @@ export function estimateUsage(
 
 /** The last reply in a conversation has the provider's own count of all that came before it. */
 function estimateInput({ systemPrompt = "", tools, messages }: Context): Partial<Tokens> {
-  const tokensFrom = (start: number): number =>
-    tokensOfChars(messages.slice(start).reduce((sum, message) => sum + charsOf(message), 0));
+  const tokensFrom = (start: number): number => tokensOfChars(sum(messages.slice(start), charsOf));
   const index = messages.findLastIndex((each) => each.role === "assistant" && totalTokens(each.usage) > 0);
   const counted = messages[index];
   if (counted?.role !== "assistant") {

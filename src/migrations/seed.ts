@@ -13,7 +13,7 @@ export async function upgradeSeed(
   signal: AbortSignal,
 ): Promise<"kept" | "removed"> {
   const { folder } = project;
-  await folder.remove("seed-basis.json").catch((error: unknown) => folder.report(error));
+  await folder.remove("seed-basis.json").catch(folder.report);
   if (!seed || !(await drewOnUntracked(seed, project, signal))) return "kept";
   for (const name of await seedFiles(folder)) await folder.remove(name);
   return "removed";

@@ -1,10 +1,12 @@
 import { isAbsolute, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import * as z from "zod";
 import type { Pause } from "../store/async.ts";
 import { noteSessionFile } from "../store/deleted-sessions.ts";
+import { jsonFile } from "../store/json-file.ts";
 import { Log, partsOf } from "../store/log.ts";
-import { type Fields, isObject, parseObject } from "../store/ndjson.ts";
-import { type Project, stateFolderAt } from "../store/project.ts";
+import { parseObject } from "../store/ndjson.ts";
+import type { Project } from "../store/project.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import type { TextFields } from "../store/text-fields.ts";
 import { blankInPlace, hasText, type Texts } from "../store/texts.ts";
@@ -22,15 +24,15 @@ const JOURNAL_FILE = /^\d{6,9}\.ndjson/;
  * they listed. Each text is stored before it is blanked, so a kill or a second pi at worst stores it twice.
  */
 export async function moveTexts(
-  project: Project,
+  { userFolder, texts }: Project,
   roots: Iterable<string>,
+  folderAt: (root: string) => StateFolder,
   fields: TextFields,
   pause: Pause,
 ): Promise<void> {
-  const { userFolder, texts } = project;
   const listed = await new Log(userFolder, { name: JOURNALED, maxBytes: MAX_BYTES }).rows();
   for (const root of new Set([...roots, ...listed.map((row) => String(row.root)).filter(isAbsolute)])) {
-    await moveTextsOf(stateFolderAt(root, project), texts, fields, pause).catch(async (error: unknown) => {
+    await moveTextsOf(folderAt(root), texts, fields, pause).catch(async (error: unknown) => {
       // This throws instead when the work was only aborted.
       await pause();
       userFolder.report(error);
@@ -49,20 +51,21 @@ async function moveTextsOf(folder: StateFolder, texts: Texts, fields: TextFields
     const entries = (await folder.list(`sessions/${session}`)).filter(({ name }) => JOURNAL_FILE.test(name));
     names.push(...entries.map(({ name }) => `sessions/${session}/${name}`));
   }
-  const before = parseObject(await folder.read(CHECKED, MAX_BYTES))?.sizes;
-  const sizes: Fields = {};
+  const checked = jsonFile(folder, CHECKED, z.object({ sizes: z.record(z.string(), z.number()) }));
+  const before = (await checked.read().catch(() => undefined))?.sizes ?? {};
+  const sizes: typeof before = {};
   for (const name of names) {
     await pause();
     const size = await folder.size(name);
     if (size === undefined || size > MAX_BYTES) continue;
     sizes[name] = size;
-    if (isObject(before) && before[name] === size) continue;
+    if (before[name] === size) continue;
     const bytes = await folder.read(name, MAX_BYTES);
     for (const [session, lines] of await linesWithText(name, String(bytes ?? ""), sessions, fields, pause))
       await texts.store({ session, name: posix.basename(name) }, lines, fields);
     await blankInPlace(folder, name, bytes, fields, () => true, pause);
   }
-  if (!isDeepStrictEqual(sizes, before ?? {})) await folder.write(CHECKED, JSON.stringify({ v: 1, sizes }));
+  if (!isDeepStrictEqual(sizes, before)) await checked.write({ sizes });
 }
 
 /** By session. A log line has only the end of its session's id, and a rating by release 0.1.0 has none. */

@@ -1,5 +1,5 @@
-import { dollars, totalTokens } from "../journal/usage.ts";
-import { duration } from "../safety/format.ts";
+import { totalTokens } from "../journal/usage.ts";
+import { dollars, duration, sum } from "../safety/numbers.ts";
 import type { CallSummary } from "./call.ts";
 
 const MAX_AVERAGE_USD = 0.01;
@@ -13,8 +13,8 @@ export type CallCost = Pick<CallSummary, "model" | "usage" | "latencyMs">;
 export function costAdvice(model: string, sessionCalls: readonly CallCost[]): string | undefined {
   // A refused request is quick and free, and would hide the others.
   const calls = sessionCalls.filter((call) => call.model === model && totalTokens(call.usage) > 0);
-  const usd = calls.reduce((sum, { usage }) => sum + usage.cost, 0) / calls.length;
-  const ms = calls.reduce((sum, { latencyMs }) => sum + latencyMs, 0) / calls.length;
+  const usd = sum(calls, ({ usage }) => usage.cost) / calls.length;
+  const ms = sum(calls, ({ latencyMs }) => latencyMs) / calls.length;
   const excess = [usd > MAX_AVERAGE_USD && `${dollars(usd)} at list prices`, ms > MAX_AVERAGE_MS && duration(ms)];
   const said = excess.filter(Boolean).join(" and ");
   if (calls.length < MIN_CALLS || !said) return undefined;

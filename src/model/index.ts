@@ -43,6 +43,8 @@ export class Gateway implements Feature {
 
   on(event: SessionEvent): void {
     this.lastRequest.on(event);
+    // Or a cap that was reached would still stop the turn after the day's file is deleted.
+    if (event.type === "agent_started") void this.deps.settings.dailySpend.refresh();
   }
 
   stop(): void {}
@@ -105,7 +107,7 @@ export class Gateway implements Feature {
       latencyMs: Date.now() - startedAt,
     });
     try {
-      await project.forgotten.refresh();
+      await Promise.all([project.forgotten.refresh(), settings.dailySpend.refresh()]);
       const refusal = request.signal.aborted ? "aborted" : this.access(role, variant).blockedBy;
       if (refusal)
         return summarise({ ok: false, failure: refusal, detail: explainReason(refusal, role), usage: NO_USAGE });

@@ -3,15 +3,13 @@ import { type ExtensionContext, type SessionEntry, VERSION } from "@mariozechner
 /** Whether pi fires `agent_settled`. */
 export const HAS_AGENT_SETTLED = VERSION.localeCompare("0.80.4", "en", { numeric: true }) >= 0;
 
-/** The current branch, root first. pi 0.73's own `getBranch` takes quadratic time. */
-export function branchEntries({ sessionManager }: ExtensionContext): SessionEntry[] {
-  const entries: SessionEntry[] = [];
-  for (
-    let entry = sessionManager.getLeafEntry();
-    entry;
-    entry = entry.parentId ? sessionManager.getEntry(entry.parentId) : undefined
-  ) {
-    entries.push(entry);
-  }
-  return entries.reverse();
+/** The current branch from its leaf up. pi 0.73's own `getBranch` takes quadratic time. */
+export function* entriesUpward({ sessionManager }: ExtensionContext): Generator<SessionEntry> {
+  for (let entry = sessionManager.getLeafEntry(); entry; entry = sessionManager.getEntry(entry.parentId ?? ""))
+    yield entry;
+}
+
+/** The current branch, root first. */
+export function branchEntries(ctx: ExtensionContext): SessionEntry[] {
+  return [...entriesUpward(ctx)].reverse();
 }

@@ -1,24 +1,24 @@
 import type { BeforeAgentStartEvent, ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { findCgc } from "../guidance/find-cgc.ts";
-import type { Gate } from "../guidance/index.ts";
+import type { Guidance } from "../guidance/index.ts";
 
-interface GateAccess {
+interface GuidanceAccess {
   /** Undefined until the session is up. */
-  gate(): Gate | undefined;
+  gate(): Guidance | undefined;
   /** Waits for the modules and the journal, never for a probe. */
-  restored(): Promise<Gate | undefined>;
+  restored(): Promise<Guidance | undefined>;
 }
 
 const SECTION = "code_graph";
 
 /** Puts the routing card into requests. */
-export function hookGuidance(pi: ExtensionAPI, access: GateAccess): void {
+export function hookGuidance(pi: ExtensionAPI, access: GuidanceAccess): void {
   let continued = false;
   /** The card that went into the system prompt, until the prompt's first request. */
   let added: string | undefined;
 
   /** Only a conversation that began earlier can have had the card, so a fresh one waits for nothing. */
-  async function currentGate(): Promise<Gate | undefined> {
+  async function currentGate(): Promise<Guidance | undefined> {
     return access.gate() ?? (continued && findCgc(process.env) ? access.restored() : undefined);
   }
 

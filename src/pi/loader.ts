@@ -12,11 +12,11 @@ import type { Tint } from "./editor/choices.ts";
 import { type InstalledEditor, installEditor } from "./editor/install.ts";
 import { delaySearchAtStart, holdSearch } from "./held-keys.ts";
 import { HAS_OFF_FLAG } from "./off-flag.ts";
-import { clientChoice, takeClientChoice } from "./rpc.ts";
+import { client, takeClientChoice } from "./rpc.ts";
 import { RequestWatch } from "./sent-request.ts";
 
 /** Our folders may be on a mount that has stalled. */
-const STOP_WAIT_MS = 10_000;
+const CLOSE_WAIT_MS = 10_000;
 
 /** Opens the session, and keeps the events and commands that come while it reads its files. */
 export class Loader {
@@ -112,7 +112,7 @@ export class Loader {
     this.requests.stop();
     this.editor?.setLayer(undefined);
     const stopping = this.loading?.then(() => this.core?.stop());
-    await waitAtMost(STOP_WAIT_MS, stopping).catch(() => undefined);
+    await waitAtMost(CLOSE_WAIT_MS, stopping).catch(() => undefined);
   }
 
   private readonly isAskingUser = (): boolean => this.editor?.isCovered() === true;
@@ -136,7 +136,7 @@ export class Loader {
 
   /** With or without suggestions, as the RPC client now wants. */
   private async reopen(ctx: ExtensionContext): Promise<true> {
-    if (this.isClosed || this.failure || clientChoice() === (this.session !== undefined)) return true;
+    if (this.isClosed || this.failure || client.wantsSuggestions === (this.session !== undefined)) return true;
     const stopping = this.core?.stop();
     [this.core, this.session] = [undefined, undefined];
     this.loading = this.load(ctx, stopping);

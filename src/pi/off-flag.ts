@@ -5,6 +5,7 @@ import { constants } from "node:os";
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
 import { whenSessionIsRead } from "../insides.ts";
 import { packageFile } from "../store/package.ts";
+import { processWide } from "../store/process-wide.ts";
 
 const NAME = "no-suggester";
 /** The script of pi's standalone program, which is inside that program and is no argument to it. */
@@ -17,7 +18,6 @@ const SESSION_OPTIONS: Record<string, number> = {
   "-r": 1,
   "--resume": 1,
 };
-const OWNER = Symbol.for("pi-suggester.flag");
 
 const given = process.argv.slice(2);
 const options = given.includes("--") ? given.slice(0, given.indexOf("--")) : given;
@@ -30,10 +30,8 @@ export const HAS_OFF_FLAG = options.some((word) => word.split("=")[0] === `--${N
  */
 export async function registerOffFlag(pi: ExtensionAPI): Promise<void> {
   // pi does not start if two copies register one flag, so it is registered only when it is needed, and by the first.
-  const shared = globalThis as { [OWNER]?: string };
-  shared[OWNER] ??= packageFile("");
-  if (shared[OWNER] !== packageFile("") || !(HAS_OFF_FLAG || options.includes("--help") || options.includes("-h")))
-    return;
+  const isFirstCopy = processWide("flag", () => packageFile("")) === packageFile("");
+  if (!isFirstCopy || !(HAS_OFF_FLAG || options.includes("--help") || options.includes("-h"))) return;
   pi.registerFlag(NAME, { type: "boolean", description: "Switch pi-suggester off for this launch" });
 
   const takesNext = (word: string, at: number): boolean => word === `--${NAME}` && /^[^-@]/.test(options[at + 1] ?? "");

@@ -4,7 +4,8 @@ import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-age
 import type { WithheldReason } from "../conversation/messages.ts";
 import { AUTOMATED_FILES, typedText, WITHHELD_ENTRY, WITHHELD_FILE } from "../conversation/messages.ts";
 import type { FeatureContext } from "../feature.ts";
-import { userFolderPath } from "../store/user-folder.ts";
+import { quietly } from "../safety/quietly.ts";
+import { userFolderPath } from "../store/paths.ts";
 import { hookShell } from "./shell.ts";
 
 /** About 40,000 messages. */
@@ -97,11 +98,8 @@ function append(name: string, row: object): void {
   const file = join(folder, name);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-  try {
-    if (name === AUTOMATED_FILES.current && size > ROTATE_BYTES)
-      renameSync(file, join(folder, AUTOMATED_FILES.previous));
-  } catch {
-    // Windows refuses while either file is being read. The next row tries again.
-  }
+  // Windows refuses while either file is being read. The next row tries again.
+  if (name === AUTOMATED_FILES.current && size > ROTATE_BYTES)
+    quietly(() => renameSync(file, join(folder, AUTOMATED_FILES.previous)));
   appendFileSync(file, `\n${JSON.stringify(row)}\n`, { mode: 0o600 });
 }

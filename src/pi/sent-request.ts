@@ -2,7 +2,7 @@ import { type ExtensionAPI, type ExtensionContext, ExtensionRunner } from "@mari
 import { stringsIn } from "../conversation/messages.ts";
 import type { Emit } from "../events.ts";
 import { hasOtherRequestHooks, RUNNER_METHODS, replaceMembers } from "../insides.ts";
-import { quietly } from "./quietly.ts";
+import { quietly } from "../safety/quietly.ts";
 
 /**
  * Tells what pi really sends. No hook can, since each extension sees only the work of those loaded before it, so this

@@ -1,5 +1,6 @@
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { ShellRun } from "../conversation/messages.ts";
+import { entriesUpward } from "./entries.ts";
 
 const POLL_MS = 100;
 const MAX_PENDING = 20;
@@ -44,9 +45,9 @@ export function hookShell(pi: ExtensionAPI, started: (command: string) => Ended)
 }
 
 /** Oldest first. */
-function runsSinceLastPrompt({ sessionManager }: ExtensionContext): ShellRun[] {
+function runsSinceLastPrompt(ctx: ExtensionContext): ShellRun[] {
   const runs: ShellRun[] = [];
-  for (let entry = sessionManager.getLeafEntry(); entry; entry = sessionManager.getEntry(entry.parentId ?? "")) {
+  for (const entry of entriesUpward(ctx)) {
     const message = entry.type === "message" ? entry.message : undefined;
     if (message?.role === "user") break;
     if (message?.role === "bashExecution") runs.unshift(message);

@@ -32,7 +32,7 @@ export interface SeedChange {
   after?: string;
 }
 
-export function hashOf(content: Buffer): string {
+export function fileHashOf(content: Buffer): string {
   return `sha256:${createHash("sha256").update(content).digest("hex")}`;
 }
 
@@ -67,7 +67,7 @@ export async function describeChanges(changes: Change[], maxChars: number): Prom
   for (const { path, kind, before, after, hash } of changes) {
     const [old, now] = [await linesOf(before), await linesOf(after)];
     // Committed lines that the seed never saw may have been taken out so that no model would.
-    const removed = before && hashOf(before) === hash ? surplus(old, now).map((line) => `- ${line}`) : [];
+    const removed = before && fileHashOf(before) === hash ? surplus(old, now).map((line) => `- ${line}`) : [];
     // Added lines lead, because the end is what gets cut.
     diffs.push([`${path} (${kind})`, ...surplus(now, old).map((line) => `+ ${line}`), ...removed].join("\n"));
   }

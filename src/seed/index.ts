@@ -1,4 +1,4 @@
-import { existsSync, unwatchFile, watchFile } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { SnapshotFrom } from "xstate";
 import {
@@ -16,9 +16,10 @@ import type { FeatureContext } from "../feature.ts";
 import { type Runner, startRunner } from "../journal/runner.ts";
 import type { Gateway } from "../model/index.ts";
 import { messageOf } from "../safety/text.ts";
-import { createQueue, waitAtMost } from "../store/async.ts";
+import { createQueue, STOP_WAIT_MS, waitAtMost } from "../store/async.ts";
 import { folderFor, type Project } from "../store/project.ts";
 import { SEED_FILE } from "../store/seed-files.ts";
+import { watchFiles } from "../store/watch.ts";
 import { backgroundOf } from "./background.ts";
 import { describeOutlook, describeWait, type Situation } from "./messages.ts";
 import { SeederRun, type SeedingDeps } from "./run.ts";
@@ -26,8 +27,6 @@ import type { Seed } from "./schema.ts";
 import { NO_SEED, StalenessCheck } from "./staleness.ts";
 import { SeedStore } from "./store.ts";
 
-const STOP_WAIT_MS = 500;
-const POLL_MS = 1000;
 const MANUAL: Trigger = { reasons: ["manual"], files: [] };
 
 export function startSeed({ host, project, settings, journal }: FeatureContext, gateway: Gateway): Seeding {
@@ -54,7 +53,7 @@ export class Seeding implements Feature {
   private readonly lifetime = new AbortController();
   /** A cancelled run may still be releasing the lock when the next one starts. */
   private readonly enqueueRun = createQueue();
-  private readonly refresh = (): void => void this.store.refresh();
+  private readonly stopWatching: () => void;
   private checking: Promise<unknown> = Promise.resolve();
   private checkError: string | undefined;
   private turns = 0;
@@ -65,7 +64,7 @@ export class Seeding implements Feature {
     this.store = new SeedStore(deps.project, this.lifetime.signal);
     this.staleness = new StalenessCheck(deps.project, this.store);
     this.loaded = this.store.refresh();
-    watchFile(deps.project.folder.path(SEED_FILE), { interval: POLL_MS, persistent: false }, this.refresh);
+    this.stopWatching = watchFiles([deps.project.folder.path(SEED_FILE)], () => void this.store.refresh());
     this.runner = startRunner({
       chart: reseedChart,
       recorder: deps.recorder,
@@ -142,7 +141,7 @@ export class Seeding implements Feature {
   async stop(): Promise<void> {
     this.runner.stop();
     this.lifetime.abort();
-    unwatchFile(this.deps.project.folder.path(SEED_FILE), this.refresh);
+    this.stopWatching();
     await waitAtMost(STOP_WAIT_MS, Promise.all([this.enqueueRun(() => {}), this.checking]));
   }
 

@@ -9,9 +9,9 @@ import {
   type WaitReason,
 } from "../../machines/reseed.ts";
 import type { BlockReason } from "../../machines/suggestion-types.ts";
-import { dollars, totalTokens, type Usage } from "../journal/usage.ts";
+import { totalTokens, type Usage } from "../journal/usage.ts";
 import { explainReason } from "../model/reasons.ts";
-import { counted } from "../safety/format.ts";
+import { counted, dollars } from "../safety/numbers.ts";
 import type { SeedChange } from "./changes.ts";
 import type { Seed } from "./schema.ts";
 import type { SeedProblem } from "./store.ts";

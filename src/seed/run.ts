@@ -6,15 +6,16 @@ import type { Notify } from "../config/notices.ts";
 import type { Config } from "../config/schema.ts";
 import type { RoleModel } from "../host.ts";
 import type { Recorder } from "../journal/runner.ts";
-import { addUsage, NO_USAGE, type Usage } from "../journal/usage.ts";
+import { NO_USAGE, type Usage } from "../journal/usage.ts";
 import { type CallModel, type CheckedContext, type ModelAccess, modelName, type Seen } from "../model/call.ts";
 import { explainReason } from "../model/reasons.ts";
+import { addFields } from "../safety/numbers.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
-import { gitBytes } from "../store/git.ts";
+import { gitLines } from "../store/git.ts";
 import { lock } from "../store/lock.ts";
 import type { Project } from "../store/project.ts";
-import { describeChanges, hashOf, seedChanges, textAt, wordsBetween } from "./changes.ts";
+import { describeChanges, fileHashOf, seedChanges, textAt, wordsBetween } from "./changes.ts";
 import { workflowFiles } from "./documents.ts";
 import { explore } from "./explore.ts";
 import { describeRun, type RunNote } from "./messages.ts";
@@ -142,7 +143,7 @@ export class SeederRun {
     const { store, project } = this.deps;
     const earlier = store.lastRun;
     const failed = (error: string) => ({ at: Date.now(), failures: earlier.failures + 1, error });
-    const report = (error: unknown): void => project.folder.report(error);
+    const { report } = project.folder;
     await store.saveLastRun(failed("")).catch((error: unknown) => this.storageFailed(error));
     try {
       const seed = await run();
@@ -161,8 +162,8 @@ export class SeederRun {
   private async writeSeed({ trigger, changes, documents }: Staleness, isUpdate: boolean): Promise<Seed> {
     const { project, store, recorder } = this.deps;
     const { signal } = this.controller;
-    const git = async (...args: string[]) => (await gitBytes(project.root, args, signal))?.toString().trim();
-    const sourceCommit = await git("rev-parse", "--verify", "HEAD");
+    const git = async (...args: string[]) => (await gitLines(project.root, args, signal)) ?? [];
+    const [sourceCommit] = await git("rev-parse", "--verify", "HEAD");
     const subjects = await git("log", "--no-show-signature", "--no-merges", "-8", "--format=%s", "HEAD", "--");
     const repository = await openRepository(project, signal, { documentsOnly: !this.isManual });
     // The old seed may cite what this run may not read, and the model would then be told to cite something else.
@@ -179,7 +180,7 @@ export class SeederRun {
         diff: await describeChanges(changes, this.deps.config().seed.maxDiffChars),
         documents,
         workflowFiles: await workflowFiles(documents, repository.files),
-        commits: subjects?.split("\n") ?? [],
+        commits: subjects,
       }),
       base: isUpdate ? previous : undefined,
       seen,
@@ -192,7 +193,7 @@ export class SeederRun {
     for (const file of submission.keyFiles) {
       const text = seen.get(file.path) ?? (await readBytes(await admit(repository, file.path)));
       const uncommittedWords = wordsBetween(await textAt(project.root, sourceCommit, file.path, signal), text);
-      keyFiles.push({ ...file, hash: hashOf(text), uncommittedWords });
+      keyFiles.push({ ...file, hash: fileHashOf(text), uncommittedWords });
     }
     signal.throwIfAborted();
     const seed: Seed = {
@@ -228,7 +229,7 @@ export class SeederRun {
         answerTokens: MAX_REPLY_TOKENS,
         sessionId: this.cacheKey,
       });
-      this.usage = addUsage(this.usage, result.usage);
+      this.usage = addFields(this.usage, result.usage);
       if (result.ok) return result.message;
       const { failure, detail } = result;
       if (failure === "cut_off" || failure === "thinking_only") return undefined;

@@ -3,7 +3,7 @@ import { excerpt } from "../safety/secrets.ts";
 import { createQueue } from "../store/async.ts";
 import { fileStamp, gitIndexPath } from "../store/git.ts";
 import type { Project } from "../store/project.ts";
-import { type Change, hashOf, isMaterial, textAt } from "./changes.ts";
+import { type Change, fileHashOf, isMaterial, textAt } from "./changes.ts";
 import { filesWhere, GUIDE, intentDocuments, isProjectDocument } from "./documents.ts";
 import { admit, admitAll, Denial, locate, openRepository, type Repository, readBytes } from "./repository.ts";
 import { citedFiles, SEED_VERSION, type Seed } from "./schema.ts";
@@ -83,7 +83,7 @@ async function compare(seed: Seed | undefined, repository: Repository, signal: A
       .then(readBytes)
       .catch((error: Denial) => error);
     if (after instanceof Denial && after.outcome === "missing") material.push({ path, kind: "deleted" });
-    if (after instanceof Error || hashOf(after) === hash) continue;
+    if (after instanceof Error || fileHashOf(after) === hash) continue;
     const before = await textAt(root, seed.sourceCommit, locate(root, path), signal);
     (isMaterial(keyFile, before, after) ? material : changes).push({ path, kind: "changed", before, after, hash });
   }

@@ -6,13 +6,12 @@ import { upgradeSeed } from "../migrations/index.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
 import { createQueue } from "../store/async.ts";
-import { isNewer, parseObject } from "../store/ndjson.ts";
+import { type JsonFile, jsonFile } from "../store/json-file.ts";
+import { isNewer } from "../store/ndjson.ts";
 import type { Project } from "../store/project.ts";
 import { holdsForgotten, SEED_FILE } from "../store/seed-files.ts";
 import { type CheckedSeed, describeIssues, GENERATOR, SEED_VERSION, type Seed, seedSchema } from "./schema.ts";
 
-/** Carries the cool-down and the back-off to other sessions and processes. */
-const LAST_RUN_FILE = "seed-last-run.json";
 const MAX_BYTES = 256 * 1024;
 
 const lastRunSchema = z.object({
@@ -32,6 +31,8 @@ export class SeedStore {
   lastRun = NEVER_RAN;
   private readonly project: Project;
   private readonly signal: AbortSignal;
+  /** It carries the cool-down and the back-off to other sessions and processes. */
+  private readonly lastRunFile: JsonFile<LastRun>;
   /** `text` is the file as it was last read, so that an unchanged seed stays the same object. */
   private state: { text?: string | null; seed?: Seed; problem?: SeedProblem } = {};
   /** A slow read must not land after a later write. */
@@ -40,6 +41,7 @@ export class SeedStore {
   constructor(project: Project, signal: AbortSignal) {
     this.project = project;
     this.signal = signal;
+    this.lastRunFile = jsonFile(project.folder, "seed-last-run.json", lastRunSchema);
   }
 
   /** One that holds forgotten text counts as none from that moment, though its file may not have gone yet. */
@@ -62,15 +64,14 @@ export class SeedStore {
         if (!this.signal.aborted) this.state = { seed: this.state.seed, problem: { message: messageOf(error) } };
       });
       if (this.problem && this.problem.message !== before) folder.report(this.problem.message);
-      const lastRun = await folder.read(LAST_RUN_FILE, MAX_BYTES).then(parseObject, () => undefined);
-      this.lastRun = lastRunSchema.safeParse(lastRun).data ?? NEVER_RAN;
+      this.lastRun = (await this.lastRunFile.read().catch(() => undefined)) ?? NEVER_RAN;
     });
   }
 
   /** Only the lock's holder may call this. */
   saveLastRun(lastRun: LastRun): Promise<void> {
     return this.enqueue(async () => {
-      await this.project.folder.write(LAST_RUN_FILE, `${JSON.stringify({ v: 1, ...lastRun })}\n`);
+      await this.lastRunFile.write(lastRun);
       this.lastRun = lastRun;
     });
   }

@@ -1,7 +1,7 @@
 import { openSettings } from "../config/settings.ts";
 import type { Feature, SessionEvent } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
-import { type Gate, startGuidance } from "../guidance/index.ts";
+import { type Guidance, startGuidance } from "../guidance/index.ts";
 import type { Host } from "../host.ts";
 import { openJournal } from "../journal/journal.ts";
 import { openProject } from "../store/project.ts";
@@ -9,7 +9,7 @@ import { Scheduler } from "../store/scheduler.ts";
 
 /** What a session has in every pi mode. */
 export interface SessionCore extends FeatureContext {
-  guidance: Gate;
+  guidance: Guidance;
   /** Adds features to those that events are delivered to. */
   add(...features: Feature[]): void;
   /** The latest trouble with our files, if there was any. */
@@ -46,7 +46,7 @@ export async function openCore(host: Host, { watch }: { watch: boolean }): Promi
     },
   });
   const parentId = await host.parentId();
-  await project.forgotten.refresh().catch((error: unknown) => project.userFolder.report(error));
+  await project.forgotten.refresh().catch(project.userFolder.report);
   const settings = await openSettings({
     project,
     notify: host.notify,

@@ -1,5 +1,8 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 
+/** How long a feature that stops waits for its files, which may be on a mount that has stalled. */
+export const STOP_WAIT_MS = 500;
+
 /** Waits for work that may never end. The wait does not keep the process alive. */
 export async function waitAtMost(ms: number, work: Promise<unknown> | undefined): Promise<void> {
   await Promise.race([work, sleep(ms, undefined, { ref: false })]);
@@ -40,15 +43,15 @@ export interface Batch {
   flush(): Promise<void>;
 }
 
-/** Runs `write` a moment after it is scheduled, one run at a time. A failed run does not stop the next. */
-export function createBatch(write: () => Promise<void>, onError: (error: unknown) => void): Batch {
+/** Runs `write` a moment after it is scheduled, one run at a time. It must not reject. */
+export function createBatch(write: () => Promise<void>): Batch {
   let timer: NodeJS.Timeout | undefined;
   const enqueue = createQueue();
 
   function flush(): Promise<void> {
     clearTimeout(timer);
     timer = undefined;
-    return enqueue(write).catch(onError);
+    return enqueue(write);
   }
 
   return {

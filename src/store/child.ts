@@ -1,9 +1,11 @@
 // Not execa: with no file descriptor left it raises an error that no caller can catch, which would end pi, and on
 // Node 24 its import holds up a key for 100 ms.
+
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { constants, setPriority } from "node:os";
+import { quietly } from "../safety/quietly.ts";
 import { messageOf } from "../safety/text.ts";
 import { codeOf } from "./state-folder.ts";
 
@@ -113,24 +115,20 @@ function quoted(word: string): string {
   return /[\s&|<>()^]/.test(word) ? `"${word}"` : word;
 }
 
-export function lowerPriority({ pid }: ChildProcess): void {
-  try {
-    if (pid) setPriority(pid, constants.priority.PRIORITY_BELOW_NORMAL);
-  } catch {
-    // It has exited already, or we run at a lower priority still.
-  }
+/** Runs one of our scripts in a process that outlives pi, and gives way to it. Rejects if Node does not start. */
+export async function startInBackground(args: string[], cwd: string, env: NodeJS.ProcessEnv): Promise<ChildProcess> {
+  const child = spawn(nodeProgram(), args, { cwd, env, stdio: "ignore", detached: true, windowsHide: true });
+  await once(child, "spawn");
+  child.unref();
+  // It may have exited already, or we may run at a lower priority still.
+  quietly(() => child.pid && setPriority(child.pid, constants.priority.PRIORITY_BELOW_NORMAL));
+  return child;
 }
 
 /** Gently first, so that the program can stop a server that it has started outside its group. */
 function terminate(child: ChildProcess, hasGroup: boolean | undefined): void {
-  const send = (name: NodeJS.Signals): void => {
-    try {
-      if (hasGroup && child.pid) process.kill(-child.pid, name);
-      else child.kill(name);
-    } catch {
-      // It has ended already.
-    }
-  };
+  const send = (name: NodeJS.Signals): unknown =>
+    quietly(() => (hasGroup && child.pid ? process.kill(-child.pid, name) : child.kill(name)));
   send("SIGTERM");
   setTimeout(send, GRACE_MS, "SIGKILL").unref();
 }

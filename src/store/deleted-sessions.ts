@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { readdir, readFile, stat } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Pause } from "./async.ts";
 import { parseObject } from "./ndjson.ts";
@@ -7,7 +7,7 @@ import { codeOf, type StateFolder } from "./state-folder.ts";
 import { folderName, TEXTS } from "./texts.ts";
 
 /** Beside a session's texts: where pi keeps the session, and that place's mount point. */
-const NOTE = "session.json";
+export const NOTE = "session.json";
 
 /** Lets a later start, in any project, notice that the session has been deleted. */
 export async function noteSessionFile(
@@ -22,23 +22,18 @@ export async function noteSessionFile(
 
 /**
  * Removes the texts of each session whose file is gone, and resolves to those files. Its journal and ratings stay.
- * A missing file is looked for in `folders`: pi's own, and the present session's.
+ * A missing file is looked for in pi's own folder of sessions, `all`, and in the `present` session's.
  */
 export async function eraseDeletedSessions(
   userFolder: StateFolder,
-  folders: { all: string; present: string | undefined },
+  { all, present }: Record<"all" | "present", string>,
   pause: Pause,
 ): Promise<string[]> {
-  const { all, present = all } = folders;
-  const nearby = await readdir(present).catch(() => []);
   const deleted: string[] = [];
   for (const { name } of await userFolder.list(TEXTS)) {
     await pause();
     const note = await readFile(userFolder.path(`${TEXTS}/${name}/${NOTE}`)).catch(() => "");
     const { v, file, mount } = parseObject(note) ?? {};
-    // Release 0.1.0 noted no session.
-    const found = note ? undefined : nearby.find((each) => each.endsWith(`_${name}.jsonl`));
-    if (found) await noteSessionFile(userFolder, name, join(present, found));
     if (v !== 1 || typeof file !== "string" || (await stat(file).catch(codeOf)) !== "ENOENT") continue;
     const moved = [join(all, basename(dirname(file))), present]
       .map((folder) => join(folder, basename(file)))

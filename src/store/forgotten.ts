@@ -1,14 +1,14 @@
-import { unwatchFile, watchFile } from "node:fs";
+import { forgottenUntil, spellingOfVersion1 } from "../migrations/index.ts";
 import { type CheckedText, type CheckOptions, check, clean } from "../safety/checked.ts";
-import { GAP, oneLine } from "../safety/text.ts";
+import { GAP } from "../safety/text.ts";
 import { type Hash, HashSearch, hashOf } from "./hash-search.ts";
 import { Log } from "./log.ts";
 import { searchable, spellings } from "./searchable.ts";
 import type { StateFolder } from "./state-folder.ts";
+import { watchFiles } from "./watch.ts";
 
 const FILE = "forgotten.ndjson";
 const MAX_BYTES = 16 * 1024 * 1024;
-const POLL_MS = 200;
 /** More than the prompts and replies of a very long session. */
 const MAX_CLEARED_CHARS = 8_000_000;
 /** The time of new text, which is later than any row whatever the clock says. */
@@ -17,15 +17,10 @@ const NOW = Number.POSITIVE_INFINITY;
 /** A row keeps a short hash of the text, never the text. */
 interface Row extends Hash {
   v: 1 | 2;
-  /** A row of version 1 covers only text from up to this time. The order of rows is the file's. */
+  /** When it was added. The order of rows is the file's. */
   at: number;
   /** `text`: all that holds it. `prompt`: what is exactly this. `retyped`: undoes a `prompt`. */
   kind: "text" | "prompt" | "retyped";
-}
-
-/** Rows of version 1 hold hashes of this spelling. */
-function searchableV1(text: string): string {
-  return oneLine(text).normalize().toLowerCase();
 }
 
 /** What the user has asked to forget, in any pi. Whatever stores, sends or shows text asks this first. */
@@ -62,13 +57,8 @@ export class Forgotten {
 
   /** Follows other processes until the function that it returns is called. */
   watch(onChange: () => void): () => void {
-    const refresh = (): void => void this.refresh().catch((error: unknown) => this.folder.report(error));
     this.onChange = onChange;
-    watchFile(this.folder.path(FILE), { interval: POLL_MS, persistent: false }, refresh);
-    return () => {
-      this.onChange = undefined;
-      unwatchFile(this.folder.path(FILE), refresh);
-    };
+    return watchFiles([this.folder.path(FILE)], () => void this.refresh().catch(this.folder.report));
   }
 
   add(entries: { kind: Row["kind"]; text: string }[]): Promise<void> {
@@ -124,7 +114,7 @@ export class Forgotten {
   }
 
   private spellingsOf(text: string): string[] {
-    return this.hasV1 ? [...spellings(text), searchableV1(text)] : spellings(text);
+    return this.hasV1 ? [...spellings(text), spellingOfVersion1(text)] : spellings(text);
   }
 
   /** Those by which a text is a forgotten prompt. Another accent makes it another prompt. */
@@ -155,7 +145,7 @@ export class Forgotten {
     for (const row of rows) {
       const key = keyOf(row.kind, row);
       if (row.kind === "retyped") this.until.delete(keyOf("prompt", row));
-      else this.until.set(key, Math.max(this.until.get(key) ?? 0, row.v === 1 ? row.at : NOW));
+      else this.until.set(key, Math.max(this.until.get(key) ?? 0, forgottenUntil(row)));
     }
     this.revisions = ["", ...rows.map(({ at, hash }) => `${at} ${hash}`)];
   }

@@ -31,10 +31,15 @@ export async function gitBytes(root: string, args: string[], signal: AbortSignal
   return succeeded ? stdout : undefined;
 }
 
+/** The lines that a command prints, or undefined when it fails. */
+export async function gitLines(root: string, args: string[], signal: AbortSignal): Promise<string[] | undefined> {
+  return (await gitBytes(root, args, signal))?.toString().split("\n").filter(Boolean);
+}
+
 /** Git rewrites this file whenever the list of tracked files changes. */
 export async function gitIndexPath(root: string, signal: AbortSignal): Promise<string> {
-  const path = await gitBytes(root, ["rev-parse", "--git-path", "index"], signal);
-  return resolve(root, path?.toString().trim() ?? ".git");
+  const [path = ".git"] = (await gitLines(root, ["rev-parse", "--git-path", "index"], signal)) ?? [];
+  return resolve(root, path);
 }
 
 /** Differs once the file has been written or replaced, which is git's own test. Empty for a missing file. */

@@ -22,10 +22,7 @@ export class Log {
   private readonly enqueue = createQueue();
   private readSize = 0;
   private readonly pending: object[] = [];
-  private readonly batch = createBatch(
-    () => this.append(this.pending.splice(0)),
-    (error) => this.folder.report(error),
-  );
+  private readonly batch = createBatch(() => this.append(this.pending.splice(0)).catch(this.folder.report));
   /** Writes what was added. Never rejects. */
   readonly flush = this.batch.flush;
 

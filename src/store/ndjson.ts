@@ -1,3 +1,4 @@
+import { quietly } from "../safety/quietly.ts";
 import { createPause, type Pause } from "./async.ts";
 
 /** Parsing a longer line would hold up a key. */
@@ -37,10 +38,6 @@ export function isNewer(stored: unknown, ourVersion: number, field = "v"): boole
 
 /** The JSON object in a line or a file, or undefined for anything else. */
 export function parseObject(text: string | Buffer = ""): Fields | undefined {
-  try {
-    const value: unknown = JSON.parse(text.toString().trim());
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value: unknown = quietly(() => JSON.parse(text.toString().trim()));
+  return isObject(value) ? value : undefined;
 }

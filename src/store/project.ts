@@ -1,11 +1,11 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { Forgotten } from "./forgotten.ts";
 import { isRepository } from "./git.ts";
+import { realPath, userFolderPath } from "./paths.ts";
 import { StateFolder } from "./state-folder.ts";
 import { Texts } from "./texts.ts";
-import { userFolderPath } from "./user-folder.ts";
 
 const MAX_POINTER_BYTES = 4096;
 
@@ -103,22 +103,4 @@ function pathIn(folder: string, name: string): string | undefined {
 function findGitRoot(folder: string): string | undefined {
   if (isRepository(folder)) return folder;
   return dirname(folder) === folder ? undefined : findGitRoot(dirname(folder));
-}
-
-/**
- * A folder's one name. Only the native call gives the case and the Unicode form that are on the disk.
- * What is gone keeps its own name, below the real path of what is left.
- */
-export function realPath(path: string): string {
-  const absolute = resolve(path).replace(/^[a-z]:/, (drive) => drive.toUpperCase());
-  try {
-    return realpathSync.native(absolute);
-  } catch {
-    return dirname(absolute) === absolute ? absolute : join(realPath(dirname(absolute)), basename(absolute));
-  }
-}
-
-/** Equal for paths that may be one folder, which `realPath` then settles. It spares a look at mounts that may be dead. */
-export function looseName(path: string): string {
-  return path.normalize().toLowerCase();
 }

@@ -40,9 +40,7 @@ export class StateFolder {
     return join(this.base, ...this.segments, ...partsOf(name));
   }
 
-  report(error: unknown): void {
-    this.options.onError?.(messageOf(error));
-  }
+  readonly report = (error: unknown): undefined => void this.options.onError?.(messageOf(error));
 
   /** The file's bytes, or undefined when there is no such file. */
   async read(name: string, maxBytes: number): Promise<Buffer | undefined> {

@@ -54,7 +54,7 @@ export class Texts {
 
   /** Stores the texts of new lines, and returns what to write in the project. Never rejects. */
   async takeOut(place: TextPlace, lines: string, fields: TextFields): Promise<string> {
-    await this.store(place, lines, fields, KINDS).catch((error: unknown) => this.folder.report(error));
+    await this.store(place, lines, fields, KINDS).catch(this.folder.report);
     return lines.replace(/[^\n]+/g, (line) => replaceTexts(line, allTexts(line, fields)));
   }
 

@@ -35,8 +35,6 @@ export class Ask extends Requester<AskMachine, AskJob> {
   private readonly offered: () => Pick<Candidate, "text">[];
   /** The draft that was asked about. */
   private draft = "";
-  /** The draft as it is now. pi's own `getEditorText` would expand the marker of a large paste. */
-  private typed = "";
   private candidates: Candidate[] = [];
   /** What earlier asks offered for this draft, so that asking again gives other ideas. */
   private seen: string[] = [];
@@ -49,6 +47,10 @@ export class Ask extends Requester<AskMachine, AskJob> {
     this.offered = offered;
     const isWanted = deps.settings.current().suggestion.onSessionStart && deps.host.branch().promptIds.length === 0;
     this.send({ type: "STARTED", isWanted, ...this.facts() });
+  }
+
+  private get typed(): string {
+    return this.deps.completion.typist.tracker.draft;
   }
 
   get view(): AskView {
@@ -115,7 +117,7 @@ export class Ask extends Requester<AskMachine, AskJob> {
       !offered.some(({ text }) => `${text} `.startsWith(draft)) &&
       redact(draft, { asked: this.deps.completion.lastReply }) === draft &&
       !hasSeenMasking(host.branch(), history);
-    this.offerDraft(draft, { type: "TYPING_PAUSED", isWanted, words: countWords(draft), ...this.facts() }, typed);
+    this.offerDraft(draft, { type: "TYPING_PAUSED", isWanted, words: countWords(draft), ...this.facts() });
   }
 
   private conversationChanged(): void {
@@ -130,17 +132,15 @@ export class Ask extends Requester<AskMachine, AskJob> {
 
   /** Once a draft is cleared or sent, its completions must not bring it back as a ghost. */
   private edited(draft: string): void {
-    this.typed = draft;
     if (this.view.note || (draft === "" && this.draft !== "")) this.send({ type: "DISMISSED" });
     if (draft === "") this.draft = "";
   }
 
   /** The draft is kept only if the chart takes the event. */
-  private offerDraft(draft: string, event: AskEvent, typed = draft): void {
+  private offerDraft(draft: string, event: AskEvent): void {
     if (!this.snapshot().can(event)) return;
     this.seen = draft === this.draft ? [...this.seen, ...this.view.candidates.map(({ text }) => text)] : [];
     this.draft = draft;
-    this.typed = typed;
     this.send(event);
   }
 
@@ -210,7 +210,7 @@ export class Ask extends Requester<AskMachine, AskJob> {
     }
     if (type === "REPLIED" && this.draft !== "") {
       const harmless = this.candidates.filter(({ risk }) => risk !== "destructive");
-      this.deps.emit({ type: "guesses_arrived", texts: harmless.map(({ text }) => addedPart(this.draft, text)) });
+      this.deps.emit({ type: "candidates_arrived", texts: harmless.map(({ text }) => addedPart(this.draft, text)) });
     }
     if (value === "idle") this.seen = [];
     if (type !== "SHOWN") this.deps.emit({ type: "offer_changed" });

@@ -6,6 +6,7 @@ import { type Branch, type Digest, digestOf, editsOf, wasCutShort } from "../con
 import type { Conversation } from "../host.ts";
 import { charsOf, costOf, totalTokens } from "../journal/usage.ts";
 import { type ModelAccess, modelName } from "../model/call.ts";
+import { sum } from "../safety/numbers.ts";
 import { resumeCandidates } from "./reply.ts";
 import type { RequestContext } from "./send.ts";
 
@@ -85,7 +86,7 @@ function transcriptFacts({ config, branch, digest, conversation }: FinishedTurn,
     sameModel: conversation !== undefined && modelName(conversation.model) === modelName(model),
     contextPercent: [contextPercent, suggestion.transcriptMaxContextPercent],
     messages: [messages.length, suggestion.transcriptMaxMessages],
-    chars: [messages.reduce((sum, message) => sum + charsOf(message), 0), suggestion.transcriptMaxChars],
+    chars: [sum(messages, charsOf), suggestion.transcriptMaxChars],
     usd: [Math.round(usd * 1e6) / 1e6, suggestion.transcriptMaxUsd],
     cacheAgeMs: isCached ? Date.now() - last.timestamp : undefined,
     promptTokens,

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { gitBytes } from "../store/git.ts";
+import { gitLines } from "../store/git.ts";
 
 /** It does not look inside submodules, which would run their own filters. */
 const STATUS = "status --porcelain=v2 --branch --no-ahead-behind --no-renames -uall --ignore-submodules=dirty";
@@ -65,7 +65,7 @@ export class RepositoryReader {
 type Git = (...args: string[]) => Promise<string[] | undefined>;
 
 async function readState(root: string, signal: AbortSignal): Promise<RepositoryState | undefined> {
-  const git: Git = async (...args) => (await gitBytes(root, args, signal))?.toString().split("\n").filter(Boolean);
+  const git: Git = (...args) => gitLines(root, args, signal);
   const config = await git("config", "--list", "--name-only", "--show-scope");
   // `status` runs content filters, and those that the repository itself names are not to be trusted.
   const filters = config?.flatMap((line) => /^(?:local|worktree)\t(filter\..*)\.\w+$/s.exec(line)?.[1] ?? []);

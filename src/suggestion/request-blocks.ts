@@ -6,8 +6,8 @@ import { failureOf, mainFailure, nextStepsOf, type Plan, plansOf, splitByOutcome
 import type { Habits } from "../history/habits.ts";
 import type { SlashCommand } from "../host.ts";
 import type { Steering } from "../journal/ledger.ts";
-import { counted } from "../safety/format.ts";
 import { questionsOf } from "../safety/lists.ts";
+import { counted } from "../safety/numbers.ts";
 import { excerpt, redactedEnd, redactedStart, type SecretContext, secretsIn } from "../safety/secrets.ts";
 import { clip, clipStart, oneLine } from "../safety/text.ts";
 import type { RepositoryState } from "./repository-state.ts";

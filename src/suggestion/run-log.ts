@@ -1,7 +1,7 @@
 import { CACHE_WINDOW_MS } from "../../machines/suggestion-rules.ts";
 import type { SuggestionContext } from "../../machines/suggestion-types.ts";
 import { RUNS, type Run, type RunRecord } from "../journal/runs.ts";
-import { addUsage, NO_USAGE, type Usage } from "../journal/usage.ts";
+import { totalUsage, type Usage } from "../journal/usage.ts";
 import { Log } from "../store/log.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 import type { Described } from "../store/text-fields.ts";
@@ -12,7 +12,7 @@ import type { Comparison } from "./steering.ts";
 /** A run is stored in the project, so none of its strings is text. */
 type RunLabels = Record<"id" | "model" | "variant" | "fallback" | "matched" | "risk", "label">;
 
-type OpenRun = Pick<Run, "id" | "at" | "variant" | "turn"> & { calls: Promise<Usage>[] };
+type OpenRun = Pick<Run, "id" | "at" | "variant" | "turn"> & { calls: Promise<Usage | undefined>[] };
 
 /** Writes down each attempt and what came of it, for the report. It decides nothing. */
 export class RunLog {
@@ -36,7 +36,7 @@ export class RunLog {
 
   /** Charges a request to the open run. */
   charge(answer: Promise<Answer>): void {
-    this.open?.calls.push(answer.then(({ call }) => call?.usage ?? NO_USAGE).catch(() => NO_USAGE));
+    this.open?.calls.push(answer.then(({ call }) => call?.usage).catch(() => undefined));
   }
 
   /** Closes the open run. `context` is the chart's at its end. A cancelled call's usage arrives a moment later. */
@@ -66,7 +66,7 @@ export class RunLog {
     };
     this.awaitingNext = record;
     this.writing = Promise.all([this.writing, ...calls]).then(async () => {
-      const usage = (await Promise.all(calls)).reduce(addUsage, NO_USAGE);
+      const usage = totalUsage(await Promise.all(calls));
       this.append({ ...record, usage: { ...usage, cost: rounded(usage.cost) } });
     });
   }

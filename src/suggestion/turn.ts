@@ -192,7 +192,7 @@ export class TurnSuggester extends Requester<SuggestionMachine, SuggestionJob> {
     if (event.type === "REPLIED") {
       // Local completion cannot tell that a line was copied from a tool's output, and would show it unmarked.
       const harmless = this.candidates().filter(({ kind, risk }) => kind === "prediction" && risk !== "destructive");
-      emit({ type: "guesses_arrived", texts: harmless.map(({ text }) => text) });
+      emit({ type: "candidates_arrived", texts: harmless.map(({ text }) => text) });
     }
     if (event.type === "SETTLED" && attempt.turn?.obstacle !== "busy" && !attempt.turn?.resume)
       tasks.soon(() => emit({ type: "turn_completed" }));

@@ -128,19 +128,24 @@ describe("a window's model", () => {
     });
     const completer = new Completer({ scores: model.scores });
     completer.setTurn(NO_TURN);
-    return { box, model, config, notices, completer, sockets };
+    /** Completes a draft, as one frame of the editor does. */
+    const frame = (draft) => {
+      const ghost = completer.complete(draft);
+      model.on({ type: "frame_painted" });
+      return ghost;
+    };
+    return { box, model, config, notices, completer, sockets, frame };
   }
 
   test("starts at the first key, lets go when idle or switched off, and starts again for a key", async () => {
     vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
     onTestFinished(() => void vi.useRealTimers());
-    const { model, config, notices, completer } = running(RUNTIME);
-    completer.complete("");
+    const { model, config, notices, frame } = running(RUNTIME);
+    frame("");
     await vi.advanceTimersByTimeAsync(1000);
     await model.working;
     expect(model.activity()).toBe("Not running. It starts when you type.");
-    const ghostAfter = (draft) =>
-      vi.waitUntil(() => completer.complete(draft) && model.scores.next() === undefined, PATIENCE);
+    const ghostAfter = (draft) => vi.waitUntil(() => frame(draft) && model.scores.next() === undefined, PATIENCE);
     await ghostAfter("feed the pla");
     vi.advanceTimersByTime(3 * 60_000);
     expect(model.activity()).toBe("Running.");
@@ -156,11 +161,11 @@ describe("a window's model", () => {
   });
 
   test("a model that cannot load is reported once, costs no ghost, and rests after three turns", async () => {
-    const { box, model, notices, completer } = running('throw new Error("no such instruction set");');
+    const { box, model, notices, completer, frame } = running('throw new Error("no such instruction set");');
     for (const reply of ["one", "two", "three"]) {
       const before = model.failures.length;
       completer.setTurn({ ...NO_TURN, reply });
-      expect(completer.complete("can you expl")).toMatch(/^ain/);
+      expect(frame("can you expl")).toMatch(/^ain/);
       await vi.waitUntil(() => model.failures.length > before, PATIENCE);
     }
     expect(notices).toEqual([expect.stringContaining("no such instruction set")]);
@@ -168,13 +173,13 @@ describe("a window's model", () => {
 
     fakeInstall(box);
     completer.setTurn({ ...NO_TURN, reply: "four" });
-    completer.complete("feed the pla");
+    frame("feed the pla");
     await model.work();
     expect(model.activity()).toMatch(/^Not running/);
     vi.setSystemTime(Date.now() + 10 * 60_000);
     onTestFinished(() => void vi.useRealTimers());
     completer.setTurn({ ...NO_TURN, reply: "five" });
-    await vi.waitUntil(() => completer.complete("wash a pla") && model.scores.next() === undefined, PATIENCE);
+    await vi.waitUntil(() => frame("wash a pla") && model.scores.next() === undefined, PATIENCE);
     expect(model.activity()).toBe("Running.");
   });
 });

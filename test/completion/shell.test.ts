@@ -17,7 +17,7 @@ async function after(draft, earlier, { messages = [], cwd } = {}) {
     },
   };
   const shell = new ShellCompleter({ host, tasks, project: box.project }, history);
-  shell.after(draft);
+  shell.prepare();
   await reading;
   return shell.after(draft);
 }

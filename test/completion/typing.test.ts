@@ -5,7 +5,7 @@ import { main } from "../../src/cli/main.ts";
 import { textOf } from "../../src/conversation/messages.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
 import { timeScoreOf } from "../../src/insight/eval/simulated-typist.ts";
-import { tallyTyping } from "../../src/insight/eval/typing.ts";
+import { countTyping } from "../../src/insight/eval/typing.ts";
 import { sandbox } from "../history/sandbox.ts";
 import { ghostsAlong } from "./helpers.ts";
 
@@ -33,7 +33,7 @@ describe("the typing score", () => {
     ["a first word of one character is not accepted", "a b", "a c", 3, 1],
     ["an emoji is one key", "👍👍", "", 2, 0],
   ])("%s", (_, prompt, whole, keys, wrongGhosts) => {
-    expect(tallyTyping(prompt, always(whole))).toMatchObject({
+    expect(countTyping(prompt, always(whole))).toMatchObject({
       prompts: 1,
       characters: [...prompt].length,
       keys,
@@ -43,9 +43,9 @@ describe("the typing score", () => {
 
   test("time is a key's for each character, the accept cost on top for each accept, and 50 ms for a wrong ghost", () => {
     // "run" and " the" are accepted, " tests" is wrong, and five characters are typed.
-    const tally = tallyTyping("run the lint", always("run the tests"));
+    const counts = countTyping("run the lint", always("run the tests"));
     const saved = (keyMs, acceptMs) => expect.closeTo(1 - (7 * keyMs + 2 * acceptMs + 50) / (12 * keyMs));
-    expect(["slow", "steady", "fast"].map((speed) => timeScoreOf(tally, speed))).toEqual([
+    expect(["slow", "steady", "fast"].map((speed) => timeScoreOf(counts, speed))).toEqual([
       { saved: saved(240, 200), ghostsPerPrompt: 3 },
       { saved: saved(160, 200), ghostsPerPrompt: 3 },
       { saved: saved(120, 400), ghostsPerPrompt: 3 },
@@ -53,11 +53,11 @@ describe("the typing score", () => {
   });
 
   test("model candidates come before local completion", () => {
-    expect(tallyTyping("use postgres now", always("use postgres now"), ["use postgres"]).keys).toBe(2);
+    expect(countTyping("use postgres now", always("use postgres now"), ["use postgres"]).keys).toBe(2);
   });
 
   test("prompts of over 300 code points are not scored", () => {
-    expect([300, 301].map((length) => tallyTyping("👍".repeat(length), always("")).prompts)).toEqual([1, 0]);
+    expect([300, 301].map((length) => countTyping("👍".repeat(length), always("")).prompts)).toEqual([1, 0]);
   });
 });
 

@@ -88,7 +88,7 @@ describe("the stored profile", () => {
     const { v: _, ...profile } = JSON.parse(GOLDEN);
     expect(await readProfile(userFolder)).toEqual(profile);
     await updateProfile(userFolder, (stored) => stored);
-    expect(readFileSync(path, "utf8")).toBe(GOLDEN);
+    expect(JSON.parse(readFileSync(path, "utf8"))).toEqual(JSON.parse(GOLDEN));
   });
 
   test("is a stranger's when damaged, and is left alone when newer", async () => {

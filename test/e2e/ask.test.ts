@@ -53,8 +53,8 @@ describe.each([mainHost])("on the $name host", (host) => {
     await pi.press("ctrl+space");
     await pi.waitFor("rate limit");
     await pi.press("ctrl+u");
-    const status = await command(pi, "/suggester status all", "Asks accepted");
-    expect(status).toMatch(/Suggestions 1 call.* Asks 3 calls.* Asks accepted 1 of 1 seen/);
+    const status = await command(pi, "/suggester status all", "Asks taken");
+    expect(status).toMatch(/Suggestions 1 call.* Asks 3 calls.* Asks taken 1 of 1 shown/);
     await pi.quit();
     expect(provider.requests("suggestion")).toHaveLength(4);
     expect(allStoredText(ws)).not.toMatch(/quokka|marsupial/);

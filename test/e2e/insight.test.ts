@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { keystrokes, sumTallies, tallyTyping } from "../../src/insight/eval/typing.ts";
+import { countTyping, keystrokes, sumCounts } from "../../src/insight/eval/typing.ts";
 import { textBelow } from "../history/sandbox.ts";
 import { ndjson } from "../insight/setup.ts";
 import { rowsOf, seeded, simulate } from "../insight/simulate.ts";
@@ -130,9 +130,9 @@ describe.each([mainHost])("on the $name host", (host) => {
     // Keys are counted once the extension has loaded.
     await pi.submit("/suggester status");
     await pi.waitFor("Nothing saved yet. Spent $0.00");
-    const tallies = [];
+    const counted = [];
     for (const prompt of prompts) {
-      const offered = tallies.length > 0 ? candidates : [];
+      const offered = counted.length > 0 ? candidates : [];
       for (const { draft, ghost, action, text } of keystrokes(prompt, () => undefined, offered)) {
         await pi.waitForGhost(ghost ? new RegExp(`^ ?${ghost.trim()}`) : "");
         // Slower than a held key, which accepts only once.
@@ -141,9 +141,9 @@ describe.each([mainHost])("on the $name host", (host) => {
         await pi.waitForTyped(draft + text);
       }
       await pi.during("agent_end", () => pi.press("enter"));
-      tallies.push(tallyTyping(prompt, () => undefined, offered));
+      counted.push(countTyping(prompt, () => undefined, offered));
     }
-    const { characters, keys } = sumTallies(tallies);
+    const { characters, keys } = sumCounts(counted);
     expect(characters - keys).toBeGreaterThan(20);
     const line = ` s and ${characters - keys} keys (${Math.round(100 * (1 - keys / characters))}% of what you typed, pastes apart)`;
     await pi.during("resources_discover", () => pi.submit("/reload"));

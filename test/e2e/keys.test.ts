@@ -68,7 +68,7 @@ describe.each([mainHost])("on the $name host", (host) => {
     ws.writeSession(exchanges("wash the wombat", "send the parcel"), { at: Date.UTC(2025, 0) });
     ws.writeHome(".pi/agent/sessions/other/session.jsonl", elsewhere);
     const pi = await ws.start(TALL);
-    await command(pi, "/suggester status all", "Budget");
+    await command(pi, "/suggester status all", "Session budget");
     await pi.press("ctrl+r");
     await pi.waitFor(/1 of 2 .*\nThis project · Ctrl\+S shows all projects/);
     expect(pi.text()).not.toContain("invoice");

@@ -168,7 +168,7 @@ describe.each([mainHost])("on the $name host", (host) => {
     await settledTurn(ws, first, "and again");
     await first.waitFor(`suggester: ${DAY_SPENT}`);
     const status = await command(first, "/suggester status all", "Today $6.00 of $5.00");
-    expect(status).toContain("Budget $1.50 of $2.00");
+    expect(status).toContain("Session budget $1.50 of $2.00");
     expect(status).toContain(DAY_SPENT);
     expect(ws.provider.requests("suggestion")).toHaveLength(4);
   });

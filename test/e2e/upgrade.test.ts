@@ -24,8 +24,8 @@ describe.each([mainHost])("on the $name host", (host) => {
 
     const pi = await ws.start({ args: ["--session", session], ...TALL, rows: 120 });
     await pi.waitForGhost("commit the tide table");
-    const status = await command(pi, "/suggester status all", "Combined");
-    expect(status).toMatch(/Suggestions 6 calls.* Seeding 2 calls.* of \$5\.00/);
+    const status = await command(pi, "/suggester status all", "Session in all");
+    expect(status).toMatch(/Suggestions 6 calls.* Seed writing 2 calls.* of \$5\.00/);
     expect(status).toContain("1 exact");
     await command(pi, "/suggester ab stats", "tie 1");
     await command(pi, "/suggester variant", "terse");

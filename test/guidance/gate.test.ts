@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DEFAULT_CONFIG } from "../../src/config/schema.ts";
 import { SKILL_PATH, VERSION_LINE, writeCard } from "../../src/guidance/card.ts";
 import { findCgc } from "../../src/guidance/find-cgc.ts";
-import { Gate } from "../../src/guidance/index.ts";
+import { Guidance } from "../../src/guidance/index.ts";
 import { tokensOfChars } from "../../src/journal/usage.ts";
 import { openProject } from "../../src/store/project.ts";
 import { memoryRecorder } from "../machines/model.ts";
@@ -23,7 +23,7 @@ function setUp() {
   const recorder = { ...memoryRecorder(), keep: vi.fn() };
   const live = { tools: ["bash"], skill: false };
   function start({ cwd = app, path = cgc.folder, timeoutMs = 30_000 } = {}) {
-    const gate = new Gate({
+    const gate = new Guidance({
       project: openProject(cwd, { home }),
       recorder,
       config: () => ({ ...DEFAULT_CONFIG, guidance: { skill: live.skill } }),

@@ -1,10 +1,11 @@
-import { mkdirSync, realpathSync, symlinkSync } from "node:fs";
+import { mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ENABLED } from "../../src/config/keys.ts";
 import { Remembered } from "../../src/config/remembered.ts";
 import { Worktrees } from "../../src/history/worktrees.ts";
 import { openProject } from "../../src/store/project.ts";
+import { linkFolder } from "../support/platform.ts";
 import { learned, sandbox } from "./sandbox.ts";
 
 /** A disk that ignores case and Unicode form below `home`, where all names are stored composed and in lower case. */
@@ -27,7 +28,7 @@ test.each(["CAFÉ", "cafe\u0301"])("the home folder is known when it is spelt %s
 
 test("prompts that were typed under another spelling, or through a link, are the project's", async () => {
   const { box, home } = looseDisk();
-  symlinkSync(box.root, join(home, "link"), "junction");
+  linkFolder(box.root, join(home, "link"));
   box.session("a/a.jsonl", ["feed the monkey"], join(home, "PROJECT"));
   box.session("b/b.jsonl", ["brush the dragon"], join(home, "link", "gone"));
   box.session("c/c.jsonl", ["walk the tortoise"], join(home, "other"));

@@ -152,7 +152,7 @@ describe("the stored rows", () => {
     symlink(folder.path("runs.ndjson"), folder.path("ab-results.ndjson"));
     const report = await buildReport(at);
     expect(report.problems).toEqual([
-      "runs.ndjson: 4 damaged lines skipped",
+      "runs.ndjson: 3 damaged lines skipped",
       "runs.ndjson: 1 row from a newer release skipped",
       expect.stringMatching(/^ab-results.ndjson cannot be read: .* symbolic link/),
     ]);

@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DraftTracker } from "../../src/completion/typist/draft-tracker.ts";
 import { STRANGER } from "../../src/completion/typist/profile.ts";
 import { isCommand } from "../../src/conversation/commands.ts";
-import { keystrokes, tallyTyping } from "../../src/insight/eval/typing.ts";
+import { countTyping, keystrokes } from "../../src/insight/eval/typing.ts";
 import { buildReport } from "../../src/insight/report/report.ts";
 import { reportView } from "../../src/insight/report/view.ts";
 import { Savings } from "../../src/insight/savings/index.ts";
@@ -61,7 +61,7 @@ test("the live count equals the evaluation's for the same typing", () => {
       if (action === "type") keys.type(text);
       else keys.accept(text);
     }
-    const [live, expected] = [keys.send(), tallyTyping(typed, complete)];
+    const [live, expected] = [keys.send(), countTyping(typed, complete)];
     expect([live.characters, totalKeysSaved(live), live.ghosts.local?.typedOver ?? 0]).toEqual([
       expected.characters,
       expected.characters - expected.keys,

@@ -59,9 +59,9 @@ describe("the seeder's trace", () => {
       "Replay agrees with 4 transitions.",
       "",
       "Run of TT, session one: seeded",
-      "2 tool calls, 1 refused; 1 call, 900 in, 100 out, $0.004",
+      "2 tool calls, 1 refused; 1 call, $0.004, 900 tokens in, 100 out",
       "T reseed TRIGGERED idle → busy.running: reasons no_seed",
-      "T reseed usage: 1 call, 900 in, 100 out, $0.004",
+      "T reseed usage: 1 call, $0.004, 900 tokens in, 100 out",
       "T reseed read README.md (80 tokens)",
       "T reseed read .env (refused: may hold secrets)",
       "T reseed TRIGGERED busy.running → busy.pendingCoalesced: reasons key_file_changed, files a.md",
@@ -204,7 +204,7 @@ describe("a journal that is not as it was written", () => {
   });
 
   test.each([
-    [(text) => `${text}{"v":1,"ki`, "1 damaged line skipped", 8],
+    [(text) => `${text}{"v":1,"ki\n`, "1 damaged line skipped", 8],
     [(text) => text.replace(/.*README.*\n/, ""), "record 4 follows record 2", 7],
     [(text) => text.replace(/.*\n/, ""), "has no checkpoint, and is shown without replay", 8],
     [(text) => text.replace(/"version":\d+/g, '"version":99'), "is for another version of the reseed chart", 8],

@@ -25,7 +25,7 @@ it("appends to the golden log, clipped, redacted and by level", async () => {
   expect(Object.keys(lines.at(-1))).toEqual(Object.keys(lines[0]));
   expect(lines.map(({ message }) => message)).not.toContain("hidden");
   expect(JSON.stringify(lines.at(-1))).not.toContain("a prompt");
-  expect(lines.at(-1).meta.candidates[0].reason).toMatch(/^\[redacted\] long .{180,190}…$/);
+  expect(lines.at(-1).meta.candidates[0].reason).toMatch(/^\[redacted\] long .{280,290}…$/);
 });
 
 it("writes again after one failed write", async () => {

@@ -21,6 +21,11 @@ afterEach(() => {
   vi.unstubAllEnvs();
 });
 
+async function today(spend) {
+  await spend.refresh();
+  return spend.today();
+}
+
 function user(files = {}) {
   const { base, home } = place(files);
   const errors = [];
@@ -33,11 +38,11 @@ function user(files = {}) {
 test("adds up the golden sample, and writes rows like its own", async () => {
   const { newWindow, file } = user({ [TODAY]: GOLDEN });
   const spend = newWindow();
-  expect(spend.today()).toEqual({ usd: 1.2545, tokens: 1350 });
+  expect(await today(spend)).toEqual({ usd: 1.2545, tokens: 1350 });
   spend.add({ ...NO_USAGE, input: 100, output: 20, cacheWrite: 3, cacheRead: 4000 });
   await spend.flush();
   expect(readFileSync(file, "utf8")).toBe(`${GOLDEN}{"v":1,"window":1,"usd":0,"tokens":523}\n`);
-  expect(spend.today()).toEqual({ usd: 1.2545, tokens: 1873 });
+  expect(await today(spend)).toEqual({ usd: 1.2545, tokens: 1873 });
 });
 
 test("counts each call of windows that write at once, one time", async () => {
@@ -45,7 +50,7 @@ test("counts each call of windows that write at once, one time", async () => {
   const windows = Array.from({ length: 4 }, newWindow);
   for (let call = 0; call < 50; call++) for (const each of windows) each.add(paid(0.25));
   await Promise.all(windows.map((each) => each.flush()));
-  expect([...windows, newWindow()].map((each) => each.today().usd)).toEqual([50, 50, 50, 50, 50]);
+  expect((await Promise.all([...windows, newWindow()].map(today))).map(({ usd }) => usd)).toEqual([50, 50, 50, 50, 50]);
   expect(errors).toEqual([]);
 });
 
@@ -53,10 +58,10 @@ test("skips damaged rows, and loses no row to a torn one", async () => {
   const bad = ["null", "\0\0", '{"v":1,"window":7,"usd":-9,"tokens":0}', '{"v":1,"window":7,"usd":1e999,"tokens":0}'];
   const { newWindow } = user({ [TODAY]: `${bad.join("\n")}\n${GOLDEN}{"v":1,"win` });
   const spend = newWindow();
-  expect(spend.today().usd).toBe(1.2545);
+  expect((await today(spend)).usd).toBe(1.2545);
   spend.add(paid(1));
   await spend.flush();
-  expect(newWindow().today().usd).toBeCloseTo(2.2545, 8);
+  expect((await today(newWindow())).usd).toBeCloseTo(2.2545, 8);
 });
 
 test.each([
@@ -69,7 +74,7 @@ test.each([
   const spend = new DailySpend(folder);
   spend.add(paid(3));
   await spend.flush();
-  expect(new DailySpend(folder).today().usd).toBe(3);
+  expect((await today(new DailySpend(folder))).usd).toBe(3);
   expect(errors[0]).toContain("spend");
 });
 
@@ -78,9 +83,9 @@ test("keeps this window's count when the file is deleted", async () => {
   const spend = newWindow();
   spend.add(paid(3));
   await spend.flush();
-  expect(spend.today().usd).toBeCloseTo(4.2545, 8);
+  expect((await today(spend)).usd).toBeCloseTo(4.2545, 8);
   rmSync(file);
-  expect(spend.today().usd).toBe(3);
+  expect((await today(spend)).usd).toBe(3);
 });
 
 test("keeps seven days, and always today", async () => {
@@ -102,7 +107,7 @@ test.each([2, -2, 4000, -4000])("keeps the day's spend when the clock jumps %i d
     await spend.flush();
   }
   vi.setSystemTime(new Date(2026, 2, 10, 13));
-  expect(newWindow().today().usd).toBe(3);
+  expect((await today(newWindow())).usd).toBe(3);
 });
 
 test.each([

@@ -7,7 +7,7 @@ import { Provider } from "../support/provider.ts";
 
 export const APIS = ["anthropic-messages", "openai-completions", "openai-responses"];
 export const PRICES = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
-const NO_DAILY_SPEND = { today: () => ({ usd: 0, tokens: 0 }), add() {} };
+const NO_DAILY_SPEND = { today: () => ({ usd: 0, tokens: 0 }), add() {}, refresh() {} };
 export const user = (content) => ({ role: "user", content, timestamp: 1 });
 
 /** A gateway in front of pi 0.73's own providers and a scripted server. Every request is the `agent`'s to the server. */

@@ -149,10 +149,10 @@ describe("an update", () => {
 });
 
 describe("a seed from pi-prompt-suggester", () => {
-  const hashOf = (text) => `sha256:${createHash("sha256").update(text).digest("hex")}`;
+  const fileHashOf = (text) => `sha256:${createHash("sha256").update(text).digest("hex")}`;
   const legacy = (fields = {}, text = README) => ({
     ...LEGACY,
-    keyFiles: [{ ...LEGACY.keyFiles[0], hash: hashOf(text) }],
+    keyFiles: [{ ...LEGACY.keyFiles[0], hash: fileHashOf(text) }],
     ...fields,
   });
 

@@ -140,6 +140,7 @@ it("has what other windows sent by the next turn, and reads the whole history on
   expect(offered("answer the p")).toContain("answer the pr comments");
   // A rare word of one other session is not completed, whichever window it was typed in.
   expect(offered("brush the q")).not.toContain("brush the quokka");
+  a.session.emit({ type: "draft_changed", draft: "!" });
   await until(() => offered("!make").length > 1);
   expect(offered("!make")).toEqual(["!make tests", "!make docs"]);
   expect(drafts(a, UP, UP, UP)).toEqual(["go on", "hello", "brush the quokka"]);

@@ -59,5 +59,5 @@ it("429s and abstentions lead to fewer requests, and the spend is visible", asyn
   const shown = await status(pi, "all");
   expect(shown).toContain("asking less often");
   // The simulator's calls each use 1,200 tokens in and 20 out, and those that succeed cost $0.0001.
-  expect(shown).toContain("11 calls, $0.0008; 13,200 in, 220 out");
+  expect(shown).toContain("11 calls, $0.0008, 13,200 tokens in, 220 out");
 });

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { folderFor, openProject } from "../../src/store/project.ts";
-import { symlink } from "../support/platform.ts";
+import { needsGitShell, symlink } from "../support/platform.ts";
 
 function checkouts() {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "project-")));
@@ -32,6 +32,7 @@ test("a worktree uses the main checkout's file until it has its own", async () =
 });
 
 test("the worktrees of a bare repository are one project", () => {
+  needsGitShell();
   const { home, git, open } = checkouts();
   git("clone", "--bare", "main", "plain.git");
   git("clone", "--bare", "main", "box/.bare");

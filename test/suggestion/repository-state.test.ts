@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { RepositoryReader } from "../../src/suggestion/repository-state.ts";
+import { needsGitShell } from "../support/platform.ts";
 
 function folder() {
   const parent = mkdtempSync(join(tmpdir(), "repository-"));
@@ -23,6 +24,7 @@ function folder() {
 }
 
 it("follows work from an empty folder to a pushed branch", async () => {
+  needsGitShell();
   const { parent, git, write, commit, state } = folder();
   expect(await state()).toBeUndefined();
   git("init", "-b", "main");
@@ -59,6 +61,7 @@ it.each([
   ["plain", 0],
   ["with=sign", undefined],
 ])("runs no filter that the repository names, such as %s", async (name, uncommitted) => {
+  needsGitShell();
   const { parent, root, git, write, commit, state } = folder();
   git("init", "-b", "main");
   write(".gitattributes", `*.txt filter=${name}\n`);
@@ -75,6 +78,7 @@ it.each([
 });
 
 it("counts each file of a new folder, and a staged submodule", async () => {
+  needsGitShell();
   const { root, git, write, commit, state } = folder();
   git("init", "-b", "main");
   write("a.txt", "a");
@@ -90,6 +94,7 @@ it("counts each file of a new folder, and a staged submodule", async () => {
 });
 
 it("does not call a shallow clone's pushed branch unpushed", async () => {
+  needsGitShell();
   const [origin, clone] = [folder(), folder()];
   origin.git("init", "-b", "main");
   origin.git("commit", "--allow-empty", "-m", "Start");

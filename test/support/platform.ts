@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, TestRunner, vi } from "vitest";
@@ -7,6 +8,22 @@ const isWindows = process.platform === "win32";
 /** On Windows, skips the running test, and says what it needs. */
 export function needsPosix(what: string) {
   if (isWindows) TestRunner.getCurrentTest().context.skip(`It needs ${what}.`);
+}
+
+/** Git for Windows brings a shell, which pushing, cloning and filters need. A bare git.exe has none. */
+export function needsGitShell() {
+  const { status } = spawnSync("git", ["-c", "alias.shell=!exit 0", "shell"]);
+  if (status !== 0) TestRunner.getCurrentTest().context.skip("It needs a git that has a shell.");
+}
+
+/** On Windows a junction, which takes no privilege. */
+export function linkFolder(target: string, path: string) {
+  try {
+    symlinkSync(target, path, "junction");
+  } catch (error) {
+    if (error.code !== "ENOTSUP") throw error;
+    TestRunner.getCurrentTest().context.skip("It needs junctions, which this file system lacks.");
+  }
 }
 
 export function symlink(target: string, path: string) {

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { z } from "zod";
-import { DISPLAY_KEYS, KEYS, OLD_STRATEGY_SPELLING } from "../../src/config/keys.ts";
+import { KEYS } from "../../src/config/keys.ts";
 import { configSchema } from "../../src/config/schema.ts";
+import { FORMER_STRATEGIES, RETIRED_KEYS } from "../../src/migrations/index.ts";
 
 const PAGE = "docs/configuration.md";
 const MARK = "<!-- Below: written by `npm run docs` from src/config/schema.ts -->";
@@ -31,8 +32,8 @@ function jsonSchema() {
   const { $schema, properties } = z.toJSONSchema(configSchema, { io: "input", target: "draft-7" });
   for (const section of Object.values(properties)) if (section.properties) section.additionalProperties = false;
   const suggestion = properties.suggestion.properties;
-  suggestion.strategy.enum.push(OLD_STRATEGY_SPELLING);
-  for (const name of DISPLAY_KEYS) suggestion[name.split(".")[1]] = { deprecated: true, description: "Has no effect." };
+  suggestion.strategy.enum.push(...FORMER_STRATEGIES.keys());
+  for (const name of RETIRED_KEYS) suggestion[name.split(".")[1]] = { deprecated: true, description: "Has no effect." };
   return {
     $schema,
     title: "pi-suggester config",

@@ -1,6 +1,7 @@
 // Measures `suggestion.askWhileTyping` with a typist who does not wait: npx jiti tools/tune/ask-typist.ts FOLDER DIR...
 // Each run writes what it still lacks into FOLDER/requests.ndjson. Add a model's {id, answer} lines to answers.ndjson
 // there, and run it again. When no request is left, it writes pairs.ndjson, for a judge's {id, usable} in labels.ndjson.
+
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -13,8 +14,8 @@ import { keyOf } from "../../src/history/habits.ts";
 import { askedTurns } from "../../src/insight/eval/model-turns.ts";
 import { surveyPerson } from "../../src/insight/eval/replay.ts";
 import { SPEEDS, timeScoreOf } from "../../src/insight/eval/simulated-typist.ts";
-import { finishCandidate, isScored, keystrokes, sumTallies, tallyOf } from "../../src/insight/eval/typing.ts";
-import { percent } from "../../src/insight/view.ts";
+import { countsOf, finishCandidate, isScored, keystrokes, sumCounts } from "../../src/insight/eval/typing.ts";
+import { percent } from "../../src/safety/numbers.ts";
 import { addedPart, countWords, rejoin } from "../../src/suggestion/rejoin.ts";
 import { candidatesFrom } from "../../src/suggestion/reply.ts";
 import { buildRequest } from "../../src/suggestion/request.ts";
@@ -82,7 +83,7 @@ function type(turn, { suggests, asks }) {
   const tokens = (request, at, share) => (request.chars - (at > 0 ? (1 - share) * request.cached : 0)) / 4;
   const spent = (share) => made.reduce((sum, request, at) => sum + tokens(request, at, share), (first.chars ?? 0) / 4);
   return {
-    ...{ exact: tallyOf(prompt, keys), loose: tallyOf(prompt, taken), isServed: usableAt !== undefined },
+    ...{ exact: countsOf(prompt, keys), loose: countsOf(prompt, taken), isServed: usableAt !== undefined },
     ...{ asks: made.length, tokens: spent(1), cachedTokens: spent(0.1) },
   };
 }
@@ -114,7 +115,7 @@ write("pairs.ndjson", missing.size > 0 ? [] : [...pairs.values()].filter(({ id }
 console.log(`${results.length} turns; ${missing.size} requests to answer`);
 
 const mean = (values) => values.reduce((sum, value) => sum + Number(value), 0) / values.length;
-const saved = (some, arm, kind) => timeScoreOf(sumTallies(some.map((each) => each[arm][kind])), "steady").saved;
+const saved = (some, arm, kind) => timeScoreOf(sumCounts(some.map((each) => each[arm][kind])), "steady").saved;
 const rowOf = (arm) => ({
   "time, word for word": percent(saved(results, arm, "exact"), 1),
   "time, taking usable ones": percent(saved(results, arm, "loose"), 1),

@@ -1,13 +1,14 @@
 // Prints what each typist saves for each person, at each eagerness:
 //   npx jiti tools/tune/curve.ts [--eagerness NAME] [--scores FOLDER [--sample N]] DIR...
 // With --scores it takes the sample of `eval --local-model`, and scores it with the installed model too.
+
 import { parseArgs } from "node:util";
 import { Typist } from "../../src/completion/typist/typist.ts";
 import { surveyPerson } from "../../src/insight/eval/replay.ts";
 import { SPEEDS, timeScoreOf } from "../../src/insight/eval/simulated-typist.ts";
-import { scoreOf, sumTallies } from "../../src/insight/eval/typing.ts";
+import { scoreOf, sumCounts } from "../../src/insight/eval/typing.ts";
 import { typeAll } from "../../src/insight/eval/typing-report.ts";
-import { percent } from "../../src/insight/view.ts";
+import { percent } from "../../src/safety/numbers.ts";
 import { keptModel } from "./kept-scores.ts";
 
 const { values, positionals } = parseArgs({
@@ -36,14 +37,14 @@ for (const eagerness of values.eagerness) {
         const own = typed.filter(
           (each) => each.method === method && each.speed === speed && some.includes(each.person),
         );
-        const tally = sumTallies(own.map((each) => each.tally));
-        const [time, keys] = [timeScoreOf(tally, speed), scoreOf(tally)];
+        const counts = sumCounts(own.map((each) => each.counts));
+        const [time, keys] = [timeScoreOf(counts, speed), scoreOf(counts)];
         const figures = [
           percent((speed === "free" ? keys : time).saved, 1),
           time.ghostsPerPrompt.toFixed(2),
           keys.wrongGhostsPerPrompt.toFixed(2),
         ];
-        rows[name] = { ...rows[name], prompts: tally.prompts, [speed]: figures.join(" ") };
+        rows[name] = { ...rows[name], prompts: counts.prompts, [speed]: figures.join(" ") };
       }
     }
     console.log(`${eagerness}, ${method}: saved, ghosts a prompt, wrong ghosts a prompt`);

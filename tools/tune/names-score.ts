@@ -12,7 +12,7 @@ import { NamesLoader } from "../../src/completion/names/names-loader.ts";
 import { RepositoryNames } from "../../src/completion/names/repository-names.ts";
 import { pastPrompt } from "../../src/history/learnable.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
-import { scoreOf, sumTallies, tallyTyping } from "../../src/insight/eval/typing.ts";
+import { countTyping, scoreOf, sumCounts } from "../../src/insight/eval/typing.ts";
 import { openProject } from "../../src/store/project.ts";
 
 const COMMITS = 300;
@@ -22,12 +22,12 @@ const [repository, ...folders] = process.argv.slice(2);
 const clone = join(mkdtempSync(join(tmpdir(), "names-")), "clone");
 const git = (...args) => execFileSync("git", ["-C", clone, ...args], { encoding: "utf8" }).trim();
 
-function printRow(label, tallies) {
-  const cells = tallies.map((some) => {
-    const { saved, wrongGhostsPerPrompt } = scoreOf(sumTallies(some));
+function printRow(label, counted) {
+  const cells = counted.map((some) => {
+    const { saved, wrongGhostsPerPrompt } = scoreOf(sumCounts(some));
     return `${(saved * 100).toFixed(1)}% | ${wrongGhostsPerPrompt.toFixed(2)}`;
   });
-  console.log(`| ${label} | ${sumTallies(tallies[0]).prompts} | ${cells.join(" | ")} |`);
+  console.log(`| ${label} | ${sumCounts(counted[0]).prompts} | ${cells.join(" | ")} |`);
 }
 
 try {
@@ -48,9 +48,9 @@ try {
     for (const paragraph of git("log", "-1", "--format=%B", commit).split("\n\n")) {
       const prompt = paragraph.replace(/\s+/g, " ");
       for (const [at, completer] of completers.entries()) {
-        const tally = tallyTyping(prompt, (draft) => completer.complete(draft));
-        all[at].push(tally);
-        if (NAME.test(prompt)) withName[at].push(tally);
+        const counts = countTyping(prompt, (draft) => completer.complete(draft));
+        all[at].push(counts);
+        if (NAME.test(prompt)) withName[at].push(counts);
         completer.learn(pastPrompt(prompt, "", 0), "");
       }
     }
@@ -64,7 +64,7 @@ try {
   for (const folder of folders) {
     for (const [at, completer] of [new Completer(), new Completer(options)].entries()) {
       for await (const { prompt } of replayTurns(await surveyPerson(folder), completer)) {
-        prose[at].push(tallyTyping(prompt, (draft) => completer.complete(draft)));
+        prose[at].push(countTyping(prompt, (draft) => completer.complete(draft)));
       }
     }
   }

@@ -7,7 +7,7 @@ import { parseArgs } from "node:util";
 import { userModelFolder } from "../../src/cli/manage.ts";
 import { replayTurns, surveyPerson } from "../../src/insight/eval/replay.ts";
 import { timeScoreOf } from "../../src/insight/eval/simulated-typist.ts";
-import { keystrokes, scoreOf, sumTallies, tallyOf } from "../../src/insight/eval/typing.ts";
+import { countsOf, keystrokes, scoreOf, sumCounts } from "../../src/insight/eval/typing.ts";
 import { drawTurns, idOf } from "../../src/insight/eval/typing-report.ts";
 import { oldHost } from "../../test/support/hosts.ts";
 import { Workspace } from "../../test/support/workspace.ts";
@@ -71,20 +71,20 @@ async function typeInPi(person, turn, modelFolder) {
 const people = await Promise.all(positionals.map(surveyPerson));
 const drawn = await drawTurns(people, { size: Number(values.prompts), seed: "1" });
 const { path } = await userModelFolder();
-const [tallies, changes, accepts] = [[], [], []];
+const [counted, changes, accepts] = [[], [], []];
 for (const person of people) {
   for await (const turn of replayTurns(person)) {
     if (!drawn.has(idOf(turn))) continue;
     const keys = await typeInPi(person, turn, path);
     const wholes = keys.map(({ draft, ghost }) => ghost && draft + ghost);
-    tallies.push(tallyOf(turn.prompt, keys));
+    counted.push(countsOf(turn.prompt, keys));
     changes.push(wholes.filter((whole, at) => whole && whole !== wholes[at - 1]).length);
     accepts.push(...keys.filter(({ action }) => action !== "type").map(({ text }) => text.length));
   }
 }
 console.table({
-  ...scoreOf(sumTallies(tallies)),
-  "time saved, steady": timeScoreOf(sumTallies(tallies), "steady").saved,
+  ...scoreOf(sumCounts(counted)),
+  "time saved, steady": timeScoreOf(sumCounts(counted), "steady").saved,
   "new ghosts a prompt": changes.reduce((sum, count) => sum + count, 0) / changes.length,
   "most in one prompt": Math.max(...changes),
   "median accept": accepts.toSorted((a, b) => a - b)[accepts.length >> 1],

@@ -1,10 +1,8 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { dirname, resolve } from "node:path";
 import type { FeatureContext } from "../../feature.ts";
 import { sessionFoldersIn } from "../../history/sources.ts";
 import { messageOf } from "../../safety/text.ts";
-import { lowerPriority, nodeProgram } from "../../store/child.ts";
+import { startInBackground } from "../../store/child.ts";
 import { packageFile } from "../../store/package.ts";
 import type { Timer } from "../../store/scheduler.ts";
 import { HEARTBEAT_MS, type ModelFolder } from "./folder.ts";
@@ -40,10 +38,7 @@ export class BackgroundInstall {
         const cwd = this.context.project.home;
         const env = { ...process.env };
         env.PI_CODING_AGENT_DIR &&= resolve(dirname(sessionFoldersIn(env).standard));
-        const child = spawn(nodeProgram(), args, { cwd, env, stdio: "ignore", detached: true, windowsHide: true });
-        await once(child, "spawn");
-        child.unref();
-        lowerPriority(child);
+        await startInBackground(args, cwd, env);
       } catch (error) {
         await folder.setProgress(`Cannot start Node: ${messageOf(error)}`, true);
       }
@@ -54,7 +49,7 @@ export class BackgroundInstall {
   async check(): Promise<void> {
     const { host, tasks, emit } = this.context;
     const [folder, before] = [this.folder(), this.progress];
-    const progress = await folder.progress().catch(() => undefined);
+    const progress = await folder.progress();
     const isInstalled = before && !progress && (await folder.find()).paths;
     if (tasks.signal.aborted) return;
     this.progress = progress?.hasFailed ? undefined : progress?.text;

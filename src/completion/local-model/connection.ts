@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { createHash, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { lstat, mkdir } from "node:fs/promises";
@@ -7,8 +6,9 @@ import { availableParallelism, homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../../safety/text.ts";
 import { createQueue } from "../../store/async.ts";
-import { lowerPriority, nodeProgram } from "../../store/child.ts";
+import { startInBackground } from "../../store/child.ts";
 import { packageFile, releaseVersion } from "../../store/package.ts";
 import type { Pieces } from "./model-scores.ts";
 
@@ -85,33 +85,24 @@ export class ModelConnection {
         signal.addEventListener("abort", () => socket.destroy());
         return { socket, lines: reader[Symbol.asyncIterator]() };
       }
-      if (!isStarted) this.startServer({ ...paths, address, lingerMs: isShared ? LINGER_MS : 0 });
+      if (!isStarted) await this.startServer({ ...paths, address, lingerMs: isShared ? LINGER_MS : 0 });
       await sleep(CONNECT_POLL_MS);
     }
   }
 
   /** Of two that start at once, one finds the other listening and leaves. */
-  private startServer(options: ModelPaths & { address: string; lingerMs: number }): void {
+  private async startServer(options: ModelPaths & { address: string; lingerMs: number }): Promise<void> {
     // llama.cpp's threads spin while they wait for each other, so a second one pays only with cores to spare.
     const threads = availableParallelism() >= 4 ? 2 : 1;
     // A small young generation saves 40 MB.
     const args = ["--max-semi-space-size=1", SERVER, JSON.stringify({ ...options, threads })];
     // pi's options for Node could open a debugger's port.
     const env = { ...process.env, NODE_OPTIONS: undefined };
-    const child = spawn(nodeProgram(), args, {
-      cwd: homedir(),
-      env,
-      stdio: "ignore",
-      detached: true,
-      windowsHide: true,
+    const child = await startInBackground(args, homedir(), env).catch((error: unknown) => {
+      throw new Error(`cannot start Node: ${messageOf(error)}`);
     });
-    child.on("error", (error) => this.lifetime.abort(new Error(`cannot start Node: ${error.message}`)));
-    child.on(
-      "exit",
-      (code) => code && this.lifetime.abort(new LostConnection(`its process ended (exit code ${code})`)),
-    );
-    child.unref();
-    lowerPriority(child);
+    const lost = (code: number): Error => new LostConnection(`its process ended (exit code ${code})`);
+    child.on("exit", (code) => code && this.lifetime.abort(lost(code)));
   }
 }
 

@@ -1,8 +1,9 @@
 import { readdir, rm, rmdir, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { count } from "../../safety/format.ts";
+import * as z from "zod";
+import { count } from "../../safety/numbers.ts";
+import { type JsonFile, jsonFile } from "../../store/json-file.ts";
 import { lock } from "../../store/lock.ts";
-import { parseObject } from "../../store/ndjson.ts";
 import type { Project } from "../../store/project.ts";
 import { readStart, type StateFolder } from "../../store/state-folder.ts";
 import type { ModelPaths } from "./connection.ts";
@@ -15,16 +16,13 @@ const MARKER = `${FOLDER}/installed.json`;
 const PROGRESS = `${FOLDER}/progress.json`;
 /** An install that finds this stops. */
 const REMOVING = `${FOLDER}/removing`;
-const FORMAT = 1;
 export const HEARTBEAT_MS = 500;
 /** An install or a removal that has given no sign for so long was killed. */
 const SILENCE_MS = 30_000;
 const DAMAGED = "its weights are damaged";
 
-interface Progress {
-  text: string;
-  hasFailed: boolean;
-}
+const progressSchema = z.object({ text: z.string(), hasFailed: z.boolean() });
+type Progress = z.infer<typeof progressSchema>;
 
 /** `problem` says why a model that the user has asked for cannot be used. Without it, none is installed. */
 type FoundModel = { paths: ModelPaths; problem?: undefined } | { paths?: undefined; problem?: string };
@@ -39,9 +37,13 @@ export class ModelFolder {
   readonly ownWeights: string | undefined;
   readonly paths: ModelPaths;
   private readonly userFolder: StateFolder;
+  private readonly marker: JsonFile<{ runtime: string }>;
+  private readonly progressFile: JsonFile<Progress>;
 
   constructor({ userFolder, home }: Project, localModelFile: string) {
     this.userFolder = userFolder;
+    this.marker = jsonFile(userFolder, MARKER, z.object({ runtime: z.string() }));
+    this.progressFile = jsonFile(userFolder, PROGRESS, progressSchema);
     this.path = userFolder.path(FOLDER);
     this.runtime = join(this.path, "runtime");
     this.downloads = join(this.path, "downloads");
@@ -65,10 +67,9 @@ export class ModelFolder {
   }
 
   async runtimeProblem(): Promise<string | undefined> {
-    const marker = parseObject(await this.userFolder.start(MARKER, 1000));
+    const marker = await this.marker.read().catch(() => ({ runtime: "newer" }));
     if (!marker) return "its runtime is not installed";
-    if (marker.v !== FORMAT || marker.runtime !== RUNTIME_VERSION)
-      return "another release of pi-suggester installed it";
+    if (marker.runtime !== RUNTIME_VERSION) return "another release of pi-suggester installed it";
     const isThere = await sizeOf(join(this.runtime, "node_modules", "node-llama-cpp", "package.json"));
     return isThere ? undefined : "its runtime is damaged";
   }
@@ -83,9 +84,8 @@ export class ModelFolder {
   }
 
   async progress(): Promise<Progress | undefined> {
-    const { v, text, hasFailed } = parseObject(await this.userFolder.start(PROGRESS, 4096)) ?? {};
-    if (v !== FORMAT || typeof text !== "string") return undefined;
-    if (hasFailed || (await this.isRecent(PROGRESS))) return { text, hasFailed: hasFailed === true };
+    const progress = await this.progressFile.read().catch(() => undefined);
+    if (!progress || progress.hasFailed || (await this.isRecent(PROGRESS))) return progress;
     // It may have gone since it was read, because the install succeeded.
     const isThere = await sizeOf(this.userFolder.path(PROGRESS));
     return isThere ? { text: "The install was interrupted.", hasFailed: true } : undefined;
@@ -93,11 +93,11 @@ export class ModelFolder {
 
   /** Without a text, it says that no install is under way or has failed. */
   setProgress(text: string | undefined, hasFailed = false): Promise<void> {
-    return this.store(PROGRESS, text ? { text, hasFailed } : undefined);
+    return this.progressFile.write(text ? { text, hasFailed } : undefined);
   }
 
   setInstalled(isInstalled: boolean): Promise<void> {
-    return this.store(MARKER, isInstalled ? { runtime: RUNTIME_VERSION } : undefined);
+    return this.marker.write(isInstalled ? { runtime: RUNTIME_VERSION } : undefined);
   }
 
   async ownWeightsProblem(): Promise<string | undefined> {
@@ -154,11 +154,6 @@ export class ModelFolder {
   private async isRecent(name: string): Promise<boolean> {
     const stats = await stat(this.userFolder.path(name)).catch(() => undefined);
     return stats !== undefined && Date.now() - stats.mtimeMs < SILENCE_MS;
-  }
-
-  private store(name: string, fields: object | undefined): Promise<void> {
-    if (!fields) return this.userFolder.remove(name);
-    return this.userFolder.write(name, `${JSON.stringify({ v: FORMAT, ...fields })}\n`);
   }
 }
 

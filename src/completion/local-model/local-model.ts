@@ -15,10 +15,7 @@ const REST_MINUTES = 10;
 
 /** Runs the language model in the background, and fills `scores` with what the predictor will want. Nothing waits for it. */
 export class LocalModel implements Feature {
-  readonly scores = new ModelScores((draft) => {
-    this.hasTyped ||= draft !== "";
-    this.worker.start(0);
-  });
+  readonly scores = new ModelScores();
   private readonly install: BackgroundInstall;
   private readonly context: FeatureContext;
   private readonly worker: Timer;
@@ -47,6 +44,11 @@ export class LocalModel implements Feature {
   }
 
   readonly on = handle({
+    // The frame's completion has left in `scores` what it lacked.
+    frame_painted: () => {
+      this.hasTyped ||= this.scores.draft !== "";
+      if (this.hasTyped && this.scores.context !== this.skippedTurn) this.worker.start(0);
+    },
     settings_changed: () => this.settings !== this.currentSettings() && this.restart(),
     local_model_requested: () => this.context.tasks.run(() => this.install.start()),
     local_model_changed: () => {

@@ -1,4 +1,5 @@
 import { positionAfter } from "../../history/tokens.ts";
+import { sum } from "../../safety/numbers.ts";
 
 /** The language model's likeliest next tokens, likeliest first. Its tokens are called pieces: most are part of a word. */
 export interface Pieces {
@@ -50,35 +51,27 @@ const ENDS_IN_WORD = /[\p{L}\p{N}_]$/u;
 export class ModelScores {
   /** What the model reads before the draft. */
   context = "";
+  /** The draft that was last completed. */
+  draft = "";
   private readonly scores = new Map<string, Pieces>();
-  private readonly onChange: (draft: string) => void;
   private readonly forecasts = new Map<string, Forecast>();
-  private draft = "";
   private ghost = "";
   /** What the forecasts for the draft lacked. */
   private wanted: string[] = [];
-
-  /** `onChange` is called, on a key's path, when `next` may have a new answer. */
-  constructor(onChange: ModelScores["onChange"] = () => {}) {
-    this.onChange = onChange;
-  }
 
   setContext(context: string): void {
     if (context !== this.context) this.clear();
     this.context = context;
     this.setDraft("");
-    this.onChange("");
   }
 
   /** Call before the forecasts for a draft. */
   setDraft(draft: string): void {
-    if (draft !== this.draft) this.onChange(draft);
     [this.draft, this.ghost, this.wanted] = [draft, "", []];
   }
 
   setGhost(ghost: string): void {
     this.ghost = ghost;
-    if (this.wanted.length > 0) this.onChange(this.draft);
   }
 
   /** The text to score next, after the context: for this key first, then for the likeliest next keys. */
@@ -129,8 +122,7 @@ export class ModelScores {
     const isNewWord = (path: Path): boolean => lead !== "" || !ENDS_IN_WORD.test(before) || !IN_WORD.test(path.text);
     const open = extend({ text: "", probability: 1 }, first, lead).filter(isNewWord);
     const [whole, unscored]: [Path[], Path[]] = [[], []];
-    const weightOf = (paths: Path[]): number => paths.reduce((sum, path) => sum + weight(path), 0);
-    const total = (): number => weightOf(open) + weightOf(whole) + weightOf(unscored);
+    const total = (): number => sum(open, weight) + sum(whole, weight) + sum(unscored, weight);
     for (let times = 0; times < LOOK_PAST.times; times++) {
       const [best] = open.sort((a, b) => weight(b) - weight(a));
       if (!best || weight(best) < LOOK_PAST.share * total() || (!lead.trim() && !ENDS_IN_WORD.test(best.text))) break;

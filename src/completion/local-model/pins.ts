@@ -1,7 +1,9 @@
 // What an install fetches and makes. runtime-lock.json pins the runtime's packages in the same way.
+
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
+import { sum } from "../../safety/numbers.ts";
 
 export interface PinnedFile {
   bytes: number;
@@ -19,7 +21,7 @@ export const SOURCE_FILES: Record<string, PinnedFile> = {
     sha256: "80521b40281d6ce74e35c9282c22539e75aa0ac8578892b2a59955ef78d55da1",
   },
 };
-export const SOURCE_BYTES = Object.values(SOURCE_FILES).reduce((sum, { bytes }) => sum + bytes, 0);
+export const SOURCE_BYTES = sum(Object.values(SOURCE_FILES), ({ bytes }) => bytes);
 export const DEFAULT_WEIGHTS: PinnedFile = {
   bytes: 144_809_984,
   sha256: "82568b91e263f08534ddf54e144b924f902aa8f28e0eaa2710918b0c1acf14a0",

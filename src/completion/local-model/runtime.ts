@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
 import * as z from "zod";
 import { sessionFoldersIn } from "../../history/sources.ts";
+import { quietly } from "../../safety/quietly.ts";
 import { excerpt } from "../../safety/secrets.ts";
 import { nodeProgram, runChild } from "../../store/child.ts";
 import { packageFile } from "../../store/package.ts";
@@ -69,11 +70,7 @@ function killTree(pid: number): void {
 }
 
 function killGroup(pid: number): void {
-  try {
-    process.kill(-pid, "SIGKILL");
-  } catch {
-    // It has ended already.
-  }
+  quietly(() => process.kill(-pid, "SIGKILL"));
 }
 
 /** From pi's own settings, never a project's. Another package manager could not read the lock. */

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { redact } from "../../safety/secrets.ts";
 import { admit, readBytes, trackedFiles } from "../../seed/repository.ts";
 import { createPause, type Pause } from "../../store/async.ts";
-import { fileStamp, gitBytes, gitIndexPath, gitNames } from "../../store/git.ts";
+import { fileStamp, gitIndexPath, gitLines, gitNames } from "../../store/git.ts";
 import type { Project } from "../../store/project.ts";
 import { RepositoryNames, type WeightedName } from "./repository-names.ts";
 
@@ -137,7 +137,7 @@ async function readNames(project: Project, stamps: Stamps, signal: AbortSignal, 
 /** The newest branches. A remote one is there with and without its remote's name. */
 async function branchNames(root: string, signal: AbortSignal): Promise<string[]> {
   const list = ["for-each-ref", `--count=${MAX.branches}`, "--sort=-committerdate", "--format=%(refname)"];
-  const refs = (await gitBytes(root, [...list, "refs/heads", "refs/remotes"], signal))?.toString().match(/.+/g) ?? [];
+  const refs = (await gitLines(root, [...list, "refs/heads", "refs/remotes"], signal)) ?? [];
   const names = refs.flatMap((ref) => [
     ref.replace(/^refs\/\w+\//, ""),
     ref.replace(/^refs\/(?:heads|remotes\/[^/]+)\//, ""),

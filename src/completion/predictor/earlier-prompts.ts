@@ -16,6 +16,10 @@ export class EarlierPrompts {
     if (!this.byInitial.get(text.charAt(0))?.push(text)) this.byInitial.set(text.charAt(0), [text]);
   }
 
+  hasStart(start: string): boolean {
+    return this.byInitial.get(start.charAt(0))?.some((text) => text.startsWith(start)) === true;
+  }
+
   /** The rest of the line in each of the latest prompts that begin so, the newest first. */
   restsAfter(start: string): string[] {
     const matches = this.byInitial.get(start.charAt(0))?.filter((text) => text.startsWith(start)) ?? [];

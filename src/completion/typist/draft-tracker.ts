@@ -21,11 +21,12 @@ export type TrackedPrompt = Observations & { tally: Tally };
 
 /** Follows the draft through the editor's events. It reads no file and no clock, so a replay can drive it. */
 export class DraftTracker {
+  /** The draft as it is now. pi's own `getEditorText` would expand the marker of a large paste. */
+  draft = "";
   /** The draft, if every change to it came from a typed key or an accepted ghost. Otherwise it is empty. */
   typed = "";
   /** What has been seen in this draft. The tally also covers the drafts that were abandoned since the last prompt. */
   seen = nothingSeen();
-  private draft = "";
   /** The origin of each code unit of the draft. */
   private origins: Origin[] = [];
   private changedAt = NEVER;
@@ -43,6 +44,8 @@ export class DraftTracker {
     else if (event.type === "ghost_accepted") this.accepted(event, at - this.changedAt);
     else if (event.type === "draft_changed") this.changed(event, at);
     else if (event.type === "draft_sent") return this.sent(event);
+    // Another extension may have set the draft, of which no event tells.
+    else if (event.type === "ask_pressed" || event.type === "typing_paused") this.edit(event.draft);
     // Time spent in the list is not the cost of an accept.
     else if (event.type === "more_requested") this.changedAt = NEVER;
     return undefined;
@@ -55,7 +58,6 @@ export class DraftTracker {
   }
 
   private accepted({ ghost, text }: EventOfType<"ghost_accepted">, gap: number): void {
-    // Another extension may have set the draft, of which no event tells.
     this.edit(ghost.draft);
     this.accepting = { source: ghost.source };
     this.countOnce(ghost, "accepted");

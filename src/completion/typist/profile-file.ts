@@ -1,17 +1,15 @@
-import { isNewer, parseObject } from "../../store/ndjson.ts";
+import { type JsonFile, jsonFile } from "../../store/json-file.ts";
 import type { StateFolder } from "../../store/state-folder.ts";
 import { profileSchema, STRANGER, type TypingProfile } from "./profile.ts";
 
-const FILE = "typing.json";
-const VERSION = 1;
-const MAX_BYTES = 4096;
+const fileIn = (folder: StateFolder): JsonFile<TypingProfile> => jsonFile(folder, "typing.json", profileSchema);
 
 /** A stranger's, where none can be read. Never rejects. */
-export function readProfile(folder: StateFolder): Promise<TypingProfile> {
-  return read(folder).then(
-    (stored) => stored ?? STRANGER,
-    () => STRANGER,
-  );
+export async function readProfile(folder: StateFolder): Promise<TypingProfile> {
+  const stored = await fileIn(folder)
+    .read()
+    .catch(() => undefined);
+  return stored ?? STRANGER;
 }
 
 /**
@@ -22,13 +20,7 @@ export async function updateProfile(
   folder: StateFolder,
   update: (profile: TypingProfile) => TypingProfile,
 ): Promise<TypingProfile> {
-  const profile = update((await read(folder)) ?? STRANGER);
-  await folder.write(FILE, `${JSON.stringify({ v: VERSION, ...profile })}\n`);
+  const profile = update((await fileIn(folder).read()) ?? STRANGER);
+  await fileIn(folder).write(profile);
   return profile;
-}
-
-async function read(folder: StateFolder): Promise<TypingProfile | undefined> {
-  const stored = parseObject(await folder.start(FILE, MAX_BYTES));
-  if (isNewer(stored, VERSION)) throw new Error(`${folder.path(FILE)} is from a newer release; update pi-suggester`);
-  return profileSchema.safeParse(stored).data;
 }

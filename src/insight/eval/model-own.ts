@@ -22,7 +22,7 @@ const JUDGE = `You judge a prediction of what a person would type to their codin
 Could the person have sent the suggestion in place of what they typed, so that the agent would have done essentially the same, with no important requirement or question lost and nothing unwanted added? Reply with one word, yes or no.`;
 
 /** What the user agreed to. */
-export interface Plan {
+export interface EvalPlan {
   /** Each turn is asked about once with each of these seeds. "" is no seed. */
   seeds: string[];
   /** Whether the model also labels its suggestions. */
@@ -30,7 +30,7 @@ export interface Plan {
   role: RoleModel;
 }
 
-interface EvalRun extends Plan {
+interface EvalRun extends EvalPlan {
   ids: ReadonlySet<string>;
   access(): ModelAccess;
   callModel: CallModel;
@@ -73,7 +73,7 @@ export async function surveyProject(
 /** The usage of each request that the run may make. `requests` have no seed. */
 export function estimateCalls(
   requests: ExportedRequest[],
-  { role, seeds, judge }: Plan,
+  { role, seeds, judge }: EvalPlan,
 ): Pick<Usage, "input" | "output">[] {
   const output = TOKENS.reply + (role.thinking ? TOKENS.thinking : 0);
   const asks = requests.flatMap(({ system, user }) =>

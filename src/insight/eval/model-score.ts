@@ -2,23 +2,24 @@ import { choose } from "../../../machines/suggestion-rules.ts";
 import type { Candidate } from "../../../machines/suggestion-types.ts";
 import type { Config } from "../../config/schema.ts";
 import { turnContextOf } from "../../conversation/digest.ts";
+import { sum } from "../../safety/numbers.ts";
 import { excerpt, redact } from "../../safety/secrets.ts";
 import type { Pause } from "../../store/async.ts";
 import { closeness, normalise } from "../../suggestion/closeness.ts";
 import type { SuggestionRequest } from "../../suggestion/request.ts";
 import { tail } from "../../suggestion/request-blocks.ts";
-import { ratioOf, sum } from "../report/statistics.ts";
+import { ratioOf } from "../report/statistics.ts";
 import type { AskedTurn } from "./model-turns.ts";
 import {
+  countsOf,
   finishCandidate,
   isScored,
+  type KeyCounts,
   type Keystroke,
   keystrokes,
   scoreOf,
-  sumTallies,
-  type Tally,
+  sumCounts,
   type TypingScore,
-  tallyOf,
 } from "./typing.ts";
 
 const THRESHOLDS = [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7];
@@ -49,9 +50,9 @@ interface Lead {
 }
 
 export interface ScoredTurn {
-  local: Tally;
+  local: KeyCounts;
   /** By threshold. */
-  outcomes: Map<number, { leads: Lead[]; typing: Tally }>;
+  outcomes: Map<number, { leads: Lead[]; typing: KeyCounts }>;
 }
 
 interface JudgedFigures {
@@ -103,7 +104,7 @@ export async function scoreTurn(
     .flatMap(({ kind, text }) => (kind === "prediction" ? text : []));
   const scored: ScoredTurn = { local: await typeWith(turn, [], [], pause), outcomes: new Map() };
   // Most thresholds show the same, and typing is slow.
-  const tallies = new Map<string, Tally>();
+  const counted = new Map<string, KeyCounts>();
   for (const minConfidence of thresholdsFor(input.config)) {
     const offers = attempts.map((attempt) => ({
       id: attempt.id,
@@ -115,15 +116,15 @@ export async function scoreTurn(
       const isExact = normalise(first) === normalise(prompt);
       return { isExact, closeness: closeness(first, prompt), isUsable: isExact || labels.get(id) };
     });
-    const typing = tallies.get(JSON.stringify(offers)) ?? (await typeWith(turn, offers, predictions, pause));
-    tallies.set(JSON.stringify(offers), typing);
+    const typing = counted.get(JSON.stringify(offers)) ?? (await typeWith(turn, offers, predictions, pause));
+    counted.set(JSON.stringify(offers), typing);
     scored.outcomes.set(minConfidence, { leads, typing });
   }
   return scored;
 }
 
 export function sumScores(turns: ScoredTurn[], config: Config, isJudged: boolean): ModelScore {
-  const characters = (of: ScoredTurn[]): number => sum(of.map(({ local }) => local.characters));
+  const characters = (of: ScoredTurn[]): number => sum(of, ({ local }) => local.characters);
   const figuresAt = (minConfidence: number): ModelFigures => {
     const outcomes = turns.flatMap((turn) => turn.outcomes.get(minConfidence) ?? []);
     const shown = outcomes.map(({ leads }) => leads).filter((leads) => leads.length > 0);
@@ -141,15 +142,18 @@ export function sumScores(turns: ScoredTurn[], config: Config, isJudged: boolean
       shown: shown.length,
       coverage: share(shown.length, turns.length),
       exactMatches: shown.filter((leads) => leads.some(({ isExact }) => isExact)).length,
-      closeness: share(sum(shown.map((leads) => Math.max(...leads.map((lead) => lead.closeness)))), shown.length),
-      typing: scoreOf(sumTallies(outcomes.map(({ typing }) => typing))),
+      closeness: share(
+        sum(shown, (leads) => Math.max(...leads.map((lead) => lead.closeness))),
+        shown.length,
+      ),
+      typing: scoreOf(sumCounts(outcomes.map(({ typing }) => typing))),
       judged: isJudged ? judged : undefined,
     };
   };
   return {
     turns: turns.length,
     model: figuresAt(config.suggestion.minConfidence),
-    local: scoreOf(sumTallies(turns.map(({ local }) => local))),
+    local: scoreOf(sumCounts(turns.map(({ local }) => local))),
     thresholds: thresholdsFor(config).map(figuresAt),
   };
 }
@@ -203,8 +207,8 @@ async function typeWith(
   offers: { draft: string; texts: string[] }[],
   predictions: string[],
   pause: Pause,
-): Promise<Tally> {
-  if (!isScored(prompt)) return sumTallies([]);
+): Promise<KeyCounts> {
+  if (!isScored(prompt)) return sumCounts([]);
   while (completer.predictor.warmUp()) await pause();
   completer.setTurn(turnContextOf(messages));
   completer.setCandidates(predictions);
@@ -218,7 +222,7 @@ async function typeWith(
     // This also runs inside pi.
     await pause();
   }
-  return tallyOf(prompt, keys);
+  return countsOf(prompt, keys);
 }
 
 function share(part: number, whole: number): number {

@@ -4,6 +4,7 @@ import { shouldCheckCourse } from "../../../machines/suggestion-rules.ts";
 import type { Config } from "../../config/schema.ts";
 import { digestOf } from "../../conversation/digest.ts";
 import { textOf } from "../../conversation/messages.ts";
+import { sum } from "../../safety/numbers.ts";
 import { redact } from "../../safety/secrets.ts";
 import type { Pause } from "../../store/async.ts";
 import { factsOf } from "../../suggestion/facts.ts";
@@ -37,7 +38,7 @@ export interface ExportedRequest {
 
 /** Replays everyone's turns. A turn that is in two of the folders comes once. */
 export async function* everyTurn(replay: Omit<Replay, "config">): AsyncGenerator<Omit<AskedTurn, "input">> {
-  const total = replay.people.reduce((sum, person) => sum + person.turns.length, 0);
+  const total = sum(replay.people, ({ turns }) => turns.length);
   const seen = new Set<string>();
   let done = 0;
   for (const person of replay.people) {

@@ -2,7 +2,7 @@ import type { Completer } from "../../completion/completer.ts";
 import { timeSaved, WRONG_GHOST_MS } from "../../completion/typist/profile.ts";
 import { Typist } from "../../completion/typist/typist.ts";
 import type { SessionEvent } from "../../events.ts";
-import { type Keystroke, keystrokes, type Tally, tallyOf } from "./typing.ts";
+import { countsOf, type KeyCounts, type Keystroke, keystrokes } from "./typing.ts";
 
 /** The accept costs are assumptions, not measurements of people. */
 export const SPEEDS = {
@@ -36,7 +36,7 @@ export class SimulatedTypist {
   }
 
   /** `settle` runs after each key, until the language model has nothing more to say of that draft. */
-  async type(prompt: string, completer: Completer, settle?: (draft: string) => Promise<void>): Promise<Tally> {
+  async type(prompt: string, completer: Completer, settle?: (draft: string) => Promise<void>): Promise<KeyCounts> {
     const keys: Keystroke[] = [];
     completer.startOver();
     completer.costs = () => this.learned.costs();
@@ -47,7 +47,7 @@ export class SimulatedTypist {
       if (settle && key.draft + key.text !== prompt) await settle(key.draft + key.text);
     }
     this.tell({ type: "draft_sent", draft: prompt, isCommand: false });
-    return tallyOf(prompt, keys);
+    return countsOf(prompt, keys);
   }
 
   private press({ draft, ghost: shown, action, text, isWrong }: Keystroke): void {
@@ -66,7 +66,7 @@ export class SimulatedTypist {
   }
 }
 
-export function timeScoreOf({ prompts, characters, keys, accepts, wrongGhosts }: Tally, speed: Speed): TimeScore {
+export function timeScoreOf({ prompts, characters, keys, accepts, wrongGhosts }: KeyCounts, speed: Speed): TimeScore {
   if (prompts === 0) return { saved: 0, ghostsPerPrompt: 0 };
   const ms = timeSaved({ keysSaved: characters - keys, accepts, wrongGhosts }, SPEEDS[speed]);
   return { saved: ms / (characters * SPEEDS[speed].keyMs), ghostsPerPrompt: (accepts + wrongGhosts) / prompts };

@@ -1,12 +1,12 @@
 import type { Completer } from "../../completion/completer.ts";
 import { ModelScores, type Pieces } from "../../completion/local-model/model-scores.ts";
 import { Typist } from "../../completion/typist/typist.ts";
-import { sum } from "../report/statistics.ts";
+import { sum } from "../../safety/numbers.ts";
 import { everyTurn, type Replay } from "./model-turns.ts";
 import { type Person, replayTurns, type TurnRef } from "./replay.ts";
 import { type Sample, sampled } from "./sample.ts";
 import { SimulatedTypist, SPEEDS, type Speed, type TimeScore, timeScoreOf } from "./simulated-typist.ts";
-import { isScored, scoreOf, sumTallies, type Tally, type TypingScore, tallyTyping } from "./typing.ts";
+import { countTyping, isScored, type KeyCounts, scoreOf, sumCounts, type TypingScore } from "./typing.ts";
 
 export const TIMED = ["slow", "steady", "fast"] as const;
 
@@ -35,7 +35,7 @@ interface Typed {
   person: Person;
   method: "typing" | "localModel" | "fish";
   speed: Speed;
-  tally: Tally;
+  counts: KeyCounts;
 }
 
 /** Scores each person with a completer of their own, and pools the keystrokes. */
@@ -43,8 +43,8 @@ export async function evaluateTyping({ people, onProgress }: Replay, sample?: Mo
   const typed = await typeAll(people, onProgress, sample);
   const figuresOf = (some: Person[]): Figures => {
     const own = typed.filter(({ person }) => some.includes(person));
-    const pooled = (method: Typed["method"], speed: Speed): Tally =>
-      sumTallies(own.filter((each) => each.method === method && each.speed === speed).map(({ tally }) => tally));
+    const pooled = (method: Typed["method"], speed: Speed): KeyCounts =>
+      sumCounts(own.filter((each) => each.method === method && each.speed === speed).map(({ counts }) => counts));
     const scoreWith = (method: Typed["method"]): Score => {
       const times = TIMED.map((speed) => [speed, timeScoreOf(pooled(method, speed), speed)]);
       return { ...scoreOf(pooled(method, "free")), time: Object.fromEntries(times) };
@@ -53,8 +53,8 @@ export async function evaluateTyping({ people, onProgress }: Replay, sample?: Mo
       typing: scoreWith("typing"),
       ...(sample && { localModel: scoreWith("localModel") }),
       fish: scoreOf(pooled("fish", "free")),
-      sessions: sum(some.map(({ sessions }) => sessions)),
-      damagedLines: sum(some.map(({ damagedLines }) => damagedLines)),
+      sessions: sum(some, ({ sessions }) => sessions),
+      damagedLines: sum(some, ({ damagedLines }) => damagedLines),
     };
   };
   return { ...figuresOf(people), folders: people.map((person) => ({ folder: person.folder, ...figuresOf([person]) })) };
@@ -68,7 +68,7 @@ export async function typeAll(
   newTypist = (): Typist => new Typist(),
 ): Promise<Typed[]> {
   const drawn = sample && (await drawTurns(people, sample));
-  const total = drawn?.size ?? sum(people.map(({ turns }) => turns.length));
+  const total = drawn?.size ?? sum(people, ({ turns }) => turns.length);
   const typed: Typed[] = [];
   const methods: Typed["method"][] = sample ? ["typing", "localModel"] : ["typing"];
   const speeds = Object.keys(SPEEDS) as Speed[];
@@ -85,11 +85,11 @@ export async function typeAll(
       if (isDrawn && isScored(prompt)) {
         const settle = sample && settler(completer, scores, sample);
         for (const { method, speed, typist } of typists) {
-          const tally = await typist.type(prompt, completer, method === "localModel" ? settle : undefined);
-          typed.push({ person, method, speed, tally });
+          const counts = await typist.type(prompt, completer, method === "localModel" ? settle : undefined);
+          typed.push({ person, method, speed, counts });
           scores.clear();
         }
-        typed.push({ person, method: "fish", speed: "free", tally: tallyTyping(prompt, fishOver(earlier)) });
+        typed.push({ person, method: "fish", speed: "free", counts: countTyping(prompt, fishOver(earlier)) });
       }
       if (isDrawn) onProgress?.(++done, total);
       earlier.push(prompt);

@@ -1,9 +1,10 @@
 import { nextWord } from "../../ghost/accept.ts";
+import { addFields } from "../../safety/numbers.ts";
 
 const MAX_SCORED_CODE_POINTS = 300;
 const MIN_GHOST_CODE_POINTS = 2;
 
-export interface Tally {
+export interface KeyCounts {
   prompts: number;
   characters: number;
   keys: number;
@@ -57,28 +58,21 @@ export function isScored(prompt: string): boolean {
   return prompt.length <= MAX_SCORED_CODE_POINTS * 2 && [...prompt].length <= MAX_SCORED_CODE_POINTS;
 }
 
-export function tallyTyping(prompt: string, complete: Complete, candidates: string[] = []): Tally {
-  return isScored(prompt) ? tallyOf(prompt, [...keystrokes(prompt, complete, candidates)]) : sumTallies([]);
+export function countTyping(prompt: string, complete: Complete, candidates: string[] = []): KeyCounts {
+  return isScored(prompt) ? countsOf(prompt, [...keystrokes(prompt, complete, candidates)]) : sumCounts([]);
 }
 
-export function tallyOf(prompt: string, keys: Keystroke[]): Tally {
+export function countsOf(prompt: string, keys: Keystroke[]): KeyCounts {
   const wrongGhosts = keys.filter((key) => key.isWrong).length;
   const accepts = keys.filter((key) => key.action !== "type").length;
   return { prompts: 1, characters: [...prompt].length, keys: keys.length, accepts, wrongGhosts };
 }
 
-export function sumTallies(tallies: Tally[]): Tally {
-  const sum = (field: keyof Tally): number => tallies.reduce((total, tally) => total + tally[field], 0);
-  return {
-    prompts: sum("prompts"),
-    characters: sum("characters"),
-    keys: sum("keys"),
-    accepts: sum("accepts"),
-    wrongGhosts: sum("wrongGhosts"),
-  };
+export function sumCounts(counts: KeyCounts[]): KeyCounts {
+  return counts.reduce(addFields, { prompts: 0, characters: 0, keys: 0, accepts: 0, wrongGhosts: 0 });
 }
 
-export function scoreOf({ prompts, characters, keys, wrongGhosts }: Tally): TypingScore {
+export function scoreOf({ prompts, characters, keys, wrongGhosts }: KeyCounts): TypingScore {
   if (prompts === 0) return { prompts, saved: 0, wrongGhostsPerPrompt: 0 };
   return { prompts, saved: 1 - keys / characters, wrongGhostsPerPrompt: wrongGhosts / prompts };
 }

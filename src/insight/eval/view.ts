@@ -1,5 +1,6 @@
+import { percent } from "../../safety/numbers.ts";
 import { clip, oneLine } from "../../safety/text.ts";
-import { NO_PAINT, percent, table } from "../view.ts";
+import { NO_PAINT, table } from "../view.ts";
 import type { AnswersReport } from "./model-answers.ts";
 import type { ModelFigures, ModelScore } from "./model-score.ts";
 import { type Figures, TIMED, type TypingReport } from "./typing-report.ts";

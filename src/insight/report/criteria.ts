@@ -4,7 +4,7 @@ import type { Run } from "../../journal/runs.ts";
 import { excerpt } from "../../safety/secrets.ts";
 import { difference, type Estimate } from "./statistics.ts";
 import { PROMPT_MS, REUSED, type Summary, summarise } from "./summary.ts";
-import type { Turn } from "./turns.ts";
+import type { ReportedTurn } from "./turns.ts";
 
 export const MIN_OBSERVATIONS = 30;
 const QUALITY_GAIN = 0.05;
@@ -44,7 +44,7 @@ export const RULES: Record<keyof Experiment["criteria"], string> = {
  * compares all that asked for the transcript with all of the control. Cost, latency and cache reuse would gain from
  * a fallback's cheap request, so they count only turns that sent the transcript, also where that failed.
  */
-export function judge(asked: [Turn, ...Turn[]], compact: Turn[]): Experiment {
+export function judge(asked: [ReportedTurn, ...ReportedTurn[]], compact: ReportedTurn[]): Experiment {
   const { variant, model } = asked[0].run;
   const used = asked.filter(({ run }) => run.used === "transcript-cache");
   const from = asked.reduce((first, { run }) => Math.min(first, run.at), Infinity);

@@ -9,7 +9,7 @@ import { reportSavings, type SavingsReport } from "../savings/report.ts";
 import { type Experiment, judge } from "./criteria.ts";
 import { type Estimate, largestGroups, shareOf } from "./statistics.ts";
 import { INTERVENTIONS, type Intervention, interventionOf, type Summary, summarise } from "./summary.ts";
-import { readTurns, type Turn } from "./turns.ts";
+import { type ReportedTurn, readTurns } from "./turns.ts";
 
 const ARMS = ["compact", "transcript-cache", "fell-back"] as const;
 
@@ -62,9 +62,9 @@ export async function buildReport(project: Project): Promise<Report> {
   return { ...reportOn(runs.turns), savings: saved.savings, ratings: rated.pairings, problems };
 }
 
-export function reportOn(turns: Turn[]): Omit<Report, "savings" | "ratings" | "problems"> {
+export function reportOn(turns: ReportedTurn[]): Omit<Report, "savings" | "ratings" | "problems"> {
   const requested = turns.filter(({ run }) => run.used !== "none");
-  const inArm = (arm: Arm): Turn[] => requested.filter(({ run }) => armOf(run) === arm);
+  const inArm = (arm: Arm): ReportedTurn[] => requested.filter(({ run }) => armOf(run) === arm);
   const compact = inArm("compact");
   const variants = largestGroups(requested, ({ run }) => `${armOf(run)} ${run.variant}`)
     .map((group) => ({ variant: excerpt(group[0].run.variant, 60), arm: armOf(group[0].run), ...summarise(group) }))
@@ -87,7 +87,7 @@ function armOf({ asked, used }: Run): Arm {
   return asked === "compact" || asked === used ? asked : "fell-back";
 }
 
-function countInterventions(turns: Turn[]): InterventionCount[] {
+function countInterventions(turns: ReportedTurn[]): InterventionCount[] {
   const offers = turns.map((turn) => {
     const { run, outcome } = turn;
     const taken = interventionOf(turn);

@@ -1,3 +1,5 @@
+import { sum } from "../../safety/numbers.ts";
+
 /** For 95% intervals. */
 const Z = 1.96;
 const MAX_GROUPS = 50;
@@ -21,11 +23,11 @@ export function shareOf(trials: boolean[]): Estimate | null {
 
 /** Σy ÷ Σx, from 0 to `most`, with the interval of its linear approximation. With every x = 1 it is the mean. */
 export function ratioOf(pairs: [y: number, x: number][], most = Number.MAX_SAFE_INTEGER): Estimate | null {
-  const [n, totalX] = [pairs.length, sum(pairs.map(([, x]) => x))];
-  const value = sum(pairs.map(([y]) => y)) / totalX;
+  const [n, totalX] = [pairs.length, sum(pairs, ([, x]) => x)];
+  const value = sum(pairs, ([y]) => y) / totalX;
   if (!(value <= Number.MAX_SAFE_INTEGER)) return null;
   if (n === 1) return { value, low: 0, high: most, n };
-  const residuals = sum(pairs.map(([y, x]) => (y - value * x) ** 2));
+  const residuals = sum(pairs, ([y, x]) => (y - value * x) ** 2);
   const margin = (studentT(n - 1) * Math.sqrt((residuals * n) / (n - 1))) / totalX;
   return { value, low: Math.max(0, value - margin), high: Math.min(most, value + margin), n };
 }
@@ -35,10 +37,6 @@ export function largestGroups<Item>(items: Item[], keyOf: (item: Item) => string
   const groups = new Map<string, [Item, ...Item[]]>();
   for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
   return [...groups.values()].sort((a, b) => b.length - a.length).slice(0, MAX_GROUPS);
-}
-
-export function sum(numbers: number[]): number {
-  return numbers.reduce((total, each) => total + each, 0);
 }
 
 /** a − b for independent estimates, keeping each interval's asymmetry (Newcombe's method). */

@@ -1,7 +1,8 @@
 import { CACHE_WINDOW_MS } from "../../../machines/suggestion-rules.ts";
-import { addUsage, NO_USAGE, type Usage } from "../../journal/usage.ts";
-import { type Estimate, product, ratioOf, shareOf, sum } from "./statistics.ts";
-import type { Turn } from "./turns.ts";
+import { totalUsage, type Usage } from "../../journal/usage.ts";
+import { sum } from "../../safety/numbers.ts";
+import { type Estimate, product, ratioOf, shareOf } from "./statistics.ts";
+import type { ReportedTurn } from "./turns.ts";
 
 export const PROMPT_MS = 5000;
 /** The share of the last real prompt that the next one must read from the cache. */
@@ -12,7 +13,7 @@ const MIN_CACHED_TOKENS = 1024;
 /** What a set of turns that made a request came to. An estimate is null with nothing to go on. */
 export interface Summary {
   turns: number;
-  results: Record<Turn["run"]["result"], number>;
+  results: Record<ReportedTurn["run"]["result"], number>;
   /** Offered predictions that were never painted. */
   unseen: number;
   /** Of finished requests, those that offered a prediction. */
@@ -31,7 +32,7 @@ export interface Summary {
   cacheKept: Estimate | null;
 }
 
-export function summarise(turns: Turn[]): Summary {
+export function summarise(turns: ReportedTurn[]): Summary {
   const runs = turns.map(({ run }) => run);
   const results = { offered: 0, empty: 0, failed: 0, cancelled: 0 };
   for (const { result } of runs) results[result]++;
@@ -54,8 +55,8 @@ export function summarise(turns: Turn[]): Summary {
     accepted,
     useful: offered?.value === 0 ? offered : offered && accepted && product(offered, accepted),
     closeness: ratioOf(closeness, 1),
-    meanLength: offers.length > 0 ? sum(offers.map(({ run }) => run.length)) / offers.length : null,
-    usage: runs.map(({ usage }) => usage).reduce(addUsage, NO_USAGE),
+    meanLength: offers.length > 0 ? sum(offers, ({ run }) => run.length) / offers.length : null,
+    usage: totalUsage(runs.map(({ usage }) => usage)),
     costShare: ratioOf(runs.map(({ usage, turn }) => [usage.cost, turn.cost])),
     latencyMs: latencies.length > 0 ? { median: quantile(0.5), p90: quantile(0.9) } : null,
     inTime: shareOf(timed.map(({ result, latencyMs }) => result !== "failed" && latencyMs <= PROMPT_MS)),
@@ -64,7 +65,7 @@ export function summarise(turns: Turn[]): Summary {
 }
 
 /** Whether the next real turn read from the provider's cache. Empty when it could not have. */
-function keptCache({ run, next }: Turn): boolean[] {
+function keptCache({ run, next }: ReportedTurn): boolean[] {
   const couldHave = next && next.sinceMs <= CACHE_WINDOW_MS && run.turn.promptTokens >= MIN_CACHED_TOKENS;
   return couldHave ? [next.cacheRead >= REUSED * run.turn.promptTokens] : [];
 }
@@ -73,7 +74,7 @@ export const INTERVENTIONS = ["continue", "correction", "compaction", "command",
 export type Intervention = (typeof INTERVENTIONS)[number];
 
 /** What the user took, or else what led the offer, when that was no ordinary prediction. */
-export function interventionOf({ run, outcome }: Turn): Intervention | undefined {
+export function interventionOf({ run, outcome }: ReportedTurn): Intervention | undefined {
   if (outcome?.risk === "destructive") return "destructive";
   return INTERVENTIONS.find((kind) => kind === outcome?.matched) ?? INTERVENTIONS.find((kind) => kind === run.lead);
 }

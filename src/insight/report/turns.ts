@@ -3,21 +3,21 @@ import type { StateFolder } from "../../store/state-folder.ts";
 import { readRows } from "../rows.ts";
 
 /** A run, with what came of it. */
-export interface Turn {
+export interface ReportedTurn {
   run: Run;
   outcome?: RunOutcome;
   next?: NextTurn;
 }
 
 /** Joins rows by id. Of rows that repeat, the earliest counts, in whatever order they were stored. */
-export async function readTurns(folder: StateFolder): Promise<{ turns: Turn[]; problems: string[] }> {
-  const byId = new Map<string, Partial<Turn>>();
+export async function readTurns(folder: StateFolder): Promise<{ turns: ReportedTurn[]; problems: string[] }> {
+  const byId = new Map<string, Partial<ReportedTurn>>();
   const problems = await readRows(folder, RUNS, runRecord.refine(isPlausible), (record) => {
     const turn = byId.get(record.id) ?? {};
     if (record.at < (turn[record.kind]?.at ?? Infinity))
       byId.set(record.id, Object.assign(turn, { [record.kind]: record }));
   });
-  return { turns: [...byId.values()].filter((turn): turn is Turn => turn.run !== undefined), problems };
+  return { turns: [...byId.values()].filter((turn): turn is ReportedTurn => turn.run !== undefined), problems };
 }
 
 function isPlausible(record: RunRecord): boolean {

@@ -1,10 +1,10 @@
-import { dollars, totalTokens } from "../../journal/usage.ts";
+import { totalTokens } from "../../journal/usage.ts";
 import { FALLBACKS } from "../../model/reasons.ts";
-import { count, counted, duration } from "../../safety/format.ts";
+import { count, counted, dollars, duration, percent } from "../../safety/numbers.ts";
 import { clip } from "../../safety/text.ts";
 import type { Pairing } from "../ratings.ts";
 import { savingsLines } from "../savings/report.ts";
-import { labelled, type Paint, percent, section, table, type View, wrapWords } from "../view.ts";
+import { labelled, type Paint, section, table, type View, wrapWords } from "../view.ts";
 import { type Criterion, type Experiment, MIN_OBSERVATIONS, RULES } from "./criteria.ts";
 import type { Report } from "./report.ts";
 import type { Estimate } from "./statistics.ts";

@@ -1,20 +1,11 @@
 import { type TypingProfile, timeSaved } from "../../completion/typist/profile.ts";
 import { readProfile } from "../../completion/typist/profile-file.ts";
-import { dollars, totalTokens, type Usage } from "../../journal/usage.ts";
-import { count, counted } from "../../safety/format.ts";
+import { totalTokens, totalUsage, type Usage } from "../../journal/usage.ts";
+import { addFields, count, counted, dollars, localTime, percent } from "../../safety/numbers.ts";
 import type { Project } from "../../store/project.ts";
-import {
-  addTallies,
-  EMPTY_TALLY,
-  type GhostCounts,
-  SAVINGS,
-  savingsRow,
-  type Tally,
-  totalKeysSaved,
-  totalUsage,
-} from "../../tally.ts";
+import { addTallies, EMPTY_TALLY, NO_GHOSTS, SAVINGS, savingsRow, type Tally, totalKeysSaved } from "../../tally.ts";
 import { readRows } from "../rows.ts";
-import { labelled, localTime, type Paint, percent, table, wrapWords } from "../view.ts";
+import { labelled, type Paint, table, wrapWords } from "../view.ts";
 
 const SHOWN_DAYS = 10;
 
@@ -41,9 +32,9 @@ export async function reportSavings(project: Project): Promise<{ savings: Saving
 
 /** The time is by how the user types now, so rows from before that was measured count too. */
 export function summed(tally: Tally, profile: TypingProfile): Summed {
-  const sum = (field: keyof GhostCounts): number => sumOf(Object.values(tally.ghosts), field);
+  const { keys, typedOver } = Object.values(tally.ghosts).reduce(addFields, NO_GHOSTS);
   const keysSaved = totalKeysSaved(tally);
-  const msSaved = Math.round(timeSaved({ keysSaved, accepts: sum("keys"), wrongGhosts: sum("typedOver") }, profile));
+  const msSaved = Math.round(timeSaved({ keysSaved, accepts: keys, wrongGhosts: typedOver }, profile));
   return { msSaved, keysSaved, ...tally };
 }
 
@@ -55,17 +46,16 @@ export function savingsLine(total: Summed): string {
 export function savingsLines({ total, days }: SavingsReport, width: number, paint: Paint): string[] {
   if (days.length === 0) return wrapWords("Nothing is counted in this project yet. Send a prompt first.", width);
   const { ghosts, spend } = total;
-  const taken = (...counts: (GhostCounts | undefined)[]): string =>
-    `${count(sumOf(counts, "accepted"))} taken of ${count(sumOf(counts, "shown"))} shown`;
+  const taken = ({ accepted, shown } = NO_GHOSTS): string => `${count(accepted)} taken of ${count(shown)} shown`;
   const purposes = Object.entries({
-    suggestions: totalUsage(spend.compact, spend.transcript, spend.fallback),
-    asks: totalUsage(spend.ask),
-    "the seed (the model's notes on this project)": totalUsage(spend.seeder),
-    "ab and eval": totalUsage(spend.ab, spend.eval),
+    suggestions: totalUsage([spend.compact, spend.transcript, spend.fallback]),
+    asks: totalUsage([spend.ask]),
+    "the seed (the model's notes on this project)": totalUsage([spend.seeder]),
+    "ab and eval": totalUsage([spend.ab, spend.eval]),
   }).flatMap(([purpose, usage]) => (usage.calls > 0 ? `${price(usage)} on ${purpose}` : []));
   const rows: [string, string][] = [
     ["Saved", total.keysSaved > 0 ? gainOf(total) : "nothing yet"],
-    ["Suggestions", taken(ghosts.suggestion, ghosts.free)],
+    ["Suggestions", taken(addFields(ghosts.suggestion, ghosts.free))],
     ["Completions", taken(ghosts.local)],
     ["Asks", ghosts.asked ? taken(ghosts.asked) : ""],
     [
@@ -95,12 +85,8 @@ function timeOf(ms: number): string {
   return Math.abs(seconds) < 120 ? `${seconds} s` : `${count(seconds / 60)} min`;
 }
 
-function sumOf(counts: (GhostCounts | undefined)[], field: keyof GhostCounts): number {
-  return counts.reduce((sum, each) => sum + (each?.[field] ?? 0), 0);
-}
-
 function spentIn({ spend }: Tally): Usage {
-  return totalUsage(...Object.values(spend));
+  return totalUsage(Object.values(spend));
 }
 
 /** A model with no price still uses a quota, or the machine. */

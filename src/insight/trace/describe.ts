@@ -1,5 +1,5 @@
-import { dollars } from "../../journal/usage.ts";
-import { count, counted, duration } from "../../safety/format.ts";
+import { describeUsage, NO_USAGE, type Usage } from "../../journal/usage.ts";
+import { counted, duration } from "../../safety/numbers.ts";
 import type { Fields } from "../../store/ndjson.ts";
 import type { NoteStep, Step } from "./steps.ts";
 import { numberOf, showField } from "./values.ts";
@@ -23,13 +23,10 @@ export function disagreementOf(step: Step): string {
   return `replay disagrees: the chart ${replay.state === to ? `was not in ${from}` : `is in ${replay.state}, not ${to}`}`;
 }
 
-export function describeUsage(usages: Fields[]): string {
-  const sum = (key: string): number => usages.reduce((total, usage) => total + numberOf(usage[key]), 0);
-  const tokens = Object.entries({ input: "in", output: "out", cacheRead: "cache read", cacheWrite: "cache write" })
-    .filter(([key]) => sum(key) > 0)
-    .map(([key, name]) => `${count(sum(key))} ${name}`);
-  const cost = `${dollars(sum("cost"))}${sum("estimated") > 0 ? " (estimated)" : ""}`;
-  return [counted(sum("calls"), "call"), ...tokens, cost].join(", ");
+/** A journal's usage may hold anything. */
+export function usageIn(data: Fields): Usage {
+  const fields = [...Object.keys(NO_USAGE), "estimated"].map((name) => [name, numberOf(data[name])]);
+  return Object.fromEntries(fields);
 }
 
 function describeNote({ topic, data }: NoteStep): string {
@@ -42,7 +39,7 @@ function describeNote({ topic, data }: NoteStep): string {
     case "run":
       return `outcome ${outcome} (${counted(numberOf(data.steps), "step")}, ${duration(numberOf(data.ms))})`;
     case "usage":
-      return `usage: ${[showField(data.purpose), describeUsage([data])].filter(Boolean).join(", ")}`;
+      return `usage: ${[showField(data.purpose), describeUsage(usageIn(data))].filter(Boolean).join(", ")}`;
     case "offer":
       return `offer: ${showField(data.candidates)}`;
     default:

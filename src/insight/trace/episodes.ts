@@ -1,8 +1,8 @@
-import { counted } from "../../safety/format.ts";
+import { describeUsage, totalUsage } from "../../journal/usage.ts";
+import { counted, localTime } from "../../safety/numbers.ts";
 import { oneLine } from "../../safety/text.ts";
 import type { Fields } from "../../store/ndjson.ts";
-import { localTime } from "../view.ts";
-import { describeUsage } from "./describe.ts";
+import { usageIn } from "./describe.ts";
 import type { Step } from "./steps.ts";
 import { showField } from "./values.ts";
 
@@ -62,7 +62,7 @@ export function headingOf(episode: Episode): [title: string, ...summary: string[
   const outcome = end ? showField([end.outcome, end.detail]) : "no end recorded";
   return [
     `Run of ${day} ${clock}, session ${oneLine(steps[0]?.session.slice(-8) ?? "")}: ${outcome}`,
-    `${counted(tools.length, "tool call")}, ${refused} refused; ${describeUsage(notes("usage"))}`,
+    `${counted(tools.length, "tool call")}, ${refused} refused; ${describeUsage(totalUsage(notes("usage").map(usageIn)))}`,
   ];
 }
 

@@ -1,7 +1,7 @@
 import { CHARTS } from "../../../machines/charts.ts";
-import { counted } from "../../safety/format.ts";
+import { counted, localTime } from "../../safety/numbers.ts";
 import { clip } from "../../safety/text.ts";
-import { localTime, wrapWords } from "../view.ts";
+import { wrapWords } from "../view.ts";
 import { describe, disagreementOf } from "./describe.ts";
 import type { Step, Trace } from "./steps.ts";
 

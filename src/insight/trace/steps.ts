@@ -2,15 +2,17 @@ import { isDeepStrictEqual } from "node:util";
 import type { AnyMachineSnapshot } from "xstate";
 import type { Chart, ChartName } from "../../../machines/chart.ts";
 import { CHARTS } from "../../../machines/charts.ts";
+import { plainValue, plainWords } from "../../journal/plain-value.ts";
 import type { Note, SavedState, Transition } from "../../journal/records.ts";
 import { replay } from "../../journal/replay.ts";
 import { resumeState, saveState } from "../../journal/saved-state.ts";
 import type { Segment } from "../../journal/segments.ts";
 import { FALLBACKS } from "../../model/reasons.ts";
-import { counted } from "../../safety/format.ts";
+import { counted } from "../../safety/numbers.ts";
+import { quietly } from "../../safety/quietly.ts";
 import type { Pause } from "../../store/async.ts";
 import { type Fields, isObject } from "../../store/ndjson.ts";
-import { fieldsOf, plainValue, plainWords, showField } from "./values.ts";
+import { fieldsOf, showField } from "./values.ts";
 
 const MAX_CHANGES = 20;
 /** The events that jobs resolve to. Any other event that ends a job has cancelled it. */
@@ -129,13 +131,8 @@ function differences(before: unknown, after: unknown, path: string[]): Replay["c
 }
 
 function stateOf(chart: Chart, snapshot: AnyMachineSnapshot): ChartState {
-  const state = saveState(chart, snapshot);
-  try {
-    return { ...state, job: chart.jobOf(snapshot)?.key };
-  } catch {
-    // A damaged journal can leave anything in the context.
-    return { ...state, job: undefined };
-  }
+  // A damaged journal can leave anything in the context.
+  return { ...saveState(chart, snapshot), job: quietly(() => chart.jobOf(snapshot)?.key) };
 }
 
 function damageOf({ checkpoint, records, damagedLines }: Segment): string[] {

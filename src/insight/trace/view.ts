@@ -1,5 +1,5 @@
-import { counted } from "../../safety/format.ts";
-import { indented, localTime, type Paint, section, wrapWords } from "../view.ts";
+import { counted, localTime, sum } from "../../safety/numbers.ts";
+import { indented, type Paint, section, wrapWords } from "../view.ts";
 import { describe, disagreementOf } from "./describe.ts";
 import { headingOf } from "./episodes.ts";
 import type { TracePage } from "./load.ts";
@@ -20,7 +20,7 @@ export function traceLines(page: TracePage, isDetailed: boolean, width: number, 
     ];
     return section(wrapWords(title, width).join("\n"), lines, paint);
   });
-  const shown = episodes.reduce((sum, episode) => sum + episode.steps.length - episode.hidden, 0);
+  const shown = sum(episodes, (episode) => episode.steps.length - episode.hidden);
   const named = problems.slice(0, LISTED_PROBLEMS).flatMap((problem) => wrapWords(`Problem: ${problem}`, width));
   return [
     ...wrapWords(agreementOf(steps), width),

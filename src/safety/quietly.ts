@@ -1,4 +1,4 @@
-/** Our failure must never reach the agent's work. A context also throws once pi has moved on to another session. */
+/** For work whose failure is no news, or must not reach the agent. Gives undefined if it throws. */
 export function quietly<T>(work: () => T): T | undefined {
   try {
     return work();

@@ -14,5 +14,14 @@ export function takeWord<W extends string>(text: string, words: readonly W[]): [
 }
 
 export function misuse({ name, usage = "" }: Pick<Command, "name" | "usage">): Error {
-  return new Error(`Usage: /suggester ${name} ${usage}`.trim());
+  return new Misuse(`Usage: /suggester ${name} ${usage}`.trim());
 }
+
+/** An argument that is a whole number from 1 to `most`, or `usual` when it is empty. Undefined for any other text. */
+export function numberIn(text: string, { usual, most }: { usual: number; most: number }): number | undefined {
+  const number = text === "" ? usual : Number(text);
+  return /^\d*$/.test(text) && number >= 1 && number <= most ? number : undefined;
+}
+
+/** A wrong command line. */
+export class Misuse extends Error {}
