@@ -119,7 +119,7 @@ const machine = setup({
   actions: {
     begin: assign(({ context }, trigger: AskTrigger) => ({ ...NO_ANSWER, request: context.request + 1, trigger })),
     useAsk: assign({ asksLeft: ({ context }) => context.asksLeft - 1 }),
-    // Someone who has had a draft finished by the key knows how to ask again.
+    // Once the key has been used on a draft, that prompt gets no automatic request.
     byKey: assign(
       on("KEY_PRESSED", ({ asksLeft }, { isEmpty }) => ({ trigger: "key" as const, asksLeft: isEmpty ? asksLeft : 0 })),
     ),

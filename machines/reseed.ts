@@ -253,7 +253,7 @@ function followUp(context: ReseedContext, event: EventOf<"SUCCEEDED">): ReseedCo
   return { ...coalesce(after, stale), held: waitReasonOf(after, stale, event) };
 }
 
-/** A refused key cost nothing, so no wait outlasts the pause. */
+/** A refused key spent nothing, so it starts no back-off. `authPaused` alone holds the next run. */
 function fail(context: ReseedContext, { at, auth, detail }: EventOf<"FAILED">): ReseedContext {
   const lastRun = { at: auth ? 0 : at, failures: context.lastRun.failures + 1, error: detail };
   return { ...putBack(context), lastRun, authPaused: auth };

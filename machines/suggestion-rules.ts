@@ -1,16 +1,17 @@
 import { backOff } from "./chart.ts";
-import type {
-  BlockReason,
-  Candidate,
-  Fallback,
-  Limited,
-  Pacing,
-  SkipReason,
-  SuggestionContext,
-  TranscriptFailure,
-  TurnFacts,
+import {
+  BLOCK_REASONS,
+  type BlockReason,
+  type Candidate,
+  type Fallback,
+  type Limited,
+  MENDABLE_FAILURES,
+  type Pacing,
+  type SkipReason,
+  type SuggestionContext,
+  type TranscriptFailure,
+  type TurnFacts,
 } from "./suggestion-types.ts";
-import { BLOCK_REASONS, MENDABLE_FAILURES } from "./suggestion-types.ts";
 
 export const EMPTY_STREAK = 8;
 export const UNUSED_STREAK = 12;

@@ -36,6 +36,7 @@ const machine = setup({
     withdrawForShell: assign(({ context }) => step.withdraw(context, "shell")),
     endBackOff: assign(({ context }) => step.withPacing(context, { failureStreak: 0, lastFailure: null })),
     markSeen: assign(({ context: { offer } }) => ({ offer: offer && { ...offer, seen: true } })),
+    // The `+` on its id marks a run that was put off until after a compaction.
     tryAgain: assign(({ context }) => step.beginAttempt(context, `${context.attempt.run}+`)),
     interrupt: assign({ retryAfterCompaction: true }),
     reveal: assign(({ context }) => step.reveal(context)),

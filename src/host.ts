@@ -1,6 +1,6 @@
 import type { Api, AssistantMessage, Context, Message, Model, ThinkingLevel, Tool } from "@mariozechner/pi-ai";
 import type { BlockReason, RequestFailure, Risk } from "../machines/suggestion-types.ts";
-import type { Notify } from "./config/notices.ts";
+import type { Notify } from "./config/settings.ts";
 import type { Branch } from "./conversation/digest.ts";
 import type { RequestHeaders } from "./events.ts";
 import type { Usage } from "./journal/usage.ts";

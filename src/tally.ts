@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { usageSchema } from "./journal/ledger.ts";
+import { PURPOSES, usageSchema } from "./journal/usage.ts";
 import { GHOST_SOURCES } from "./proposal.ts";
 import { addFields, sum } from "./safety/numbers.ts";
 import type { LogFile } from "./store/log.ts";
@@ -23,7 +23,7 @@ const tally = z.object({
   /** Of the prompts, those that were typed or accepted: not pasted or recalled. */
   characters: amount,
   ghosts: z.partialRecord(z.enum(GHOST_SOURCES), ghostCounts),
-  spend: z.partialRecord(z.enum(["compact", "transcript", "fallback", "ask", "seeder", "ab", "eval"]), usageSchema),
+  spend: z.partialRecord(z.enum(PURPOSES), usageSchema),
 });
 export const savingsRow = tally.extend({ v: z.literal(1), at: z.number().min(0).max(1e14), session: z.string() });
 

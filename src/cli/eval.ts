@@ -1,16 +1,20 @@
 import { open, realpath } from "node:fs/promises";
+import { homedir } from "node:os";
 import { parseArgs } from "node:util";
 import { Misuse } from "../commands/arguments.ts";
 import { ModelConnection } from "../completion/local-model/connection.ts";
 import { DEFAULT_CONFIG } from "../config/schema.ts";
 import { sessionFoldersIn } from "../history/sources.ts";
+import { Withheld } from "../history/withheld.ts";
 import { scoreAnswers } from "../insight/eval/model-answers.ts";
 import { type Replay, sampleRequests } from "../insight/eval/model-turns.ts";
-import { type Person, surveyPerson } from "../insight/eval/replay.ts";
+import { type Person, type Sending, surveyPerson } from "../insight/eval/replay.ts";
 import type { Sample } from "../insight/eval/sample.ts";
 import { evaluateTyping, type TypingReport } from "../insight/eval/typing-report.ts";
 import { modelLines, skippedLines, typingLines } from "../insight/eval/view.ts";
 import { oneLine } from "../safety/text.ts";
+import type { Forgotten } from "../store/forgotten.ts";
+import { openProject } from "../store/project.ts";
 import { userModelFolder } from "./manage.ts";
 import { FLAG, printResult, progressPrinter } from "./terminal.ts";
 
@@ -34,7 +38,9 @@ export async function evalCommand(args: string[]): Promise<void> {
   check(values);
   const { json, requests, answers, pairs, labels } = values;
   const { standard, chosen = standard } = sessionFoldersIn(process.env);
-  const people = await survey(positionals.length > 0 ? positionals : [chosen]);
+  const { userFolder, forgotten } = openProject(homedir());
+  const sending = requests || answers ? { withheld: new Withheld(userFolder) } : undefined;
+  const people = await survey(positionals.length > 0 ? positionals : [chosen], sending);
   const sample = { size: Number(values.sample ?? 200), seed: values.seed ?? "1" };
   const say = progressPrinter();
   const onProgress = (done: number, total: number): void =>
@@ -48,13 +54,13 @@ export async function evalCommand(args: string[]): Promise<void> {
     const lines = await sampleRequests(replay, sample, { strategy, words });
     const prompt = words ? `sampled prompt of more than ${words} words` : "prompt";
     if (lines.length === 0) throw new Error(`No ${prompt} follows a finished turn, so there is nothing to ask`);
-    await writeLines(requests, lines);
+    await writeLines(requests, lines, forgotten);
     printResult(json && { requests: lines.length }, () => [
       `Requests written to ${oneLine(requests)}: ${lines.length}.`,
     ]);
   } else if (answers) {
     const { report, pairs: lines } = await scoreAnswers(replay, { answers, labels });
-    if (pairs) await writeLines(pairs, lines);
+    if (pairs) await writeLines(pairs, lines, forgotten);
     const written = pairs ? [`Pairs written to ${oneLine(pairs)}: ${lines.length}.`] : [];
     printResult(json && report, (width) => [...modelLines(report, width), ...skippedLines(report), ...written]);
   } else {
@@ -82,9 +88,9 @@ async function evaluateWithModel(replay: Replay, sample: Sample): Promise<Typing
 }
 
 /** A folder with no prompts is an error only when all are so. Otherwise its row of the table says as much. */
-async function survey(folders: string[]): Promise<Person[]> {
+async function survey(folders: string[], sending: Sending | undefined): Promise<Person[]> {
   const people: Person[] = [];
-  for (const folder of folders) people.push(await surveyPerson(folder));
+  for (const folder of folders) people.push(await surveyPerson(folder, sending));
   if (people.some(({ turns }) => turns.length > 0)) return people;
   const problems = people.map(({ folder, sessions, damagedLines }) =>
     sessions === 0
@@ -102,12 +108,15 @@ async function refuseToOverwrite(output: string | undefined, inputs: (string | u
   }
 }
 
-/** The file is made private even where it was there before, since the lines quote conversations. */
-async function writeLines(path: string, lines: object[]): Promise<void> {
+/** The lines quote conversations, so they lose what is forgotten, and even a file that was there is made private. */
+async function writeLines(path: string, lines: object[], forgotten: Forgotten): Promise<void> {
+  await forgotten.refresh();
+  const masked = (key: string, value: unknown): unknown =>
+    typeof value === "string" && key !== "id" && key !== "role" ? forgotten.mask(value) : value;
   const file = await open(path, "w", 0o600);
   try {
     if ((await file.stat()).isFile()) await file.chmod(0o600);
-    await file.writeFile(lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
+    await file.writeFile(lines.map((line) => `${JSON.stringify(line, masked)}\n`).join(""));
   } finally {
     await file.close();
   }

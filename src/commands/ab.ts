@@ -51,7 +51,7 @@ async function showStats({ session, notify, show }: CommandCall): Promise<void> 
 function contender(side: Contender["side"], name: string, session: Session): Contender {
   const config = session.settings.withVariant(name);
   if (!config) throw new Error(`There is no variant ${clip(name, 60)}. /suggester variant lists them.`);
-  // Or the ratings would be booked to values that did not apply.
+  // Untrusted values would be ignored, and the rating would then be of other settings.
   if (session.settings.untrusted([name]).some(({ origin }) => origin === "variant"))
     throw new Error(`Variant ${name} has values that are held back. To allow, run /suggester trust`);
   const { blockedBy } = session.gateway.access("suggester", config);

@@ -22,7 +22,7 @@ export const configCommand: Command = {
   summary: "Show each setting and where it comes from, or change one",
   complete([action, ...rest]) {
     if (action === undefined) return [...ACTIONS];
-    const scopes: string[] = { set: [...SCOPES], reset: [...SCOPES, "all"] }[action] ?? [];
+    const scopes: string[] = action === "reset" ? [...SCOPES, "all"] : action === "set" ? [...SCOPES] : [];
     const [scope, name, ...more] = scopes.includes(rest[0] ?? "") ? rest : [undefined, ...rest];
     if (name !== undefined) return action === "set" && more.length === 0 ? (findKey(name)?.choices ?? []) : [];
     const names = KEYS.filter((key) => scope !== "variant" || key.inVariants).map((key) => key.name);

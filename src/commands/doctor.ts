@@ -44,11 +44,16 @@ export const doctorCommand: Command = {
       ["Own errors", verdict(journal.defects().join("; "), "none")],
     ];
     const anonymous = (text: string): string =>
-      redact(text.replaceAll(project.root, "<project>").replaceAll(homedir(), "~"));
+      redact(withFolderNamed(withFolderNamed(text, project.root, "<project>"), homedir(), "~"));
     const shown = checks.map(([label, result]): [string, string] => [label, anonymous(result)]);
     await show("Suggester doctor", (width, paint) => labelled(shown, width, paint));
   },
 };
+
+/** The root of the file system gives nothing away, and is in every command and path. */
+function withFolderNamed(text: string, folder: string, name: string): string {
+  return dirname(folder) === folder ? text : text.replaceAll(folder, name);
+}
 
 function hooksVerdict({ host, history: { sent } }: Session): string {
   const problem = host.watchProblem();

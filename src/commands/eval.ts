@@ -31,7 +31,7 @@ export const evalCommand: Command = {
   summary: "Measure suggestions on this project's past turns, after showing the cost",
   complete: (words) => OPTIONS.filter((option) => !words.includes(option)),
   async run({ args, session, ctx, notify, show, confirm, wait }) {
-    const words = args.split(/\s+/);
+    const words = args.toLowerCase().split(/\s+/);
     const [judge, compare] = [words.includes("judge"), words.includes("compare")];
     const size = numberIn(words.filter((word) => !OPTIONS.includes(word)).join(" "), TURNS);
     if (!size)

@@ -1,4 +1,4 @@
-import type { Notify } from "../config/notices.ts";
+import type { Notify } from "../config/settings.ts";
 import type { View } from "../insight/view.ts";
 import type { Project } from "../store/project.ts";
 

@@ -21,7 +21,8 @@ export const localModelCommand: Command = {
   complete: (words) => (words.length === 0 ? ACTIONS : []),
   async run(call) {
     const { completion, emit } = call.session;
-    await manageLocalModel(call, call.args, {
+    const action = call.args.toLowerCase();
+    await manageLocalModel(call, action, {
       folder: completion.localModel.folder(),
       activity: completion.localModel.activity(),
       async install() {
@@ -29,7 +30,7 @@ export const localModelCommand: Command = {
         return "Installing the local model in the background. You can work meanwhile.";
       },
     });
-    if (call.args === "remove") emit({ type: "local_model_changed" });
+    if (action === "remove") emit({ type: "local_model_changed" });
   },
 };
 

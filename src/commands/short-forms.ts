@@ -30,7 +30,9 @@ export const instructionCommand: Command = {
   async run(call) {
     const { settings } = call.session;
     const [action, rest] = takeWord(call.args || "show", ACTIONS);
-    const [scope = "project", text] = takeWord(rest, SCOPES);
+    // An instruction may well begin with "User" or "Project".
+    const isText = action === "set" && /^\p{Lu}\S*\s/u.test(rest);
+    const [scope = "project", text] = takeWord(rest, isText ? [] : SCOPES);
     if (!action || (action !== "set" && text)) throw misuse(instructionCommand);
     if (action === "show") return call.show("Suggester instruction", keyView(settings, INSTRUCTION));
     if (action === "clear") return call.notify(await clearValue(settings, scope, INSTRUCTION));

@@ -33,7 +33,8 @@ export const statusCommand: Command = {
   async run(call) {
     const { savings, completion } = call.session;
     const saved = savingsLine(summed(await savings.total(), completion.typist.profile));
-    const details: StatusRow[] = call.args === "all" ? detailRows(call) : [["More", "/suggester status all"]];
+    const details: StatusRow[] =
+      call.args.toLowerCase() === "all" ? detailRows(call) : [["More", "/suggester status all"]];
     const rows = [...mainRows(call.session, saved), ...details];
     const shown = rows.filter((row): row is [string, string] => Boolean(row[1]));
     await call.show("Suggester status", (width, paint) => labelled(shown, width, paint));

@@ -31,7 +31,8 @@ function bestCut({ text, cuts }: Phrase, costs: Costs): { ghost: string; saving:
   const first = cuts[0]?.end ?? 0;
   const isUnspaced = UNSPACED.test(text);
   let best = { end: 0, saving: 0 };
-  // The words before the cut: their chance, what they save if the next is wrong, and the share of failing earlier.
+  // These are of the whole words so far. `chance` is that all are right, and `saving` what they save if the next is
+  // wrong. `earlier` is the expected saving from the cases in which one of them was wrong.
   let words = { count: 0, end: 0, chance: 1, saving: -costs.wrong, earlier: 0 };
   for (const { end, chance } of cuts) {
     const keys = first + (end - first) * LATER_WORDS;
@@ -46,7 +47,7 @@ function bestCut({ text, cuts }: Phrase, costs: Costs): { ghost: string; saving:
   return { ghost: text.slice(0, best.end), saving: best.saving };
 }
 
-/** Holding a ghost back loses a key if it is right, but spares a wrong ghost to all who go on another way. */
+/** Whether waiting one to three more keys should cost less than showing a ghost that may be wrong. */
 function isTooSoon({ cuts, agreement }: Phrase, { wrong }: Costs): boolean {
   return agreement.some((agrees, waited) => (cuts[0]?.chance ?? 0) * (waited + 1) < (1 - agrees) * wrong);
 }

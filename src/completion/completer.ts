@@ -13,7 +13,7 @@ import type { RepositoryNames } from "./names/repository-names.ts";
 import { type NextWord, type Phrase, phrasesAfter, type Reach } from "./phrase.ts";
 import { EarlierPrompts } from "./predictor/earlier-prompts.ts";
 import { Predictor } from "./predictor/predictor.ts";
-import { costsOf, STRANGER } from "./typist/profile.ts";
+import { costsOf, DEFAULT_PROFILE } from "./typist/profile.ts";
 
 /** The language model reads this many of the latest prompts at the start of a conversation. */
 const LATEST_PROMPTS = 12;
@@ -23,7 +23,7 @@ const REACH: Reach = { words: 2, minFirst: 0.15, minChance: 0.15 };
 /** For how many keys a wrong ghost is remembered, and how much more another costs meanwhile. */
 const AFTER_WRONG = { keys: 8, cost: 0.3 };
 /** Nothing that is learned about a person changes these. */
-const STRANGER_COSTS = costsOf(STRANGER, "normal");
+const DEFAULT_COSTS = costsOf(DEFAULT_PROFILE, "normal");
 /** pi completes the name of a command itself. */
 const COMMAND_NAME = /^\s*\/[^\s/]*$/;
 const OPEN_MENTION = /(?:^|[\s"'=])@(?:"[^"]*|\S*)$/;
@@ -40,7 +40,7 @@ export interface CompleterOptions {
 /** Turns what it has been told into ghosts. It reads no file and no clock, so a replay gives the editor's answers. */
 export class Completer {
   /** What a ghost costs the person who is typing. */
-  costs = (): Costs => STRANGER_COSTS;
+  costs = (): Costs => DEFAULT_COSTS;
   readonly predictor: Predictor;
   private readonly options: CompleterOptions;
   private readonly rareWords: RareWords;
@@ -111,10 +111,10 @@ export class Completer {
     // 4. The rest of an earlier prompt that begins so. It is right about half the time, so it must be worth two accepts.
     const whole = this.allowedPart(draft, ghost + this.earlier.newestAfter(draft + ghost));
     const isWorthIt = whole.length >= Math.max(costs.minLength, 2 * costs.accept) && isNew(whole);
-    // 5. Failing those, a name that a stranger would be offered.
+    // 5. Failing those, a name, judged by the default costs.
     const names = allowed.filter(({ isName }) => isName);
     return (
-      [isWorthIt ? whole : "", ghost, chooseGhost(names, STRANGER_COSTS)].find((text) => isShowable(draft, text)) ?? ""
+      [isWorthIt ? whole : "", ghost, chooseGhost(names, DEFAULT_COSTS)].find((text) => isShowable(draft, text)) ?? ""
     );
   }
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { LOG_LEVELS } from "../journal/event-log.ts";
 import { HISTORY_KEYS } from "./history-keys.ts";
 
 export const SESSION_DEFAULT = "session-default";
@@ -154,7 +155,7 @@ export const configSchema = z.object({
   }),
   guidance: section({ skill: flag(false, "Offer the agent the deeper CodeGraphContext routing skill.") }),
   logging: section({
-    level: choice(["debug", "info", "warn", "error"], "The least severe event logged.", "info"),
+    level: choice(LOG_LEVELS, "The least severe event logged.", "info"),
   }),
 });
 

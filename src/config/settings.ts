@@ -10,13 +10,15 @@ import { editFile, possiblePaths, type Scope, type SettingsFile } from "./files.
 import { ENABLED, type Key, modelKey, refusalOf, type Value } from "./keys.ts";
 import { DEFAULT_VARIANT, type Layer } from "./layers.ts";
 import { type LoadedFiles, loadFiles, nothingLoaded } from "./load.ts";
-import type { Notify } from "./notices.ts";
 import { Remembered } from "./remembered.ts";
 import { type Resolved, type ResolvedValue, resolve, type UntrustedValue, untrustedMessages } from "./resolve.ts";
 import type { Config, Role } from "./schema.ts";
 
 /** The user folders whose off switch is not saved. */
 const unsavedOff = processWide("unsaved-off", () => new Set<string>());
+
+/** One line for the user, outside the conversation. Made plain text on the way; never throws. */
+export type Notify = (message: string, level?: "info" | "warning") => void;
 
 interface SettingsDeps {
   project: Project;
@@ -51,7 +53,6 @@ export class Settings {
   private readonly enqueue = createQueue();
   private loaded: LoadedFiles;
   private launchSwitch: string | undefined;
-  private isSwitchingOff = false;
   private resolved: Resolved;
   private stopWatching: (() => void) | undefined;
   private phase: "opening" | "open" | "stopped" = "opening";
@@ -160,26 +161,18 @@ export class Settings {
   /** What keeps this session off whatever its config says, if anything does. */
   forcedOffBy(): string | undefined {
     const { offSwitchPath } = this.loaded;
-    if (this.isSwitchingOff || unsavedOff.has(this.files.user.folder.path()))
-      return "/suggester off, which could not be saved";
+    if (unsavedOff.has(this.files.user.folder.path())) return "/suggester off, which could not be saved";
     return this.launchSwitch ?? (offSwitchPath && `"enabled": false in ${offSwitchPath}`);
   }
 
   /** Takes effect before the disk is touched, and lasts until pi ends even when it cannot be saved. */
   async switchOff(): Promise<void> {
     const folder = this.files.user.folder.path();
-    this.isSwitchingOff = true;
+    unsavedOff.add(folder);
     this.apply(this.loaded);
-    try {
-      await this.set("user", ENABLED, false);
-      unsavedOff.delete(folder);
-    } catch (error) {
-      unsavedOff.add(folder);
-      throw error;
-    } finally {
-      this.isSwitchingOff = false;
-      this.apply(this.loaded);
-    }
+    await this.set("user", ENABLED, false);
+    unsavedOff.delete(folder);
+    this.apply(this.loaded);
   }
 
   /** Ends the user's own off switches. A project's is left as it is. */

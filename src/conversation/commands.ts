@@ -11,6 +11,11 @@ export function isShellLine(draft: string): boolean {
   return /^\s*!/.test(draft);
 }
 
+/** No reply of the model's could finish a shell line, or a draft of nothing but spaces. */
+export function canBeFinished(draft: string): boolean {
+  return !isShellLine(draft) && !/^\s+$/.test(draft);
+}
+
 /** Whether pi would run or expand a draft. It sends any other as it is, even `/tmp is full`. */
 export function isCommand(draft: string, registered: () => { name: string }[] = () => []): boolean {
   const name = commandName(draft.trimStart());

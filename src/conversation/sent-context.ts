@@ -1,13 +1,12 @@
 import { isOrdinary } from "../safety/ordinary-words.ts";
 import { GAP } from "../safety/text.ts";
 import type { Fields } from "../store/ndjson.ts";
-import type { BranchMessage } from "./messages.ts";
-import { allTextOf, mapText, stringsIn } from "./messages.ts";
+import { allTextOf, type BranchMessage, mapText, stringsIn } from "./messages.ts";
 
 export const WORD = /[\p{L}\p{N}\p{M}]+/gu;
 const MAX_HIDDEN_WORDS = 50;
 
-/** What other extensions made of the conversation in pi's last request. All but the constructor's work is put off. */
+/** What other extensions made of the conversation in pi's last request. The comparison runs on first use. */
 export class SentContext {
   private readonly given: BranchMessage[];
   private readonly sent: BranchMessage[];

@@ -3,8 +3,7 @@ import { isOrdinary } from "../safety/ordinary-words.ts";
 import { GAP } from "../safety/text.ts";
 import type { Forgotten } from "../store/forgotten.ts";
 import type { Branch } from "./digest.ts";
-import type { BranchMessage, WithheldReason } from "./messages.ts";
-import { mapText, textOf, timeOf } from "./messages.ts";
+import { type BranchMessage, mapText, textOf, timeOf, type WithheldReason } from "./messages.ts";
 import { type SentContext, WORD, wordsOf } from "./sent-context.ts";
 
 /** The provider wrote the replies, and pi the rest. */

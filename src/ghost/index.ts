@@ -1,5 +1,6 @@
 import type { AcceptedVia } from "../../machines/suggestion-types.ts";
 import type { Completion } from "../completion/index.ts";
+import { canBeFinished } from "../conversation/commands.ts";
 import { digestOf } from "../conversation/digest.ts";
 import type { Feature } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
@@ -13,8 +14,16 @@ import { OfferGate } from "./gate.ts";
 import { GonePaths } from "./gone-paths.ts";
 import { Publisher } from "./publisher.ts";
 import { passagesOf, quoteIn, quotesContinuing, quotesMatching } from "./quotes.ts";
-import type { Choices, GhostAction, GhostState, KeyPress } from "./state.ts";
-import { onRepeat, reduce, rowCount, seenAfter } from "./state.ts";
+import {
+  type Choices,
+  type GhostAction,
+  type GhostState,
+  type KeyPress,
+  onRepeat,
+  reduce,
+  rowCount,
+  seenAfter,
+} from "./state.ts";
 
 /** A longer draft is a document, and reading it on every frame would be felt. It gets only what was asked for. */
 const MAX_DRAFT_CHARS = 4000;
@@ -94,7 +103,7 @@ export class Ghosts implements Feature {
   }
 
   private wantedAfter(draft: string): Ghost | undefined {
-    if (this.state.isGap || this.isAwaited(draft) || this.state.isPassedOver) return undefined;
+    if (this.state.isGap || this.isAwaited(draft) || this.state.isAwaitingTurn) return undefined;
     const { choices } = this.state;
     const chosen = this.again(draft, choices?.ghosts[choices.index]);
     if (chosen || this.choices(draft)) return chosen;
@@ -170,8 +179,8 @@ export class Ghosts implements Feature {
     this.context.emit({ type: "more_requested" });
     const all = quote ? this.admit(quote.start, quotesMatching(draft, this.passages())) : this.allAfter(draft);
     const ghosts = [...(showing ? [showing] : []), ...all.filter(({ prompt }) => prompt !== showing?.prompt)];
-    // No reply could finish a command or a blank draft.
-    const canAsk = !quote && !/^\s*[!/]|^\s+$/.test(draft);
+    // In a command, Down must keep its usual job.
+    const canAsk = !quote && canBeFinished(draft) && !draft.trimStart().startsWith("/");
     // The row that costs money is never chosen for the user, unless it is the only one.
     const index = showing && ghosts.length > 1 ? 1 : 0;
     const list = { draft, ghosts: ghosts.slice(0, MAX_CHOICES), canAsk, index, isOpen: true, hadGhost: !!showing };
@@ -255,6 +264,6 @@ export class Ghosts implements Feature {
   }
 
   private isOpen(): boolean {
-    return !this.state.isPassedOver && this.context.settings.current().enabled && !this.hasOtherSuggester;
+    return !this.state.isAwaitingTurn && this.context.settings.current().enabled && !this.hasOtherSuggester;
   }
 }

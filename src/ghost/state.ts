@@ -14,7 +14,7 @@ export interface GhostState {
   /** The draft at the last Esc, while its word is still being typed. */
   dismissedAt?: string;
   /** A prompt was sent. Until pi tells of it, the old offer must not flash up and count as seen. */
-  isPassedOver?: boolean;
+  isAwaitingTurn?: boolean;
   /** The place of a ghost is kept empty, before an asked-for one takes it. */
   isGap?: boolean;
   /** What Down has opened. The chosen one stays the ghost while it is typed along. */
@@ -95,21 +95,21 @@ export function reduce(state: GhostState, action: GhostAction): GhostState {
     case "ghost_dismissed":
       return action.ghost ? { ...state, seen: undefined, dismissedAt: action.ghost.draft } : state;
     case "ask_pressed":
-      return { ...state, seen: undefined, choices: undefined, isPassedOver: false };
+      return { ...state, seen: undefined, choices: undefined, isAwaitingTurn: false };
     case "draft_changed": {
       const isStillDismissed = state.dismissedAt !== undefined && isSameWord(state.dismissedAt, action.draft);
       return {
         ...state,
-        isPassedOver: false,
+        isAwaitingTurn: false,
         isRecalled: action.isRecalled && action.draft !== "",
         dismissedAt: isStillDismissed ? state.dismissedAt : undefined,
         choices: typedAlong(state.choices, action.draft),
       };
     }
     case "draft_sent":
-      return { isPassedOver: !action.isCommand && action.draft.trim() !== "" };
+      return { isAwaitingTurn: !action.isCommand && action.draft.trim() !== "" };
     case "turn_ended":
-      return { ...state, isPassedOver: false, choices: stillOpen(state), hidden: undefined };
+      return { ...state, isAwaitingTurn: false, choices: stillOpen(state), hidden: undefined };
     // What was on offer may no longer be.
     case "agent_started":
     case "branch_changed":

@@ -6,14 +6,12 @@ import {
   type ReadinessMachine,
   readinessChart,
 } from "../../machines/readiness.ts";
-import type { Config } from "../config/schema.ts";
 import { textOf } from "../conversation/messages.ts";
 import { type Feature, handle } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
-import { type Recorder, type Runner, startRunner } from "../journal/runner.ts";
+import { type Runner, startRunner } from "../journal/runner.ts";
 import { statePath } from "../journal/saved-state.ts";
 import { oneLine } from "../safety/text.ts";
-import type { Project } from "../store/project.ts";
 import { writeCard } from "./card.ts";
 import { type FileStats, statFiles, waitForChange } from "./database.ts";
 import { findCgc } from "./find-cgc.ts";
@@ -28,39 +26,29 @@ import {
   workspaceOf,
 } from "./workspace.ts";
 
-interface GuidanceDeps {
-  project: Project;
-  recorder: Recorder;
-  config(): Config;
-  toolNames(): string[];
-  env?: NodeJS.ProcessEnv;
-  timing?: typeof TIMING;
-}
-
 // cgc itself waits 7.5 s for a lock before it says so.
 const TIMING = { timeoutMs: 30_000, pollMs: 500 };
 
-export function startGuidance({ project, journal, settings, host }: FeatureContext): Guidance {
-  return new Guidance({ project, recorder: journal, config: () => settings.current(), toolNames: host.toolNames });
-}
-
 /** One session's readiness gate: it gives the readiness chart its events, and runs its jobs. */
 export class Guidance implements Feature {
-  private readonly deps: GuidanceDeps;
+  private readonly context: FeatureContext;
+  private readonly timing: typeof TIMING;
   private readonly workspace: Workspace;
   private readonly runner: Runner<ReadinessMachine>;
   private readonly indexingCalls = new Set<string>();
   private lastStats: FileStats | undefined;
 
-  constructor(deps: GuidanceDeps) {
-    this.deps = deps;
-    this.workspace = workspaceOf(deps.project, deps.env ?? process.env);
+  constructor(context: FeatureContext, timing = TIMING) {
+    const { project, host, journal } = context;
+    this.context = context;
+    this.timing = timing;
+    this.workspace = workspaceOf(project, host.launch.env);
     this.runner = startRunner({
       chart: readinessChart,
-      recorder: deps.recorder,
+      recorder: journal,
       perform: (job, signal) => this.perform(job, signal),
       // A gate that stays shut leaves no journal.
-      onChange: (snapshot) => snapshot.matches("open") && deps.recorder.keep(),
+      onChange: (snapshot) => snapshot.matches("open") && journal.keep(),
     });
     this.runner.send({ type: "STARTED", onPath: findCgc(this.workspace.env) !== undefined });
   }
@@ -85,7 +73,7 @@ export class Guidance implements Feature {
   /** The card as it is, or as it would be if the gate opened now. */
   preview(): string | undefined {
     if (this.isDelivered()) return this.runner.snapshot().context.card;
-    return writeCard(this.deps.toolNames(), this.deps.config().guidance.skill);
+    return writeCard(this.context.host.toolNames(), this.context.settings.current().guidance.skill);
   }
 
   isDelivered(): boolean {
@@ -133,8 +121,7 @@ export class Guidance implements Feature {
   }
 
   private async perform(job: ReadinessJob, signal: AbortSignal): Promise<ReadinessEvent | undefined> {
-    const { workspace } = this;
-    const { timing = TIMING } = this.deps;
+    const { workspace, timing } = this;
     if (job.kind === "watch") {
       const since = this.lastStats ?? (await statFiles(workspace));
       const sign = await waitForChange(workspace, since, { ...job, ...timing, signal }).catch(() => undefined);

@@ -256,7 +256,7 @@ function idOf({ sentAt, text }: PastPrompt): string {
   return `${sentAt} ${text}`;
 }
 
-/** The present session has no name, and nor have other projects. */
+/** `session` is empty for the present session, and `project` for any other project. */
 export function originOf({ session = "", isOwn, isUnplaced }: LearnedPrompt, { mainRoot }: Project): Origin {
   return { session, project: isOwn ? mainRoot : "", isUnplaced };
 }

@@ -37,7 +37,7 @@ export class Learned {
 
   /** The prompt that has opened two or more of the project's sessions, if it is likely and the audience may see all of it. */
   usualFirstPrompt(audience: Audience): UsualPrompt | undefined {
-    // A reply shows that another prompt came first, though it was not learned.
+    // A prompt with a reply before it did not open its session.
     const openings = [...this.firstPrompts.values()].filter(
       ({ project, reply }) => project === audience.project && !reply,
     );

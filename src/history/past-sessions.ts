@@ -261,7 +261,7 @@ async function withoutCopies(newest: LearnedPrompt[], pause: Pause): Promise<Lea
     const newer = kept.at(-1);
     const isSame = prompt.time > 0 && newer?.time === prompt.time && newer.text === prompt.text;
     if (isSame && newer.session !== prompt.session) {
-      // It counts for the present session, or else for the original, whose file name has the earlier time.
+      // A fork's copy counts for the present session if that has it, and otherwise for the oldest file.
       if ((prompt.session ?? "") < (newer.session ?? "")) newer.session = prompt.session;
       continue;
     }

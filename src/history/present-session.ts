@@ -1,8 +1,6 @@
 import type { AssistantMessage, UserMessage } from "@mariozechner/pi-ai";
-import type { TurnContext } from "../conversation/digest.ts";
-import { digestOf, turnContextOf } from "../conversation/digest.ts";
-import type { BranchMessage } from "../conversation/messages.ts";
-import { textOf, typedText } from "../conversation/messages.ts";
+import { digestOf, type TurnContext, turnContextOf } from "../conversation/digest.ts";
+import { type BranchMessage, textOf, typedText } from "../conversation/messages.ts";
 import { redactedEnd } from "../safety/secrets.ts";
 import type { Forgotten } from "../store/forgotten.ts";
 import type { TypedTest } from "./automated.ts";

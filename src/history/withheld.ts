@@ -1,5 +1,4 @@
-import type { WithheldReason } from "../conversation/messages.ts";
-import { WITHHELD_FILE } from "../conversation/messages.ts";
+import { WITHHELD_FILE, type WithheldReason } from "../conversation/messages.ts";
 import { Log } from "../store/log.ts";
 import type { StateFolder } from "../store/state-folder.ts";
 

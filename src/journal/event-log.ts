@@ -5,9 +5,9 @@ import { LOG_FIELDS } from "./record-fields.ts";
 import type { Note, Transition } from "./records.ts";
 
 const EVENT_LOG: LogFile = { name: "logs/events.ndjson", partBytes: 1024 * 1024, maxBytes: 4 * 1024 * 1024 };
-const LEVELS = ["debug", "info", "warn", "error"] as const;
+export const LOG_LEVELS = ["debug", "info", "warn", "error"] as const;
 
-export type LogLevel = (typeof LEVELS)[number];
+export type LogLevel = (typeof LOG_LEVELS)[number];
 
 /** The project's log for people to read. It holds no text of the conversation: `seq` names the journal's record. */
 export function openEventLog(folder: StateFolder, sessionId: string, threshold: () => LogLevel) {
@@ -15,7 +15,7 @@ export function openEventLog(folder: StateFolder, sessionId: string, threshold: 
   const session = sessionId.slice(-8);
 
   function write(level: LogLevel, message: string, meta: Record<string, unknown>): void {
-    if (LEVELS.indexOf(level) < LEVELS.indexOf(threshold())) return;
+    if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(threshold())) return;
     file.add({ v: 1, at: new Date().toISOString(), level, message, session, meta: plainValue(meta, LOG_FIELDS.meta) });
   }
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { addFields } from "../safety/numbers.ts";
 import type { Note, Transition } from "./records.ts";
-import { NO_USAGE, totalUsage, type Usage, unpricedTokens } from "./usage.ts";
+import { NO_USAGE, totalUsage, type Usage, unpricedTokens, usageSchema } from "./usage.ts";
 
 /** How many turns, over all branches, keep their offer and their steering. They bound a checkpoint's size. */
 const REMEMBERED_OFFERS = 80;
@@ -11,15 +11,6 @@ const REMEMBERED_STEERING = 50;
 export const TYPED_CHARS = 80;
 
 const amount = z.number().nonnegative();
-export const usageSchema = z.object({
-  calls: amount,
-  input: amount,
-  output: amount,
-  cacheRead: amount,
-  cacheWrite: amount,
-  cost: amount,
-  estimated: amount.optional(),
-}) satisfies z.ZodType<Usage>;
 const usageNote = usageSchema.extend({ purpose: z.string().optional() });
 
 export const candidate = z.object({

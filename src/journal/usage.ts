@@ -1,18 +1,26 @@
 import type { Api, AssistantMessage, Context, Message, Model } from "@mariozechner/pi-ai";
+import * as z from "zod";
 import { addFields, count, counted, dollars, sum } from "../safety/numbers.ts";
 
-/** What one or more model calls used. `input` excludes cached tokens; `cost` is in US dollars. */
-export interface Usage {
-  calls: number;
-  input: number;
-  output: number;
-  cacheRead: number;
-  cacheWrite: number;
-  cost: number;
-  /** How many of the calls were booked by estimate, because the provider did not report all that they used. */
-  estimated?: number;
-}
+const amount = z.number().nonnegative();
 
+/** What one or more model calls used. `input` excludes cached tokens; `cost` is in US dollars. */
+export const usageSchema = z.object({
+  calls: amount,
+  input: amount,
+  output: amount,
+  cacheRead: amount,
+  cacheWrite: amount,
+  cost: amount,
+  /** How many of the calls were booked by estimate, because the provider did not report all that they used. */
+  estimated: amount.optional(),
+});
+
+/** What a call may be for. Usage is booked under it. */
+export const PURPOSES = ["compact", "transcript", "fallback", "ask", "seeder", "ab", "eval"] as const;
+
+export type Purpose = (typeof PURPOSES)[number];
+export type Usage = z.infer<typeof usageSchema>;
 export type Tokens = Pick<Usage, "input" | "output" | "cacheRead" | "cacheWrite">;
 
 export const NO_USAGE: Usage = { calls: 0, input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 };

@@ -1,14 +1,10 @@
 import type { AnyEventObject } from "xstate";
 import { ASKS_A_PROMPT } from "../../machines/ask.ts";
-import type { Chart } from "../../machines/chart.ts";
-import { backOff } from "../../machines/chart.ts";
+import { backOff, type Chart } from "../../machines/chart.ts";
 import { BACK_OFF_MS, NEVER_RAN } from "../../machines/reseed.ts";
+import type { SavedState } from "../journal/records.ts";
 
-/** `state` is a dotted path, such as `offered.rendered`. */
-interface StoredState {
-  state: string;
-  context: Record<string, unknown>;
-}
+type StoredState = Omit<SavedState, "version">;
 
 /** Converts an earlier version's journal as it is read. The file stays as it was written. */
 interface Upgrade {

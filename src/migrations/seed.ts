@@ -29,13 +29,13 @@ async function drewOnUntracked(seed: Seed, project: Project, signal: AbortSignal
   const named = [...seed.keyFiles.map(({ path }) => path), ...found, ...(seed.documents ?? [])];
   // A cloned seed may name any path, and git fails on one that is outside the repository.
   const paths = named.flatMap((path) => (!path.includes("\0") && inside(root, resolve(root, path))) || []);
-  const tracked: string[] = [];
-  if (isRepository && paths.length > 0) {
-    for await (const names of gitNames(root, ["ls-files", "-z", "--", ...paths], signal)) tracked.push(...names);
-  }
+  const tracked =
+    isRepository && paths.length > 0 ? await gitNames(root, ["ls-files", "-z", "--", ...paths], signal) : [];
   const others = notAmong(tracked, paths);
   if (others.some((path) => existsSync(resolve(root, path)))) return true;
-  if (others.length === 0 || !isRepository || !seed.sourceCommit) return false;
+  // Only releases that read tracked files alone count these words. Such a file may have been staged and then removed.
+  const isRecent = seed.keyFiles.some(({ uncommittedWords }) => uncommittedWords !== undefined);
+  if (others.length === 0 || isRecent || !isRepository || !seed.sourceCommit) return false;
   const committed = await gitBytes(root, ["ls-tree", "-z", "--name-only", seed.sourceCommit, "--", ...others], signal);
   return committed !== undefined && notAmong(committed.toString().split("\0"), others).length > 0;
 }

@@ -13,9 +13,6 @@ import type { CallFailure, ProviderRequest, RoleModel } from "../host.ts";
 import type { Usage } from "../journal/usage.ts";
 import type { CheckedText } from "../safety/checked.ts";
 
-/** What a call is for. Usage is booked under it. */
-export type Purpose = "compact" | "transcript" | "fallback" | "ask" | "seeder" | "ab" | "eval";
-
 /** `thinksAnyway`: thinking is off, but the model has been seen to think all the same. */
 export type ModelAccess = (RoleModel & { blockedBy?: undefined; thinksAnyway?: boolean }) | { blockedBy: BlockReason };
 

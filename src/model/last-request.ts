@@ -1,7 +1,6 @@
 import type { Api, AssistantMessage, Model } from "@mariozechner/pi-ai";
 import type { RequestHeaders, SessionEvent } from "../events.ts";
-import type { Payload } from "./payload.ts";
-import { isWarmUp, readPayload } from "./payload.ts";
+import { isWarmUp, type Payload, readPayload } from "./payload.ts";
 
 /** A request of pi's own, as other extensions' hooks left it. */
 interface SentRequest {

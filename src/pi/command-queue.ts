@@ -26,7 +26,7 @@ export class CommandQueue {
 
   /** `run` resolves to whether the command took effect, and never rejects. */
   add(args: string, run: () => Promise<boolean>): void {
-    // Its other words may be a text to forget.
+    // Only the name is kept, since it may be printed later and `forget`'s words are private.
     const command = { name: oneLine(args).split(" ")[0] ?? "" };
     this.pending.push(command);
     this.done = this.done.then(async () => {

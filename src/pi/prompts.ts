@@ -1,8 +1,14 @@
 import { appendFileSync, mkdirSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
-import type { WithheldReason } from "../conversation/messages.ts";
-import { AUTOMATED_FILES, typedText, WITHHELD_ENTRY, WITHHELD_FILE } from "../conversation/messages.ts";
+import {
+  AUTOMATED_FILES,
+  typedText,
+  WITHHELD_ENTRY,
+  WITHHELD_FILE,
+  type WithheldReason,
+} from "../conversation/messages.ts";
+import type { Emit } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
 import { quietly } from "../safety/quietly.ts";
 import { userFolderPath } from "../store/paths.ts";
@@ -11,6 +17,9 @@ import { hookShell } from "./shell.ts";
 /** About 40,000 messages. */
 const ROTATE_BYTES = 1024 * 1024;
 const MAX_PENDING = 50;
+
+/** Adds a row for one message to one of the two files. */
+type Mark = (name: string, reason?: WithheldReason) => void;
 
 interface PromptListener {
   isTerminal(): boolean;
@@ -29,7 +38,7 @@ interface PromptListener {
 export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
   let pending: { text: string; wasOn: boolean | undefined }[] = [];
 
-  function marker({ sessionManager }: ExtensionContext, at: number): (name: string, reason?: WithheldReason) => void {
+  function marker({ sessionManager }: ExtensionContext, at: number): Mark {
     let isDone = sessionManager.getSessionFile() === undefined;
     return (name, reason) => {
       if (isDone) return;
@@ -44,6 +53,16 @@ export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
     };
   }
 
+  /** Until the config says otherwise a message counts as off, so that a kill cannot leave it unmarked. */
+  function markIfOff(mark: Mark, wasOn: boolean | undefined, then: (emit: Emit, isOff: boolean) => void): void {
+    if (!wasOn) mark(WITHHELD_FILE, "off");
+    loader.whenSettled(({ settings, emit }) => {
+      const isOn = wasOn ?? settings.current().enabled;
+      if (isOn && !wasOn) mark(WITHHELD_FILE);
+      then(emit, !isOn);
+    });
+  }
+
   hookShell(pi, (command) => {
     const wasOn = loader.isOn();
     // To the guidance, a `!` line is a call of the shell tool.
@@ -52,16 +71,11 @@ export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
       emit({ type: "shell_started" });
       emit({ type: "tool_started", ...call, args: { command } });
     });
-    return (run, ctx) => {
-      const mark = marker(ctx, run.timestamp);
-      if (!wasOn) mark(WITHHELD_FILE, "off");
-      loader.whenSettled(({ settings, emit }) => {
-        const isOn = wasOn ?? settings.current().enabled;
-        if (isOn && !wasOn) mark(WITHHELD_FILE);
-        emit({ type: "shell_ended", run, isOff: !isOn });
+    return (run, ctx) =>
+      markIfOff(marker(ctx, run.timestamp), wasOn, (emit, isOff) => {
+        emit({ type: "shell_ended", run, isOff });
         emit({ type: "tool_ended", ...call, isError: run.exitCode !== 0, content: run.output });
       });
-    };
   });
   // Print mode calls its input interactive too.
   pi.on("input", ({ text, source }) => {
@@ -76,15 +90,9 @@ export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
     pending = pending.filter((each) => each !== typed);
     const wasOn = typed?.wasOn === false ? false : loader.isOn();
     if (!typed) mark(AUTOMATED_FILES.current);
-    // Until the config says otherwise it counts as off, so that a kill cannot leave it unmarked.
-    if (!wasOn) mark(WITHHELD_FILE, "off");
     // Elsewhere nothing watches what other extensions make of it.
-    else if (!loader.isSuggesting()) mark(WITHHELD_FILE, "masked");
-    loader.whenSettled(({ settings, emit }) => {
-      const isOn = wasOn ?? settings.current().enabled;
-      if (isOn && !wasOn) mark(WITHHELD_FILE);
-      emit({ type: "prompt_sent", message, isTyped: typed !== undefined, isOff: !isOn });
-    });
+    if (wasOn && !loader.isSuggesting()) mark(WITHHELD_FILE, "masked");
+    markIfOff(mark, wasOn, (emit, isOff) => emit({ type: "prompt_sent", message, isTyped: !!typed, isOff }));
   });
 }
 

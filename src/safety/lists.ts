@@ -1,7 +1,7 @@
 // The one reader of a reply's form: its lists, its options and its questions.
 
 const MAX_REPLY_CHARS = 16_000;
-const CODE_BLOCK = /```[\s\S]*?(?:```|$)/g;
+const CODE_BLOCK = /(```|^~~~)[\s\S]*?(?:\1|$(?![\s\S]))/gm;
 /** `1.`, `**2)**`, `### 3.`, `Step 4:`, `Option B`, `| 5 |`. The groups are the word, if there is one, and the label. */
 const NUMBERED =
   /^(?:[-*] )?(?:#{1,6} |\| ?)?[*_(#]{0,3}(?:(step|phase|stage|task|option|approach|finding|issue) #?)?(\d{1,2}|[a-h])(?:\*{0,2}[.):]\*{0,2}\s|[、．：]| ?\| | [-–—] )/i;

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
+import { isOrdinary } from "./ordinary-words.ts";
 import { answeredSecrets, labelledSecrets } from "./secret-labels.ts";
 import { matches } from "./secret-values.ts";
 import { clip, clipStart, oneLine, plainText } from "./text.ts";
@@ -135,9 +136,15 @@ function valuesOf(text: string, spans: readonly Span[]): string[] {
   return [...new Set(spans.map((span) => text.slice(...span)))].filter(({ length }) => length >= MIN_REPEATED_CHARS);
 }
 
+/** A short or everyday name must not take other words with it: "Tim" is not in "time", nor "Run" in "run". */
 function occurrences(text: string, value: string): Span[] {
-  const pattern = new RegExp(value.slice(0, MAX_CACHED_CHARS).replace(/[^\w\s]/g, "\\$&"), "gi");
-  return value ? [...text.matchAll(pattern)].map(spanOf) : [];
+  const isEveryday = /^[A-Z][a-z]+$/.test(value) && isOrdinary(value.toLowerCase());
+  const isShort = value.length < MIN_REPEATED_CHARS && /^[a-z]+$/i.test(value);
+  const isWholeWord = ([start, end]: Span): boolean =>
+    !/\p{Ll}/u.test(text.charAt(end)) && !/^\p{L}\p{Ll}/u.test(text.charAt(start - 1) + text.charAt(start));
+  const pattern = new RegExp(value.slice(0, MAX_CACHED_CHARS).replace(/[^\w\s]/g, "\\$&"), isEveryday ? "g" : "gi");
+  const spans = value ? [...text.matchAll(pattern)].map(spanOf) : [];
+  return isEveryday || isShort ? spans.filter(isWholeWord) : spans;
 }
 
 /** A password that was mistyped or refused is typed again with no label, as a word of about its length. */

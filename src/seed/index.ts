@@ -22,31 +22,18 @@ import { SEED_FILE } from "../store/seed-files.ts";
 import { watchFiles } from "../store/watch.ts";
 import { backgroundOf } from "./background.ts";
 import { describeOutlook, describeWait, type Situation } from "./messages.ts";
-import { SeederRun, type SeedingDeps } from "./run.ts";
+import { SeederRun } from "./run.ts";
 import type { Seed } from "./schema.ts";
 import { NO_SEED, StalenessCheck } from "./staleness.ts";
 import { SeedStore } from "./store.ts";
 
 const MANUAL: Trigger = { reasons: ["manual"], files: [] };
 
-export function startSeed({ host, project, settings, journal }: FeatureContext, gateway: Gateway): Seeding {
-  return new Seeding({
-    project,
-    recorder: journal,
-    config: () => settings.current(),
-    access: () => gateway.access("seeder"),
-    callModel: gateway.callFor("seeder"),
-    notify: host.notify,
-    hasSession: host.sessionFile !== undefined,
-    hasTools: host.hasActiveTools,
-  });
-}
-
 /** One session's seeding: it gives the reseed chart its facts, and runs its job. */
 export class Seeding implements Feature {
   /** Resolves once the stored seed has been read. Never rejects. */
   readonly loaded: Promise<void>;
-  private readonly deps: SeedingDeps;
+  private readonly deps: FeatureContext & { gateway: Gateway; retryDelaysMs?: number[] };
   private readonly store: SeedStore;
   private readonly staleness: StalenessCheck;
   private readonly runner: Runner<typeof reseedChart.machine>;
@@ -58,8 +45,8 @@ export class Seeding implements Feature {
   private checkError: string | undefined;
   private turns = 0;
 
-  constructor(given: SeedingDeps) {
-    const deps = { ...given, project: seededProject(given.project) };
+  constructor(context: FeatureContext, gateway: Gateway, retryDelaysMs?: number[]) {
+    const deps = { ...context, project: seededProject(context.project), gateway, retryDelaysMs };
     this.deps = deps;
     this.store = new SeedStore(deps.project, this.lifetime.signal);
     this.staleness = new StalenessCheck(deps.project, this.store);
@@ -67,9 +54,9 @@ export class Seeding implements Feature {
     this.stopWatching = watchFiles([deps.project.folder.path(SEED_FILE)], () => void this.store.refresh());
     this.runner = startRunner({
       chart: reseedChart,
-      recorder: deps.recorder,
+      recorder: deps.journal,
       perform: (job, signal) => {
-        deps.recorder.keep();
+        deps.journal.keep();
         const run = new SeederRun(
           { ...deps, store: this.store, staleness: this.staleness, facts: () => this.facts() },
           job,
@@ -80,7 +67,7 @@ export class Seeding implements Feature {
     });
     this.runner.send({ type: "STARTED" });
     // Opening pi spends nothing: what this check finds waits for the first completed turn.
-    if (deps.config().reseed.checkOnSessionStart) this.check();
+    if (deps.settings.current().reseed.checkOnSessionStart) this.check();
   }
 
   readonly on = handle({
@@ -98,7 +85,7 @@ export class Seeding implements Feature {
 
   /** Never waits. */
   turnCompleted(): void {
-    const { checkOnSessionStart, checkAfterEveryTurn, turnCheckInterval } = this.deps.config().reseed;
+    const { checkOnSessionStart, checkAfterEveryTurn, turnCheckInterval } = this.deps.settings.current().reseed;
     this.turns++;
     const isAtInterval = turnCheckInterval > 0 && this.turns % turnCheckInterval === 0;
     if (checkAfterEveryTurn || isAtInterval || (checkOnSessionStart && this.turns === 1)) {
@@ -110,9 +97,9 @@ export class Seeding implements Feature {
   request(): void {
     this.send(MANUAL);
     const { held } = this.runner.snapshot().context;
-    if (!held) this.deps.notify("Seeding in the background.");
-    else if (held === "running") this.deps.notify("Seeding is under way; one more run will follow it.");
-    else this.deps.notify(`Cannot seed: ${describeWait(held, this.situation())}`, "warning");
+    if (!held) this.deps.host.notify("Seeding in the background.");
+    else if (held === "running") this.deps.host.notify("Seeding is under way; one more run will follow it.");
+    else this.deps.host.notify(`Cannot seed: ${describeWait(held, this.situation())}`, "warning");
   }
 
   /** The config or the model changed. */
@@ -146,17 +133,17 @@ export class Seeding implements Feature {
   }
 
   private facts(): SeedingFacts {
-    const { project, config, access, hasSession, hasTools } = this.deps;
+    const { project, settings, gateway, host } = this.deps;
     const { problem, lastRun } = this.store;
     return {
-      hasModelAccess: !access().blockedBy,
+      hasModelAccess: !gateway.access("seeder").blockedBy,
       canReplaceSeed: !problem || problem.isDamaged === true,
       isHome: project.isHome,
       isRepository: project.isRepository,
-      hasSession,
-      hasTools: hasTools(),
-      isEnabled: config().reseed.enabled,
-      cooldownMs: config().reseed.cooldownMinutes * 60_000,
+      hasSession: host.sessionFile !== undefined,
+      hasTools: host.hasActiveTools(),
+      isEnabled: settings.current().reseed.enabled,
+      cooldownMs: settings.current().reseed.cooldownMinutes * 60_000,
       lastRun,
     };
   }
@@ -164,7 +151,14 @@ export class Seeding implements Feature {
   private situation(): Situation {
     const { seed, problem } = this.store;
     const { context } = this.runner.snapshot();
-    return { at: Date.now(), facts: this.facts(), context, seed, problem, blockedBy: this.deps.access().blockedBy };
+    return {
+      at: Date.now(),
+      facts: this.facts(),
+      context,
+      seed,
+      problem,
+      blockedBy: this.deps.gateway.access("seeder").blockedBy,
+    };
   }
 
   private check(onFinding?: (trigger: Trigger) => void): void {
@@ -179,7 +173,7 @@ export class Seeding implements Feature {
   /** Where seeding is never automatic, no file is compared and git is not started. */
   private async findTrigger(): Promise<Trigger> {
     // A spent budget or an unusable seed file may pass, and status still says what is due.
-    const facts = { ...this.facts(), hasModelAccess: this.deps.config().enabled, canReplaceSeed: true };
+    const facts = { ...this.facts(), hasModelAccess: this.deps.settings.current().enabled, canReplaceSeed: true };
     if (!blockerOf(facts, NO_TRIGGER)) return (await this.staleness.run(this.lifetime.signal)).trigger;
     await this.store.refresh();
     return this.store.seed ? NO_TRIGGER : NO_SEED;
@@ -196,7 +190,7 @@ export class Seeding implements Feature {
     const situation = this.situation();
     const { reasons, files } = event.type === "TRIGGERED" && event.reasons.length > 0 ? event : context.pending;
     const until = reason === "cooldown" || reason === "backoff" ? nextRunAt(context, situation) : undefined;
-    this.deps.recorder.note("reseed", "held", {
+    this.deps.journal.note("reseed", "held", {
       reason,
       detail: describeWait(reason, situation),
       until,

@@ -13,7 +13,6 @@ import { refusalOfContent, refusalOfName, SNIFF_BYTES } from "./off-limits.ts";
 /** The seeder gets this much of a file's start. Masking more would stall pi. */
 export const START_BYTES = 65_536;
 const MAX_FILE_BYTES = 16 * 2 ** 20;
-const MAX_FILES = 1_000_000;
 /** A git directory has a HEAD and, even when a copy has lost its empty folders, one of these. */
 const GIT_ENTRIES = ["config", "commondir", "objects"];
 
@@ -180,10 +179,11 @@ async function isGitDirectory(folder: string): Promise<boolean> {
 
 async function listNames(root: string, options: string[], signal: AbortSignal): Promise<Set<string>> {
   const args = [`--work-tree=${root}`, "ls-files", "-z", "--exclude-standard", "--cached", ...options];
+  const pause = createPause(signal);
   const names = new Set<string>();
-  for await (const batch of gitNames(root, args, signal)) {
-    for (const name of batch) if (!refusalOfName(name)) names.add(name);
-    if (names.size > MAX_FILES) throw new Error(`${root} has more than ${MAX_FILES} files`);
+  for (const name of await gitNames(root, args, signal)) {
+    if (!refusalOfName(name)) names.add(name);
+    await pause();
   }
   return names;
 }

@@ -2,19 +2,17 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AssistantMessage } from "@mariozechner/pi-ai";
 import { isManual, NEVER_RAN, type ReseedEvent, type ReseedJob, type SeedingFacts } from "../../machines/reseed.ts";
-import type { Notify } from "../config/notices.ts";
-import type { Config } from "../config/schema.ts";
+import type { FeatureContext } from "../feature.ts";
 import type { RoleModel } from "../host.ts";
-import type { Recorder } from "../journal/runner.ts";
 import { NO_USAGE, type Usage } from "../journal/usage.ts";
-import { type CallModel, type CheckedContext, type ModelAccess, modelName, type Seen } from "../model/call.ts";
+import { type CheckedContext, modelName, type Seen } from "../model/call.ts";
+import type { Gateway } from "../model/index.ts";
 import { explainReason } from "../model/reasons.ts";
 import { addFields } from "../safety/numbers.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { messageOf } from "../safety/text.ts";
 import { gitLines } from "../store/git.ts";
 import { lock } from "../store/lock.ts";
-import type { Project } from "../store/project.ts";
 import { describeChanges, fileHashOf, seedChanges, textAt, wordsBetween } from "./changes.ts";
 import { workflowFiles } from "./documents.ts";
 import { explore } from "./explore.ts";
@@ -30,24 +28,12 @@ const LOCK_TIMES = { staleMs: 10_000, waitMs: 2 * FULL_BOUNDS.ms };
 /** The waits before a run's first, second and third retry. */
 const RETRY_DELAYS_MS = [2000, 6000, 18_000];
 
-export interface SeedingDeps {
-  project: Project;
-  recorder: Recorder;
-  config(): Config;
-  access(): ModelAccess;
-  /** False under `--no-session`. */
-  hasSession: boolean;
-  /** False when the agent itself may read nothing, as under `--no-tools`. */
-  hasTools(): boolean;
-  callModel: CallModel;
-  notify: Notify;
-  retryDelaysMs?: number[];
-}
-
-interface RunDeps extends SeedingDeps {
+interface RunContext extends FeatureContext {
+  gateway: Gateway;
   store: SeedStore;
   staleness: StalenessCheck;
   facts(): SeedingFacts;
+  retryDelaysMs?: number[];
 }
 
 class Cancelled extends Error {}
@@ -66,7 +52,7 @@ class StorageError extends Error {}
 
 /** The chart's one job: take the lock, see what is still needed, explore, and store the seed. */
 export class SeederRun {
-  private readonly deps: RunDeps;
+  private readonly deps: RunContext;
   private readonly job: ReseedJob;
   private readonly isManual: boolean;
   /** Aborted by the chart, or by the loss of the lock. */
@@ -77,7 +63,7 @@ export class SeederRun {
   private steps = 0;
   private model = "";
 
-  constructor(deps: RunDeps, job: ReseedJob) {
+  constructor(deps: RunContext, job: ReseedJob) {
     this.deps = deps;
     this.job = job;
     this.isManual = isManual(job.trigger);
@@ -90,9 +76,9 @@ export class SeederRun {
     cancelled.addEventListener("abort", () => this.controller.abort(new Cancelled("stopped")));
     const report = (end: Pick<RunNote, "outcome" | "detail" | "changes">, isSilent = false): void => {
       const note = { ...end, steps: this.steps, usage: this.usage, ms: Date.now() - startedAt };
-      this.deps.recorder.note("reseed", "run", note);
+      this.deps.journal.note("reseed", "run", note);
       const line = isSilent || cancelled.aborted ? undefined : describeRun(note, this.isManual);
-      if (line) this.deps.notify(`suggester: ${line}`, end.outcome === "failed" ? "warning" : "info");
+      if (line) this.deps.host.notify(`suggester: ${line}`, end.outcome === "failed" ? "warning" : "info");
     };
     try {
       const end = await this.underLock();
@@ -160,7 +146,7 @@ export class SeederRun {
   }
 
   private async writeSeed({ trigger, changes, documents }: Staleness, isUpdate: boolean): Promise<Seed> {
-    const { project, store, recorder } = this.deps;
+    const { project, store, journal } = this.deps;
     const { signal } = this.controller;
     const git = async (...args: string[]) => (await gitLines(project.root, args, signal)) ?? [];
     const [sourceCommit] = await git("rev-parse", "--verify", "HEAD");
@@ -177,7 +163,7 @@ export class SeederRun {
       task: taskPrompt({
         previous,
         isUpdate,
-        diff: await describeChanges(changes, this.deps.config().seed.maxDiffChars),
+        diff: await describeChanges(changes, this.deps.settings.current().seed.maxDiffChars),
         documents,
         workflowFiles: await workflowFiles(documents, repository.files),
         commits: subjects,
@@ -187,7 +173,7 @@ export class SeederRun {
       signal,
       ask: (context, deadline) => this.step(context, deadline),
       forgotten: project.forgotten,
-      recorder,
+      recorder: journal,
     });
     const keyFiles: KeyFile[] = [];
     for (const file of submission.keyFiles) {
@@ -220,7 +206,7 @@ export class SeederRun {
       signal.throwIfAborted();
       const { model, thinking } = this.access();
       this.model = excerpt(modelName(model), 100);
-      const result = await this.deps.callModel({
+      const result = await this.deps.gateway.callFor("seeder")({
         model,
         thinking,
         context,
@@ -240,13 +226,13 @@ export class SeederRun {
         throw new CallFailed(failure, explainReason(failure, "seeder"));
       const waitMs = result.retryable ? this.retryDelays.shift() : undefined;
       if (waitMs === undefined || Date.now() + waitMs >= deadline) throw new CallFailed(failure, detail);
-      this.deps.recorder.note("reseed", "retry", { step, failure, detail: detailOf(detail), waitMs });
+      this.deps.journal.note("reseed", "retry", { step, failure, detail: detailOf(detail), waitMs });
       await sleep(waitMs, undefined, { signal, ref: false });
     }
   }
 
   private access(): RoleModel {
-    const access = this.deps.access();
+    const access = this.deps.gateway.access("seeder");
     if (access.blockedBy) throw new Cancelled(explainReason(access.blockedBy, "seeder"));
     return access;
   }

@@ -1,7 +1,7 @@
 import { openSettings } from "../config/settings.ts";
 import type { Feature, SessionEvent } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
-import { type Guidance, startGuidance } from "../guidance/index.ts";
+import { Guidance } from "../guidance/index.ts";
 import type { Host } from "../host.ts";
 import { openJournal } from "../journal/journal.ts";
 import { openProject } from "../store/project.ts";
@@ -64,7 +64,7 @@ export async function openCore(host: Host, { watch }: { watch: boolean }): Promi
   });
   const stopWatching = watch ? project.forgotten.watch(() => emit({ type: "text_forgotten" })) : undefined;
   const context = { host, project, settings, journal, tasks: new Scheduler(journal.defect), emit };
-  const guidance = startGuidance(context);
+  const guidance = new Guidance(context);
   features.push(guidance);
 
   return {

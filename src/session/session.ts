@@ -5,10 +5,9 @@ import { startHistory } from "../history/index.ts";
 import type { Host } from "../host.ts";
 import { Savings } from "../insight/savings/index.ts";
 import { Gateway } from "../model/index.ts";
-import { startSeed } from "../seed/index.ts";
+import { Seeding } from "../seed/index.ts";
 import { Suggestion } from "../suggestion/index.ts";
-import type { SessionCore } from "./core.ts";
-import { openCore } from "./core.ts";
+import { openCore, type SessionCore } from "./core.ts";
 import { welcome } from "./welcome.ts";
 
 export type Session = SessionCore & Awaited<ReturnType<typeof startFeatures>>;
@@ -30,7 +29,7 @@ export async function openSession(host: Host): Promise<Session> {
 async function startFeatures(context: FeatureContext) {
   const history = await startHistory(context);
   const gateway = new Gateway(context, () => history.sent?.hiddenWords() ?? []);
-  const seed = startSeed(context, gateway);
+  const seed = new Seeding(context, gateway);
   const completion = new Completion(context, history);
   const suggestion = new Suggestion(context, { gateway, history, seed, completion });
   const ghosts = new Ghosts(context, { suggestion, completion });

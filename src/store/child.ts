@@ -29,6 +29,7 @@ export interface ChildOptions {
 }
 
 interface Ending {
+  stdout: Buffer;
   succeeded: boolean;
   stderr: string;
   /** Why it did not run to its end, in words that follow the command's name. */
@@ -45,27 +46,13 @@ export function nodeProgram(): string {
 export async function runChild(
   program: string,
   args: string[],
-  options: ChildOptions,
-): Promise<Ending & { stdout: Buffer }> {
-  const output = streamChild(program, args, options);
-  const chunks: Buffer[] = [];
-  for (;;) {
-    const next = await output.next();
-    if (next.done) return { ...next.value, stdout: Buffer.concat(chunks) };
-    chunks.push(next.value);
-  }
-}
-
-/** Like `runChild`, with the output as it comes. A reader that stops early ends the program. */
-export async function* streamChild(
-  program: string,
-  args: string[],
   { signal, timeoutMs, maxBytes = Infinity, handOver, ...options }: ChildOptions,
-): AsyncGenerator<Buffer, Ending> {
+): Promise<Ending> {
   const stopper = new AbortController();
   const stop = (problem: string): void => stopper.abort(problem);
   const onAbort = (): void => stop("was stopped");
   const timer = timeoutMs && setTimeout(stop, timeoutMs, `did not answer in ${timeoutMs / 1000} s`).unref();
+  const chunks: Buffer[] = [];
   let [stderr, bytes] = ["", 0];
   function count(printed: Buffer | string): void {
     bytes += Buffer.byteLength(printed);
@@ -95,14 +82,14 @@ export async function* streamChild(
     const closed = once(child, "close", { signal: stopper.signal }).catch(() => []);
     for await (const chunk of child.stdout) {
       count(chunk);
-      yield chunk;
+      chunks.push(chunk);
     }
     const [code] = await closed;
     stopper.signal.onabort = null;
-    return { succeeded: code === 0, stderr, problem: stopper.signal.reason };
+    return { succeeded: code === 0, stdout: Buffer.concat(chunks), stderr, problem: stopper.signal.reason };
   } catch (error) {
     const problem = stopper.signal.reason ?? `could not start: ${messageOf(error)}`;
-    return { succeeded: false, stderr, problem, isMissing: codeOf(error) === "ENOENT" };
+    return { succeeded: false, stdout: Buffer.concat(chunks), stderr, problem, isMissing: codeOf(error) === "ENOENT" };
   } finally {
     onAbort();
     clearTimeout(timer);

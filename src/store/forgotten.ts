@@ -117,7 +117,7 @@ export class Forgotten {
     return this.hasV1 ? [...spellings(text), spellingOfVersion1(text)] : spellings(text);
   }
 
-  /** Those by which a text is a forgotten prompt. Another accent makes it another prompt. */
+  /** The text's hashes that are listed as forgotten prompts. Accents must match. */
   private promptHashes([exact = "", _unaccented, v1 = exact]: string[], time: number): Hash[] {
     return [...new Set([exact, v1])].map(hashOf).filter((hash) => this.covers("prompt", hash, time));
   }

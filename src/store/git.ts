@@ -1,34 +1,30 @@
 import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import { type ChildOptions, runChild, streamChild } from "./child.ts";
+import { createPause } from "./async.ts";
+import { type ChildOptions, runChild } from "./child.ts";
 import { packageFile } from "./package.ts";
 
 const TIMEOUT_MS = 30_000;
 const MAX_BLOB_BYTES = 8 * 2 ** 20;
+/** About a million paths. */
+const MAX_LIST_BYTES = 96 * 2 ** 20;
 
-/**
- * The names that a `-z` command prints, in batches small enough to leave the event loop free.
- * Rejects when git fails, so that a partial list of ignored files is never trusted.
- */
-export async function* gitNames(root: string, args: string[], signal: AbortSignal): AsyncGenerator<string[]> {
-  let rest: Buffer = Buffer.alloc(0);
-  for await (const chunk of gitOutput(root, args, signal)) {
-    const bytes = Buffer.concat([rest, chunk]);
-    const end = bytes.lastIndexOf(0);
-    rest = bytes.subarray(end + 1);
-    if (end >= 0) yield bytes.toString("utf8", 0, end).split("\0");
-    await yieldToEventLoop();
+/** The names that a `-z` command prints. Rejects when git fails, so that a partial list of ignored files is never trusted. */
+export async function gitNames(root: string, args: string[], signal: AbortSignal): Promise<string[]> {
+  const output = await runGit(root, args, signal, MAX_LIST_BYTES);
+  const pause = createPause(signal);
+  const names: string[] = [];
+  for (let start = 0, end = output.indexOf(0); end >= 0; start = end + 1, end = output.indexOf(0, start)) {
+    names.push(output.toString("utf8", start, end));
+    await pause();
   }
+  return names;
 }
 
 /** A command's whole output, or undefined when it fails or is too long. */
-export async function gitBytes(root: string, args: string[], signal: AbortSignal): Promise<Buffer | undefined> {
-  if (!isRepository(root)) return undefined;
-  const options = { ...optionsFor(root, signal), maxBytes: MAX_BLOB_BYTES };
-  const { succeeded, stdout } = await runChild("git", argsFor(root, args), options);
-  return succeeded ? stdout : undefined;
+export function gitBytes(root: string, args: string[], signal: AbortSignal): Promise<Buffer | undefined> {
+  return runGit(root, args, signal, MAX_BLOB_BYTES).catch(() => undefined);
 }
 
 /** The lines that a command prints, or undefined when it fails. */
@@ -50,10 +46,10 @@ export function fileStamp(path: string): Promise<string> {
   );
 }
 
-async function* gitOutput(root: string, args: string[], signal: AbortSignal): AsyncGenerator<Buffer> {
+async function runGit(root: string, args: string[], signal: AbortSignal, maxBytes: number): Promise<Buffer> {
   if (!isRepository(root)) throw new Error("this is not a git repository");
-  const ending = yield* streamChild("git", argsFor(root, args), optionsFor(root, signal));
-  if (ending.succeeded) return;
+  const ending = await runChild("git", argsFor(root, args), { ...optionsFor(root, signal), maxBytes });
+  if (ending.succeeded) return ending.stdout;
   const problem = ending.isMissing ? "is not installed" : ending.problem;
   throw new Error(`git failed: ${problem ? `it ${problem}` : ending.stderr.slice(0, 300) || "it gave no reason"}`);
 }

@@ -4,7 +4,7 @@ import type { CheckedText } from "../safety/checked.ts";
 /**
  * Says what each string of a record is. A `text` was written by a person or a model, and stays out of the project's
  * folder. A `label` is an id, a path or words of ours. A list is described as one of its items.
- * A `former label` is a text that earlier releases left in the record.
+ * A `former label` is a text now, but earlier releases took it for a label, so their records still hold it.
  */
 export interface TextFields {
   readonly [field: string]: TextKind | "label" | TextFields;

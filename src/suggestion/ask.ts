@@ -2,7 +2,7 @@ import type { SnapshotFrom } from "xstate";
 import { type AskEvent, type AskFacts, type AskJob, type AskMachine, askChart } from "../../machines/ask.ts";
 import { isTranscriptFailure, reasonToWait } from "../../machines/suggestion-rules.ts";
 import type { Candidate, SuggestionContext } from "../../machines/suggestion-types.ts";
-import { isCommand } from "../conversation/commands.ts";
+import { canBeFinished, isCommand } from "../conversation/commands.ts";
 import { digestOf } from "../conversation/digest.ts";
 import type { ShellRun } from "../conversation/messages.ts";
 import { hasSeenMasking } from "../conversation/visible-branch.ts";
@@ -25,7 +25,7 @@ export interface AskView {
   note?: string;
   /** The draft that was asked about. */
   draft: string;
-  /** Whole prompts, each of which begins with `draft`. One that the user has left and met again begins with their words. */
+  /** Whole prompts. If the user typed something else and then rejoined one, it begins with what they typed. */
   candidates: readonly Candidate[];
 }
 
@@ -95,9 +95,8 @@ export class Ask extends Requester<AskMachine, AskJob> {
     },
   });
 
-  /** The user pressed the ask key. No reply could finish a shell line or a blank draft. */
   private pressed(draft: string): void {
-    if (/^\s*!|^\s+$/.test(draft)) return;
+    if (!canBeFinished(draft)) return;
     // A request that nobody asked for has left the `!` line out.
     const isRepeat = draft === this.draft && (!this.shellRun || this.snapshot().context.trigger === "key");
     this.offerDraft(draft, { type: "KEY_PRESSED", isRepeat, isEmpty: draft === "", ...this.facts() });

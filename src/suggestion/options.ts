@@ -1,5 +1,5 @@
 import type { Candidate } from "../../machines/suggestion-types.ts";
-import { itemsOf } from "../safety/lists.ts";
+import { type Item, itemsOf } from "../safety/lists.ts";
 import { conceptsOf } from "./closeness.ts";
 
 /** A draft that begins by naming an option: `2`, `b` or `option b`. */
@@ -14,25 +14,30 @@ export function candidatesForOption(draft: string, reply: () => string, candidat
   const options = name ? itemsOf(reply()) : [];
   // A bare letter may be the start of any word, unless the list has letters too.
   if (!isSpelledOut && /\D/.test(label) && !options.some((option) => option.label === label.toLowerCase())) return [];
-  const concepts = options.map(({ text }) => conceptsOf(text));
+  const place = placeOf(label, options);
   return candidates
-    .filter(({ text }) => options.length > 0 && optionOf(text, concepts) === placeOf(label))
+    .filter(({ text }) => place in options && optionOf(text, options) === place)
     .map((candidate) =>
       candidate.text.startsWith(draft) ? candidate : { ...candidate, text: `${name}: ${candidate.text}` },
     );
 }
 
 /** The option that a candidate names, or else the one that alone has most of its words. -1 for none. */
-function optionOf(candidate: string, options: Set<string>[]): number {
+function optionOf(candidate: string, items: Item[]): number {
   const [, named, spelledOut] = NAMING.exec(candidate) ?? [];
   const label = named ?? spelledOut;
-  if (label) return placeOf(label);
+  if (label) return placeOf(label, items);
+  const options = items.map(({ text }) => conceptsOf(text));
   const words = [...conceptsOf(candidate)].filter((word) => options.filter((option) => option.has(word)).length === 1);
   const shared = options.map((option) => words.filter((word) => option.has(word)).length);
   const most = Math.max(...shared);
   return most > 0 && shared.indexOf(most) === shared.lastIndexOf(most) ? shared.indexOf(most) : -1;
 }
 
-function placeOf(label: string): number {
-  return /\d/.test(label) ? Number(label) - 1 : label.toLowerCase().charCodeAt(0) - "a".charCodeAt(0);
+/** The item with that label. A number also counts into a lettered list, and a letter into a numbered one. */
+function placeOf(label: string, items: Item[]): number {
+  const isNumber = (each = ""): boolean => /\d/.test(each);
+  if (isNumber(label) === isNumber(items[0]?.label))
+    return items.findIndex((item) => item.label === label.toLowerCase());
+  return isNumber(label) ? Number(label) - 1 : label.toLowerCase().charCodeAt(0) - "a".charCodeAt(0);
 }

@@ -1,7 +1,6 @@
 import type { AcceptedVia, Candidate, Offer } from "../../machines/suggestion-types.ts";
 import { type Branch, digestOf } from "../conversation/digest.ts";
-import type { Steering } from "../journal/ledger.ts";
-import { TYPED_CHARS } from "../journal/ledger.ts";
+import { type Steering, TYPED_CHARS } from "../journal/ledger.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { closeness, editSimilarity, normalise } from "./closeness.ts";
 

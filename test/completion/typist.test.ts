@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { STRANGER } from "../../src/completion/typist/profile.ts";
+import { DEFAULT_PROFILE } from "../../src/completion/typist/profile.ts";
 import { readProfile, updateProfile } from "../../src/completion/typist/profile-file.ts";
 import { Typist } from "../../src/completion/typist/typist.ts";
 import { SimulatedTypist } from "../../src/insight/eval/simulated-typist.ts";
@@ -95,7 +95,7 @@ describe("the stored profile", () => {
     const box = sandbox();
     const { userFolder } = box.project;
     const path = box.write(userFolder.path("typing.json"), '{"v":1,"keyMs":-5');
-    expect(await readProfile(userFolder)).toEqual(STRANGER);
+    expect(await readProfile(userFolder)).toEqual(DEFAULT_PROFILE);
     box.write(path, '{"v":2}');
     await expect(updateProfile(userFolder, (stored) => stored)).rejects.toThrow("newer release");
     expect(readFileSync(path, "utf8")).toBe('{"v":2}');

@@ -1,12 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readFileSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { recording, seederRun } from "../insight/recording.ts";
 import { ndjson, project } from "../insight/setup.ts";
 import { rowsOf, seeded, simulate } from "../insight/simulate.ts";
+import { sessionFile } from "../support/session-file.ts";
 
 const BIN = fileURLToPath(new URL("../../src/cli/bin.mjs", import.meta.url));
 
@@ -89,4 +90,34 @@ test("traces and reports from a subfolder, also to a reader that leaves", async 
   });
   expect(JSON.parse((await cli(below, ["report", "--json"])).stdout)).toMatchObject({ version: 1, turns: 10 });
   expect(await cli(below, ["trace"], { readerLeaves: true })).toEqual({ code: 0, stdout: "", stderr: "" });
+});
+
+test("exports nothing that is forgotten, and no session with a prompt that was typed while off", async () => {
+  const { root } = project();
+  const write = (path, text) => {
+    mkdirSync(dirname(join(root, "home/.pi", path)), { recursive: true });
+    writeFileSync(join(root, "home/.pi", path), text);
+  };
+  const session = (prompt, at) =>
+    sessionFile(
+      [
+        [prompt, "Done."],
+        ["go on", "Done."],
+      ],
+      { cwd: root, model: { provider: "local", id: "m" }, at },
+    );
+  write("agent/sessions/p/on.jsonl", session("feed the walrus at acme", 1e12));
+  const off = session("hide the pangolin", 2e12);
+  write("agent/sessions/p/off.jsonl", off);
+  const { timestamp } = off
+    .trim()
+    .split("\n")
+    .map(JSON.parse)
+    .find(({ message }) => message?.role === "user").message;
+  write("suggester/withheld.ndjson", ndjson([{ v: 1, at: timestamp, reason: "off" }]));
+  await cli(root, ["forget", "--yes", "acme"]);
+  expect(await cli(root, ["eval", "--requests", "out"])).toMatchObject({ code: 0 });
+  const exported = readFileSync(join(root, "out"), "utf8");
+  expect(exported).toContain("feed the walrus");
+  expect(exported).not.toMatch(/acme|pangolin/);
 });

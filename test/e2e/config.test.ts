@@ -85,6 +85,8 @@ describe.each([mainHost])("on the $name host", (host) => {
     await run(pi, "model", "suggester far/org/big (project)");
     await run(pi, "thinking show", "seeder high (project)");
 
+    await run(pi, "instruction set User prefers Dutch", "User prefers Dutch in .pi/suggester");
+    await run(pi, "instruction clear", "was removed");
     await run(pi, "instruction set user Answer in Dutch.", "Answer in Dutch. in ~/.pi");
     await run(pi, "instruction set", "Instruction in .pi/suggester/config.json");
     pi.type("Mention the walrus.");

@@ -34,7 +34,7 @@ describe.each([mainHost])("on the $name host", (host) => {
     await pi.waitFor("q closes");
     for (const expected of [
       "Replay agrees with 2 transitions",
-      /Run of .*: seeded\n3 tool calls, 1 refused; 2 calls, [\d,]+ in/,
+      /Run of .*: seeded\n3 tool calls, 1 refused; 2 calls, \$[\d.]+, [\d,]+ tokens in/,
       /\d\d:\d\d:\d\d reseed TRIGGERED idle → busy.running: reasons manual/,
       "read .env (refused: may hold secrets)",
       /: none → \S+/,

@@ -92,7 +92,7 @@ describe.each(adapterHosts)("providers on the $name host", (host) => {
       await pi.until(() => provider.log.at(-1).kind === "suggestion" || pi.text().includes("budget is spent"));
     }
     expect(provider.requests("suggestion").length).toBeLessThan(4 + 8);
-    expect(await command(pi, "/suggester status all", "Suggester status")).toMatch(/\d estimated/);
+    expect(await command(pi, "/suggester status all", "Suggester status")).toMatch(/\d \(estimated\)/);
   });
 
   test("no fallback is sent once the transcript request has spent the budget", async () => {

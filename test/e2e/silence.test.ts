@@ -77,7 +77,7 @@ describe.each([mainHost])("silence and spend, on the $name host", (host) => {
 
     ws.write(".pi/suggester/config.json", {});
     ws.writeHome(".pi/suggester/config.json", { ...NO_COMPLETION, inference: { suggesterModel: "local/gone" } });
-    await pi.until(async () => (await command(pi, "/suggester status all", "Model")).includes("none in use"));
+    await pi.until(async () => (await command(pi, "/suggester", "State")).includes("model is not available"));
     await settledTurn(ws, pi, "go");
     await pi.waitFor("suggester: the chosen model is not available");
     expect(ws.provider.requests("suggestion")).toHaveLength(1);

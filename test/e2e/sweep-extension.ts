@@ -82,7 +82,7 @@ async function sweep(registry, model, level, received) {
     settings: {
       current: () => DEFAULT_CONFIG,
       modelChosen: () => true,
-      dailySpend: { today: () => ({ usd: 0, tokens: 0 }), add() {} },
+      dailySpend: { today: () => ({ usd: 0, tokens: 0 }), add() {}, refresh() {} },
     },
     journal: { ledger: () => EMPTY_LEDGER, keep() {}, note() {}, defect() {} },
     project: { forgotten: { refresh() {}, mask: (text) => text } },

@@ -26,7 +26,7 @@ describe.each([mainHost])("on the $name host", (host) => {
     await pi.waitForGhost("commit the tide table");
     const status = await command(pi, "/suggester status all", "Session in all");
     expect(status).toMatch(/Suggestions 6 calls.* Seed writing 2 calls.* of \$5\.00/);
-    expect(status).toContain("1 exact");
+    expect(status).toContain("1 word for word");
     await command(pi, "/suggester ab stats", "tie 1");
     await command(pi, "/suggester variant", "terse");
     expect(ws.provider.log).toEqual([]);

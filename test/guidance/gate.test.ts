@@ -23,14 +23,15 @@ function setUp() {
   const recorder = { ...memoryRecorder(), keep: vi.fn() };
   const live = { tools: ["bash"], skill: false };
   function start({ cwd = app, path = cgc.folder, timeoutMs = 30_000 } = {}) {
-    const gate = new Guidance({
-      project: openProject(cwd, { home }),
-      recorder,
-      config: () => ({ ...DEFAULT_CONFIG, guidance: { skill: live.skill } }),
-      toolNames: () => live.tools,
-      env: { PATH: path, HOME: home },
-      timing: { timeoutMs, pollMs: 5 },
-    });
+    const gate = new Guidance(
+      {
+        project: openProject(cwd, { home }),
+        journal: recorder,
+        settings: { current: () => ({ ...DEFAULT_CONFIG, guidance: { skill: live.skill } }) },
+        host: { toolNames: () => live.tools, launch: { env: { PATH: path, HOME: home } } },
+      },
+      { timeoutMs, pollMs: 5 },
+    );
     onTestFinished(() => {
       gate.stop();
       expect(recorder.defects).toEqual([]);

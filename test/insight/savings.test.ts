@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DraftTracker } from "../../src/completion/typist/draft-tracker.ts";
-import { STRANGER } from "../../src/completion/typist/profile.ts";
+import { DEFAULT_PROFILE } from "../../src/completion/typist/profile.ts";
 import { isCommand } from "../../src/conversation/commands.ts";
 import { countTyping, keystrokes } from "../../src/insight/eval/typing.ts";
 import { buildReport } from "../../src/insight/report/report.ts";
@@ -111,7 +111,7 @@ describe("keys saved", () => {
 
 describe("a session's count", () => {
   const usage = (calls, cost) => ({ calls, input: 900 * calls, output: 0, cacheRead: 0, cacheWrite: 0, cost });
-  const lineOf = async ({ savings }) => savingsLine(summed(await savings.total(), STRANGER));
+  const lineOf = async ({ savings }) => savingsLine(summed(await savings.total(), DEFAULT_PROFILE));
 
   function open(folder, state) {
     const savings = new Savings({
@@ -191,5 +191,5 @@ test.each([
   ],
 ])("the savings line never speaks of saving what was lost: %j", (counts, line) => {
   const tally = { prompts: 1, characters: 100, ghosts: { local: { shown: 100, accepted: 1, ...counts } }, spend: {} };
-  expect(savingsLine(summed(tally, STRANGER))).toBe(line);
+  expect(savingsLine(summed(tally, DEFAULT_PROFILE))).toBe(line);
 });

@@ -73,6 +73,15 @@ it("masks before it cuts, so a value is found though its label is cut off", () =
   expect(redactedStart("postgres://app:urlcanary@db/shop", 22)).toBe("postgres://app:[redac…");
 });
 
+it.each([
+  ["Kai", "kai says: the kaiser has Kai's haikai in askKai", "# says: the kaiser has #'s haikai in ask#"],
+  ["Run", "Run it, then run the Runner", "# it, then run the Runner"],
+  ["Zorblax", "myzorblaxclient", "my#client"],
+  ["田中", "请告诉田中先生", "请告诉#先生"],
+])("masks the hidden name %s, and no other word that happens to hold it", (name, text, masked) => {
+  expect(redact(text, { known: [name] })).toBe(masked.replaceAll("#", "[redacted]"));
+});
+
 it("masks a secret where it is repeated with no label", () => {
   const known = secretsIn("butterscotch", "What is the password?");
   expect(redact("I logged in with butterscotch.", { known })).toBe("I logged in with [redacted].");

@@ -87,6 +87,19 @@ describe("a seed of 7e826bf", () => {
   });
 });
 
+it("a new seed stays when a document that it read was only staged, and has gone", async () => {
+  const repo = repository();
+  repo.add("docs/design.md", README);
+  const first = seeder(repo);
+  first.script.push([submit({ keyFiles: [{ path: "docs/design.md", whyImportant: "The design." }] })]);
+  await first.turn();
+  repo.git("mv", "docs/design.md", "docs/plan.md");
+  const later = seeder(repo);
+  await later.seeding.loaded;
+  expect(later.seeding.background(2000)).not.toBe("");
+  expect(repo.seed().keyFiles).toMatchObject([{ path: "docs/design.md" }]);
+});
+
 describe("a seed that holds forgotten text", () => {
   it.each(["small harbours", "no_seed", "README"])("costs at most one more run: %s", async (text) => {
     const repo = repository();

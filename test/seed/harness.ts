@@ -127,23 +127,27 @@ export function seeder(
     },
     seeding: undefined,
   };
-  s.seeding = new Seeding({
-    retryDelaysMs: [1, 2, 3],
+  const context = {
     project:
       project ??
       openProject(cwd, { home, onError: (error) => storageErrors.includes(error) || storageErrors.push(error) }),
-    recorder,
-    config: () => s.config,
+    journal: recorder,
+    settings: { current: () => s.config },
+    host: {
+      sessionFile: hasSession ? "session.jsonl" : undefined,
+      hasActiveTools: () => hasTools,
+      notify: (message) => s.notices.push(message),
+    },
+  };
+  const gateway = {
     access: () => (s.blockedBy ? { blockedBy: s.blockedBy } : { model: s.model, thinking: undefined }),
-    hasSession,
-    hasTools: () => hasTools,
-    notify: (message) => s.notices.push(message),
-    async callModel(request) {
+    callFor: () => async (request) => {
       s.requests.push(request);
       const next = s.script.shift() ?? [submit()];
       return reply(typeof next === "function" ? await next(request) : next);
     },
-  });
+  };
+  s.seeding = new Seeding(context, gateway, [1, 2, 3]);
   onTestFinished(() => s.seeding.stop());
   return s;
 }

@@ -6,10 +6,7 @@ import { gitNames } from "../../src/store/git.ts";
 const { signal } = new AbortController();
 const cwd = process.cwd();
 const starts = {
-  git: () =>
-    gitNames(cwd, ["ls-files", "-z"], signal)
-      .next()
-      .catch((error) => error.message),
+  git: () => gitNames(cwd, ["ls-files", "-z"], signal).catch((error) => error.message),
   cgc: () =>
     runCgc(process.execPath, "--version", { cwd, env: {}, timeoutMs: 9000, signal }).catch((error) => error.message),
 };

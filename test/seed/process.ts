@@ -5,25 +5,27 @@ import { Seeding } from "../../src/seed/index.ts";
 import { openProject } from "../../src/store/project.ts";
 import { MODEL, reply, submit } from "./samples.ts";
 
-const seeding = new Seeding({
+const context = {
   project: openProject(process.cwd()),
-  recorder: {
+  journal: {
     saved: () => undefined,
     transition: (_, __, ___, to) => process.send({ state: to.state }),
     note: (_, topic, data) => topic === "run" && process.send({ outcome: data.outcome }),
     keep() {},
     defect: (error) => process.send({ defect: String(error) }),
   },
-  config: () => DEFAULT_CONFIG,
+  settings: { current: () => DEFAULT_CONFIG },
+  host: { sessionFile: "session.jsonl", hasActiveTools: () => true, notify() {} },
+};
+const seeding = new Seeding(context, {
   access: () => ({ model: MODEL, thinking: undefined }),
-  hasSession: true,
-  hasTools: () => true,
-  notify() {},
-  async callModel({ signal }) {
-    process.send({ asked: true });
-    await once(process, "message", { signal }).catch(() => {});
-    return reply(signal.aborted ? { failure: "aborted" } : [submit({ brief: `By ${process.pid}.` })]);
-  },
+  callFor:
+    () =>
+    async ({ signal }) => {
+      process.send({ asked: true });
+      await once(process, "message", { signal }).catch(() => {});
+      return reply(signal.aborted ? { failure: "aborted" } : [submit({ brief: `By ${process.pid}.` })]);
+    },
 });
 
 process.on("message", (message) => {

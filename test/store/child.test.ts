@@ -1,5 +1,8 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { runChild, streamChild } from "../../src/store/child.ts";
+import { runChild } from "../../src/store/child.ts";
+import { scratch } from "../journal/scratch.ts";
 import { until } from "../support/wait.ts";
 
 const options = (signal = new AbortController().signal) => ({ cwd: "/", env: { PATH: "/usr/bin:/bin" }, signal });
@@ -38,13 +41,14 @@ describe.skipIf(process.platform === "win32")("a child process", () => {
     expect(await runChild("no-such-program", [], options())).toMatchObject({ succeeded: false, isMissing: true });
   });
 
-  test.each(["the reader leaves", "an abort"])("ends when %s", async (cause) => {
+  test("ends on an abort", async () => {
     const controller = new AbortController();
-    const output = streamChild("sh", ["-c", "echo $$; exec sleep 600"], options(controller.signal));
-    const pid = Number((await output.next()).value);
+    const file = join(scratch().root, "pid");
+    const running = runChild("sh", ["-c", 'echo $$ > "$0"; exec sleep 600', file], options(controller.signal));
+    const pid = await until(() => existsSync(file) && Number(readFileSync(file, "utf8")));
     expect(isRunning(pid)).toBe(true);
-    if (cause === "an abort") controller.abort();
-    else await output.return(undefined);
+    controller.abort();
+    expect(await running).toMatchObject({ succeeded: false, problem: "was stopped" });
     await until(() => !isRunning(pid));
   });
 });

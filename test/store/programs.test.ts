@@ -42,7 +42,7 @@ test.skipIf(process.platform === "win32")("git is not run outside a repository",
   vi.stubEnv("PATH", root);
   onTestFinished(() => void vi.unstubAllEnvs());
   await new RepositoryReader(root).refresh();
-  await expect(gitNames(root, ["ls-files", "-z"], signal).next()).rejects.toThrow("not a git repository");
+  await expect(gitNames(root, ["ls-files", "-z"], signal)).rejects.toThrow("not a git repository");
   expect(existsSync(join(root, "git.ran"))).toBe(false);
   mkdirSync(join(root, ".git"));
   await new RepositoryReader(root).refresh();

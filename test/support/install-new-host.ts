@@ -12,7 +12,8 @@ export default function installNewHost() {
     if (process.env.CI && process.env.CI !== "false") throw new Error(`${problem} In CI a skip is a failure.`);
     console.warn(problem);
   }
-  if (newNode) installHost("new");
+  // Two test files use the standalone host, and they may run at once.
+  for (const name of newNode ? ["new", "standalone"] : []) installHost(name);
 }
 
 /** Does nothing unless the lock file has changed. */

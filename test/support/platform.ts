@@ -12,8 +12,8 @@ export function needsPosix(what: string) {
 
 /** Git for Windows brings a shell, which pushing, cloning and filters need. A bare git.exe has none. */
 export function needsGitShell() {
-  const { status } = spawnSync("git", ["-c", "alias.shell=!exit 0", "shell"]);
-  if (status !== 0) TestRunner.getCurrentTest().context.skip("It needs a git that has a shell.");
+  if (isWindows && spawnSync("git", ["-c", "alias.probe=!exit 0", "probe"]).status !== 0)
+    TestRunner.getCurrentTest().context.skip("It needs a git that has a shell.");
 }
 
 /** On Windows a junction, which takes no privilege. */

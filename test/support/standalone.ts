@@ -2,11 +2,9 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { type Host, modulesOf, newNode } from "./hosts.ts";
-import { installHost } from "./install-new-host.ts";
 
 /** Compiles the new host with Bun, as pi's own release does, into a folder. */
 export function buildStandalone(folder: string): Host {
-  installHost("standalone");
   const builds = join(modulesOf("standalone"), "@oven");
   const bun = readdirSync(builds)
     .map((name) => join(builds, name, "bin", "bun"))

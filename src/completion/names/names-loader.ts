@@ -158,13 +158,10 @@ function definedBy(line: string): string | undefined {
 async function recentWeights(root: string, signal: AbortSignal): Promise<Map<string, number>> {
   const weights = new Map<string, number>();
   const log = ["log", `-${MAX.commits}`, "-z", "--name-only", "--format=", "--no-renames", "--no-show-signature"];
-  try {
-    for await (const batch of gitNames(root, log, signal)) {
-      for (const path of batch) if (!weights.has(path)) weights.set(path, 1 + NEWEST / (1 + weights.size / 20));
-      if (weights.size > MAX.filesRead) break;
-    }
-  } catch {
-    // There is no commit yet.
+  // It fails where there is no commit yet.
+  for (const path of await gitNames(root, log, signal).catch(() => [])) {
+    if (weights.size > MAX.filesRead) break;
+    if (!weights.has(path)) weights.set(path, 1 + NEWEST / (1 + weights.size / 20));
   }
   return weights;
 }

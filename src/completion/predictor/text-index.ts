@@ -92,7 +92,7 @@ export class TextIndex {
       if (next >= this.size) return;
       let length = 0;
       while (length < words.length && length < next && this.wordAt(next - 1 - length) === words[length]) length++;
-      // Two texts that begin alike agree on more than their tokens.
+      // A match that reaches the start of its text counts as one token longer.
       if (length > 1 && words[length - 1] === edge) length++;
       if (length > 0) this.record(found, next, length);
     };

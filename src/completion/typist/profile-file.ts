@@ -1,15 +1,15 @@
 import { type JsonFile, jsonFile } from "../../store/json-file.ts";
 import type { StateFolder } from "../../store/state-folder.ts";
-import { profileSchema, STRANGER, type TypingProfile } from "./profile.ts";
+import { DEFAULT_PROFILE, profileSchema, type TypingProfile } from "./profile.ts";
 
 const fileIn = (folder: StateFolder): JsonFile<TypingProfile> => jsonFile(folder, "typing.json", profileSchema);
 
-/** A stranger's, where none can be read. Never rejects. */
+/** It is the default where none can be read. Never rejects. */
 export async function readProfile(folder: StateFolder): Promise<TypingProfile> {
   const stored = await fileIn(folder)
     .read()
     .catch(() => undefined);
-  return stored ?? STRANGER;
+  return stored ?? DEFAULT_PROFILE;
 }
 
 /**
@@ -20,7 +20,7 @@ export async function updateProfile(
   folder: StateFolder,
   update: (profile: TypingProfile) => TypingProfile,
 ): Promise<TypingProfile> {
-  const profile = update((await fileIn(folder).read()) ?? STRANGER);
+  const profile = update((await fileIn(folder).read()) ?? DEFAULT_PROFILE);
   await fileIn(folder).write(profile);
   return profile;
 }

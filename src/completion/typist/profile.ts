@@ -56,7 +56,14 @@ export const profileSchema = z.object({
 export type TypingProfile = z.infer<typeof profileSchema>;
 
 /** A little careful of wrong ghosts, so that the first prompts are as calm as later ones. */
-export const STRANGER: TypingProfile = { keyMs: 200, keys: 5, acceptMs: 200, accepts: 1, minLength: 2, excess: 8 };
+export const DEFAULT_PROFILE: TypingProfile = {
+  keyMs: 200,
+  keys: 5,
+  acceptMs: 200,
+  accepts: 1,
+  minLength: 2,
+  excess: 8,
+};
 
 /** What was seen while one prompt was typed. */
 export interface Observations {
@@ -70,7 +77,7 @@ export interface Observations {
 
 export function updated(profile: TypingProfile, seen: Observations, eagerness: Eagerness): TypingProfile {
   let { keyMs, keys, acceptMs, accepts, minLength } = profile;
-  minLength -= RECOVERY * (minLength - STRANGER.minLength);
+  minLength -= RECOVERY * (minLength - DEFAULT_PROFILE.minLength);
   if (seen.acceptTimes.length === 0) acceptMs -= RECOVERY * Math.max(0, acceptMs - SLOW_ACCEPT_MS);
   // The median, because people stop to think.
   const median = seen.keyTimes.toSorted((a, b) => a - b)[seen.keyTimes.length >> 1] ?? keyMs;
@@ -91,7 +98,7 @@ export function updated(profile: TypingProfile, seen: Observations, eagerness: E
   return { keyMs, keys, acceptMs, accepts, minLength, excess };
 }
 
-/** Why this person gets clearly fewer ghosts than a stranger, if they do. */
+/** Why this person gets clearly fewer ghosts than a new user, if they do. */
 export function whyQuieter({ minLength, excess, acceptMs }: TypingProfile): string | undefined {
   if (excess >= QUIETER.excess) return "you typed past many of them";
   if (minLength >= QUIETER.minLength) return "you typed out the short ones yourself";
@@ -100,7 +107,7 @@ export function whyQuieter({ minLength, excess, acceptMs }: TypingProfile): stri
 
 /** Undoes what has made ghosts quieter. The key time stays, since the savings are reckoned by it. */
 export function restored(profile: TypingProfile): TypingProfile {
-  return whyQuieter(profile) ? { ...STRANGER, keyMs: profile.keyMs, keys: profile.keys } : profile;
+  return whyQuieter(profile) ? { ...DEFAULT_PROFILE, keyMs: profile.keyMs, keys: profile.keys } : profile;
 }
 
 /** `wrong` is the number of wrong ghosts in this prompt so far. */

@@ -1,11 +1,11 @@
 import type { SessionEvent } from "../../events.ts";
 import type { Costs } from "../choice.ts";
 import { DraftTracker, type TrackedPrompt } from "./draft-tracker.ts";
-import { costsOf, type Eagerness, STRANGER, updated } from "./profile.ts";
+import { costsOf, DEFAULT_PROFILE, type Eagerness, updated } from "./profile.ts";
 
 /** Learns how one person types, and says what a ghost costs them. */
 export class Typist {
-  profile = STRANGER;
+  profile = DEFAULT_PROFILE;
   readonly tracker = new DraftTracker();
   readonly eagerness: () => Eagerness;
 

@@ -1,6 +1,6 @@
 import { isAbsolute, resolve } from "node:path";
 import { textOf } from "../../conversation/messages.ts";
-import { listSessionFiles, readSessionHeader, readSessionTree, type SessionEntry } from "../../history/session-file.ts";
+import { listSessionFiles, readSessionHeader } from "../../history/session-file.ts";
 import { Withheld } from "../../history/withheld.ts";
 import type { RoleModel } from "../../host.ts";
 import { tokensOfChars, type Usage } from "../../journal/usage.ts";
@@ -53,21 +53,15 @@ export async function surveyProject(
   provider: string,
   pause: Pause,
 ): Promise<Person> {
-  const withheld = new Withheld(project.userFolder);
-  await withheld.refresh();
-  const wasSeen = ({ message }: SessionEntry): boolean =>
-    message?.role === "assistant" ? message.provider === provider : !withheld.reasonFor(message?.timestamp);
   const own = new Set<string>();
   for (const root of roots) {
     for (const file of await listSessionFiles(root).catch(() => [])) {
       await pause();
       const { cwd = "" } = (await readSessionHeader(file)) ?? {};
-      const isOwn = isAbsolute(cwd) && openProject(cwd).mainRoot === project.mainRoot;
-      const tree = isOwn && (await readSessionTree(file));
-      if (tree && !tree.hasWithheld && [...tree.entries.values()].every(wasSeen)) own.add(resolve(file));
+      if (isAbsolute(cwd) && openProject(cwd).mainRoot === project.mainRoot) own.add(resolve(file));
     }
   }
-  return surveyFiles(roots[0], [...own]);
+  return surveyFiles(roots[0], [...own], { withheld: new Withheld(project.userFolder), provider });
 }
 
 /** The usage of each request that the run may make. `requests` have no seed. */

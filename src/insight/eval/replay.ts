@@ -4,7 +4,14 @@ import { turnContextOf } from "../../conversation/digest.ts";
 import { typedText } from "../../conversation/messages.ts";
 import { pastPrompt } from "../../history/learnable.ts";
 import { Learned } from "../../history/learned.ts";
-import { branchBefore, listSessionFiles, readSessionTree, type SessionTree } from "../../history/session-file.ts";
+import {
+  branchBefore,
+  listSessionFiles,
+  readSessionTree,
+  type SessionEntry,
+  type SessionTree,
+} from "../../history/session-file.ts";
+import type { Withheld } from "../../history/withheld.ts";
 import { openProject } from "../../store/project.ts";
 
 type Message = SessionMessageEntry["message"];
@@ -37,17 +44,25 @@ export interface ReplayedTurn extends TurnRef {
   learned: Learned;
 }
 
-/** Finds the prompts in a folder of session files and its sub-folders. Rejects when it cannot be read. */
-export async function surveyPerson(folder: string): Promise<Person> {
-  return surveyFiles(folder, await listSessionFiles(folder));
+/** For an evaluation whose requests may leave the machine. A session is left out whole, as its replies repeat its prompts. */
+export interface Sending {
+  withheld: Withheld;
+  /** If given, only sessions in which every reply is this provider's. */
+  provider?: string;
 }
 
-export async function surveyFiles(folder: string, files: string[]): Promise<Person> {
+/** Finds the prompts in a folder of session files and its sub-folders. Rejects when it cannot be read. */
+export async function surveyPerson(folder: string, sending?: Sending): Promise<Person> {
+  return surveyFiles(folder, await listSessionFiles(folder), sending);
+}
+
+export async function surveyFiles(folder: string, files: string[], sending?: Sending): Promise<Person> {
   const turns = new Map<string, TurnRef>();
   let damagedLines = 0;
   for (const file of files) {
-    const tree = await readSessionTree(file);
+    const tree = await readSessionTree(file, sending);
     damagedLines += tree.damagedLines;
+    if (sending && !maySend(tree, sending)) continue;
     for (const [entryId, { time, message }] of tree.entries) {
       const prompt = promptOf(message);
       const key = `${entryId} ${time} ${prompt.slice(0, 100)}`;
@@ -80,6 +95,12 @@ export async function* replayTurns(person: Person, options: CompleterOptions = {
     if (past.text) learned.add(past, origin);
     completer.learn(past, origin.project);
   }
+}
+
+function maySend({ entries, hasWithheld }: SessionTree, { provider }: Sending): boolean {
+  const isAllowed = ({ message, withheld }: SessionEntry): boolean =>
+    message?.role === "assistant" ? !provider || message.provider === provider : !withheld;
+  return !hasWithheld && [...entries.values()].every(isAllowed);
 }
 
 function promptOf(message: Message | undefined): string {

@@ -60,7 +60,7 @@ export async function evaluateTyping({ people, onProgress }: Replay, sample?: Mo
   return { ...figuresOf(people), folders: people.map((person) => ({ folder: person.folder, ...figuresOf([person]) })) };
 }
 
-/** Each typist starts as a stranger, for each person and method. */
+/** Each typist starts from the default profile, for each person and method. */
 export async function typeAll(
   people: Person[],
   onProgress: Replay["onProgress"],

@@ -36,7 +36,7 @@ export function* keystrokes(prompt: string, complete: Complete, candidates: stri
   let lastWrong: string | undefined;
   for (let draft = ""; draft.length < prompt.length; ) {
     const ghost = finishCandidate(draft, candidates) ?? complete(draft);
-    const fits = (text: string): boolean => counts(text) && prompt.startsWith(text, draft.length);
+    const fits = (text: string): boolean => isLongEnough(text) && prompt.startsWith(text, draft.length);
     let key: Keystroke;
     if (ghost && fits(ghost)) {
       key = { draft, ghost, action: "accept", text: ghost, isWrong: false };
@@ -44,7 +44,7 @@ export function* keystrokes(prompt: string, complete: Complete, candidates: stri
       key = { draft, ghost, action: "acceptWord", text: nextWord(ghost), isWrong: false };
     } else {
       const [text = ""] = prompt.slice(draft.length, draft.length + 2);
-      const wrong = ghost && counts(ghost) ? draft + ghost : undefined;
+      const wrong = ghost && isLongEnough(ghost) ? draft + ghost : undefined;
       key = { draft, ghost, action: "type", text, isWrong: wrong !== undefined && wrong !== lastWrong };
       lastWrong = wrong;
     }
@@ -77,7 +77,7 @@ export function scoreOf({ prompts, characters, keys, wrongGhosts }: KeyCounts): 
   return { prompts, saved: 1 - keys / characters, wrongGhostsPerPrompt: wrongGhosts / prompts };
 }
 
-function counts(ghost: string): boolean {
+function isLongEnough(ghost: string): boolean {
   return [...ghost.slice(0, MIN_GHOST_CODE_POINTS * 2)].length >= MIN_GHOST_CODE_POINTS;
 }
 

@@ -1,8 +1,7 @@
 import { decodeKittyPrintable, isKeyRelease } from "@mariozechner/pi-tui";
 import type { AcceptedVia } from "../../../machines/suggestion-types.ts";
 import { actionOf } from "../../commands/screen-keys.ts";
-import { keyNamed } from "../../config/keys.ts";
-import type { Config } from "../../config/schema.ts";
+import { type Key, keyNamed } from "../../config/keys.ts";
 import { isCommand, isShellLine } from "../../conversation/commands.ts";
 import type { Ghosts } from "../../ghost/index.ts";
 import { KeyRepeat } from "../../ghost/key-repeat.ts";
@@ -27,6 +26,8 @@ const PAUSE_MS = 700;
 const WORD_END_MS = 20;
 /** Some terminals and input methods keep Ctrl+Space for themselves. */
 const SECOND_ASK_KEY = "alt+s";
+const ASK_KEY = keyNamed("suggestion.askKey");
+const ACCEPT_KEYS = keyNamed("suggestion.ghostAcceptKeys");
 /** Given a bare tab, pi would complete a path. */
 const PASTED_TAB = "\x1b[200~\t\x1b[201~";
 
@@ -50,7 +51,6 @@ export class GhostLayer implements EditorLayer {
   private readonly recall: Recall;
   private readonly hasStyles =
     process.stdout.hasColors?.() === true && !/^vt\d|-m(?:ono)?$/.test(process.env.TERM ?? "");
-  private chosen: { config: Config; keys: readonly string[] | undefined } | undefined;
   private typingPause: Timer | undefined;
   private isInPaste = false;
   /** The ghost that was accepted last was an earlier prompt or a quote, which is recalled and not typed. */
@@ -216,7 +216,7 @@ export class GhostLayer implements EditorLayer {
         return false;
       };
     }
-    const isAsk = isKey(data, suggestion.askKey) || (isKey(data, SECOND_ASK_KEY) && this.isUnset("suggestion.askKey"));
+    const isAsk = isKey(data, suggestion.askKey) || (isKey(data, SECOND_ASK_KEY) && this.isUnset(ASK_KEY));
     if (!enabled || !(isAsk || isKey(data, completion.historyKey))) return undefined;
     if (this.repeat.count > 0 || editor.isShowingAutocomplete?.() || isUsedByPi(data, editor)) return undefined;
     return () => {
@@ -257,16 +257,11 @@ export class GhostLayer implements EditorLayer {
 
   /** The accept keys, if the user has set them. */
   private chosenKeys(): readonly string[] | undefined {
-    const config = this.deps.settings.current();
-    if (this.chosen?.config !== config) {
-      const keys = this.isUnset("suggestion.ghostAcceptKeys") ? undefined : config.suggestion.ghostAcceptKeys;
-      this.chosen = { config, keys };
-    }
-    return this.chosen.keys;
+    return this.isUnset(ACCEPT_KEYS) ? undefined : this.deps.settings.current().suggestion.ghostAcceptKeys;
   }
 
-  private isUnset(name: string): boolean {
-    return this.deps.settings.entry(keyNamed(name)).origin === "default";
+  private isUnset(key: Key): boolean {
+    return this.deps.settings.entry(key).origin === "default";
   }
 }
 

@@ -6,7 +6,7 @@ const NEXT_REPEAT_MS = 120;
 
 /** An Enter that has taken a row may still be down, and must not go on to send it. */
 export class HeldSubmit {
-  /** Where Enter may have taken a row. The editor does not see the press that takes one of the history's. */
+  /** The list in which Enter last took a row. For the history it is set on opening, as that screen gets the Enter. */
   took: "list" | "history" | undefined;
   private waiting: (() => void) | undefined;
   private readonly timer: Timer;
