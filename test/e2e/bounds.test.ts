@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { textBelow } from "../history/sandbox.ts";
 import { README, submit } from "../seed/samples.ts";
-import { adapterHosts, CHECKOUT, mainHost, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, casesFor, mainHost, workspace } from "../support/index.ts";
 import { command, TALL } from "./helpers.ts";
 
 const cli = (ws, args, cwd = ws.project) =>
@@ -183,6 +183,23 @@ describe.each([mainHost])("on the $name host", (host) => {
       true,
     ]);
   });
+
+  test("what a hook hid in print mode, and a prompt that a hook refused, are not quoted", async () => {
+    const ws = await workspace(host);
+    const guard = ws.extension(`export default (pi) => {
+      pi.on("context", ({ messages }) => ({ messages: JSON.parse(JSON.stringify(messages).replaceAll("Jane", "PERSON")) }));
+      pi.on("input", ({ text }) => (text.includes("layoff") ? { action: "handled" } : undefined));
+    };`);
+    const extensions = [CHECKOUT, guard];
+    await ws.run({ extensions, args: ["-p", "write to Jane"] });
+    const pi = await ws.start({ extensions, args: ["-c"] });
+    await history(pi);
+    await ask(ws, pi);
+    for (const prompt of ["hello", "go on"]) await turn(ws, pi, prompt);
+    await pi.submit("plan the layoff");
+    expect(await turn(ws, pi, "thanks")).toContain("write to PERSON");
+    expect(ws.provider.log.filter(({ raw }) => /Jane|layoff/.test(raw))).toEqual([]);
+  });
 });
 
 describe.each(adapterHosts)("the adapter on the $name host", (host) => {
@@ -191,11 +208,13 @@ describe.each(adapterHosts)("the adapter on the $name host", (host) => {
       'pi.on("context", ({ messages }) => ({ messages: mask(messages).filter((each) => !/layoff/.test(JSON.stringify(each))) }))',
     body: 'pi.on("before_provider_request", ({ payload }) => mask(payload))',
   };
-  test.each([
-    ["context", "before"],
-    ["context", "after"],
-    ["body", "after"],
-  ])("what a %s hook that loads %s ours hides is hidden in every request, now and later", async (hook, order) => {
+  test.each(
+    casesFor(host, [
+      ["body", "after"],
+      ["context", "before"],
+      ["context", "after"],
+    ]),
+  )("what a %s hook that loads %s ours hides is hidden in every request, now and later", async (hook, order) => {
     const ws = await workspace(host);
     const masker = ws.extension(`export default (pi) => {
       const mask = (value) => JSON.parse(JSON.stringify(value).replaceAll("Jane Roe", "PERSON").replaceAll("layoff", ${hook === "body"} ? "" : "layoff"));
@@ -225,22 +244,5 @@ describe.each(adapterHosts)("the adapter on the $name host", (host) => {
     }
     const leaks = ws.provider.log.filter(({ raw }) => /Jane|layoff/.test(raw));
     expect(leaks.map(({ kind, raw }) => [kind, /.{0,60}(?:Jane|layoff).{0,20}/.exec(raw)[0]])).toEqual([]);
-  });
-
-  test("what a hook hid in print mode, and a prompt that a hook refused, are not quoted", async () => {
-    const ws = await workspace(host);
-    const guard = ws.extension(`export default (pi) => {
-      pi.on("context", ({ messages }) => ({ messages: JSON.parse(JSON.stringify(messages).replaceAll("Jane", "PERSON")) }));
-      pi.on("input", ({ text }) => (text.includes("layoff") ? { action: "handled" } : undefined));
-    };`);
-    const extensions = [CHECKOUT, guard];
-    await ws.run({ extensions, args: ["-p", "write to Jane"] });
-    const pi = await ws.start({ extensions, args: ["-c"] });
-    await history(pi);
-    await ask(ws, pi);
-    for (const prompt of ["hello", "go on"]) await turn(ws, pi, prompt);
-    await pi.submit("plan the layoff");
-    expect(await turn(ws, pi, "thanks")).toContain("write to PERSON");
-    expect(ws.provider.log.filter(({ raw }) => /Jane|layoff/.test(raw))).toEqual([]);
   });
 });

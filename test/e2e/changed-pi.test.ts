@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { README } from "../seed/samples.ts";
-import { adapterHosts, CHECKOUT, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, casesFor, workspace } from "../support/index.ts";
 import { command, settledTurn, TALL, typeKeys } from "./helpers.ts";
 
 const MASK = 'const mask = (value) => JSON.parse(JSON.stringify(value).replaceAll("Jane Roe", "PERSON"));';
@@ -39,11 +39,13 @@ const HIDDEN_FOCUS = `
 const count = (pi, text) => pi.text({ scrollback: true }).replace(/\s+/g, " ").split(text).length - 1;
 
 describe.each(adapterHosts)("on a $name host that has changed", (host) => {
-  test.each([
-    ["emitContext", false],
-    ["emitContext", true],
-    ["emitBeforeProviderRequest", true],
-  ])("with %s out of reach (its name kept: %s), a hidden name is not sent", async (method, isKept) => {
+  test.each(
+    casesFor(host, [
+      ["emitContext", false],
+      ["emitContext", true],
+      ["emitBeforeProviderRequest", true],
+    ]),
+  )("with %s out of reach (its name kept: %s), a hidden name is not sent", async (method, isKept) => {
     const ws = await workspace(host);
     const later = masker(ws, method);
     let pi = await ws.start({ ...TALL, extensions: [bypass(ws, method, isKept), CHECKOUT, later] });

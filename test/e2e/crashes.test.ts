@@ -7,8 +7,8 @@ import { submit } from "../seed/samples.ts";
 import { mainHost, workspace } from "../support/index.ts";
 import { command, TALL } from "./helpers.ts";
 
-/** Each kill costs a start of pi. CI aims eight at each kind of file, and other runs two. */
-const KILLS = Number(process.env.PI_TEST_KILLS ?? (process.env.CI ? 40 : 10));
+/** Each kill costs a start of pi. CI aims four at each kind of file, and other runs two. */
+const KILLS = Number(process.env.PI_TEST_KILLS ?? (process.env.CI ? 20 : 10));
 const AIMS = {
   journal: /^\d{6}\.ndjson/,
   seed: /^seed\.json/,

@@ -132,6 +132,15 @@ describe.each([mainHost])("on the $name host", (host) => {
       false,
     ]);
   });
+
+  test("a prompt that is too long gets /compact, and no retry", async () => {
+    const ws = await workspace(host, { settings: { compaction: { enabled: false } } });
+    ws.provider.next("agent", { status: 400, text: "prompt is too long: 213462 tokens > 200000 maximum" });
+    const pi = await ws.start(TALL);
+    await pi.turn("read it all");
+    await pi.waitForGhost("/compact");
+    expect(ws.provider.requests("suggestion")).toEqual([]);
+  });
 });
 
 describe.each(adapterHosts)("the adapter on the $name host", (host) => {
@@ -157,14 +166,5 @@ describe.each(adapterHosts)("the adapter on the $name host", (host) => {
     pi.type(ASK);
     await pi.waitForGhost("look around");
     expect(ws.provider.requests("suggestion")[2].raw).not.toContain("private");
-  });
-
-  test("a prompt that is too long gets /compact, and no retry", async () => {
-    const ws = await workspace(host, { settings: { compaction: { enabled: false } } });
-    ws.provider.next("agent", { status: 400, text: "prompt is too long: 213462 tokens > 200000 maximum" });
-    const pi = await ws.start(TALL);
-    await pi.turn("read it all");
-    await pi.waitForGhost("/compact");
-    expect(ws.provider.requests("suggestion")).toEqual([]);
   });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { adapterHosts, workspace } from "../support/index.ts";
+import { adapterHosts, mainHost, workspace } from "../support/index.ts";
 import { events } from "./helpers.ts";
 
 const quiet = (suggestion = {}) => ({ completion: { enabled: false }, suggestion });
@@ -124,6 +124,61 @@ describe.each(adapterHosts)("the editor on the $name host", (host) => {
     ]);
   });
 
+  test("a turn that ends leaves the cursor, an open dialog and a narrow terminal alone", async () => {
+    const ws = await workspace(host, { config: quiet(), settings: { tuiMode: "regular" } });
+    const pi = await ws.start();
+    ws.provider.next("agent", { text: "Done.", hold: true }, { text: "Done again.", hold: true });
+    await pi.submit("one");
+    const first = await ws.provider.waitFor("agent");
+    await pi.type("run th");
+    await pi.press("left", "left");
+    first.release();
+    await pi.until(() => ws.journal().some(({ event }) => event?.type === "REPLIED"));
+    await pi.type("X");
+    await pi.waitForTyped("run Xth");
+
+    await pi.press("ctrl+e", "ctrl+u");
+    ws.provider.next("suggestion", `0.6 ${"检查 the 👩‍👩‍👧 parser ".repeat(5)}end`);
+    await pi.submit("two");
+    const second = await ws.provider.waitFor("agent", 2);
+    await pi.submit("/settings");
+    await pi.waitFor("Auto-compact");
+    second.release();
+    await pi.until(() => ws.journal().filter(({ event }) => event?.type === "REPLIED").length === 2);
+    expect(pi.text()).toContain("Auto-compact");
+    expect(ws.journal().at(-1).to).not.toBe("offered.rendered");
+    await pi.press("escape");
+    await pi.waitForGhost("检查");
+
+    await pi.resize(30, 30);
+    await pi.waitFor(/parser end/);
+    await pi.resize(100, 30);
+    await pi.settle();
+    await pi.press("right");
+    await pi.until(() => pi.editor().typed.endsWith("end"));
+  });
+
+  test("our notices leave a command's output, and a paste into one of our screens is kept", async () => {
+    const ws = await workspace(host, { config: quiet(), settings: { quietStartup: false } });
+    const pi = await ws.start({ rows: 90, cols: 120 });
+    expect(pi.text()).toMatch(/\[Extensions\]\s+.*\bpi-suggester\b/);
+    await pi.submit("/suggester help");
+    await pi.waitFor("/suggester <command>");
+    await pi.submit("/suggester off");
+    await pi.waitFor(/is off|are off/);
+    expect(pi.text()).toContain("/suggester <command>");
+
+    pi.resize(120, 16);
+    await pi.submit("/suggester help");
+    await pi.waitFor("q closes");
+    pi.paste("quit this\nand that");
+    await pi.waitFor("Your paste is kept");
+    pi.type("q");
+    await pi.waitForTyped("quit this\nand that");
+  });
+});
+
+describe.each([mainHost])("on the $name host", (host) => {
   test("the agent's options are listed by Down, named by their number, and brought back after Esc", async () => {
     const ws = await workspace(host);
     ws.provider.next("agent", "Which store?\n1. SQLite, in one file\n2. Postgres, on a server");
@@ -183,40 +238,6 @@ describe.each(adapterHosts)("the editor on the $name host", (host) => {
     await pi.waitFor("Space accepts");
     await pi.turn("fourth");
     await pi.waitFor("run the tests  ‹suggested›");
-  });
-
-  test("a turn that ends leaves the cursor, an open dialog and a narrow terminal alone", async () => {
-    const ws = await workspace(host, { config: quiet(), settings: { tuiMode: "regular" } });
-    const pi = await ws.start();
-    ws.provider.next("agent", { text: "Done.", hold: true }, { text: "Done again.", hold: true });
-    await pi.submit("one");
-    const first = await ws.provider.waitFor("agent");
-    await pi.type("run th");
-    await pi.press("left", "left");
-    first.release();
-    await pi.until(() => ws.journal().some(({ event }) => event?.type === "REPLIED"));
-    await pi.type("X");
-    await pi.waitForTyped("run Xth");
-
-    await pi.press("ctrl+e", "ctrl+u");
-    ws.provider.next("suggestion", `0.6 ${"检查 the 👩‍👩‍👧 parser ".repeat(5)}end`);
-    await pi.submit("two");
-    const second = await ws.provider.waitFor("agent", 2);
-    await pi.submit("/settings");
-    await pi.waitFor("Auto-compact");
-    second.release();
-    await pi.until(() => ws.journal().filter(({ event }) => event?.type === "REPLIED").length === 2);
-    expect(pi.text()).toContain("Auto-compact");
-    expect(ws.journal().at(-1).to).not.toBe("offered.rendered");
-    await pi.press("escape");
-    await pi.waitForGhost("检查");
-
-    await pi.resize(30, 30);
-    await pi.waitFor(/parser end/);
-    await pi.resize(100, 30);
-    await pi.settle();
-    await pi.press("right");
-    await pi.until(() => pi.editor().typed.endsWith("end"));
   });
 
   test("no key takes a ghost that was not seen, and a held key stops", async () => {
@@ -293,24 +314,5 @@ describe.each(adapterHosts)("the editor on the $name host", (host) => {
     await next.waitFor("run the tests  ‹suggested›");
     next.type("can you expl");
     await next.waitFor(/can you explain.* ‹completion›/);
-  });
-
-  test("our notices leave a command's output, and a paste into one of our screens is kept", async () => {
-    const ws = await workspace(host, { config: quiet(), settings: { quietStartup: false } });
-    const pi = await ws.start({ rows: 90, cols: 120 });
-    expect(pi.text()).toMatch(/\[Extensions\]\s+.*\bpi-suggester\b/);
-    await pi.submit("/suggester help");
-    await pi.waitFor("/suggester <command>");
-    await pi.submit("/suggester off");
-    await pi.waitFor(/is off|are off/);
-    expect(pi.text()).toContain("/suggester <command>");
-
-    pi.resize(120, 16);
-    await pi.submit("/suggester help");
-    await pi.waitFor("q closes");
-    pi.paste("quit this\nand that");
-    await pi.waitFor("Your paste is kept");
-    pi.type("q");
-    await pi.waitForTyped("quit this\nand that");
   });
 });

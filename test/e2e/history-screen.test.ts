@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { adapterHosts, CHECKOUT, mainHost, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, casesFor, mainHost, workspace } from "../support/index.ts";
 import { command, settledTurn } from "./helpers.ts";
 
 const PROMPTS = ["wash the wombat", "brush the quokka", "feed the walrus"];
@@ -189,10 +189,12 @@ describe.each(adapterHosts)("the adapter on the $name host", (host) => {
     expect(sent(ws)).toEqual([pasted]);
   });
 
-  test.each([
-    ["ctrl+r", "\x12"],
-    ["alt+h", "\x1bh"],
-  ])("%s, a word and Enter just after launch search for the word, and send nothing", async (historyKey, key) => {
+  test.each(
+    casesFor(host, [
+      ["ctrl+r", "\x12"],
+      ["alt+h", "\x1bh"],
+    ]),
+  )("%s, a word and Enter just after launch search for the word, and send nothing", async (historyKey, key) => {
     const ws = await withHistory(host, PROMPTS, { config: { completion: { historyKey } } });
     const pi = await typeAtLaunch(ws, `${key}quok\r\r`);
     await pi.waitFor(/> quok.*brush the quokka.*1 of 1/s);
@@ -208,10 +210,12 @@ describe.each(adapterHosts)("the adapter on the $name host", (host) => {
     expect(sent(ws)).toEqual(["wash the wombat"]);
   });
 
-  test.each([
-    ["the suggester is off", { enabled: false }],
-    ["the history has another key", { completion: { historyKey: "f3" } }],
-  ])("keys typed at launch all arrive, in order, when %s", async (_when, config) => {
+  test.each(
+    casesFor(host, [
+      ["the suggester is off", { enabled: false }],
+      ["the history has another key", { completion: { historyKey: "f3" } }],
+    ]),
+  )("keys typed at launch all arrive, in order, when %s", async (_when, config) => {
     const ws = await workspace(host, { config });
     const pi = await typeAtLaunch(ws, "count \x12the herds\x7f\rand then");
     await pi.waitForTyped("and then");

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { adapterHosts, mainHost, workspace } from "../support/index.ts";
+import { adapterHosts, casesFor, mainHost, workspace } from "../support/index.ts";
 import { sessionFile } from "../support/session-file.ts";
 import { command, NO_COMPLETION, TALL } from "./helpers.ts";
 
@@ -172,11 +172,13 @@ describe.each(adapterHosts)("the adapter on the $name host", (host) => {
       expect(ws.provider.log.map(({ prompt }) => prompt)).toEqual(["count the herd", "feed the herd"]);
     });
 
-    test.each([
-      [["-p", "--no-suggester", "count the herd"]],
-      [["-p", "@herd.md", "--no-suggester", "count them", "feed them"]],
-      [["-p", "count them", "--no-suggester", "feed them", "--model", "local/other"]],
-    ])("is sent as plain pi sends it: %j", async (args) => {
+    test.each(
+      casesFor(host, [
+        [["-p", "--no-suggester", "count the herd"]],
+        [["-p", "@herd.md", "--no-suggester", "count them", "feed them"]],
+        [["-p", "count them", "--no-suggester", "feed them", "--model", "local/other"]],
+      ]),
+    )("is sent as plain pi sends it: %j", async (args) => {
       const ws = await workspace(host, { files: { "herd.md": "Daisy, Bella" } });
       const plain = await ws.run({ args: args.filter((word) => word !== "--no-suggester"), extensions: [] });
       const expected = prompts(ws);

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { midHost, modulesOf } from "../support/hosts.ts";
-import { adapterHosts, CHECKOUT, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, casesFor, workspace } from "../support/index.ts";
 import { installHost } from "../support/install-new-host.ts";
 
 const config = { completion: { enabled: false } };
@@ -65,20 +65,23 @@ describe.each(adapterHosts)("beside other editors on the $name host", (host) => 
     await pi.waitFor(/does not say where its cursor is\.\s+Turn\s+that\s+extension\s+off/);
   });
 
-  test.each(["before", "after"])("pi's modal editor, loaded %s us, keeps the ghost over its own Esc", async (order) => {
-    const ws = await workspace(host, { config });
-    const extensions = [exampleOf(host, "modal-editor.ts"), CHECKOUT];
-    const pi = await ws.start({ extensions: order === "before" ? extensions : extensions.reverse() });
-    await acceptAfterEscape(pi);
-    await pi.press("ctrl+u");
-    await pi.waitForGhost("run the tests");
-    // In normal mode `l` reaches pi's editor as Right, and Esc reaches pi.
-    await pi.press("escape");
-    pi.type("l");
-    await pi.press("escape");
-    await pi.waitForGhost("");
-    expect(pi.editor().typed).toBe("");
-  });
+  test.each(casesFor(host, ["before", "after"]))(
+    "pi's modal editor, loaded %s us, keeps the ghost over its own Esc",
+    async (order) => {
+      const ws = await workspace(host, { config });
+      const extensions = [exampleOf(host, "modal-editor.ts"), CHECKOUT];
+      const pi = await ws.start({ extensions: order === "before" ? extensions : extensions.reverse() });
+      await acceptAfterEscape(pi);
+      await pi.press("ctrl+u");
+      await pi.waitForGhost("run the tests");
+      // In normal mode `l` reaches pi's editor as Right, and Esc reaches pi.
+      await pi.press("escape");
+      pi.type("l");
+      await pi.press("escape");
+      await pi.waitForGhost("");
+      expect(pi.editor().typed).toBe("");
+    },
+  );
 });
 
 test.runIf(midHost)("pi 0.87 suggests once a turn, keeps its history, and works with pi-vimmode", async () => {

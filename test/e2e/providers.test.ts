@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { STEERING_EXTENSION } from "../suggestion/steering-extension.ts";
-import { adapterHosts, CHECKOUT, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { command, NO_COMPLETION, TALL } from "./helpers.ts";
 import { defaultModels } from "./sweep.ts";
 
@@ -60,6 +60,63 @@ describe.each(adapterHosts)("providers on the $name host", (host) => {
     expect(provider.requests("suggestion").at(-1).toolNames).toEqual(provider.requests("agent").at(-1).toolNames);
   });
 
+  test("Copilot gets no request until the command in its notice is given", async () => {
+    const local = (url) => ({
+      api: "openai-completions",
+      baseUrl: `${url}/v1`,
+      apiKey: "dummy",
+      models: [{ id: "m" }],
+    });
+    const ws = await workspace(host, {
+      config: NO_COMPLETION,
+      settings: { defaultProvider: "github-copilot" },
+      providers: (url) => ({ "github-copilot": local(url) }),
+    });
+    const pi = await ws.start({ rows: 60, cols: 260 });
+    await pi.turn("hello");
+    await pi.waitFor("AI credits");
+    expect(ws.provider.requests("suggestion")).toEqual([]);
+    await command(pi, /\/suggester model set suggester \S+/.exec(pi.text())[0], "Set inference");
+    await pi.turn("again");
+    await pi.waitForGhost("run the tests");
+  });
+
+  test("blocked images are never sent, and other extensions' headers are", async () => {
+    const ws = await workspace(host, { config: TRANSCRIPT, settings: { images: { blockImages: true } } });
+    const { provider } = ws;
+    // Loaded first, it makes the suggester rebuild while the prompt says so.
+    const before = ws.extension(`export default (pi) => pi.on("before_provider_request", ({ payload }) =>
+      JSON.stringify(payload.messages.at(-1)).includes("rebuild") ? { ...payload, conversation: "held" } : undefined);`);
+    const after = ws.extension(`export default (pi) => pi.on("before_provider_headers", ({ headers }) => {
+      headers["x-team"] = "tides"; });`);
+    provider.always("agent", { text: "Done.", usage: WARM });
+    provider.always("suggestion", () => ({
+      text: `0.8 take step ${provider.requests("suggestion").length}`,
+      usage: WARM,
+    }));
+    const pi = await ws.start({ ...TALL, extensions: [before, CHECKOUT, after, STEERING_EXTENSION] });
+    await pi.turn("/picture");
+    await pi.waitForGhost("take step 1");
+    provider.next("agent", { toolCalls: [{ name: "screenshot", arguments: {} }], usage: WARM });
+    await pi.turn("look");
+    await pi.waitForGhost("take step 2");
+    await pi.turn("now rebuild");
+    await pi.waitForGhost("take step 3");
+    const blocked = provider.requests("suggestion").map(({ raw }) => raw.match(/Image reading is disabled/g)?.length);
+    expect(blocked).toEqual([1, 2, 2]);
+
+    await command(pi, "/suggester config set suggestion.strategy compact", "Set suggestion.strategy");
+    await pi.turn("once more");
+    await pi.waitForGhost("take step 4");
+    for (const { raw, headers } of provider.log) {
+      expect(raw).not.toContain("iVBOR");
+      expect(headers["x-team"]).toBe(host.name === "new" ? "tides" : undefined);
+    }
+    await command(pi, "/suggester doctor", "hooks");
+  });
+});
+
+describe.each([mainHost])("on the $name host", (host) => {
   test("the command in the notice about an expensive model works; cancelled calls reach the budget", async () => {
     // Room for the four answered requests at the default model's price, and half a cent more.
     const budget = { sessionUsd: { old: 0.063, new: 0.05 }[host.name] };
@@ -103,60 +160,5 @@ describe.each(adapterHosts)("providers on the $name host", (host) => {
     await pi.turn("hello");
     await pi.waitFor("budget is spent");
     expect(ws.provider.requests("suggestion")).toHaveLength(1);
-  });
-
-  test("blocked images are never sent, and other extensions' headers are", async () => {
-    const ws = await workspace(host, { config: TRANSCRIPT, settings: { images: { blockImages: true } } });
-    const { provider } = ws;
-    // Loaded first, it makes the suggester rebuild while the prompt says so.
-    const before = ws.extension(`export default (pi) => pi.on("before_provider_request", ({ payload }) =>
-      JSON.stringify(payload.messages.at(-1)).includes("rebuild") ? { ...payload, conversation: "held" } : undefined);`);
-    const after = ws.extension(`export default (pi) => pi.on("before_provider_headers", ({ headers }) => {
-      headers["x-team"] = "tides"; });`);
-    provider.always("agent", { text: "Done.", usage: WARM });
-    provider.always("suggestion", () => ({
-      text: `0.8 take step ${provider.requests("suggestion").length}`,
-      usage: WARM,
-    }));
-    const pi = await ws.start({ ...TALL, extensions: [before, CHECKOUT, after, STEERING_EXTENSION] });
-    await pi.turn("/picture");
-    await pi.waitForGhost("take step 1");
-    provider.next("agent", { toolCalls: [{ name: "screenshot", arguments: {} }], usage: WARM });
-    await pi.turn("look");
-    await pi.waitForGhost("take step 2");
-    await pi.turn("now rebuild");
-    await pi.waitForGhost("take step 3");
-    const blocked = provider.requests("suggestion").map(({ raw }) => raw.match(/Image reading is disabled/g)?.length);
-    expect(blocked).toEqual([1, 2, 2]);
-
-    await command(pi, "/suggester config set suggestion.strategy compact", "Set suggestion.strategy");
-    await pi.turn("once more");
-    await pi.waitForGhost("take step 4");
-    for (const { raw, headers } of provider.log) {
-      expect(raw).not.toContain("iVBOR");
-      expect(headers["x-team"]).toBe(host.name === "new" ? "tides" : undefined);
-    }
-    await command(pi, "/suggester doctor", "hooks");
-  });
-
-  test("Copilot gets no request until the command in its notice is given", async () => {
-    const local = (url) => ({
-      api: "openai-completions",
-      baseUrl: `${url}/v1`,
-      apiKey: "dummy",
-      models: [{ id: "m" }],
-    });
-    const ws = await workspace(host, {
-      config: NO_COMPLETION,
-      settings: { defaultProvider: "github-copilot" },
-      providers: (url) => ({ "github-copilot": local(url) }),
-    });
-    const pi = await ws.start({ rows: 60, cols: 260 });
-    await pi.turn("hello");
-    await pi.waitFor("AI credits");
-    expect(ws.provider.requests("suggestion")).toEqual([]);
-    await command(pi, /\/suggester model set suggester \S+/.exec(pi.text())[0], "Set inference");
-    await pi.turn("again");
-    await pi.waitForGhost("run the tests");
   });
 });

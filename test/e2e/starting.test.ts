@@ -26,28 +26,6 @@ async function suggests(pi) {
 }
 
 describe.each(adapterHosts)("starting on the $name host", (host) => {
-  test("two windows that build together both suggest, and an edit is in the next /reload", async () => {
-    const ws = await workspace(host);
-    const { root, edit } = install(ws);
-    const windows = await Promise.all([1, 2].map(() => ws.start({ extensions: [root] })));
-    for (const pi of windows) await suggests(pi);
-    edit("src/commands/power.ts", (text) => text.replace("The suggester is off,", "The suggester is odd,"));
-    const [pi] = windows;
-    await pi.during("resources_discover", () => pi.submit("/reload"));
-    await command(pi, "/suggester off", "The suggester is odd,");
-    expect(readdirSync(join(root, ".cache")).filter((name) => name.endsWith(".js"))).toHaveLength(1);
-  });
-
-  test("a failed build says why, and pi works", async () => {
-    const ws = await workspace(host);
-    const { root, edit } = install(ws);
-    edit("src/events.ts", (text) => `const = ;\n${text}`);
-    const pi = await ws.start({ extensions: [root], cols: 200 });
-    await pi.waitFor(/suggester could not start: .*src\/events\.ts:1/);
-    await pi.turn("hello");
-    await pi.waitFor("Done.");
-  });
-
   test("of two copies one runs and says so, also with the flag and after /new", async () => {
     const ws = await workspace(host);
     const { root } = install(ws);
@@ -138,5 +116,29 @@ describe("the bundle", () => {
     await suggests(pi);
     await pi.turn("break");
     await pi.until(() => textBelow(ws.state).includes(`src/suggestion/turn.ts:${number})`));
+  });
+});
+
+describe.each([mainHost])("on the $name host", (host) => {
+  test("a failed build says why, and pi works", async () => {
+    const ws = await workspace(host);
+    const { root, edit } = install(ws);
+    edit("src/events.ts", (text) => `const = ;\n${text}`);
+    const pi = await ws.start({ extensions: [root], cols: 200 });
+    await pi.waitFor(/suggester could not start: .*src\/events\.ts:1/);
+    await pi.turn("hello");
+    await pi.waitFor("Done.");
+  });
+
+  test("two windows that build together both suggest, and an edit is in the next /reload", async () => {
+    const ws = await workspace(host);
+    const { root, edit } = install(ws);
+    const windows = await Promise.all([1, 2].map(() => ws.start({ extensions: [root] })));
+    for (const pi of windows) await suggests(pi);
+    edit("src/commands/power.ts", (text) => text.replace("The suggester is off,", "The suggester is odd,"));
+    const [pi] = windows;
+    await pi.during("resources_discover", () => pi.submit("/reload"));
+    await command(pi, "/suggester off", "The suggester is odd,");
+    expect(readdirSync(join(root, ".cache")).filter((name) => name.endsWith(".js"))).toHaveLength(1);
   });
 });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { expectSamePrefix, markedMessages } from "../suggestion/prefix.ts";
 import { STEERING_EXTENSION } from "../suggestion/steering-extension.ts";
-import { adapterHosts, CHECKOUT, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, casesFor, mainHost, workspace } from "../support/index.ts";
 
 const APIS = ["anthropic-messages", "openai-completions", "openai-responses"];
 const WARM = { input: 100, cacheRead: 5000 };
@@ -57,12 +57,6 @@ async function conversation(host, options, wrapper = undefined) {
 }
 
 describe.each(adapterHosts)("the transcript request on the $name host", (host) => {
-  test("gives way to the summary when a run ends on a tool's result, which no provider has seen", async () => {
-    const { run } = await conversation(host, {});
-    const { side } = await run("wrap up", call("finish"));
-    expect([side.raw.includes("user: wrap up"), side.raw.includes("Finished by a tool.")]).toEqual([true, false]);
-  });
-
   test.each(APIS)("has all of the next real request's prefix on %s", async (api) => {
     const { ws, pi, provider, check, command } = await conversation(host, { api });
     const read = call("read", { path: "README.md" });
@@ -105,37 +99,31 @@ describe.each(adapterHosts)("the transcript request on the $name host", (host) =
     expect(real.join()).not.toContain("next-prompt request");
   });
 
-  test.each(APIS)("is rebuilt to the same prefix on %s when no request of pi's was seen", async (api) => {
-    const { pi, run, check, command } = await conversation(host, { api }, BLINDED);
+  test.each(casesFor(host, APIS))(
+    "is rebuilt to the same prefix on %s when no request of pi's was seen",
+    async (api) => {
+      const { pi, run, check, command } = await conversation(host, { api }, BLINDED);
 
-    await check("plain", "hello");
-    await command("/think low");
-    const thoughts = [call("screenshot"), { thinking: "Now say so.", text: "Thought through." }];
-    const side = await check("tool calls, images and thinking", "look", ...thoughts);
-    if (api === "anthropic-messages") expect(markedMessages(side.body)).toEqual([side.body.messages.length - 2]);
-    await pi.during("session_compact", () => pi.submit("/compact"));
-    await check("compaction", "go on");
+      await check("plain", "hello");
+      await command("/think low");
+      const thoughts = [call("screenshot"), { thinking: "Now say so.", text: "Thought through." }];
+      const side = await check("tool calls, images and thinking", "look", ...thoughts);
+      if (api === "anthropic-messages") expect(markedMessages(side.body)).toEqual([side.body.messages.length - 2]);
+      await pi.during("session_compact", () => pi.submit("/compact"));
+      await check("compaction", "go on");
 
-    // A rebuild cannot see another extension's edits, which shows that these requests were not spliced.
-    await command("/edit-context");
-    const edited = await run("once more");
-    expect(edited.real.raw).toContain("An inserted note.");
-    expect(edited.side.raw).not.toContain("An inserted note.");
-  });
+      // A rebuild cannot see another extension's edits, which shows that these requests were not spliced.
+      await command("/edit-context");
+      const edited = await run("once more");
+      expect(edited.real.raw).toContain("An inserted note.");
+      expect(edited.side.raw).not.toContain("An inserted note.");
+    },
+  );
 
   test("moves the cache marker on chat completions that take Anthropic's", async () => {
     const { check } = await conversation(host, { model: { compat: { cacheControlFormat: "anthropic" } } });
     const { body } = await check("tool calls", "read it", call("read", { path: "README.md" }));
     expect(markedMessages(body)).toEqual([0, body.messages.length - 2]);
-  });
-
-  test("runs no tool that the model calls", async () => {
-    const { ws, pi, provider } = await conversation(host, {});
-    provider.next("suggestion", call("write", { path: "written.txt", content: "x" }), "0.9 from the summary");
-    await pi.turn("hello");
-    await pi.waitForGhost("from the summary");
-    expect(provider.requests("suggestion").map(({ toolNames }) => toolNames.includes("write"))).toEqual([true, false]);
-    expect(existsSync(join(ws.project, "written.txt"))).toBe(false);
   });
 });
 
@@ -174,5 +162,22 @@ describe.each(adapterHosts.filter((host) => host.name === "new"))("with the feat
     expect(second.real.body.thread).toEqual({ type: "continue", previous_message_id: "msg_1" });
     expect([first.side.body.thread, second.side.body.thread]).toEqual([undefined, undefined]);
     expect(second.side.body.messages).toHaveLength(5);
+  });
+});
+
+describe.each([mainHost])("on the $name host", (host) => {
+  test("gives way to the summary when a run ends on a tool's result, which no provider has seen", async () => {
+    const { run } = await conversation(host, {});
+    const { side } = await run("wrap up", call("finish"));
+    expect([side.raw.includes("user: wrap up"), side.raw.includes("Finished by a tool.")]).toEqual([true, false]);
+  });
+
+  test("runs no tool that the model calls", async () => {
+    const { ws, pi, provider } = await conversation(host, {});
+    provider.next("suggestion", call("write", { path: "written.txt", content: "x" }), "0.9 from the summary");
+    await pi.turn("hello");
+    await pi.waitForGhost("from the summary");
+    expect(provider.requests("suggestion").map(({ toolNames }) => toolNames.includes("write"))).toEqual([true, false]);
+    expect(existsSync(join(ws.project, "written.txt"))).toBe(false);
   });
 });

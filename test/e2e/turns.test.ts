@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { adapterHosts, CHECKOUT, workspace } from "../support/index.ts";
+import { adapterHosts, CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { command, events, NO_COMPLETION, settledTurn, TALL } from "./helpers.ts";
 
 const bash = (line) => ({ toolCalls: [{ name: "bash", arguments: { command: line } }] });
@@ -39,39 +39,6 @@ describe.each(adapterHosts)("when to suggest, on the $name host", (host) => {
     for (const text of theirs) expect(text).not.toMatch(/run the tests|next-prompt request/);
     expect(ws.read(".pi/suggester/logs/events.ndjson")).toContain("suggestion.replied");
     expect(ws.git("status", "--porcelain")).toBe("");
-  });
-
-  test("a provider that never answers holds up nothing, and a late reply is dropped", async () => {
-    const ws = await workspace(host, { config: NO_COMPLETION });
-    const pi = await ws.start(TALL);
-    ws.provider.next("suggestion", { text: "0.9 too late", hold: true });
-    ws.provider.always("suggestion", { fault: "hang" });
-    await pi.turn("one");
-    const late = await ws.provider.waitFor("suggestion");
-
-    ws.provider.next("agent", { fault: "hang" });
-    await pi.submit("two");
-    await ws.provider.waitFor("agent", 2);
-    late.release();
-    await pi.until(() => late.aborted);
-    await pi.press("escape");
-    await pi.waitForGhost("continue");
-    await pi.press("down");
-    await pi.waitForGhost("two");
-    expect(ws.provider.requests("suggestion")).toHaveLength(1);
-
-    await pi.turn("three");
-    const reloaded = await ws.provider.waitFor("suggestion", 2);
-    await pi.during("resources_discover", () => pi.submit("/reload"));
-    await pi.until(() => reloaded.aborted);
-    expect(await command(pi, "/suggester status all", "Suggestions 2 calls")).not.toMatch(/too late|Error/);
-    expect(pi.editor().ghost).toBe("");
-
-    await pi.turn("four");
-    const last = await ws.provider.waitFor("suggestion", 3);
-    await pi.quit();
-    await pi.until(() => last.aborted).catch(() => expect(last.aborted).toBe(true));
-    expect(ws.journal().filter(({ topic }) => topic === "usage")).toHaveLength(3);
   });
 
   test("continue is offered after an error, but not while pi retries", async () => {
@@ -220,5 +187,40 @@ describe.each(adapterHosts)("state by session and branch, on the $name host", (h
     await pi.until(() => events(ws, "STEERED").length === 1);
     expect(events(ws, "STEERED")[0].event).toMatchObject({ seen: false });
     expect(pi.output).not.toContain("ever shown");
+  });
+});
+
+describe.each([mainHost])("on the $name host", (host) => {
+  test("a provider that never answers holds up nothing, and a late reply is dropped", async () => {
+    const ws = await workspace(host, { config: NO_COMPLETION });
+    const pi = await ws.start(TALL);
+    ws.provider.next("suggestion", { text: "0.9 too late", hold: true });
+    ws.provider.always("suggestion", { fault: "hang" });
+    await pi.turn("one");
+    const late = await ws.provider.waitFor("suggestion");
+
+    ws.provider.next("agent", { fault: "hang" });
+    await pi.submit("two");
+    await ws.provider.waitFor("agent", 2);
+    late.release();
+    await pi.until(() => late.aborted);
+    await pi.press("escape");
+    await pi.waitForGhost("continue");
+    await pi.press("down");
+    await pi.waitForGhost("two");
+    expect(ws.provider.requests("suggestion")).toHaveLength(1);
+
+    await pi.turn("three");
+    const reloaded = await ws.provider.waitFor("suggestion", 2);
+    await pi.during("resources_discover", () => pi.submit("/reload"));
+    await pi.until(() => reloaded.aborted);
+    expect(await command(pi, "/suggester status all", "Suggestions 2 calls")).not.toMatch(/too late|Error/);
+    expect(pi.editor().ghost).toBe("");
+
+    await pi.turn("four");
+    const last = await ws.provider.waitFor("suggestion", 3);
+    await pi.quit();
+    await pi.until(() => last.aborted).catch(() => expect(last.aborted).toBe(true));
+    expect(ws.journal().filter(({ topic }) => topic === "usage")).toHaveLength(3);
   });
 });

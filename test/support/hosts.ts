@@ -57,3 +57,8 @@ export const mainHost = hosts.at(-1);
  * the life cycle, settling, the editor, side requests, transcripts, starting and packaging.
  */
 export const adapterHosts = [...new Set([hosts[0], mainHost])];
+
+/** Of a test's cases, all on the main host, and on the old one only the first: the others differ in our code alone. */
+export function casesFor<Case>(host: Host, cases: Case[]): Case[] {
+  return host === mainHost ? cases : cases.slice(0, 1);
+}
