@@ -31,6 +31,13 @@ interface Window {
   spent: Map<string, Spent>;
 }
 
+/** A day's file, and what the other windows had written to it when it was last read. */
+interface Day {
+  name: string;
+  log: Log;
+  others: Spent;
+}
+
 const NOTHING: Spent = { usd: 0, tokens: 0 };
 
 /**
@@ -41,8 +48,7 @@ export class DailySpend {
   private readonly folder: StateFolder;
   private readonly window: Window;
   private readonly enqueue = createQueue();
-  /** What the other windows had written to that day's file when it was last read. */
-  private others: { name: string; log: Log; spent: Spent } | undefined;
+  private day: Day | undefined;
 
   constructor(folder: StateFolder, window = processWide("daily-spend", newWindow)) {
     this.folder = folder;
@@ -51,46 +57,46 @@ export class DailySpend {
 
   /** It has the other windows' calls as of the last `refresh`. */
   today(): Spent {
-    const name = todaysFile();
-    const others = this.others?.name === name ? this.others.spent : NOTHING;
+    const { name, others } = this.currentDay();
     return addFields(others, this.window.spent.get(this.folder.path(name)) ?? NOTHING);
   }
 
-  /** While no window has written, it costs one `stat`. */
+  /** While no other window has written, it costs one `stat`. */
   refresh(): Promise<void> {
-    const name = todaysFile();
-    if (this.others?.name !== name) this.others = { name, log: this.logNamed(name), spent: NOTHING };
-    const { others } = this;
+    const day = this.currentDay();
     const spentIn = (fields: Fields): Spent => {
       const row = rowSchema.safeParse(fields).data;
       return row && row.window !== this.window.id ? { usd: row.usd, tokens: row.tokens } : NOTHING;
     };
-    return others.log
-      .refresh((rows) => (others.spent = rows.map(spentIn).reduce(addFields, NOTHING)))
+    return day.log
+      .refresh((rows) => (day.others = rows.map(spentIn).reduce(addFields, NOTHING)))
       .catch(this.folder.report);
   }
 
   add(usage: Usage): void {
     const spent = { usd: usage.cost, tokens: unpricedTokens(usage) };
     if (spent.usd + spent.tokens === 0) return;
-    const name = todaysFile();
-    const path = this.folder.path(name);
+    const day = this.currentDay();
+    const path = this.folder.path(day.name);
     this.window.spent.set(path, addFields(spent, this.window.spent.get(path) ?? NOTHING));
-    this.enqueue(() => this.append(name, spent)).catch(this.folder.report);
+    this.enqueue(() => this.append(day, spent)).catch(this.folder.report);
   }
 
   flush(): Promise<void> {
     return this.enqueue(() => {});
   }
 
-  private logNamed(name: string): Log {
-    return new Log(this.folder, { name, maxBytes: 2 * FULL_BYTES });
+  private currentDay(): Day {
+    const name = `${FOLDER}/${localTime(Date.now()).day}.ndjson`;
+    const file = { name, maxBytes: 2 * FULL_BYTES };
+    if (this.day?.name !== name) this.day = { name, log: new Log(this.folder, file), others: NOTHING };
+    return this.day;
   }
 
-  private async append(name: string, spent: Spent): Promise<void> {
+  private async append({ name, log }: Day, spent: Spent): Promise<void> {
     const size = await this.folder.size(name);
     if (size !== undefined && size > FULL_BYTES) throw new Error(`${this.folder.path(name)} is full`);
-    await this.logNamed(name).append([{ v: VERSION, window: this.window.id, ...spent }]);
+    await log.appendKnown([{ v: VERSION, window: this.window.id, ...spent }]);
     if (size === undefined) await this.removeOldDays(name);
   }
 
@@ -106,8 +112,4 @@ export class DailySpend {
 
 function newWindow(): Window {
   return { id: randomInt(2 ** 47), spent: new Map() };
-}
-
-function todaysFile(): string {
-  return `${FOLDER}/${localTime(Date.now()).day}.ndjson`;
 }

@@ -117,7 +117,7 @@ export function branchBefore(entry: SessionEntry, { entries }: SessionTree): Ses
 export async function* readLines(file: string, maxBytes: number): AsyncGenerator<Buffer> {
   let parts: Buffer[] = [];
   let length = 0;
-  for await (const chunk of createReadStream(file, { highWaterMark: 256 * 1024 }) as AsyncIterable<Buffer>) {
+  for await (const chunk of createReadStream(file) as AsyncIterable<Buffer>) {
     for (let start = 0; start < chunk.length; ) {
       const end = chunk.indexOf("\n", start) + 1 || chunk.length;
       if (length <= maxBytes) parts.push(chunk.subarray(start, end));

@@ -32,7 +32,7 @@ export async function restore(journals: Journals, sessionId: string): Promise<Se
   const { report } = folder;
   const read = async (name: string, offset = 0) => {
     const path = `${sessionFolder(sessionId)}/${name}`;
-    if (((await folder.size(path)) ?? 0) <= offset) return undefined;
+    if (folder.sizeNow(path) <= offset) return undefined;
     const segment = await readSegment(journals, sessionId, name, offset);
     if (segment.isNewer) report(`${folder.path(path)} is from a newer release, and is left as it is`);
     else if (segment.damagedLines > 0) report(`${folder.path(path)} has damaged lines, which were skipped`);

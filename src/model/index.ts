@@ -20,6 +20,7 @@ import { supportedThinking, ThinkingRoom } from "./thinking.ts";
 
 const TIMEOUT_MS = 30_000;
 const ANSWER_TOKENS = 256;
+const AVERAGED_CALLS = 50;
 const SUGGESTION_PURPOSES: Purpose[] = ["compact", "transcript", "fallback"];
 
 /** The one way to a model: it checks that a call is allowed, masks what is forgotten, times it out and books what it used. */
@@ -28,7 +29,7 @@ export class Gateway implements Feature {
   private readonly deps: FeatureContext;
   private readonly hiddenWords: () => string[];
   private readonly room = new ThinkingRoom();
-  private readonly suggestionCalls: CallCost[] = [];
+  private suggestionCalls: CallCost[] = [];
   /** The models whose replies have had a cost. Such a model is not free, even if it lists no price. */
   private readonly billed = new Set<string>();
   /** Some providers require a session id. The conversation's own would send other prefixes to its cache. */
@@ -161,7 +162,8 @@ export class Gateway implements Feature {
   }
 
   private adviseOnce(model: Model<Api>, call: ModelResult): void {
-    this.suggestionCalls.push({ model: call.model, usage: call.usage, latencyMs: call.latencyMs });
+    const cost = { model: call.model, usage: call.usage, latencyMs: call.latencyMs };
+    this.suggestionCalls = [...this.suggestionCalls, cost].slice(-AVERAGED_CALLS);
     const advice = this.adviceAbout(model);
     if (advice && this.deps.settings.remembered.firstTime(`cost-advice:${call.model}`))
       this.deps.host.notify(`suggester: ${advice}`, "warning");

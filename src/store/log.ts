@@ -41,8 +41,16 @@ export class Log {
   async append(rows: object[]): Promise<void> {
     if (rows.length === 0) return;
     const { name, partBytes } = this.file;
-    await this.folder.append(name, rows.map((row) => `${JSON.stringify(row)}\n`).join(""));
+    await this.folder.append(name, linesOf(rows));
     if (partBytes && ((await this.folder.size(name)) ?? 0) > partBytes) await this.rotate();
+  }
+
+  /** Like `append`, for rows that the caller knows already, so that they do not make `refresh` read the file. */
+  appendKnown(rows: object[]): Promise<void> {
+    return this.enqueue(async () => {
+      await this.append(rows);
+      this.readSize += Buffer.byteLength(linesOf(rows));
+    });
   }
 
   /**
@@ -86,6 +94,10 @@ export class Log {
       if (total > maxBytes) await this.folder.remove(part);
     }
   }
+}
+
+function linesOf(rows: object[]): string {
+  return rows.map((row) => `${JSON.stringify(row)}\n`).join("");
 }
 
 /** A log's parts, oldest first, then the file itself. */

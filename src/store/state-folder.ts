@@ -64,7 +64,7 @@ export class StateFolder {
     return stats?.size;
   }
 
-  /** 0 for a missing file. Synchronous, for a check that stands before every request. */
+  /** 0 for a missing file. Quicker than `size`, since it looks at no folder on the way, and follows links. */
   sizeNow(name: string): number {
     return existsSync(this.path(name)) ? statSync(this.path(name)).size : 0;
   }

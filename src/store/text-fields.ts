@@ -44,12 +44,13 @@ export function fieldsOf<T>() {
 /** A text, and where its quoted form is in a line. */
 export interface FoundText {
   text: string;
+  kind: TextKind;
   offset: number;
   length: number;
 }
 
-/** The texts of one kind in a line of JSON, in order. A torn or damaged line gives those that can be read. */
-export function textsIn(line: string, fields: TextFields, kind: TextKind = "text"): FoundText[] {
+/** The texts in a line of JSON, kind by kind and then in order. A torn or damaged line gives those that can be read. */
+export function textsIn(line: string, fields: TextFields, kinds: TextKind[] = ["text"]): FoundText[] {
   const found: FoundText[] = [];
   try {
     visit(line, {
@@ -57,13 +58,14 @@ export function textsIn(line: string, fields: TextFields, kind: TextKind = "text
         if (typeof text !== "string") return;
         let field: TextFields[string] | undefined = fields;
         for (const key of pathOf()) if (typeof key === "string") field = fieldAt(field, key);
-        if (field === kind) found.push({ text, offset, length });
+        const kind = kinds.find((each) => each === field);
+        if (kind) found.push({ text, kind, offset, length });
       },
     });
   } catch {
     // The line is nested too deeply to be a record.
   }
-  return found;
+  return kinds.flatMap((wanted) => found.filter(({ kind }) => kind === wanted));
 }
 
 export function fieldAt(fields: TextFields[string] | undefined, key: string): TextFields[string] | undefined {

@@ -36,7 +36,7 @@ export class Texts {
   async store(place: TextPlace, lines: string, fields: TextFields, kinds: TextKind[] = ["text"]): Promise<void> {
     const records = lines
       .split("\n")
-      .map((line) => ({ line, found: kinds.flatMap((kind) => textsIn(line, fields, kind)) }))
+      .map((line) => ({ line, found: textsIn(line, fields, kinds) }))
       .filter(({ found }) => found.some(({ text }) => text !== ""));
     if (records.length === 0) return;
     await this.forgotten.refresh();
@@ -55,7 +55,7 @@ export class Texts {
   /** Stores the texts of new lines, and returns what to write in the project. Never rejects. */
   async takeOut(place: TextPlace, lines: string, fields: TextFields): Promise<string> {
     await this.store(place, lines, fields, KINDS).catch(this.folder.report);
-    return lines.replace(/[^\n]+/g, (line) => replaceTexts(line, allTexts(line, fields)));
+    return lines.replace(/[^\n]+/g, (line) => replaceTexts(line, textsIn(line, fields, KINDS)));
   }
 
   /** The lines with their texts. One whose text is gone keeps its empty strings. */
@@ -70,10 +70,12 @@ export class Texts {
       this.folder.report(`a journal's text cannot be read: ${messageOf(error)}`);
     }
     return lines.replace(/[^\n]+/g, (line) => {
-      const texts = line.includes('""') ? stored.get(referenceOf(line, textsIn(line, fields))) : undefined;
+      const found = line.includes('""') ? textsIn(line, fields, KINDS) : [];
+      const hashed = found.filter(({ kind }) => kind === "text");
+      const texts = found.length > 0 ? stored.get(referenceOf(line, hashed)) : undefined;
       if (!texts) return line;
       const kept = texts.map((text) => this.kept(String(text ?? "")));
-      return replaceTexts(line, allTexts(line, fields).slice(0, kept.length), kept);
+      return replaceTexts(line, found.slice(0, kept.length), kept);
     });
   }
 
@@ -136,10 +138,6 @@ export async function blankInPlace(
     await pause?.();
   }
   if (edits.length > 0) await folder.overwrite(name, edits);
-}
-
-function allTexts(line: string, fields: TextFields): FoundText[] {
-  return KINDS.flatMap((kind) => textsIn(line, fields, kind));
 }
 
 /** Without `texts`, it empties them. */

@@ -20,20 +20,20 @@ const LEAST_THINKING = {
   },
 };
 
-describe.each(adapterHosts)("providers on the $name host", (host) => {
-  /** One of pi's own providers with its default model, pointed at loopback. */
-  function builtIn(name, options = {}) {
-    const [, defaultModel] = defaultModels(host).find(([provider]) => provider === name);
-    return workspace(host, {
-      config: NO_COMPLETION,
-      settings: { defaultProvider: name, defaultModel, defaultThinkingLevel: "high" },
-      providers: (url) => ({ [name]: { baseUrl: name === "anthropic" ? url : `${url}/v1`, apiKey: "dummy" } }),
-      ...options,
-    });
-  }
+/** One of pi's own providers with its default model, pointed at loopback. */
+function builtIn(host, name, options = {}) {
+  const [, defaultModel] = defaultModels(host).find(([provider]) => provider === name);
+  return workspace(host, {
+    config: NO_COMPLETION,
+    settings: { defaultProvider: name, defaultModel, defaultThinkingLevel: "high" },
+    providers: (url) => ({ [name]: { baseUrl: name === "anthropic" ? url : `${url}/v1`, apiKey: "dummy" } }),
+    ...options,
+  });
+}
 
+describe.each(adapterHosts)("providers on the $name host", (host) => {
   test.each(["anthropic", "openai", "opencode-go"])("pi's default for %s gives a ghost that is sent", async (name) => {
-    const ws = await builtIn(name);
+    const ws = await builtIn(host, name);
     const { provider } = ws;
     provider.always("agent", { thinking: "Hm.", text: "Done.", usage: WARM });
     provider.next("suggestion", { thinking: "They will test.", text: "0.8 run the tests" });
@@ -120,7 +120,7 @@ describe.each([mainHost])("on the $name host", (host) => {
   test("the command in the notice about an expensive model works; cancelled calls reach the budget", async () => {
     // Room for the four answered requests at the default model's price, and half a cent more.
     const budget = { sessionUsd: { old: 0.063, new: 0.05 }[host.name] };
-    const ws = await builtIn("anthropic", { config: { ...NO_COMPLETION, budget } });
+    const ws = await builtIn(host, "anthropic", { config: { ...NO_COMPLETION, budget } });
     const { provider } = ws;
     const pi = await ws.start({ rows: 60, cols: 220 });
     for (const step of ["one", "two", "three"]) {

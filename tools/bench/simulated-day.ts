@@ -29,7 +29,7 @@ export async function playTurns(pi, from, to) {
         : `now look at case ${n % 200} of the parser, and keep the old behaviour for empty input`,
     );
     pi.finish(`Case ${n % 200} is handled, and the tests pass. Shall I commit?`);
-    await tick();
+    while (pi.calls.length === 0) await tick();
     pi.calls
       .pop()
       .reply("0.5 yes, commit it with a short message\n0.2 run the whole test suite first\n0.1 show me the diff");
