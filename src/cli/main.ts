@@ -10,7 +10,7 @@ const USAGE = `Usage: pi-suggester <command>
   trace [session] [--brief | --json | --mermaid]
                                 What happened in a session, step by step; the latest by default
   seed-trace [limit] [--brief]  How the project's seed was written
-  forget [--yes] <text>         Forget every learned prompt that holds the text
+  forget [--yes] <text>         Forget every past prompt that holds the text
   eval [--json] [DIR...]        Score completion on pi's session files, one person's in each DIR; yours by default
     --local-model               Score a sample with and without the local model, at a few seconds a prompt
     --requests FILE             Write a sample's requests for any model, as {id, system, user} lines

@@ -31,7 +31,7 @@ export const doctorCommand: Command = {
       ["Host", `pi ${VERSION}, pi-suggester ${releaseVersion()}, ${node}`],
       ["Terminal", `${process.env.TERM ?? "TERM unset"}, ${columns}×${rows}`],
       ["Editor", verdict(editorProblem, "found, with its cursor")],
-      ["pi's insides", verdict(missing && `not found: ${missing}`, "all that we use are there")],
+      ["Fits this pi", verdict(missing && `not found in it: ${missing}`, "it has all that is needed")],
       ["Suggester", roleVerdict("suggester", session, ctx)],
       ["Seeder", roleVerdict("seeder", session, ctx)],
       ["Project folder", verdict(await folderProblem(project.folder), project.isRepository ? "in git" : "not in git")],

@@ -50,8 +50,8 @@ export const evalCommand: Command = {
     });
     if (!sample) return notify(NOTHING_SENT);
     const { people, requests } = sample;
-    const own = `no session of this project that ran on ${role.model.provider} alone`;
-    if (requests.length === 0) return notify(`Nothing to evaluate yet: ${own} has a prompt after a finished turn.`);
+    const needed = `a session of this project with two prompts or more, all sent to the provider "${role.model.provider}"`;
+    if (requests.length === 0) return notify(`Nothing to evaluate yet. It needs ${needed}.`);
     await session.seed.loaded;
     const seed = session.seed.background(SEED_CHARS);
     if (compare && !seed)

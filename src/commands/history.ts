@@ -34,7 +34,7 @@ interface Row {
 export const historyCommand: Command = {
   name: "history",
   usage: "[words]",
-  summary: "Search your earlier prompts, to use one again or to forget it",
+  summary: "Search your past prompts, to use one again or to forget it",
   async run(call) {
     const { enabled, completion } = call.session.settings.current();
     if (!enabled || !completion.enabled)
@@ -93,7 +93,7 @@ function historyScreen(
     if (!prompts) return "Reading the history…";
     if (found.total === 0) return "No prompts have been learned.";
     if (found.matches.length === 0) return `No match in ${counted(found.total, "prompt")}`;
-    const edits = hint([...keysOf("confirm"), ...freeKeys("tab")], "edits");
+    const edits = hint([...keysOf("confirm"), ...freeKeys("tab")], "picks");
     return footerOf(`${selected + 1} of ${count(found.matches.length)}`, edits, hint(forgetKeys, "forgets"));
   };
   void session.tasks.run(async () => {

@@ -43,7 +43,7 @@ export function spendRows({ gateway, journal, settings }: Session, ctx: Extensio
     ["Suggestions", describeUsage(spend.suggester)],
     ["Asks", spend.byPurpose?.ask && describeUsage(spend.byPurpose.ask)],
     ["Seed writing", describeUsage(spend.seeder)],
-    ["Session in all", describeUsage(total)],
+    ["Session total", describeUsage(total)],
     [
       "Session budget",
       describeCap({ usd: total.cost, tokens: spend.unpricedTokens }, budget.sessionUsd, budget.sessionTokens),

@@ -82,7 +82,7 @@ function detailRows({ session, ctx }: CommandCall): StatusRow[] {
     ["Requests", `strategy ${strategy}; variant ${settings.variantName()}`],
     ["Fell back", strategy !== "compact" && fallback && FALLBACKS[fallback]],
     ...spendRows(session, ctx),
-    ["Matched", describeOutcomes(session.journal.ledger().outcomes)],
+    ["Guessed right", describeOutcomes(session.journal.ledger().outcomes)],
     ["Asks taken", shown > 0 && `${accepted} of ${shown} shown`],
     ["Seed", session.seed.status()],
     ["Guidance", findCgc(session.host.launch.env) && session.guidance.status()],
@@ -131,5 +131,5 @@ function describeOutcomes(outcomes: Ledger["outcomes"]): string {
   const { accepted_exact: exact, accepted_edited: edited, changed_course: changed, unseen } = outcomes;
   const seen = exact + edited + changed;
   const detail = exact + edited > 0 ? ` (${exact} word for word, ${edited} nearly)` : "";
-  return `${exact + edited} of ${counted(seen, "suggestion")} shown${detail}${unseen > 0 ? `; ${unseen} more never shown` : ""}`;
+  return `your next prompt in ${exact + edited} of ${counted(seen, "turn")} with a suggestion${detail}${unseen > 0 ? `; ${unseen} more never shown` : ""}`;
 }

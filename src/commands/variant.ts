@@ -47,7 +47,7 @@ function variantsView(settings: Settings): View {
       return [paint.bold(title), ...(values.length > 0 ? values : [paint.dim("  changes nothing")])];
     }),
     "",
-    "A variant is a named set of settings. /suggester config set variant <key> <value> adds one to the active variant.",
+    "A variant is a named set of settings. /suggester variant create <name> makes one, and /suggester config set variant <key> <value> adds to the active one.",
     paint.dim(`Keys: ${keys.join(", ")}`),
   ];
 }

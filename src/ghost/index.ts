@@ -187,9 +187,9 @@ export class Ghosts implements Feature {
     return rowCount(list) > 0 && this.choose(list);
   }
 
-  /** Esc: the ghost stays as it is. */
+  /** Esc: the ghost from before Down comes back. If there was none, the chosen row stays as the ghost. */
   close(choices: Choices): true {
-    return this.choose({ ...choices, isOpen: false });
+    return this.choose(choices.hadGhost ? undefined : { ...choices, isOpen: false });
   }
 
   private allAfter(draft: string): Ghost[] {

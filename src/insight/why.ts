@@ -81,8 +81,8 @@ function candidateRows(explanation: Explanation, ghosts: Ghost[]): Row[] {
   const own = explanation.offered.filter(({ text }) => !lines.some((line) => line.text === text));
   const ghostOf = (text: string): Ghost | undefined => ghosts.find(({ prompt }) => prompt === text);
   const row = ({ p, text, risk }: Candidate, verdict: string): Row => {
-    const isRisky = (ghostOf(text)?.risk ?? risk) === "destructive";
-    return [p?.toFixed(2) ?? "–", `${excerpt(text, LINE_CHARS)}\n${oneLine(verdict)}${isRisky ? " · needs care" : ""}`];
+    const mark = ghostOf(text)?.mark ?? (risk === "destructive" && "risky");
+    return [p?.toFixed(2) ?? "–", `${excerpt(text, LINE_CHARS)}\n${oneLine(verdict)}${mark ? ` · ${mark}` : ""}`];
   };
   const reasonFor = ({ text, kind }: Candidate): string =>
     WHY_FREE[ghostOf(text)?.author ?? "model"] ?? WHY_OWN[kind] ?? "earlier";
@@ -99,7 +99,7 @@ function callLines(call: ExplainedCall, width: number, paint: Paint): string[] {
     ["Model", `${oneLine(model)}, thinking ${thinking}`],
     ["Used", `${duration(latencyMs)}, ${describeUsage(usage)}`],
     ["Failed", failure ? excerpt(detail, LINE_CHARS) || "no answer that could be used" : ""],
-    ["Tokens by part", `about ${sizes.join(", ")}`],
+    ["Tokens, roughly", sizes.join(", ")],
   ];
   const quote = (title: string, text: string): string[] =>
     section(title, text ? quoted(text, width, paint) : [], paint);

@@ -38,7 +38,7 @@ const REASONS: Record<SkipReason, string> = {
   busy: "pi had more work queued. The next finished turn gets one",
   no_turn: "none is stored for this point of the conversation. The next finished turn gets one",
   working: "the agent has not finished",
-  shell: "you have run a command since. The ask key gets a new one",
+  shell: "you ran a command after the last turn. The next finished turn gets one",
   backoff: "backing off after provider errors. /suggester on tries again at the next turn",
   paced_empty: `asking less often after ${EMPTY_STREAK} empty replies in a row. /suggester on restores the rate`,
   paced_unused: `asking less often after ${UNUSED_STREAK} unused suggestions in a row. Accepting one, or /suggester on, restores the rate`,

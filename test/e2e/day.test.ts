@@ -161,7 +161,7 @@ describe.each(adapterHosts)("the adapter on the $name host", (host) => {
 
     await pi.submit("!!echo private$((1+1)); false");
     await pi.waitFor("private2");
-    await command(pi, "/suggester", "you have run a command since");
+    await command(pi, "/suggester", "you ran a command after the last turn");
     expect(pi.editor().ghost).toBe("");
     pi.type(ASK);
     await pi.waitForGhost("look around");

@@ -58,7 +58,7 @@ describe.each([mainHost])("on the $name host", (host) => {
     pi.resize(100);
     await pi.press("escape");
     await closed(pi);
-    await command(pi, "/suggester forget STRASSE", "1 learned prompt holds");
+    await command(pi, "/suggester forget STRASSE", "1 past prompt holds");
     await pi.press("enter");
     await pi.waitFor("Forgot 1 prompt");
     await settledTurn(ws, pi, "welche Straße war es");

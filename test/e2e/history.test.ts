@@ -109,7 +109,9 @@ describe.each([mainHost])("on the $name host", (host) => {
     await pi.waitForTyped("wash the wombat");
     await pi.press("ctrl+u");
 
-    await command(pi, "/suggester forget walrus", "2 learned prompts hold that text.");
+    expect(await command(pi, "/suggester forget walrus", "2 past prompts hold that text.")).toMatch(
+      /that text\..*walrus.*walrus.*Forget/,
+    );
     await pi.paste("pasted meanwhile");
     await pi.press("enter");
     await pi.waitFor(/Forgot 2 prompts.*pi's own session/s);
@@ -130,7 +132,7 @@ describe.each([mainHost])("on the $name host", (host) => {
 
     expect(holders(ws, "wombat")).not.toEqual([]);
     expect((await cli(ws, "forget", "the wombat")).stdout).toMatch(
-      /^1 learned prompt holds.*\nForgot 1 prompt.*session files/,
+      /^1 past prompt holds.*\nForgot 1 prompt.*session files/,
     );
     expect(holders(ws, "wombat")).toEqual([]);
     const trace = await promisify(execFile)(process.execPath, [join(CHECKOUT, "src/cli/bin.mjs"), "trace", "--json"], {

@@ -145,7 +145,7 @@ describe.each([mainHost])("on the $name host", (host) => {
     }
     const { characters, keys } = sumCounts(counted);
     expect(characters - keys).toBeGreaterThan(20);
-    const line = ` s and ${characters - keys} keys (${Math.round(100 * (1 - keys / characters))}% of what you typed, pastes apart)`;
+    const line = ` s and ${characters - keys} keys (${Math.round(100 * (1 - keys / characters))}% of your prompts, pastes not counted)`;
     await pi.during("resources_discover", () => pi.submit("/reload"));
     await pi.submit("/suggester status");
     await pi.waitFor(line);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { adapterHosts, workspace } from "../support/index.ts";
+import { adapterHosts, mainHost, workspace } from "../support/index.ts";
 import { settledTurn } from "./helpers.ts";
 
 test.each(adapterHosts)(
@@ -25,3 +25,29 @@ test.each(adapterHosts)(
     await pi.until(() => pi.editor().typed === "feed the walrus");
   },
 );
+
+test.each([
+  ["a draft that the history's list replaced comes back on Up", "keep the old api", "keep the old api"],
+  ["words that found a prompt do not come back on Up", "Wombat wash", "feed the walrus"],
+])("%s", async (_name, draft, recalled) => {
+  const ws = await workspace(mainHost);
+  ws.writeSession([
+    ["wash the wombat", "Done."],
+    ["feed the walrus", "Done."],
+  ]);
+  const pi = await ws.start();
+  pi.type(draft);
+  await pi.waitForTyped(draft);
+  await pi.press("ctrl+r");
+  await pi.waitFor("Prompt history");
+  await pi.press("ctrl+u");
+  pi.type("wombat");
+  await pi.waitFor("1 of 1");
+  await pi.press("tab");
+  await pi.waitForTyped("wash the wombat");
+  await pi.press("ctrl+c");
+  await pi.press("up");
+  await pi.waitForTyped("wash the wombat");
+  await pi.press("up");
+  await pi.waitForTyped(recalled);
+});

@@ -48,7 +48,7 @@ describe.each([mainHost])("silence and spend, on the $name host", (host) => {
     for (const _ of [1, 2, 3]) await settledTurn(ws, pi, "please update the changelog");
     expect(ws.provider.requests("suggestion")).toHaveLength(1);
     expect(pi.text({ scrollback: true }).match(/budget is spent/g)).toHaveLength(1);
-    expect(await command(pi, "/suggester status all", "Session in all 10 calls")).toContain(
+    expect(await command(pi, "/suggester status all", "Session total 10 calls")).toContain(
       "Seed writing 2 calls, $0.4999",
     );
     await pi.type("please update the ch");

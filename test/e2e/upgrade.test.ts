@@ -24,7 +24,7 @@ describe.each([mainHost])("on the $name host", (host) => {
 
     const pi = await ws.start({ args: ["--session", session], ...TALL, rows: 120 });
     await pi.waitForGhost("commit the tide table");
-    const status = await command(pi, "/suggester status all", "Session in all");
+    const status = await command(pi, "/suggester status all", "Session total");
     expect(status).toMatch(/Suggestions 6 calls.* Seed writing 2 calls.* of \$5\.00/);
     expect(status).toContain("1 word for word");
     await command(pi, "/suggester ab stats", "tie 1");

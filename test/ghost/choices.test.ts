@@ -59,7 +59,7 @@ it("an Enter that comes before the row is drawn takes nothing, and sends nothing
   expect([pi.draft(), pi.sent]).toEqual(["fix", []]);
 });
 
-it("Esc closes the list alone, and there is one counter", () => {
+it("Esc closes the list alone, back to the ghost from before, and there is one counter", () => {
   const pi = rig({ counts });
   pi.offer(["use sqlite", "use postgres", "ask me later"]);
   pi.tap(DOWN);
@@ -69,8 +69,8 @@ it("Esc closes the list alone, and there is one counter", () => {
       .join()
       .match(/\d\/\d/g),
   ).toEqual(["2/4"]);
-  pi.tap(ESC);
-  expect([pi.frame(), pi.list()]).toEqual(["use postgres  ‹suggested›", []]);
+  pi.tap(DOWN, ESC);
+  expect([pi.frame(), pi.list()]).toEqual(["use sqlite  ‹suggested 1/3›", []]);
 });
 
 it.each(["\r", "\t"])("with nothing else to list, the only row asks the model, by %j", (key) => {

@@ -137,7 +137,7 @@ describe("a session's count", () => {
     state.spend = { compact: usage(1, 0.25) };
     first.keys.show("walrus dance", "suggestion").accept().type(" and now").send();
     expect(await lineOf(first)).toMatch(
-      /^Saved about 2 s and 11 keys \(55% of what you typed, pastes apart\). Spent \$0.250*$/,
+      /^Saved about 2 s and 11 keys \(55% of your prompts, pastes not counted\). Spent \$0.250*$/,
     );
     const other = open(folder, { id: "two", spend: {} });
     other.keys.show("elsewhere").accept().send();
@@ -148,7 +148,7 @@ describe("a session's count", () => {
     state.spend = { compact: usage(2, 0.5), seeder: usage(1, 1) };
     resumed.keys.type("xx").send();
     expect(await lineOf(resumed)).toBe(
-      "Saved about 2 s and 11 keys (50% of what you typed, pastes apart). Spent $1.50",
+      "Saved about 2 s and 11 keys (50% of your prompts, pastes not counted). Spent $1.50",
     );
     expect(readFileSync(folder.path("savings.ndjson"), "utf8")).not.toMatch(/walrus|elsewhere|xx/);
   });
@@ -175,7 +175,7 @@ test("the report opens with the golden savings of format 1, by day and by source
     expect(lines.filter((line) => line.length > width)).toEqual([]);
     const text = lines.join(" ").replace(/\s+/g, " ");
     expect(text).toMatch(
-      /^Saved about 9 s and 50 keys \(50% of what you typed, pastes apart\) Suggestions \d+ taken of \d+ shown/,
+      /^Saved about 9 s and 50 keys \(50% of your prompts, pastes not counted\) Suggestions \d+ taken of \d+ shown/,
     );
     expect(text).toMatch(
       /Completions .* Asks .* Spent \$0.10 in all .* on the seed .* 3 prompts on 2 days.* 28 .* 22 /,
@@ -187,7 +187,7 @@ test.each([
   [{ typedOver: 20, characters: 0, keys: 0 }, "Nothing saved yet. Spent $0.00"],
   [
     { typedOver: 100, characters: 3, keys: 1 },
-    "Saved 2 keys (2% of what you typed, pastes apart), but the ghosts cost about 5 s more than they saved. Spent $0.00",
+    "Saved 2 keys (2% of your prompts, pastes not counted), but the ghosts cost about 5 s more than they saved. Spent $0.00",
   ],
 ])("the savings line never speaks of saving what was lost: %j", (counts, line) => {
   const tally = { prompts: 1, characters: 100, ghosts: { local: { shown: 100, accepted: 1, ...counts } }, spend: {} };

@@ -25,7 +25,7 @@ export function typingLines(report: TypingReport, width: number): string[] {
     ...table(rows, width, NO_PAINT),
     "",
     "Simulated typists of three speeds entered each prompt, and took every ghost that was right.",
-    "Wrong ghosts are counted a prompt. The fish shell offers the newest prompt that starts with the draft.",
+    "Wrong ghosts are per prompt. The fish shell offers the newest prompt that starts with the draft.",
     `Session files: ${report.sessions}. Damaged lines skipped: ${report.damagedLines}.`,
   ];
 }
@@ -58,7 +58,7 @@ export function modelLines({ turns, model, local, thresholds }: ModelScore, widt
     ...table([headings, ...thresholds.map(rowOf), ["no model", "", "", ...keyCells(local)]], width, NO_PAINT),
     "",
     "A row shows only suggestions of at least that probability. * marks suggestion.minConfidence.",
-    "Keys saved and wrong ghosts (a prompt) include completion.",
+    "Wrong ghosts are per prompt. They and the keys saved include local completion.",
   ];
 }
 

@@ -38,7 +38,7 @@ export function summed(tally: Tally, profile: TypingProfile): Summed {
   return { msSaved, keysSaved, ...tally };
 }
 
-/** `Saved about 48 s and 412 keys (24% of what you typed, pastes apart). Spent $0.06` */
+/** `Saved about 48 s and 412 keys (24% of your prompts, pastes not counted). Spent $0.06` */
 export function savingsLine(total: Summed): string {
   return `${total.keysSaved > 0 ? `Saved ${gainOf(total)}` : "Nothing saved yet"}. Spent ${price(spentIn(total))}`;
 }
@@ -75,7 +75,7 @@ export function savingsLines({ total, days }: SavingsReport, width: number, pain
 
 /** Reading wrong ghosts can take longer than the keys that were saved, and then that is said. */
 function gainOf({ msSaved, keysSaved, characters }: Summed): string {
-  const keys = `${counted(keysSaved, "key")} (${percent(keysSaved / Math.max(characters, keysSaved))} of what you typed, pastes apart)`;
+  const keys = `${counted(keysSaved, "key")} (${percent(keysSaved / Math.max(characters, keysSaved))} of your prompts, pastes not counted)`;
   if (msSaved <= -500) return `${keys}, but the ghosts cost about ${timeOf(-msSaved)} more than they saved`;
   return msSaved < 500 ? keys : `about ${timeOf(msSaved)} and ${keys}`;
 }

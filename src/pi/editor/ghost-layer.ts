@@ -226,6 +226,7 @@ export class GhostLayer implements EditorLayer {
         this.deps.emit({ type: "ask_pressed", draft });
       } else {
         this.heldSubmit.took = "history";
+        this.recall.searchOpened();
         this.deps.openHistory();
       }
       return true;

@@ -3,6 +3,7 @@ import { isCompleting } from "../../history/index.ts";
 import { type AnyEditor, keepInMemory, longerHistory, wholeDraft } from "../../insides.ts";
 import { GAP } from "../../safety/text.ts";
 import type { Session } from "../../session/session.ts";
+import { searchable } from "../../store/searchable.ts";
 import type { EditorLayer } from "./install.ts";
 import { isBound } from "./keys.ts";
 
@@ -16,6 +17,8 @@ export class Recall {
   /** The draft as it was last seen, with its large pastes. */
   private draft = "";
   private recalled = "";
+  /** The draft at the history key, which the prompt that is picked may replace. */
+  private searchedWith = "";
   /** The last key that changed the draft, and the draft before the first of its presses in a row. */
   private run: { key?: string; from: string; isRecalled?: boolean } = { from: "" };
 
@@ -32,6 +35,7 @@ export class Recall {
   beforeKey(editor: AnyEditor): Partial<AnyEditor> {
     // pi or an extension may have cleared the draft since the last key.
     this.see(editor);
+    this.keepIfReplaced(editor);
     const moved = (): void => {
       this.draft = this.recalled = wholeDraft(editor);
       this.run = { from: "", isRecalled: true };
@@ -55,6 +59,18 @@ export class Recall {
     if (key && isBound(key, "tui.input.submit", "app.message.followUp")) return;
     const isByLetter = key && isBound(key, "tui.editor.deleteCharBackward", "tui.editor.deleteCharForward");
     if (!isByLetter || from.length >= MIN_ERASED_CHARS) keepInMemory(editor, from);
+  }
+
+  searchOpened(): void {
+    this.searchedWith = this.draft;
+  }
+
+  /** Words that found the prompt were only a search. Any other draft was work. */
+  private keepIfReplaced(editor: AnyEditor): void {
+    const isIn = (word: string): boolean => searchable(this.draft).includes(word);
+    if (this.searchedWith && !searchable(this.searchedWith).split(" ").every(isIn))
+      keepInMemory(editor, this.searchedWith);
+    this.searchedWith = "";
   }
 
   /** The newest first. A gap stands for something that was not stored, so a prompt with one is not whole. */
