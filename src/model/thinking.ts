@@ -15,8 +15,14 @@ const MAX_ROOM = 32_768;
 /** Alibaba's servers derive a budget from the thinking level, and refuse an output limit that is not above it. */
 const SERVER_BUDGET_PROVIDER = /^qwen|aliyuncs\.com/;
 const SERVER_BUDGET_ERROR = /greater than thinking_budget \[(\d+)\]/;
-/** Servers that do not separate thinking leave it in the text. Some templates open the tag in the prompt. */
-const INLINE_THINKING = /^[\s\S]*<\/think(?:ing)?>|<think(?:ing)?>[\s\S]*$/gi;
+const INLINE_THINKING = /<(think|thinking|thought|reasoning|analysis)>[\s\S]*?(?:<\/\1>|$)/gi;
+/** Some templates open the tag in the prompt. */
+const OPENED_THINKING = /^[\s\S]*<\/think(?:ing)?>/i;
+
+/** Servers that do not separate thinking leave it in the text. */
+export function withoutThinking(text: string): string {
+  return text.replace(INLINE_THINKING, "").replace(OPENED_THINKING, "");
+}
 
 /**
  * The lowest level at or above `wanted` that the model has, or else its highest. Undefined is off.
@@ -83,7 +89,7 @@ export class ThinkingRoom {
 
 function missingAnswer(message: AssistantMessage): CallFailure | undefined {
   if (hasToolCall(message)) return undefined;
-  const answer = textOf(message).replace(INLINE_THINKING, "").trimStart();
+  const answer = withoutThinking(textOf(message)).trimStart();
   const wasCutOff = message.stopReason === "length";
   // With no text at all, the limit went on thinking that the provider does not show.
   if (answer === "" && (wasCutOff || hasThinking(message))) {
@@ -98,5 +104,6 @@ function hasToolCall({ content }: AssistantMessage): boolean {
 }
 
 function hasThinking(message: AssistantMessage): boolean {
-  return message.content.some(({ type }) => type === "thinking") || /<\/?think(?:ing)?>/i.test(textOf(message));
+  const text = textOf(message);
+  return message.content.some(({ type }) => type === "thinking") || withoutThinking(text) !== text;
 }

@@ -1,6 +1,8 @@
 // How far a file has moved since the seed was written. No copy of it is kept: git has its text at the seed's commit.
+
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
+import { UNSPACED_SCRIPTS } from "../history/tokens.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { clip } from "../safety/text.ts";
 import { gitBytes } from "../store/git.ts";
@@ -10,7 +12,7 @@ import { maskedStart, START_BYTES } from "./repository.ts";
 import type { KeyFile, Seed } from "./schema.ts";
 
 // Scripts written without spaces count two characters as a word.
-const WORD = /[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\s\x21-\x2f\x3a-\x40\x5b-\x60\x7b-\x7e\u0e00-\u0e7f\u3000-\u9fff]+/g;
+const WORD = new RegExp(String.raw`[${UNSPACED_SCRIPTS}]{1,2}|[^\s\p{P}\p{S}${UNSPACED_SCRIPTS}]+`, "gu");
 const FEWEST_WORDS = 5;
 const PROSE_WORDS = 20;
 const CHANGE_CHARS = 600;

@@ -21,6 +21,8 @@ export class Log {
   private readonly file: LogFile;
   private readonly enqueue = createQueue();
   private readSize = 0;
+  /** Set while `appendKnown` writes. */
+  private sizeWhenWritten: number | undefined;
   private readonly pending: object[] = [];
   private readonly batch = createBatch(() => this.append(this.pending.splice(0)).catch(this.folder.report));
   /** Writes what was added. Never rejects. */
@@ -45,12 +47,13 @@ export class Log {
     if (partBytes && ((await this.folder.size(name)) ?? 0) > partBytes) await this.rotate();
   }
 
-  /** Like `append`, for rows that the caller knows already, so that they do not make `refresh` read the file. */
-  appendKnown(rows: object[]): Promise<void> {
-    return this.enqueue(async () => {
-      await this.append(rows);
-      this.readSize += Buffer.byteLength(linesOf(rows));
-    });
+  /** Like `append`, for rows that the caller knows already: `refresh` neither waits for them nor reads them back. */
+  async appendKnown(rows: object[]): Promise<void> {
+    const before = this.readSize;
+    const after = before + Buffer.byteLength(linesOf(rows));
+    this.sizeWhenWritten = after;
+    await this.append(rows).finally(() => (this.sizeWhenWritten = undefined));
+    if (this.readSize === before) this.readSize = after;
   }
 
   /**
@@ -80,7 +83,8 @@ export class Log {
   refresh(take: (rows: Fields[]) => void): Promise<void> {
     return this.enqueue(async () => {
       const size = this.folder.sizeNow(this.file.name);
-      if (size !== this.readSize) take(await this.rows());
+      if (size === this.readSize || size === this.sizeWhenWritten) return;
+      take(await this.rows());
       this.readSize = size;
     });
   }

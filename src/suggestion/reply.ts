@@ -2,6 +2,7 @@ import type { Candidate } from "../../machines/suggestion-types.ts";
 import { commandName } from "../conversation/commands.ts";
 import { type Digest, wasCutShort } from "../conversation/digest.ts";
 import { type BranchMessage, textOf } from "../conversation/messages.ts";
+import { withoutThinking } from "../model/thinking.ts";
 import { hasPrecedent, isOnlyEverydayStep, riskOf } from "../safety/risk.ts";
 import { excerpt, MASK, redact } from "../safety/secrets.ts";
 import { head, oneLine, plainText } from "../safety/text.ts";
@@ -32,7 +33,6 @@ const LIST_MARK = /^(?:[-*•>]|\d[.)]) /;
 const CORRECTION = new RegExp(String.raw`^\W{0,2}${CORRECTION_LABEL}\W{0,2}:\W{0,2} ?`, "i");
 const SPEAKER = /^(?:user|human|prompt|suggestion|prediction|next (?:prompt|message)) ?\d?: ?/i;
 const QUOTED = /^(?:"([^"]*)"|'(.*)'|“([^“”]*)”|「([^「」]*)」|`([^`]*)`|\*\*([^*]*)\*\*)$/;
-const THINKING = /<(think|thinking|thought|reasoning|analysis)>[\s\S]*?(?:<\/\1>|$)/gi;
 
 /** The request asks for `[risky]` at a line's end. A weak model moves it, rewrites it, or invents its opposite. */
 const RISKY = "(?:risky(?:: ?(?:yes|true))?|risk: ?high|riskant|risqué|arriesgado|arriscado|危険|危险|위험|опасно)";
@@ -155,9 +155,7 @@ function without(line: string, tag: RegExp): string {
 }
 
 function rowsOf(reply: string): string[] {
-  return plainText(reply.slice(0, MAX_REPLY_CHARS))
-    .replace(THINKING, "")
-    .replace(/^[\s\S]*<\/think(?:ing)?>/i, "")
+  return withoutThinking(plainText(reply.slice(0, MAX_REPLY_CHARS)))
     .replace(/```(?!text|txt|plain)[a-z]+\n[\s\S]*?(?:```|$)/gi, "")
     .replace(/```(?:[a-z]+\n)?|~~~/gi, "\n")
     .split("\n", 200)

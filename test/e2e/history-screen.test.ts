@@ -78,7 +78,7 @@ describe.each([mainHost])("on the $name host", (host) => {
       Object.fromEntries(Object.entries(bound).map(([action, keys]) => [`tui.select.${action}`, keys])),
     );
     const pi = await ws.start();
-    await command(pi, "/suggester history", "1 of 30 · Ctrl+Y edits · Alt+X forgets · Ctrl+X closes");
+    await command(pi, "/suggester history", "1 of 30 · Ctrl+Y picks · Alt+X forgets · Ctrl+X closes");
     expect(pi.text()).toContain("Alt+S shows all projects");
     await pi.press("down", "enter", "escape");
     pi.type("\x1bj\x1bj\x1bj\x13");

@@ -148,3 +148,12 @@ test("the dollars stop a model that lists no price, once a reply has had a cost"
   model.cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
   expect(await call()).toMatchObject({ failure: "budget" });
 });
+
+test("a write that stalls holds up no request", async () => {
+  const { newWindow, folder } = user();
+  const append = vi.spyOn(folder, "append").mockReturnValue(new Promise(() => {}));
+  const spend = newWindow();
+  spend.add(paid(0.25));
+  await vi.waitFor(() => expect(append).toHaveBeenCalled());
+  expect(await today(spend)).toEqual({ usd: 0.25, tokens: 0 });
+});
