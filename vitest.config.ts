@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 
-const TIMEOUTS = { testTimeout: 240_000, hookTimeout: 240_000 };
+const TIMEOUTS = { testTimeout: 240_000, hookTimeout: 240_000, setupFiles: ["test/support/patience.ts"] };
 
 export default defineConfig({
   test: {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Generous, because a loaded machine is slow; only a failing test waits this long. */
-const PATIENCE_MS = Number(process.env.PI_TEST_PATIENCE_MS ?? 60_000);
+export const PATIENCE_MS = Number(process.env.PI_TEST_PATIENCE_MS ?? 60_000);
 
 /** Polls until `check` gives a truthy value, and returns it. `describe` words the failure. */
 export async function until<T>(
