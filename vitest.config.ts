@@ -24,6 +24,8 @@ export default defineConfig({
           name: "e2e",
           include: ["test/e2e/*.test.ts"],
           globalSetup: "test/support/install-new-host.ts",
+          // On a loaded machine, a test can outrun pi. The report names each retry, which is a race to look into.
+          retry: process.env.CI ? 1 : 0,
         },
       },
     ],

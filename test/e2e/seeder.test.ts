@@ -105,12 +105,10 @@ describe.each(adapterHosts)("the adapter on the $name host", (host) => {
     await pi.waitFor("updated the project's seed (1 call,");
     expect(provider.requests("seeder")[6].prompt).toContain("+ From now on");
     await pi.quit();
-    expect(reseedRecords(ws).flatMap((record) => record.to ?? [])).toEqual([
-      "busy.running",
-      "idle",
-      "busy.running",
-      "idle",
-    ]);
+    expect(provider.requests("seeder")).toHaveLength(7);
+    // A late check of the turn before may start the update, which this turn's check then joins.
+    const states = reseedRecords(ws).flatMap(({ to }) => (to && to !== "busy.pendingCoalesced" ? to : []));
+    expect(states).toEqual(["busy.running", "idle", "busy.running", "idle"]);
     for (const file of ws.sessionFiles()) expect(readFileSync(file, "utf8")).not.toMatch(/Tide tables|project's seed/);
   });
 });
