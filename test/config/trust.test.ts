@@ -61,7 +61,8 @@ describe.each(KEYS)("$name", (key) => {
     }
   });
 
-  test.skipIf(key.isUserOnly)("is set for a project by the user's own command, for good", async () => {
+  test("is set for a project by the user's own command, for good", async ({ skip }) => {
+    skip(key.isUserOnly === true, "No project can set this key.");
     const at = place();
     const { settings, notices } = await at.open();
     for (const scope of key.inVariants ? ["project", "variant"] : ["project"]) {

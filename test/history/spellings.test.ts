@@ -58,8 +58,8 @@ test("trust that was given under another spelling is kept", async () => {
   expect(await isTrustedAs(looseDisk().box, "PROJECT")).toBe(true);
 });
 
-// The disks of other systems ignore case.
-test.runIf(process.platform === "linux")("a folder that differs only in case gets no trust", async () => {
+test("a folder that differs only in case gets no trust", async ({ skip }) => {
+  skip(process.platform !== "linux", "It needs a disk that tells case apart.");
   const box = sandbox();
   mkdirSync(join(box.project.home, "PROJECT"));
   expect(await isTrustedAs(box, "PROJECT")).toBe(false);

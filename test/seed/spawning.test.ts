@@ -2,11 +2,13 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { CHECKOUT } from "../support/hosts.ts";
+import { needsPosix } from "../support/platform.ts";
 
-it.skipIf(process.platform === "win32").each([
+it.each([
   ["git", /^git failed: .*EMFILE/],
   ["cgc", /^cgc --version could not start: .*EMFILE/],
 ])("survives starting %s with no file descriptor left", (program, answer) => {
+  needsPosix("ulimit");
   const script = ["node_modules/jiti/lib/jiti-cli.mjs", "test/seed/no-descriptors.ts"].map((path) =>
     join(CHECKOUT, path),
   );

@@ -1,4 +1,4 @@
-import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -7,6 +7,7 @@ import { backgroundOf } from "../../src/seed/background.ts";
 import { seedSchema } from "../../src/seed/schema.ts";
 import { SeedStore } from "../../src/seed/store.ts";
 import { openProject } from "../../src/store/project.ts";
+import { symlink } from "../support/platform.ts";
 import { until } from "../support/wait.ts";
 import { repository, seeder } from "./harness.ts";
 import { FIELDS, NEW_PARAGRAPH, README, submit } from "./samples.ts";
@@ -132,9 +133,7 @@ describe("a hostile clone", () => {
     expect(JSON.stringify(s.requests.map((request) => request.context))).not.toContain("CANARY");
   });
 
-  it
-    .skipIf(process.platform === "win32")
-    .each([".pi", STATE, SEED, `${STATE}/seed.lock`, `${STATE}/seed-last-run.json`])(
+  it.each([".pi", STATE, SEED, `${STATE}/seed.lock`, `${STATE}/seed-last-run.json`])(
     "cannot make us write through a link at %s",
     async (name) => {
       const repo = repository();
@@ -142,7 +141,7 @@ describe("a hostile clone", () => {
       mkdirSync(victim);
       writeFileSync(join(victim, "file"), "mine");
       mkdirSync(join(repo.path(name), ".."), { recursive: true });
-      symlinkSync(name.endsWith(".json") ? join(victim, "file") : victim, repo.path(name));
+      symlink(name.endsWith(".json") ? join(victim, "file") : victim, repo.path(name));
       const s = seeder(repo);
       await s.turn();
       expect([readdirSync(victim), readFileSync(join(victim, "file"), "utf8")]).toEqual([["file"], "mine"]);

@@ -2,15 +2,15 @@ import { execFileSync } from "node:child_process";
 import { existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { isProjectDocument } from "../../src/seed/documents.ts";
 import { refusalOfName } from "../../src/seed/off-limits.ts";
 import { openRepository, trackedFiles } from "../../src/seed/repository.ts";
 import { TOOLS } from "../../src/seed/tools.ts";
 import { openProject } from "../../src/store/project.ts";
+import { needsPosix, symlink } from "../support/platform.ts";
 import { repository } from "./harness.ts";
 
-const isWindows = process.platform === "win32";
 const KEY = `sk-${"a1B2".repeat(8)}`;
 const PEM_LINE = "abcdefgh/ijklmnop/qrstuvwx/yzABCDEF/GHIJKLMN/OPQRSTUV/WXYZabcd/e";
 const PEM = `-----BEGIN RSA PRIVATE KEY-----\n${`${PEM_LINE}\n`.repeat(25)}-----END RSA PRIVATE KEY-----\n`;
@@ -23,7 +23,9 @@ async function toolsOf(repo, { signal = new AbortController().signal, home = und
       .catch((error) => `${error.outcome ?? "error"}: ${error.message}`);
 }
 
-describe.skipIf(isWindows)("confinement", () => {
+describe("confinement", () => {
+  beforeEach(() => needsPosix("symbolic links, pipes, and control characters in names"));
+
   const HIDDEN = {
     ".env": "CANARY",
     "app/.env.production": "CANARY",
@@ -182,10 +184,10 @@ it("has no file outside a repository, and no hidden one at home", async () => {
   expect(await (await toolsOf(repo, { home: repo.root }))("find", { pattern: "*" })).toBe("a.md (1 tokens)");
 });
 
-it.skipIf(isWindows)("gives a run that nobody asked for only the names of files that are not documents", async () => {
+it("gives a run that nobody asked for only the names of files that are not documents", async () => {
   const many = Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`a/${n}.ts`, "CANARY"]));
   const repo = repository({ ...many, "docs/a/b.md": "A CANARY.", "journal/monday.md": "CANARY", "main.py": "CANARY" });
-  symlinkSync("journal/monday.md", repo.path("README.md"));
+  symlink("journal/monday.md", repo.path("README.md"));
   repo.git("add", "README.md");
   const tool = await toolsOf(repo, { documentsOnly: true });
   expect(await tool("ls", {})).toBe("a/ (60 files)\ndocs/ (1 files)\njournal/ (1 files)\nmain.py");

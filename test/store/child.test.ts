@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { runChild } from "../../src/store/child.ts";
 import { scratch } from "../journal/scratch.ts";
+import { needsPosix } from "../support/platform.ts";
 import { until } from "../support/wait.ts";
 
 const options = (signal = new AbortController().signal) => ({ cwd: "/", env: { PATH: "/usr/bin:/bin" }, signal });
@@ -16,7 +17,9 @@ function isRunning(pid) {
   }
 }
 
-describe.skipIf(process.platform === "win32")("a child process", () => {
+describe("a child process", () => {
+  beforeEach(() => needsPosix("sh and process groups"));
+
   test("gives both streams whole, and its status", async () => {
     const { stdout, ...ending } = await shell("echo out; yes '│ 潮' | head -n 30000 >&2; exit 3");
     expect([String(stdout), ending]).toEqual(["out\n", { succeeded: false, stderr: "│ 潮\n".repeat(30_000) }]);

@@ -6,6 +6,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { nodeProgram, runChild } from "../../src/store/child.ts";
 import { gitBytes, gitNames } from "../../src/store/git.ts";
 import { RepositoryReader } from "../../src/suggestion/repository-state.ts";
+import { needsPosix } from "../support/platform.ts";
 
 const { signal } = new AbortController();
 
@@ -35,8 +36,8 @@ test("a shell is given paths with spaces whole", async () => {
   expect(String(stdout)).toBe(`${cwd}\n`);
 });
 
-// The stand-in for git is a shell script.
-test.skipIf(process.platform === "win32")("git is not run outside a repository", async () => {
+test("git is not run outside a repository", async () => {
+  needsPosix("a shell script that stands in for git");
   const root = scratch();
   writeFileSync(join(root, "git"), '#!/bin/sh\n: > "$0.ran"\n', { mode: 0o755 });
   vi.stubEnv("PATH", root);
