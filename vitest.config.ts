@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 
-const TIMEOUTS = { testTimeout: 240_000, hookTimeout: 240_000, setupFiles: ["test/support/patience.ts"] };
+const PATIENCE = { testTimeout: 240_000, hookTimeout: 240_000, setupFiles: ["test/support/patience.ts"] };
 
 export default defineConfig({
   test: {
@@ -9,7 +9,7 @@ export default defineConfig({
     projects: [
       {
         test: {
-          ...TIMEOUTS,
+          ...PATIENCE,
           name: "unit",
           include: ["test/**/*.test.ts"],
           exclude: ["test/e2e", "test/hosts"],
@@ -20,7 +20,7 @@ export default defineConfig({
       },
       {
         test: {
-          ...TIMEOUTS,
+          ...PATIENCE,
           name: "e2e",
           include: ["test/e2e/*.test.ts"],
           globalSetup: "test/support/install-new-host.ts",

@@ -93,8 +93,8 @@ function historyScreen(
     if (!prompts) return "Reading the history…";
     if (found.total === 0) return "No prompts have been learned.";
     if (found.matches.length === 0) return `No match in ${counted(found.total, "prompt")}`;
-    const edits = hint([...keysOf("confirm"), ...freeKeys("tab")], "picks");
-    return footerOf(`${selected + 1} of ${count(found.matches.length)}`, edits, hint(forgetKeys, "forgets"));
+    const picks = hint([...keysOf("confirm"), ...freeKeys("tab")], "picks");
+    return footerOf(`${selected + 1} of ${count(found.matches.length)}`, picks, hint(forgetKeys, "forgets"));
   };
   void session.tasks.run(async () => {
     await session.history.load();

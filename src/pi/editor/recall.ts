@@ -67,10 +67,12 @@ export class Recall {
 
   /** Words that found the prompt were only a search. Any other draft was work. */
   private keepIfReplaced(editor: AnyEditor): void {
-    const isIn = (word: string): boolean => searchable(this.draft).includes(word);
-    if (this.searchedWith && !searchable(this.searchedWith).split(" ").every(isIn))
-      keepInMemory(editor, this.searchedWith);
+    const before = this.searchedWith;
     this.searchedWith = "";
+    if (this.draft.startsWith(before)) return;
+    const picked = searchable(this.draft);
+    const words = searchable(before).split(" ");
+    if (!words.every((word) => picked.includes(word))) keepInMemory(editor, before);
   }
 
   /** The newest first. A gap stands for something that was not stored, so a prompt with one is not whole. */
