@@ -99,6 +99,8 @@ export interface Host {
   sessionFile: string | undefined;
   /** The timestamps of the messages that our entries in the session withheld when it was opened. */
   withheldInSession: number[];
+  /** Stores that another extension may have changed this prompt. It is on disk when the call returns. */
+  markMasked(timestamp: number): void;
   sessionsDir: string;
   launch: Launch;
   /** The flag or variable that switches this launch off. */

@@ -22,7 +22,7 @@ export const WITHHELD_FILE = "withheld.ndjson";
 
 /**
  * The type of our entry in pi's session file. It stands in for a row that the user's folder would not take, and its
- * message counts as typed while off. It comes before a prompt, and after a `!` line.
+ * message counts as typed while off. It may come before its message or after it.
  */
 export const WITHHELD_ENTRY = "suggester-withheld";
 

@@ -25,12 +25,12 @@ export async function readExchanges(
   { withheld, wasTyped, replyLength, pause }: ExchangeOptions,
 ): Promise<Exchanges> {
   const filter = new ConversationFilter();
-  const prompts: PastPrompt[] = [];
+  /** Each with the timestamp of the prompt before it. */
+  const typed: [prompt: PastPrompt, before: unknown][] = [];
+  let latest: unknown;
   let reply: { text: string; provider?: string } = { text: "" };
   let unanswered: { prompt: PastPrompt; replyProvider?: string } | undefined;
-  // A reply may repeat the prompt that it answered, so it is withheld along with that.
-  let isWithheld = false;
-  function take({ message, time, withheld: reason }: SessionEntry): void {
+  function take({ message, time }: SessionEntry): void {
     if (message?.role === "assistant") {
       const provider = typeof message.provider === "string" ? message.provider : undefined;
       if (unanswered) unanswered.prompt.provider = provider;
@@ -40,17 +40,19 @@ export async function readExchanges(
       if (textOf(message)) reply = { text: textOf(message), provider };
     } else if (message?.role === "user") {
       const sentAt = typeof message.timestamp === "number" ? message.timestamp : undefined;
-      const filtered = filter.exchange(typedText(message), reply.text, time, isWithheld ? 0 : replyLength);
-      const prompt = { ...filtered, sentAt };
-      if (reason !== "off" && wasTyped(message)) prompts.push(prompt);
+      const prompt = { ...filter.exchange(typedText(message), reply.text, time, replyLength), sentAt };
+      if (wasTyped(message)) typed.push([prompt, latest]);
       unanswered = { prompt, replyProvider: reply.provider };
       reply = { text: "" };
-      isWithheld = reason !== undefined;
+      latest = sentAt;
     }
   }
-  await readSessionTree(file, { roles: ["user", "assistant"], withheld, pause, take });
+  const { reasonFor } = await readSessionTree(file, { roles: ["user", "assistant"], withheld, pause, take });
+  // A reply may repeat the prompt that it answered, so it is withheld along with that.
+  for (const [prompt, before] of typed) if (reasonFor(before)) prompt.reply = "";
   return {
-    prompts,
-    lastReply: (provider) => (reply.provider === provider && !isWithheld ? filter.reply(reply.text, replyLength) : ""),
+    prompts: typed.flatMap(([prompt]) => (reasonFor(prompt.sentAt) === "off" ? [] : prompt)),
+    lastReply: (provider) =>
+      reply.provider === provider && !reasonFor(latest) ? filter.reply(reply.text, replyLength) : "",
   };
 }

@@ -46,6 +46,7 @@ export class History implements Feature {
   private typedHere: LearnedPrompt[] = [];
   private loading: { config: string; controller: AbortController; done: Promise<void>; isDone?: boolean } | undefined;
   private isSessionNoted = false;
+  private hasUnansweredPrompt = false;
 
   constructor(context: FeatureContext) {
     const { host, project, settings, tasks } = context;
@@ -64,12 +65,15 @@ export class History implements Feature {
     prompt_sent: (event) => this.promptSent(event),
     context_sent: ({ given, sent }) => {
       this.sent = new SentContext(given, sent);
-      // At once for a new prompt, since another pi may read this session before the turn has ended.
-      if (given.at(-1)?.role === "user") this.context.tasks.soon(() => this.markMasked());
     },
     body_sent: ({ given, sent }) => isWarmUp(sent) || this.sent?.sawBody(given, sent),
-    shell_ended: ({ run, isOff }) => this.withheld.set(run.timestamp, isOff ? "off" : undefined),
-    agent_replied: () => this.context.tasks.soon(() => this.noteSession()),
+    shell_ended: ({ run, isOff }) => this.withheld.offHere.set(run.timestamp, isOff),
+    agent_replied: () => {
+      this.context.tasks.soon(() => this.noteSession());
+      // A prompt can be quoted once its reply is in the session's file, and pi writes that next.
+      if (this.hasUnansweredPrompt) this.markMasked();
+      this.hasUnansweredPrompt = false;
+    },
     turn_ended: () =>
       this.context.tasks.soon(
         () => this.markMasked(),
@@ -139,13 +143,15 @@ export class History implements Feature {
 
   /** Waits only briefly for a load, which may be stuck on a dead mount. */
   async stop(): Promise<void> {
-    await waitAtMost(STOP_WAIT_MS, Promise.all([this.markMasked(), this.noteSession(), this.past.idle()]));
+    this.markMasked();
+    await waitAtMost(STOP_WAIT_MS, Promise.all([this.noteSession(), this.past.idle()]));
   }
 
   private promptSent({ message, isTyped, isOff }: EventOfType<"prompt_sent">): void {
     const { host, project, settings, tasks, emit } = this.context;
     if (!isTyped) this.past.automated.timestamps.add(message.timestamp);
-    this.withheld.set(message.timestamp, isOff ? "off" : undefined);
+    this.withheld.offHere.set(message.timestamp, isOff);
+    this.hasUnansweredPrompt = true;
     // Under `--no-session` nothing is learned.
     if (!isTyped || isOff || host.sessionFile === undefined) return;
     const provider = host.provider();
@@ -222,12 +228,12 @@ export class History implements Feature {
   }
 
   /** A session's file has what the user typed, so later requests must be told what the provider never saw. */
-  private async markMasked(): Promise<void> {
-    const { host, project } = this.context;
+  private markMasked(): void {
+    const { host } = this.context;
     for (const timestamp of maskedPrompts(host.branch(), host.watchProblem() ? "unwatched" : this.sent)) {
-      if (this.withheld.reasonFor(timestamp)) continue;
-      if (host.sessionFile === undefined) this.withheld.set(timestamp, "masked");
-      else await this.withheld.store(timestamp, "masked").catch(project.userFolder.report);
+      if (this.withheld.masked.has(timestamp)) continue;
+      this.withheld.masked.add(timestamp);
+      host.markMasked(timestamp);
     }
   }
 

@@ -245,8 +245,8 @@ export class PastSessions {
 
 async function readShellRuns(file: string, pause: Pause): Promise<ShellRun[]> {
   const tree = await unlessUnreadable(() => readSessionTree(file, { roles: ["bashExecution"], pause }));
-  return [...(tree?.entries.values() ?? [])].flatMap(({ message, withheld }) =>
-    message?.role === "bashExecution" && typeof message.command === "string" && !withheld
+  return [...(tree?.entries.values() ?? [])].flatMap(({ message }) =>
+    message?.role === "bashExecution" && typeof message.command === "string" && !tree?.reasonFor(message.timestamp)
       ? { ...message, output: undefined }
       : [],
   );

@@ -20,8 +20,6 @@ export interface SessionEntry {
   parentId: string | undefined;
   time: number;
   message: SessionMessageEntry["message"] | undefined;
-  /** Why the message may not be quoted, by the session's own entries or by the list that the reader was given. */
-  withheld?: WithheldReason;
 }
 
 export interface SessionTree {
@@ -29,8 +27,8 @@ export interface SessionTree {
   /** By id, in the file's order. */
   entries: Map<string, SessionEntry>;
   damagedLines: number;
-  /** Whether an entry of ours withholds one of its messages. */
-  hasWithheld?: boolean;
+  /** Why a message may not be quoted, by the session's own entries or by the list that the reader was given. */
+  reasonFor(timestamp: unknown): WithheldReason | undefined;
 }
 
 interface ReadOptions {
@@ -66,9 +64,9 @@ export async function readSessionHeader(file: string): Promise<{ id: string; cwd
 export async function readSessionTree(file: string, options: ReadOptions = {}): Promise<SessionTree> {
   const { roles, withheld, pause, take } = options;
   await withheld?.refresh();
-  const tree: SessionTree = { cwd: file, entries: new Map(), damagedLines: 0 };
   const sentWhileOff = new Set<unknown>();
   const reasonFor = (sentAt: unknown) => (sentWhileOff.has(sentAt) ? "off" : withheld?.reasonFor(sentAt));
+  const tree: SessionTree = { cwd: file, entries: new Map(), damagedLines: 0, reasonFor };
   let previous: string | undefined;
   for await (const line of readLines(file, roles ? MAX_LINE_BYTES : Number.POSITIVE_INFINITY)) {
     await pause?.();
@@ -93,14 +91,12 @@ export async function readSessionTree(file: string, options: ReadOptions = {}): 
     // A clock that was set back must not put a prompt before its own conversation.
     const time = Math.max(timeOf(fields), tree.entries.get(parentId ?? "")?.time ?? 0);
     const message = isMessage ? (given as unknown as SessionEntry["message"]) : undefined;
-    const entry = { parentId, time, message, withheld: reasonFor(message?.timestamp) };
+    const entry = { parentId, time, message };
     take?.(entry);
     tree.entries.set(id, take ? { ...entry, message: undefined } : entry);
     previous = id;
   }
-  // Our entry comes before a prompt, but after a `!` line.
-  for (const entry of tree.entries.values()) entry.withheld = reasonFor(entry.message?.timestamp);
-  return { ...tree, hasWithheld: sentWhileOff.size > 0 };
+  return tree;
 }
 
 /** The messages that lead to an entry, oldest first. */

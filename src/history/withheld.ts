@@ -7,37 +7,31 @@ const MAX_BYTES = 64 * 1024 * 1024;
 
 /** The prompts that no request may quote, by their timestamps. One that was typed while off is not learned either. */
 export class Withheld {
+  /** Only ever added to, so the order of the marks cannot matter. */
+  readonly masked = new Set<unknown>();
+  /** Whether this session's own messages were typed while off, which the file may not say yet. */
+  readonly offHere = new Map<unknown, boolean>();
+  private off = new Map<unknown, boolean>();
   private readonly log: Log;
-  private stored = new Map<unknown, WithheldReason | undefined>();
-  /** What this session knows of its own prompts, which the file may not say yet. */
-  private readonly own = new Map<unknown, WithheldReason | undefined>();
 
   /** `inSession` are the messages that the present session's own entries withhold. */
   constructor(userFolder: StateFolder, inSession: number[] = []) {
     this.log = new Log(userFolder, { name: WITHHELD_FILE, maxBytes: MAX_BYTES });
-    for (const timestamp of inSession) this.set(timestamp, "off");
+    for (const timestamp of inSession) this.offHere.set(timestamp, true);
   }
 
   reasonFor(timestamp: unknown): WithheldReason | undefined {
-    return (this.own.has(timestamp) ? this.own : this.stored).get(timestamp);
+    if (this.offHere.get(timestamp) ?? this.off.get(timestamp)) return "off";
+    return this.masked.has(timestamp) ? "masked" : undefined;
   }
 
-  /** In memory only. */
-  set(timestamp: unknown, reason: WithheldReason | undefined): void {
-    this.own.set(timestamp, reason);
-  }
-
-  async store(timestamp: number, reason: WithheldReason): Promise<void> {
-    this.set(timestamp, reason);
-    await this.log.append([{ v: 1, at: timestamp, reason }]);
-  }
-
-  /** Rejects when the list cannot be read. A row with no reason takes back an earlier one. */
+  /** Rejects when the list cannot be read. A row with no reason takes back an earlier `off`. */
   refresh(): Promise<void> {
     return this.log.refresh((rows) => {
-      this.stored = new Map(
-        rows.map(({ at, reason }) => [at, reason === "masked" ? reason : reason ? "off" : undefined]),
-      );
+      this.off = new Map();
+      for (const { at, reason } of rows)
+        if (reason === "masked") this.masked.add(at);
+        else this.off.set(at, Boolean(reason));
     });
   }
 }

@@ -4,7 +4,7 @@ import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@mariozec
 import { keyName } from "../commands/key-names.ts";
 import { launchSwitch } from "../config/launch-switch.ts";
 import { branchOf } from "../conversation/digest.ts";
-import { withheldBy } from "../conversation/messages.ts";
+import { WITHHELD_FILE, withheldBy } from "../conversation/messages.ts";
 import { readSessionHeader } from "../history/session-file.ts";
 import type { Host } from "../host.ts";
 import { keepLastNotice } from "../insides.ts";
@@ -15,6 +15,7 @@ import { conversationReader } from "./conversation.ts";
 import type { InstalledEditor } from "./editor/install.ts";
 import { branchEntries, HAS_AGENT_SETTLED } from "./entries.ts";
 import { HAS_OFF_FLAG } from "./off-flag.ts";
+import { marker } from "./prompts.ts";
 import { SUGGESTIONS_CHANNEL } from "./rpc.ts";
 import type { RequestWatch } from "./sent-request.ts";
 import { waitOutOldHost } from "./settle.ts";
@@ -42,6 +43,7 @@ export function createHost({ pi, ctx, editor, requests, isSuggesting, systemProm
     sessionId: sessionManager.getSessionId(),
     sessionFile: sessionManager.getSessionFile(),
     withheldInSession: sessionManager.getEntries().flatMap((entry) => withheldBy(entry) ?? []),
+    markMasked: (timestamp) => marker(pi, ctx, timestamp)(WITHHELD_FILE, "masked"),
     sessionsDir: join(getAgentDir(), "sessions"),
     launch: { argv: process.argv, env: process.env },
     launchSwitch: launchSwitch(HAS_OFF_FLAG, process.env),

@@ -38,21 +38,6 @@ interface PromptListener {
 export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
   let pending: { text: string; wasOn: boolean | undefined }[] = [];
 
-  function marker({ sessionManager }: ExtensionContext, at: number): Mark {
-    let isDone = sessionManager.getSessionFile() === undefined;
-    return (name, reason) => {
-      if (isDone) return;
-      try {
-        append(name, { v: 1, at, reason });
-      } catch {
-        // A row that takes another back may be lost, which only withholds more.
-        if (name === WITHHELD_FILE && !reason) return;
-        isDone = true;
-        pi.appendEntry(WITHHELD_ENTRY, { v: 1, at });
-      }
-    };
-  }
-
   /** Until the config says otherwise a message counts as off, so that a kill cannot leave it unmarked. */
   function markIfOff(mark: Mark, wasOn: boolean | undefined, then: (emit: Emit, isOff: boolean) => void): void {
     if (!wasOn) mark(WITHHELD_FILE, "off");
@@ -72,7 +57,7 @@ export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
       emit({ type: "tool_started", ...call, args: { command } });
     });
     return (run, ctx) =>
-      markIfOff(marker(ctx, run.timestamp), wasOn, (emit, isOff) => {
+      markIfOff(marker(pi, ctx, run.timestamp), wasOn, (emit, isOff) => {
         emit({ type: "shell_ended", run, isOff });
         emit({ type: "tool_ended", ...call, isError: run.exitCode !== 0, content: run.output });
       });
@@ -84,7 +69,7 @@ export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
   });
   pi.on("message_start", ({ message }, ctx) => {
     if (message.role !== "user") return;
-    const mark = marker(ctx, message.timestamp);
+    const mark = marker(pi, ctx, message.timestamp);
     const text = comparable(message);
     const typed = pending.findLast((each) => each.text === text);
     pending = pending.filter((each) => each !== typed);
@@ -94,6 +79,22 @@ export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
     if (wasOn && !loader.isSuggesting()) mark(WITHHELD_FILE, "masked");
     markIfOff(mark, wasOn, (emit, isOff) => emit({ type: "prompt_sent", message, isTyped: !!typed, isOff }));
   });
+}
+
+/** Marks one message. Where the user's folder takes no row, an entry in pi's session withholds the message for good. */
+export function marker(pi: ExtensionAPI, { sessionManager }: ExtensionContext, at: number): Mark {
+  let isDone = sessionManager.getSessionFile() === undefined;
+  return (name, reason) => {
+    if (isDone) return;
+    try {
+      append(name, { v: 1, at, reason });
+    } catch {
+      // A row that takes another back may be lost, which only withholds more.
+      if (name === WITHHELD_FILE && !reason) return;
+      isDone = true;
+      pi.appendEntry(WITHHELD_ENTRY, { v: 1, at });
+    }
+  };
 }
 
 function comparable(message: { content?: unknown }): string {

@@ -1,3 +1,5 @@
+import { mkdirSync, rmdirSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { README } from "../seed/samples.ts";
 import { adapterHosts, CHECKOUT, casesFor, workspace } from "../support/index.ts";
@@ -35,6 +37,9 @@ const HIDDEN_FOCUS = `
     });
     return { render: () => [], invalidate() {} };
   }));`;
+
+/** Ends pi as soon as the reply is in the session's file. */
+const KILLER = 'export default (pi) => pi.on("agent_end", () => process.kill(process.pid, "SIGKILL"));';
 
 const count = (pi, text) => pi.text({ scrollback: true }).replace(/\s+/g, " ").split(text).length - 1;
 
@@ -81,6 +86,41 @@ describe.each(adapterHosts)("on a $name host that has changed", (host) => {
 });
 
 describe.each(adapterHosts)("beside an extension that masks, on the $name host", (host) => {
+  test.each(
+    casesFor(host, [
+      ["as it is", {}],
+      ["with its requests out of reach", { isBypassed: true }],
+      ["while our list cannot be written", { isBlocked: true }],
+    ]),
+  )("a masked prompt is never quoted, though pi is killed at its reply, %s", async (_, { isBypassed, isBlocked }) => {
+    const ws = await workspace(host);
+    const killed = await ws.start({
+      ...TALL,
+      extensions: [
+        ...(isBypassed ? [bypass(ws, "emitContext", true)] : []),
+        CHECKOUT,
+        masker(ws, "emitContext"),
+        ws.extension(KILLER),
+      ],
+    });
+    await command(killed, "/suggester", "Today");
+    const list = join(ws.home, ".pi/suggester/withheld.ndjson");
+    if (isBlocked) mkdirSync(list, { recursive: true });
+    await killed.submit("write to Jane Roe");
+    await killed.until(() => killed.exit);
+    expect(ws.read(ws.sessionFiles()[0])).toContain("Done.");
+    if (isBlocked) rmdirSync(list);
+
+    // A new session, which is told how the last one ended, and then the same one.
+    for (const [earlier, args] of [[], ["-c"]].entries()) {
+      const pi = await ws.start({ ...TALL, args });
+      await command(pi, "/suggester", "Today");
+      await pi.press("ctrl+space");
+      expect((await ws.provider.waitFor("suggestion", earlier + 1)).raw).not.toContain("write to");
+      await pi.quit();
+    }
+  });
+
   test("a session that was never watched is quoted without its names, and doctor tells what it has seen", async () => {
     const ws = await workspace(host, {
       config: { suggestion: { askWhileTyping: true } },

@@ -106,6 +106,19 @@ test("version 1 of the list of withheld prompts is read: off is not learned, and
   expect(box.stored()).not.toContain("the cat");
 });
 
+test("a row that takes back `off` leaves a prompt masked, in whichever order they were written", async () => {
+  const box = sandbox();
+  const marks = [[1, "off"], [1, "masked"], [1], [2, "off"], [2], [2, "masked"]];
+  const rows = marks.map(([at, reason]) => `${JSON.stringify({ v: 1, at, reason })}\n`);
+  box.write(box.project.userFolder.path("withheld.ndjson"), rows.join(""));
+  const prompts = ["feed the cat", "brush the dog", "wash the car"];
+  const talk = prompts.flatMap((text, n) => [user(text, n + 1), agent(`I will ${text}.`)]);
+  for (const name of ["a", "b"]) box.session(`p/${name}.jsonl`, talk);
+  const completer = await box.loaded();
+  expect(new Set(await learned(completer))).toEqual(new Set(prompts));
+  expect(completer.habits("", "local").repeated).toEqual(["wash the car"]);
+});
+
 test("a prompt that names a linter's directive does not end the history", async () => {
   const box = sandbox();
   const prompts = ["open docs/adr/0012-secretlint-disable.md", "feed the cat"];

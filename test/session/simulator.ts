@@ -4,7 +4,7 @@ import { isContextOverflow } from "@mariozechner/pi-ai";
 import { Editor } from "@mariozechner/pi-tui";
 import { branchOf } from "../../src/conversation/digest.ts";
 import { GhostLayer } from "../../src/pi/editor/ghost-layer.ts";
-import { hookPrompts } from "../../src/pi/prompts.ts";
+import { hookPrompts, marker } from "../../src/pi/prompts.ts";
 import { plainText } from "../../src/safety/text.ts";
 import { openSession } from "../../src/session/session.ts";
 
@@ -69,6 +69,8 @@ export class Simulator {
       sessionId: session ?? "simulated",
       sessionFile,
       sessionsDir: join(root, "home", "sessions"),
+      markMasked: (at) =>
+        marker({}, { sessionManager: { getSessionFile: () => this.#file } }, at)("withheld.ndjson", "masked"),
       launch: { argv: [], env: {} },
       launchSwitch,
       parentId: async () => undefined,

@@ -97,10 +97,10 @@ export async function* replayTurns(person: Person, options: CompleterOptions = {
   }
 }
 
-function maySend({ entries, hasWithheld }: SessionTree, { provider }: Sending): boolean {
-  const isAllowed = ({ message, withheld }: SessionEntry): boolean =>
-    message?.role === "assistant" ? !provider || message.provider === provider : !withheld;
-  return !hasWithheld && [...entries.values()].every(isAllowed);
+function maySend({ entries, reasonFor }: SessionTree, { provider }: Sending): boolean {
+  const isAllowed = ({ message }: SessionEntry): boolean =>
+    message?.role === "assistant" ? !provider || message.provider === provider : !reasonFor(message?.timestamp);
+  return [...entries.values()].every(isAllowed);
 }
 
 function promptOf(message: Message | undefined): string {
