@@ -30,6 +30,8 @@ export interface SeedingFacts {
   hasSession: boolean;
   /** False when the agent has no active tool. */
   hasTools: boolean;
+  /** Another extension can edit what the agent is sent, and would not see the files that the seeder sends. */
+  mayMask?: boolean;
   /** `reseed.enabled` */
   isEnabled: boolean;
   cooldownMs: number;
@@ -37,7 +39,8 @@ export interface SeedingFacts {
   lastRun: LastRun;
 }
 
-type Blocker = "no_access" | "seed_file" | "no_repository" | "home" | "no_session" | "no_tools" | "disabled";
+type Blocker =
+  "no_access" | "seed_file" | "no_repository" | "home" | "no_session" | "no_tools" | "disabled" | "may_mask";
 
 /** Why a trigger did not start a run. */
 export type WaitReason = Blocker | "auth" | "backoff" | "cooldown" | "running";
@@ -210,7 +213,8 @@ export function blockerOf(facts: SeedingFacts, trigger: Trigger): Blocker | null
   if (facts.isHome) return "home";
   if (!facts.hasSession) return "no_session";
   if (!facts.hasTools) return "no_tools";
-  return facts.isEnabled ? null : "disabled";
+  if (!facts.isEnabled) return "disabled";
+  return facts.mayMask ? "may_mask" : null;
 }
 
 function isNeeded(context: ReseedContext, trigger: Trigger): boolean {

@@ -129,8 +129,8 @@ export interface Host {
   watchProblem(): string | undefined;
   /** The members of pi's that we use, and that this pi lacks. */
   missingInsides(): string[];
-  /** Another extension might mask the last `!` line, which pi has not sent yet. */
-  mayMaskShellLine(): boolean;
+  /** Another extension can edit what the agent is sent. It never sees ours, so they should hold nothing that pi has not sent. */
+  mayMask(): boolean;
   /** Resolves once pi will neither retry nor compact, with what stands in a ghost's way. Rejects on abort. */
   settle(signal: AbortSignal): Promise<"busy" | undefined>;
   /** Whether a reply says that its request was too long. */

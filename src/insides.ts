@@ -1,6 +1,11 @@
 // All that reads or wraps something of pi's that its manual does not promise. Each part does less where pi lacks it.
 
-import { ExtensionRunner, type ExtensionUIContext, SessionManager } from "@mariozechner/pi-coding-agent";
+import {
+  type ExtensionContext,
+  ExtensionRunner,
+  type ExtensionUIContext,
+  SessionManager,
+} from "@mariozechner/pi-coding-agent";
 import {
   type Component,
   Container,
@@ -29,12 +34,12 @@ export type AnyEditor = EditorComponent & {
 
 type Restore = () => void;
 
-export const RUNNER_METHODS = ["emitContext", "emitBeforeProviderRequest", "emitUserBash"] as const;
+export const RUNNER_METHODS = ["emitContext", "emitBeforeProviderRequest"] as const;
 
 /** The members that this pi, or the editor that has the focus, turns out not to have. Doctor names them. */
 export function missingInsides(editor: AnyEditor | undefined): string[] {
   const owners: [name: string, owner: object | undefined, members: readonly string[]][] = [
-    ["ExtensionRunner", ExtensionRunner?.prototype, RUNNER_METHODS],
+    ["ExtensionRunner", ExtensionRunner?.prototype, [...RUNNER_METHODS, "assertActive"]],
     ["ProcessTerminal", ProcessTerminal?.prototype, ["start"]],
     ["SessionManager", SessionManager?.prototype, ["buildSessionContext"]],
     ["editor", editor, ["getCursor", "actionHandlers", "setTextInternal", "navigateHistory"]],
@@ -160,11 +165,34 @@ export function whenSessionIsRead(takeOver: (file: string | undefined) => never)
   });
 }
 
-/** Whether an extension other than ours has a hook that can edit a request. True if pi does not show it. */
-export function hasOtherRequestHooks(runner: ExtensionRunner): boolean {
-  const { extensions } = runner as unknown as { extensions?: { handlers?: Map<string, unknown> }[] };
-  const mayEdit = extensions?.filter(
-    ({ handlers }) => !handlers || handlers.has("context") || handlers.has("before_provider_request"),
+/** What runs every extension's hooks in one session. */
+interface Runner {
+  assertActive?(): void;
+  extensions?: { handlers?: Map<string, unknown> }[];
+}
+
+/** A context checks with its runner before it answers, which gives the runner away. */
+export function runnerOf(ctx: ExtensionContext): Runner | undefined {
+  let runner: Runner | undefined;
+  const restore = override(
+    (ExtensionRunner?.prototype ?? {}) as unknown as Runner,
+    "assertActive",
+    function (this: Runner) {
+      runner = this;
+    },
   );
-  return mayEdit?.length !== 1;
+  quietly(() => ctx.cwd);
+  restore();
+  return runner;
+}
+
+/** The hooks that can take text out of what the agent is sent. pi 1.x has `context_with_system` beside `context`. */
+const MASKING_HOOK = /^(?:context|before_provider_request|tool_result)/;
+
+/** Whether an extension other than ours has such a hook. True if pi does not show it. */
+export function hasOtherMaskingHooks(runner: Runner | undefined): boolean {
+  const mayMask = runner?.extensions?.filter(
+    ({ handlers }) => !handlers || [...handlers.keys()].some((name) => MASKING_HOOK.test(name)),
+  );
+  return mayMask?.length !== 1;
 }

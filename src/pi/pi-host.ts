@@ -7,7 +7,7 @@ import { branchOf } from "../conversation/digest.ts";
 import { WITHHELD_FILE, withheldBy } from "../conversation/messages.ts";
 import { readSessionHeader } from "../history/session-file.ts";
 import type { Host } from "../host.ts";
-import { keepLastNotice } from "../insides.ts";
+import { hasOtherMaskingHooks, keepLastNotice, runnerOf } from "../insides.ts";
 import { quietly } from "../safety/quietly.ts";
 import { oneLine, plainText } from "../safety/text.ts";
 import { callModel } from "./call-model.ts";
@@ -38,6 +38,7 @@ export function createHost({ pi, ctx, editor, requests, isSuggesting, systemProm
   // With no provider, pi holds a placeholder for a model.
   const model = () => (ctx.model?.provider === "unknown" ? undefined : ctx.model);
   const readConversation = conversationReader(pi, ctx);
+  const runner = runnerOf(ctx);
   return {
     cwd: ctx.cwd,
     sessionId: sessionManager.getSessionId(),
@@ -79,7 +80,7 @@ export function createHost({ pi, ctx, editor, requests, isSuggesting, systemProm
     editorProblem: () => editor?.problem(),
     missingInsides: () => editor?.missing() ?? [],
     watchProblem: () => requests.problem(),
-    mayMaskShellLine: () => requests.mayMask,
+    mayMask: () => requests.problem() !== undefined || hasOtherMaskingHooks(runner),
     async settle(signal) {
       if (!HAS_AGENT_SETTLED) await waitOutOldHost(ctx, branch(), signal);
       await commandsDone();

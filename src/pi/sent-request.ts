@@ -1,7 +1,7 @@
 import { type ExtensionAPI, type ExtensionContext, ExtensionRunner } from "@mariozechner/pi-coding-agent";
 import { stringsIn } from "../conversation/messages.ts";
 import type { Emit } from "../events.ts";
-import { hasOtherRequestHooks, RUNNER_METHODS, replaceMembers } from "../insides.ts";
+import { RUNNER_METHODS, replaceMembers } from "../insides.ts";
 import { quietly } from "../safety/quietly.ts";
 
 /**
@@ -9,8 +9,6 @@ import { quietly } from "../safety/quietly.ts";
  * wraps the methods that run them all. It changes nothing. pi's public hooks tell when a request has gone past it.
  */
 export class RequestWatch {
-  /** Another extension can edit what the agent is sent, so it might mask a `!` line that pi has yet to send. */
-  mayMask = true;
   private restore: (() => void) | undefined;
   /** The method that pi lacks, or did not call for its last request. */
   private missed: (typeof RUNNER_METHODS)[number] | undefined;
@@ -43,15 +41,11 @@ export class RequestWatch {
     this.missed = RUNNER_METHODS.find((name) => typeof ExtensionRunner?.prototype[name] !== "function");
     if (this.missed) return;
     const { prototype } = ExtensionRunner;
-    const { emitContext, emitBeforeProviderRequest, emitUserBash } = prototype;
+    const { emitContext, emitBeforeProviderRequest } = prototype;
     const watch = this;
     // Another extension may run sessions of its own in this process.
     const isOurs = (runner: ExtensionRunner): boolean => runner.createContext().sessionManager === sessionManager;
     this.restore = replaceMembers(prototype, {
-      emitUserBash(this: ExtensionRunner, ...rest) {
-        watch.mayMask = hasOtherRequestHooks(this);
-        return emitUserBash.apply(this, rest);
-      },
       async emitContext(this: ExtensionRunner, messages, ...rest) {
         const sent = await emitContext.call(this, messages, ...rest);
         quietly(() => {

@@ -142,6 +142,7 @@ export class Seeding implements Feature {
       isRepository: project.isRepository,
       hasSession: host.sessionFile !== undefined,
       hasTools: host.hasActiveTools(),
+      mayMask: host.mayMask(),
       isEnabled: settings.current().reseed.enabled,
       cooldownMs: settings.current().reseed.cooldownMinutes * 60_000,
       lastRun,

@@ -85,6 +85,8 @@ export function describeWait(reason: WaitReason, situation: Situation): string {
       return "pi runs with no tools (/suggester reseed runs once)";
     case "disabled":
       return "reseed.enabled is false (/suggester reseed runs once)";
+    case "may_mask":
+      return "another extension can edit what the agent is sent, but not what the seeder sends (/suggester reseed runs once)";
     case "auth":
       return `the provider refused the key (${context.lastRun.error}); /login or add credit, then /suggester reseed`;
     case "backoff": {

@@ -162,7 +162,7 @@ export class Ask extends Requester<AskMachine, AskJob> {
     signal.throwIfAborted();
     const { trigger } = this.snapshot().context;
     const turnOffer = draft === "" ? (this.turn().offer?.candidates ?? []) : [];
-    const maySendShellRun = trigger === "key" && !host.mayMaskShellLine() && !hasSeenMasking(branch, history);
+    const maySendShellRun = trigger === "key" && !host.mayMask() && !hasSeenMasking(branch, history);
     const answer = await this.request({
       purpose: "ask",
       config: settings.current(),

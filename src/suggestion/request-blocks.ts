@@ -36,6 +36,8 @@ export interface BlockSources {
   steering: readonly Steering[];
   commands: readonly SlashCommand[];
   repository?: RepositoryState;
+  /** Another extension might hide a name in the branch or the commit subject. */
+  mayMask?: boolean;
   /** The user's latest `!` line. No provider has seen it, so it is given only when they ask. */
   shellRun?: ShellRun;
   /** How the project's last session ended. It is quoted only while the branch has no prompt. */
@@ -80,7 +82,13 @@ export function backgroundBlocks(input: BlockSources, digest: Digest): Block[] {
     block(14, "precedents", "what this user typed after similar replies", precedents, 640),
     block(15, "misses", "earlier predictions that the user passed over", misses, 400),
     block(3, "last_session", "how the previous session in this project ended", ending, 1800),
-    block(5, "repository", "git, now", input.repository ? [describeRepository(input.repository)] : [], 400),
+    block(
+      5,
+      "repository",
+      "git, now",
+      input.repository ? [describeRepository(input.repository, input.mayMask)] : [],
+      400,
+    ),
   ];
 }
 
@@ -206,16 +214,16 @@ function describeTools(
   return { failure: failure.map(limit), tools: others.map(limit) };
 }
 
-function describeRepository(state: RepositoryState): string {
+function describeRepository(state: RepositoryState, mayMask = false): string {
   const { branch, uncommitted, unpushed, lastCommit, operation, conflicts } = state;
   const toPush = Number(unpushed) > 0 ? `${counted(Number(unpushed), "commit")} unpushed` : "nothing to push";
   return [
     operation && `in the middle of a ${operation}`,
     conflicts && `conflicts to resolve in ${counted(conflicts, "file")}`,
-    branch ? `on branch ${excerpt(branch, 60)}` : "on no branch",
+    branch ? !mayMask && `on branch ${excerpt(branch, 60)}` : "on no branch",
     uncommitted > 0 ? `${counted(uncommitted, "file")} uncommitted` : "nothing to commit",
     unpushed === undefined ? "no remote" : unpushed !== "unknown" && toPush,
-    lastCommit ? `last commit: ${excerpt(lastCommit, 100)}` : "no commits yet",
+    lastCommit ? !mayMask && `last commit: ${excerpt(lastCommit, 100)}` : "no commits yet",
   ]
     .filter(Boolean)
     .join("; ");

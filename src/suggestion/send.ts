@@ -104,6 +104,7 @@ export async function sendRequest(context: RequestContext, question: Question): 
       ),
     commands: suggestable(host.commands()),
     repository: repository.current(),
+    mayMask: host.mayMask(),
   };
   const request = buildRequest(input, visibleDigest);
   const check = { messages: branch.messages, forgotten };

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { README } from "../seed/samples.ts";
 import { adapterHosts, CHECKOUT, mainHost, workspace } from "../support/index.ts";
 import { command, TALL, typeKeys } from "./helpers.ts";
 
@@ -78,18 +79,25 @@ describe.each([mainHost])("on the $name host", (host) => {
     expect((await ws.provider.waitFor("suggestion")).raw).not.toContain("Roe");
   });
 
-  test("a name that another extension masks is not sent in a branch or a commit subject", async () => {
-    const ws = await workspace(host);
+  test("a name that another extension would mask is not sent from a branch, a commit subject or a document", async () => {
+    const ws = await workspace(host, { files: { "README.md": `${README}\nMade for Zorblatt.\n` }, seeding: true });
     ws.git("checkout", "-b", "zorblatt-fix");
     ws.commit("Invoice for Zorblatt");
     const masker = ws.extension(`export default (pi) => pi.on("context", ({ messages }) =>
       ({ messages: JSON.parse(JSON.stringify(messages).replaceAll("Zorblatt", "CLIENT")) }));`);
-    const pi = await ws.start({ extensions: [CHECKOUT, masker] });
+    const pi = await ws.start({ ...TALL, extensions: [CHECKOUT, masker] });
     await pi.until(async () => {
-      await pi.turn("write the Zorblatt invoice");
+      await pi.turn("write the invoice");
       await pi.waitForGhost("run the tests");
-      return ws.provider.requests("suggestion").at(-1).raw.includes("last commit");
+      return ws.provider.requests("suggestion").at(-1).raw.includes("nothing to commit");
     });
+    await command(pi, "/suggester status all", "not seeding: another extension can edit what the agent is sent");
+    expect(ws.provider.requests("seeder")).toEqual([]);
+
+    // The user may still ask for a seed. A name that has been seen masked stays so.
+    await pi.turn("write the Zorblatt invoice");
+    await pi.submit("/suggester reseed");
+    expect((await ws.provider.waitFor("seeder")).raw).toContain("Invoice for");
     expect(ws.provider.log.map(({ raw }) => raw).join()).not.toMatch(/zorblatt/i);
   });
 

@@ -37,6 +37,7 @@ const HOLDS = [
   ["no_session", (_, event) => !event.facts.hasSession, false],
   ["no_tools", (_, event) => !event.facts.hasTools, false],
   ["disabled", (_, event) => !event.facts.isEnabled, false],
+  ["may_mask", (_, event) => event.facts.mayMask, false],
   ["auth", ({ isPaused }) => isPaused, false],
   ["backoff", (facts, event) => isWaiting(facts, event) && lastRunOf(facts, event).failures > 0, false],
   ["cooldown", isWaiting, false],
@@ -46,7 +47,7 @@ const firstOf = (holds, trigger, facts, event) =>
 
 const triggerHold = (facts, event) => firstOf(HOLDS, event, facts, event);
 /** The pause and the waits keep a run from starting, but stop none. */
-const currentHold = (facts, event) => firstOf(HOLDS.slice(0, 7), facts.current, facts, event);
+const currentHold = (facts, event) => firstOf(HOLDS.slice(0, 8), facts.current, facts, event);
 const followUpHold = (facts, event) => firstOf(HOLDS, NONE, { ...facts, ...succeed(facts, event) }, event);
 
 // Facts

@@ -56,12 +56,13 @@ const BLOCKERS = [
   [{ hasSession: false }, "no_session"],
   [{ hasTools: false }, "no_tools"],
   [{ isEnabled: false }, "disabled"],
+  [{ mayMask: true }, "may_mask"],
 ];
 
 describe("what holds a trigger back", () => {
   it.each([
-    ["no_seed", ["no_access", "seed_file", "no_repository", "home", "no_session", "no_tools", "disabled"]],
-    ["manual", ["no_access", "seed_file", "no_repository", null, null, null, null]],
+    ["no_seed", ["no_access", "seed_file", "no_repository", "home", "no_session", "no_tools", "disabled", "may_mask"]],
+    ["manual", ["no_access", "seed_file", "no_repository", null, null, null, null, null]],
   ])("is the first reason that applies to %s, also during a run", (reason, expected) => {
     const facts = BLOCKERS.map((_, at) => Object.assign({}, ...BLOCKERS.slice(at).map(([each]) => each)));
     expect(facts.map((each) => seenAfter(triggered([reason], [], 1, each)).held)).toEqual(expected);

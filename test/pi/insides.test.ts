@@ -31,8 +31,19 @@ it("leaves a screen of another shape alone", () => {
 
 it("takes other extensions to mask when they cannot be listed", () => {
   const ours = { handlers: new Map([["context", []]]) };
-  const runners = [{}, { extensions: [ours, {}] }, { extensions: [ours, { handlers: new Map() }] }];
-  expect(runners.map(insides.hasOtherRequestHooks)).toEqual([true, true, false]);
+  const runners = [undefined, {}, { extensions: [ours, {}] }, { extensions: [ours, { handlers: new Map() }] }];
+  expect(runners.map(insides.hasOtherMaskingHooks)).toEqual([true, true, true, false]);
+});
+
+it.each([
+  ["context", true],
+  ["context_with_system", true],
+  ["before_provider_request", true],
+  ["tool_result", true],
+  ["agent_end", false],
+])("knows whether another extension's %s hook may mask", (hook, mayMask) => {
+  const extensions = ["before_provider_request", hook].map((name) => ({ handlers: new Map([[name, []]]) }));
+  expect(insides.hasOtherMaskingHooks({ extensions })).toBe(mayMask);
 });
 
 it("adds no method that pi lacks, and names what is missing", () => {

@@ -68,6 +68,7 @@ export function seeder(
     saved = {},
     hasSession = true,
     hasTools = true,
+    mayMask = false,
   } = {},
 ) {
   const recorder = memoryRecorder(saved);
@@ -135,6 +136,7 @@ export function seeder(
     settings: { current: () => s.config },
     host: {
       sessionFile: hasSession ? "session.jsonl" : undefined,
+      mayMask: () => mayMask,
       hasActiveTools: () => hasTools,
       notify: (message) => s.notices.push(message),
     },

@@ -367,6 +367,7 @@ describe("spending", () => {
     ["the home folder", (repo) => ({ home: repo.root })],
     ["--no-session", () => ({ hasSession: false })],
     ["no tools", () => ({ hasTools: false })],
+    ["another extension can edit what the agent is sent", () => ({ mayMask: true })],
     ["reseed.enabled is false", () => ({ config: { reseed: { enabled: false } } })],
   ])("runs only on request for %s", async (cause, options) => {
     const repo = repository();

@@ -91,7 +91,7 @@ export class Simulator {
       hasOtherSuggester: () => false,
       editorProblem: () => undefined,
       watchProblem: () => undefined,
-      mayMaskShellLine: () => false,
+      mayMask: () => false,
       isOverflow: isContextOverflow,
       missingInsides: () => [],
       settle: async () => undefined,
