@@ -24,8 +24,8 @@ export default defineConfig({
           name: "e2e",
           include: ["test/e2e/*.test.ts"],
           globalSetup: "test/support/install-new-host.ts",
-          // On a loaded machine, a test can outrun pi. The report names each retry, which is a race to look into.
-          retry: process.env.CI ? 1 : 0,
+          // On a loaded machine, a test can outrun pi and wait in vain. A failed assertion, such as a leak, is never retried.
+          retry: { count: process.env.CI ? 1 : 0, condition: /^Timed out waiting/ },
         },
       },
     ],
