@@ -1,4 +1,5 @@
 import type { UserMessage } from "@mariozechner/pi-ai";
+import type { Quotable } from "../safety/checked.ts";
 import { isOrdinary } from "../safety/ordinary-words.ts";
 import { GAP } from "../safety/text.ts";
 import type { Forgotten } from "../store/forgotten.ts";
@@ -29,7 +30,10 @@ export interface VisibleBranch extends Branch {
  * The one gate between the conversation and a request: the branch as the provider saw it, less what was typed while
  * off and what is forgotten. A message that may not be quoted keeps its place, and loses its text.
  */
-export function visibleBranch(branch: Branch, { provider, sent, withheld, forgotten }: Visibility): VisibleBranch {
+export function visibleBranch(
+  branch: Branch,
+  { provider, sent, withheld, forgotten }: Visibility,
+): Quotable<VisibleBranch> {
   const visible: VisibleBranch = { ...branch, messages: [], wholePrompts: new Set(), change: "none" };
   const compacted = branch.compaction?.after ?? 0;
   const exchanges = exchangesOf(branch.messages);
@@ -75,7 +79,7 @@ export function visibleBranch(branch: Branch, { provider, sent, withheld, forgot
       visible.messages.push(kept);
     }
   }
-  return visible;
+  return visible as Quotable<VisibleBranch>;
 }
 
 /** Leaves only ordinary words, and those that the provider has written itself. */

@@ -6,6 +6,7 @@ import { maskedPrompts } from "../conversation/visible-branch.ts";
 import { type EventOfType, type Feature, handle } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
 import { isWarmUp } from "../model/payload.ts";
+import type { Quotable } from "../safety/checked.ts";
 import { createPause, type Pause, STOP_WAIT_MS, waitAtMost } from "../store/async.ts";
 import { noteSessionFile } from "../store/deleted-sessions.ts";
 import type { Project } from "../store/project.ts";
@@ -102,7 +103,7 @@ export class History implements Feature {
   }
 
   /** From this project's pi sessions only, and fit to send. */
-  habits(reply: string, reader: Reader): Habits {
+  habits(reply: string, reader: Reader): Quotable<Habits> {
     const allows = (prompt: PastPrompt): boolean =>
       isCompleting(this.context.settings.current()) && this.past.isQuotable(prompt, reader.provider);
     return this.learned.habits(reply, this.audience(reader), allows);
@@ -123,12 +124,13 @@ export class History implements Feature {
   }
 
   /** Text that may be from another session, without the words that may not be sent. */
-  quotable(text: string, reader: Reader): string {
-    return this.context.project.forgotten.mask(this.learned.rareWords.mask(text, this.audience(reader)));
+  quotable(text: string, reader: Reader): Quotable<string> {
+    const common = this.learned.rareWords.mask(text, this.audience(reader));
+    return this.context.project.forgotten.mask(common) as Quotable<string>;
   }
 
   /** How this project's latest other session ended, fit to send. It waits a little for the history. */
-  async lastSession(reader: Reader): Promise<{ prompt: string; reply: string } | undefined> {
+  async lastSession(reader: Reader): Promise<Record<"prompt" | "reply", Quotable<string>> | undefined> {
     await waitAtMost(LAST_SESSION_WAIT_MS, this.load());
     // Only the whole history tells which words are rare.
     const isKnown = this.loading?.isDone && isCompleting(this.context.settings.current());

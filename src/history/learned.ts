@@ -1,3 +1,4 @@
+import type { Quotable } from "../safety/checked.ts";
 import { GAP } from "../safety/text.ts";
 import { HabitBook, type Habits, keyOf, type Quoting } from "./habits.ts";
 import { learnableReply, type PastPrompt, REPLY_LENGTH } from "./learnable.ts";
@@ -29,10 +30,10 @@ export class Learned {
   }
 
   /** Of the audience's project, and of those prompts only that `allows` is true of. */
-  habits(reply: string, audience: Audience, allows: Quoting["allows"]): Habits {
+  habits(reply: string, audience: Audience, allows: Quoting["allows"]): Quotable<Habits> {
     const book = this.habitBooks.get(audience.project) ?? new HabitBook();
     const mask = (text: string): string => this.rareWords.mask(text, audience);
-    return book.habits(learnableReply(reply, REPLY_LENGTH), { allows, mask });
+    return book.habits(learnableReply(reply, REPLY_LENGTH), { allows, mask }) as Quotable<Habits>;
   }
 
   /** The prompt that has opened two or more of the project's sessions, if it is likely and the audience may see all of it. */

@@ -10,6 +10,11 @@ declare const checked: unique symbol;
 /** Plain text that holds no secret and nothing that the user has asked to forget. */
 export type CheckedText = string & { readonly [checked]: true };
 
+declare const quotable: unique symbol;
+
+/** What was said in a session, less all that a request's provider and project may not have. A request is built from no other. */
+export type Quotable<Said> = Said & { readonly [quotable]: true };
+
 /** What the user has asked to forget. */
 interface Forgetting {
   mask(text: string): string;

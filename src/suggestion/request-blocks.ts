@@ -5,7 +5,7 @@ import type { ShellRun } from "../conversation/messages.ts";
 import { failureOf, mainFailure, nextStepsOf, type Plan, plansOf, splitByOutcome } from "../conversation/plans.ts";
 import type { Habits } from "../history/habits.ts";
 import type { SlashCommand } from "../host.ts";
-import type { Steering } from "../journal/ledger.ts";
+import type { Quotable } from "../safety/checked.ts";
 import { questionsOf } from "../safety/lists.ts";
 import { counted } from "../safety/numbers.ts";
 import { excerpt, redactedEnd, redactedStart, type SecretContext, secretsIn } from "../safety/secrets.ts";
@@ -29,11 +29,11 @@ const SAYS_IT_ENDS_SESSION =
 
 export interface BlockSources {
   config: Config;
-  branch: Branch;
+  branch: Quotable<Branch>;
   seed: string;
-  habits: Habits;
-  /** This branch's, oldest first. */
-  steering: readonly Steering[];
+  habits: Quotable<Habits>;
+  /** This branch's offers, oldest first. One that the user passed over has both texts. */
+  steering: readonly { suggested?: Quotable<string>; typed?: Quotable<string> }[];
   commands: readonly SlashCommand[];
   repository?: RepositoryState;
   /** Another extension might hide a name in the branch or the commit subject. */
@@ -41,7 +41,7 @@ export interface BlockSources {
   /** The user's latest `!` line. No provider has seen it, so it is given only when they ask. */
   shellRun?: ShellRun;
   /** How the project's last session ended. It is quoted only while the branch has no prompt. */
-  lastSession?: { prompt: string; reply: string };
+  lastSession?: Record<"prompt" | "reply", Quotable<string>>;
 }
 
 /** One tagged part of a request. Its lines are already redacted. */

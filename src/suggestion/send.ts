@@ -1,6 +1,6 @@
 import type { Candidate, TranscriptFailure } from "../../machines/suggestion-types.ts";
 import type { Completion } from "../completion/index.ts";
-import { type Digest, digestOf, textOfTurn } from "../conversation/digest.ts";
+import { type Branch, type Digest, digestOf, textOfTurn } from "../conversation/digest.ts";
 import { type BranchMessage, textOf } from "../conversation/messages.ts";
 import { visibleBranch } from "../conversation/visible-branch.ts";
 import type { FeatureContext } from "../feature.ts";
@@ -37,7 +37,8 @@ export interface RequestContext extends FeatureContext, SuggestionSources {
 }
 
 export interface Question
-  extends Pick<RequestInput, "config" | "branch" | "checkCourse" | "draft" | "alreadyOffered" | "shellRun"> {
+  extends Pick<RequestInput, "config" | "checkCourse" | "draft" | "alreadyOffered" | "shellRun"> {
+  branch: Branch;
   /** Of the branch as it is, before anything has been taken out for the provider. */
   digest: Digest;
   purpose: Purpose;
@@ -97,10 +98,10 @@ export async function sendRequest(context: RequestContext, question: Question): 
       .ledger()
       .steering.filter(({ anchor }) => visible.wholePrompts.has(anchor))
       // Forgetting leaves empty strings.
-      .map(({ typed, suggested, ...rest }) =>
+      .map(({ typed, suggested }) =>
         typed && suggested
-          ? { ...rest, typed: history.quotable(typed, reader), suggested: history.quotable(suggested, reader) }
-          : rest,
+          ? { typed: history.quotable(typed, reader), suggested: history.quotable(suggested, reader) }
+          : {},
       ),
     commands: suggestable(host.commands()),
     repository: repository.current(),

@@ -2,8 +2,9 @@ import { createHash } from "node:crypto";
 import { basename, relative, resolve, sep } from "node:path";
 import { shouldCheckCourse } from "../../../machines/suggestion-rules.ts";
 import type { Config } from "../../config/schema.ts";
-import { digestOf } from "../../conversation/digest.ts";
+import { type Branch, digestOf } from "../../conversation/digest.ts";
 import { textOf } from "../../conversation/messages.ts";
+import type { Quotable } from "../../safety/checked.ts";
 import { sum } from "../../safety/numbers.ts";
 import { redact } from "../../safety/secrets.ts";
 import type { Pause } from "../../store/async.ts";
@@ -104,18 +105,17 @@ function inputFor({ messages, completer, learned }: ReplayedTurn, config: Config
       message.role !== "assistant" || (Array.isArray(message.content) && message.content.every((part) => part?.type)),
   );
   if (!isWellFormed) return undefined;
-  const branch = { messages, leaf: undefined, promptIds: [], compactedSinceLeaf: false };
+  const branch: Branch = { messages, leaf: undefined, promptIds: [], compactedSinceLeaf: false };
   const digest = digestOf(messages);
   const facts = factsOf({ config, access: { blockedBy: "no_model" }, branch, digest, conversation: undefined });
   // A prompt that follows a tool call was typed while the agent worked.
   if (!digest.last || digest.last.stopReason === "toolUse" || facts.resume) return undefined;
   return {
     config,
-    branch,
+    // Sessions that may not be sent were left out whole.
+    branch: branch as Quotable<Branch>,
     checkCourse: shouldCheckCourse({ corrected: false }, facts),
-    habits: config.completion.enabled
-      ? learned.habits(digest.reply, completer.audience(), () => true)
-      : { repeated: [], afterSimilar: [] },
+    habits: learned.habits(digest.reply, completer.audience(), () => config.completion.enabled),
     seed: "",
     steering: [],
     commands: [],
