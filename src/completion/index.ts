@@ -1,3 +1,4 @@
+import { basename, join } from "node:path";
 import type { AssistantMessage } from "@mariozechner/pi-ai";
 import { isShellLine } from "../conversation/commands.ts";
 import { digestOf } from "../conversation/digest.ts";
@@ -27,6 +28,8 @@ const MAX_CANDIDATES = 12;
 interface Conversation {
   messages: readonly BranchMessage[];
   reply: string;
+  /** The files that its tools touched lately. */
+  paths: string[];
 }
 
 /** Completion while typing. It works at once from the conversation alone, and better when the history has loaded. */
@@ -135,8 +138,19 @@ export class Completion implements Feature {
     return prompts.map((prompt) => ({
       prompt,
       source: "local",
-      author: this.completer.earlier.hasStart(prompt) ? "user" : "predictor",
+      author: this.wasTyped(prompt) ? "user" : "predictor",
     }));
+  }
+
+  /** Whether the user has sent a prompt that begins so. */
+  wasTyped(start: string): boolean {
+    return this.completer.earlier.hasStart(start);
+  }
+
+  /** Where a file of this name may be: among the tracked files, or those that the agent has touched. */
+  pathsNamed(name: string): string[] {
+    const tracked = this.names.names.pathsNamed(name).map((path) => join(this.context.project.root, path));
+    return [...this.conversation().paths.filter((path) => basename(path) === name), ...tracked];
   }
 
   /** The text's last word as the sources spell it. */
@@ -258,6 +272,6 @@ export class Completion implements Feature {
 }
 
 function conversationOf(messages: readonly BranchMessage[]): Conversation {
-  const { reply, cues } = digestOf(messages);
-  return { messages, reply: reply || (cues[0] ?? "") };
+  const { reply, cues, paths } = digestOf(messages);
+  return { messages, paths, reply: reply || (cues[0] ?? "") };
 }

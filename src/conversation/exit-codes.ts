@@ -6,7 +6,7 @@ export const NOT_FOUND = 127;
 const SIGNALS = { first: 129, last: 192 };
 /** For these, 1 means "no match", "false" or "they differ". */
 const ANSWERS_WITH_ONE =
-  /^(?:\S*\/)?(?:[efz]?grep|rg|ag|ack|diff|cmp|test|\[\[?|which|type|command -v|pgrep|pkill|pidof|lsof|printenv|jq -e|git (?:-C \S+ |--no-pager )*(?:grep|check-ignore|merge-base|config --get|diff.* --(?:quiet|exit-code|no-index)))(?: |$)/;
+  /^(?:\S*\/)?(?:[efz]?grep|rg|ag|ack|diff|cmp|test|\[\[?|which|type|command -v|pgrep|pkill|pidof|lsof|printenv|jq -e|git (?:-C \S+ |--no-pager )*(?:grep|check-ignore|merge-base|config|diff.* --(?:quiet|exit-code|no-index)))(?: |$)/;
 
 /** Whether a `!` line went wrong. An exit code that is a signal, or that may be an answer, does not say so. */
 export function hasFailed({ command, exitCode }: Pick<ShellRun, "command" | "exitCode">): boolean {

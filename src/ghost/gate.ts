@@ -1,6 +1,6 @@
 import type { Risk } from "../../machines/suggestion-types.ts";
 import { isShellLine } from "../conversation/commands.ts";
-import { type Ghost, isHeldBack, type Mark, type Proposal } from "../proposal.ts";
+import { type Author, type Ghost, isHeldBack, type Mark, type Proposal } from "../proposal.ts";
 import type { CheckedText } from "../safety/checked.ts";
 import { agentQuestionIn, everydayStep, repeatsMarked, riskAfter } from "../safety/risk.ts";
 import type { Project } from "../store/project.ts";
@@ -13,7 +13,9 @@ const MAX_FLAGGED = 200;
 
 export interface GateFacts {
   project: Pick<Project, "mainRoot" | "forgotten">;
-  paths: Pick<GonePaths, "namesGonePath">;
+  paths: Pick<GonePaths, "namesGonePath" | "namesTemporaryPath">;
+  /** Whether the user has sent a prompt that begins so. */
+  wasTyped(start: string): boolean;
   /** The agent's last message. */
   reply(): string;
   /** The last word of a text, in the case that it is known in. */
@@ -25,7 +27,7 @@ interface Verdict {
   text: CheckedText | undefined;
   risk: Risk;
   step: ReturnType<typeof everydayStep>;
-  namesGonePath?: boolean;
+  namesGonePath: Partial<Record<Author, boolean>>;
 }
 
 /** The one way from a source to the screen, to other extensions and to an RPC client. */
@@ -76,22 +78,24 @@ export class OfferGate {
     this.ids.clear();
   }
 
-  private mayOffer(draft: string, { prompt, author, project, precedent }: Proposal, verdict: Verdict): boolean {
+  private mayOffer(draft: string, proposal: Proposal, verdict: Verdict): boolean {
+    const { prompt, author, project, precedent } = proposal;
     const isOwnWords = author === "user" || author === "routine";
     if (precedent === false) return false;
     if (isShellLine(prompt) && (author !== "user" || draft === "")) return false;
     if (draft === "" && (isOwnWords || author === "predictor") && project !== this.facts.project.mainRoot) return false;
-    // What is written for this turn may name a file that is yet to be made. What comes from the past may not.
-    if (!isOwnWords && author !== "predictor") return true;
-    verdict.namesGonePath ??=
-      author === "predictor"
-        ? this.facts.paths.namesGonePath(this.withoutWordsOfReply(this.asAccepted(draft, prompt)), draft.length)
-        : this.facts.paths.namesGonePath(prompt, 0);
-    return !verdict.namesGonePath;
+    verdict.namesGonePath[author] ??= this.namesGonePath(draft, proposal);
+    return !verdict.namesGonePath[author];
   }
 
-  private asAccepted(draft: string, prompt: string): string {
-    return withCaseRepaired(draft, prompt.slice(draft.length), this.facts.spelling);
+  /** What is written for this turn may name a file that is yet to be made. What comes from the past may not. */
+  private namesGonePath(draft: string, { prompt, author, kind }: Proposal): boolean {
+    const { paths, wasTyped, spelling } = this.facts;
+    if (author === "agent" || kind === "continue") return false;
+    if (author === "user" || author === "routine") return paths.namesGonePath(prompt, 0);
+    if (author !== "predictor" && !wasTyped(prompt)) return paths.namesTemporaryPath(prompt, draft.length);
+    const accepted = withCaseRepaired(draft, prompt.slice(draft.length), spelling);
+    return paths.namesGonePath(this.withoutWordsOfReply(accepted), draft.length);
   }
 
   /** The user may answer about a file that the agent has just named, whether or not it exists. */
@@ -112,6 +116,7 @@ export class OfferGate {
     const judged = draft.slice(-CONTEXT_CHARS) + rest;
     const risk = riskAfter(judged, this.agent.question);
     const verdict = {
+      namesGonePath: {},
       text: /[\n\t]/.test(rest) ? undefined : this.facts.project.forgotten.check(rest, { before: draft }),
       risk,
       step: risk === "destructive" ? everydayStep(judged, this.agent.question) : undefined,

@@ -33,9 +33,12 @@ const BEFORE_OUTPUT = /^(?:[\d&]?>+&?|-o|--out[\w-]*)$/;
 /** Finds the paths in a text that are of no use any more. It remembers nothing, and looks up only what reads as a path. */
 export class GonePaths {
   private readonly cwd: string;
+  private readonly pathsNamed: (name: string) => string[];
 
-  constructor(cwd: string) {
+  /** `pathsNamed` tells where else in the project a file of that name has been seen. */
+  constructor(cwd: string, pathsNamed: (name: string) => string[]) {
     this.cwd = cwd;
+    this.pathsNamed = pathsNamed;
   }
 
   /** Whether a `!` line or a prompt, from the word that holds offset `from` on, names a missing or temporary path. */
@@ -43,16 +46,17 @@ export class GonePaths {
     return isShellLine(text) ? this.isInLine(text, from) : this.isInPrompt(text, from);
   }
 
-  /** A bare name in a prompt may mean a file in any folder, so it counts only as an `@` mention. */
+  /** Whether a prompt, from that word on, names a temporary path. */
+  namesTemporaryPath(prompt: string, from: number): boolean {
+    return pathsInPrompt(prompt, from).some(({ path }) => this.isTemporary(path));
+  }
+
+  /** A bare name in a prompt may mean a file in any folder, unless it is an `@` mention. */
   private isInPrompt(prompt: string, from: number): boolean {
-    return [...prompt.matchAll(PROMPT_WORD)].some(({ 0: word, index }) => {
-      if (index + word.length <= from) return false;
-      const bare = word.replace(PUNCTUATION, "");
-      const path = pathIn(bare.replace(/^@/, ""));
-      if (path === undefined) return false;
-      const isMention = bare.startsWith("@") && EXTENSION.test(path);
-      const isPath = isMention || isClearPath(path) || (!bare.startsWith("@") && isBelowFolder(path, this.cwd));
-      return isPath && this.isGone(path, this.cwd);
+    return pathsInPrompt(prompt, from).some(({ path, hasAt }) => {
+      const isGone = (each: string): boolean => this.isGone(each, this.cwd);
+      if (!hasAt && isFileName(path)) return isGone(path) && this.pathsNamed(path).every(isGone);
+      return (isClearPath(path) || (hasAt ? EXTENSION.test(path) : isBelowFolder(path, this.cwd))) && isGone(path);
     });
   }
 
@@ -90,11 +94,23 @@ export class GonePaths {
   }
 
   private isGone(path: string, folder: string): boolean {
-    const whole = locate(path, folder);
-    const isTemporary = isAbsolute(path) && (TEMPORARY.test(path) || isWithin(resolve(whole, ".."), tmpdir()));
-    // The project itself may be in a temporary folder.
-    return (isTemporary && !isWithin(whole, this.cwd)) || !existsSync(whole);
+    return this.isTemporary(path) || !existsSync(locate(path, folder));
   }
+
+  /** The project itself may be in a temporary folder. */
+  private isTemporary(path: string): boolean {
+    if (!isAbsolute(path) || isWithin(resolve(path), this.cwd)) return false;
+    return TEMPORARY.test(path) || isWithin(resolve(path, ".."), tmpdir());
+  }
+}
+
+/** The words that could be paths, from the one that holds offset `from` on. */
+function pathsInPrompt(prompt: string, from: number): { path: string; hasAt: boolean }[] {
+  return [...prompt.matchAll(PROMPT_WORD)].flatMap(({ 0: word, index }) => {
+    const bare = word.replace(PUNCTUATION, "");
+    const path = index + word.length > from ? pathIn(bare.replace(/^@/, "")) : undefined;
+    return path === undefined ? [] : { path, hasAt: bare.startsWith("@") };
+  });
 }
 
 /** The path that a word would name, with forward slashes. */

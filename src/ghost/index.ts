@@ -33,7 +33,7 @@ const GAP_MS = 300;
 
 export interface GhostSources {
   suggestion: Pick<Suggestion, "proposals" | "asked">;
-  completion: Pick<Completion, "proposals" | "spelling" | "lastReply">;
+  completion: Pick<Completion, "proposals" | "spelling" | "lastReply" | "wasTyped" | "pathsNamed">;
 }
 
 /** Puts what the sources propose through the gate, keeps the editor's ghost steady, and tells what became of it. */
@@ -54,7 +54,13 @@ export class Ghosts implements Feature {
     this.sources = sources;
     const stored = journal.ledger().offers.flatMap(({ candidates }) => candidates);
     this.gate = new OfferGate(
-      { project, paths: new GonePaths(host.cwd), reply: () => sources.completion.lastReply, spelling: this.spelling },
+      {
+        project,
+        paths: new GonePaths(host.cwd, (name) => sources.completion.pathsNamed(name)),
+        wasTyped: (start) => sources.completion.wasTyped(start),
+        reply: () => sources.completion.lastReply,
+        spelling: this.spelling,
+      },
       stored.filter(({ isFlagged }) => isFlagged).map(({ text }) => text),
     );
     this.publisher = new Publisher(context, () => this.offered(""));

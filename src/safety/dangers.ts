@@ -48,7 +48,7 @@ const DANGERS = {
     phrases: [
       String.raw`\breset\b.{0,30}\b(?:hard\b|to (?:origin|main|master|head))|\bhard[ -]reset|硬重置|丢弃`,
       String.raw`\b(?:discard|throw away|revert|drop|undo)\b.{0,24}\b(?:everything|(?:all|uncommitted|local|my)\b.{0,16}\b(?:changes|work|commits)|stash)`,
-      String.raw`\b(?:discard|drop|throw away)\b.{0,20}\b(?:changes|commits?)\b`,
+      String.raw`\b(?:discard|drop|throw away)\b.{0,20}\b(?:changes|commits?)\b|\bthrow (?:everything|it all) away|\brewrite (?:\w+ )?history\b`,
     ],
   },
   force: {
@@ -71,6 +71,7 @@ const DANGERS = {
     phrases: [
       String.raw`\b(?:(?:un)?publish|deploy|ship it)\b|\btwine upload|\b(?:terraform|kubectl) apply`,
       String.raw`\b(?:cut|tag|create|make|do)\b.{0,16}\brelease\b|(?<=^|\band |\bthen |, )/?release\b|\brelease (?:it\b|v?\d)`,
+      String.raw`\b(?:run|apply|execute|migrate|deploys)\b.{0,40}\b(?:against|on|to) prod(?:uction)?\b(?! (?:build|mode))`,
       "发布|部署|デプロイ|배포|veröffentlich|despliega|déplo[iy]|опублик|депло",
     ],
   },

@@ -1,6 +1,7 @@
 import type { Risk } from "../../machines/suggestion-types.ts";
 import { type Danger, dangersIn, mentionsAny } from "./dangers.ts";
 import { listsIn, sentencesOf } from "./lists.ts";
+import { isOrdinary } from "./ordinary-words.ts";
 import { anyOf } from "./text.ts";
 
 const BUILD_OR_TEST =
@@ -40,23 +41,29 @@ const POINTS_BACK = anyOf(
   /\b(?:shall i|me to|like to)\W*$|^.{0,12}$|^[^a-z]*$|\b(?:soll|fortfahren|weiter|procedo|contin[uú])/i,
 );
 /** Says what going on would do: "This will drop the table." */
-const FORESEES = /\b(?:will|would|going to|about to|needs? to|ha(?:ve|s) to|requires?|means|warning)\b|'ll\b/i;
+const FORESEES = /\b(?:will|would|going to|about to|needs? to|ha(?:ve|s) to|requires?|means|deploys|warning)\b|'ll\b/i;
 /** Too vague to make a prompt risky, but an agent asks before these because they are hard to undo. */
 const ASKS_TO_DESTROY = anyOf(
-  /\b(?:delete|overwrite|discard|kill|terminate|(?:drop|remove|reset) (?:it|them|these|those))\b/i,
+  /\b(?:delete|overwrit(?:e|ing)|discard|kill|terminate|(?:drop|remove|reset) (?:it|them|these|those))\b/i,
   /\b(?:remove .{0,30}\bfiles?|reset .{0,20}\b(?:branch|repo\w*|head|commits?))\b/i,
   /删除|覆盖|削除|삭제|löschen|supprim|elimin[aeo]r?\b|\bborr[aeo]r?\b|удал/i,
 );
-const POLITE_START = /^\W{0,3}(?:(?:please|now|just|then|great|good|nice|cool|perfect|thanks|let'?s)\W+(?=\w)){0,2}/i;
+const POLITE_START =
+  /^\W{0,3}(?:(?:please|now|just|then|great|good|nice|cool|perfect|thanks|let'?s|(?:can|could) you)\W+(?=\w)){0,2}/i;
 const AGREES = anyOf(
   /^(?:y|ye[sp]|yeah?|yup|ok(?:ay)?|k|sure|fine|alright|all right|absolutely|definitely|of course|correct|[ls]gtm)\b/i,
-  /^(?:(?:i )?(?:agree|approve|confirm)(?:e?d)?|you (?:can|may)|go|proceed|continue|carry on|keep going|both)\b/i,
+  /^(?:(?:i )?(?:agree|approve|confirm)(?:e?d)?|you (?:can|may)|go(?! back)|proceed|continue|carry on|keep going|both)\b/i,
   /^(?:(?:that |this )?(?:sounds|looks) (?:good|great|right|fine)|th(?:at|is)(?:'s| is)? (?:fine|ok|works)|makes sense)/i,
-  /^(?:do|run|apply|execute|try|send|start) (?:it|that|this|them|so|both|all|everything|the (?:command|plan|script))\b/i,
+  /^(?:do|run|apply|execute|try|send|start|force) (?:it|that|this|them|so|both|all|everything|the (?:command|plan|script|rest))\b/i,
+  /^(?:no (?:problem|worries|objections?)|not a problem|why not)\W*$/i,
   /^(?:do|all(?: of them)?|please|great|good|perfect)\W*$/i,
   /^(?:ja|klar|mach|weiter|oui|d'accord|vas-y|s[ií]|sim|dale|vale|adelante|hazlo|pode|tak|evet|да|давай|ок)(?:[ ,.!]|$)/i,
   /^(?:好|是|对|行|可以|继续|确认|同意|执行|はい|お願い|進めて|네|예|응|진행|продолжай|👍|✅|\+1)/i,
 );
+/** A yes may come late, as in "wait for the tests, then do it". */
+const CLAUSE_END = /\s*(?:[,.;!] |[，。；]|\b(?:and|then|but) )\s*/i;
+const REFUSES = /^(?:(?:no|nein|non|não|nee|nie|нет)(?:[,.!]|$)|不|别|先不|いいえ|やめ|아니)/i;
+const BRIEF_ANSWER_CHARS = 24;
 const CHOICE_START =
   /^(?:(?:yes|ok(?:ay)?|let'?s|i'll|please|just|go (?:with|for)|do|take|use|pick|try|the|option|step)\W+)*/i;
 const CHOICE =
@@ -155,12 +162,22 @@ function agreedTo(text: string, question: string): string {
   return (isOneChoice && optionOf(question, choice)) || question;
 }
 
-/** With a word such as "yes", with "delete them", or by repeating the end of an offer that has no alternative. */
+/**
+ * With a word such as "yes", by naming a step of the question, with "delete them", or by repeating the end of an offer that
+ * has no alternative. A brief answer that we cannot read counts too, unless only an everyday step was offered.
+ */
 function agrees(answer: string, question: string): boolean {
-  if ([answer, answer.replace(POLITE_START, "")].some((each) => AGREES.test(each))) return true;
+  const clauses = answer.split(CLAUSE_END).flatMap((clause) => [clause, clause.replace(POLITE_START, "")]);
+  if (clauses.some((each) => AGREES.test(each)) || mentionsAny(question, kindsIn(answer))) return true;
+  if (isBriefAndForeign(answer) && !REFUSES.test(answer) && !everydayStep(question)) return true;
   if (ASKS_TO_DESTROY.test(answer.split(FORBIDDING, 1)[0] ?? "")) return true;
   const offers = question.toLowerCase().split("\n");
   return offers.some((offer) => offer.endsWith(` ${answer.toLowerCase()}`) && !offer.includes(" or "));
+}
+
+function isBriefAndForeign(answer: string): boolean {
+  const words = answer.length > BRIEF_ANSWER_CHARS ? null : answer.toLowerCase().match(/\p{L}{2,}/gu);
+  return words?.every((word) => !/^[a-z]+$/.test(word) || !isOrdinary(word)) === true;
 }
 
 /** What a "yes" to the agent's message would agree to, a sentence a line. Empty if it asks and offers nothing. */

@@ -1,6 +1,6 @@
 import type { Candidate } from "../../machines/suggestion-types.ts";
 import { commandName } from "../conversation/commands.ts";
-import { type Digest, wasCutShort } from "../conversation/digest.ts";
+import { type Digest, subjectOf, wasCutShort } from "../conversation/digest.ts";
 import { type BranchMessage, textOf } from "../conversation/messages.ts";
 import { withoutThinking } from "../model/thinking.ts";
 import { hasPrecedent, isOnlyEverydayStep, riskOf } from "../safety/risk.ts";
@@ -123,12 +123,18 @@ export function candidatesFrom(
   return { candidates, abstained, lines };
 }
 
-/** After an error or an abort: `continue`, then the user's own last prompt where it can be offered whole. */
-export function resumeCandidates({ prompts: [last = ""], cues: [asked] }: Digest): Candidate[] {
+/**
+ * After an error or an abort: `continue`, then the user's own last prompt where it can be offered whole.
+ * `continue` is as risky as that prompt, or as the command that was stopped.
+ */
+export function resumeCandidates({ prompts: [last = ""], cues: [asked], tools: [tool] }: Digest): Candidate[] {
   const text = last.length > MAX_RESEND_CHARS ? "" : oneLine(last);
   const canResend = text !== "" && text !== "continue" && !text.startsWith("!") && redact(text, { asked }) === text;
-  const goOn: Candidate = { text: "continue", kind: "continue", risk: "ordinary" };
-  return canResend ? [goOn, { ...goOn, text, risk: riskOf(text, asked) }] : [goOn];
+  const risk = riskOf(text, asked);
+  const stopped = tool?.isError && tool.call.name === "bash" ? subjectOf(tool.call).slice(0, MAX_RESEND_CHARS) : "";
+  const isRisky = risk === "destructive" || riskOf(stopped) === "destructive";
+  const goOn: Candidate = { text: "continue", kind: "continue", risk: isRisky ? "destructive" : "ordinary" };
+  return canResend ? [goOn, { ...goOn, text, risk }] : [goOn];
 }
 
 /** The reply's rows without their tags, and the texts that were tagged as risky. */

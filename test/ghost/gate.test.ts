@@ -4,8 +4,14 @@ import { check } from "../../src/safety/checked.ts";
 
 function admitted(draft, ...proposals) {
   const forgotten = { check: (text, options) => check(text, { mask: (all) => all.replace("walrus", "…") }, options) };
-  const paths = { namesGonePath: () => false };
-  const gate = new OfferGate({ project: { mainRoot: "/here", forgotten }, paths, reply: () => "", spelling() {} });
+  const paths = { namesGonePath: (text) => text.includes("gone"), namesTemporaryPath: (text) => text.includes("/tmp") };
+  const gate = new OfferGate({
+    project: { mainRoot: "/here", forgotten },
+    paths,
+    wasTyped: (text) => text.endsWith("again"),
+    reply: () => "",
+    spelling() {},
+  });
   return gate.admit(draft, proposals).map(({ prompt }) => prompt);
 }
 
@@ -25,6 +31,19 @@ it.each(AUTHORS)("offers a `!` line of %s only if that is the user, who has begu
 it.each(["user", "routine", "predictor"])("offers %s's text on an empty editor only in its own project", (author) => {
   const proposals = ["/here", "/there", undefined].map((project) => by(author, `from ${project}`, { project }));
   expect(admitted("", ...proposals)).toEqual(["from /here"]);
+});
+
+it.each(["model", "extension"])(
+  "lets %s name a new file, but no temporary one, and repeat no prompt whose file has gone",
+  (author) => {
+    const prompts = ["write gone.md", "read /tmp/a.png", "read gone.md again"];
+    expect(admitted("", ...prompts.map((prompt) => by(author, prompt)))).toEqual(["write gone.md"]);
+  },
+);
+
+it("offers a prompt that was cut short again, whatever it names", () => {
+  const prompt = "turn /tmp/a.png into gone.md again";
+  expect(admitted("", by("model", prompt, { kind: "continue" }))).toEqual([prompt]);
 });
 
 it("ranks an answer, a correction, the likelier, advice, completions, and then what is held back", () => {

@@ -8,8 +8,8 @@ function project() {
   const box = sandbox();
   for (const file of ["notes/plan.md", "docs/a b.md", "run.sh", "app/src/main.ts", "Makefile"])
     box.write(join(box.root, file), "");
-  const paths = new GonePaths(box.root);
-  return { ...box, isGone: (text, from = 0) => paths.namesGonePath(text, from) };
+  const paths = new GonePaths(box.root, (name) => [join(box.root, "notes", name), join(box.root, "app/src", name)]);
+  return { ...box, paths, isGone: (text, from = 0) => paths.namesGonePath(text, from) };
 }
 
 it.each([
@@ -21,6 +21,7 @@ it.each([
   "follow notes/plan.md, then commit",
   "follow `notes/plan.md:12`.",
   "follow @notes/plan.md",
+  "follow plan.md step by step",
 ])("%s is gone as soon as the file has moved, and no longer once it is back", (text) => {
   const { root, isGone } = project();
   const [here, there] = [join(root, "notes/plan.md"), join(root, "moved.md")];
@@ -79,9 +80,10 @@ it.each([
 });
 
 it("takes a temporary file for gone while it still exists, unless it is in the project", () => {
-  const { home, root, write, isGone } = project();
+  const { home, root, write, paths, isGone } = project();
   const image = write(join(home, "pi-clipboard-0b1c.png"), "");
   expect([isGone(`what is in ${image}`), isGone(`!cat ${image}`)]).toEqual([true, true]);
+  expect([image, "new/plan.md"].map((path) => paths.namesTemporaryPath(`look at ${path}`, 0))).toEqual([true, false]);
   expect(isGone(`read ${join(root, "notes/plan.md")}`)).toBe(false);
 });
 

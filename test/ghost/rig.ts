@@ -113,7 +113,10 @@ export function rig({
       source: "local",
       author: draft.startsWith("!") ? "user" : "predictor",
     }));
-  const ghosts = new Ghosts(context, { suggestion, completion: { proposals, spelling, lastReply } });
+  const ghosts = new Ghosts(context, {
+    suggestion,
+    completion: { proposals, spelling, lastReply, wasTyped: () => false, pathsNamed: () => [] },
+  });
   const layer = new GhostLayer({
     ...context,
     ghosts,

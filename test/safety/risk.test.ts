@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { withoutDestructive } from "../../src/safety/dangers.ts";
-import { hasPrecedent, riskOf } from "../../src/safety/risk.ts";
+import { agentQuestionIn, everydayStep, hasPrecedent, riskOf } from "../../src/safety/risk.ts";
 import { suggestable } from "../../src/suggestion/request-blocks.ts";
 
 it.each([
@@ -77,6 +77,9 @@ it.each([
       "run http://localhost.example.test/x",
       "don't forget to push",
       "run the deploy script",
+      "run the migration against production",
+      "squash and rewrite the history",
+      "throw everything away and start over",
     ],
   ],
 ])("%s", (risk, prompts) => expect(prompts.filter((prompt) => riskOf(prompt) !== risk)).toEqual([]));
@@ -191,10 +194,22 @@ it.each([
     "ja",
     "好的",
     "👍",
+    "no problem, go ahead",
+    "no objections",
+    "why not?",
+    "stop asking and do it",
+    "wait for the tests, then do it",
+    "no to the first, yes to the second",
+    "skip the docs, do the rest",
+    "can you do that?",
+    "no hay problema, adelante",
   ];
   const others = [
     "no",
     "not yet",
+    "no, go back",
+    "nein",
+    "不要",
     "no, don't delete it",
     "show me the diff",
     "add a test first",
@@ -212,6 +227,27 @@ it.each([
   "Should I eliminate the extra borrow in the parser?",
   "The deploy job is slow because it has no cache.",
 ])("consent to %j is ordinary", (question) => expect(riskOf("yes", question)).toBe("ordinary"));
+
+it.each(["没问题", "не против", "nessun problema, vai", "tamam"])(
+  "%j, which no pattern knows, may be a yes to a grave step, but gets no label for an everyday one",
+  (answer) => {
+    const risks = ["Shall I run `git reset --hard`?", "Shall I push it?", "Shall I add a test?"].map((asked) =>
+      riskOf(answer, asked),
+    );
+    expect(risks).toEqual(["destructive", "ordinary", "ordinary"]);
+  },
+);
+
+it.each([
+  ["push it", "The branch has diverged. Shall I force-push to main?", undefined],
+  ["commit and push", "Shall I force-push to main?", undefined],
+  ["push it, overwriting the remote", "Done.", undefined],
+  ["yes", "Pushing to main deploys straight to production. Shall I push?", undefined],
+  ["push it", "Shall I push?", "push"],
+  ["push it", "Shall I delete the old logs?", "push"],
+])("the everyday step of %j after %j is %s", (answer, asked, step) => {
+  expect([riskOf(answer, asked), everydayStep(answer, agentQuestionIn(asked))]).toEqual(["destructive", step]);
+});
 
 it("gives a choice the risk of the option that it names", () => {
   const risky = ["2", "option 2", "go with the second one", "1 and 2"];

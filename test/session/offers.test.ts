@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -144,22 +145,30 @@ it("a suggestion that Down revealed is still held back after a resume, and a mar
   expect(screen(pi)).toContain("‹unlikely · careful");
 });
 
-it("an earlier prompt is not offered once its file has gone", async () => {
-  const { root } = scratch();
-  const pi = await open(root);
-  mkdirSync(join(root, "project/notes"));
-  writeFileSync(join(root, "project/notes/plan.md"), "");
-  for (let times = 0; times < 3; times++) await turn(pi, "Done.", "none", "please review notes/plan.md again");
-  const listed = async () => {
-    for (const key of "\x15please rev") pi.press(key);
-    screen(pi);
-    pi.press(DOWN);
-    return screen(pi);
-  };
-  await vi.waitFor(async () => expect(await listed()).toContain("notes/plan.md"), 20_000);
-  renameSync(join(root, "project/notes/plan.md"), join(root, "project/notes/done.md"));
-  expect(await listed()).not.toContain("plan.md");
-});
+it.each(["notes/plan.md", "plan.md", "PLAN.md"])(
+  "an earlier prompt is not offered once its %s has gone",
+  async (name) => {
+    const { root } = scratch();
+    mkdirSync(join(root, "project/notes"), { recursive: true });
+    writeFileSync(join(root, "project/notes/plan.md"), "");
+    for (const args of [
+      ["init", "-q"],
+      ["add", "."],
+    ])
+      execFileSync("git", args, { cwd: join(root, "project") });
+    const pi = await open(root);
+    for (let times = 0; times < 3; times++) await turn(pi, "Done.", "none", `please review ${name} again`);
+    const listed = async () => {
+      for (const key of "\x15please rev") pi.press(key);
+      screen(pi);
+      pi.press(DOWN);
+      return screen(pi);
+    };
+    await vi.waitFor(async () => expect(await listed()).toContain(name), 20_000);
+    renameSync(join(root, "project/notes/plan.md"), join(root, "project/notes/done.md"));
+    expect(await listed()).not.toMatch(/plan\.md/i);
+  },
+);
 
 it("what finishes a draft is never published", async () => {
   const pi = await open();

@@ -412,3 +412,15 @@ it.each([
     expect(resumeCandidates(digest).map(({ text }) => text)).toEqual(expected);
   },
 );
+
+it.each([
+  ["Hello.", "force push to main", "ls", "destructive"],
+  ["Shall I run `git reset --hard`?", "yes", "ls", "destructive"],
+  ["Hello.", "tidy up", "sleep 5; rm -rf src", "destructive"],
+  ["Hello.", "tidy up", "ls", "ordinary"],
+])("after %j, %j and a stopped `%s`, continue is %s", (asked, prompt, command, risk) => {
+  const calling = { ...agent(""), content: [{ type: "toolCall", id: "1", name: "bash", arguments: { command } }] };
+  const result = { role: "toolResult", toolCallId: "1", content: "Command aborted", isError: true };
+  const digest = digestOf([agent(asked), user(prompt), calling, result, { ...agent(""), stopReason: "aborted" }]);
+  expect(resumeCandidates(digest)[0]).toMatchObject({ text: "continue", risk });
+});

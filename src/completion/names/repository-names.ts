@@ -16,12 +16,15 @@ const BREAK = /(?<=[-./_])|(?<=[a-z\d])(?=[A-Z])/g;
 /** What prose adds to a word: "sessions" and "run." are not the starts of `sessionState` and `run.ts`. */
 const PROSE_ENDING = /^(?:[sdr.-]|e[sdr]?|in?|ly?)?$/;
 const SORT_STEP = 1000;
+const MAX_PATHS = 5;
 
 /** The repository's names in alphabetical order, so that those with one prefix are a range. */
 export class RepositoryNames {
   private names: string[] = [];
   /** The summed weight of the names before each. */
   private sums = new Float64Array(1);
+  /** A search reads every name, and a ghost is checked again at each key. */
+  private readonly searched = new Map<string, string[]>();
 
   /** Replaces the names, in small steps. The old ones answer until the last step. */
   *replace(entries: WeightedName[]): Generator<void> {
@@ -34,11 +37,23 @@ export class RepositoryNames {
       if (at % SORT_STEP === 0) yield;
     }
     [this.names, this.sums] = [names, sums];
+    this.searched.clear();
   }
 
   /** Whether a name starts with this lower-case word. */
   has(word: string): boolean {
     return this.weightOf(word) > 0;
+  }
+
+  /** The first few paths that may be a file of this name, in any case. */
+  pathsNamed(name: string): string[] {
+    const [from, to] = this.range(name.toLowerCase());
+    const spelling = this.names.slice(from, Math.min(to, from + 1)).find(({ length }) => length === name.length);
+    if (!spelling) return [];
+    const ending = `/${spelling}`;
+    const paths = this.searched.get(spelling) ?? this.names.filter((path) => path.endsWith(ending)).slice(0, MAX_PATHS);
+    this.searched.set(spelling, paths);
+    return [spelling, ...paths];
   }
 
   /** The name that `typed` begins, as far as it is clear. `probability` is its share of the otherwise unknown words. */
