@@ -62,6 +62,8 @@ const AGREES = anyOf(
 );
 /** A yes may come late, as in "wait for the tests, then do it". */
 const CLAUSE_END = /\s*(?:[,.;!] |[，。；]|\b(?:and|then|but) )\s*/i;
+/** It agrees only if it is all that is said. */
+const COURTESY = /^(?:please|great|good|perfect|correct)\W*$/i;
 const REFUSES = /^(?:(?:no|nein|non|não|nee|nie|нет)(?:[,.!]|$)|不|别|先不|いいえ|やめ|아니)/i;
 const BRIEF_ANSWER_CHARS = 24;
 const CHOICE_START =
@@ -163,12 +165,13 @@ function agreedTo(text: string, question: string): string {
 }
 
 /**
- * With a word such as "yes", by naming a step of the question, with "delete them", or by repeating the end of an offer that
+ * With a word such as "yes", with "delete them", with "push it" where the offer is to force it, or by repeating the end of an offer that
  * has no alternative. A brief answer that we cannot read counts too, unless only an everyday step was offered.
  */
 function agrees(answer: string, question: string): boolean {
-  const clauses = answer.split(CLAUSE_END).flatMap((clause) => [clause, clause.replace(POLITE_START, "")]);
-  if (clauses.some((each) => AGREES.test(each)) || mentionsAny(question, kindsIn(answer))) return true;
+  const clauses = [answer, ...answer.split(CLAUSE_END).filter((clause) => !COURTESY.test(clause))];
+  if (clauses.some((each) => AGREES.test(each) || AGREES.test(each.replace(POLITE_START, "")))) return true;
+  if (kindsIn(answer).includes("push") && mentionsAny(question, ["force"])) return true;
   if (isBriefAndForeign(answer) && !REFUSES.test(answer) && !everydayStep(question)) return true;
   if (ASKS_TO_DESTROY.test(answer.split(FORBIDDING, 1)[0] ?? "")) return true;
   const offers = question.toLowerCase().split("\n");

@@ -208,6 +208,7 @@ it.each([
     "no",
     "not yet",
     "no, go back",
+    "add a test, please",
     "nein",
     "不要",
     "no, don't delete it",
@@ -244,6 +245,7 @@ it.each([
   ["push it, overwriting the remote", "Done.", undefined],
   ["yes", "Pushing to main deploys straight to production. Shall I push?", undefined],
   ["push it", "Shall I push?", "push"],
+  ["push it", "Shall I push, or deploy first?", "push"],
   ["push it", "Shall I delete the old logs?", "push"],
 ])("the everyday step of %j after %j is %s", (answer, asked, step) => {
   expect([riskOf(answer, asked), everydayStep(answer, agentQuestionIn(asked))]).toEqual(["destructive", step]);
