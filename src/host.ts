@@ -129,8 +129,8 @@ export interface Host {
   watchProblem(): string | undefined;
   /** The members of pi's that we use, and that this pi lacks. */
   missingInsides(): string[];
-  /** Another extension can edit what the agent is sent. It never sees ours, so they should hold nothing that pi has not sent. */
-  mayMask(): boolean;
+  /** Another extension has a hook that is for editing what the agent is sent, or we cannot tell. */
+  hasMaskingHooks(): boolean;
   /** Resolves once pi will neither retry nor compact, with what stands in a ghost's way. Rejects on abort. */
   settle(signal: AbortSignal): Promise<"busy" | undefined>;
   /** Whether a reply says that its request was too long. */

@@ -34,7 +34,7 @@ export type AnyEditor = EditorComponent & {
 
 type Restore = () => void;
 
-export const RUNNER_METHODS = ["emitContext", "emitBeforeProviderRequest"] as const;
+export const RUNNER_METHODS = ["emitContext", "emitBeforeProviderRequest", "emitInput", "emitMessageEnd"] as const;
 
 /** The members that this pi, or the editor that has the focus, turns out not to have. Doctor names them. */
 export function missingInsides(editor: AnyEditor | undefined): string[] {

@@ -55,13 +55,16 @@ function withFolderNamed(text: string, folder: string, name: string): string {
   return dirname(folder) === folder ? text : text.replaceAll(folder, name);
 }
 
-function hooksVerdict({ host, history: { sent } }: Session): string {
+function hooksVerdict({ host, history }: Session): string {
   const problem = host.watchProblem();
   if (problem) return verdict(`${problem}, so what their hooks mask cannot be seen`);
-  if (!sent) return "not known: their hooks have not been seen at work, as pi has made no request yet";
-  return sent.isChanged()
-    ? "ok: their hooks changed pi's last request. We quote it as changed, and send no unasked draft or ! line"
-    : "ok: their hooks changed no message of pi's last request";
+  const less = history.mayBeMasked()
+    ? ". One may mask text, so we send no past session, ! line, git name or unasked file"
+    : "";
+  if (!history.sent) return `not known: their hooks have not been seen at work, as pi has made no request yet${less}`;
+  return history.sent.isChanged()
+    ? `ok: their hooks changed pi's last request. We quote it as changed, and send no unasked draft${less}`
+    : `ok: their hooks changed no message of pi's last request${less}`;
 }
 
 function roleVerdict(role: Role, session: Session, ctx: ExtensionContext): string {

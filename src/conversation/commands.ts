@@ -11,9 +11,9 @@ export function isShellLine(draft: string): boolean {
   return /^\s*!/.test(draft);
 }
 
-/** No reply of the model's could finish a shell line, or a draft of nothing but spaces. */
+/** No reply of the model's could finish a shell line, a command of ours such as `forget`, or a draft of nothing but spaces. */
 export function canBeFinished(draft: string): boolean {
-  return !isShellLine(draft) && !/^\s+$/.test(draft);
+  return !isShellLine(draft) && !/^\s+$|^\s*\/suggester/.test(draft);
 }
 
 /** Whether pi would run or expand a draft. It sends any other as it is, even `/tmp is full`. */

@@ -4,7 +4,7 @@ import type { Fields } from "../store/ndjson.ts";
 import { allTextOf, type BranchMessage, mapText, stringsIn } from "./messages.ts";
 
 export const WORD = /[\p{L}\p{N}\p{M}]+/gu;
-const MAX_HIDDEN_WORDS = 50;
+export const MAX_HIDDEN_WORDS = 50;
 
 /** What other extensions made of the conversation in pi's last request. The comparison runs on first use. */
 export class SentContext {
@@ -41,12 +41,15 @@ export class SentContext {
   hiddenWords(): string[] {
     const prompts = this.given.filter((message) => message.role === "user" && this.versionOf(message) !== message);
     if (prompts.length === 0) return [];
-    const seen = wordsOf(
-      this.given.map((message) => this.versionOf(message)).map((each) => (each ? allTextOf(each) : "")),
-    );
-    const missing = [...wordsOf(prompts.map(allTextOf))].filter((word) => !seen.has(word) && !isOrdinary(word));
-    return missing.slice(-MAX_HIDDEN_WORDS);
+    const seen = this.given.map((message) => this.versionOf(message)).map((each) => (each ? allTextOf(each) : ""));
+    return namesMissing(prompts.map(allTextOf), seen);
   }
+}
+
+/** The last few unusual words that some texts have, and others do not. */
+export function namesMissing(texts: string[], others: string[]): string[] {
+  const kept = wordsOf(others);
+  return [...wordsOf(texts)].filter((word) => !kept.has(word) && !isOrdinary(word)).slice(-MAX_HIDDEN_WORDS);
 }
 
 function compare(given: BranchMessage[], sent: BranchMessage[], body: SentContext["body"]): SentContext["versionOf"] {

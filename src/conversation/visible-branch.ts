@@ -105,16 +105,6 @@ export function maskedPrompts({ messages, edits }: Branch, sent: SentContext | "
   );
 }
 
-/** Whether another extension has changed text for the provider. It would not get to check what only we send. */
-export function hasSeenMasking(
-  { messages }: Branch,
-  { sent, withheld }: Pick<Visibility, "sent" | "withheld">,
-): boolean {
-  const isMarked = (message: BranchMessage): boolean =>
-    message.role === "user" && withheld.reasonFor(message.timestamp) === "masked";
-  return sent?.isChanged() === true || messages.some(isMarked);
-}
-
 /** A prompt, and all that follows it up to the next. */
 interface Exchange {
   prompt: UserMessage | undefined;

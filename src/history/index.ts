@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Config } from "../config/schema.ts";
 import type { ShellRun } from "../conversation/messages.ts";
-import { SentContext } from "../conversation/sent-context.ts";
+import { MAX_HIDDEN_WORDS, SentContext } from "../conversation/sent-context.ts";
 import { maskedPrompts } from "../conversation/visible-branch.ts";
 import { type EventOfType, type Feature, handle } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
@@ -46,6 +46,8 @@ export class History implements Feature {
   /** This session's, which its file may not have yet. */
   private typedHere: LearnedPrompt[] = [];
   private loading: { config: string; controller: AbortController; done: Promise<void>; isDone?: boolean } | undefined;
+  /** The names that hooks have kept from the provider by changing messages for good, which no request shows. */
+  private rewritten: string[] = [];
   private isSessionNoted = false;
   private hasUnansweredPrompt = false;
 
@@ -68,6 +70,12 @@ export class History implements Feature {
       this.sent = new SentContext(given, sent);
     },
     body_sent: ({ given, sent }) => isWarmUp(sent) || this.sent?.sawBody(given, sent),
+    message_rewritten: ({ hidden, isReply }) => {
+      this.rewritten = [...new Set([...this.rewritten, ...hidden])].slice(-MAX_HIDDEN_WORDS);
+      // The session's file gets the reply with those names.
+      const prompt = isReply && this.context.host.branch().messages.findLast((message) => message.role === "user");
+      if (prompt) this.mark(prompt.timestamp);
+    },
     shell_ended: ({ run, isOff }) => this.withheld.offHere.set(run.timestamp, isOff),
     agent_replied: () => {
       this.context.tasks.soon(() => this.noteSession());
@@ -102,10 +110,34 @@ export class History implements Feature {
     await this.loading?.done;
   }
 
+  /** The names that other extensions have been seen to keep from the provider. */
+  hiddenWords(): string[] {
+    return [...this.rewritten, ...(this.sent?.hiddenWords() ?? [])];
+  }
+
+  /** Whether another extension has changed text for the provider. It would not get to check what only we send. */
+  hasSeenMasking(): boolean {
+    if (this.rewritten.length > 0 || this.sent?.isChanged()) return true;
+    const { masked } = this.withheld;
+    const messages = masked.size > 0 ? this.context.host.branch().messages : [];
+    return messages.some((message) => message.role === "user" && masked.has(message.timestamp));
+  }
+
+  /** Whether one has, or has a hook for it. Our requests then hold nothing that pi has not sent in this session. */
+  mayBeMasked(): boolean {
+    return this.context.host.hasMaskingHooks() || this.hasSeenMasking();
+  }
+
   /** From this project's pi sessions only, and fit to send. */
   habits(reply: string, reader: Reader): Quotable<Habits> {
-    const allows = (prompt: PastPrompt): boolean =>
-      isCompleting(this.context.settings.current()) && this.past.isQuotable(prompt, reader.provider);
+    const mayQuote = this.mayQuote();
+    // What was learned of a deleted session stays in memory until the next start.
+    const isThere = new Map([["", true]]);
+    const allows = ({ session = "", ...prompt }: PastPrompt): boolean => {
+      if (!mayQuote || !this.past.isQuotable(prompt, reader.provider)) return false;
+      if (!isThere.has(session)) isThere.set(session, existsSync(session));
+      return isThere.get(session) === true;
+    };
     return this.learned.habits(reply, this.audience(reader), allows);
   }
 
@@ -133,7 +165,7 @@ export class History implements Feature {
   async lastSession(reader: Reader): Promise<Record<"prompt" | "reply", Quotable<string>> | undefined> {
     await waitAtMost(LAST_SESSION_WAIT_MS, this.load());
     // Only the whole history tells which words are rare.
-    const isKnown = this.loading?.isDone && isCompleting(this.context.settings.current());
+    const isKnown = this.loading?.isDone && this.mayQuote();
     const last = isKnown ? await this.past.lastSession(reader.provider) : undefined;
     return last && { prompt: this.quotable(last.prompt, reader), reply: this.quotable(last.reply, reader) };
   }
@@ -147,6 +179,11 @@ export class History implements Feature {
   async stop(): Promise<void> {
     this.markMasked();
     await waitAtMost(STOP_WAIT_MS, Promise.all([this.noteSession(), this.past.idle()]));
+  }
+
+  /** A session that ran without us does not show what another extension hid from its provider. */
+  private mayQuote(): boolean {
+    return isCompleting(this.context.settings.current()) && !this.mayBeMasked();
   }
 
   private promptSent({ message, isTyped, isOff }: EventOfType<"prompt_sent">): void {
@@ -232,11 +269,14 @@ export class History implements Feature {
   /** A session's file has what the user typed, so later requests must be told what the provider never saw. */
   private markMasked(): void {
     const { host } = this.context;
-    for (const timestamp of maskedPrompts(host.branch(), host.watchProblem() ? "unwatched" : this.sent)) {
-      if (this.withheld.masked.has(timestamp)) continue;
-      this.withheld.masked.add(timestamp);
-      host.markMasked(timestamp);
-    }
+    for (const timestamp of maskedPrompts(host.branch(), host.watchProblem() ? "unwatched" : this.sent))
+      this.mark(timestamp);
+  }
+
+  private mark(timestamp: number): void {
+    if (this.withheld.masked.has(timestamp)) return;
+    this.withheld.masked.add(timestamp);
+    this.context.host.markMasked(timestamp);
   }
 
   /** Notes this session's worktree, and its file once pi has written it, so that its text can go when that is deleted. */

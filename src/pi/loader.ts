@@ -34,6 +34,8 @@ export class Loader {
   private queue: ((core: SessionCore) => void)[] = [];
   private releaseKeys: (() => void) | undefined;
   private isClosed = false;
+  /** pi keeps what is sent during a compaction, and tells its hooks only afterwards. */
+  private queuedWhileOff: Set<string> | undefined;
 
   constructor(pi: ExtensionAPI) {
     this.pi = pi;
@@ -70,6 +72,10 @@ export class Loader {
     if (config) return this.commands.isBusy ? undefined : config.enabled;
     if (launchSwitch(HAS_OFF_FLAG, process.env)) return false;
     return this.editor ? undefined : true;
+  }
+
+  wasQueuedWhileOff(text: string): boolean {
+    return this.queuedWhileOff?.has(text.trim()) === true;
   }
 
   runCommand(args: string, ctx: ExtensionCommandContext): Promise<void> {
@@ -162,8 +168,14 @@ export class Loader {
         const openHistory = (): void => runCommand("history");
         const tint: Tint = (colour, text) => ctx.ui.theme.fg(colour, text);
         editor.setLayer(new GhostLayer({ ...session, openHistory, runCommand, tint }));
-        // pi stops reading keys well before it tells us that it is quitting.
-        const on = handle({ command_sent: ({ text }) => (this.commands.isEnding ||= text.trim() === "/quit") });
+        const on = handle({
+          // pi stops reading keys well before it tells us that it is quitting.
+          command_sent: ({ text }) => (this.commands.isEnding ||= text.trim() === "/quit"),
+          compacting: () => (this.queuedWhileOff ??= new Set()),
+          draft_sent: ({ draft }) =>
+            this.whenSettled(({ settings }) => settings.current().enabled || this.queuedWhileOff?.add(draft.trim())),
+          turn_ended: () => (this.queuedWhileOff = undefined),
+        });
         core.add({ on, stop() {} });
         for (const message of takeUnsaid()) session.host.notify(message, "warning");
       }

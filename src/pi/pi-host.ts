@@ -80,7 +80,7 @@ export function createHost({ pi, ctx, editor, requests, isSuggesting, systemProm
     editorProblem: () => editor?.problem(),
     missingInsides: () => editor?.missing() ?? [],
     watchProblem: () => requests.problem(),
-    mayMask: () => requests.problem() !== undefined || hasOtherMaskingHooks(runner),
+    hasMaskingHooks: () => requests.problem() !== undefined || hasOtherMaskingHooks(runner),
     async settle(signal) {
       if (!HAS_AGENT_SETTLED) await waitOutOldHost(ctx, branch(), signal);
       await commandsDone();

@@ -1,5 +1,6 @@
 import { type ExtensionAPI, type ExtensionContext, ExtensionRunner } from "@mariozechner/pi-coding-agent";
-import { stringsIn } from "../conversation/messages.ts";
+import { allTextOf, stringsIn } from "../conversation/messages.ts";
+import { namesMissing } from "../conversation/sent-context.ts";
 import type { Emit } from "../events.ts";
 import { RUNNER_METHODS, replaceMembers } from "../insides.ts";
 import { quietly } from "../safety/quietly.ts";
@@ -41,11 +42,31 @@ export class RequestWatch {
     this.missed = RUNNER_METHODS.find((name) => typeof ExtensionRunner?.prototype[name] !== "function");
     if (this.missed) return;
     const { prototype } = ExtensionRunner;
-    const { emitContext, emitBeforeProviderRequest } = prototype;
+    const { emitContext, emitBeforeProviderRequest, emitInput, emitMessageEnd } = prototype;
     const watch = this;
     // Another extension may run sessions of its own in this process.
     const isOurs = (runner: ExtensionRunner): boolean => runner.createContext().sessionManager === sessionManager;
+    function compare(runner: ExtensionRunner, usersText: string, providersText: string, isReply = false): void {
+      const hidden = usersText === providersText ? [] : namesMissing([usersText], [providersText]);
+      if (hidden.length > 0 && isOurs(runner)) emit({ type: "message_rewritten", hidden, isReply });
+    }
     this.restore = replaceMembers(prototype, {
+      async emitInput(this: ExtensionRunner, typed, ...rest) {
+        const result = await emitInput.call(this, typed, ...rest);
+        quietly(() => result.action === "transform" && compare(this, typed, result.text));
+        return result;
+      },
+      async emitMessageEnd(this: ExtensionRunner, event, ...rest) {
+        const before = quietly(() => allTextOf(event.message)) ?? "";
+        const result = await emitMessageEnd.call(this, event, ...rest);
+        quietly(() => {
+          const after = allTextOf(result ?? event.message);
+          // An extension that masks may put the names back into the reply.
+          if (event.message.role === "assistant") compare(this, after, before, true);
+          else compare(this, before, after);
+        });
+        return result;
+      },
       async emitContext(this: ExtensionRunner, messages, ...rest) {
         const sent = await emitContext.call(this, messages, ...rest);
         quietly(() => {

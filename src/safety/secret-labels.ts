@@ -319,12 +319,22 @@ const ANSWER_CHARS = 2000;
 const ANSWER_LEAD_IN =
   /^\s*(?:(?:sure|ok|okay|yes|oh|sorry|i think)\W+){0,3}(?:(?:it['’]?s|it is|that['’]s|should be|make it|set it to|try|use|here(?: you go| it is)?|es(?: ist)?|c['’]est)[ :,]+)?/i;
 
+/** The end of the agent's message, and the same with § for each word for a secret. */
+function endingOf(agentMessage: string): { ending: string; question: string } {
+  const ending = agentMessage.slice(-QUESTION_CHARS).replace(/[*`§]/g, "");
+  return { ending, question: ending.replace(MENTIONS_SECRET, "§") };
+}
+
+export function asksForSecret(agentMessage: string): boolean {
+  const { question } = endingOf(agentMessage);
+  return ASKS_FOR_SECRET.some((pattern) => pattern.test(question));
+}
+
 /** What a prompt gives to an agent that has just asked for a secret. */
 export function* answeredSecrets(text: string, agentMessage: string): Generator<Pick<Value, "text" | "start">> {
-  const ending = agentMessage.slice(-QUESTION_CHARS).replace(/[*`§]/g, "");
-  const question = ending.replace(MENTIONS_SECRET, "§");
+  const { ending, question } = endingOf(agentMessage);
   if (!question.includes("§")) return;
-  const isAsked = ASKS_FOR_SECRET.some((pattern) => pattern.test(question));
+  const isAsked = asksForSecret(agentMessage);
   // "Which key?" may be about sorting, so only a password or a code can be a short plain word.
   const takesWords = isAsked && MENTIONS_PASSWORD.test(ending) && !ASKS_SOMETHING_ELSE.test(question);
   const answer = text.slice(0, ANSWER_CHARS).trimEnd();

@@ -13,6 +13,7 @@ import {
 } from "../../machines/reseed.ts";
 import { type Feature, handle } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
+import type { History } from "../history/index.ts";
 import { type Runner, startRunner } from "../journal/runner.ts";
 import type { Gateway } from "../model/index.ts";
 import { messageOf } from "../safety/text.ts";
@@ -29,11 +30,16 @@ import { SeedStore } from "./store.ts";
 
 const MANUAL: Trigger = { reasons: ["manual"], files: [] };
 
+interface SeedingSources {
+  gateway: Gateway;
+  history: Pick<History, "mayBeMasked">;
+}
+
 /** One session's seeding: it gives the reseed chart its facts, and runs its job. */
 export class Seeding implements Feature {
   /** Resolves once the stored seed has been read. Never rejects. */
   readonly loaded: Promise<void>;
-  private readonly deps: FeatureContext & { gateway: Gateway; retryDelaysMs?: number[] };
+  private readonly deps: FeatureContext & SeedingSources & { retryDelaysMs?: number[] };
   private readonly store: SeedStore;
   private readonly staleness: StalenessCheck;
   private readonly runner: Runner<typeof reseedChart.machine>;
@@ -45,8 +51,8 @@ export class Seeding implements Feature {
   private checkError: string | undefined;
   private turns = 0;
 
-  constructor(context: FeatureContext, gateway: Gateway, retryDelaysMs?: number[]) {
-    const deps = { ...context, project: seededProject(context.project), gateway, retryDelaysMs };
+  constructor(context: FeatureContext, sources: SeedingSources, retryDelaysMs?: number[]) {
+    const deps = { ...context, ...sources, project: seededProject(context.project), retryDelaysMs };
     this.deps = deps;
     this.store = new SeedStore(deps.project, this.lifetime.signal);
     this.staleness = new StalenessCheck(deps.project, this.store);
@@ -133,7 +139,7 @@ export class Seeding implements Feature {
   }
 
   private facts(): SeedingFacts {
-    const { project, settings, gateway, host } = this.deps;
+    const { project, settings, gateway, history, host } = this.deps;
     const { problem, lastRun } = this.store;
     return {
       hasModelAccess: !gateway.access("seeder").blockedBy,
@@ -142,7 +148,7 @@ export class Seeding implements Feature {
       isRepository: project.isRepository,
       hasSession: host.sessionFile !== undefined,
       hasTools: host.hasActiveTools(),
-      mayMask: host.mayMask(),
+      mayMask: history.mayBeMasked(),
       isEnabled: settings.current().reseed.enabled,
       cooldownMs: settings.current().reseed.cooldownMinutes * 60_000,
       lastRun,

@@ -16,14 +16,15 @@ const SECRET_ENDINGS = oneOfWords(
 const SECRET_WORDS = oneOfWords("secrets? credentials? passwords? service[-_]?account(?:key)? api[-_]?keys?");
 const SOURCE_ENDINGS =
   oneOfWords(`[cm]?[jt]sx? vue svelte astro html? s?css less pyi? rb erb php go rs java kts? scala groovy cs
-  fs swift dart mm? [ch](?:c|pp|xx)? zig nim lua p[lm] r jl exs? erl hs mli? clj[cs]? elm proto graphql mdx? rst adoc`);
+  fs swift dart mm? [ch](?:c|pp|xx)? zig nim lua p[lm] r jl exs? erl hs mli? clj[cs]? elm proto graphql`);
 const COPY_ENDING = /(?:\.(?:bak|backup|old|orig|save|local)|~){1,3}$/i;
 const SECRET = new RegExp(
   [
     `(?:^|/)${SECRET_NAMES}(?:/|$)`,
     String.raw`\.${SECRET_ENDINGS}(?:\.json)?$`,
     // `secrets.sh` and `env.production` hold secrets; `secrets.ts` and `env.ts` only handle them.
-    String.raw`(?:^|[/._-])(?:env(?=\.)|${SECRET_WORDS})(?:[._-][^/]*)?\.(?!${SOURCE_ENDINGS}$)[^/.]+$`,
+    // `env.md` describes variables; `passwords.md` may be where someone keeps them.
+    String.raw`(?:^|[/._-])(?:env(?=\.(?!(?:mdx?|rst|adoc)$))|${SECRET_WORDS})(?:[._-][^/]*)?\.(?!${SOURCE_ENDINGS}$)[^/.]+$`,
   ].join("|"),
   "i",
 );

@@ -15,6 +15,10 @@ export const START_BYTES = 65_536;
 const MAX_FILE_BYTES = 16 * 2 ** 20;
 /** A git directory has a HEAD and, even when a copy has lost its empty folders, one of these. */
 const GIT_ENTRIES = ["config", "commondir", "objects"];
+/** With these filters, git has a file encrypted, and only the work tree has its text. */
+const NOT_ENCRYPTED = ["git-crypt", "crypt", "git-agecrypt", "sops", "strongbox"].map(
+  (filter) => `:(exclude,attr:filter=${filter})`,
+);
 
 /** What the seeder may see. Paths are relative to `root` and use `/`. */
 export interface Repository {
@@ -178,7 +182,8 @@ async function isGitDirectory(folder: string): Promise<boolean> {
 }
 
 async function listNames(root: string, options: string[], signal: AbortSignal): Promise<Set<string>> {
-  const args = [`--work-tree=${root}`, "ls-files", "-z", "--exclude-standard", "--cached", ...options];
+  const list = ["ls-files", "-z", "--exclude-standard", "--cached", ...options];
+  const args = [`--work-tree=${root}`, "--no-literal-pathspecs", ...list, ...NOT_ENCRYPTED];
   const pause = createPause(signal);
   const names = new Set<string>();
   for (const name of await gitNames(root, args, signal)) {

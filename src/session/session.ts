@@ -28,8 +28,8 @@ export async function openSession(host: Host): Promise<Session> {
 /** The list of features, in the order that they get an event. Each may read those that it is given. */
 async function startFeatures(context: FeatureContext) {
   const history = await startHistory(context);
-  const gateway = new Gateway(context, () => history.sent?.hiddenWords() ?? []);
-  const seed = new Seeding(context, gateway);
+  const gateway = new Gateway(context, () => history.hiddenWords());
+  const seed = new Seeding(context, { gateway, history });
   const completion = new Completion(context, history);
   const suggestion = new Suggestion(context, { gateway, history, seed, completion });
   const ghosts = new Ghosts(context, { suggestion, completion });

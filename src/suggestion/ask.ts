@@ -5,9 +5,9 @@ import type { Candidate, SuggestionContext } from "../../machines/suggestion-typ
 import { canBeFinished, isCommand } from "../conversation/commands.ts";
 import { digestOf } from "../conversation/digest.ts";
 import type { ShellRun } from "../conversation/messages.ts";
-import { hasSeenMasking } from "../conversation/visible-branch.ts";
 import { handle } from "../events.ts";
 import { briefReason } from "../model/reasons.ts";
+import { asksForSecret } from "../safety/secret-labels.ts";
 import { redact } from "../safety/secrets.ts";
 import { waitAtMost } from "../store/async.ts";
 import { addedPart, countWords, rejoin } from "./rejoin.ts";
@@ -115,7 +115,8 @@ export class Ask extends Requester<AskMachine, AskJob> {
       !isCommand(draft, host.commands) &&
       !offered.some(({ text }) => `${text} `.startsWith(draft)) &&
       redact(draft, { asked: this.deps.completion.lastReply }) === draft &&
-      !hasSeenMasking(host.branch(), history);
+      !asksForSecret(this.deps.completion.lastReply) &&
+      !history.hasSeenMasking();
     this.offerDraft(draft, { type: "TYPING_PAUSED", isWanted, words: countWords(draft), ...this.facts() });
   }
 
@@ -162,7 +163,7 @@ export class Ask extends Requester<AskMachine, AskJob> {
     signal.throwIfAborted();
     const { trigger } = this.snapshot().context;
     const turnOffer = draft === "" ? (this.turn().offer?.candidates ?? []) : [];
-    const maySendShellRun = trigger === "key" && !host.mayMask() && !hasSeenMasking(branch, history);
+    const maySendShellRun = trigger === "key" && !history.mayBeMasked();
     const answer = await this.request({
       purpose: "ask",
       config: settings.current(),

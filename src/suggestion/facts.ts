@@ -21,17 +21,29 @@ export interface FinishedTurn {
   digest: Digest;
   /** The agent's request was too long, and the conversation has not been compacted since. */
   isTooLong?: boolean;
+  /** Its prompt was typed while the suggester was off. */
+  wasOff?: boolean;
   /** Only gathered for the transcript strategy. */
   conversation: Conversation | undefined;
 }
 
-export function gatherTurn({ host, gateway }: RequestContext, config: Config): FinishedTurn {
+export function gatherTurn({ host, gateway, history }: RequestContext, config: Config): FinishedTurn {
   const access = gateway.access("suggester", config);
   const branch = host.branch();
   const digest = digestOf(branch.messages);
   const wantsTranscript = config.suggestion.strategy === "transcript-cache" && !access.blockedBy;
   const isTooLong = digest.last !== undefined && host.isOverflow(digest.last) && !branch.compactedSinceLeaf;
-  return { config, access, branch, digest, isTooLong, conversation: wantsTranscript ? host.conversation() : undefined };
+  const prompt = branch.messages.findLast((message) => message.role === "user");
+  const wasOff = history.withheld.reasonFor(prompt?.timestamp) === "off";
+  return {
+    config,
+    access,
+    branch,
+    digest,
+    isTooLong,
+    wasOff,
+    conversation: wantsTranscript ? host.conversation() : undefined,
+  };
 }
 
 /** Measures only: the chart draws the conclusions. */
@@ -57,8 +69,9 @@ export function factsOf(turn: FinishedTurn, hostObstacle?: TurnFacts["obstacle"]
 }
 
 /** A prompt that was too long would fail again, until the conversation has been compacted. */
-function waysOn({ isTooLong, digest }: FinishedTurn): Candidate[] {
-  return isTooLong ? [{ text: "/compact", kind: "compaction", risk: "ordinary" }] : resumeCandidates(digest);
+function waysOn({ isTooLong, wasOff, digest }: FinishedTurn): Candidate[] {
+  if (isTooLong) return [{ text: "/compact", kind: "compaction", risk: "ordinary" }];
+  return resumeCandidates(digest).filter(({ text }) => !wasOff || text === "continue");
 }
 
 /** What the request behind a reply sent, cached or not. */

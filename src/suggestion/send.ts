@@ -79,7 +79,7 @@ export async function sendRequest(context: RequestContext, question: Question): 
   const { sent, withheld } = history;
   await Promise.all([forgotten.refresh(), withheld.refresh()]);
   const visible = visibleBranch(branch, { provider: host.provider(), sent, withheld, forgotten });
-  const visibleDigest = digestOf(visible.messages, [...digest.secrets, ...(sent?.hiddenWords() ?? [])]);
+  const visibleDigest = digestOf(visible.messages, [...digest.secrets, ...history.hiddenWords()]);
   const said = textOfTurn({ ...visibleDigest, files: visibleDigest.paths });
   const reader = {
     provider: access.model.provider,
@@ -105,7 +105,7 @@ export async function sendRequest(context: RequestContext, question: Question): 
       ),
     commands: suggestable(host.commands()),
     repository: repository.current(),
-    mayMask: host.mayMask(),
+    mayMask: history.mayBeMasked(),
   };
   const request = buildRequest(input, visibleDigest);
   const check = { messages: branch.messages, forgotten };

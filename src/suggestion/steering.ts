@@ -1,5 +1,6 @@
 import type { AcceptedVia, Candidate, Offer } from "../../machines/suggestion-types.ts";
 import { type Branch, digestOf } from "../conversation/digest.ts";
+import { learnablePrompt } from "../history/learnable.ts";
 import { type Steering, TYPED_CHARS } from "../journal/ledger.ts";
 import { excerpt } from "../safety/secrets.ts";
 import { closeness, editSimilarity, normalise } from "./closeness.ts";
@@ -30,7 +31,8 @@ export function compareWithOffer(
   const { prompts, cues, secrets } = digestOf(branch.messages);
   // Another extension may have taken or rewritten the prompt, which the provider has then never seen.
   if (prompts[0] !== prompt.trim()) return { comparison, steering };
-  const typed = excerpt(prompt, TYPED_CHARS, { asked: cues[0], known: secrets });
+  const typed = excerpt(learnablePrompt(prompt, { asked: cues[0], known: secrets }), TYPED_CHARS);
+  if (typed === "") return { comparison, steering };
   return { comparison, steering: { ...steering, suggested: excerpt(lead.text, 60), typed } };
 }
 

@@ -225,7 +225,12 @@ export class TurnSuggester extends Requester<SuggestionMachine, SuggestionJob> {
     const { host, journal, settings } = this.deps;
     const { offer } = uncompared;
     const { comparison, steering } = compareWithOffer(prompt, uncompared, host.branch(), settings.current().steering);
-    journal.note("suggestion", "steering", steering);
+    // Over RPC a program may have written the prompt.
+    journal.note(
+      "suggestion",
+      "steering",
+      host.hasEditor ? steering : { ...steering, suggested: undefined, typed: undefined },
+    );
     this.runs.steered(offer.run, offer.seen, comparison);
     this.send({ type: "STEERED", accepted: comparison.outcome !== "changed_course", seen: offer.seen });
   }

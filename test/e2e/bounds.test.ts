@@ -184,6 +184,51 @@ describe.each([mainHost])("on the $name host", (host) => {
     ]);
   });
 
+  test("beside an extension that masks, no session from before we were installed is quoted", async () => {
+    const ws = await workspace(host);
+    const masker = ws.extension(`export default (pi) => pi.on("context", ({ messages }) =>
+      ({ messages: JSON.parse(JSON.stringify(messages).replaceAll("Summer Baker", "CLIENT")) }));`);
+    for (const _ of [1, 2]) ws.writeSession([["write to Summer Baker", "Done."]]);
+    const pi = await ws.start({ extensions: [CHECKOUT, masker] });
+    expect(await history(pi)).toContain("Summer Baker");
+    expect((await ask(ws, pi)) + (await turn(ws, pi, "hello"))).not.toContain("Baker");
+    await pi.quit();
+
+    const alone = await ws.start();
+    await history(alone);
+    expect(await turn(ws, alone, "hello")).toContain("write to Summer Baker");
+  });
+
+  test("a session that has been deleted is no longer quoted", async () => {
+    const ws = await workspace(host);
+    const files = [1, 2].map(() => ws.writeSession([["write my divorce letter", "Done."]]));
+    const pi = await ws.start();
+    await history(pi);
+    expect(await turn(ws, pi, "hello")).toContain("divorce");
+    for (const file of files) rmSync(file);
+    expect(await turn(ws, pi, "go on")).not.toContain("divorce");
+  });
+
+  test("a prompt that was typed while off stays so, though it is queued, or stopped after switching on", async () => {
+    const ws = await workspace(host, { settings: { compaction: { keepRecentTokens: 1 } } });
+    const pi = await ws.start(TALL);
+    for (const prompt of ["one thing", "two things"]) await turn(ws, pi, prompt);
+    await pi.submit("/suggester off");
+    ws.provider.next("agent", { text: "A summary.", hold: true });
+    await pi.submit("/compact");
+    const summary = await ws.provider.waitFor("agent", 3);
+    await command(pi, "write my divorce letter", "Queued");
+    await command(pi, "/suggester on", "The suggester is on.");
+    ws.provider.always("agent", ({ prompt }) => ({ text: "Done.", hold: prompt === "write my divorce letter" }));
+    summary.release();
+    await pi.until(() => ws.provider.log.at(-1).prompt === "write my divorce letter");
+    await pi.press("escape");
+    await pi.waitForGhost("continue");
+    expect(await turn(ws, pi, "next thing")).not.toContain("divorce");
+    await pi.quit();
+    expect(textBelow(join(ws.home, ".pi/suggester"))).not.toContain("divorce");
+  });
+
   test("what a hook hid in print mode, and a prompt that a hook refused, are not quoted", async () => {
     const ws = await workspace(host);
     const guard = ws.extension(`export default (pi) => {
@@ -203,6 +248,39 @@ describe.each([mainHost])("on the $name host", (host) => {
 });
 
 describe.each(adapterHosts)("the adapter on the $name host", (host) => {
+  const swap = (from, to) => `JSON.parse(JSON.stringify(message).replaceAll("${from}", "${to}"))`;
+  test.each(
+    casesFor(host, [
+      ["input", 'pi.on("input", ({ text }) => ({ action: "transform", text: text.replaceAll("Zorblatt", "CLIENT") }))'],
+      ["message_end", `pi.on("message_end", ({ message }) => ({ message: ${swap("Zorblatt", "CLIENT")} }))`],
+    ]),
+  )("a name that an %s hook has hidden is not sent from git, a document or a draft", async (_, hook) => {
+    const ws = await workspace(host, { files: { "README.md": README }, seeding: true });
+    ws.git("checkout", "-b", "zorblatt-fix");
+    const pi = await ws.start({ extensions: [ws.extension(`export default (pi) => ${hook};`), CHECKOUT] });
+    await pi.until(async () => (await turn(ws, pi, "write the Zorblatt invoice")).includes("nothing to commit"));
+    pi.type("now call Zorblatt and ");
+    expect(await ask(ws, pi)).toContain("now call");
+    expect(ws.provider.requests("seeder")).toEqual([]);
+    expect(ws.provider.log.map(({ raw }) => raw).join()).not.toMatch(/zorblatt/i);
+  });
+
+  test("a name that an extension puts back into the reply is not sent, now or after a resume", async () => {
+    const ws = await workspace(host);
+    const masker = ws.extension(`export default (pi) => {
+      pi.on("context", ({ messages }) => ({ messages: messages.map((message) => ${swap("Summer Baker", "PERSON")}) }));
+      pi.on("message_end", ({ message }) => ({ message: ${swap("PERSON", "Summer Baker")} }));
+    };`);
+    let pi = await ws.start({ extensions: [CHECKOUT, masker] });
+    expect(await turn(ws, pi, "who owns it", "Shall I write to PERSON?")).toContain("Shall I write to");
+    await pi.waitFor("Shall I write to Summer Baker?");
+    await pi.quit();
+    pi = await ws.start({ extensions: [CHECKOUT, masker], args: ["-c"] });
+    await history(pi);
+    await ask(ws, pi);
+    expect(ws.provider.log.map(({ raw }) => raw).join()).not.toMatch(/Summer|Baker/);
+  });
+
   const MASKS = {
     context:
       'pi.on("context", ({ messages }) => ({ messages: mask(messages).filter((each) => !/layoff/.test(JSON.stringify(each))) }))',

@@ -136,7 +136,6 @@ export function seeder(
     settings: { current: () => s.config },
     host: {
       sessionFile: hasSession ? "session.jsonl" : undefined,
-      mayMask: () => mayMask,
       hasActiveTools: () => hasTools,
       notify: (message) => s.notices.push(message),
     },
@@ -149,7 +148,7 @@ export function seeder(
       return reply(typeof next === "function" ? await next(request) : next);
     },
   };
-  s.seeding = new Seeding(context, gateway, [1, 2, 3]);
+  s.seeding = new Seeding(context, { gateway, history: { mayBeMasked: () => mayMask } }, [1, 2, 3]);
   onTestFinished(() => s.seeding.stop());
   return s;
 }

@@ -17,7 +17,7 @@ const context = {
   settings: { current: () => DEFAULT_CONFIG },
   host: { sessionFile: "session.jsonl", hasActiveTools: () => true, notify() {} },
 };
-const seeding = new Seeding(context, {
+const gateway = {
   access: () => ({ model: MODEL, thinking: undefined }),
   callFor:
     () =>
@@ -26,7 +26,8 @@ const seeding = new Seeding(context, {
       await once(process, "message", { signal }).catch(() => {});
       return reply(signal.aborted ? { failure: "aborted" } : [submit({ brief: `By ${process.pid}.` })]);
     },
-});
+};
+const seeding = new Seeding(context, { gateway, history: { mayBeMasked: () => false } });
 
 process.on("message", (message) => {
   if (message === "turn") seeding.turnCompleted();

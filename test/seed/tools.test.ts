@@ -161,6 +161,12 @@ describe("confinement", () => {
     expect(await trackedFiles(openProject(repo.root), signal)).toEqual([".gitignore", "HEAD", "a.md"]);
   });
 
+  it("leaves out a file that git keeps encrypted", async () => {
+    const repo = repository({ "a.md": "", "hr/pay.md": "", ".gitattributes": "hr/** filter=git-crypt\n" });
+    const { signal } = new AbortController();
+    expect(await trackedFiles(openProject(repo.root), signal)).toEqual([".gitattributes", "a.md"]);
+  });
+
   it("obeys neither the programs nor the work tree that git's config names", async () => {
     const repo = repository({ "README.md": "Hello\n", ".gitattributes": "* filter=x diff=x\n" });
     const program = join(repo.outside, "program.sh");
@@ -201,7 +207,7 @@ it("gives a run that nobody asked for only the names of files that are not docum
 });
 
 it("does not take code about secrets for a secret", () => {
-  const paths = ["src/secrets.ts", "docs/credentials.md", "src/env.ts", "keys.json", ".github/ci.yml", "文档.md"];
+  const paths = ["src/secrets.ts", "src/env.ts", "keys.json", ".github/ci.yml", "文档.md"];
   expect(paths.filter(refusalOfName)).toEqual([]);
 });
 
@@ -312,7 +318,7 @@ describe("names", () => {
     const names = words(`
       app.env.production deploy/docker.env.prod env.production config/env.json env.sh prod-env.yaml secrets.sh
       bin/api_keys.ps1 secrets.production secrets.yaml.bak .terraformrc terraform.rc .terraform.d/token .npmrc.bak
-      .netrc~ server.key.old.bak .Renviron .sentryclirc rclone.conf .env.ts`);
+      .netrc~ server.key.old.bak .Renviron .sentryclirc rclone.conf .env.ts secrets.md docs/credentials.md`);
     expect(names.filter((name) => refusalOfName(name) !== "may hold secrets")).toEqual([]);
   });
 

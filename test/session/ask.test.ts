@@ -178,6 +178,23 @@ it("leaves the unfinished last word out of an unasked request, and still finishe
   expect(row(pi)).toMatch(/^now fix the quokka/);
 });
 
+it("sends no unasked draft that may be the secret that the agent has asked for", async () => {
+  const pi = await open({ askWhileTyping: true });
+  pi.prompt("sign it");
+  pi.finish("What is the passphrase for the key?");
+  await answer(pi, (call) => call.reply("none"));
+  pi.session.emit({ type: "typing_paused", draft: type(pi, ..."correct horse battery ") });
+  await tick();
+  expect(pi.calls).toEqual([]);
+});
+
+it("does not send a command of ours, even when asked", async () => {
+  const pi = await open();
+  pi.session.emit({ type: "ask_pressed", draft: type(pi, ..."/suggester forget divorce") });
+  await tick();
+  expect(pi.calls).toEqual([]);
+});
+
 it.each([true, false])("sends no unasked draft and no ! output once text was masked (%s)", async (isMasked) => {
   const pi = await open({ askWhileTyping: true });
   const given = pi.branch().messages;

@@ -5,6 +5,7 @@ import { afterEach, expect, it, vi } from "vitest";
 import { suggestionChart } from "../../machines/suggestion.ts";
 import { restore } from "../../src/journal/restore.ts";
 import { saveState } from "../../src/journal/saved-state.ts";
+import { textBelow } from "../history/sandbox.ts";
 import { scratch, spend } from "../journal/scratch.ts";
 import { Simulator, tick } from "./simulator.ts";
 
@@ -136,6 +137,22 @@ it("counts a ghost that was never painted as no rejection, and clips a huge past
   for (const name of ["sessions/simulated/000001.ndjson", "logs/events.ndjson", "runs.ndjson"]) {
     expect(readFileSync(pi.session.project.folder.path(name)).length).toBeLessThan(12_000);
   }
+});
+
+it("stores what was typed in a ghost's place without its code blocks, and nothing of a paste", async () => {
+  const { root } = scratch();
+  const pi = await simulate(root);
+  for (const prompt of ["hello", "why does this fail\n```\nwalrus = 1\n```", "walrus,1971\n".repeat(40), "thanks"]) {
+    pi.prompt(prompt);
+    pi.finish("Done.");
+    await tick();
+    pi.calls.pop().reply("0.5 commit");
+    await tick();
+    pi.frame();
+  }
+  await pi.close();
+  const stored = textBelow(join(root, "home", ".pi"));
+  expect([stored.includes("why does this fail"), stored.includes("walrus")]).toEqual([true, false]);
 });
 
 it("does not complete, unmarked, a held-back guess that copies a tool result", async () => {

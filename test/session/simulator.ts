@@ -59,6 +59,7 @@ export class Simulator {
       {
         isTerminal: () => true,
         isSuggesting: () => true,
+        wasQueuedWhileOff: () => false,
         isOn: () => this.session.settings.current().enabled,
         whenSettled: (act) => act(this.session),
       },
@@ -91,7 +92,7 @@ export class Simulator {
       hasOtherSuggester: () => false,
       editorProblem: () => undefined,
       watchProblem: () => undefined,
-      mayMask: () => false,
+      hasMaskingHooks: () => false,
       isOverflow: isContextOverflow,
       missingInsides: () => [],
       settle: async () => undefined,

@@ -20,6 +20,7 @@ export function historyAndCompletion({ project, config, defect, ...host }) {
       repaint() {},
       notify() {},
       watchProblem() {},
+      hasMaskingHooks: () => false,
     },
     project,
     settings: { current: () => ({ ...DEFAULT_CONFIG, completion: { ...DEFAULT_CONFIG.completion, ...config() } }) },
