@@ -18,7 +18,7 @@ type PiEvent =
   /** The strings of the body that pi built, and the body after every extension's hook. */
   | { type: "body_sent"; given: string[]; sent: unknown }
   /** Another extension has changed a message for good. `hidden` are its words that the provider has not had. */
-  | { type: "message_rewritten"; hidden: string[]; isReply: boolean }
+  | { type: "message_rewritten"; hidden: string[] }
   /** Extensions edit this very object, so the edits of later ones are seen too. */
   | { type: "headers_sent"; headers: RequestHeaders }
   | { type: "reply_streamed"; message: AssistantMessage }

@@ -55,14 +55,14 @@ function withFolderNamed(text: string, folder: string, name: string): string {
   return dirname(folder) === folder ? text : text.replaceAll(folder, name);
 }
 
-function hooksVerdict({ host, history }: Session): string {
+function hooksVerdict({ host, masking }: Session): string {
   const problem = host.watchProblem();
   if (problem) return verdict(`${problem}, so what their hooks mask cannot be seen`);
-  const less = history.mayBeMasked()
+  const less = masking.isPossible()
     ? ". One may mask text, so we send no past session, ! line, git name or unasked file"
     : "";
-  if (!history.sent) return `not known: their hooks have not been seen at work, as pi has made no request yet${less}`;
-  return history.sent.isChanged()
+  if (!masking.sent) return `not known: their hooks have not been seen at work, as pi has made no request yet${less}`;
+  return masking.sent.isChanged()
     ? `ok: their hooks changed pi's last request. We quote it as changed, and send no unasked draft${less}`
     : `ok: their hooks changed no message of pi's last request${less}`;
 }

@@ -93,10 +93,10 @@ function nameRemover(messages: BranchMessage[]): (text: string) => string {
   return (text) => text.replace(WORD, (word) => (isKnown(word) ? word : GAP));
 }
 
-/** The prompts whose exchange another extension has changed, or may have where we cannot watch, by their timestamps. */
-export function maskedPrompts({ messages, edits }: Branch, sent: SentContext | "unwatched" | undefined): number[] {
+/** The prompts whose exchange another extension has changed, or may have, by their timestamps. */
+export function maskedPrompts({ messages, edits }: Branch, sent: SentContext | "unknown" | undefined): number[] {
   const isChanged = (message: BranchMessage): boolean => {
-    if (sent === "unwatched") return true;
+    if (sent === "unknown") return true;
     const version = sent?.versionOf(message);
     return edits?.has(message) === true || (version !== undefined && version !== message);
   };

@@ -1,11 +1,9 @@
 import { existsSync } from "node:fs";
 import type { Config } from "../config/schema.ts";
+import type { Branch } from "../conversation/digest.ts";
 import type { ShellRun } from "../conversation/messages.ts";
-import { MAX_HIDDEN_WORDS, SentContext } from "../conversation/sent-context.ts";
-import { maskedPrompts } from "../conversation/visible-branch.ts";
 import { type EventOfType, type Feature, handle } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
-import { isWarmUp } from "../model/payload.ts";
 import type { Quotable } from "../safety/checked.ts";
 import { createPause, type Pause, STOP_WAIT_MS, waitAtMost } from "../store/async.ts";
 import { noteSessionFile } from "../store/deleted-sessions.ts";
@@ -14,6 +12,7 @@ import { eraseForgotten } from "./erase.ts";
 import type { Habits } from "./habits.ts";
 import type { PastPrompt } from "./learnable.ts";
 import { Learned, type UsualPrompt } from "./learned.ts";
+import { Masking } from "./masking.ts";
 import { type LearnedPrompt, PastSessions } from "./past-sessions.ts";
 import { PresentSession } from "./present-session.ts";
 import type { Audience, Origin } from "./rare-words.ts";
@@ -37,25 +36,22 @@ export class History implements Feature {
   /** All that is learned, oldest first. A new list replaces it when the history is dropped or loaded. */
   prompts: LearnedPrompt[] = [];
   learned = new Learned();
-  /** What other extensions made of the conversation in pi's last request. */
-  sent: SentContext | undefined;
   readonly present: PresentSession;
   readonly withheld: Withheld;
+  readonly masking: Masking;
   private readonly context: FeatureContext;
   private readonly past: PastSessions;
   /** This session's, which its file may not have yet. */
   private typedHere: LearnedPrompt[] = [];
   private loading: { config: string; controller: AbortController; done: Promise<void>; isDone?: boolean } | undefined;
-  /** The names that hooks have kept from the provider by changing messages for good, which no request shows. */
-  private rewritten: string[] = [];
   private isSessionNoted = false;
-  private hasUnansweredPrompt = false;
 
   constructor(context: FeatureContext) {
     const { host, project, settings, tasks } = context;
     this.context = context;
     this.past = new PastSessions({ ...host, project, config: () => settings.current().completion });
     this.withheld = this.past.withheld;
+    this.masking = new Masking(context, this.withheld);
     this.present = new PresentSession(this.past, project.forgotten);
     tasks.soon(
       () => this.load(),
@@ -66,28 +62,9 @@ export class History implements Feature {
 
   readonly on = handle({
     prompt_sent: (event) => this.promptSent(event),
-    context_sent: ({ given, sent }) => {
-      this.sent = new SentContext(given, sent);
-    },
-    body_sent: ({ given, sent }) => isWarmUp(sent) || this.sent?.sawBody(given, sent),
-    message_rewritten: ({ hidden, isReply }) => {
-      this.rewritten = [...new Set([...this.rewritten, ...hidden])].slice(-MAX_HIDDEN_WORDS);
-      // The session's file gets the reply with those names.
-      const prompt = isReply && this.context.host.branch().messages.findLast((message) => message.role === "user");
-      if (prompt) this.mark(prompt.timestamp);
-    },
     shell_ended: ({ run, isOff }) => this.withheld.offHere.set(run.timestamp, isOff),
-    agent_replied: () => {
-      this.context.tasks.soon(() => this.noteSession());
-      // A prompt can be quoted once its reply is in the session's file, and pi writes that next.
-      if (this.hasUnansweredPrompt) this.markMasked();
-      this.hasUnansweredPrompt = false;
-    },
-    turn_ended: () =>
-      this.context.tasks.soon(
-        () => this.markMasked(),
-        () => this.catchUp(),
-      ),
+    agent_replied: () => this.context.tasks.soon(() => this.noteSession()),
+    turn_ended: () => this.context.tasks.soon(() => this.catchUp()),
     settings_changed: () => this.load(),
     text_forgotten: () => {
       this.drop();
@@ -110,22 +87,8 @@ export class History implements Feature {
     await this.loading?.done;
   }
 
-  /** The names that other extensions have been seen to keep from the provider. */
-  hiddenWords(): string[] {
-    return [...this.rewritten, ...(this.sent?.hiddenWords() ?? [])];
-  }
-
-  /** Whether another extension has changed text for the provider. It would not get to check what only we send. */
-  hasSeenMasking(): boolean {
-    if (this.rewritten.length > 0 || this.sent?.isChanged()) return true;
-    const { masked } = this.withheld;
-    const messages = masked.size > 0 ? this.context.host.branch().messages : [];
-    return messages.some((message) => message.role === "user" && masked.has(message.timestamp));
-  }
-
-  /** Whether one has, or has a hook for it. Our requests then hold nothing that pi has not sent in this session. */
-  mayBeMasked(): boolean {
-    return this.context.host.hasMaskingHooks() || this.hasSeenMasking();
+  wasLastPromptOff({ messages }: Branch): boolean {
+    return this.withheld.reasonFor(messages.findLast((message) => message.role === "user")?.timestamp) === "off";
   }
 
   /** From this project's pi sessions only, and fit to send. */
@@ -177,20 +140,18 @@ export class History implements Feature {
 
   /** Waits only briefly for a load, which may be stuck on a dead mount. */
   async stop(): Promise<void> {
-    this.markMasked();
     await waitAtMost(STOP_WAIT_MS, Promise.all([this.noteSession(), this.past.idle()]));
   }
 
   /** A session that ran without us does not show what another extension hid from its provider. */
   private mayQuote(): boolean {
-    return isCompleting(this.context.settings.current()) && !this.mayBeMasked();
+    return isCompleting(this.context.settings.current()) && !this.masking.isPossible();
   }
 
   private promptSent({ message, isTyped, isOff }: EventOfType<"prompt_sent">): void {
     const { host, project, settings, tasks, emit } = this.context;
     if (!isTyped) this.past.automated.timestamps.add(message.timestamp);
     this.withheld.offHere.set(message.timestamp, isOff);
-    this.hasUnansweredPrompt = true;
     // Under `--no-session` nothing is learned.
     if (!isTyped || isOff || host.sessionFile === undefined) return;
     const provider = host.provider();
@@ -264,19 +225,6 @@ export class History implements Feature {
 
   private audience({ hasWord }: Reader): Audience {
     return { project: this.context.project.mainRoot, session: "", hasWord };
-  }
-
-  /** A session's file has what the user typed, so later requests must be told what the provider never saw. */
-  private markMasked(): void {
-    const { host } = this.context;
-    for (const timestamp of maskedPrompts(host.branch(), host.watchProblem() ? "unwatched" : this.sent))
-      this.mark(timestamp);
-  }
-
-  private mark(timestamp: number): void {
-    if (this.withheld.masked.has(timestamp)) return;
-    this.withheld.masked.add(timestamp);
-    this.context.host.markMasked(timestamp);
   }
 
   /** Notes this session's worktree, and its file once pi has written it, so that its text can go when that is deleted. */

@@ -46,9 +46,9 @@ export class RequestWatch {
     const watch = this;
     // Another extension may run sessions of its own in this process.
     const isOurs = (runner: ExtensionRunner): boolean => runner.createContext().sessionManager === sessionManager;
-    function compare(runner: ExtensionRunner, usersText: string, providersText: string, isReply = false): void {
+    function compare(runner: ExtensionRunner, usersText: string, providersText: string): void {
       const hidden = usersText === providersText ? [] : namesMissing([usersText], [providersText]);
-      if (hidden.length > 0 && isOurs(runner)) emit({ type: "message_rewritten", hidden, isReply });
+      if (hidden.length > 0 && isOurs(runner)) emit({ type: "message_rewritten", hidden });
     }
     this.restore = replaceMembers(prototype, {
       async emitInput(this: ExtensionRunner, typed, ...rest) {
@@ -62,7 +62,7 @@ export class RequestWatch {
         quietly(() => {
           const after = allTextOf(result ?? event.message);
           // An extension that masks may put the names back into the reply.
-          if (event.message.role === "assistant") compare(this, after, before, true);
+          if (event.message.role === "assistant") compare(this, after, before);
           else compare(this, before, after);
         });
         return result;

@@ -13,7 +13,7 @@ import {
 } from "../../machines/reseed.ts";
 import { type Feature, handle } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
-import type { History } from "../history/index.ts";
+import type { Masking } from "../history/masking.ts";
 import { type Runner, startRunner } from "../journal/runner.ts";
 import type { Gateway } from "../model/index.ts";
 import { messageOf } from "../safety/text.ts";
@@ -32,7 +32,7 @@ const MANUAL: Trigger = { reasons: ["manual"], files: [] };
 
 interface SeedingSources {
   gateway: Gateway;
-  history: Pick<History, "mayBeMasked">;
+  masking: Pick<Masking, "isPossible">;
 }
 
 /** One session's seeding: it gives the reseed chart its facts, and runs its job. */
@@ -139,7 +139,7 @@ export class Seeding implements Feature {
   }
 
   private facts(): SeedingFacts {
-    const { project, settings, gateway, history, host } = this.deps;
+    const { project, settings, gateway, masking, host } = this.deps;
     const { problem, lastRun } = this.store;
     return {
       hasModelAccess: !gateway.access("seeder").blockedBy,
@@ -148,7 +148,7 @@ export class Seeding implements Feature {
       isRepository: project.isRepository,
       hasSession: host.sessionFile !== undefined,
       hasTools: host.hasActiveTools(),
-      mayMask: history.mayBeMasked(),
+      mayMask: masking.isPossible(),
       isEnabled: settings.current().reseed.enabled,
       cooldownMs: settings.current().reseed.cooldownMinutes * 60_000,
       lastRun,

@@ -28,12 +28,13 @@ export async function openSession(host: Host): Promise<Session> {
 /** The list of features, in the order that they get an event. Each may read those that it is given. */
 async function startFeatures(context: FeatureContext) {
   const history = await startHistory(context);
-  const gateway = new Gateway(context, () => history.hiddenWords());
-  const seed = new Seeding(context, { gateway, history });
+  const { masking } = history;
+  const gateway = new Gateway(context, () => masking.hiddenWords());
+  const seed = new Seeding(context, { gateway, masking });
   const completion = new Completion(context, history);
   const suggestion = new Suggestion(context, { gateway, history, seed, completion });
   const ghosts = new Ghosts(context, { suggestion, completion });
   const savings = new Savings(context);
   welcome(context);
-  return { history, gateway, seed, completion, suggestion, ghosts, savings };
+  return { history, masking, gateway, seed, completion, suggestion, ghosts, savings };
 }

@@ -116,7 +116,7 @@ export class Ask extends Requester<AskMachine, AskJob> {
       !offered.some(({ text }) => `${text} `.startsWith(draft)) &&
       redact(draft, { asked: this.deps.completion.lastReply }) === draft &&
       !asksForSecret(this.deps.completion.lastReply) &&
-      !history.hasSeenMasking();
+      !history.masking.isSeen();
     this.offerDraft(draft, { type: "TYPING_PAUSED", isWanted, words: countWords(draft), ...this.facts() });
   }
 
@@ -163,7 +163,7 @@ export class Ask extends Requester<AskMachine, AskJob> {
     signal.throwIfAborted();
     const { trigger } = this.snapshot().context;
     const turnOffer = draft === "" ? (this.turn().offer?.candidates ?? []) : [];
-    const maySendShellRun = trigger === "key" && !history.mayBeMasked();
+    const maySendShellRun = trigger === "key" && !history.masking.isPossible();
     const answer = await this.request({
       purpose: "ask",
       config: settings.current(),

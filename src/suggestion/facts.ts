@@ -33,15 +33,13 @@ export function gatherTurn({ host, gateway, history }: RequestContext, config: C
   const digest = digestOf(branch.messages);
   const wantsTranscript = config.suggestion.strategy === "transcript-cache" && !access.blockedBy;
   const isTooLong = digest.last !== undefined && host.isOverflow(digest.last) && !branch.compactedSinceLeaf;
-  const prompt = branch.messages.findLast((message) => message.role === "user");
-  const wasOff = history.withheld.reasonFor(prompt?.timestamp) === "off";
   return {
     config,
     access,
     branch,
     digest,
     isTooLong,
-    wasOff,
+    wasOff: history.wasLastPromptOff(branch),
     conversation: wantsTranscript ? host.conversation() : undefined,
   };
 }

@@ -76,10 +76,10 @@ export async function sendRequest(context: RequestContext, question: Question): 
   if (access.blockedBy) return { failure: access.blockedBy };
 
   const { forgotten } = project;
-  const { sent, withheld } = history;
+  const { masking, withheld } = history;
   await Promise.all([forgotten.refresh(), withheld.refresh()]);
-  const visible = visibleBranch(branch, { provider: host.provider(), sent, withheld, forgotten });
-  const visibleDigest = digestOf(visible.messages, [...digest.secrets, ...history.hiddenWords()]);
+  const visible = visibleBranch(branch, { provider: host.provider(), sent: masking.sent, withheld, forgotten });
+  const visibleDigest = digestOf(visible.messages, [...digest.secrets, ...masking.hiddenWords()]);
   const said = textOfTurn({ ...visibleDigest, files: visibleDigest.paths });
   const reader = {
     provider: access.model.provider,
@@ -105,7 +105,7 @@ export async function sendRequest(context: RequestContext, question: Question): 
       ),
     commands: suggestable(host.commands()),
     repository: repository.current(),
-    mayMask: history.mayBeMasked(),
+    mayMask: masking.isPossible(),
   };
   const request = buildRequest(input, visibleDigest);
   const check = { messages: branch.messages, forgotten };

@@ -222,15 +222,14 @@ export class TurnSuggester extends Requester<SuggestionMachine, SuggestionJob> {
     const prompt = this.lastPrompt;
     this.lastPrompt = undefined;
     if (!uncompared || prompt === undefined) return;
-    const { host, journal, settings } = this.deps;
+    const { host, journal, settings, history } = this.deps;
     const { offer } = uncompared;
-    const { comparison, steering } = compareWithOffer(prompt, uncompared, host.branch(), settings.current().steering);
+    const branch = host.branch();
+    const { comparison, steering } = compareWithOffer(prompt, uncompared, branch, settings.current().steering);
+    const { suggested: _, typed: __, ...withoutText } = steering;
     // Over RPC a program may have written the prompt.
-    journal.note(
-      "suggestion",
-      "steering",
-      host.hasEditor ? steering : { ...steering, suggested: undefined, typed: undefined },
-    );
+    const mayStore = host.hasEditor && !history.wasLastPromptOff(branch);
+    journal.note("suggestion", "steering", mayStore ? steering : withoutText);
     this.runs.steered(offer.run, offer.seen, comparison);
     this.send({ type: "STEERED", accepted: comparison.outcome !== "changed_course", seen: offer.seen });
   }

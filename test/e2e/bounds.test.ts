@@ -14,6 +14,9 @@ const providers = (url) => ({
   hosted: { api: "openai-completions", baseUrl: `${url}/v1`, apiKey: "dummy", models: [{ id: "big" }] },
 });
 
+/** Sessions of the same moment would count as a session and its fork. */
+const daysAgo = (days) => ({ at: Date.now() - days * 86_400_000 });
+
 /** Resolves to the suggestion request that follows the turn, once its ghost shows. */
 async function turn(ws, pi, prompt, reply = "Done.") {
   const ghost = `take step ${ws.provider.log.length}`;
@@ -188,7 +191,7 @@ describe.each([mainHost])("on the $name host", (host) => {
     const ws = await workspace(host);
     const masker = ws.extension(`export default (pi) => pi.on("context", ({ messages }) =>
       ({ messages: JSON.parse(JSON.stringify(messages).replaceAll("Summer Baker", "CLIENT")) }));`);
-    for (const _ of [1, 2]) ws.writeSession([["write to Summer Baker", "Done."]]);
+    for (const days of [1, 2]) ws.writeSession([["write to Summer Baker", "Done."]], daysAgo(days));
     const pi = await ws.start({ extensions: [CHECKOUT, masker] });
     expect(await history(pi)).toContain("Summer Baker");
     expect((await ask(ws, pi)) + (await turn(ws, pi, "hello"))).not.toContain("Baker");
@@ -201,7 +204,7 @@ describe.each([mainHost])("on the $name host", (host) => {
 
   test("a session that has been deleted is no longer quoted", async () => {
     const ws = await workspace(host);
-    const files = [1, 2].map(() => ws.writeSession([["write my divorce letter", "Done."]]));
+    const files = [1, 2].map((days) => ws.writeSession([["write my divorce letter", "Done."]], daysAgo(days)));
     const pi = await ws.start();
     await history(pi);
     expect(await turn(ws, pi, "hello")).toContain("divorce");

@@ -148,7 +148,7 @@ export function seeder(
       return reply(typeof next === "function" ? await next(request) : next);
     },
   };
-  s.seeding = new Seeding(context, { gateway, history: { mayBeMasked: () => mayMask } }, [1, 2, 3]);
+  s.seeding = new Seeding(context, { gateway, masking: { isPossible: () => mayMask } }, [1, 2, 3]);
   onTestFinished(() => s.seeding.stop());
   return s;
 }

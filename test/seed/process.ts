@@ -27,7 +27,7 @@ const gateway = {
       return reply(signal.aborted ? { failure: "aborted" } : [submit({ brief: `By ${process.pid}.` })]);
     },
 };
-const seeding = new Seeding(context, { gateway, history: { mayBeMasked: () => false } });
+const seeding = new Seeding(context, { gateway, masking: { isPossible: () => false } });
 
 process.on("message", (message) => {
   if (message === "turn") seeding.turnCompleted();
