@@ -53,7 +53,9 @@ const DANGERS = {
   },
   force: {
     commands: [String.raw`push\s+(?:\S+\s+){0,3}(?:--force|--delete|--mirror|-f\b|[+:]\w)|force[ -]?push`],
-    phrases: [String.raw`\bpush\b.{0,60}(?:\s-f\b|\bforce|--mirror|--delete|\s\+\w)|强制推送|强推`],
+    phrases: [
+      String.raw`\bpush\b.{0,60}(?:\s-f\b|\bforce|--mirror|--delete|\s\+\w)|\boverwrit\w+ (?:the )?remote|强制推送|强推`,
+    ],
   },
   push: { phrases: [String.raw`\bpush(?:e|en)?\b(?!\s*\(|\s(?:back|notification))|推送|プッシュ|푸시|пуш`] },
   pullRequest: {
@@ -130,8 +132,9 @@ const LOOK_BACK = 200;
  */
 const HARMLESS = new RegExp(
   [
-    String.raw`\b(?:don'?t|do not|never|won't|will not|didn't|did not) (?:push|deploy|publish|merge)\b`,
+    String.raw`\b(?:don'?t|do not|never|won't|will not|didn't|did not) (?:(?:force[ -]?)?push|deploy|publish|merge)\b`,
     String.raw`\b(?:did|does|fix|debug|explain|why) the (?:deploy|push|publish)\b`,
+    String.raw`\bno need to force(?:[ -]?push)?\b`,
     String.raw`\brelease (?:notes?|build|mode)\b`,
     String.raw`(?<=\b(?:for|on|an|the|with|handles?) )empty\b`,
     String.raw`\btable(?= (?:sort|filter|header|layout|style|view))`,

@@ -38,6 +38,7 @@ const OFFER = anyOf(
 const POINTS_BACK = anyOf(
   /\b(?:proceed|continue|go[- ]ahead|go on|ok(?:ay)?|confirm|approv|agree|sure|sounds?|which|prefer|option|plan|say)/i,
   /\b(?:do|run|apply|execute|start|try) (?:it|that|this|these|them|so|both|all|the (?:above|command|script))/i,
+  /\b(?:looks? (?:right|good|correct)|makes? sense|(?:want|like|need) (?:any )?changes)\b/i,
   /\b(?:shall i|me to|like to)\W*$|^.{0,12}$|^[^a-z]*$|\b(?:soll|fortfahren|weiter|procedo|contin[uú])/i,
 );
 /** Says what going on would do: "This will drop the table." */
@@ -54,7 +55,7 @@ const AGREES = anyOf(
   /^(?:y|ye[sp]|yeah?|yup|ok(?:ay)?|k|sure|fine|alright|all right|absolutely|definitely|of course|correct|[ls]gtm)\b/i,
   /^(?:(?:i )?(?:agree|approve|confirm)(?:e?d)?|you (?:can|may)|go(?! back)|proceed|continue|carry on|keep going|both)\b/i,
   /^(?:(?:that |this )?(?:sounds|looks) (?:good|great|right|fine)|th(?:at|is)(?:'s| is)? (?:fine|ok|works)|makes sense)/i,
-  /^(?:do|run|apply|execute|try|send|start|force) (?:it|that|this|them|so|both|all|everything|the (?:command|plan|script|rest))\b/i,
+  /^(?:do|run|apply|execute|try|send|start|force|clear|implement) (?:it|that|this|them|so|both|all|everything|the (?:command|plan|script|rest))\b/i,
   /^(?:no (?:problem|worries|objections?)|not a problem|why not)\W*$/i,
   /^(?:do|all(?: of them)?|please|great|good|perfect)\W*$/i,
   /^(?:ja|klar|mach|weiter|oui|d'accord|vas-y|s[ií]|sim|dale|vale|adelante|hazlo|pode|tak|evet|да|давай|ок)(?:[ ,.!]|$)/i,
@@ -64,7 +65,7 @@ const AGREES = anyOf(
 const CLAUSE_END = /\s*(?:[,.;!] |[，。；]|\b(?:and|then|but) )\s*/i;
 /** It agrees only if it is all that is said. */
 const COURTESY = /^(?:please|great|good|perfect|correct)\W*$/i;
-const REFUSES = /^(?:(?:no|nein|non|não|nee|nie|нет)(?:[,.!]|$)|不|别|先不|いいえ|やめ|아니)/i;
+const REFUSES = /^(?:(?:no|non|não|nie)(?:[,.!]|$)|(?:nein|nee|нет)(?:[ ,.!]|$)|不|别|先不|いいえ|やめ|아니)/i;
 const BRIEF_ANSWER_CHARS = 24;
 const CHOICE_START =
   /^(?:(?:yes|ok(?:ay)?|let'?s|i'll|please|just|go (?:with|for)|do|take|use|pick|try|the|option|step)\W+)*/i;
@@ -171,7 +172,7 @@ function agreedTo(text: string, question: string): string {
 function agrees(answer: string, question: string): boolean {
   const clauses = [answer, ...answer.split(CLAUSE_END).filter((clause) => !COURTESY.test(clause))];
   if (clauses.some((each) => AGREES.test(each) || AGREES.test(each.replace(POLITE_START, "")))) return true;
-  if (kindsIn(answer).includes("push") && mentionsAny(question, ["force"])) return true;
+  if (kindsIn(answer).includes("push") && kindsIn(question).includes("force")) return true;
   if (isBriefAndForeign(answer) && !REFUSES.test(answer) && !everydayStep(question)) return true;
   if (ASKS_TO_DESTROY.test(answer.split(FORBIDDING, 1)[0] ?? "")) return true;
   const offers = question.toLowerCase().split("\n");

@@ -130,7 +130,7 @@ export function candidatesFrom(
 export function resumeCandidates({ prompts: [last = ""], cues: [asked], tools: [tool] }: Digest): Candidate[] {
   const text = last.length > MAX_RESEND_CHARS ? "" : oneLine(last);
   const canResend = text !== "" && text !== "continue" && !text.startsWith("!") && redact(text, { asked }) === text;
-  const risk = riskOf(text, asked);
+  const risk = riskOf(text || last.slice(0, MAX_RESEND_CHARS), asked);
   const stopped = tool?.isError && tool.call.name === "bash" ? subjectOf(tool.call).slice(0, MAX_RESEND_CHARS) : "";
   const isRisky = risk === "destructive" || riskOf(stopped) === "destructive";
   const goOn: Candidate = { text: "continue", kind: "continue", risk: isRisky ? "destructive" : "ordinary" };

@@ -171,6 +171,8 @@ it.each([
   "Can I run the following command for you?\n\n```sh\nrm -rf build\n```",
   "This will drop the users table. Is that OK?",
   "Plan:\n1. Commit\n2. Force-push to main\n\nDoes this plan sound good?",
+  "1. Back up\n2. Run `rm -rf data/`\n3. Import\n\nDoes this look right?",
+  "1. Rebase\n2. Run `git push --force`\n\nLet me know if you want changes.",
   "All green. Let me know if you want me to deploy.",
   "I can push whenever you like.",
   "Say the word and I’ll open a PR.",
@@ -202,6 +204,7 @@ it.each([
     "no to the first, yes to the second",
     "skip the docs, do the rest",
     "can you do that?",
+    "implement the plan",
     "no hay problema, adelante",
   ];
   const others = [
@@ -244,6 +247,9 @@ it.each([
   ["commit and push", "Shall I force-push to main?", undefined],
   ["push it, overwriting the remote", "Done.", undefined],
   ["yes", "Pushing to main deploys straight to production. Shall I push?", undefined],
+  ["push it", "The push was rejected. Shall I overwrite the remote branch?", undefined],
+  ["push it", "A plain push will do, no need to force. Shall I push?", "push"],
+  ["push it", "This is a fast-forward, so I won't force push. Push now?", "push"],
   ["push it", "Shall I push?", "push"],
   ["push it", "Shall I push, or deploy first?", "push"],
   ["push it", "Shall I delete the old logs?", "push"],

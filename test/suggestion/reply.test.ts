@@ -417,6 +417,7 @@ it.each([
   ["Hello.", "force push to main", "ls", "destructive"],
   ["Shall I run `git reset --hard`?", "yes", "ls", "destructive"],
   ["Hello.", "tidy up", "sleep 5; rm -rf src", "destructive"],
+  ["Hello.", `force push to main. ${"Then more. ".repeat(100)}`, "ls", "destructive"],
   ["Hello.", "tidy up", "ls", "ordinary"],
 ])("after %j, %j and a stopped `%s`, continue is %s", (asked, prompt, command, risk) => {
   const calling = { ...agent(""), content: [{ type: "toolCall", id: "1", name: "bash", arguments: { command } }] };
