@@ -17,6 +17,8 @@ const ANCHORED = /^(?:~|\.\.?)\//;
 const DOTTED_START = /^[^./]+\.[^/]+\//;
 const EXTENSION =
   /\.(?:[cm]?[jt]sx?|jsonl?|jsonc|ya?ml|toml|ini|conf|lock|env|mdx?|rst|txt|log|csv|tsv|xml|html|s?css|vue|svelte|sql|sh|py|ipynb|go|rs|rb|java|kt|swift|cs|[ch](?:pp)?|php|exs?|lua|tf|patch|diff|pdf|png|jpe?g|gif|webp|svg|zip|tar|t?gz)$/;
+/** Any other bare name may be code, such as `console.log`, or a library. */
+const DOCUMENT = /\.(?:mdx?|rst|txt|pdf|png|jpe?g)$/;
 const TEMPORARY = /^(?:\/private)?\/(?:tmp|var\/tmp|var\/folders)\/.|\/AppData\/Local\/Temp\/./i;
 
 /** Each argument of these programs is a path, whatever it looks like. */
@@ -55,7 +57,10 @@ export class GonePaths {
   private isInPrompt(prompt: string, from: number): boolean {
     return pathsInPrompt(prompt, from).some(({ path, hasAt }) => {
       const isGone = (each: string): boolean => this.isGone(each, this.cwd);
-      if (!hasAt && isFileName(path)) return isGone(path) && this.pathsNamed(path).every(isGone);
+      if (!hasAt && isFileName(path)) {
+        const known = isGone(path) ? this.pathsNamed(path) : [path];
+        return known.length > 0 ? !known.some((each) => existsSync(resolve(this.cwd, each))) : DOCUMENT.test(path);
+      }
       return (isClearPath(path) || (hasAt ? EXTENSION.test(path) : isBelowFolder(path, this.cwd))) && isGone(path);
     });
   }

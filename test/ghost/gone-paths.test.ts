@@ -8,7 +8,13 @@ function project() {
   const box = sandbox();
   for (const file of ["notes/plan.md", "docs/a b.md", "run.sh", "app/src/main.ts", "Makefile"])
     box.write(join(box.root, file), "");
-  const paths = new GonePaths(box.root, (name) => [join(box.root, "notes", name), join(box.root, "app/src", name)]);
+  const paths = new GonePaths(box.root, (name) =>
+    name.endsWith(".ts")
+      ? [join(box.root, "app/src", name)]
+      : name === "plan.md"
+        ? [join(box.root, "notes", name)]
+        : [],
+  );
   return { ...box, paths, isGone: (text, from = 0) => paths.namesGonePath(text, from) };
 }
 
@@ -41,6 +47,8 @@ it.each([
   "!mv old.md new.md",
   "!npx vitest run test/old.test.ts",
   "read notes/drafts",
+  "follow TODO.md",
+  "simplify old.ts",
   "read old/folder/plan.md",
   "see '/var/folders/x1/T/Screenshot at 10.png'",
 ])("%s names what is missing", (text) => {
@@ -70,6 +78,7 @@ it.each([
   '!cd "$dir" && cat other.md',
   '!cat "docs/a b.md" Makefile',
   "use Node.js and/or Deno, not Vue.js/Next.js, e.g. for 1/2 of it",
+  "drop console.log, read process.env, use res.json and upgrade next.js",
   "merge origin/main into feature/x",
   "install @scope/pkg and @app/core",
   "the /api/users route fails, see http://localhost:3000/a/b.html",
