@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { refusalOfName } from "../seed/off-limits.ts";
+import { unlessEncrypted } from "../seed/repository.ts";
 import type { Seed } from "../seed/schema.ts";
 import { gitBytes, gitNames } from "../store/git.ts";
 import { inside } from "../store/paths.ts";
 import type { Project } from "../store/project.ts";
 import { seedFiles } from "../store/seed-files.ts";
 
-/** Removes the copies of documents that earlier releases kept, and a seed that drew on an untracked file. */
+/** Removes the copies of documents that earlier releases kept, and a seed that drew on a file that is now off limits. */
 export async function upgradeSeed(
   seed: Seed | undefined,
   project: Project,
@@ -14,23 +16,26 @@ export async function upgradeSeed(
 ): Promise<"kept" | "removed"> {
   const { folder } = project;
   await folder.remove("seed-basis.json").catch(folder.report);
-  if (!seed || !(await drewOnUntracked(seed, project, signal))) return "kept";
+  if (!seed || !(await drewOnOffLimits(seed, project, signal))) return "kept";
   for (const name of await seedFiles(folder)) await folder.remove(name);
   return "removed";
 }
 
 /**
- * Whether a seed names a file that git does not track, as those of release 0.2.0 may. A file that is gone counts if
- * the seed's commit is known to have lacked it. Rejects when git fails.
+ * Whether a seed names a secret document, or a file that git does not track, as those of release 0.2.0 may. A file
+ * that is gone counts if the seed's commit is known to have lacked it. Rejects when git fails.
  */
-async function drewOnUntracked(seed: Seed, project: Project, signal: AbortSignal): Promise<boolean> {
+async function drewOnOffLimits(seed: Seed, project: Project, signal: AbortSignal): Promise<boolean> {
   const { root, isRepository } = project;
   const found = Object.values(seed.categoryFindings).flatMap(({ files }) => files);
   const named = [...seed.keyFiles.map(({ path }) => path), ...found, ...(seed.documents ?? [])];
   // A cloned seed may name any path, and git fails on one that is outside the repository.
   const paths = named.flatMap((path) => (!path.includes("\0") && inside(root, resolve(root, path))) || []);
-  const tracked =
-    isRepository && paths.length > 0 ? await gitNames(root, ["ls-files", "-z", "--", ...paths], signal) : [];
+  if (paths.some((path) => /\.(?:mdx?|rst|adoc)$/i.test(path) && refusalOfName(path) === "may hold secrets"))
+    return true;
+  const specs = [...paths.map((path) => `:(literal)${path}`), ...(await unlessEncrypted(root, signal))];
+  const list = ["--no-literal-pathspecs", "ls-files", "-z", "--", ...specs];
+  const tracked = isRepository && paths.length > 0 ? await gitNames(root, list, signal) : [];
   const others = notAmong(tracked, paths);
   if (others.some((path) => existsSync(resolve(root, path)))) return true;
   // Only releases that read tracked files alone count these words. Such a file may have been staged and then removed.

@@ -4,7 +4,7 @@ import { dirname, join, posix, resolve } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { redactedStart } from "../safety/secrets.ts";
 import { createPause } from "../store/async.ts";
-import { gitNames } from "../store/git.ts";
+import { gitLines, gitNames } from "../store/git.ts";
 import { inside } from "../store/paths.ts";
 import type { Project } from "../store/project.ts";
 import { filesWhere, isHidden, isProjectDocument } from "./documents.ts";
@@ -16,9 +16,7 @@ const MAX_FILE_BYTES = 16 * 2 ** 20;
 /** A git directory has a HEAD and, even when a copy has lost its empty folders, one of these. */
 const GIT_ENTRIES = ["config", "commondir", "objects"];
 /** With these filters, git has a file encrypted, and only the work tree has its text. */
-const NOT_ENCRYPTED = ["git-crypt", "crypt", "git-agecrypt", "sops", "strongbox"].map(
-  (filter) => `:(exclude,attr:filter=${filter})`,
-);
+const ENCRYPTING = ["git-crypt", "crypt", "git-agecrypt", "sops", "strongbox"];
 
 /** What the seeder may see. Paths are relative to `root` and use `/`. */
 export interface Repository {
@@ -52,10 +50,17 @@ export async function openRepository(
   { documentsOnly }: { documentsOnly: boolean },
 ): Promise<Repository> {
   if (!isRepository) return { root, files: new Set(), documentsOnly };
-  const files = await listNames(root, [], signal);
+  const files = await listNames(root, await unlessEncrypted(root, signal), signal);
   for (const path of await listNames(root, ["--ignored"], signal)) files.delete(path);
   if (isHome) for (const path of files) if (isHidden(path)) files.delete(path);
   return { root, files: await withoutGitDirectories(root, files, signal), documentsOnly };
+}
+
+/** Pathspecs that leave encrypted files out. A named key has a filter of its own, such as `git-crypt-hr`. */
+export async function unlessEncrypted(root: string, signal: AbortSignal): Promise<string[]> {
+  const keys = await gitLines(root, ["config", "--name-only", "--get-regexp", "^filter[.].*crypt"], signal);
+  const named = keys?.flatMap((key) => /^filter\.([\w-]+)\./.exec(key)?.[1] ?? []) ?? [];
+  return [...new Set([...ENCRYPTING, ...named])].map((filter) => `:(exclude,attr:filter=${filter})`);
 }
 
 /** The files that git tracks and whose names the seeder's rules allow. `admit` checks their content. */
@@ -183,7 +188,7 @@ async function isGitDirectory(folder: string): Promise<boolean> {
 
 async function listNames(root: string, options: string[], signal: AbortSignal): Promise<Set<string>> {
   const list = ["ls-files", "-z", "--exclude-standard", "--cached", ...options];
-  const args = [`--work-tree=${root}`, "--no-literal-pathspecs", ...list, ...NOT_ENCRYPTED];
+  const args = [`--work-tree=${root}`, "--no-literal-pathspecs", ...list];
   const pause = createPause(signal);
   const names = new Set<string>();
   for (const name of await gitNames(root, args, signal)) {

@@ -54,6 +54,14 @@ describe("a seed of 7e826bf", () => {
     expect([s.seeding.background(2000), textBelow(repo.path(STATE)), s.requests]).toEqual(["", "", []]);
   });
 
+  it.each(["docs/secrets.md", "hr/pay.md"])("goes too when it names %s, which is tracked but secret", async (path) => {
+    const files = { "README.md": README, [path]: "", ".gitattributes": "hr/** filter=git-crypt\n" };
+    const repo = upgraded({ keyFiles: [...SEED.keyFiles, { ...offer, path }] }, repository(files));
+    const s = seeder(repo);
+    await s.seeding.loaded;
+    expect([s.seeding.background(2000), textBelow(repo.path(STATE))]).toEqual(["", ""]);
+  });
+
   it("is neither used nor removed while git fails", async () => {
     const repo = upgraded(asKeyFile);
     repo.write(".git/index", "damaged");

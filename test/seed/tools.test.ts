@@ -162,7 +162,13 @@ describe("confinement", () => {
   });
 
   it("leaves out a file that git keeps encrypted", async () => {
-    const repo = repository({ "a.md": "", "hr/pay.md": "", ".gitattributes": "hr/** filter=git-crypt\n" });
+    const repo = repository({
+      "a.md": "",
+      "b.md": "",
+      "hr/pay.md": "",
+      ".gitattributes": "hr/** filter=git-crypt\nb.md filter=git-crypt-ops\n",
+    });
+    repo.git("config", "filter.git-crypt-ops.clean", "cat");
     const { signal } = new AbortController();
     expect(await trackedFiles(openProject(repo.root), signal)).toEqual([".gitattributes", "a.md"]);
   });
