@@ -131,6 +131,8 @@ export interface Host {
   missingInsides(): string[];
   /** Another extension has a hook that is for editing what the agent is sent, or we cannot tell. */
   hasMaskingHooks(): boolean;
+  /** The paths of the other extensions that could change a prompt or a reply for good. */
+  possibleRewriters(): string[];
   /** Resolves once pi will neither retry nor compact, with what stands in a ghost's way. Rejects on abort. */
   settle(signal: AbortSignal): Promise<"busy" | undefined>;
   /** Whether a reply says that its request was too long. */

@@ -168,7 +168,7 @@ export function whenSessionIsRead(takeOver: (file: string | undefined) => never)
 /** What runs every extension's hooks in one session. */
 interface Runner {
   assertActive?(): void;
-  extensions?: { handlers?: Map<string, unknown> }[];
+  extensions?: { path?: string; handlers?: Map<string, unknown> }[];
 }
 
 /** A context checks with its runner before it answers, which gives the runner away. */
@@ -186,13 +186,18 @@ export function runnerOf(ctx: ExtensionContext): Runner | undefined {
   return runner;
 }
 
-/** The hooks that can take text out of what the agent is sent. pi 1.x has `context_with_system` beside `context`. */
-const MASKING_HOOK = /^(?:context|before_provider_request|tool_result)/;
+/** pi never calls this hook. It marks every copy of ours, also one that has stood down. */
+export const OWN_HOOK = "suggester";
+/** The hooks that are for editing what the agent is sent. pi 1.x has `context_with_system` beside `context`. */
+export const MASKING_HOOK = /^(?:context|before_provider_request|tool_result)/;
+/** These can edit it too, but most extensions only listen to them. */
+export const REWRITING_HOOK = /^(?:input|message_end)$/;
 
-/** Whether an extension other than ours has such a hook. True if pi does not show it. */
-export function hasOtherMaskingHooks(runner: Runner | undefined): boolean {
-  const mayMask = runner?.extensions?.filter(
-    ({ handlers }) => !handlers || [...handlers.keys()].some((name) => MASKING_HOOK.test(name)),
-  );
-  return mayMask?.length !== 1;
+/** The paths of the other extensions that have such a hook. One whose hooks pi does not show counts. */
+export function extensionsWith(hook: RegExp, runner: Runner | undefined): string[] {
+  return (runner?.extensions ?? [{}])
+    .filter(
+      ({ handlers }) => !handlers || (!handlers.has(OWN_HOOK) && [...handlers.keys()].some((name) => hook.test(name))),
+    )
+    .map(({ path = "" }) => path);
 }

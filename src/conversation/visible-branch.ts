@@ -97,6 +97,8 @@ function nameRemover(messages: BranchMessage[]): (text: string) => string {
 export function maskedPrompts({ messages, edits }: Branch, sent: SentContext | "unknown" | undefined): number[] {
   const isChanged = (message: BranchMessage): boolean => {
     if (sent === "unknown") return true;
+    // pi itself drops a failed reply before it tries again.
+    if (message.role === "assistant" && message.stopReason === "error") return false;
     const version = sent?.versionOf(message);
     return edits?.has(message) === true || (version !== undefined && version !== message);
   };

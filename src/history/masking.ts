@@ -5,6 +5,9 @@ import type { FeatureContext } from "../feature.ts";
 import { isWarmUp } from "../model/payload.ts";
 import type { Withheld } from "./withheld.ts";
 
+/** A word with a capital or a digit, or of a script that has no capitals. */
+const NAME = /\P{Ll}/u;
+
 /** What other extensions keep from the provider. They never see our requests, so we must leave it out ourselves. */
 export class Masking implements Feature {
   /** What they made of the conversation in pi's last request. */
@@ -31,10 +34,13 @@ export class Masking implements Feature {
     message_rewritten: ({ hidden }) => {
       this.rewritten = [...new Set([...this.rewritten, ...hidden])].slice(-MAX_HIDDEN_WORDS);
       this.markPrompts();
+      // A later session must know before its first request. To mend a typo, or to expand "pls", is not to mask.
+      if (hidden.some((word) => NAME.test(word)))
+        for (const key of this.rewriterKeys()) this.context.settings.remembered.increment(key, 1);
     },
     agent_replied: () => {
       // A prompt can be quoted once its reply is in the session's file, and pi writes that next.
-      if (this.hasUnansweredPrompt) this.markPrompts();
+      if (this.hasUnansweredPrompt && this.isPossible()) this.markPrompts();
       this.hasUnansweredPrompt = false;
     },
     turn_ended: () => this.context.tasks.soon(() => this.markPrompts()),
@@ -48,7 +54,7 @@ export class Masking implements Feature {
     return [...this.rewritten, ...(this.sent?.hiddenWords() ?? [])];
   }
 
-  /** Whether one has changed text in this session. */
+  /** Whether text of this session was changed, or went out where we could not watch. */
   isSeen(): boolean {
     if (this.rewritten.length > 0 || this.sent?.isChanged()) return true;
     const { masked } = this.withheld;
@@ -56,9 +62,15 @@ export class Masking implements Feature {
     return messages.some((message) => message.role === "user" && masked.has(message.timestamp));
   }
 
-  /** Whether one has, or has a hook for it. Our requests then hold nothing that pi has not sent in this session. */
+  /** Whether one that is loaded may mask. Our requests then hold nothing that pi has not sent in this session. */
   isPossible(): boolean {
-    return this.context.host.hasMaskingHooks() || this.isSeen();
+    const { host, settings } = this.context;
+    const hasMaskedBefore = (key: string): boolean => settings.remembered.count(key) > 0;
+    return host.hasMaskingHooks() || this.rewritten.length > 0 || this.rewriterKeys().some(hasMaskedBefore);
+  }
+
+  private rewriterKeys(): string[] {
+    return this.context.host.possibleRewriters().map((path) => `masks:${path}`);
   }
 
   /** A session's file has the names, so later requests must be told which exchanges the provider saw without them. */

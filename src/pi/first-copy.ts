@@ -1,4 +1,5 @@
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
+import { OWN_HOOK } from "../insides.ts";
 import { packageFile } from "../store/package.ts";
 
 /** Every release has described its command so, which tells a copy of ours from another suggester. */
@@ -10,6 +11,7 @@ export const DESCRIPTION = "Prompt suggestions: status, settings, help";
  */
 export function unlessSecondCopy(pi: ExtensionAPI, then: { run(): void; standDown(): void }): ExtensionAPI {
   let isFirst: boolean | undefined;
+  pi.on(OWN_HOOK as "agent_start", () => {});
   pi.on("session_start", (_event, { ui }) => {
     if (isFirst !== undefined) return;
     isFirst = !pi.getCommands().some(({ description }) => description === DESCRIPTION);

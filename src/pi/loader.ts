@@ -1,6 +1,7 @@
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { AutocompleteItem } from "@mariozechner/pi-tui";
 import { launchSwitch } from "../config/launch-switch.ts";
+import { canBeFinished } from "../conversation/commands.ts";
 import { type Emit, handle } from "../events.ts";
 import { findCgc } from "../guidance/find-cgc.ts";
 import { messageOf } from "../safety/text.ts";
@@ -24,6 +25,8 @@ export class Loader {
   core: SessionCore | undefined;
   session: Session | undefined;
   systemPrompt = "";
+  /** pi keeps what is sent during a compaction, and tells its hooks only afterwards. It holds until that turn ends. */
+  hasQueuedWhileOff = false;
   private readonly pi: ExtensionAPI;
   private readonly requests: RequestWatch;
   private readonly commands = new CommandQueue();
@@ -34,8 +37,7 @@ export class Loader {
   private queue: ((core: SessionCore) => void)[] = [];
   private releaseKeys: (() => void) | undefined;
   private isClosed = false;
-  /** pi keeps what is sent during a compaction, and tells its hooks only afterwards. */
-  private queuedWhileOff: Set<string> | undefined;
+  private isCompacting = false;
 
   constructor(pi: ExtensionAPI) {
     this.pi = pi;
@@ -72,10 +74,6 @@ export class Loader {
     if (config) return this.commands.isBusy ? undefined : config.enabled;
     if (launchSwitch(HAS_OFF_FLAG, process.env)) return false;
     return this.editor ? undefined : true;
-  }
-
-  wasQueuedWhileOff(text: string): boolean {
-    return this.queuedWhileOff?.has(text.trim()) === true;
   }
 
   runCommand(args: string, ctx: ExtensionCommandContext): Promise<void> {
@@ -171,10 +169,13 @@ export class Loader {
         const on = handle({
           // pi stops reading keys well before it tells us that it is quitting.
           command_sent: ({ text }) => (this.commands.isEnding ||= text.trim() === "/quit"),
-          compacting: () => (this.queuedWhileOff ??= new Set()),
-          draft_sent: ({ draft }) =>
-            this.whenSettled(({ settings }) => settings.current().enabled || this.queuedWhileOff?.add(draft.trim())),
-          turn_ended: () => (this.queuedWhileOff = undefined),
+          compacting: () => (this.isCompacting = true),
+          compacted: () => (this.isCompacting = false),
+          draft_sent: ({ draft }) => {
+            if (this.isCompacting && canBeFinished(draft))
+              this.whenSettled(({ settings }) => (this.hasQueuedWhileOff ||= !settings.current().enabled));
+          },
+          turn_ended: () => (this.isCompacting = this.hasQueuedWhileOff = false),
         });
         core.add({ on, stop() {} });
         for (const message of takeUnsaid()) session.host.notify(message, "warning");

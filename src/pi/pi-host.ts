@@ -7,7 +7,7 @@ import { branchOf } from "../conversation/digest.ts";
 import { WITHHELD_FILE, withheldBy } from "../conversation/messages.ts";
 import { readSessionHeader } from "../history/session-file.ts";
 import type { Host } from "../host.ts";
-import { hasOtherMaskingHooks, keepLastNotice, runnerOf } from "../insides.ts";
+import { extensionsWith, keepLastNotice, MASKING_HOOK, REWRITING_HOOK, runnerOf } from "../insides.ts";
 import { quietly } from "../safety/quietly.ts";
 import { oneLine, plainText } from "../safety/text.ts";
 import { callModel } from "./call-model.ts";
@@ -80,7 +80,8 @@ export function createHost({ pi, ctx, editor, requests, isSuggesting, systemProm
     editorProblem: () => editor?.problem(),
     missingInsides: () => editor?.missing() ?? [],
     watchProblem: () => requests.problem(),
-    hasMaskingHooks: () => requests.problem() !== undefined || hasOtherMaskingHooks(runner),
+    hasMaskingHooks: () => requests.problem() !== undefined || extensionsWith(MASKING_HOOK, runner).length > 0,
+    possibleRewriters: () => extensionsWith(REWRITING_HOOK, runner),
     async settle(signal) {
       if (!HAS_AGENT_SETTLED) await waitOutOldHost(ctx, branch(), signal);
       await commandsDone();

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import {
   AUTOMATED_FILES,
-  textOf,
   typedText,
   WITHHELD_ENTRY,
   WITHHELD_FILE,
@@ -28,7 +27,7 @@ interface PromptListener {
   isSuggesting(): boolean;
   /** Undefined until the config has been read, and the commands that were typed have run. */
   isOn(): boolean | undefined;
-  wasQueuedWhileOff(text: string): boolean;
+  hasQueuedWhileOff: boolean;
   /** Calls `act` once that is known. */
   whenSettled(act: (session: Pick<FeatureContext, "settings" | "emit">) => void): void;
 }
@@ -75,7 +74,7 @@ export function hookPrompts(pi: ExtensionAPI, loader: PromptListener): void {
     const text = comparable(message);
     const typed = pending.findLast((each) => each.text === text);
     pending = pending.filter((each) => each !== typed);
-    const wasOn = typed?.wasOn === false || loader.wasQueuedWhileOff(textOf(message)) ? false : loader.isOn();
+    const wasOn = typed?.wasOn === false || loader.hasQueuedWhileOff ? false : loader.isOn();
     if (!typed) mark(AUTOMATED_FILES.current);
     // Elsewhere nothing watches what other extensions make of it.
     if (wasOn && !loader.isSuggesting()) mark(WITHHELD_FILE, "masked");

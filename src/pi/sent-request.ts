@@ -1,6 +1,6 @@
 import { type ExtensionAPI, type ExtensionContext, ExtensionRunner } from "@mariozechner/pi-coding-agent";
 import { allTextOf, stringsIn } from "../conversation/messages.ts";
-import { namesMissing } from "../conversation/sent-context.ts";
+import { namesMissing, wordsOf } from "../conversation/sent-context.ts";
 import type { Emit } from "../events.ts";
 import { RUNNER_METHODS, replaceMembers } from "../insides.ts";
 import { quietly } from "../safety/quietly.ts";
@@ -46,9 +46,11 @@ export class RequestWatch {
     const watch = this;
     // Another extension may run sessions of its own in this process.
     const isOurs = (runner: ExtensionRunner): boolean => runner.createContext().sessionManager === sessionManager;
-    function compare(runner: ExtensionRunner, usersText: string, providersText: string): void {
-      const hidden = usersText === providersText ? [] : namesMissing([usersText], [providersText]);
-      if (hidden.length > 0 && isOurs(runner)) emit({ type: "message_rewritten", hidden });
+    function compare(runner: ExtensionRunner, before: string, after: string, isReply = false): void {
+      if (!losesWords(before, after) || !isOurs(runner)) return;
+      // An extension that masks may put the names back into the reply.
+      const hidden = isReply ? namesMissing([after], [before]) : namesMissing([before], [after]);
+      if (hidden.length > 0) emit({ type: "message_rewritten", hidden });
     }
     this.restore = replaceMembers(prototype, {
       async emitInput(this: ExtensionRunner, typed, ...rest) {
@@ -59,12 +61,7 @@ export class RequestWatch {
       async emitMessageEnd(this: ExtensionRunner, event, ...rest) {
         const before = quietly(() => allTextOf(event.message)) ?? "";
         const result = await emitMessageEnd.call(this, event, ...rest);
-        quietly(() => {
-          const after = allTextOf(result ?? event.message);
-          // An extension that masks may put the names back into the reply.
-          if (event.message.role === "assistant") compare(this, after, before);
-          else compare(this, before, after);
-        });
+        quietly(() => compare(this, before, allTextOf(result ?? event.message), event.message.role === "assistant"));
         return result;
       },
       async emitContext(this: ExtensionRunner, messages, ...rest) {
@@ -95,4 +92,11 @@ export class RequestWatch {
     this.restore?.();
     this.restore = undefined;
   }
+}
+
+/** A hook that only adds text, or changes its case, hides nothing. */
+function losesWords(before: string, after: string): boolean {
+  if (before === after) return false;
+  const kept = wordsOf([after.toLowerCase()]);
+  return [...wordsOf([before.toLowerCase()])].some((word) => !kept.has(word));
 }

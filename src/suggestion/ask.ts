@@ -163,7 +163,7 @@ export class Ask extends Requester<AskMachine, AskJob> {
     signal.throwIfAborted();
     const { trigger } = this.snapshot().context;
     const turnOffer = draft === "" ? (this.turn().offer?.candidates ?? []) : [];
-    const maySendShellRun = trigger === "key" && !history.masking.isPossible();
+    const maySendShellRun = trigger === "key" && !history.masking.isPossible() && !history.masking.isSeen();
     const answer = await this.request({
       purpose: "ask",
       config: settings.current(),

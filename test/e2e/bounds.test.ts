@@ -202,6 +202,24 @@ describe.each([mainHost])("on the $name host", (host) => {
     expect(await turn(ws, alone, "hello")).toContain("write to Summer Baker");
   });
 
+  test("a retry, a second copy of ours and a footer on replies are not taken for masking", async () => {
+    const settings = { retry: { baseDelayMs: 10, provider: { maxRetries: 0 } } };
+    const ws = await workspace(host, { files: { "README.md": README }, seeding: true, settings });
+    const footer =
+      ws.extension(`export default (pi) => pi.on("message_end", ({ message }) => message.role === "assistant" &&
+      message.stopReason === "stop" ? { message: { ...message, content: [...message.content, { type: "text", text: "Tokens: 1500" }] } } : undefined);`);
+    const copy = ws.extension(
+      `export { default } from ${JSON.stringify(join(CHECKOUT, "extensions/pi-suggester/index.ts"))};`,
+    );
+    const pi = await ws.start({ extensions: [CHECKOUT, copy, footer] });
+    ws.provider.next("agent", { status: 503 }, "Done.");
+    await pi.submit("set the limit to 15000");
+    expect((await ws.provider.waitFor("suggestion")).raw).toContain("set the limit to 15000");
+    await ws.provider.waitFor("seeder");
+    expect(ws.read(ws.sessionFiles()[0])).toContain("Tokens: 1500");
+    expect(textBelow(join(ws.home, ".pi/suggester"))).not.toContain('"masked"');
+  });
+
   test("a session that has been deleted is no longer quoted", async () => {
     const ws = await workspace(host);
     const files = [1, 2].map((days) => ws.writeSession([["write my divorce letter", "Done."]], daysAgo(days)));
@@ -260,10 +278,17 @@ describe.each(adapterHosts)("the adapter on the $name host", (host) => {
   )("a name that an %s hook has hidden is not sent from git, a document or a draft", async (_, hook) => {
     const ws = await workspace(host, { files: { "README.md": README }, seeding: true });
     ws.git("checkout", "-b", "zorblatt-fix");
-    const pi = await ws.start({ extensions: [ws.extension(`export default (pi) => ${hook};`), CHECKOUT] });
+    const extensions = [ws.extension(`export default (pi) => ${hook};`), CHECKOUT];
+    const pi = await ws.start({ extensions });
     await pi.until(async () => (await turn(ws, pi, "write the Zorblatt invoice")).includes("nothing to commit"));
     pi.type("now call Zorblatt and ");
     expect(await ask(ws, pi)).toContain("now call");
+    await pi.press("ctrl+u");
+    await pi.quit();
+
+    // In a new session, the hook has had nothing to hide yet.
+    const later = await ws.start({ extensions });
+    await later.until(async () => (await turn(ws, later, "go on")).includes("nothing to commit"));
     expect(ws.provider.requests("seeder")).toEqual([]);
     expect(ws.provider.log.map(({ raw }) => raw).join()).not.toMatch(/zorblatt/i);
   });

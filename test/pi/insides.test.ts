@@ -29,21 +29,19 @@ it("leaves a screen of another shape alone", () => {
   expect(screen.children).toEqual([]);
 });
 
-it("takes other extensions to mask when they cannot be listed", () => {
-  const ours = { handlers: new Map([["context", []]]) };
-  const runners = [undefined, {}, { extensions: [ours, {}] }, { extensions: [ours, { handlers: new Map() }] }];
-  expect(runners.map(insides.hasOtherMaskingHooks)).toEqual([true, true, true, false]);
+const maskers = (runner) => insides.extensionsWith(insides.MASKING_HOOK, runner);
+const hooked = (path, ...hooks) => ({ path, handlers: new Map(hooks.map((name) => [name, []])) });
+
+it("takes other extensions to mask when they cannot be listed, but no copy of ours", () => {
+  const ours = hooked("ours", "context", insides.OWN_HOOK);
+  const runners = [undefined, {}, { extensions: [ours, {}] }, { extensions: [ours, ours, hooked("other")] }];
+  expect(runners.map((runner) => maskers(runner).length)).toEqual([1, 1, 1, 0]);
 });
 
-it.each([
-  ["context", true],
-  ["context_with_system", true],
-  ["before_provider_request", true],
-  ["tool_result", true],
-  ["agent_end", false],
-])("knows whether another extension's %s hook may mask", (hook, mayMask) => {
-  const extensions = ["before_provider_request", hook].map((name) => ({ handlers: new Map([[name, []]]) }));
-  expect(insides.hasOtherMaskingHooks({ extensions })).toBe(mayMask);
+it("knows which hooks are for masking", () => {
+  const hooks = ["context", "context_with_system", "before_provider_request", "tool_result"];
+  const extensions = [...hooks, "agent_end", "before_provider_headers"].map((name) => hooked(name, name));
+  expect(maskers({ extensions })).toEqual(hooks);
 });
 
 it("adds no method that pi lacks, and names what is missing", () => {

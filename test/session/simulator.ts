@@ -59,7 +59,6 @@ export class Simulator {
       {
         isTerminal: () => true,
         isSuggesting: () => true,
-        wasQueuedWhileOff: () => false,
         isOn: () => this.session.settings.current().enabled,
         whenSettled: (act) => act(this.session),
       },
@@ -93,6 +92,7 @@ export class Simulator {
       editorProblem: () => undefined,
       watchProblem: () => undefined,
       hasMaskingHooks: () => false,
+      possibleRewriters: () => [],
       isOverflow: isContextOverflow,
       missingInsides: () => [],
       settle: async () => undefined,

@@ -21,6 +21,7 @@ export function historyAndCompletion({ project, config, defect, ...host }) {
       notify() {},
       watchProblem() {},
       hasMaskingHooks: () => false,
+      possibleRewriters: () => [],
     },
     project,
     settings: { current: () => ({ ...DEFAULT_CONFIG, completion: { ...DEFAULT_CONFIG.completion, ...config() } }) },
