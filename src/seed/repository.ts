@@ -17,6 +17,8 @@ const MAX_FILE_BYTES = 16 * 2 ** 20;
 const GIT_ENTRIES = ["config", "commondir", "objects"];
 /** With these filters, git has a file encrypted, and only the work tree has its text. */
 const ENCRYPTING = ["git-crypt", "crypt", "git-agecrypt", "sops", "strongbox"];
+/** git's tags for `--skip-worktree` and `--assume-unchanged`, which people set to keep their edits out of commits. */
+const KEPT_LOCAL = /^[Sa-z] /;
 
 /** What the seeder may see. Paths are relative to `root` and use `/`. */
 export interface Repository {
@@ -187,12 +189,13 @@ async function isGitDirectory(folder: string): Promise<boolean> {
 }
 
 async function listNames(root: string, options: string[], signal: AbortSignal): Promise<Set<string>> {
-  const list = ["ls-files", "-z", "--exclude-standard", "--cached", ...options];
+  const list = ["ls-files", "-z", "-v", "--exclude-standard", "--cached", ...options];
   const args = [`--work-tree=${root}`, "--no-literal-pathspecs", ...list];
   const pause = createPause(signal);
   const names = new Set<string>();
-  for (const name of await gitNames(root, args, signal)) {
-    if (!refusalOfName(name)) names.add(name);
+  for (const entry of await gitNames(root, args, signal)) {
+    const name = entry.slice(2);
+    if (!KEPT_LOCAL.test(entry) && !refusalOfName(name)) names.add(name);
     await pause();
   }
   return names;

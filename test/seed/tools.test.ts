@@ -161,6 +161,12 @@ describe("confinement", () => {
     expect(await trackedFiles(openProject(repo.root), signal)).toEqual([".gitignore", "HEAD", "a.md"]);
   });
 
+  it.each(["--skip-worktree", "--assume-unchanged"])("leaves out a file that is marked %s", async (flag) => {
+    const repo = repository({ "a.md": "", "local.md": "" });
+    repo.git("update-index", flag, "local.md");
+    expect(await trackedFiles(openProject(repo.root), new AbortController().signal)).toEqual(["a.md"]);
+  });
+
   it("leaves out a file that git keeps encrypted", async () => {
     const repo = repository({
       "a.md": "",
