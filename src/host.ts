@@ -129,8 +129,8 @@ export interface Host {
   watchProblem(): string | undefined;
   /** The members of pi's that we use, and that this pi lacks. */
   missingInsides(): string[];
-  /** Another extension has a hook that is for editing what the agent is sent, or we cannot tell. */
-  hasMaskingHooks(): boolean;
+  /** The paths of the other extensions that have a hook for editing what the agent is sent. */
+  possibleMaskers(): string[];
   /** The paths of the other extensions that could change a prompt or a reply for good. */
   possibleRewriters(): string[];
   /** Resolves once pi will neither retry nor compact, with what stands in a ghost's way. Rejects on abort. */

@@ -58,8 +58,9 @@ function withFolderNamed(text: string, folder: string, name: string): string {
 function hooksVerdict({ host, masking }: Session): string {
   const problem = host.watchProblem();
   if (problem) return verdict(`${problem}, so what their hooks mask cannot be seen`);
+  const named = masking.extensions().join(" or ") || "one";
   const less = masking.isPossible()
-    ? ". One may mask text, so we send no past session, ! line, git name or unasked file"
+    ? `. We send no past session, ! line, git name or unasked file, since ${named} may mask text`
     : "";
   if (!masking.sent) return `not known: their hooks have not been seen at work, as pi has made no request yet${less}`;
   return masking.sent.isChanged()

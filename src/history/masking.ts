@@ -8,6 +8,8 @@ import type { Withheld } from "./withheld.ts";
 /** A word with a capital or a digit, or of a script that has no capitals. */
 const NAME = /\P{Ll}/u;
 
+const keyOf = (path: string): string => `masks:${path}`;
+
 /** What other extensions keep from the provider. They never see our requests, so we must leave it out ourselves. */
 export class Masking implements Feature {
   /** What they made of the conversation in pi's last request. */
@@ -35,8 +37,9 @@ export class Masking implements Feature {
       this.rewritten = [...new Set([...this.rewritten, ...hidden])].slice(-MAX_HIDDEN_WORDS);
       this.markPrompts();
       // A later session must know before its first request. To mend a typo, or to expand "pls", is not to mask.
-      if (hidden.some((word) => NAME.test(word)))
-        for (const key of this.rewriterKeys()) this.context.settings.remembered.increment(key, 1);
+      if (!hidden.some((word) => NAME.test(word))) return;
+      const { host, settings } = this.context;
+      for (const path of host.possibleRewriters()) settings.remembered.increment(keyOf(path), 1);
     },
     agent_replied: () => {
       // A prompt can be quoted once its reply is in the session's file, and pi writes that next.
@@ -64,13 +67,14 @@ export class Masking implements Feature {
 
   /** Whether one that is loaded may mask. Our requests then hold nothing that pi has not sent in this session. */
   isPossible(): boolean {
-    const { host, settings } = this.context;
-    const hasMaskedBefore = (key: string): boolean => settings.remembered.count(key) > 0;
-    return host.hasMaskingHooks() || this.rewritten.length > 0 || this.rewriterKeys().some(hasMaskedBefore);
+    return this.context.host.watchProblem() !== undefined || this.rewritten.length > 0 || this.extensions().length > 0;
   }
 
-  private rewriterKeys(): string[] {
-    return this.context.host.possibleRewriters().map((path) => `masks:${path}`);
+  /** The paths of those that have a hook for masking, or have rewritten a name before. */
+  extensions(): string[] {
+    const { host, settings } = this.context;
+    const rewriters = host.possibleRewriters().filter((path) => settings.remembered.count(keyOf(path)) > 0);
+    return [...new Set([...host.possibleMaskers(), ...rewriters])];
   }
 
   /** A session's file has the names, so later requests must be told which exchanges the provider saw without them. */

@@ -80,7 +80,7 @@ export function createHost({ pi, ctx, editor, requests, isSuggesting, systemProm
     editorProblem: () => editor?.problem(),
     missingInsides: () => editor?.missing() ?? [],
     watchProblem: () => requests.problem(),
-    hasMaskingHooks: () => requests.problem() !== undefined || extensionsWith(MASKING_HOOK, runner).length > 0,
+    possibleMaskers: () => extensionsWith(MASKING_HOOK, runner),
     possibleRewriters: () => extensionsWith(REWRITING_HOOK, runner),
     async settle(signal) {
       if (!HAS_AGENT_SETTLED) await waitOutOldHost(ctx, branch(), signal);

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { cpSync, existsSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { textBelow } from "../history/sandbox.ts";
@@ -287,10 +287,12 @@ describe.each(adapterHosts)("the adapter on the $name host", (host) => {
     await pi.quit();
 
     // In a new session, the hook has had nothing to hide yet.
-    const later = await ws.start({ extensions });
+    const later = await ws.start({ extensions, ...TALL });
     await later.until(async () => (await turn(ws, later, "go on")).includes("nothing to commit"));
     expect(ws.provider.requests("seeder")).toEqual([]);
     expect(ws.provider.log.map(({ raw }) => raw).join()).not.toMatch(/zorblatt/i);
+    const report = await command(later, "/suggester doctor", "Own errors");
+    expect(report.replaceAll(" ", "")).toContain(`${basename(extensions[0])}maymasktext`);
   });
 
   test("a name that an extension puts back into the reply is not sent, now or after a resume", async () => {

@@ -91,7 +91,7 @@ export class Simulator {
       hasOtherSuggester: () => false,
       editorProblem: () => undefined,
       watchProblem: () => undefined,
-      hasMaskingHooks: () => false,
+      possibleMaskers: () => [],
       possibleRewriters: () => [],
       isOverflow: isContextOverflow,
       missingInsides: () => [],

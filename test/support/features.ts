@@ -20,7 +20,7 @@ export function historyAndCompletion({ project, config, defect, ...host }) {
       repaint() {},
       notify() {},
       watchProblem() {},
-      hasMaskingHooks: () => false,
+      possibleMaskers: () => [],
       possibleRewriters: () => [],
     },
     project,
