@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { refusalOfName } from "../seed/off-limits.ts";
-import { unlessEncrypted } from "../seed/repository.ts";
+import { refusalOfName } from "../safety/off-limits.ts";
 import type { Seed } from "../seed/schema.ts";
-import { gitBytes, gitNames } from "../store/git.ts";
+import { gitBytes, gitNames, unlessEncrypted } from "../store/git.ts";
 import { inside } from "../store/paths.ts";
 import type { Project } from "../store/project.ts";
 import { seedFiles } from "../store/seed-files.ts";

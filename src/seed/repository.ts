@@ -2,21 +2,19 @@ import { constants, existsSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { dirname, join, posix, resolve } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { refusalOfContent, refusalOfName, SNIFF_BYTES } from "../safety/off-limits.ts";
 import { redactedStart } from "../safety/secrets.ts";
 import { createPause } from "../store/async.ts";
-import { gitLines, gitNames } from "../store/git.ts";
+import { gitNames, unlessEncrypted } from "../store/git.ts";
 import { inside } from "../store/paths.ts";
 import type { Project } from "../store/project.ts";
 import { filesWhere, isHidden, isProjectDocument } from "./documents.ts";
-import { refusalOfContent, refusalOfName, SNIFF_BYTES } from "./off-limits.ts";
 
 /** The seeder gets this much of a file's start. Masking more would stall pi. */
 export const START_BYTES = 65_536;
 const MAX_FILE_BYTES = 16 * 2 ** 20;
 /** A git directory has a HEAD and, even when a copy has lost its empty folders, one of these. */
 const GIT_ENTRIES = ["config", "commondir", "objects"];
-/** With these filters, git has a file encrypted, and only the work tree has its text. */
-const ENCRYPTING = ["git-crypt", "crypt", "git-agecrypt", "sops", "strongbox"];
 /** git's tags for `--skip-worktree` and `--assume-unchanged`, which people set to keep their edits out of commits. */
 const KEPT_LOCAL = /^[Sa-z] /;
 
@@ -56,13 +54,6 @@ export async function openRepository(
   for (const path of await listNames(root, ["--ignored"], signal)) files.delete(path);
   if (isHome) for (const path of files) if (isHidden(path)) files.delete(path);
   return { root, files: await withoutGitDirectories(root, files, signal), documentsOnly };
-}
-
-/** Pathspecs that leave encrypted files out. A named key has a filter of its own, such as `git-crypt-hr`. */
-export async function unlessEncrypted(root: string, signal: AbortSignal): Promise<string[]> {
-  const keys = await gitLines(root, ["config", "--name-only", "--get-regexp", "^filter[.].*crypt"], signal);
-  const named = keys?.flatMap((key) => /^filter\.([\w-]+)\./.exec(key)?.[1] ?? []) ?? [];
-  return [...new Set([...ENCRYPTING, ...named])].map((filter) => `:(exclude,attr:filter=${filter})`);
 }
 
 /** The files that git tracks and whose names the seeder's rules allow. `admit` checks their content. */

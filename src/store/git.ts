@@ -9,6 +9,8 @@ const TIMEOUT_MS = 30_000;
 const MAX_BLOB_BYTES = 8 * 2 ** 20;
 /** About a million paths. */
 const MAX_LIST_BYTES = 96 * 2 ** 20;
+/** With these filters, git has a file encrypted, and only the work tree has its text. */
+const ENCRYPTING = ["git-crypt", "crypt", "git-agecrypt", "sops", "strongbox"];
 
 /** The names that a `-z` command prints. Rejects when git fails, so that a partial list of ignored files is never trusted. */
 export async function gitNames(root: string, args: string[], signal: AbortSignal): Promise<string[]> {
@@ -30,6 +32,13 @@ export function gitBytes(root: string, args: string[], signal: AbortSignal): Pro
 /** The lines that a command prints, or undefined when it fails. */
 export async function gitLines(root: string, args: string[], signal: AbortSignal): Promise<string[] | undefined> {
   return (await gitBytes(root, args, signal))?.toString().split("\n").filter(Boolean);
+}
+
+/** Pathspecs that leave encrypted files out. A named key has a filter of its own, such as `git-crypt-hr`. */
+export async function unlessEncrypted(root: string, signal: AbortSignal): Promise<string[]> {
+  const keys = await gitLines(root, ["config", "--name-only", "--get-regexp", "^filter[.].*crypt"], signal);
+  const named = keys?.flatMap((key) => /^filter\.([\w-]+)\./.exec(key)?.[1] ?? []) ?? [];
+  return [...new Set([...ENCRYPTING, ...named])].map((filter) => `:(exclude,attr:filter=${filter})`);
 }
 
 /** Git rewrites this file whenever the list of tracked files changes. */

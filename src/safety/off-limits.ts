@@ -1,4 +1,4 @@
-import { plainText } from "../safety/text.ts";
+import { plainText } from "./text.ts";
 
 const oneOfWords = (names: string): string => `(?:${names.trim().split(/\s+/).join("|")})`;
 
