@@ -58,10 +58,8 @@ function withFolderNamed(text: string, folder: string, name: string): string {
 function hooksVerdict({ host, masking }: Session): string {
   const problem = host.watchProblem();
   if (problem) return verdict(`${problem}, so what their hooks mask cannot be seen`);
-  const named = masking.extensions().join(" or ") || "one";
-  const less = masking.isPossible()
-    ? `. We send no past session, ! line, git name or unasked file, since ${named} may mask text`
-    : "";
+  const named = masking.extensions().join(" or ");
+  const less = named && `. We send no past session, ! line, git name or unasked file, since ${named} may mask text`;
   if (!masking.sent) return `not known: their hooks have not been seen at work, as pi has made no request yet${less}`;
   return masking.sent.isChanged()
     ? `ok: their hooks changed pi's last request. We quote it as changed, and send no unasked draft${less}`

@@ -1,12 +1,9 @@
-import { MAX_HIDDEN_WORDS, SentContext } from "../conversation/sent-context.ts";
+import { MAX_HIDDEN_WORDS, namesMissing, SentContext } from "../conversation/sent-context.ts";
 import { maskedPrompts } from "../conversation/visible-branch.ts";
 import { type Feature, handle } from "../events.ts";
 import type { FeatureContext } from "../feature.ts";
 import { isWarmUp } from "../model/payload.ts";
 import type { Withheld } from "./withheld.ts";
-
-/** A word with a capital or a digit, or of a script that has no capitals. */
-const NAME = /\P{Ll}/u;
 
 const keyOf = (path: string): string => `masks:${path}`;
 
@@ -36,8 +33,7 @@ export class Masking implements Feature {
     message_rewritten: ({ hidden }) => {
       this.rewritten = [...new Set([...this.rewritten, ...hidden])].slice(-MAX_HIDDEN_WORDS);
       this.markPrompts();
-      // A later session must know before its first request. To mend a typo, or to expand "pls", is not to mask.
-      if (!hidden.some((word) => NAME.test(word))) return;
+      // A later session must know before its first request.
       const { host, settings } = this.context;
       for (const path of host.possibleRewriters()) settings.remembered.increment(keyOf(path), 1);
     },
@@ -57,9 +53,9 @@ export class Masking implements Feature {
     return [...this.rewritten, ...(this.sent?.hiddenWords() ?? [])];
   }
 
-  /** Whether text of this session was changed, or went out where we could not watch. */
+  /** Whether one has rewritten text, or text of this session was changed or went out where we could not watch. */
   isSeen(): boolean {
-    if (this.rewritten.length > 0 || this.sent?.isChanged()) return true;
+    if (this.rewriters().length > 0 || this.sent?.isChanged()) return true;
     const { masked } = this.withheld;
     const messages = masked.size > 0 ? this.context.host.branch().messages : [];
     return messages.some((message) => message.role === "user" && masked.has(message.timestamp));
@@ -67,14 +63,22 @@ export class Masking implements Feature {
 
   /** Whether one that is loaded may mask. Our requests then hold nothing that pi has not sent in this session. */
   isPossible(): boolean {
-    return this.context.host.watchProblem() !== undefined || this.rewritten.length > 0 || this.extensions().length > 0;
+    return this.context.host.watchProblem() !== undefined || this.extensions().length > 0;
   }
 
-  /** The paths of those that have a hook for masking, or have rewritten a name before. */
+  /** The paths of those that have a hook for masking, or have rewritten a message. */
   extensions(): string[] {
+    return [...new Set([...this.context.host.possibleMaskers(), ...this.rewriters()])];
+  }
+
+  /** The names in a draft that a rewriting extension might hide. What it hid in earlier sessions is not stored. */
+  namesIn(draft: string): string[] {
+    return this.rewriters().length > 0 ? namesMissing([draft], []) : [];
+  }
+
+  private rewriters(): string[] {
     const { host, settings } = this.context;
-    const rewriters = host.possibleRewriters().filter((path) => settings.remembered.count(keyOf(path)) > 0);
-    return [...new Set([...host.possibleMaskers(), ...rewriters])];
+    return host.possibleRewriters().filter((path) => settings.remembered.count(keyOf(path)) > 0);
   }
 
   /** A session's file has the names, so later requests must be told which exchanges the provider saw without them. */

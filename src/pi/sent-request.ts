@@ -50,7 +50,7 @@ export class RequestWatch {
       if (!losesWords(before, after) || !isOurs(runner)) return;
       // An extension that masks may put the names back into the reply.
       const hidden = isReply ? namesMissing([after], [before]) : namesMissing([before], [after]);
-      if (hidden.length > 0) emit({ type: "message_rewritten", hidden });
+      emit({ type: "message_rewritten", hidden });
     }
     this.restore = replaceMembers(prototype, {
       async emitInput(this: ExtensionRunner, typed, ...rest) {

@@ -23,6 +23,8 @@ export interface RequestInput extends BlockSources {
   checkCourse?: boolean;
   /** Unsent text for the model to finish. */
   draft?: string;
+  /** Words to mask in the draft alone. */
+  draftNames?: readonly string[];
   /** Suggestions that the user has seen, and wants others in place of. */
   alreadyOffered?: readonly string[];
 }
@@ -41,7 +43,7 @@ export interface SuggestionRequest extends RequestInput {
 /** Under about 2,000 tokens and the user's own instruction, however long the conversation. */
 export function buildRequest(input: RequestInput, digest = digestOf(input.branch.messages)): SuggestionRequest {
   const isCompact = input.strategy !== "transcript";
-  const draft = quoteDraft(input.draft ?? "", digest);
+  const draft = quoteDraft(input, digest);
   const rules = instructions(input.config.suggestion, draft.end !== "");
   const task = taskOf(input, digest, draft);
   const blocks = [...backgroundBlocks(input, digest), ...(isCompact ? conversationBlocks(input, digest) : [])];
@@ -100,8 +102,9 @@ function taskOf(input: RequestInput, digest: Digest, draft: { start: string; end
 }
 
 /** The model repeats `end` on each line, so that is kept short, and free of masks where it can be. */
-function quoteDraft(draft: string, { reply, secrets }: Digest): { start: string; end: string } {
-  const text = oneLine(redactedEnd(draft, DRAFT_CHARS.quoted, { asked: reply, known: secrets }));
+function quoteDraft({ draft = "", draftNames = [] }: RequestInput, digest: Digest): { start: string; end: string } {
+  const known = [...digest.secrets, ...draftNames];
+  const text = oneLine(redactedEnd(draft, DRAFT_CHARS.quoted, { asked: digest.reply, known }));
   const lastMask = text.lastIndexOf(MASK);
   const earliest = Math.max(text.length - DRAFT_CHARS.repeated, lastMask < 0 ? 0 : lastMask + MASK.length);
   const cut = earliest === 0 ? 0 : Math.max(earliest, text.indexOf(" ", earliest));

@@ -88,6 +88,7 @@ export async function sendRequest(context: RequestContext, question: Question): 
   const input: RequestInput = {
     ...question,
     branch: visible,
+    draftNames: masking.namesIn(question.draft ?? "").filter((name) => !said.includes(name.toLowerCase())),
     // Another provider's candidates may quote what only it has seen.
     alreadyOffered: digest.last && digest.last.provider !== host.provider() ? [] : question.alreadyOffered,
     strategy: isTranscript ? "transcript" : "compact",

@@ -272,15 +272,15 @@ describe.each(adapterHosts)("the adapter on the $name host", (host) => {
   const swap = (from, to) => `JSON.parse(JSON.stringify(message).replaceAll("${from}", "${to}"))`;
   test.each(
     casesFor(host, [
-      ["input", 'pi.on("input", ({ text }) => ({ action: "transform", text: text.replaceAll("Zorblatt", "CLIENT") }))'],
-      ["message_end", `pi.on("message_end", ({ message }) => ({ message: ${swap("Zorblatt", "CLIENT")} }))`],
+      ["input", 'pi.on("input", ({ text }) => ({ action: "transform", text: text.replace(/zorblatt/gi, "CLIENT") }))'],
+      ["message_end", `pi.on("message_end", ({ message }) => ({ message: ${swap("zorblatt", "CLIENT")} }))`],
     ]),
   )("a name that an %s hook has hidden is not sent from git, a document or a draft", async (_, hook) => {
     const ws = await workspace(host, { files: { "README.md": README }, seeding: true });
     ws.git("checkout", "-b", "zorblatt-fix");
     const extensions = [ws.extension(`export default (pi) => ${hook};`), CHECKOUT];
     const pi = await ws.start({ extensions });
-    await pi.until(async () => (await turn(ws, pi, "write the Zorblatt invoice")).includes("nothing to commit"));
+    await pi.until(async () => (await turn(ws, pi, "write the zorblatt invoice")).includes("nothing to commit"));
     pi.type("now call Zorblatt and ");
     expect(await ask(ws, pi)).toContain("now call");
     await pi.press("ctrl+u");
@@ -289,6 +289,11 @@ describe.each(adapterHosts)("the adapter on the $name host", (host) => {
     // In a new session, the hook has had nothing to hide yet.
     const later = await ws.start({ extensions, ...TALL });
     await later.until(async () => (await turn(ws, later, "go on")).includes("nothing to commit"));
+    ws.provider.next("suggestion", "0.9 that it is late");
+    later.type("tell Zorblatt that ");
+    expect(await ask(ws, later)).toContain("tell [redacted]");
+    await later.waitForGhost("it is late");
+    await later.press("ctrl+u");
     expect(ws.provider.requests("seeder")).toEqual([]);
     expect(ws.provider.log.map(({ raw }) => raw).join()).not.toMatch(/zorblatt/i);
     const report = await command(later, "/suggester doctor", "Own errors");
