@@ -1,6 +1,6 @@
 import type { UserMessage } from "@mariozechner/pi-ai";
 import type { Quotable } from "../safety/checked.ts";
-import { isOrdinary } from "../safety/ordinary-words.ts";
+import { isOrdinaryEnglish } from "../safety/ordinary-words.ts";
 import { GAP } from "../safety/text.ts";
 import type { Forgotten } from "../store/forgotten.ts";
 import type { Branch } from "./digest.ts";
@@ -86,7 +86,7 @@ export function visibleBranch(
 function nameRemover(messages: BranchMessage[]): (text: string) => string {
   let written: Set<string> | undefined;
   const isKnown = (word: string): boolean => {
-    if (/^[a-z]+$/i.test(word) && isOrdinary(word.toLowerCase())) return true;
+    if (isOrdinaryEnglish(word)) return true;
     written ??= wordsOf(messages.flatMap((message) => (message.role === "assistant" ? textOf(message) : [])));
     return written.has(word);
   };

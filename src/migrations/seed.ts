@@ -32,9 +32,7 @@ async function drewOnOffLimits(seed: Seed, project: Project, signal: AbortSignal
   const paths = named.flatMap((path) => (!path.includes("\0") && inside(root, resolve(root, path))) || []);
   if (paths.some((path) => /\.(?:mdx?|rst|adoc)$/i.test(path) && refusalOfName(path) === "may hold secrets"))
     return true;
-  const specs = [...paths.map((path) => `:(literal)${path}`), ...(await unlessEncrypted(root, signal))];
-  const list = ["--no-literal-pathspecs", "ls-files", "-z", "--", ...specs];
-  const tracked = isRepository && paths.length > 0 ? await gitNames(root, list, signal) : [];
+  const tracked = isRepository && paths.length > 0 ? await trackedUnencrypted(root, paths, signal) : [];
   const others = notAmong(tracked, paths);
   if (others.some((path) => existsSync(resolve(root, path)))) return true;
   // Only releases that read tracked files alone count these words. Such a file may have been staged and then removed.
@@ -47,4 +45,9 @@ async function drewOnOffLimits(seed: Seed, project: Project, signal: AbortSignal
 /** Another program's seed may cite a folder. */
 function notAmong(files: string[], paths: string[]): string[] {
   return paths.filter((path) => !files.some((file) => file === path || file.startsWith(`${path}/`)));
+}
+
+async function trackedUnencrypted(root: string, paths: string[], signal: AbortSignal): Promise<string[]> {
+  const specs = [...paths.map((path) => `:(literal)${path}`), ...(await unlessEncrypted(root, signal))];
+  return gitNames(root, ["--no-literal-pathspecs", "ls-files", "-z", "--", ...specs], signal);
 }

@@ -21,3 +21,8 @@ export function isOrdinary(word: string): boolean {
   const stem = word.replace(ENDING, "");
   return word.length < MIN_LENGTH || WORDS.has(word) || WORDS.has(stem) || WORDS.has(`${stem}e`);
 }
+
+/** In any case. A short number, or a short word of another script, is ordinary but not English. */
+export function isOrdinaryEnglish(word: string): boolean {
+  return /^[a-z]+$/i.test(word) && isOrdinary(word.toLowerCase());
+}

@@ -1,7 +1,7 @@
 import type { Risk } from "../../machines/suggestion-types.ts";
 import { type Danger, dangersIn, mentionsAny } from "./dangers.ts";
 import { listsIn, sentencesOf } from "./lists.ts";
-import { isOrdinary } from "./ordinary-words.ts";
+import { isOrdinaryEnglish } from "./ordinary-words.ts";
 import { anyOf } from "./text.ts";
 
 const BUILD_OR_TEST =
@@ -166,8 +166,9 @@ function agreedTo(text: string, question: string): string {
 }
 
 /**
- * With a word such as "yes", with "delete them", with "push it" where the offer is to force it, or by repeating the end of an offer that
- * has no alternative. A brief answer that we cannot read counts too, unless only an everyday step was offered.
+ * With a word such as "yes", with "delete them", with "push it" where the offer is to force it, or by repeating the
+ * end of an offer that has no alternative. A brief answer that we cannot read counts too, unless only an everyday step
+ * was offered.
  */
 function agrees(answer: string, question: string): boolean {
   const clauses = [answer, ...answer.split(CLAUSE_END).filter((clause) => !COURTESY.test(clause))];
@@ -181,7 +182,7 @@ function agrees(answer: string, question: string): boolean {
 
 function isBriefAndForeign(answer: string): boolean {
   const words = answer.length > BRIEF_ANSWER_CHARS ? null : answer.toLowerCase().match(/\p{L}{2,}/gu);
-  return words?.every((word) => !/^[a-z]+$/.test(word) || !isOrdinary(word)) === true;
+  return words !== null && !words.some(isOrdinaryEnglish);
 }
 
 /** What a "yes" to the agent's message would agree to, a sentence a line. Empty if it asks and offers nothing. */

@@ -325,16 +325,19 @@ function endingOf(agentMessage: string): { ending: string; question: string } {
   return { ending, question: ending.replace(MENTIONS_SECRET, "§") };
 }
 
-export function asksForSecret(agentMessage: string): boolean {
-  const { question } = endingOf(agentMessage);
+function isAskingForSecret(question: string): boolean {
   return ASKS_FOR_SECRET.some((pattern) => pattern.test(question));
+}
+
+export function asksForSecret(agentMessage: string): boolean {
+  return isAskingForSecret(endingOf(agentMessage).question);
 }
 
 /** What a prompt gives to an agent that has just asked for a secret. */
 export function* answeredSecrets(text: string, agentMessage: string): Generator<Pick<Value, "text" | "start">> {
   const { ending, question } = endingOf(agentMessage);
   if (!question.includes("§")) return;
-  const isAsked = asksForSecret(agentMessage);
+  const isAsked = isAskingForSecret(question);
   // "Which key?" may be about sorting, so only a password or a code can be a short plain word.
   const takesWords = isAsked && MENTIONS_PASSWORD.test(ending) && !ASKS_SOMETHING_ELSE.test(question);
   const answer = text.slice(0, ANSWER_CHARS).trimEnd();
