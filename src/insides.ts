@@ -199,5 +199,5 @@ export function extensionsWith(hook: RegExp, runner: Runner | undefined): string
     .filter(
       ({ handlers }) => !handlers || (!handlers.has(OWN_HOOK) && [...handlers.keys()].some((name) => hook.test(name))),
     )
-    .map(({ path = "" }) => path);
+    .map(({ path = "an unknown extension" }) => path);
 }

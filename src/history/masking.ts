@@ -61,7 +61,7 @@ export class Masking implements Feature {
     return messages.some((message) => message.role === "user" && masked.has(message.timestamp));
   }
 
-  /** Whether one that is loaded may mask. Our requests then hold nothing that pi has not sent in this session. */
+  /** Whether one that is loaded may mask. Our requests then leave out past sessions, git names and unasked files. */
   isPossible(): boolean {
     return this.context.host.watchProblem() !== undefined || this.extensions().length > 0;
   }

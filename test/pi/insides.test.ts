@@ -36,6 +36,7 @@ it("takes other extensions to mask when they cannot be listed, but no copy of ou
   const ours = hooked("ours", "context", insides.OWN_HOOK);
   const runners = [undefined, {}, { extensions: [ours, {}] }, { extensions: [ours, ours, hooked("other")] }];
   expect(runners.map((runner) => maskers(runner).length)).toEqual([1, 1, 1, 0]);
+  expect(maskers(undefined)).toEqual(["an unknown extension"]);
 });
 
 it("knows which hooks are for masking", () => {
